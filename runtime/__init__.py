@@ -1,0 +1,1 @@
+"""What runs inside a Spark module. Imports no Django."""

@@ -1,0 +1,1 @@
+"""A kernel's side of the ancestor cache: which entries a job may use, and writing and reading them."""

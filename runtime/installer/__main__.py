@@ -1,0 +1,44 @@
+"""`python -m runtime.installer ANSWER` follows order.json, and writes a lock or an error to the descriptor ANSWER."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from runtime.installer import python, tools
+
+
+def install_r(library: Path, wanted: Mapping[str, str]) -> dict[str, str]:
+    rscript = shutil.which("Rscript")
+    if rscript is None:
+        raise tools.CannotInstall("R packages need R, which is not installed on this server.")
+    library.mkdir()
+    script, result = Path(__file__).with_name("install.R"), Path("r-versions").absolute()
+    requests = [f"{name}:{versions}" for name, versions in wanted.items()]
+    tools.run([rscript, "--vanilla", script, library, result, *requests], "error:")
+    return dict(sorted(line.split() for line in result.read_text().splitlines()))
+
+
+def install(order: dict[str, Any]) -> dict[str, Any]:
+    lock = order["lock"]
+    print("Installing the locked versions" if lock else "Resolving the packages", flush=True)
+    versions, modules = python.install(
+        Path(order["venv"]), order["uv"], order["python"], order["pinned"], lock and lock["python"]
+    )
+    r = {name: f"=={version}" for name, version in lock["r"].items()} if lock else order["r"]
+    return {"python": versions, "modules": modules, "r": install_r(Path(order["r_library"]), r) if r else {}}
+
+
+def main() -> None:
+    with os.fdopen(int(sys.argv[1]), "w") as answer:
+        try:
+            json.dump({"lock": install(json.loads(Path("order.json").read_text()))}, answer)
+        except tools.CannotInstall as error:
+            json.dump({"error": str(error)}, answer)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""Keeping hold of a tree of processes, daemons included."""
+
+import ctypes
+import os
+import signal
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def adopt_orphans() -> None:
+    """Makes a descendant that loses its parent a child of this process, and not of init."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def fork(work: Callable[[], None]) -> int:
+    if pid := os.fork():
+        return pid
+    try:
+        work()
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+    os._exit(0)
+
+
+def reap() -> dict[int, int]:
+    """The exit codes of the children that have ended, by process id."""
+    codes = {}
+    with suppress(ChildProcessError):
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            codes[ended[0]] = os.waitstatus_to_exitcode(ended[1])
+    return codes
+
+
+def kill_descendants(process: psutil.Process) -> bool:
+    """Says whether there were any."""
+    descendants = process.children(recursive=True)
+    for descendant in descendants:
+        with suppress(psutil.NoSuchProcess):
+            descendant.kill()
+    return bool(descendants)
+
+
+def end_own_descendants() -> None:
+    with suppress(ChildProcessError):
+        while kill_descendants(psutil.Process()):
+            os.wait()
+            reap()
+
+
+def use_for_temporary_files(folder: Path) -> None:
+    """For this process and its descendants. It must then stay in that folder, and outlive them."""
+    os.chdir(folder)
+    # A socket's path must be short and joblib's must be ASCII, which the data folder's may not be.
+    name = f"/proc/{os.getpid()}/cwd" if sys.platform == "linux" else str(folder)
+    os.environ |= {"TMPDIR": name, "JOBLIB_TEMP_FOLDER": name}
+    tempfile.tempdir = None
+
+
+def describe_exit(code: int) -> str:
+    return f"exit code {code}" if code >= 0 else f"signal {-code}, {signal.strsignal(-code)}"

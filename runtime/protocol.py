@@ -1,0 +1,157 @@
+"""What the engine asks of a module and what it hears back. All of it crosses as JSON."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+PREVIEW_ROWS = 50
+PREVIEW_BYTES = 32_000_000
+PLOT_BYTES = 20_000_000
+PLOTS_PER_JOB = 50
+LINEAGE_BYTES = 600_000
+# The folder in staging where a saved node writes raw files.
+RAW_FILES = "files"
+# The folder in staging where a job leaves the cache's entry for the step of this number.
+KEPT = "entry-{}"
+
+InputType = Literal["spark", "pandas", "object", "transform"]
+Returned = Literal["table", "files", "object", "nothing"]
+Language = Literal["python", "sql", "r", "table"]
+
+
+@dataclass(frozen=True)
+class Argument:
+    """One input of a step. `source` is the key of an earlier step or of a dataset input."""
+
+    alias: str
+    source: str
+    type: InputType = "spark"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One node's code.
+
+    A `table` step is a manual entry: its code is the JSON `{"columns": [{"name", "type"}], "rows": [[text or null]]}`,
+    with the types string, int, bigint, double, boolean and date.
+    """
+
+    key: str
+    name: str
+    language: Language
+    code: str
+    arguments: tuple[Argument, ...] = ()
+    global_code: str = ""
+    # Why it can't run, where that was known beforehand.
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A job: unsaved ancestors first, the target last."""
+
+    steps: tuple[Step, ...]
+    save: bool = False
+    spark_settings: dict[str, str] = field(default_factory=dict)
+    # Names a console. Its last step is a command and not a function, and its variables outlive the job.
+    console: str | None = None
+    # Whether the target's result is stored for its descendants even if it is a Spark table.
+    cache_spark: bool = False
+
+    @property
+    def has_sql(self) -> bool:
+        return any(step.language == "sql" for step in self.steps)
+
+    @property
+    def needs_python_slot(self) -> bool:
+        return self.console is None and any(step.language == "python" for step in self.steps)
+
+
+@dataclass(frozen=True)
+class DatasetView:
+    """A dataset input, as a folder that holds its files and no others."""
+
+    folder: str
+    is_raw: bool
+    id: str
+    branch: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """A job as its kernel gets it."""
+
+    plan: Plan
+    # The Parquet files of each dataset input, by key.
+    inputs: dict[str, list[str]]
+    datasets: dict[str, DatasetView]
+    staging: str
+    # The folder of each ancestor that has an entry in the cache, by key.
+    lent: dict[str, str]
+    # The most that a new entry may take. With 0, the job makes none.
+    cache_bytes: int
+
+    @classmethod
+    def from_json(cls, request: dict[str, Any]) -> "Request":
+        steps = tuple(
+            Step(**step | {"arguments": tuple(Argument(**argument) for argument in step["arguments"])})
+            for step in request["plan"]["steps"]
+        )
+        datasets = {key: DatasetView(**view) for key, view in request["datasets"].items()}
+        plan = Plan(**request["plan"] | {"steps": steps})
+        return cls(plan, request["inputs"], datasets, request["staging"], request["lent"], request["cache_bytes"])
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a job failed, led by the user's own line where there is one."""
+
+    message: str
+    # The key of the step.
+    step: str | None = None
+    in_global_code: bool = False
+    line: int | None = None
+    source_line: str | None = None
+    # The user's frames only.
+    traceback: str = ""
+    # The Java stack and other text that stays folded away.
+    details: str = ""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Spark tasks of the job's stages so far."""
+
+    done: int
+    total: int
+    # Its code wants Spark, which is still starting.
+    awaits_spark: bool = False
+
+
+@dataclass(frozen=True)
+class Plot:
+    file: str
+    format: Literal["png", "svg", "plotly"]
+
+
+@dataclass(frozen=True)
+class ColumnOrigin:
+    """What feeds one column of a saved table."""
+
+    name: str
+    # Each is the key of a dataset input and one of its columns.
+    sources: tuple[tuple[str, str], ...]
+    # False if there may be more, which can't be known.
+    complete: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    failure: Failure | None = None
+    returned: Returned = "nothing"
+    # A short description of a returned object.
+    text: str = ""
+    # Whether the table has rows beyond the preview.
+    truncated: bool = False
+    plots: tuple[Plot, ...] = ()
+    # None is unknown.
+    origins: tuple[ColumnOrigin, ...] | None = None

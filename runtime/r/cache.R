@@ -1,0 +1,35 @@
+# A step's result in a file, for a later job.
+
+RUNTIME <- environment()
+
+is_ours <- function(place) {
+    while (!identical(place, emptyenv())) {
+        if (identical(place, RUNTIME)) return(TRUE)
+        place <- parent.env(place)
+    }
+    FALSE
+}
+
+# Says whether the value will come back whole. A pointer would not, but data.table renews its own.
+keep_result <- function(key, file) {
+    value <- results[[key]]
+    is_whole <- TRUE
+    reference <- function(item) {
+        # Parsed code notes the working folder, which would pass for a path that the value needs.
+        if (inherits(item, "srcfile")) item$wd <- ""
+        # A model's formula leads to its node's scope, and from there to these functions and every other result.
+        if (is.environment(item)) return(if (is_ours(item)) "runtime")
+        if (!inherits(value, "data.table") || !identical(item, attr(value, ".internal.selfref"))) is_whole <<- FALSE
+        NULL
+    }
+    # A class's methods come with the package that made the value.
+    saveRDS(list(packages = loadedNamespaces(), value = value), file, compress = FALSE, refhook = reference)
+    is_whole
+}
+
+restore_result <- function(key, file) {
+    kept <- readRDS(file, refhook = function(name) emptyenv())
+    for (package in kept$packages) suppressMessages(loadNamespace(package))
+    results[[key]] <- kept$value
+    TRUE
+}

@@ -1,0 +1,166 @@
+# Running one node or console command.
+
+TEXT_LINES <- 200
+# What each step returned, by its key.
+results <- new.env()
+console <- new.env(parent = globalenv())
+
+# A mistake that Flintbook itself notices. The message is complete as it stands.
+refuse <- function(..., place = NULL) stop(errorCondition(paste0(...), place = place, class = "node_error"))
+
+error_text <- function(condition) {
+    text <- conditionMessage(condition)
+    if (inherits(condition, "node_error")) text else paste("Error:", text)
+}
+
+frame_at <- function(srcref, name = "<module>") {
+    list(file = attr(srcref, "srcfile")$filename, line = srcref[[1]], name = name)
+}
+
+# A call's srcref is the statement that made it, which belongs to the function called just before.
+user_frames <- function(condition, calls) {
+    if (inherits(condition, "node_error") && !is.null(condition$place)) return(list(condition$place))
+    frames <- if (is.null(state$statement)) list() else list(frame_at(state$statement))
+    for (at in seq_along(calls)[-1]) {
+        srcref <- attr(calls[[at]], "srcref")
+        if (is.null(srcref)) next
+        caller <- calls[[at - 1]][[1]]
+        frame <- frame_at(srcref, if (is.name(caller)) as.character(caller) else "<module>")
+        last <- if (length(frames)) frames[[length(frames)]]
+        if (!identical(last[1:2], frame[1:2])) frames[[length(frames) + 1]] <- frame
+    }
+    frames
+}
+
+parse_source <- function(source) {
+    lines <- unlist(source$lines)
+    tryCatch(
+        parse(text = lines, srcfile = srcfilecopy(source$file, lines), keep.source = TRUE, encoding = "UTF-8"),
+        error = function(condition) {
+            text <- sub(paste0(source$file, ":"), "", conditionMessage(condition), fixed = TRUE)
+            found <- regmatches(text, regexec("^([0-9]+):[0-9]+: ([^\n]*)", text))[[1]]
+            if (!length(found)) refuse("Syntax error: ", text)
+            line <- min(as.integer(found[2]), max(which(nzchar(lines))))
+            refuse("Syntax error: ", found[3], place = list(file = source$file, line = line, name = "<module>"))
+        }
+    )
+}
+
+# Returns the last value and whether it is visible. As at R's prompt, a command's earlier values are printed.
+run_statements <- function(statements, scope, prints = FALSE) {
+    last <- list(value = NULL, visible = FALSE)
+    for (at in seq_along(statements)) {
+        if (prints && last$visible) print(last$value)
+        state$statement <- attr(statements, "srcref")[[at]]
+        last <- withVisible(eval(statements[[at]], scope))
+    }
+    state$statement <- NULL
+    last
+}
+
+# The one named as the node, else the first whose parameters cover the inputs, else the first.
+find_function <- function(statements, scope, name, aliases) {
+    places <- list()
+    for (at in seq_along(statements)) {
+        statement <- statements[[at]]
+        assigns <- is.call(statement) && is.name(statement[[1]]) && as.character(statement[[1]]) %in% c("<-", "=")
+        if (assigns && is.name(statement[[2]]) && is.function(scope[[as.character(statement[[2]])]])) {
+            places[[as.character(statement[[2]])]] <- frame_at(attr(statements, "srcref")[[at]])
+        }
+    }
+    if (!length(places)) refuse("This node defines no function. Put its code in “", name, " <- function(…) { }”.")
+    unwanted <- function(each) {
+        parameters <- names(formals(scope[[each]]))
+        if ("..." %in% parameters) character() else setdiff(aliases, parameters)
+    }
+    covering <- Filter(function(each) !length(unwanted(each)), names(places))
+    chosen <- c(intersect(name, names(places)), covering, names(places))[1]
+    if (length(unwanted(chosen))) {
+        refuse(
+            chosen, "() has no parameter for the input “", unwanted(chosen)[1],
+            "”. Add the parameter, or remove the input.",
+            place = places[[chosen]]
+        )
+    }
+    chosen
+}
+
+read_input <- function(input) {
+    if (!is.null(input[["table"]])) return(read_table(input[["table"]]))
+    if (!is.null(input[["transform"]])) return(transform_input(input[["transform"]]))
+    if (is.null(input[["object"]])) return(NULL)
+    value <- results[[input[["object"]]]]
+    # The one kind of table that code changes in place.
+    if (inherits(value, "data.table")) data.table::copy(value) else value
+}
+
+# Returns a function that takes back what a node attached or set, since a saved parent could leave none of it either.
+remember_session <- function() {
+    attached <- search()
+    names <- ls(globalenv(), all.names = TRUE)
+    settings <- options()
+    folder <- getwd()
+    function() {
+        for (package in setdiff(search(), attached)) {
+            suppressWarnings(detach(package, character.only = TRUE, force = TRUE))
+        }
+        rm(list = setdiff(ls(globalenv(), all.names = TRUE), names), envir = globalenv())
+        options(settings)
+        setwd(folder)
+    }
+}
+
+run_node <- function(name, code, global, arguments, scope) {
+    run_statements(parse_source(global), scope)
+    statements <- parse_source(code)
+    run_statements(statements, scope)
+    chosen <- find_function(statements, scope, name, names(arguments))
+    # Passed by name and not by value, so that a model's call or a plot's label does not hold a whole table.
+    call <- as.call(c(as.name(chosen), sapply(names(arguments), as.name, simplify = FALSE)))
+    withVisible(eval(call, list2env(arguments, parent = scope)))
+}
+
+run_command <- function(code, global, arguments) {
+    if (!identical(global$lines, state$console_global)) {
+        run_statements(parse_source(global), console)
+        state$console_global <- global$lines
+    }
+    list2env(arguments, console)
+    run_statements(parse_source(code), console, prints = TRUE)
+}
+
+describe <- function(value) {
+    if (is.null(value) || is_plot(value)) return(list(kind = "nothing"))
+    if (is.data.frame(value)) return(list(kind = "table", class = class(value)[1], text = ""))
+    before <- options(max.print = 2000)
+    on.exit(options(before))
+    lines <- tryCatch(utils::capture.output(print(value)), error = function(condition) class(value)[1])
+    list(kind = "object", class = class(value)[1], text = paste(utils::head(lines, TEXT_LINES), collapse = "\n"))
+}
+
+run_step <- function(key, name, code, global, inputs, output, plots, image_type, is_command) {
+    state$statement <- NULL
+    arguments <- lapply(inputs, read_input)
+    names(arguments) <- vapply(inputs, function(input) input$alias, "")
+    if (!is_command) {
+        restore_session <- remember_session()
+        on.exit(restore_session())
+    }
+    gallery <- open_gallery(plots, image_type)
+    written <- new.env()
+    on.exit({
+        gallery$close()
+        close_files()
+    }, add = TRUE, after = FALSE)
+
+    scope <- if (is_command) console else new.env(parent = globalenv())
+    scope$graphicsFile <- gallery$file
+    scope$new.output <- function() transform_output(output, written)
+    last <- if (is_command) run_command(code, global, arguments) else run_node(name, code, global, arguments, scope)
+    value <- if (!is.null(written$table)) written$table else if (last$visible || !is_command) last$value
+    gallery$show_returned(value, last$visible)
+    results[[key]] <- value
+    # A model holds on to its scope, and may outlive this job's files.
+    if (!is_command) scope$graphicsFile <- NULL
+    c(describe(value), is_written = !is.null(written$table))
+}

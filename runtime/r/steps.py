@@ -1,0 +1,155 @@
+"""Running R nodes and console commands."""
+
+import json
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import SparkSession
+
+from runtime import plots
+from runtime.protocol import Step
+from runtime.r.from_r import read_table
+from runtime.r.session import RSession
+from runtime.r.to_r import write_table
+from runtime.sources import NodeError, Sources
+from runtime.tables.value import LocalTable, Table
+from runtime.transforms import UNSAVED_INPUT, UNSAVED_OUTPUT, TransformInput, TransformOutput
+from runtime.wire import Message
+
+SVG_COMMENT = re.compile(r"#+[ \t]*image:[ \t]*svg\b", re.IGNORECASE)
+# A device that was opened and never drawn on leaves an SVG with none of these.
+SVG_CONTENT = re.compile(rb"<(?:path|use|image|text|circle|line|poly)")
+
+
+@dataclass(frozen=True)
+class RObject:
+    """A value that stays in R, under the key of the step that returned it."""
+
+    key: str
+    kind: str
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+class RTable(LocalTable):
+    """A data frame, which leaves R only if it is read as a table."""
+
+    def __init__(self, spark: SparkSession, session: RSession, key: str, known: dict[str, pa.ChunkedArray]) -> None:
+        super().__init__(spark, None, {})
+        self._session, self._key, self._columns = session, key, known
+
+    @cached_property
+    def arrow(self) -> pa.Table:
+        with tempfile.TemporaryDirectory() as folder:
+            description = self._session.call("export", {"key": self._key, "folder": folder})
+            return read_table(description, Path(folder), self._columns)
+
+
+class RSteps:
+    def __init__(self, spark: SparkSession, sources: Sources) -> None:
+        self._spark = spark
+        self._sources = sources
+        self._session: RSession | None = None
+        # The columns that went in, by name, for the types that R can't hold. A console's last as its variables do.
+        self._console_columns: dict[str, pa.ChunkedArray] = {}
+        self._offered: dict[str, Table] = {}
+
+    def start(self) -> RSession:
+        if self._session and not self._session.is_alive:
+            print("[R has restarted, and its variables are gone.]", file=sys.stderr)
+            self._session = None
+        self._session = self._session or RSession()
+        return self._session
+
+    def run(
+        self, step: Step, inputs: Mapping[str, Any], output: TransformOutput | None, is_command: bool
+    ) -> tuple[RObject | None, Table | None]:
+        """An input is None, a `Table`, an `RObject` or a `TransformInput`."""
+        session = self.start()
+        folder = Path(tempfile.mkdtemp(dir=session.folder))
+        (folder / "plots").mkdir()
+        known: dict[str, pa.ChunkedArray] = {}
+
+        def hand_over(table: Table) -> Message:
+            for name, column in zip(table.arrow.column_names, table.arrow.columns, strict=True):
+                known.setdefault(name, column)
+            return write_table(table.arrow, Path(tempfile.mkdtemp(dir=folder)))
+
+        def describe(alias: str, value: Any) -> Message:
+            if isinstance(value, Table):
+                return {"table": hand_over(value)}
+            if isinstance(value, TransformInput):
+                return {"transform": self._offer(f"{step.key} {alias}", value)}
+            return {"object": value.key} if value else {}
+
+        try:
+            request = {
+                "key": step.key,
+                "name": step.name,
+                "code": _source(self._sources, step, is_global=False),
+                "global": _source(self._sources, step, is_global=True),
+                "inputs": [{"alias": alias} | describe(alias, value) for alias, value in inputs.items()],
+                "output": {"folder": str(output.folder)} if output else {"refusal": UNSAVED_OUTPUT},
+                "plots": str(folder / "plots"),
+                "image_type": "svg" if SVG_COMMENT.search(step.code) else "png",
+                "is_command": is_command,
+            }
+            result = session.call("run", request, lambda name: json.dumps(hand_over(self._offered[name])))
+        finally:
+            _show_plots(folder / "plots")
+            shutil.rmtree(folder, ignore_errors=True)
+        if is_command:
+            known = self._console_columns = self._console_columns | known
+        table = RTable(self._spark, session, step.key, known) if result["kind"] == "table" else None
+        if output and result["is_written"]:
+            output.table = table
+            return None, None
+        return (None if result["kind"] == "nothing" else RObject(step.key, result["class"], result["text"])), table
+
+    def keep(self, key: str, file: Path) -> bool:
+        """Writes a step's result. False if it would not come back whole."""
+        return bool(self.start().call("keep", {"key": key, "file": str(file)}))
+
+    def restore(self, key: str, file: Path) -> None:
+        self.start().call("restore", {"key": key, "file": str(file)})
+
+    def _offer(self, name: str, transform: TransformInput) -> Message:
+        """Its table crosses only when R asks for it by this name."""
+        if transform.table:
+            self._offered[name] = transform.table
+        return {
+            "table": name if transform.table else None,
+            "no_table": transform.why_no_table,
+            "folder": transform.dataset and transform.dataset.folder,
+            "no_files": UNSAVED_INPUT.format(transform.alias),
+            "rid": transform.rid,
+            "branch": transform.branch,
+        }
+
+
+def _source(sources: Sources, step: Step, is_global: bool) -> Message:
+    filename = sources.add(step, is_global)
+    if "\0" in sources[filename].code:
+        raise NodeError("R code can't hold a NUL character.")
+    return {"file": filename, "lines": sources[filename].lines}
+
+
+def _show_plots(folder: Path) -> None:
+    for file in sorted(folder.iterdir()):
+        content = file.read_bytes()
+        if content.startswith(b"\x89PNG"):
+            plots.keep("png", content)
+        elif b"<svg" not in content[:1000]:
+            print("[A plot was left out: graphicsFile takes a PNG or an SVG.]", file=sys.stderr)
+        elif SVG_CONTENT.search(content):
+            plots.keep("svg", content)

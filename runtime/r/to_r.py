@@ -1,0 +1,112 @@
+"""Arrow to the files that tables.R reads. A column is its values, and a byte a row that says which are missing."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runtime.sources import NodeError
+from runtime.wire import Message
+
+# Up to here, a double holds every integer.
+EXACT = 2**53
+DOUBLE_DIGITS = 15
+MICROSECONDS = 1_000_000
+
+
+def write_table(table: pa.Table, folder: Path) -> Message:
+    columns = []
+    for number, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
+        try:
+            columns.append({"name": name} | _write(column, folder / str(number)))
+        except ValueError as error:
+            raise NodeError(f"Column “{name}” can't be read in R: {error}.") from None
+    return {"rows": table.num_rows, "columns": columns}
+
+
+def as_doubles(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The nearest doubles to decimals, or to the seconds of timestamps and durations."""
+    if pa.types.is_decimal(column.type):
+        # Arrow's direct cast does not always give the nearest.
+        return column.cast(pa.string()).cast(pa.float64())
+    whole, part = np.divmod(column.cast(pa.int64()).fill_null(0).to_numpy(), MICROSECONDS)
+    return pa.chunked_array([pa.array(whole + part / MICROSECONDS, mask=column.is_null().to_numpy())])
+
+
+def _write(column: pa.ChunkedArray, file: Path) -> Message:
+    description: Message = {"file": str(file), "length": len(column)}
+    if column.null_count:
+        column.is_null().to_numpy().tofile(f"{file}.missing")
+    if pa.types.is_list(column.type):
+        pc.list_value_length(column).fill_null(0).to_numpy().tofile(file)
+        return description | {"kind": "list", "items": _write(pc.list_flatten(column), Path(f"{file}-items"))}
+    if pa.types.is_binary(column.type):
+        pc.binary_length(column).fill_null(0).to_numpy().tofile(file)
+        Path(f"{file}-bytes").write_bytes(b"".join(column.drop_null().to_pylist()))
+        return description | {"kind": "raw"}
+    kind, values = _plain(column)
+    file.write_bytes(values)
+    return description | {"kind": kind}
+
+
+def crosses_as_text(column: pa.ChunkedArray) -> bool:
+    """Whether it is of a type other than text, and yet no other type of R's would keep its values apart."""
+    kind = column.type
+    if _is_whole(kind):
+        # R's integer types use their lowest value for NA.
+        return _magnitude(column) >= 2**63
+    if pa.types.is_decimal(kind) and kind.precision > DOUBLE_DIGITS:
+        return bool(pc.count_distinct(as_doubles(column)) != pc.count_distinct(column))
+    return bool(pa.types.is_time(kind))
+
+
+def _plain(column: pa.ChunkedArray) -> tuple[str, Any]:
+    kind, types = column.type, pa.types
+    if types.is_string(kind) or crosses_as_text(column):
+        return "character", _texts(column)
+    if types.is_boolean(kind) or types.is_null(kind):
+        return "logical", _numbers(column, pa.int32())
+    if _is_whole(kind):
+        if kind.bit_width <= 32 and _magnitude(column) < 2**31:
+            return "integer", _numbers(column, pa.int32())
+        if _magnitude(column) <= EXACT:
+            return "double", _numbers(column.cast(pa.int64()), pa.float64())
+        return "integer64", _numbers(column, pa.int64())
+    if types.is_floating(kind):
+        return "double", _numbers(column, pa.float64())
+    if types.is_date(kind):
+        return "date", _numbers(column.cast(pa.int32()), pa.float64())
+    for name, matches in (
+        ("double", types.is_decimal),
+        ("timestamp", types.is_timestamp),
+        ("duration", types.is_duration),
+    ):
+        if matches(kind):
+            return name, _numbers(as_doubles(column), pa.float64())
+    raise ValueError("it holds structs or maps. Select their fields in a parent node, or use to_json")
+
+
+def _is_whole(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or (pa.types.is_decimal(kind) and kind.scale == 0))
+
+
+def _magnitude(column: pa.ChunkedArray) -> int:
+    return max(abs(int(each or 0)) for each in pc.min_max(column).as_py().values())
+
+
+def _numbers(column: pa.ChunkedArray, kind: pa.DataType) -> Any:
+    return column.cast(kind).fill_null(0).to_numpy().data
+
+
+def _texts(column: pa.ChunkedArray) -> Any:
+    """Each ends with a NUL."""
+    texts = column.cast(pa.large_string()).fill_null("").combine_chunks()
+    if not len(texts):
+        return b""
+    ended = pc.binary_join_element_wise(texts, *(pa.scalar(each, texts.type) for each in ("", "\0")))
+    data = np.frombuffer(ended.buffers()[2], np.uint8, pc.sum(pc.binary_length(ended)).as_py())
+    if len(data) - np.count_nonzero(data) != len(texts):
+        raise ValueError("its text has a NUL character, which R's strings can't hold")
+    return data.data

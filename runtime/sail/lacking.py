@@ -1,0 +1,9 @@
+"""The words for what Sail can't do. They need none of its packages."""
+
+from runtime.sources import NodeError
+
+REMEDY = "the default environment, which runs Apache Spark"
+
+
+def lacking(what: str) -> NodeError:
+    return NodeError(f"The fast environment runs Sail, which lacks this: {what}. Choose {REMEDY}.")

@@ -1,0 +1,165 @@
+"""A kernel's side of its lease."""
+
+import asyncio
+import mmap
+import os
+import select
+import signal
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from py4j.protocol import Py4JError
+from pyspark import SparkConf, SparkContext
+from pyspark.java_gateway import launch_gateway
+from pyspark.logger import PySparkLogger
+from pyspark.sql import DataFrame, SparkSession
+
+from runtime import sql_steps
+from runtime.lineage import column_origins
+from runtime.protocol import ColumnOrigin, Plan
+from runtime.sources import NodeError
+from runtime.spark_settings import replace_settings
+from runtime.wire import Message, Wire
+
+
+class LazySession:
+    """Attaches to the JVM when code first uses any of PySpark that needs one, or sooner if the kernel is idle."""
+
+    def __init__(self, lease: Wire, wanted: mmap.mmap) -> None:
+        self._lease = lease
+        self._wanted = wanted
+        self._pid = os.getpid()
+        self._share: Message | None = None
+        self._is_attaching = self._is_attached = False
+        self._settings: Mapping[str, str] = {}
+        self._first_state: object = None
+        attach = self._attach
+
+        class Unattached(SparkSession):
+            def __getattribute__(self, name: str) -> Any:
+                if name != "__class__":
+                    attach()
+                return object.__getattribute__(self, name)
+
+        class Unset:
+            """Stands where PySpark looks for its JVM, and would launch one if it found none."""
+
+            def __init__(self, name: str) -> None:
+                self._name = name
+
+            def __get__(self, *_: Any) -> Any:
+                attach()
+                value = vars(SparkContext)[self._name]
+                return None if value is self else value
+
+        for name in ("_active_spark_context", "_gateway", "_jvm"):
+            setattr(SparkContext, name, Unset(name))
+        # Registered before it is initialised, so that it does not make itself the default of the whole JVM.
+        self.spark = SparkSession._instantiatedSession = SparkSession._activeSession = Unattached.__new__(Unattached)
+        # The context is shared with other jobs.
+        SparkSession.stop = SparkContext.stop = lambda _: None
+        asyncio.get_event_loop().add_reader(lease.connection, self._attach_ahead)
+
+    def configure(self, settings: Mapping[str, str]) -> None:
+        if self._is_attached:
+            replace_settings(self.spark, self._settings, settings)
+        self._settings = settings
+
+    def query(self, code: str, tables: Mapping[str, Any]) -> DataFrame:
+        return sql_steps.run_query(self.spark, code, tables)
+
+    def drop_views(self) -> None:
+        if self._is_attached:
+            self.spark._jsparkSession.sessionState().catalog().clearTempTables()
+
+    def state(self) -> object:
+        # Attaching is no change.
+        return now if self._is_attached and (now := self._read_state()) != self._first_state else None
+
+    def origins(self, value: Any, plan: Plan, inputs: Mapping[str, Sequence[str]]) -> tuple[ColumnOrigin, ...] | None:
+        return column_origins(value, plan, inputs)
+
+    def after_failure(self, error: BaseException) -> BaseException:
+        return error
+
+    def is_lost(self) -> bool:
+        if not self._is_attached:
+            return self._share is not None
+        try:
+            return bool(self.spark._jsc.sc().isStopped())
+        except (Py4JError, OSError):
+            return True
+
+    def _read_state(self) -> object:
+        state = self.spark._jsparkSession.sessionState()
+        return state.conf().getAllConfs().toString(), state.functionRegistry().listFunction().size()
+
+    def _attach_ahead(self) -> None:
+        asyncio.get_running_loop().remove_reader(self._lease.connection)
+        # The job that needs Spark will try again, and report it.
+        with suppress(Exception):
+            self._attach()
+
+    def _attach(self) -> None:
+        # PySpark's own lock, which it may hold already when it comes here.
+        with SparkContext._lock:
+            if self._is_attached or self._is_attaching:
+                return
+            if os.getpid() != self._pid:
+                raise NodeError("Spark can't be used in a process that a node has started.")
+            self._wait_for_share()
+            with _uninterrupted():
+                self._share = self._share or self._lease.receive() or {}
+                if not self._share:
+                    raise NodeError("Spark could not give this job a session.")
+                self._is_attaching = True
+                try:
+                    _initialise(self.spark, self._share)
+                finally:
+                    self._is_attaching = False
+                self.spark.__class__, self._is_attached = SparkSession, True
+                replace_settings(self.spark, {}, self._settings)
+                self._first_state = self._read_state()
+
+    def _wait_for_share(self) -> None:
+        self._wanted[0] = True
+        try:
+            select.select([self._lease.connection], [], [])
+        finally:
+            self._wanted[0] = False
+
+
+def _initialise(session: SparkSession, share: Message) -> None:
+    os.environ |= {"PYSPARK_GATEWAY_PORT": str(share["port"]), "PYSPARK_GATEWAY_SECRET": share["secret"]}
+    gateway = launch_gateway()
+    del os.environ["PYSPARK_GATEWAY_PORT"], os.environ["PYSPARK_GATEWAY_SECRET"]
+    java_session = gateway.jvm.org.apache.spark.sql.classic.SparkSession.getActiveSession().get()
+    java_context = gateway.jvm.JavaSparkContext(java_session.sparkContext())
+    # PySpark's would cancel the work of every job.
+    SparkContext.cancelAllJobs = lambda _: java_context.sc().cancelJobsWithTag(share["name"])
+    context = SparkContext(gateway=gateway, jsc=java_context, conf=SparkConf(_jconf=java_context.getConf()))
+    # Its temporary files go with the kernel's.
+    Path(context._temp_dir).rmdir()
+    context._temp_dir = tempfile.mkdtemp()
+    session._sc = context
+    session.__init__(context, java_session)
+    # These repeat each error in the log, as JSON with a Java stack.
+    for logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+        PySparkLogger.getLogger(logger).disabled = True
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """The server repeats an interrupt until it is heard. This also removes the handler that PySpark installs."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)

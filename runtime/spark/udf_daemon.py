@@ -1,0 +1,18 @@
+"""Forks a fresh Python worker for each Spark task, with the slow imports already done."""
+
+import gc
+import importlib
+import os
+
+import numpy as np
+from pyspark import daemon
+
+WARM_IMPORTS = ("pandas", "pyarrow", "pyarrow.compute", "pyspark.worker")
+
+if __name__ == "__main__":
+    for name in WARM_IMPORTS:
+        importlib.import_module(name)
+    gc.freeze()
+    # Every fork would otherwise draw the same numbers.
+    os.register_at_fork(after_in_child=np.random.seed)
+    daemon.manager()

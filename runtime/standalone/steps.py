@@ -1,0 +1,19 @@
+"""What the modules of SQL nodes and of typed-in tables call."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+
+from runtime import manual_entry, sql_steps
+
+
+def sql(query: str, /, **tables: DataFrame) -> DataFrame:
+    """The tables are views for this query alone."""
+    return sql_steps.run_query(SparkSession.active(), query, tables)
+
+
+def table(columns: Sequence[tuple[str, str]], rows: Sequence[Sequence[Any]]) -> pa.Table:
+    arrays = [pa.array([row[at] for row in rows], manual_entry.TYPES[kind]) for at, (_, kind) in enumerate(columns)]
+    return pa.table(arrays, names=[name for name, _ in columns])

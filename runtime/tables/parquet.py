@@ -1,0 +1,92 @@
+"""Datasets' files, read and written with or without Spark."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame, SparkSession, is_remote
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.types import StructType
+
+from runtime.spark.settings import PARQUET_SETTINGS
+from runtime.tables import connect
+from runtime.tables.types import for_spark, spark_equivalent
+
+SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
+SPARK_PART = re.compile(r"part-(\d+)-.*c(\d+)\b")
+# Each file that is read by itself adds to the time of planning a query.
+ORDERED_FILES = 32
+ROW_GROUP_ROWS = 250_000
+# At the default of 1 MB, a column of ids is hashed for half a row group before its dictionary is given up.
+DICTIONARY_BYTES = 1 << 17
+# Hadoop starts a `chmod` process for each file, so it is to write no marker and no checksums. The server makes its own.
+WRITE_OPTIONS = {
+    "compression": "snappy",
+    "fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
+    "fs.file.impl.disable.cache": "true",
+    "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
+}
+
+
+def spark_schema(file: str) -> StructType:
+    schema = pq.read_schema(file)
+    if stored := (schema.metadata or {}).get(SPARK_SCHEMA):
+        return StructType.fromJson(json.loads(stored)).toNullable()
+    return from_arrow_schema(for_spark(schema.empty_table()).schema)
+
+
+def read_with_spark(spark: SparkSession, files: Sequence[str]) -> DataFrame:
+    if is_remote():
+        return connect.read(spark, files, spark_schema(files[0]))
+    # Given the schema, Spark runs no job to find it. A folder's name may hold glob characters.
+    reader = spark.read.schema(spark_schema(files[0])).option("__globPaths__", "false")
+    if len(files) > ORDERED_FILES:
+        return reader.parquet(*files)
+    # One scan of several files would take the largest first.
+    return reduce(DataFrame.union, map(reader.parquet, files))
+
+
+def read_with_arrow(files: Sequence[str]) -> pa.Table:
+    fields = to_arrow_schema(spark_schema(files[0]), timezone="UTC")
+    schema = pa.schema([(field.name, spark_equivalent(field.type)) for field in fields])
+    return pa.concat_tables(pq.ParquetFile(file).read().cast(schema) for file in files)
+
+
+def write_with_arrow(table: pa.Table, file: Path) -> None:
+    _write_pieces(table.schema, [table], file)
+
+
+def _write_pieces(schema: pa.Schema, pieces: Iterable[pa.Table], file: Path) -> None:
+    """Each piece is encoded while the next is fetched."""
+    schema = schema.with_metadata({SPARK_SCHEMA: from_arrow_schema(schema).json()})
+    with (
+        pq.ParquetWriter(file, schema, dictionary_pagesize_limit=DICTIONARY_BYTES) as writer,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        writing = None
+        for piece in pieces:
+            if writing:
+                writing.result()
+            writing = thread.submit(writer.write_table, piece, ROW_GROUP_ROWS)
+        if writing:
+            writing.result()
+
+
+def write_with_spark(frame: DataFrame, folder: Path) -> list[Path]:
+    """Returns the files in the order of their rows."""
+    if is_remote():
+        # Sail's own writer deals the rows out among several files, and writes none for an empty table.
+        file, schema = folder.with_suffix(".parquet"), connect.stored_schema(frame)
+        _write_pieces(schema, connect.pieces(frame, schema, ROW_GROUP_ROWS), file)
+        return [file]
+    # Whatever the node has set, a dataset has one format.
+    for name, value in PARQUET_SETTINGS.items():
+        frame.sparkSession.conf.set(name, value)
+    frame.write.options(**WRITE_OPTIONS).parquet(str(folder))
+    parts = {file: match for file in folder.iterdir() if (match := SPARK_PART.match(file.name))}
+    return sorted(parts, key=lambda file: [int(number) for number in parts[file].groups()])

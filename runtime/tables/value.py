@@ -1,0 +1,140 @@
+"""What a step returned or a dataset holds, in whichever form the next reader wants."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import CalendarIntervalType, VariantType, YearMonthIntervalType
+
+from runtime.protocol import PREVIEW_ROWS
+from runtime.sources import NodeError
+from runtime.tables import parquet
+from runtime.tables.from_pandas import from_pandas
+from runtime.tables.types import for_spark
+
+# Arrow has no readable form for these.
+SHOWN_AS_TEXT = (CalendarIntervalType, VariantType, YearMonthIntervalType)
+
+
+class Table:
+    """Conversions happen on first use, so that a table which stays in one world never visits the other."""
+
+    @property
+    def arrow(self) -> pa.Table:
+        raise NotImplementedError
+
+    @property
+    def frame(self) -> DataFrame:
+        raise NotImplementedError
+
+    def head(self) -> pa.Table:
+        """The preview's rows, and one more if there is one."""
+        return self.arrow.slice(0, PREVIEW_ROWS + 1)
+
+    def write(self, folder: Path) -> list[Path]:
+        _check_names(self.arrow.column_names)
+        parquet.write_with_arrow(self.arrow, folder / "table.parquet")
+        return [folder / "table.parquet"]
+
+
+class StoredTable(Table):
+    def __init__(self, spark: SparkSession, files: Sequence[str]) -> None:
+        self._spark = spark
+        self._files = files
+
+    @cached_property
+    def arrow(self) -> pa.Table:
+        if any(isinstance(field.dataType, SHOWN_AS_TEXT) for field in parquet.spark_schema(self._files[0])):
+            return _collect(self.frame)
+        return parquet.read_with_arrow(self._files)
+
+    @property
+    def frame(self) -> DataFrame:
+        # Read anew for each edge, so that two aliases of one dataset can be joined by their columns.
+        return parquet.read_with_spark(self._spark, self._files)
+
+
+class SparkTable(Table):
+    def __init__(self, frame: DataFrame) -> None:
+        self._frame = frame
+
+    @cached_property
+    def arrow(self) -> pa.Table:
+        return _collect(self._frame)
+
+    @property
+    def frame(self) -> DataFrame:
+        return self._frame
+
+    def head(self) -> pa.Table:
+        return _collect(self._frame.limit(PREVIEW_ROWS + 1))
+
+    def write(self, folder: Path) -> list[Path]:
+        _check_names(self._frame.columns)
+        return parquet.write_with_spark(self._frame, folder / "spark")
+
+
+class LocalTable(Table):
+    def __init__(self, spark: SparkSession, table: Any, known: Mapping[str, pa.DataType]) -> None:
+        self._spark = spark
+        self._table = table
+        self.known = known
+
+    @cached_property
+    def arrow(self) -> pa.Table:
+        return for_spark(self._table) if isinstance(self._table, pa.Table) else from_pandas(self._table, self.known)
+
+    @cached_property
+    def _file(self) -> Path:
+        """Spark reads a local table as it would if it were saved, so saving a node changes nothing for its children."""
+        # The temporary folder's short name holds on this machine only, and an executor may be on another.
+        file = Path(tempfile.mkdtemp()).resolve() / "table.parquet"
+        parquet.write_with_arrow(self.arrow.rename_columns(_numbered(self.arrow.num_columns)), file)
+        return file
+
+    @property
+    def frame(self) -> DataFrame:
+        if not self.arrow.num_columns:
+            return self._spark.range(0).select()
+        return parquet.read_with_spark(self._spark, [str(self._file)]).toDF(*self.arrow.column_names)
+
+
+def as_table(spark: SparkSession, value: Any, known: Mapping[str, pa.DataType]) -> Table | None:
+    if isinstance(value, DataFrame):
+        return SparkTable(value)
+    if isinstance(value, pd.DataFrame | pd.Series | pa.Table):
+        return LocalTable(spark, value, known)
+    return None
+
+
+def _collect(frame: DataFrame) -> pa.Table:
+    fields = frame.schema.fields
+    names = _numbered(len(fields))
+    # Names may repeat.
+    numbered = frame.toDF(*names)
+    as_text = [name for name, field in zip(names, fields, strict=True) if isinstance(field.dataType, SHOWN_AS_TEXT)]
+    if as_text:
+        numbered = numbered.withColumns({name: numbered[name].cast("string") for name in as_text})
+    return for_spark(numbered.toArrow().rename_columns([field.name for field in fields]))
+
+
+def _numbered(count: int) -> list[str]:
+    return [f"c{number}" for number in range(count)]
+
+
+def _check_names(names: Sequence[str]) -> None:
+    if not names:
+        raise NodeError("A table with no columns can't be saved.")
+    seen = set()
+    for name in names:
+        if name.lower() in seen:
+            raise NodeError(
+                f"A saved table can't have two columns named “{name}” (upper and lower case count as the same). "
+                "Rename or drop one."
+            )
+        seen.add(name.lower())
