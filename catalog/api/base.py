@@ -1,0 +1,8 @@
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+
+
+class Request(HttpRequest):
+    """A request that passed the API's authentication, by session or by token."""
+
+    auth: User

@@ -1,0 +1,59 @@
+"""The routes that the grid and the chart read, for anything that has a table."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+import pyarrow as pa
+from django.contrib.auth.models import User
+from ninja import Router, Schema
+from pydantic import Field
+
+from catalog.api.base import Request
+from catalog.tables import ChartSpec, PageQuery, RowFilter, Source, as_source, chart_data, column_stats, page
+from catalog.tables.charts import ChartData
+from catalog.tables.paging import TablePage
+from catalog.tables.stats import ColumnStats
+
+# Checks that the user may read the table with this id. Parquet files must never change under their paths.
+Resolver = Callable[[User, UUID], Source | pa.Table | Sequence[Path]]
+
+
+class TableColumn(Schema):
+    name: str
+    type: str
+
+
+class TableShape(Schema):
+    columns: list[TableColumn]
+    row_count: int
+
+
+class StatsQuery(Schema):
+    column: int
+    filters: list[RowFilter] = Field([], max_length=50)
+
+
+def add_table_routes(router: Router, prefix: str, resolve: Resolver) -> None:
+    """The prefix names its one parameter `id`, as in /jobs/{id}/table."""
+    name = prefix.split("/")[1]
+
+    def routed(action: str) -> dict[str, Any]:
+        return {"operation_id": f"{name}_table_{action}", "url_name": f"{name}_table_{action}"}
+
+    @router.get(prefix, response=TableShape, **routed("shape"))
+    def shape(request: Request, id: UUID) -> Source:
+        return as_source(resolve(request.auth, id))
+
+    @router.post(f"{prefix}/page", response=TablePage, **routed("page"))
+    def cells(request: Request, id: UUID, query: PageQuery) -> TablePage:
+        return page(as_source(resolve(request.auth, id)), query)
+
+    @router.post(f"{prefix}/stats", response=ColumnStats, **routed("stats"))
+    def stats(request: Request, id: UUID, query: StatsQuery) -> ColumnStats:
+        return column_stats(as_source(resolve(request.auth, id)), query.column, query.filters)
+
+    @router.post(f"{prefix}/chart", response=ChartData, **routed("chart"))
+    def chart(request: Request, id: UUID, spec: ChartSpec) -> ChartData:
+        return chart_data(as_source(resolve(request.auth, id)), spec)

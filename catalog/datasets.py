@@ -1,0 +1,142 @@
+"""Datasets, and the chain of transactions on each of their branches."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction as db
+from django.db.models import Q
+from django.dispatch import Signal
+from django.utils import timezone
+
+from catalog import events, permissions, resources
+from catalog.errors import Conflict, Forbidden, NotFound, Refused
+from catalog.models import SCRATCH_PREFIX, Dataset, DatasetBranch, Resource, Transaction
+from catalog.permissions import Role
+from catalog.staging import Staged
+from catalog.staging import discard as discard
+from catalog.staging import stage as stage
+
+MAX_BRANCH_LENGTH = 100
+
+# Sent with dataset_id, branch and transaction, inside the database transaction of a commit or a rollback.
+head_moved = Signal()
+# Sent with dataset_id, branch and content, before that becomes the head. A receiver vetoes by raising `Blocked`.
+vetting = Signal()
+
+
+@db.atomic
+def create_dataset(
+    user: User, name: str, folder_id: UUID | str, *, producer: Resource | None = None, producer_key: str = ""
+) -> Dataset:
+    resource = resources.create(user, Resource.DATASET, name, folder_id)
+    return Dataset.objects.create(resource=resource, producer=producer, producer_key=producer_key)
+
+
+def open_dataset(user: User, dataset_id: UUID | str, role: Role = Role.VIEWER) -> Dataset:
+    return permissions.require(user, role, dataset_id, Resource.DATASET).dataset
+
+
+def open_transaction(user: User, transaction_id: UUID | str) -> Transaction:
+    """A trial is private to the dataset's producer."""
+    viewable = permissions.allowed(user)
+    no_trial = ~Q(branch__startswith=SCRATCH_PREFIX)
+    readable = Transaction.objects.filter(no_trial | Q(dataset__producer__in=viewable), dataset__resource__in=viewable)
+    found = readable.select_related("dataset__resource").filter(pk=transaction_id).first()
+    if found is None:
+        raise NotFound("There is no such transaction, or you can't view it.")
+    return found
+
+
+def check_branch_name(branch: str) -> None:
+    if not branch.strip() or len(branch) > MAX_BRANCH_LENGTH or not branch.isprintable():
+        raise Refused(f"A branch's name has 1 to {MAX_BRANCH_LENGTH} printable characters.")
+
+
+def require_writable(
+    user: User, dataset_id: UUID | str, branch: str, *, producer_id: UUID | str | None = None, producer_key: str = ""
+) -> None:
+    """What `commit` checks of the writer, for those who want to know before the slow work."""
+    dataset = open_dataset(user, dataset_id, Role.EDITOR)
+    check_branch_name(branch)
+    if not producer_key and branch.startswith(SCRATCH_PREFIX):
+        raise Refused(f"A branch's name can't start with {SCRATCH_PREFIX}")
+    if (str(dataset.producer_id), dataset.producer_key) != (str(producer_id), producer_key):
+        writer = "the node or type that produces it" if dataset.producer_key else "uploads"
+        raise Conflict(f"Only {writer} can write {dataset}: a dataset has one producer.")
+    if not producer_key and dataset.branches.filter(name=branch, protected=True).exists():
+        raise Forbidden(f"The branch {branch} of {dataset} is protected.")
+
+
+@db.atomic
+def commit(
+    user: User,
+    dataset: Dataset,
+    branch: str,
+    staged: Staged,
+    *,
+    producer_id: UUID | str | None = None,
+    producer_key: str = "",
+    job_id: UUID | str | None = None,
+    provenance: Any = None,
+    note: str = "",
+) -> Transaction:
+    """Makes the staged files the branch's head. After a refusal, the caller discards them."""
+    require_writable(user, dataset.pk, branch, producer_id=producer_id, producer_key=producer_key)
+    line, _ = DatasetBranch.objects.select_for_update().get_or_create(dataset=dataset, name=branch)
+    if staged.base and staged.base.pk != line.head_id:
+        raise Conflict(f"{dataset} changed while this append was prepared. Append again.")
+    transaction = Transaction.objects.create(
+        id=staged.id,
+        dataset=dataset,
+        branch=branch,
+        previous_id=line.head_id,
+        kind=Transaction.APPEND if staged.base else Transaction.SNAPSHOT,
+        columns=staged.columns,
+        row_count=staged.row_count,
+        files=staged.files,
+        content_hash=staged.content_hash,
+        note=note,
+        job_id=job_id,
+        provenance=provenance,
+        created_by=user,
+    )
+    move_head(line, transaction)
+    return transaction
+
+
+def vet(dataset_id: UUID, branch: str, content: Staged | Transaction) -> None:
+    """`move_head` does this too, so no writer gets around it.
+
+    Call it between `stage` and `commit`, outside any database transaction: the slow part is then done without the
+    write lock, and the record of a blocked batch is not rolled back with the refusal.
+    """
+    vetting.send(Dataset, dataset_id=dataset_id, branch=branch, content=content)
+
+
+def move_head(line: DatasetBranch, transaction: Transaction) -> None:
+    """For use cases that have checked the user's rights, inside their database transaction."""
+    vet(line.dataset_id, line.name, transaction)
+    Transaction.objects.filter(pk=transaction.pk).update(unused_since=None)
+    line.head, line.published = transaction, not line.name.startswith(SCRATCH_PREFIX)
+    line.save(update_fields=["head", "published"])
+    if not line.published:
+        return
+    Resource.objects.filter(pk=line.dataset_id).update(updated_at=timezone.now())
+    head_moved.send(Dataset, dataset_id=line.dataset_id, branch=line.name, transaction=transaction)
+    events.announce(events.resource_topic(line.dataset_id), "data", branch=line.name)
+
+
+def heads(dataset_ids: Iterable[UUID | str], branches: Sequence[str]) -> dict[UUID, Transaction]:
+    """For each dataset, the head of the first of these branches that is published and has one."""
+    lines = DatasetBranch.objects.filter(dataset__in=list(dataset_ids), name__in=branches, published=True)
+    last_choice_first = sorted(lines.select_related("head"), key=lambda line: -branches.index(line.name))
+    return {line.dataset_id: line.head for line in last_choice_first if line.head}
+
+
+def starting_head(user: User, dataset_id: UUID, branch: str) -> Transaction | None:
+    """What a branch that no job has written was forked with, for those who can view the dataset's producer."""
+    lines = DatasetBranch.objects.filter(dataset=dataset_id, dataset__producer__in=permissions.allowed(user))
+    line = lines.exclude(name__startswith=SCRATCH_PREFIX).filter(name=branch, published=False).first()
+    return line.head if line else None

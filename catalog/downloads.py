@@ -1,0 +1,79 @@
+"""A transaction as one file, in chunks, so that its size costs no memory."""
+
+import io
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Literal
+from uuid import UUID
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from django.contrib.auth.models import User
+
+from catalog import storage
+from catalog.datasets import open_transaction
+from catalog.errors import NotFound, Refused
+from catalog.tables import as_source
+from catalog.tables.csv import csv_chunks
+from catalog.tables.excel import write_excel
+from catalog.tables.query import scratch
+from catalog.tables.types import SPARK_SCHEMA_KEY
+
+Format = Literal["csv", "spreadsheet_csv", "parquet", "xlsx"]
+Chunks = Generator[bytes, None, None]
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    chunks: Chunks
+
+
+def download_table(user: User, transaction_id: UUID, file_format: Format) -> Download:
+    """Any refusal comes now, before the first chunk."""
+    # First, so that either the collector sees the pin or this sees that the data has expired.
+    pin = storage.pin(transaction_id)
+    transaction = open_transaction(user, transaction_id)
+    dataset, paths = transaction.dataset, transaction.paths()
+    if not transaction.columns:
+        raise Refused(f"{dataset} holds {'raw files' if paths else 'nothing'}, not a table.")
+    if file_format == "parquet":
+        chunks = storage.chunks_of(paths[0].open("rb")) if len(paths) == 1 else _merge_parquet(paths)
+    elif file_format == "xlsx":
+        with scratch() as folder:
+            path = Path(folder) / "table.xlsx"
+            write_excel(as_source(paths), path)
+            chunks = storage.chunks_of(path.open("rb"))
+    else:
+        chunks = csv_chunks(as_source(paths), for_spreadsheets=file_format == "spreadsheet_csv")
+    return Download(f"{dataset}.{file_format.removeprefix('spreadsheet_')}", _holding(pin, chunks))
+
+
+def download_file(user: User, transaction_id: UUID, index: int) -> Download:
+    transaction = open_transaction(user, transaction_id)
+    if not 0 <= index < len(transaction.files):
+        raise NotFound("There is no such file in this transaction.")
+    return Download(
+        transaction.files[index]["name"].rpartition("/")[2], storage.chunks_of(transaction.paths()[index].open("rb"))
+    )
+
+
+def _holding(pin: IO[bytes], chunks: Chunks) -> Chunks:
+    with pin:
+        yield from chunks
+
+
+def _merge_parquet(paths: list[Path]) -> Chunks:
+    source = as_source(paths)
+    notes = pq.read_metadata(paths[0]).metadata or {}
+    schema = source.schema.with_metadata({key: note for key, note in notes.items() if key == SPARK_SCHEMA_KEY})
+    written = io.BytesIO()
+    # Arrow counts the bytes it has written itself, so the buffer can be emptied as it goes.
+    with pq.ParquetWriter(written, schema) as writer:
+        for arrays in source.batches():
+            writer.write_batch(pa.record_batch(arrays, schema))
+            yield written.getvalue()
+            written.seek(0)
+            written.truncate()
+    yield written.getvalue()

@@ -1,0 +1,75 @@
+"""What a dataset's branch has held, and going back to it."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction as db
+
+from catalog import permissions, resources
+from catalog.datasets import move_head, open_dataset, vet
+from catalog.errors import Forbidden, NotFound
+from catalog.models import DatasetBranch, Transaction
+from catalog.permissions import Role
+
+
+@dataclass(frozen=True)
+class Entry:
+    transaction: Transaction
+    is_head: bool
+    rolled_back: bool
+
+
+def history(user: User, dataset_id: UUID, branch: str, offset: int, limit: int) -> tuple[list[Entry], int]:
+    """A page of the branch's transactions, newest first, and how many there are."""
+    line = open_dataset(user, dataset_id).branches.filter(name=branch, published=True).first()
+    if line is None:
+        return [], 0
+    rolled_back = _transactions_of(line)
+    ids = list(rolled_back)[offset : offset + limit]
+    found = Transaction.objects.select_related("created_by").defer("provenance").in_bulk(ids)
+    return [Entry(found[pk], pk == line.head_id, rolled_back[pk]) for pk in ids], len(rolled_back)
+
+
+def roll_back(user: User, dataset_id: UUID, branch: str, transaction_id: UUID) -> Transaction:
+    """Makes any transaction in the branch's history its head, also one that an earlier rollback struck out."""
+    with db.atomic():
+        _, target = _way_back(user, dataset_id, branch, transaction_id)
+    vet(dataset_id, branch, target)
+    with db.atomic():
+        line, target = _way_back(user, dataset_id, branch, transaction_id)
+        if line.head_id != target.pk:
+            resources.audit(user, "rollback", line.dataset.resource, f"{branch}: from {line.head_id} to {target.pk}")
+            move_head(line, target)
+    return target
+
+
+def _way_back(user: User, dataset_id: UUID, branch: str, transaction_id: UUID) -> tuple[DatasetBranch, Transaction]:
+    dataset = open_dataset(user, dataset_id, Role.EDITOR)
+    line = dataset.branches.select_for_update().filter(name=branch, published=True).first()
+    if line is None or transaction_id not in _transactions_of(line):
+        raise NotFound(f"There is no such transaction on the branch {branch} of {dataset}.")
+    if line.protected and not permissions.may(user, Role.OWNER, dataset.producer_id or dataset.pk):
+        raise Forbidden(f"The branch {branch} of {dataset} is protected, so only an owner can roll it back.")
+    target = Transaction.objects.get(pk=transaction_id)
+    target.require_data()
+    return line, target
+
+
+def _transactions_of(line: DatasetBranch) -> dict[UUID, bool]:
+    """Those written on the branch and those it started from, newest first, each with whether it was rolled back."""
+    links = Transaction.objects.filter(dataset=line.dataset_id).order_by("-created_at")
+    rows = list(links.values_list("pk", "previous", "branch"))
+    previous = {pk: earlier for pk, earlier, _ in rows}
+
+    def reached_from(*tips: UUID | None) -> set[UUID]:
+        reached = set()
+        for tip in tips:
+            while tip and tip not in reached:
+                reached.add(tip)
+                tip = previous[tip]
+        return reached
+
+    current = reached_from(line.head_id)
+    known = current | reached_from(*(pk for pk, _, branch in rows if branch == line.name))
+    return {pk: pk not in current for pk in previous if pk in known}

@@ -1,0 +1,16 @@
+from catalog.models.datasets import MASTER, SCRATCH_PREFIX, Dataset, DatasetBranch, Transaction
+from catalog.models.resources import Ancestry, AuditEntry, GroupGrant, Resource, UserGrant, Visit
+
+__all__ = [
+    "MASTER",
+    "SCRATCH_PREFIX",
+    "Ancestry",
+    "AuditEntry",
+    "Dataset",
+    "DatasetBranch",
+    "GroupGrant",
+    "Resource",
+    "Transaction",
+    "UserGrant",
+    "Visit",
+]

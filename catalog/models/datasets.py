@@ -1,0 +1,72 @@
+import uuid
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+
+from catalog.errors import Expired
+from catalog.models.resources import Resource
+
+MASTER = "master"
+# A branch named so holds a trial, such as the preview of a merge. It is never published.
+SCRATCH_PREFIX = "scratch:"
+
+
+class Dataset(models.Model):
+    resource = models.OneToOneField(Resource, primary_key=True, on_delete=models.CASCADE, related_name="dataset")
+    # The only writer, on every branch: a workbook and its node's id. An empty key means uploads.
+    producer = models.ForeignKey(Resource, null=True, blank=True, on_delete=models.SET_NULL, related_name="produced")
+    producer_key = models.CharField(max_length=64, blank=True)
+
+    def __str__(self) -> str:
+        return self.resource.name
+
+
+class Transaction(models.Model):
+    """One immutable state of a dataset. Its schema, rows, files and hash describe the whole view, appends included."""
+
+    SNAPSHOT, APPEND = "snapshot", "append"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="transactions")
+    branch = models.CharField(max_length=100)
+    previous = models.ForeignKey("self", null=True, on_delete=models.SET_NULL, related_name="+")
+    kind = models.CharField(max_length=10)
+    # [{"name", "type"}] with Spark's type names; null for raw files, and for a node that returned nothing.
+    columns = models.JSONField(null=True)
+    row_count = models.BigIntegerField(null=True)
+    # [{"name", "path", "size", "sha256"}] in row order, with paths under the home's data folder.
+    files = models.JSONField(default=list)
+    content_hash = models.CharField(max_length=64)
+    note = models.TextField(blank=True)
+    job_id = models.UUIDField(null=True, db_index=True)
+    # What a job made it from, as builds.provenance records it.
+    provenance = models.JSONField(null=True)
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    # When a collection first found that nothing needs it. Its retention counts from then.
+    unused_since = models.DateTimeField(null=True)
+    expired_at = models.DateTimeField(null=True)
+
+    def require_data(self) -> None:
+        if self.expired_at:
+            raise Expired(
+                f"The data that was written on {self.created_at:%Y-%m-%d} expired on {self.expired_at:%Y-%m-%d}, "
+                "and its files were removed."
+            )
+
+    def paths(self) -> list[Path]:
+        self.require_data()
+        return [settings.HOME / "data" / file["path"] for file in self.files]
+
+
+class DatasetBranch(models.Model):
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="branches")
+    name = models.CharField(max_length=100)
+    head = models.ForeignKey(Transaction, null=True, on_delete=models.RESTRICT, related_name="+")
+    # What a workbook's new branch starts from is its own until a job writes here.
+    published = models.BooleanField(default=True)
+    protected = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_dataset_branch_per_name")]

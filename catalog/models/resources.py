@@ -1,0 +1,80 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
+
+
+class Resource(models.Model):
+    """Anything with a place in the folder tree. Other apps attach their own row to it, and name their own kind."""
+
+    PROJECT, HOME, FOLDER, DATASET = "project", "home", "folder", "dataset"
+    CONTAINERS = (PROJECT, HOME, FOLDER)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    kind = models.CharField(max_length=20, db_index=True)
+    name = models.CharField(max_length=255)
+    parent = models.ForeignKey("self", null=True, blank=True, on_delete=models.CASCADE, related_name="children")
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+    # Set on what was trashed; its descendants go with it, unmarked.
+    trashed_at = models.DateTimeField(null=True, blank=True, db_index=True)
+
+    class Meta:
+        permissions = [("viewer", "Viewer"), ("editor", "Editor"), ("owner", "Owner")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["parent", "name"], condition=Q(trashed_at=None), name="one_name_per_folder"
+            ),
+            models.UniqueConstraint(
+                fields=["name"], condition=Q(parent=None, trashed_at=None), name="one_root_per_name"
+            ),
+            models.UniqueConstraint(fields=["created_by"], condition=Q(kind="home"), name="one_home_per_user"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Ancestry(models.Model):
+    """The tree's closure, each resource with itself at distance 0, so that inherited rights are one query."""
+
+    ancestor = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="descendant_links")
+    descendant = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="ancestor_links")
+    distance = models.PositiveSmallIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["descendant", "ancestor"], name="one_link_per_pair")]
+
+
+class UserGrant(UserObjectPermissionBase):
+    content_object = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="user_grants")
+
+
+class GroupGrant(GroupObjectPermissionBase):
+    content_object = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="group_grants")
+
+
+class Visit(models.Model):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    resource = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="visits")
+    at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "resource"], name="one_visit_per_user")]
+
+
+class AuditEntry(models.Model):
+    """Holds names as text, so that it outlives the user and the resource."""
+
+    at = models.DateTimeField(auto_now_add=True)
+    username = models.CharField(max_length=150)
+    action = models.CharField(max_length=30)
+    resource_id = models.UUIDField(null=True)
+    path = models.TextField()
+    detail = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name_plural = "audit log"

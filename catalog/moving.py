@@ -1,0 +1,96 @@
+"""Renaming and moving. Ids stay, so nothing that refers to a resource breaks."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.contrib.auth.models import Group, User
+from django.db import IntegrityError, transaction
+
+from catalog import events, permissions, resources, sharing, signals
+from catalog.errors import Conflict, Forbidden, Refused
+from catalog.models import Ancestry, Resource
+from catalog.permissions import Role
+
+
+@transaction.atomic
+def rename(user: User, resource_id: UUID | str, name: str) -> Resource:
+    resource = permissions.require(user, Role.EDITOR, resource_id)
+    if resource.kind == Resource.HOME:
+        raise Refused("A home folder is named after its user.")
+    if resource.kind == Resource.PROJECT:
+        permissions.require(user, Role.OWNER, resource_id)
+    signals.relocating.send(Resource, resource=resource, user=user)
+    resource.name = name
+    save_place(resource)
+    return resource
+
+
+@transaction.atomic
+def move(user: User, ids: Iterable[UUID | str], folder_id: UUID | str) -> None:
+    """Moves all of them into the folder, or none."""
+    folder = permissions.require(user, Role.EDITOR, folder_id, *Resource.CONTAINERS)
+    for resource_id in ids:
+        resource = permissions.require(user, Role.EDITOR, resource_id)
+        if resource.parent_id != folder.pk:
+            _move(user, resource, folder)
+
+
+def save_place(resource: Resource) -> None:
+    """Stores a new name, folder or return from the trash, unless the name is bad or taken there."""
+    resources.check_name(resource.name)
+    if resource.parent_id is None:
+        resources.check_project_name(resource.name)
+    try:
+        with transaction.atomic():
+            resource.save(update_fields=["name", "parent", "trashed_at", "updated_at"])
+    except IntegrityError:
+        where = "in that folder" if resource.parent_id else "by another project"
+        raise Conflict(f"The name {resource.name} is taken {where}.", clash=True) from None
+    resources.announce_change(resource)
+
+
+def _move(user: User, resource: Resource, folder: Resource) -> None:
+    if resource.parent_id is None:
+        raise Refused(f"{resource.name} is a project or a home folder, which can't be moved.")
+    signals.relocating.send(Resource, resource=resource, user=user)
+    was_owner = permissions.may(user, Role.OWNER, resource.pk)
+    rights, path = _rights_on(resource), resources.path_of(resource)
+    events.announce(events.resource_topic(resource.parent_id), "children")
+    _relink(resource, folder)
+    changes_rights = _rights_on(resource) != rights
+    if changes_rights and not was_owner:
+        raise Forbidden(f"Moving {resource.name} to {folder.name} changes who has access, so it needs the owner role.")
+    resource.parent = folder
+    save_place(resource)
+    if changes_rights:
+        resources.audit(user, "move", resource, f"from {path}")
+        events.announce(events.ACCESS, "access")
+        # Otherwise the mover could never move it back.
+        if not permissions.may(user, Role.OWNER, resource.pk):
+            sharing.set_role(user, resource, user, Role.OWNER)
+
+
+def _relink(resource: Resource, folder: Resource) -> None:
+    below = list(resource.descendant_links.values_list("descendant", "distance"))
+    above = list(folder.ancestor_links.values_list("ancestor", "distance"))
+    if any(ancestor == resource.pk for ancestor, _ in above):
+        raise Refused(f"{resource.name} can't be moved into itself.")
+    if len(above) + max(distance for _, distance in below) >= resources.MAX_DEPTH:
+        raise Refused(f"Folders nest at most {resources.MAX_DEPTH} deep.")
+    subtree = resource.descendant_links.values("descendant")
+    Ancestry.objects.filter(descendant__in=subtree).exclude(ancestor__in=subtree).delete()
+    Ancestry.objects.bulk_create(
+        Ancestry(ancestor_id=ancestor, descendant_id=descendant, distance=up + down + 1)
+        for ancestor, up in above
+        for descendant, down in below
+    )
+
+
+def _rights_on(resource: Resource) -> set[tuple[User | Group, Role]]:
+    """Every role that each user and group holds on it, implied ones included."""
+    return {
+        (permissions.grantee(grant), role)
+        for grant in permissions.grants_reaching(resource.pk)
+        for role in Role
+        if grant.permission.codename in role.and_above
+    }

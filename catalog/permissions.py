@@ -1,0 +1,99 @@
+"""The one place that says whether a user may act, on what, and who else may. Roles are inherited down folders."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from functools import lru_cache
+from uuid import UUID
+
+from django.contrib.auth.models import Group, User
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from catalog.errors import Forbidden, NotFound
+from catalog.models import Ancestry, GroupGrant, Resource, UserGrant
+
+
+class Role(StrEnum):
+    VIEWER = "viewer"
+    EDITOR = "editor"
+    OWNER = "owner"
+
+    @property
+    def and_above(self) -> list["Role"]:
+        roles = list(Role)
+        return roles[roles.index(self) :]
+
+
+def allowed(user: User, role: Role = Role.VIEWER, *, with_trash: bool = False) -> QuerySet[Resource]:
+    """The resources on which the user has at least this role."""
+    if not user.is_active:
+        return Resource.objects.none()
+    return _query_of_allowed(user.pk, user.is_superuser, role, with_trash).all()
+
+
+@lru_cache(maxsize=1024)
+def _query_of_allowed(user_id: int, is_superuser: bool, role: Role, with_trash: bool) -> QuerySet[Resource]:
+    """Only the query is kept, and never its answer. Building it took a sixth of a busy server's time."""
+    above = Ancestry.objects.filter(descendant=OuterRef("pk"))
+    resources = Resource.objects.all()
+    if not with_trash:
+        resources = resources.exclude(Exists(above.filter(ancestor__trashed_at__isnull=False)))
+    if is_superuser:
+        return resources
+    own = UserGrant.objects.filter(user=user_id, permission__codename__in=role.and_above)
+    of_groups = GroupGrant.objects.filter(group__user=user_id, permission__codename__in=role.and_above)
+    granted = Q(ancestor__in=own.values("content_object")) | Q(ancestor__in=of_groups.values("content_object"))
+    return resources.filter(Exists(above.filter(granted)))
+
+
+def allowed_among(user: User, ids: Iterable[UUID | str], role: Role = Role.VIEWER) -> set[str]:
+    return {str(pk) for pk in allowed(user, role).filter(pk__in=set(ids)).values_list("pk", flat=True)}
+
+
+def may(user: User, role: Role, resource_id: UUID | str) -> bool:
+    return allowed(user, role).filter(pk=resource_id).exists()
+
+
+def role_on(user: User, resource_id: UUID | str) -> Role | None:
+    return next((role for role in reversed(Role) if may(user, role, resource_id)), None)
+
+
+def roles_on(user: User, ids: Iterable[UUID]) -> dict[UUID, Role]:
+    """The user's highest role on each of these, trashed or not."""
+    ids = list(ids)
+    return {
+        pk: role
+        for role in Role
+        for pk in allowed(user, role, with_trash=True).filter(pk__in=ids).values_list("pk", flat=True)
+    }
+
+
+def grants_reaching(resource_id: UUID) -> list[UserGrant | GroupGrant]:
+    """The grants on the resource and on the folders above it."""
+    above = Ancestry.objects.filter(descendant=resource_id).values("ancestor")
+    return [
+        *UserGrant.objects.filter(content_object__in=above).select_related("user", "permission", "content_object"),
+        *GroupGrant.objects.filter(content_object__in=above).select_related("group", "permission", "content_object"),
+    ]
+
+
+def grantee(grant: UserGrant | GroupGrant) -> User | Group:
+    return grant.user if isinstance(grant, UserGrant) else grant.group
+
+
+def require(user: User, role: Role, resource_id: UUID | str, *kinds: str) -> Resource:
+    """The resource, if it is of one of these kinds and the user has the role on it."""
+    resource = allowed(user).filter(pk=resource_id).first()
+    if resource is None or (kinds and resource.kind not in kinds):
+        noun = "folder" if Resource.FOLDER in kinds else kinds[0] if kinds else "file"
+        raise NotFound(f"There is no such {noun}, or you can't view it.")
+    if role is not Role.VIEWER and not may(user, role, resource.pk):
+        raise Forbidden(f"This needs the {role} role on {resource.name}.")
+    return resource
+
+
+def holders(role: Role, resource_id: UUID | str) -> QuerySet[User]:
+    """The active users who have at least this role on the resource."""
+    on_it = {"content_object__descendant_links__descendant": resource_id, "permission__codename__in": role.and_above}
+    by_user = UserGrant.objects.filter(**on_it).values("user")
+    by_group = User.objects.filter(groups__in=GroupGrant.objects.filter(**on_it).values("group")).values("pk")
+    return User.objects.filter(Q(is_superuser=True) | Q(pk__in=by_user) | Q(pk__in=by_group), is_active=True)

@@ -1,0 +1,55 @@
+"""Decides how each column is read."""
+
+import pyarrow as pa
+
+from catalog.readers.cells import Cells, Column, Reading
+from catalog.readers.column_values import CONVENTIONS, ColumnValues, option_for
+from catalog.readers.options import Question, ReadOptions, quoted
+from catalog.readers.readings import TextAs
+
+
+def judge(cells: Cells, options: ReadOptions, targets: dict[str, pa.DataType]) -> tuple[list[Reading], list[str]]:
+    """A reading for each column, and notes for the user. `targets` holds the types that are already settled."""
+    readings: dict[str, Reading] = {}
+    undecided: list[tuple[Column, list[TextAs], str]] = []
+    shown: set[str] = set()
+    notes = []
+    for column in cells.columns:
+        values, target = ColumnValues(cells, column), targets.get(column.name)
+        if column.is_typed and target in (None, values.own_type()):
+            readings[column.name] = column.own_values
+            continue
+        if target is not None and pa.types.is_nested(target):
+            readings[column.name] = values.require_nested(target)
+            continue
+        fits = values.infer() if target is None else values.require(target, is_chosen=column.name in options.types)
+        readings[column.name] = fits[0]
+        if len(fits) > 1 and (example := values.first_difference(*fits)):
+            undecided.append((column, fits, example))
+        elif len(fits) == 1 and fits[0].convention:
+            if fits[0].convention == "comma" and cells.mixes_numbers_and_text and options.decimal != "comma":
+                values.check_no_points()
+            shown.add(fits[0].convention)
+        notes += values.notes(fits[0].target) if target or fits[0].target != pa.string() else values.why_text()
+    for column, fits, example in undecided:
+        readings[column.name] = _settle(cells, column, fits, example, options, shown)
+    return [readings[column.name] for column in cells.columns], notes
+
+
+def _settle(
+    cells: Cells, column: Column, fits: list[TextAs], example: str, options: ReadOptions, shown: set[str]
+) -> TextAs:
+    """Both conventions fit this column. The user's word decides, or else what the file's other columns show."""
+    option = option_for(fits[0].target)
+    by_convention = {fit.convention: fit for fit in fits}
+    if chosen := getattr(options, option):
+        return by_convention[chosen]
+    evidence = shown & set(by_convention)
+    if option == "decimal" and cells.point_is_decimal and "," not in example:
+        evidence.add("point")
+    if len(evidence) == 1 and not (cells.mixes_numbers_and_text and evidence == {"comma"}):
+        return by_convention[evidence.pop()]
+    meanings = " or ".join(str(fit(pa.array([example]))[0]) for fit in fits)
+    place = cells.locate(column, example)
+    message = f"Column {quoted(column.name)}, {place}: {quoted(example)} is ambiguous. It could be {meanings}."
+    raise Question(message, option, CONVENTIONS[option])

@@ -1,0 +1,236 @@
+"""Finds the table among the rows of a text file or a sheet: below its titles, above its footers."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
+from pathlib import Path
+
+from catalog.errors import Refused
+from catalog.readers.cells import Cells, Column, write_rows
+from catalog.readers.names import unique_names
+from catalog.readers.options import Question, ReadOptions, check_width, quoted
+from catalog.readers.readings import MISSING
+
+TextRow = tuple[int, list[str]]
+
+SAMPLE_ROWS = 100
+SAMPLE_CHARACTERS = 2**22
+MAX_FOOTER_ROWS = 20
+FIGURE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
+YEAR_OR_DATE = re.compile(r"(19|20)\d\d([-/]\d\d){0,2}")
+TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
+
+
+def read_table(rows: Iterator[TextRow], options: ReadOptions, path: Path, unit: str) -> Cells:
+    """`unit` is what messages call a row: "line" or "row"."""
+    layout = _Layout(rows, options, unit)
+    header = layout.read_header()
+    filled = write_rows(path, len(header), layout.read_body(header), empty_is_null=True)
+    names = [" ".join(name.strip().splitlines()) for name in header]
+    used = [position for position, name in enumerate(names) if name or position in filled]
+    kept = range(used[0], used[-1] + 1)
+    unique = unique_names(names[position] for position in kept)
+    columns = [Column(name, position) for name, position in zip(unique, kept, strict=True)]
+    return Cells(path, columns, layout.notes(), unit)
+
+
+def take_sample(rows: Iterator[TextRow]) -> list[TextRow]:
+    sample, size = [], 0
+    for row in islice(rows, SAMPLE_ROWS):
+        sample.append(row)
+        size += len(row[1]) + sum(map(len, row[1]))
+        if size > SAMPLE_CHARACTERS:
+            break
+    return sample
+
+
+class _Layout:
+    def __init__(self, rows: Iterator[TextRow], options: ReadOptions, unit: str) -> None:
+        self.rows, self.options, self.unit = rows, options, unit
+        self.skipped: list[str] = []
+        self.counts: Counter[str] = Counter()
+        self.first: dict[str, int] = {}
+        self.after_blank: deque[int] = deque(maxlen=2 * MAX_FOOTER_ROWS)
+
+    def notes(self) -> list[str]:
+        return self.skipped + [
+            f"{what}: {count:,}, {'first ' * (count > 1)}at {self.unit} {self.first[what]}."
+            for what, count in self.counts.items()
+        ]
+
+    def read_header(self) -> list[str]:
+        wanted = self.options.header_line
+        for row in self.rows:
+            if _filled(row[1]) and row[0] >= (wanted or 0):
+                break
+            self._tally("Skipped rows above the header" if _filled(row[1]) else "Skipped blank rows", row[0])
+        else:
+            raise Refused(f"There is no {self.unit} {wanted} to be the header." if wanted else "The file is empty.")
+        sample = [row, *take_sample(self.rows)]
+        if wanted == 0:
+            self.rows = chain(sample, self.rows)
+            header = [""] * max(len(cells) for _, cells in sample)
+        else:
+            at = 0 if wanted else self._find_header(sample)
+            for line, cells in sample[:at]:
+                if _filled(cells):
+                    self.skipped.append(f"Skipped {self.unit} {line}, above the header: {_shown(cells)}.")
+            self.rows = chain(sample[at + 1 :], self.rows)
+            header = sample[at][1]
+        check_width(len(header))
+        return header
+
+    def read_body(self, header: list[str]) -> Iterator[TextRow]:
+        width, wanted = len(header), self.options.footer_rows
+        if wanted is not None and not 0 <= wanted <= MAX_FOOTER_ROWS:
+            raise Refused(f"A footer can have 0 to {MAX_FOOTER_ROWS} rows.")
+        held: deque[TextRow] = deque()
+        for row in self._without_blanks(header):
+            held.append(row)
+            if len(held) > MAX_FOOTER_ROWS:
+                row = held.popleft()
+                yield row if len(row[1]) == width else self._fit(row, width)
+        last = list(held)
+        end = max(0, len(last) - (self._count_footer(last, header) if wanted is None else wanted))
+        yield from (self._fit(row, width) for row in last[:end])
+        self.skipped += [f"Skipped {self.unit} {line}, below the table: {_shown(cells)}." for line, cells in last[end:]]
+
+    def _without_blanks(self, header: list[str]) -> Iterator[TextRow]:
+        is_wide, was_blank = len(header) > 1, False
+        for row in self.rows:
+            line, cells = row
+            # In a single column, "" is how programs write a missing value.
+            if not (cells and (cells[0].strip() or not is_wide)) and not _filled(cells):
+                self._tally("Skipped blank rows", line)
+                was_blank = True
+            elif is_wide and cells == header:
+                self._tally("Skipped repeats of the header", line)
+            else:
+                if was_blank:
+                    self.after_blank.append(line)
+                    was_blank = False
+                yield row
+
+    def _find_header(self, sample: list[TextRow]) -> int:
+        rows = [(at, cells) for at, (_, cells) in enumerate(sample) if _filled(cells)]
+        spans = Counter(_span(cells) for _, cells in rows)
+        width = max(spans, key=lambda span: (span > 1, spans[span], span))
+        found = rows[0][0]
+        for index, ((at, cells), (below, next_cells)) in enumerate(pairwise(rows)):
+            is_apart = below > at + 1
+            is_remark = _filled(cells)[0].startswith("#") or _filled(cells)[0].endswith(":")
+            if _span(cells) < width:
+                is_alone = _span(cells) == 1 and _start(cells) <= _start(rows[-1][1])
+                is_title = is_alone or is_remark or len(cells) * 2 <= width or (is_apart and not _figures(next_cells))
+            else:
+                heads_figures = _is_words(next_cells) and all(_figures(row) for _, row in rows[index + 2 :])
+                is_title = (is_apart or is_remark) and heads_figures and index + 2 < len(rows)
+                if is_title and not (is_remark or _figures(cells) or " " in "".join(cells)):
+                    raise self._two_headers([sample[at], sample[below]])
+            if not is_title:
+                break
+            found = below
+        line, cells = sample[found]
+        figures = [cell for cell in _figures(cells) if not YEAR_OR_DATE.fullmatch(cell)]
+        is_numbered = figures == [str(number) for number in range(len(figures))]
+        if figures and (found or (len(_figures(cells)) == len(_filled(cells)) and not is_numbered)):
+            choices = {
+                str(number): f"{self.unit.title()} {number}: {_shown(row)}"
+                for number, row in sample[: found + 1]
+                if _filled(row)
+            }
+            raise Question(
+                f"The header is unclear: {self.unit} {line}, {_shown(cells)}, looks like data.",
+                "header_line",
+                {**choices, "0": "There is no header"},
+            )
+        self._check_one_header([row for row in sample[found:] if _filled(row[1])])
+        return found
+
+    def _check_one_header(self, rows: list[TextRow]) -> None:
+        """Group names over column names: gaps or twins in the first row, and words above numbers in the second."""
+        if len(rows) < 3:
+            return
+        (_, upper), (_, lower) = rows[:2]
+        is_sparse = len(set(_filled(upper))) < len(set(_filled(lower))) - (not upper[0].strip())
+        below = rows[2:-MAX_FOOTER_ROWS] or rows[2:4]
+        if is_sparse and _is_words(lower) and all(_figures(cells) for _, cells in below):
+            raise self._two_headers(rows[:2])
+
+    def _two_headers(self, rows: list[TextRow]) -> Question:
+        return Question(
+            f"The header is unclear: {self.unit}s {rows[0][0]} and {rows[1][0]} both look like column names.",
+            "header_line",
+            {str(line): f"{self.unit.title()} {line}: {_shown(cells)}" for line, cells in rows},
+        )
+
+    def _count_footer(self, last: list[TextRow], header: list[str]) -> int:
+        if _span(header) < 2:
+            return 0
+        remarks = 0
+        while remarks < len(last) - 1 and _is_remark(last[-1 - remarks][1], header):
+            remarks += 1
+        above = len(last) - 1 - remarks
+        has_total = above > 0 and TOTAL.fullmatch(_filled(last[above][1])[0]) and _figures(last[above][1])
+        if has_total and sum(_filled(cells)[0] == _filled(last[above][1])[0] for _, cells in last) == 1:
+            count = remarks + 1
+        elif not remarks or last[-remarks][0] in self.after_blank:
+            return remarks
+        elif len(last[-remarks][1]) < len(header) or all(FIGURE.match(_filled(row)[0]) for _, row in last[:-remarks]):
+            count = remarks
+        else:
+            return 0
+        line, cells = last[-count]
+        raise Question(
+            f"{self.unit.title()} {line}, {_shown(cells)}, may be a footer rather than data.",
+            "footer_rows",
+            {str(count): "Leave out the footer", "0": "Keep it as data"},
+        )
+
+    def _fit(self, row: TextRow, width: int) -> TextRow:
+        line, cells = row
+        if extra := _filled(cells[width:]):
+            raise Refused(
+                f"{self.unit.title()} {line} has {len(cells)} values, but the header has {width}, so "
+                f"{quoted(extra[0])} would be lost. Name its column, or quote the value that holds a separator."
+            )
+        if len(cells) < width and self.unit == "line":
+            self._tally("Short rows, filled up with nulls", line)
+        return line, cells[:width] + [""] * (width - len(cells))
+
+    def _tally(self, what: str, line: int) -> None:
+        self.counts[what] += 1
+        self.first.setdefault(what, line)
+
+
+def _filled(cells: Iterable[str]) -> list[str]:
+    return [text for cell in cells if (text := cell.strip())]
+
+
+def _figures(cells: list[str]) -> list[str]:
+    return [cell for cell in _filled(cells) if FIGURE.fullmatch(cell)]
+
+
+def _is_words(cells: list[str]) -> bool:
+    filled = _filled(cells)
+    return not _figures(cells) and not set(filled) & set(MISSING) and len(filled) == _span(cells)
+
+
+def _start(cells: list[str]) -> int:
+    return next((position for position, cell in enumerate(cells) if cell.strip()), 0)
+
+
+def _span(cells: list[str]) -> int:
+    return len(cells) - _start(cells[::-1]) - _start(cells) if _filled(cells) else 0
+
+
+def _is_remark(cells: list[str], header: list[str]) -> bool:
+    """A phrase alone at the start of its row."""
+    if _span(cells) != 1 or _start(cells) > _start(header) or _figures(cells):
+        return False
+    return bool(re.search(r"[:#*©(`]|\S+ \S+ \S+|\d+ \w+|^End ", _filled(cells)[0], re.IGNORECASE))
+
+
+def _shown(cells: list[str]) -> str:
+    return quoted(", ".join(_filled(cells)))

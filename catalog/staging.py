@@ -1,0 +1,143 @@
+"""The slow half of a write: files are checked, hashed and made durable before any database transaction starts."""
+
+import hashlib
+import json
+import shutil
+import stat
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+from uuid import UUID, uuid4
+
+import pyarrow as pa
+from django.conf import settings
+from django.db import transaction
+
+from catalog.errors import Refused
+from catalog.models import Transaction
+from catalog.storage import sync
+from catalog.tables.hashing import content_hash
+from catalog.tables.source import ParquetSource, columns_of
+from catalog.tables.types import Column
+
+
+@dataclass(frozen=True)
+class Staged:
+    """A transaction that is on disk and not yet committed. All but `id` and `base` describe the whole view."""
+
+    id: UUID
+    base: Transaction | None
+    columns: list[Column] | None
+    row_count: int | None
+    files: list[dict[str, Any]]
+    content_hash: str
+
+    def paths(self) -> list[Path]:
+        return [settings.HOME / "data" / file["path"] for file in self.files]
+
+
+def stage(
+    files: Sequence[Path], *, table: bool = True, append_to: Transaction | None = None, root: Path | None = None
+) -> Staged:
+    """Moves the files, which only the server may be able to write, into the data folder. A refusal moves none.
+
+    A raw file is named by its path below `root`, or else by its own name.
+    """
+    for path in files:
+        if not stat.S_ISREG(path.lstat().st_mode):
+            raise Refused(f"{path.name} is not a regular file.")
+    earlier = append_to.files if append_to else []
+    if append_to and earlier and table != (append_to.columns is not None):
+        raise Refused("A table can't be appended to raw files." if table else "Raw files can't be appended to a table.")
+
+    source = digest = None
+    if table and (files or earlier):
+        source, digest = _read_table(files, append_to)
+        names = [f"part-{len(earlier) + at:05}.parquet" for at in range(len(files))]
+    else:
+        names = [path.relative_to(root or path.parent).as_posix() for path in files]
+        if repeated := _repeated([*(file["name"] for file in earlier), *names]):
+            raise Refused(f"The dataset would hold two files named {repeated[0]}.")
+
+    transaction_id = uuid4()
+    entries = [*earlier, *_store(dict(zip(names, files, strict=True)), transaction_id)]
+    if source and digest:
+        return Staged(transaction_id, append_to, source.columns, source.row_count, entries, digest)
+    listing = json.dumps(sorted((file["name"], file["sha256"]) for file in entries))
+    return Staged(transaction_id, append_to, None, None, entries, hashlib.sha256(listing.encode()).hexdigest())
+
+
+def discard(staged: Staged) -> None:
+    """Removes the staged files, unless they were committed."""
+    committed = Transaction.objects.filter(pk=staged.id)
+    if committed.exists():
+        return
+    # A commit whose connection broke may yet succeed. The write lock waits for it.
+    with transaction.atomic():
+        if committed.exists():
+            return
+    shutil.rmtree(_folder(staged.id), ignore_errors=True)
+
+
+def _read_table(files: Sequence[Path], base: Transaction | None) -> tuple[ParquetSource, str]:
+    expected = base.columns if base else None
+    for path in files:
+        try:
+            columns = columns_of(path)
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise Refused(f"{path.name} is not a valid Parquet file: {error}") from None
+        if repeated := _repeated([column["name"] for column in columns]):
+            raise Refused(f"Two columns are named {repeated[0]}.")
+        expected = columns if expected is None else expected
+        _require_same_columns(expected, columns)
+    try:
+        source = ParquetSource([*(base.paths() if base else []), *files])
+        return source, content_hash(source)
+    except (pa.ArrowException, OSError) as error:
+        raise Refused(f"The Parquet data is damaged: {error}") from None
+
+
+def _require_same_columns(expected: list[Column], found: list[Column]) -> None:
+    for number, pair in enumerate(zip_longest(expected, found), 1):
+        if pair[0] != pair[1]:
+            old, new = (f"{column['name']} ({column['type']})" if column else "missing" for column in pair)
+            raise Refused(f"The schemas differ: column {number} is {old} in the dataset, but {new} in the new rows.")
+
+
+def _repeated(names: list[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def _folder(transaction_id: UUID) -> Path:
+    return settings.HOME / "data" / str(transaction_id)
+
+
+def _store(files: dict[str, Path], transaction_id: UUID) -> list[dict[str, Any]]:
+    if not files:
+        return []
+    folder = _folder(transaction_id)
+    folder.mkdir(parents=True)
+    any_nested = any("/" in name for name in files)
+    try:
+        # Stored side by side, however their names nest.
+        stored = (str(at) if any_nested else name for at, name in enumerate(files))
+        entries = [_move(files[name], folder / at) | {"name": name} for name, at in zip(files, stored, strict=True)]
+        sync(folder)
+        sync(folder.parent)
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    return entries
+
+
+def _move(path: Path, target: Path) -> dict[str, Any]:
+    shutil.move(path, target)
+    target.chmod(0o444)
+    with target.open("rb") as file:
+        checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    sync(target)
+    place = f"{target.parent.name}/{target.name}"
+    return {"path": place, "size": target.stat().st_size, "sha256": checksum}

@@ -1,0 +1,1 @@
+"""Comparing and merging texts by their lines."""

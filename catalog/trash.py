@@ -1,0 +1,96 @@
+"""The trash: putting things in, taking them out, and deleting them for good."""
+
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from catalog import events, moving, permissions, resources, signals, storage
+from catalog.errors import Conflict, NotFound, Refused
+from catalog.models import Resource, Transaction
+from catalog.permissions import Role
+
+
+def trashed(user: User) -> QuerySet[Resource]:
+    return permissions.allowed(user, Role.OWNER, with_trash=True).filter(trashed_at__isnull=False)
+
+
+@transaction.atomic
+def trash(user: User, ids: Iterable[UUID | str]) -> None:
+    for resource in _outermost([permissions.require(user, Role.OWNER, pk) for pk in ids]):
+        if resource.kind == Resource.HOME:
+            raise Refused("A home folder can't be moved to the trash.")
+        for part in _subtree(resource):
+            signals.trashing.send(Resource, resource=part, user=user)
+        resource.trashed_at = timezone.now()
+        resource.save(update_fields=["trashed_at"])
+        resources.audit(user, "trash", resource)
+        resources.announce_change(resource)
+    events.announce(events.ACCESS, "access")
+
+
+@transaction.atomic
+def restore(user: User, ids: Iterable[UUID | str], name: str | None = None) -> None:
+    """Puts all of them back where they were, or none. A new name settles a clash."""
+    chosen = [_require_trashed(user, pk) for pk in ids]
+    for resource in chosen:
+        resource.trashed_at = None
+        resource.name = resource.name if name is None else name
+        moving.save_place(resource)
+        resources.audit(user, "restore", resource)
+    for resource in chosen:
+        if link := resource.ancestor_links.filter(ancestor__trashed_at__isnull=False).order_by("-distance").first():
+            if trashed(user).filter(pk=link.ancestor_id).exists():
+                raise Conflict(
+                    f"{resource.name} was in {link.ancestor.name}, which is in the trash. Restore that first."
+                )
+            raise Conflict(f"{resource.name} was in a folder that is in the trash. Its owner must restore that first.")
+    events.announce(events.ACCESS, "access")
+
+
+@transaction.atomic
+def delete_for_good(user: User, ids: Iterable[UUID | str]) -> None:
+    for resource in _outermost([_require_trashed(user, pk) for pk in ids]):
+        remove(user, resource)
+    events.announce(events.ACCESS, "access")
+
+
+def remove(user: User, resource: Resource) -> None:
+    """Checks no right, so that it also serves for what can't outlive a thing that is being deleted."""
+    if not (parts := list(_subtree(resource))):
+        return
+    for part in parts:
+        signals.deleting.send(Resource, resource=part, user=user)
+    resources.audit(user, "delete", resource)
+    storage.remove_after_commit(settings.HOME / "data" / name for name in _data_folders(resource))
+    _subtree(resource).delete()
+
+
+def _require_trashed(user: User, resource_id: UUID | str) -> Resource:
+    resource = trashed(user).filter(pk=resource_id).first()
+    if resource is None:
+        raise NotFound("There is no such thing in your trash.")
+    return resource
+
+
+def _subtree(resource: Resource) -> QuerySet[Resource]:
+    return Resource.objects.filter(ancestor_links__ancestor=resource)
+
+
+def _outermost(chosen: list[Resource]) -> list[Resource]:
+    """Without those that go along with a chosen folder anyway."""
+    by_id = {resource.pk: resource for resource in chosen}
+    chains = resources.ancestors_of(by_id)
+    return [resource for pk, resource in by_id.items() if not any(above.pk in by_id for above in chains[pk][:-1])]
+
+
+def _data_folders(resource: Resource) -> set[str]:
+    folders = set()
+    for pk, files in Transaction.objects.filter(dataset__in=_subtree(resource).values("pk")).values_list("pk", "files"):
+        folders |= {str(pk), *(PurePosixPath(file["path"]).parts[0] for file in files)}
+    return folders

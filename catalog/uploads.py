@@ -1,0 +1,154 @@
+"""Putting a file into a dataset: the same steps for the command and for the browser."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import UUID
+
+import pyarrow as pa
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction as db
+
+from catalog import datasets, resources, storage
+from catalog.errors import Conflict, Refused
+from catalog.models import MASTER, Dataset, Resource, Transaction
+from catalog.permissions import Role
+from catalog.readers.convert import convert
+from catalog.readers.formats import NotATable, read_cells
+from catalog.readers.options import ReadOptions, check_size
+from catalog.tables.source import ParquetSource
+
+DEFAULTS = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Destination:
+    # Finds or creates the dataset. It runs inside a database transaction, so a refusal leaves nothing behind.
+    dataset: Callable[[], Dataset]
+    branch: str
+    append: bool
+
+
+def upload_file(
+    user: User,
+    file: Path,
+    path: str,
+    *,
+    branch: str = MASTER,
+    append: bool = False,
+    options: ReadOptions = DEFAULTS,
+    raw: bool = False,
+) -> Transaction:
+    """Replaces or appends to the dataset at `path`, creating what is missing. Its note says what was skipped."""
+    destination = Destination(lambda: _find_or_create(user, path), branch, append)
+    base = check_destination(user, destination)
+    try:
+        if not file.is_file():
+            raise Refused(f"There is no file at {file}.")
+        check_size(file.stat().st_size, size_limit())
+        with TemporaryDirectory(dir=uploads_folder()) as scratch:
+            folder = Path(scratch)
+            try:
+                cells = None if raw else read_cells(file, file.name, options, folder, size_limit())
+            except NotATable:
+                cells = None
+            if cells is None:
+                resources.check_name(file.name)
+                copy = shutil.copyfile(file, folder / file.name)
+                return publish(user, destination, base, copy, file.name, table=False, notes=[])
+            table = convert(cells, options, folder / "table.parquet", schema_of(base))
+            return publish(user, destination, base, table.path, file.name, table=True, notes=table.notes)
+    except OSError as error:
+        raise Refused(f"{file.name} can't be uploaded: {error.strerror or error}.") from None
+
+
+def check_destination(user: User, destination: Destination) -> Transaction | None:
+    """Refuses, before the slow work, what the commit would refuse. Returns the transaction to append to."""
+    return _try_out(user, destination)[1]
+
+
+def _try_out(user: User, destination: Destination) -> tuple[Dataset, Transaction | None]:
+    with db.atomic():
+        dataset = destination.dataset()
+        datasets.require_writable(user, dataset.pk, destination.branch)
+        base = _base(dataset, destination)
+        db.set_rollback(True)
+    return dataset, base
+
+
+def publish(
+    user: User,
+    destination: Destination,
+    base: Transaction | None,
+    file: Path,
+    name: str,
+    *,
+    table: bool,
+    notes: list[str],
+) -> Transaction:
+    """Moves `file` into the dataset. `name` is what the user calls it."""
+    staged = datasets.stage([file], table=table, append_to=base)
+    try:
+        datasets.vet(_try_out(user, destination)[0].pk, destination.branch, staged)
+        with db.atomic():
+            dataset = destination.dataset()
+            if _base(dataset, destination) != base:
+                raise Conflict(f"{dataset} changed while this append was prepared. Append again.")
+            note = "\n".join([f"Uploaded {name}", *notes])
+            return datasets.commit(user, dataset, destination.branch, staged, note=note)
+    finally:
+        datasets.discard(staged)
+
+
+def existing_dataset(user: User, dataset_id: UUID, branch: str, append: bool) -> Destination:
+    return Destination(lambda: datasets.open_dataset(user, dataset_id, Role.EDITOR), branch, append)
+
+
+def new_dataset(user: User, folder_id: UUID, name: str, branch: str) -> Destination:
+    """If a dataset has the name, the refusal carries its id, so that the user can replace it or append."""
+
+    def create() -> Dataset:
+        try:
+            return datasets.create_dataset(user, name, folder_id)
+        except Conflict as clash:
+            twins = Dataset.objects.filter(resource__parent=folder_id, resource__name=name, resource__trashed_at=None)
+            twin = twins.filter(producer_key="").first()
+            raise Conflict(str(clash), dataset_id=twin and twin.pk) from None
+
+    return Destination(create, branch, append=False)
+
+
+def schema_of(base: Transaction | None) -> pa.Schema | None:
+    return ParquetSource(base.paths()[:1]).schema if base and base.columns else None
+
+
+def size_limit() -> int:
+    return settings.MAX_UPLOAD_MB * 2**20
+
+
+def uploads_folder() -> Path:
+    """Where uploads in progress live. Asking for it clears out those that were abandoned."""
+    root = settings.HOME / "uploads"
+    root.mkdir(mode=0o700, exist_ok=True)
+    for folder in filter(storage.is_abandoned, root.iterdir()):
+        shutil.rmtree(folder, ignore_errors=True)
+    return root
+
+
+def _find_or_create(user: User, path: str) -> Dataset:
+    if resources.find(user, path):
+        return datasets.open_dataset(user, resources.resolve(user, path, Resource.DATASET).pk, Role.EDITOR)
+    folder, name = resources.make_parents(user, path)
+    return datasets.create_dataset(user, name, folder.pk)
+
+
+def _base(dataset: Dataset, destination: Destination) -> Transaction | None:
+    if not destination.append:
+        return None
+    base = datasets.heads([dataset.pk], [destination.branch]).get(dataset.pk)
+    if base is None and dataset.transactions.exists():
+        raise Refused(f"{dataset} has nothing on the branch {destination.branch} to append to.")
+    return base
