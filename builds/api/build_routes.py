@@ -1,0 +1,106 @@
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from ninja import Query, Router, Schema
+
+from builds import batch, jobs, listing
+from builds.api.build_schemas import BuildHead, BuildsPage, Timeline, heads_of
+from builds.api.schemas import JobOut, briefly
+from builds.batch import BuildRequest
+from builds.listing import BuildFilter, BuildStatus
+from builds.models import Build, Status, Waiting
+from catalog.api.base import Request
+
+router = Router(tags=["builds"])
+
+
+class PlanEntry(Schema):
+    dataset: UUID
+    name: str
+    status: Literal["planned", "skipped", "blocked"]
+    reason: str
+    # From its recent jobs. Null if it has none.
+    estimate_seconds: float | None
+
+
+class BuildOut(Schema):
+    id: int
+    status: BuildStatus
+    interactive: bool
+    branch: str
+    fallbacks: list[str]
+    user: str | None
+    created_at: datetime
+    finished_at: datetime | None
+    # Those that the user can view, parents first.
+    jobs: list[JobOut]
+
+
+@router.post("/builds/plan", response=list[PlanEntry])
+def plan_build(request: Request, body: BuildRequest) -> list[PlanEntry]:
+    """Builds nothing."""
+    entries = batch.preview(request.auth, body)
+    seconds = batch.estimates([entry.dataset for entry in entries])
+    return [
+        PlanEntry(
+            dataset=e.dataset, name=e.name, status=e.status, reason=e.reason, estimate_seconds=seconds.get(e.dataset)
+        )
+        for e in entries
+    ]
+
+
+@router.post("/builds", response=BuildOut)
+def start_build(request: Request, body: BuildRequest) -> BuildOut:
+    return _describe(request, batch.start(request.auth, body))
+
+
+@router.get("/builds/{int:id}", response=BuildOut)
+def get_build(request: Request, id: int) -> BuildOut:
+    return _describe(request, jobs.find_build(request.auth, id))
+
+
+@router.get("/builds", response=BuildsPage)
+def list_builds(request: Request, wanted: Query[BuildFilter]) -> dict[str, object]:
+    summaries, more = listing.page(request.auth, wanted)
+    heads = heads_of(request.auth, [summary.build for summary in summaries])
+    rows = [head | {"counts": s.counts, "last_job": s.last_job} for head, s in zip(heads, summaries, strict=True)]
+    return {"items": rows, "more": more}
+
+
+@router.get("/builds/{int:id}/timeline", response=Timeline)
+def get_timeline(request: Request, id: int) -> dict[str, object]:
+    """Every job in a few fields, so that a build of thousands can be followed."""
+    build = jobs.find_build(request.auth, id)
+    fields = ("id", "name", "source", "key", "status", "waiting", "failed_attempts", "started_at", "finished_at")
+    labels = dict(Status.choices) | dict(Waiting.choices)
+    listed = [
+        job
+        | {
+            "label": labels[job["waiting" if job["status"] == Status.QUEUED else "status"]],
+            "attempt": len(job["failed_attempts"]) + 1,
+        }
+        for job in jobs.visible(request.auth).filter(build=build).values(*fields)
+    ]
+    same = ("fallbacks", "force", "abort_on_failure", "retries")
+    return heads_of(request.auth, [build])[0] | {name: getattr(build, name) for name in same} | {"jobs": listed}
+
+
+@router.post("/builds/{int:id}/cancel", response={204: None})
+def cancel_build(request: Request, id: int) -> None:
+    jobs.cancel_build(request.auth, id)
+
+
+@router.post("/builds/{int:id}/retry", response=BuildHead)
+def retry_build(request: Request, id: int) -> dict[str, object]:
+    return heads_of(request.auth, [batch.retry(request.auth, id)])[0]
+
+
+def _describe(request: Request, build: Build) -> BuildOut:
+    listed = jobs.visible(request.auth).filter(build=build).select_related("build").defer("plan", "logic", "provenance")
+    same = ("id", "status", "interactive", "branch", "fallbacks", "created_at", "finished_at")
+    return BuildOut(
+        **{name: getattr(build, name) for name in same},
+        user=build.user.username if build.user else None,
+        jobs=list(briefly(request.auth, listed).values()),
+    )

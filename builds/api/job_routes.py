@@ -1,0 +1,65 @@
+from typing import Annotated
+from uuid import UUID
+
+from django.http import HttpResponse
+from ninja import Router, Schema
+from pydantic import Field, NonNegativeInt
+
+from builds import jobs, sessions
+from builds.api.schemas import JobDetail, in_detail
+from builds.models import UNFINISHED
+from catalog.api.base import Request
+from catalog.api.tables import add_table_routes
+
+router = Router(tags=["jobs"])
+
+PLOT_TYPES = {"png": "image/png", "svg": "image/svg+xml", "plotly": "application/json"}
+
+add_table_routes(router, "/jobs/{id}/table", lambda user, id: jobs.read_preview(jobs.open_results(user, id)))
+
+
+class LogOut(Schema):
+    text: str
+    # Where to go on from.
+    offset: int
+    # Whether nothing more will come.
+    complete: bool
+
+
+class JobIds(Schema):
+    ids: Annotated[list[UUID], Field(min_length=1, max_length=5000)]
+
+
+class StartupLog(Schema):
+    text: str
+
+
+@router.post("/jobs/cancel", response={204: None})
+def cancel_jobs(request: Request, body: JobIds) -> None:
+    jobs.cancel(request.auth, body.ids)
+
+
+@router.get("/jobs/{id}", response=JobDetail)
+def get_job(request: Request, id: UUID) -> JobDetail:
+    return in_detail(request.auth, jobs.find(request.auth, id))
+
+
+@router.get("/jobs/{id}/log", response=LogOut)
+def get_log(request: Request, id: UUID, offset: Annotated[NonNegativeInt, Field(lt=2**40)] = 0) -> LogOut:
+    job = jobs.open_results(request.auth, id)
+    text, end = jobs.read_log(job, offset)
+    is_last_chunk = end - offset < jobs.LOG_CHUNK_BYTES - 3
+    return LogOut(text=text, offset=end, complete=job.status not in UNFINISHED and is_last_chunk)
+
+
+@router.get("/jobs/{id}/plots/{index}")
+def get_plot(request: Request, id: UUID, index: int) -> HttpResponse:
+    plot, path = jobs.find_plot(jobs.open_results(request.auth, id), index)
+    # An SVG can hold scripts, which must not run as this site if it is opened by itself.
+    headers = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
+    return HttpResponse(path.read_bytes(), PLOT_TYPES[plot.format], headers=headers)
+
+
+@router.get("/modules/{id}/log", response=StartupLog)
+def get_startup_log(request: Request, id: UUID) -> StartupLog:
+    return StartupLog(text=sessions.own_module(request.auth, id).startup_log)

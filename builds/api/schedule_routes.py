@@ -1,0 +1,184 @@
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db.models import Max
+from django.utils import timezone
+from ninja import Query, Router, Schema
+from pydantic import Field
+
+from builds.models import Heartbeat, Schedule, ScheduleRun
+from builds.scheduling import access, managing, triggers, wording
+from builds.scheduling.managing import ScheduleDefinition
+from builds.scheduling.triggers import Trigger
+from catalog.api.base import Request
+from catalog.permissions import Role
+
+router = Router(tags=["schedules"])
+
+PAGE = 50
+NEXT_TIMES = 5
+SILENT_AFTER = timedelta(seconds=60)
+
+Offset = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class ScheduleRunOut(Schema):
+    id: int
+    status: Literal["running", "succeeded", "skipped", "failed", "canceled", "refused", "ignored"]
+    cause: str
+    message: str
+    build_id: int | None
+    started_at: datetime
+    finished_at: datetime | None
+
+
+class TriggerInWords(Schema):
+    words: str
+    next_times: list[datetime]
+
+
+class ScheduleOut(TriggerInWords):
+    id: UUID
+    definition: ScheduleDefinition
+    version: int
+    # Of the datasets and schedules in the definition that the user can view.
+    names: dict[str, str]
+    paused: bool
+    # It runs again when the present run ends.
+    pending: bool
+    runs_as: str | None
+    can_edit: bool
+    last_run: ScheduleRunOut | None
+
+
+class SchedulesQuery(Schema):
+    # Those that have one of these as a target.
+    datasets: list[UUID] = Field([], max_length=200)
+    search: str = Field("", max_length=200)
+    offset: Offset = 0
+
+
+class SchedulesPage(Schema):
+    items: list[ScheduleOut]
+    total: int
+
+
+class ScheduleRunsPage(Schema):
+    items: list[ScheduleRunOut]
+    total: int
+
+
+class ScheduleEdit(Schema):
+    definition: ScheduleDefinition
+    version: int
+
+
+class SchedulePause(Schema):
+    paused: bool
+
+
+class HeartbeatOut(Schema):
+    name: str
+    at: datetime
+    alive: bool
+    error: str
+    error_at: datetime | None
+
+
+@router.get("/heartbeats", response=list[HeartbeatOut])
+def list_heartbeats(request: Request) -> list[HeartbeatOut]:
+    """Of the scheduler and the engine's other periodic tasks. An error can quote anything, so only admins read it."""
+    return [
+        HeartbeatOut(
+            name=beat.name,
+            at=beat.at,
+            alive=timezone.now() - beat.at < SILENT_AFTER,
+            error=beat.error if request.auth.is_superuser else "",
+            error_at=beat.error_at,
+        )
+        for beat in Heartbeat.objects.order_by("name")
+    ]
+
+
+@router.get("/schedules", response=SchedulesPage)
+def list_schedules(request: Request, query: Query[SchedulesQuery]) -> SchedulesPage:
+    found = access.visible(request.auth).filter(name__icontains=query.search).order_by("name", "pk")
+    if query.datasets:
+        found = found.filter(pk__in=Schedule.objects.filter(targets__in=query.datasets))
+    page = found.select_related("saved_by").prefetch_related("targets")[query.offset : query.offset + PAGE]
+    return SchedulesPage(items=_describe(request.auth, *page), total=found.count())
+
+
+@router.post("/schedules", response=ScheduleOut)
+def create_schedule(request: Request, body: ScheduleDefinition) -> ScheduleOut:
+    return _describe(request.auth, managing.create_schedule(request.auth, body))[0]
+
+
+@router.post("/schedules/wording", response=TriggerInWords)
+def word_trigger(request: Request, body: Trigger) -> TriggerInWords:
+    """Stores nothing."""
+    now = timezone.now()
+    triggers.check(body, now)
+    names = access.names(request.auth, body.datasets, body.schedules)
+    return TriggerInWords(words=wording.describe(body, names), next_times=triggers.next_times(body, now, NEXT_TIMES))
+
+
+@router.get("/schedules/{id}", response=ScheduleOut)
+def get_schedule(request: Request, id: UUID) -> ScheduleOut:
+    return _describe(request.auth, access.require(request.auth, id))[0]
+
+
+@router.put("/schedules/{id}", response=ScheduleOut)
+def edit_schedule(request: Request, id: UUID, body: ScheduleEdit) -> ScheduleOut:
+    return _describe(request.auth, managing.edit_schedule(request.auth, id, body.definition, body.version))[0]
+
+
+@router.delete("/schedules/{id}", response={204: None})
+def delete_schedule(request: Request, id: UUID) -> None:
+    managing.delete_schedule(request.auth, id)
+
+
+@router.put("/schedules/{id}/paused", response=ScheduleOut)
+def pause_schedule(request: Request, id: UUID, body: SchedulePause) -> ScheduleOut:
+    return _describe(request.auth, managing.pause(request.auth, id, paused=body.paused))[0]
+
+
+@router.post("/schedules/{id}/runs", response=ScheduleOut)
+def run_schedule_now(request: Request, id: UUID) -> ScheduleOut:
+    return _describe(request.auth, managing.run_now(request.auth, id))[0]
+
+
+@router.get("/schedules/{id}/runs", response=ScheduleRunsPage)
+def list_schedule_runs(request: Request, id: UUID, offset: Offset = 0) -> dict[str, object]:
+    runs = access.require(request.auth, id).runs.order_by("-pk")
+    return {"items": list(runs[offset : offset + PAGE]), "total": runs.count()}
+
+
+def _describe(user: User, *schedules: Schedule) -> list[ScheduleOut]:
+    definitions = [managing.definition_of(schedule) for schedule in schedules]
+    datasets = [{*d.build.datasets, *d.build.excluded, *d.trigger.datasets} for d in definitions]
+    names = access.names(user, set().union(*datasets), {pk for d in definitions for pk in d.trigger.schedules})
+    ids = [schedule.pk for schedule in schedules]
+    editable = set(access.visible(user, Role.EDITOR).filter(pk__in=ids).values_list("pk", flat=True))
+    acted = ScheduleRun.objects.filter(schedule__in=ids).exclude(status=ScheduleRun.Status.IGNORED)
+    latest = ScheduleRun.objects.filter(pk__in=acted.values("schedule").annotate(last=Max("pk")).values("last"))
+    last_runs = {run.schedule_id: ScheduleRunOut.from_orm(run) for run in latest}
+    now = timezone.now()
+    return [
+        ScheduleOut(
+            id=schedule.pk,
+            definition=definition,
+            version=schedule.version,
+            names={str(pk): names[pk] for pk in mentioned | definition.trigger.schedules if pk in names},
+            words=wording.describe(definition.trigger, names),
+            next_times=[] if schedule.paused else triggers.next_times(definition.trigger, now, NEXT_TIMES),
+            paused=schedule.paused,
+            pending=bool(schedule.pending),
+            runs_as=schedule.saved_by.username if schedule.saved_by else None,
+            can_edit=schedule.pk in editable,
+            last_run=last_runs.get(schedule.pk),
+        )
+        for schedule, definition, mentioned in zip(schedules, definitions, datasets, strict=True)
+    ]

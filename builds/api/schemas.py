@@ -1,0 +1,156 @@
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from ninja import Schema
+
+from builds import jobs
+from builds.environments import missing
+from builds.environments.choices import NamedPackage
+from builds.models import Job
+from catalog import permissions
+from catalog.permissions import Role
+from runtime.protocol import Failure, Outcome
+
+JobStatus = Literal["queued", "running", "succeeded", "failed", "canceled", "aborted", "skipped"]
+BRIEF_MESSAGE_LENGTH = 400
+
+
+class JobOut(Schema):
+    id: UUID
+    build: int
+    name: str
+    # The workbook, and the node's id.
+    source: UUID
+    key: str
+    output: UUID | None
+    branch: str
+    interactive: bool
+    status: JobStatus
+    # The status in words, which for a queued job say what it waits for.
+    label: str
+    canceling: bool
+    module: UUID | None
+    tasks_done: int
+    tasks_total: int
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    transaction: UUID | None
+    # False if it read a dataset that the user can't view. The fields below are then empty.
+    readable: bool
+    failure: Failure | None
+    # The package to add, if it failed for the lack of one.
+    missing_package: NamedPackage | None
+    returned: Literal["table", "files", "object", "nothing"]
+    text: str
+    # Whether /jobs/{id}/table has a preview, and whether the table goes on beyond it.
+    has_preview: bool
+    truncated: bool
+    # The format of each of /jobs/{id}/plots/{index}.
+    plots: list[Literal["png", "svg", "plotly"]]
+
+
+class StepOut(Schema):
+    key: str
+    name: str
+    language: str
+    code: str
+    global_code: str
+
+
+class FailedAttempt(Schema):
+    finished_at: datetime
+    message: str
+
+
+class JobDetail(JobOut):
+    # Those that were followed by a retry, and when the next is due.
+    failed_attempts: list[FailedAttempt]
+    retry_at: datetime | None
+    user: str | None
+    source_kind: str
+    revision: int
+    environment: str
+    module_note: str
+    steps: list[StepOut]
+
+
+class ModuleOut(Schema):
+    id: UUID
+    environment: str
+    state: Literal["starting", "ready", "stopped", "failed"]
+    interactive: bool
+    end_reason: str
+    created_at: datetime
+    ready_at: datetime | None
+    claimed_at: datetime | None
+    stopped_at: datetime | None
+
+
+def briefly(user: User, listed: Iterable[Job]) -> dict[UUID, JobOut]:
+    """For lists: without stacks and long messages."""
+    listed = list(listed)
+    readable = jobs.with_readable_results(user, listed)
+    described = {job.pk: JobOut(**_fields(job, job.pk in readable)) for job in listed}
+    for job in described.values():
+        job.text = job.text[:BRIEF_MESSAGE_LENGTH]
+        if job.failure:
+            job.failure = replace(
+                job.failure, message=job.failure.message[:BRIEF_MESSAGE_LENGTH], traceback="", details=""
+            )
+    return described
+
+
+def in_detail(user: User, job: Job) -> JobDetail:
+    steps = job.read_plan().steps if permissions.may(user, Role.VIEWER, job.source_id) else ()
+    readable = bool(jobs.with_readable_results(user, [job]))
+    return JobDetail(
+        **_fields(job, readable),
+        failed_attempts=job.failed_attempts if readable else [],
+        retry_at=job.retry_at,
+        user=job.build.user.username if job.build.user else None,
+        source_kind=job.source.kind,
+        revision=job.revision,
+        environment=job.environment,
+        module_note=job.module_note,
+        steps=[StepOut.from_orm(step) for step in steps],
+    )
+
+
+def _fields(job: Job, readable: bool) -> dict:
+    outcome = job.read_outcome() if readable else Outcome()
+    has_preview = outcome.returned == "table" and job.status == "succeeded" and job.output_id is None
+    same = (
+        "id",
+        "name",
+        "key",
+        "status",
+        "label",
+        "tasks_done",
+        "tasks_total",
+        "created_at",
+        "started_at",
+        "finished_at",
+    )
+    return {name: getattr(job, name) for name in same} | {
+        "build": job.build_id,
+        "source": job.source_id,
+        "output": job.output_id,
+        "branch": job.build.branch,
+        "interactive": job.build.interactive,
+        "canceling": job.cancel_requested and job.status == "running",
+        "module": job.module_id,
+        "transaction": job.transaction_id,
+        "readable": readable,
+        "failure": outcome.failure,
+        "missing_package": outcome.failure and missing.behind_failure(outcome.failure.message),
+        "returned": outcome.returned,
+        "text": outcome.text,
+        "has_preview": has_preview and not job.expired_at,
+        "truncated": outcome.truncated,
+        "plots": [] if job.expired_at else [plot.format for plot in outcome.plots],
+    }

@@ -1,0 +1,190 @@
+"""Batch builds: previewing one, and starting it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated, Literal
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Avg, F
+from django.utils import timezone
+from pydantic import Field
+
+from builds import executors, jobs, planner, queue
+from builds.inputs import among
+from builds.models import UNFINISHED, Build, Job, JobSpec, Status
+from builds.pipeline import Pipeline
+from builds.planner import Strategy
+from builds.specs import Value
+from catalog import permissions
+from catalog.datasets import check_branch_name
+from catalog.errors import Forbidden, NotFound, Refused
+from catalog.models import MASTER, Resource
+from catalog.permissions import Role
+
+MAX_FALLBACKS = 100
+ESTIMATES_LOOK_BACK = timedelta(days=90)
+
+DatasetIds = Annotated[list[UUID], Field(max_length=20_000)]
+
+
+class BuildRequest(Value):
+    datasets: Annotated[DatasetIds, Field(min_length=1)]
+    strategy: Strategy = "ancestors"
+    # Left out, with all that is reached only through them.
+    excluded: DatasetIds = []
+    force: bool = False
+    branch: str = MASTER
+    fallbacks: Annotated[list[str], Field(max_length=MAX_FALLBACKS)] = []
+    # The first job to fail for good stops all the others.
+    abort_on_failure: bool = False
+    retries: Annotated[int, Field(ge=0, le=10)] = 0
+    retry_wait_seconds: Annotated[int, Field(ge=0, le=3600)] = 60
+
+
+class Circular(Refused):
+    pass
+
+
+@dataclass(frozen=True)
+class Entry:
+    dataset: UUID
+    name: str
+    spec: JobSpec
+    # "blocked" is an ancestor that is out of date, and that the user may not build.
+    status: Literal["planned", "skipped", "blocked"]
+    reason: str
+    after: frozenset[UUID] = frozenset()
+
+
+def preview(user: User, request: BuildRequest) -> list[Entry]:
+    """Parents first. What the user can't view is neither listed nor walked through."""
+    for name in (request.branch, *request.fallbacks):
+        check_branch_name(name)
+    selected = set(request.datasets)
+    pipeline = Pipeline(request.branch, request.fallbacks, above=selected)
+    relevant = selected | {ref.dataset for refs in pipeline.inputs.values() for ref in refs if ref.dataset}
+    names, editable = _rights(user, relevant)
+    if selected - names.keys():
+        raise NotFound("There is no such dataset, or you can't view it.")
+    parents = {output: pipeline.followed[output] for output in pipeline.specs}
+    chosen = planner.scope(parents, selected, request.strategy, set(request.excluded) | (relevant - names.keys()))
+    if not chosen:
+        raise Refused(f"There is nothing to build: no saved node makes the selection on {request.branch}.")
+    # An input that was deleted for good fails the job, with that reason.
+    hidden = (
+        set(Resource.objects.filter(among("pk", relevant - names.keys())).values_list("pk", flat=True)) - names.keys()
+    )
+    barred = {output for output in chosen if output not in editable or not hidden.isdisjoint(pipeline.parents[output])}
+    for output in barred & selected:
+        raise Forbidden(f"To build {names[output]} you must be able to edit it, and to view its inputs.")
+    recorded = executors.made_in_server(selected & chosen)
+    try:
+        planned = planner.plan(parents, chosen - barred, chosen if request.force else {*pipeline.own_causes, *recorded})
+    except planner.Cycle as cycle:
+        path = " → ".join(names.get(dataset, "a dataset that you can't view") for dataset in cycle.datasets)
+        raise Circular(f"These datasets are built from each other, so none can come first: {path}.") from None
+    blocked = [
+        Entry(output, names[output], pipeline.specs[output], "blocked", "It is out of date, but you may not build it.")
+        for output in sorted(barred & pipeline.causes.keys())
+    ]
+    sources = permissions.allowed(user).filter(among("pk", {pipeline.specs[output].source_id for output in chosen}))
+    open_sources = set(sources.values_list("pk", flat=True))
+    return blocked + [
+        _entry(step, pipeline, names, open_sources, request.force, step.dataset in recorded) for step in planned
+    ]
+
+
+@transaction.atomic
+def start(user: User, request: BuildRequest) -> Build:
+    return submit(user, request, preview(user, request))
+
+
+def retry(user: User, build_id: int) -> Build:
+    """A new build of what this one left unbuilt, with today's logic and inputs."""
+    build = jobs.find_build(user, build_id)
+    if build.interactive:
+        raise Refused("An interactive run is retried by running its nodes again.")
+    if build.status in UNFINISHED:
+        raise Refused(f"{build} has not ended yet.")
+    unbuilt = jobs.visible(user).filter(build=build).exclude(status__in=[Status.SUCCEEDED, Status.SKIPPED])
+    datasets = [output for output in unbuilt.values_list("output", flat=True) if output]
+    if not datasets:
+        raise Refused(f"{build} left nothing unbuilt.")
+    same = ("branch", "fallbacks", "force", "abort_on_failure", "retries", "retry_wait_seconds")
+    options = {name: getattr(build, name) for name in same}
+    # A plan can be larger than the selection that one request may name.
+    return start(user, BuildRequest.model_construct(datasets=datasets, strategy="selected", **options))
+
+
+def submit(user: User, request: BuildRequest, previewed: list[Entry]) -> Build:
+    """Call it in the transaction of the preview. What is up to date is recorded as skipped, and starts no module."""
+    entries = [entry for entry in previewed if entry.status != "blocked"]
+    index = {entry.dataset: position for position, entry in enumerate(entries)}
+    running = {entry.spec.pk for entry in entries if entry.status == "planned"}
+    plans = dict(JobSpec.objects.filter(among("pk", running)).values_list("pk", "plan"))
+    for entry in entries:
+        entry.spec.plan = plans.get(entry.spec.pk, {"steps": []})
+    return queue.accept(
+        user,
+        [entry.spec.as_spec() for entry in entries],
+        {
+            index[entry.dataset]: [index[parent] for parent in entry.after]
+            for entry in entries
+            if entry.status == "planned"
+        },
+        branch=request.branch,
+        fallbacks=request.fallbacks,
+        interactive=False,
+        force=request.force,
+        abort_on_failure=request.abort_on_failure,
+        retries=request.retries,
+        retry_wait_seconds=request.retry_wait_seconds,
+        skipped={index[entry.dataset] for entry in entries if entry.status == "skipped"},
+    )
+
+
+def estimates(datasets: Collection[UUID]) -> dict[UUID, float]:
+    """The mean seconds of each dataset's recent jobs."""
+    recent = Job.objects.filter(status=Status.SUCCEEDED, finished_at__gt=timezone.now() - ESTIMATES_LOOK_BACK)
+    by_dataset = recent.filter(among("output", datasets)).order_by().values_list("output")
+    means = by_dataset.annotate(mean=Avg(F("finished_at") - F("started_at")))
+    return {output: mean.total_seconds() for output, mean in means if output and mean is not None}
+
+
+def _rights(user: User, datasets: set[UUID]) -> tuple[dict[UUID, str], set[UUID]]:
+    def allowed(role: Role) -> dict[UUID, str]:
+        found = permissions.allowed(user, role).filter(among("pk", datasets), kind=Resource.DATASET)
+        return dict(found.values_list("pk", "name"))
+
+    return allowed(Role.VIEWER), set(allowed(Role.EDITOR))
+
+
+def _entry(
+    step: planner.Planned[UUID],
+    pipeline: Pipeline,
+    names: dict[UUID, str],
+    open_sources: set[UUID],
+    force: bool,
+    recorded: bool,
+) -> Entry:
+    output = step.dataset
+    if causes := pipeline.own_causes.get(output):
+        knows_code = pipeline.specs[output].source_id in open_sources
+        reason = " ".join(dict.fromkeys(cause.message if knows_code else cause.without_code(names) for cause in causes))
+    elif force:
+        reason = "The build is forced."
+    elif recorded:
+        reason = "A build that targets it always records a transaction."
+    elif step.runs:
+        rebuilt = ", ".join(names[parent] for parent in pipeline.followed[output] if parent in step.after)
+        reason = f"It is built if {rebuilt} comes out differently."
+    elif output in pipeline.causes:
+        reason = "Its inputs have not changed. An ancestor is out of date, but is not in this build."
+    else:
+        reason = "It is up to date."
+    return Entry(
+        output, names[output], pipeline.specs[output], "planned" if step.runs else "skipped", reason, step.after
+    )

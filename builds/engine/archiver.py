@@ -1,0 +1,38 @@
+"""Makes the class-data archive when nobody needs the processor."""
+
+import asyncio
+import logging
+import time
+
+from builds.modules.archiving import NotArchived, make_archive
+
+IDLE_SECONDS = 15
+
+logger = logging.getLogger(__name__)
+
+
+class Archiver:
+    def __init__(self) -> None:
+        self._busy_at = time.monotonic()
+        self._task: asyncio.Task[None] | None = None
+
+    def give_way(self) -> None:
+        self._busy_at = time.monotonic()
+        if self._task and not self._task.cancelling():
+            self._task.cancel()
+
+    def use_idle_time(self) -> None:
+        """An attempt that has come to its end, well or badly, is the last."""
+        if (self._task is None or self._task.cancelled()) and time.monotonic() - self._busy_at > IDLE_SECONDS:
+            self._task = asyncio.create_task(self._make())
+
+    async def close(self) -> None:
+        self.give_way()
+        if self._task:
+            await asyncio.wait([self._task])
+
+    async def _make(self) -> None:
+        try:
+            await make_archive()
+        except NotArchived as error:
+            logger.warning("Spark will start more slowly, since its classes could not be archived. %s", error)

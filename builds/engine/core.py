@@ -1,0 +1,165 @@
+"""The engine's loop: it sleeps until something changes, and then does what the database says."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from contextvars import copy_context
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.utils import timezone
+
+from builds import queue
+from builds.engine import records
+from builds.engine.database import db
+from builds.engine.execution import execute
+from builds.engine.hosted import modules_folder
+from builds.engine.pool import Pool
+from builds.environments import installs
+from builds.models import UNFINISHED, Build, Job, SparkModule, Status
+from builds.modules import end_leftovers
+from builds.sessions import ModuleKey
+from catalog import events
+
+# Only for idle modules, spares, and a wake-up that was lost.
+TICK_SECONDS = 1
+STOPPED = "The server was stopped."
+CRASHED = "The server stopped unexpectedly."
+UNRECORDED = "How it ended could not be recorded. The disk was full, or the database out of reach."
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Survey:
+    ready: list[UUID]
+    wanted: set[UUID]
+    to_stop: dict[UUID, str]
+    open_builds: set[int]
+    to_install: list[str]
+
+
+class Engine:
+    """Its caller holds the lease. It stops once `until` is true or, with `only`, once it has run that build."""
+
+    def __init__(self, until: Callable[[], bool], only: int | None = None) -> None:
+        self._until = until
+        self._only = only
+        self._pool = Pool(spares=settings.SPARE_MODULES if only is None else 0)
+        self._wake = asyncio.Event()
+        self._jobs: dict[UUID, asyncio.Task[None]] = {}
+        self._errands: set[asyncio.Task[None]] = set()
+        self._stopping = False
+
+    async def run(self, on_ready: Callable[[], None] = lambda: None) -> None:
+        loop, context = asyncio.get_running_loop(), copy_context()
+
+        def hear(topic: str, event: events.Event) -> None:
+            if topic == events.ENGINE:
+                loop.call_soon_threadsafe(self._hear, event, context=context)
+
+        # Listed before a write that proves the lease, so that none of them can be a later engine's.
+        leftovers = list(modules_folder().glob("*"))
+        await db(records.recover, CRASHED)
+        for folder in leftovers:
+            await asyncio.to_thread(end_leftovers, folder)
+        await self._pool.recall_uses()
+        with events.listening(hear):
+            on_ready()
+            try:
+                await self._loop()
+            finally:
+                await self._shut_down()
+
+    async def _loop(self) -> None:
+        while not self._stopping and not self._until():
+            self._wake.clear()
+            try:
+                await self._look()
+            except Exception:
+                logger.exception("The engine could not read its queue")
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._wake.wait(), TICK_SECONDS)
+
+    async def _look(self) -> None:
+        self._act_on(await db(self._survey, list(self._jobs), [hosted.id for hosted in self._pool.modules]))
+
+    def _survey(self, active: list[UUID], modules: list[UUID]) -> Survey:
+        jobs = Job.objects.filter(build=self._only) if self._only else Job.objects.all()
+        # A full disk can keep a job or a module from recording how it ended.
+        for job in jobs.filter(status=Status.RUNNING).exclude(pk__in=active):
+            records.end(job, Status.FAILED, queue.failure(UNRECORDED))
+        live = SparkModule.objects.filter(state__in=SparkModule.LIVE)
+        if gone := live.exclude(pk__in=modules).only("pk"):
+            gone.update(state=SparkModule.State.FAILED, end_reason=UNRECORDED, stopped_at=timezone.now())
+        unwanted = live.exclude(end_reason="")
+        return Survey(
+            ready=list(records.ready(jobs).values_list("pk", flat=True)),
+            wanted=set(jobs.filter(status__in=UNFINISHED, cancel_requested=False).values_list("pk", flat=True)),
+            to_stop=dict(unwanted.values_list("pk", "end_reason")),
+            open_builds=set(Build.objects.filter(status__in=UNFINISHED).values_list("pk", flat=True)),
+            to_install=[] if self._only else installs.requested(),
+        )
+
+    def _act_on(self, survey: Survey) -> None:
+        for hosted in self._pool.modules:
+            if hosted.id in survey.to_stop:
+                hosted.end(survey.to_stop[hosted.id])
+            elif hosted.key and hosted.key.build_id and hosted.key.build_id not in survey.open_builds:
+                hosted.end("Its build ended.")
+        for job_id, task in self._jobs.items():
+            if job_id not in survey.wanted and not task.cancelling():
+                task.cancel()
+        for job_id in survey.ready:
+            if job_id not in self._jobs:
+                self._start(job_id)
+        for environment in survey.to_install:
+            self._pool.installs.start(environment)
+        self._pool.tend()
+        if self._only and self._only not in survey.open_builds:
+            self._stopping = True
+            self._wake.set()
+
+    def _start(self, job_id: UUID) -> None:
+        def done(task: asyncio.Task[None]) -> None:
+            del self._jobs[job_id]
+            if not task.cancelled() and (error := task.exception()):
+                # It may still be queued. Starting it again at once would spin for as long as the disk is full.
+                logger.error("The end of job %s could not be recorded: %s", job_id, error)
+            else:
+                self._wake.set()
+
+        self._jobs[job_id] = asyncio.create_task(execute(job_id, self._pool))
+        self._jobs[job_id].add_done_callback(done)
+
+    def _hear(self, event: events.Event) -> None:
+        self._wake.set()
+        if self._stopping or "key" not in event:
+            return
+        key = ModuleKey(**event["key"])
+        if event["kind"] == "prepare":
+            self._errand(self._prepare(key))
+        elif event["kind"] == "close_console" and (hosted := self._pool.find(key)) and hosted.takes_jobs.is_set():
+            self._errand(hosted.module.close_console(event["name"]))
+
+    async def _prepare(self, key: ModuleKey) -> None:
+        # A restart asks for a stop and then for a module, which must not be the one that is stopping.
+        await self._look()
+        await self._pool.prepare(key)
+
+    def _errand(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._errands.add(task)
+        task.add_done_callback(self._errands.discard)
+
+    async def _shut_down(self) -> None:
+        self._stopping = True
+        tasks = [*self._jobs.values(), *self._errands]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._pool.close(STOPPED if self._only is None else "Its command ended.")
+        await db(records.recover, STOPPED)

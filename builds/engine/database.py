@@ -1,0 +1,39 @@
+"""The engine's way to the database, which must not be called from an event loop."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from typing import ParamSpec, TypeVar
+
+from django.db import Error, connection
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+# One thread keeps one connection, and applies the engine's writes in the order they were asked for.
+_thread = ThreadPoolExecutor(1, "engine-database")
+
+
+async def db(function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    return await asyncio.get_running_loop().run_in_executor(_thread, _call, partial(function, *args, **kwargs))
+
+
+async def db_aside(function: Callable[..., Result], *args: object) -> Result:
+    """For slow work, which must not hold up the engine's other writes."""
+
+    def call() -> Result:
+        with closing(connection):
+            return function(*args)
+
+    return await asyncio.to_thread(call)
+
+
+def _call(function: Callable[[], Result]) -> Result:
+    try:
+        return function()
+    except Error:
+        # The connection may be what broke. The next query opens another.
+        connection.close()
+        raise

@@ -1,0 +1,65 @@
+"""Running a job on one of the server's own executors."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from uuid import uuid4
+
+from django.db import connection
+
+from builds.engine import records
+from builds.engine.database import db
+from builds.engine.records import Order
+from builds.executors import Executor, Work
+from builds.models import Job
+from builds.modules.cancelling import to_the_end
+from catalog import datasets
+from catalog.datasets import Staged
+from catalog.models import Transaction
+from runtime.protocol import Outcome
+
+_threads = ThreadPoolExecutor(2, "executor")
+
+
+async def produce(order: Order, executor: Executor) -> tuple[Outcome, Staged]:
+    """The job's result, ready to commit. Data that the dataset already has is not stored again."""
+    head, is_current = await db(records.present_result, order)
+    if head and is_current and not order.job.build.force:
+        return await db(_outcome_behind, head), await db(_again, head)
+    job = order.job
+    inputs = {given.key: given.files for given in order.inputs}
+    work = Work(job.source_id, job.revision, inputs, job.folder / "output", job.folder / "log.txt")
+    running = asyncio.get_running_loop().run_in_executor(_threads, _execute, executor, work)
+    try:
+        outcome, staged = await asyncio.shield(running)
+    except asyncio.CancelledError:
+        work.canceled.set()
+        await to_the_end(_abandon(running))
+        raise
+    if head and head.content_hash == staged.content_hash:
+        await to_the_end(db(datasets.discard, staged))
+        return outcome, await db(_again, head)
+    return outcome, staged
+
+
+def _execute(executor: Executor, work: Work) -> tuple[Outcome, Staged]:
+    try:
+        work.stop_if_canceled()
+        work.folder.mkdir()
+        return executor(work), datasets.stage(sorted(work.folder.glob("*.parquet")))
+    finally:
+        connection.close()
+
+
+async def _abandon(running: asyncio.Future[tuple[Outcome, Staged]]) -> None:
+    with suppress(Exception):
+        await db(datasets.discard, (await running)[1])
+
+
+def _again(head: Transaction) -> Staged:
+    return Staged(uuid4(), None, head.columns, head.row_count, head.files, head.content_hash)
+
+
+def _outcome_behind(head: Transaction) -> Outcome:
+    job = Job.objects.filter(transaction=head, outcome__isnull=False).only("outcome").first()
+    return job.read_outcome() if job else Outcome(returned="table")

@@ -1,0 +1,56 @@
+"""The right to be the engine, which one process has at a time."""
+
+import threading
+from typing import Protocol
+
+from django.conf import settings
+from filelock import FileLock, Timeout
+
+from builds.engine import session_lease
+
+_accepting_jobs = threading.Event()
+
+
+class Lease(Protocol):
+    def acquire(self) -> bool:
+        """Does not wait for a holder. Once it is true, no earlier holder can write again."""
+
+    def is_lost(self) -> bool: ...
+
+    def accept_jobs(self) -> None:
+        """Lets `/healthz` say so, for as long as the lease is held."""
+
+    def release(self) -> None:
+        """Also ends the standing by."""
+
+
+class FileLease:
+    """The system releases it when its holder dies, however that happens, and at no other time."""
+
+    def __init__(self) -> None:
+        self._lock = FileLock(settings.HOME / "run" / "engine.lock", thread_local=False)
+
+    def acquire(self) -> bool:
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            return False
+        return True
+
+    def is_lost(self) -> bool:
+        return False
+
+    def accept_jobs(self) -> None:
+        _accepting_jobs.set()
+
+    def release(self) -> None:
+        _accepting_jobs.clear()
+        self._lock.release()
+
+
+def new_lease(*, for_command: bool = False) -> Lease:
+    return session_lease.SessionLease(for_command) if settings.TEAM else FileLease()
+
+
+def jobs_are_accepted() -> bool:
+    return session_lease.jobs_are_accepted() if settings.TEAM else _accepting_jobs.is_set()

@@ -1,0 +1,72 @@
+"""An engine that stands by until it has the lease, and again if it loses it."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from django.db import Error
+
+from builds import periodic
+from builds.engine.core import Engine
+from builds.engine.lease import Lease, new_lease
+from catalog import events
+from catalog.postgres.locks import LeaseLost
+
+ASK_SECONDS = 0.25
+PAUSE_AFTER_ERROR_SECONDS = 1
+STANDING_BY = "This engine stands by."
+ACTIVE = "This engine runs the jobs."
+DEPOSED = "This engine lost its lease, and has ended its modules."
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def running(report: Callable[[str], None] = lambda _: None) -> Iterator[None]:
+    """On a thread and an event loop of its own. `report` hears of each change of its role."""
+    stop = threading.Event()
+    thread = threading.Thread(target=_serve, args=[stop, report], name="engine")
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        events.publish(events.ENGINE, "wake")
+        thread.join()
+
+
+def _serve(stop: threading.Event, report: Callable[[str], None]) -> None:
+    lease = new_lease()
+    while not stop.is_set():
+        try:
+            if _wait_for(lease, stop, report):
+                _run(lease, stop, report)
+        except Error as error:
+            logger.warning("The engine can't use the database, and tries again: %s", error)
+            stop.wait(PAUSE_AFTER_ERROR_SECONDS)
+        finally:
+            lease.release()
+
+
+def _wait_for(lease: Lease, stop: threading.Event, report: Callable[[str], None]) -> bool:
+    # The holder is another engine, or a command that found none and runs its own jobs.
+    if lease.acquire():
+        return True
+    report(STANDING_BY)
+    while not stop.wait(ASK_SECONDS):
+        if lease.acquire():
+            return True
+    return False
+
+
+def _run(lease: Lease, stop: threading.Event, report: Callable[[str], None]) -> None:
+    def on_ready() -> None:
+        lease.accept_jobs()
+        report(ACTIVE)
+
+    with suppress(LeaseLost), periodic.running():
+        asyncio.run(Engine(until=lambda: stop.is_set() or lease.is_lost()).run(on_ready))
+    if lease.is_lost():
+        report(DEPOSED)

@@ -1,0 +1,1 @@
+"""The packages, Spark settings and memory that a module has."""

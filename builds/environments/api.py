@@ -1,0 +1,66 @@
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from ninja import Router, Schema
+
+from builds import sessions
+from builds.environments import provided, registry
+from builds.environments.choices import FAST, FAST_DEFINITION, EnvironmentDefinition, PackageLock
+from builds.environments.models import Environment, Profile
+from catalog.api.base import Request
+
+router = Router(tags=["environments"])
+
+ABOUT_FAST = (
+    "Runs Sail in place of Apache Spark: no Java to wait for, and much quicker on data that fits one machine. "
+    "It has no RDDs, pyspark.ml or column lineage, and an integer that overflows wraps around instead of failing."
+)
+
+
+class ProfileOut(Schema):
+    name: str
+    description: str
+    version: str
+    definition: EnvironmentDefinition
+
+
+class EnvironmentOut(Schema):
+    id: str
+    state: Literal["new", "installing", "ready", "failed"]
+    # With its profile's share.
+    requested: EnvironmentDefinition
+    resolved: PackageLock | None
+    locked_at: datetime | None
+    error: str
+    log: str
+
+
+class SessionEnvironment(Schema):
+    requested: EnvironmentDefinition
+    resolved: PackageLock
+
+
+def describe(environment: Environment) -> EnvironmentOut:
+    definition, lock = environment.read_definition(), environment.read_lock()
+    return EnvironmentOut(
+        **{name: getattr(environment, name) for name in ("id", "state", "locked_at", "error", "log")},
+        requested=definition,
+        resolved=lock and provided.as_run(lock, definition.backend),
+    )
+
+
+@router.get("/environment-profiles", response=list[ProfileOut])
+def list_profiles(request: Request) -> list[ProfileOut]:
+    return [ProfileOut(**FAST.model_dump(), description=ABOUT_FAST, definition=FAST_DEFINITION)] + [
+        ProfileOut(
+            name=each.name, description=each.description, version=each.version_id, definition=each.version.definition
+        )
+        for each in Profile.objects.select_related("version")
+    ]
+
+
+@router.get("/modules/{id}/environment", response=SessionEnvironment)
+def get_session_environment(request: Request, id: UUID) -> SessionEnvironment:
+    module = sessions.own_module(request.auth, id)
+    return SessionEnvironment(requested=registry.find(module.environment).read_definition(), resolved=module.packages)

@@ -1,0 +1,123 @@
+"""What can be asked of an environment, and what it resolves to. Only names and versions get through."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+
+from builds.specs import DEFAULT_ENVIRONMENT, Value, digest
+from runtime.backend import BackendName
+
+MAX_PACKAGES = 200
+MAX_LENGTH = 100
+
+PackageLanguage = Literal["python", "r"]
+NAMES = {
+    "python": re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?"),
+    "r": re.compile(r"[A-Za-z][A-Za-z0-9.]*[A-Za-z0-9]"),
+}
+CLAUSES = {
+    "python": re.compile(r"(==|!=|~=|<=?|>=?)[0-9][A-Za-z0-9.*+!]*"),
+    "r": re.compile(r"(==|!=|<=?|>=?)[0-9]+([.-][0-9]+)+"),
+}
+
+
+def package_name(language: PackageLanguage, name: str) -> str:
+    if len(name) > MAX_LENGTH or not NAMES[language].fullmatch(name):
+        raise ValueError(f"{name[:MAX_LENGTH]!r} is not a package's name. URLs, paths and options are not accepted.")
+    return canonicalize_name(name) if language == "python" else name
+
+
+def _versions(language: PackageLanguage, name: str, text: str) -> str:
+    """One spelling for each meaning, so that equal requests are equal. Empty is any version."""
+    refusal = ValueError(f"{text[:MAX_LENGTH]!r} is not a version of {name}. Write it like 1.2.0 or >=1.2,<2.0.")
+    if len(text) > MAX_LENGTH:
+        raise refusal
+    written = filter(None, "".join(text.split()).split(","))
+    clauses = sorted({f"=={clause}" if clause[0].isdigit() else clause for clause in written}, reverse=True)
+    if not all(map(CLAUSES[language].fullmatch, clauses)):
+        raise refusal
+    try:
+        SpecifierSet(",".join(clauses) if language == "python" else "")
+    except InvalidSpecifier:
+        raise refusal from None
+    return ",".join(clauses)
+
+
+def checked(language: PackageLanguage, packages: Mapping[str, str]) -> dict[str, str]:
+    if len(packages) > MAX_PACKAGES:
+        raise ValueError(f"An environment can ask for at most {MAX_PACKAGES} packages in a language.")
+    result: dict[str, str] = {}
+    for written, versions in packages.items():
+        if (name := package_name(language, written)) in result:
+            raise ValueError(f"{name} is listed twice.")
+        result[name] = _versions(language, name, versions)
+    return dict(sorted(result.items()))
+
+
+class PackageLists(Value):
+    """Version constraints by name."""
+
+    python_packages: Annotated[dict[str, str], AfterValidator(lambda packages: checked("python", packages))] = {}
+    r_packages: Annotated[dict[str, str], AfterValidator(lambda packages: checked("r", packages))] = {}
+
+
+class EnvironmentDefinition(Value):
+    backend: BackendName = "spark"
+    python_packages: dict[str, str] = {}
+    r_packages: dict[str, str] = {}
+    spark_settings: dict[str, str] = {}
+    # None is the server's setting.
+    driver_memory_mb: int | None = None
+    kernel_memory_mb: int | None = None
+
+
+class ProfileChoice(Value):
+    name: Annotated[str, StringConstraints(min_length=1, max_length=MAX_LENGTH)]
+    # The profile as it was when it was chosen.
+    version: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
+
+
+# The built-in profile, whose modules run Sail. It has one version, so its name alone will do.
+FAST = ProfileChoice(name="fast", version=digest("fast"))
+FAST_DEFINITION = EnvironmentDefinition(backend="sail")
+
+
+class EnvironmentChoice(PackageLists):
+    """A profile, and packages on top of it."""
+
+    profile: Annotated[ProfileChoice | None, BeforeValidator(lambda named: FAST if named == FAST.name else named)] = (
+        None
+    )
+
+    @property
+    def environment(self) -> str:
+        """The id. It says nothing of names, so equal choices share one environment."""
+        parts = self.profile and self.profile.version, self.python_packages, self.r_packages
+        if parts == (FAST.version, {}, {}):
+            return FAST.name
+        return digest(*parts) if any(parts) else DEFAULT_ENVIRONMENT
+
+    @property
+    def choice(self) -> "EnvironmentChoice":
+        return EnvironmentChoice(profile=self.profile, python_packages=self.python_packages, r_packages=self.r_packages)
+
+
+Word = Annotated[str, StringConstraints(pattern=r"^\w[\w.+!-]{0,199}$")]
+
+
+class PackageLock(Value):
+    """Exact versions by name."""
+
+    python: dict[Word, Word] = {}
+    r: dict[Word, Word] = {}
+    # What Python can import beyond the server's packages.
+    modules: Annotated[list[str], Field(max_length=10_000)] = []
+
+
+class NamedPackage(Value):
+    language: PackageLanguage
+    name: str

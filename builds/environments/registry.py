@@ -1,0 +1,57 @@
+"""From a choice to its environment's record."""
+
+from builds.environments import provided
+from builds.environments.choices import FAST, FAST_DEFINITION, EnvironmentChoice, EnvironmentDefinition, ProfileChoice
+from builds.environments.models import Environment, Profile, ProfileVersion
+from builds.specs import DEFAULT_ENVIRONMENT
+from catalog import events
+from catalog.errors import NotFound
+
+
+def register(choice: EnvironmentChoice) -> None:
+    """Installs nothing. Where both name a package, the choice's version goes before its profile's."""
+    if choice.environment == DEFAULT_ENVIRONMENT:
+        return
+    base = EnvironmentDefinition()
+    if choice.profile and choice.profile.version == FAST.version:
+        base = FAST_DEFINITION
+    elif choice.profile:
+        version = ProfileVersion.objects.filter(pk=choice.profile.version).first()
+        if version is None:
+            raise NotFound(f"There is no such version of the profile {choice.profile.name}.")
+        base = EnvironmentDefinition.model_validate(version.definition)
+    definition = base.model_dump() | {
+        "python_packages": base.python_packages | choice.python_packages,
+        "r_packages": base.r_packages | choice.r_packages,
+    }
+    Environment.objects.get_or_create(pk=choice.environment, defaults={"definition": definition})
+
+
+def find(environment_id: str) -> Environment:
+    if environment_id == DEFAULT_ENVIRONMENT:
+        lock = provided.default_lock().model_dump()
+        return Environment(environment_id, definition={}, lock=lock, state=Environment.State.READY)
+    environment = Environment.objects.filter(pk=environment_id).first()
+    if environment is None:
+        raise NotFound("There is no such environment.")
+    return environment
+
+
+def request_install(environment_id: str) -> None:
+    """The engine does nothing to one that it finds installed."""
+    idle = Environment.objects.filter(pk=environment_id).exclude(state=Environment.State.INSTALLING)
+    idle.update(state=Environment.State.INSTALLING, error="")
+    events.announce(events.ENGINE, "wake")
+
+
+def local_profile(foreign: ProfileChoice) -> tuple[ProfileChoice | None, list[str]]:
+    """What stands here for a profile that an export names, with a note if that is not the same."""
+    if foreign.name == FAST.name:
+        return FAST, []
+    profile = Profile.objects.filter(name=foreign.name).first()
+    if profile is None:
+        return None, [f"There is no profile named {foreign.name} here, so the workbook uses the default one."]
+    if ProfileVersion.objects.filter(pk=foreign.version).exists():
+        return foreign, []
+    note = f"The profile {foreign.name} is defined otherwise here than where the export was made."
+    return ProfileChoice(name=profile.name, version=profile.version_id), [note]

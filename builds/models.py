@@ -1,0 +1,235 @@
+import uuid
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from pydantic import TypeAdapter
+
+from builds.environments.models import Environment as Environment
+from builds.scheduling.models import Schedule as Schedule
+from builds.scheduling.models import ScheduleRun as ScheduleRun
+from builds.specs import InputRef, Logic, Spec
+from catalog.models import Ancestry, Dataset, Resource, Transaction
+from runtime.protocol import Outcome, Plan
+
+PLAN = TypeAdapter(Plan)
+OUTCOME = TypeAdapter(Outcome)
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELED = "canceled"
+    ABORTED = "aborted"
+    SKIPPED = "skipped"
+
+
+UNFINISHED = (Status.QUEUED, Status.RUNNING)
+
+
+class Waiting(models.TextChoices):
+    TURN = "turn", "Waiting for earlier jobs"
+    PACKAGES = "packages", "Initializing Environment"
+    CAPACITY = "capacity", "Waiting for resources"
+    MODULE = "module", "Starting Spark"
+    SLOT = "slot", "Queueing in Code Workbook"
+    RETRY = "retry", "Waiting to retry"
+
+
+class SpecFields(models.Model):
+    """A Spec as columns."""
+
+    source = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="+")
+    key = models.CharField(max_length=64)
+    name = models.CharField(max_length=255)
+    revision = models.BigIntegerField()
+    environment = models.CharField(max_length=64)
+    fingerprint = models.CharField(max_length=32)
+    plan = models.JSONField()
+    inputs = models.JSONField()
+    logic = models.JSONField()
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name
+
+    @staticmethod
+    def columns(spec: Spec) -> dict[str, object]:
+        return {
+            "source_id": spec.source,
+            "key": spec.key,
+            "name": spec.name,
+            "revision": spec.revision,
+            "output_id": spec.output,
+            "environment": spec.environment,
+            "fingerprint": spec.logic.fingerprint,
+            "plan": PLAN.dump_python(spec.plan, mode="json"),
+            "inputs": [ref.model_dump(mode="json") for ref in spec.inputs],
+            "logic": spec.logic.model_dump(mode="json"),
+        }
+
+    def as_spec(self) -> Spec:
+        output = getattr(self, "output_id", None)
+        plan, inputs, logic = self.read_plan(), self.read_inputs(), self.read_logic()
+        return Spec(self.source_id, self.key, self.name, self.revision, output, plan, inputs, logic, self.environment)
+
+    def read_plan(self) -> Plan:
+        return PLAN.validate_python(self.plan)
+
+    def read_inputs(self) -> tuple[InputRef, ...]:
+        return tuple(InputRef.model_validate(ref) for ref in self.inputs)
+
+    def read_logic(self) -> Logic:
+        return Logic.model_validate(self.logic)
+
+
+class JobSpec(SpecFields):
+    """How one dataset is made on one branch, today."""
+
+    output = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="job_specs")
+    branch = models.CharField(max_length=100)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["output", "branch"], name="one_spec_per_dataset_branch")]
+
+    @classmethod
+    def in_force(cls) -> "models.QuerySet[JobSpec]":
+        """Code that is in the trash builds nothing."""
+        trashed = Ancestry.objects.filter(ancestor__trashed_at__isnull=False)
+        return cls.objects.exclude(source__in=trashed.values("descendant"))
+
+
+class Build(models.Model):
+    """Jobs that were accepted together: an interactive run, or a batch build."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
+    interactive = models.BooleanField()
+    branch = models.CharField(max_length=100)
+    fallbacks = models.JSONField(default=list)
+    force = models.BooleanField(default=False)
+    abort_on_failure = models.BooleanField(default=False)
+    # How often a job that failed is tried again.
+    retries = models.IntegerField(default=0)
+    retry_wait_seconds = models.IntegerField(default=0)
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{'Run' if self.interactive else 'Build'} {self.pk}"
+
+
+class SparkModule(models.Model):
+    """The record of one module's life. A spare has no user yet."""
+
+    class State(models.TextChoices):
+        STARTING = "starting"
+        READY = "ready"
+        STOPPED = "stopped"
+        FAILED = "failed"
+
+    LIVE = (State.STARTING, State.READY)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    environment = models.CharField(max_length=64)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
+    project = models.ForeignKey(Resource, null=True, on_delete=models.SET_NULL, related_name="+")
+    build = models.ForeignKey(Build, null=True, on_delete=models.SET_NULL, related_name="modules")
+    # A digest of who may edit the code that it runs.
+    editors = models.CharField(max_length=32, blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.STARTING, db_index=True)
+    # On a live module, this asks the engine to stop it.
+    end_reason = models.TextField(blank=True)
+    # The PackageLock that it ran with.
+    packages = models.JSONField(default=dict)
+    startup_log = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    ready_at = models.DateTimeField(null=True)
+    claimed_at = models.DateTimeField(null=True)
+    stopped_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = "Spark module"
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+    @property
+    def interactive(self) -> bool:
+        return self.build_id is None
+
+
+class Job(SpecFields):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    build = models.ForeignKey(Build, on_delete=models.CASCADE, related_name="jobs")
+    # One order over all jobs, with parents first. Slots and datasets are granted in it, so no two jobs deadlock.
+    turn = models.BigIntegerField(unique=True)
+    # It waits for these. One of its own build that fails also aborts it.
+    parents = models.ManyToManyField("self", symmetrical=False, related_name="children")
+    output = models.ForeignKey(Dataset, null=True, on_delete=models.SET_NULL, related_name="jobs")
+    # The transaction to read, by input key, unless an earlier job of the build writes that dataset.
+    pins = models.JSONField(default=dict)
+    # A console's output can show anything that its user ever read there, so only they see it.
+    private = models.BooleanField(default=False)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    waiting = models.CharField(max_length=10, choices=Waiting, default=Waiting.TURN)
+    # How often it has begun to run.
+    starts = models.IntegerField(default=0)
+    retry_at = models.DateTimeField(null=True)
+    # [{"finished_at", "message"}] for each attempt that was followed by another.
+    failed_attempts = models.JSONField(default=list)
+    cancel_requested = models.BooleanField(default=False)
+    module = models.ForeignKey(SparkModule, null=True, on_delete=models.SET_NULL, related_name="jobs")
+    module_note = models.TextField(blank=True)
+    tasks_done = models.IntegerField(default=0)
+    tasks_total = models.IntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    outcome = models.JSONField(null=True)
+    provenance = models.JSONField(null=True)
+    # What it wrote, or what it found to be up to date.
+    transaction = models.ForeignKey(Transaction, null=True, on_delete=models.SET_NULL, related_name="+")
+    # When its log, preview and plots were removed under the retention.
+    expired_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["turn"]
+        indexes = [models.Index(fields=["source", "key", "turn"], name="jobs_of_a_target")]
+
+    @property
+    def root_folder(self) -> Path:
+        return settings.HOME / "jobs" / str(self.id)
+
+    @property
+    def folder(self) -> Path:
+        """Holds its log, preview and plots. Each start has its own, which no engine that was replaced knows of."""
+        return self.root_folder / str(self.starts)
+
+    @property
+    def label(self) -> str:
+        awaits_spark = self.status == Status.RUNNING and self.waiting == Waiting.MODULE
+        return (
+            Waiting(self.waiting).label if self.status == Status.QUEUED or awaits_spark else Status(self.status).label
+        )
+
+    def read_outcome(self) -> Outcome:
+        return OUTCOME.validate_python(self.outcome or {})
+
+
+class Heartbeat(models.Model):
+    """When a periodic task last ran, and its latest error."""
+
+    name = models.CharField(primary_key=True, max_length=50)
+    at = models.DateTimeField()
+    error = models.TextField(blank=True)
+    error_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name

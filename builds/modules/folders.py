@@ -1,0 +1,89 @@
+"""A module's folder: its inputs, and clearing up after it."""
+
+import hashlib
+import os
+import shutil
+import stat
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from runtime.protocol import DatasetView
+
+INPUTS, SCRATCH, STAGING, ANCESTORS = "inputs", "scratch", "staging", "ancestors"
+# In an environment's folder of packages.
+VENV, R_LIBRARY = "python", "r"
+# Datasets never change. A link shares its mode with the dataset's own file, and the sandbox does not cover chmod.
+INPUT_MODE = 0o444
+
+
+@dataclass(frozen=True)
+class Input:
+    """One view of a dataset. `version` is its transaction; no files stand for a saved node that returned nothing."""
+
+    key: str
+    version: str
+    files: tuple[Path, ...]
+    # The relative path of each file, if they are raw files and not a table.
+    raw_names: tuple[str, ...] = ()
+    dataset: str = ""
+    branch: str = ""
+
+
+def link_inputs(inputs: Sequence[Input], folder: Path) -> tuple[dict[str, list[str]], dict[str, DatasetView]]:
+    """Returns the links to Parquet files and the views, by input key. A console's folder may have them already."""
+    tables, views = {}, {}
+    for each in inputs:
+        view = folder / hashlib.sha256(repr(each).encode()).hexdigest()[:16]
+        view.mkdir(parents=True, exist_ok=True)
+        names = each.raw_names or [f"part-{number:05}.parquet" for number in range(len(each.files))]
+        paths = [view / name for name in names]
+        for file, link in zip(each.files, paths, strict=True):
+            if not link.exists():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.hardlink_to(file)
+        tables[each.key] = [] if each.raw_names else [str(path) for path in paths]
+        views[each.key] = DatasetView(str(view), bool(each.raw_names), each.dataset, each.branch)
+    restore_modes(folder)
+    return tables, views
+
+
+def restore_modes(inputs: Path) -> None:
+    _open_up(inputs)
+    for link in inputs.rglob("*"):
+        with suppress(FileNotFoundError):
+            mode = link.lstat().st_mode
+            if stat.S_ISREG(mode) and stat.S_IMODE(mode) != INPUT_MODE:
+                link.chmod(INPUT_MODE)
+
+
+def unlink_inputs(inputs: Path) -> None:
+    restore_modes(inputs)
+    remove(inputs)
+
+
+def clear(folder: Path) -> None:
+    _open_up(folder)
+    unlink_inputs(folder / INPUTS)
+    remove(folder / SCRATCH)
+    remove(folder / STAGING)
+    remove(folder / ANCESTORS)
+
+
+def remove(folder: Path) -> None:
+    _open_up(folder)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _open_up(folder: Path) -> None:
+    """Gives the owner back the folders that a node may have closed."""
+    pending = [folder]
+    while pending:
+        with suppress(OSError):
+            mode = (current := pending.pop()).lstat().st_mode
+            if stat.S_ISDIR(mode):
+                if mode & stat.S_IRWXU != stat.S_IRWXU:
+                    current.chmod(stat.S_IRWXU)
+                with os.scandir(current) as entries:
+                    pending.extend(Path(entry) for entry in entries if entry.is_dir(follow_symlinks=False))

@@ -1,0 +1,157 @@
+"""The server's hold on one kernel: a Jupyter client for jobs, and a socket to its minder for all else."""
+
+import asyncio
+import json
+import secrets
+import socket
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+import zmq
+import zmq.asyncio
+from jupyter_client.asynchronous.client import AsyncKernelClient
+
+from runtime.protocol import Progress, Request
+from runtime.wire import Message, encode
+
+# A log message is at most 1 MB of output, which JSON's escapes can make six times as long.
+MESSAGE_BYTES = 8_000_000
+REPLY_BYTES = 1_000_000
+CLOSE_SECONDS = 3
+INTERRUPT_INTERVAL = 0.5
+
+
+class KernelEnded(Exception):
+    """`reason` is None if the minder went without a word, as when the whole module dies."""
+
+    def __init__(self, reason: str | None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class Listener:
+    def log(self, text: str) -> None:
+        pass
+
+    def progress(self, progress: Progress) -> None:
+        pass
+
+
+class Kernel:
+    """Starts as soon as it is made. Jobs wait for that."""
+
+    def __init__(self, host: socket.socket, expects_r: bool = False) -> None:
+        loop = asyncio.get_running_loop()
+        self.listener = Listener()
+        self._ended: asyncio.Future[str | None] = loop.create_future()
+        self._listening: asyncio.Future[None] = loop.create_future()
+        self._finished: asyncio.Future[None] = loop.create_future()
+        self._reply: asyncio.Future[Message] | None = None
+        public, secret = zmq.curve_keypair()
+        self._keys: Any = {
+            "key": secrets.token_hex(32),
+            "curve_publickey": public.decode(),
+            "curve_secretkey": secret.decode(),
+        }
+        context = zmq.asyncio.Context.shadow(zmq.Context.instance())
+        context.setsockopt(zmq.MAXMSGSIZE, REPLY_BYTES)
+        self._client = AsyncKernelClient(context=context)
+        self._socket, theirs = socket.socketpair()
+        with theirs, suppress(OSError):
+            socket.send_fds(host, [b"k"], [theirs.fileno()])
+        self._tell(self._keys | {"expects_r": expects_r})
+        self._reading = asyncio.create_task(self._read())
+
+    @property
+    def is_alive(self) -> bool:
+        return not self._ended.done()
+
+    async def ready(self) -> None:
+        await self._unless_ended(self._listening)
+
+    async def execute(self, request: Request) -> Message:
+        await self.ready()
+        self._tell({"do": "begin"})
+        self._client.execute(json.dumps(asdict(request)), silent=True, allow_stdin=False)
+        self._reply = asyncio.ensure_future(self._receive_reply())
+        reply: Message = await self._unless_ended(self._reply)
+        await self._finish()
+        return reply
+
+    async def interrupt(self) -> None:
+        """Returns when the job that `execute` was left waiting for is over."""
+        if self._reply is None:
+            return
+        # A signal that comes before the code has started is lost.
+        while not self._reply.done():
+            self._tell({"do": "interrupt"})
+            await asyncio.wait([self._reply], timeout=INTERRUPT_INTERVAL)
+        await self._finish()
+
+    async def close(self) -> None:
+        """Ends the kernel, its child processes and its Spark work."""
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_WR)
+        await asyncio.wait([self._reading], timeout=CLOSE_SECONDS)
+        _resolve(self._ended, None)
+        self._reading.cancel()
+
+    async def _receive_reply(self) -> Message:
+        try:
+            return dict((await self._client.get_shell_msg())["content"])
+        except (ValueError, TypeError, KeyError):
+            return {}
+
+    async def _finish(self) -> None:
+        """Waits for the rest of the log."""
+        self._finished = asyncio.get_running_loop().create_future()
+        self._tell({"do": "finish"})
+        await self._unless_ended(self._finished)
+        self._reply = None
+
+    async def _unless_ended(self, awaited: asyncio.Future[Any]) -> Any:
+        await asyncio.wait([awaited, self._ended], return_when=asyncio.FIRST_COMPLETED)
+        if not awaited.done() or awaited.cancelled():
+            raise KernelEnded(self._ended.result())
+        return awaited.result()
+
+    def _tell(self, message: Message) -> None:
+        with suppress(OSError):
+            self._socket.send(encode(message), socket.MSG_DONTWAIT)
+
+    async def _read(self) -> None:
+        reader, writer = await asyncio.open_unix_connection(sock=self._socket.dup(), limit=MESSAGE_BYTES)
+        try:
+            # A minder is inside the sandbox. If it talks nonsense, its kernel counts as gone.
+            with suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
+                while line := await reader.readline():
+                    self._hear(json.loads(line))
+        finally:
+            _resolve(self._ended, None)
+            writer.close()
+            self._socket.close()
+            if self._reply:
+                self._reply.cancel()
+            if self._listening.done():
+                self._client.shell_channel.close()
+
+    def _hear(self, message: Message) -> None:
+        match message:
+            case {"event": "listening", "port": int(port)} if 0 < port < 65536:
+                self._client.load_connection_info({"ip": "127.0.0.1", "shell_port": port, **self._keys})
+                self._client.shell_channel.start()
+                _resolve(self._listening, None)
+            case {"event": "log", "text": str(text)}:
+                self.listener.log(text)
+            case {"event": "progress", "done": int(done), "total": int(total)} if 0 <= done <= total < 2**31:
+                self.listener.progress(Progress(done, total, bool(message.get("awaits_spark"))))
+            case {"event": "finished"}:
+                _resolve(self._finished, None)
+            case {"event": "ended", "reason": str(reason)}:
+                _resolve(self._ended, reason[:500])
+
+
+def _resolve(future: asyncio.Future[Any], value: Any) -> None:
+    if not future.done():
+        future.set_result(value)

@@ -1,0 +1,23 @@
+"""Keeps the job specs of a source's branch equal to what the source says today."""
+
+from collections.abc import Callable, Mapping
+from uuid import UUID
+
+from builds import signals
+from builds.models import JobSpec
+from builds.specs import Spec
+from catalog import events
+
+
+def publish(source: UUID, branch: str, fingerprints: Mapping[UUID, str], spec_of: Callable[[UUID], Spec]) -> None:
+    """`fingerprints` lists every output. Only those that changed are compiled, since this runs on each keystroke."""
+    specs = JobSpec.objects.filter(source=source, branch=branch)
+    published = dict(specs.values_list("output", "fingerprint"))
+    gone = published.keys() - fingerprints.keys()
+    changed = [output for output, fingerprint in fingerprints.items() if published.get(output) != fingerprint]
+    if gone or changed:
+        specs.filter(output__in=[*gone, *changed]).delete()
+        JobSpec.objects.bulk_create(JobSpec(branch=branch, **JobSpec.columns(spec_of(output))) for output in changed)
+        signals.logic_changed.send(JobSpec, outputs=[*gone, *changed], branch=branch)
+    for output in (*gone, *changed):
+        events.announce(events.resource_topic(output), "logic")

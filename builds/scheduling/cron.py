@@ -1,0 +1,61 @@
+"""The instants that a cron expression names in a time zone. All that leave here are in UTC."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from cronsim import CronSim, CronSimError
+
+from catalog.errors import Refused
+
+FIELDS = "minute, hour, day of month, month and day of week"
+
+_zones = cache(available_timezones)
+
+
+def check(expression: str, zone: str, now: datetime) -> None:
+    if zone not in _zones():
+        raise Refused(f"{zone!r} is not a time zone. One is named like Europe/Paris.")
+    if len(expression.split()) != 5:
+        raise Refused(f"A cron expression has five fields: {FIELDS}.")
+    try:
+        first = next(times_after(expression, zone, now), None)
+        explain(expression)
+    except CronSimError as error:
+        raise Refused(f"{error} in the cron expression {expression!r}.") from None
+    except (AssertionError, TypeError, ValueError):
+        # Some forms, such as a step after "2#4", get past cronsim's own checks.
+        raise Refused(f"The cron expression {expression!r} can't be read. Its fields are {FIELDS}.") from None
+    if first is None:
+        raise Refused(f"The cron expression {expression!r} names no time that will come.")
+
+
+def explain(expression: str) -> str:
+    return CronSim(expression, datetime.min).explain()
+
+
+def times_after(expression: str, zone: str, moment: datetime) -> Iterator[datetime]:
+    """In order, each once.
+
+    What runs in every hour keeps its pace through a clock change. Anything else follows the wall clock: a time that
+    is repeated counts the first time, and one that is skipped counts when the clocks jump.
+    """
+    local = moment.astimezone(ZoneInfo(zone))
+    on_the_wall = CronSim(expression, local.replace(tzinfo=None))
+    if len(on_the_wall.hours) == 24:
+        minute, _, *days = expression.split()
+        instants = (time.astimezone(UTC) for time in CronSim(" ".join([minute, "*", *days]), local))
+    else:
+        instants = (_first_instant(time, ZoneInfo(zone)) for time in on_the_wall)
+    for instant in instants:
+        if instant > moment:
+            moment = instant
+            yield instant
+
+
+def _first_instant(wall: datetime, zone: ZoneInfo) -> datetime:
+    """When the clocks first show this time or a later one."""
+    while (instant := wall.replace(tzinfo=zone, fold=0).astimezone(UTC)).astimezone(zone).replace(tzinfo=None) != wall:
+        wall += timedelta(minutes=1)
+    return instant

@@ -1,0 +1,84 @@
+"""The scheduler: it looks at each schedule that has a reason to be looked at, and fires those whose trigger holds."""
+
+import logging
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from builds.models import Schedule, ScheduleRun
+from builds.scheduling import runs, triggers, watching
+from builds.scheduling.triggers import Fact, Trigger
+
+NAME = "scheduler"
+# Logic is published as it is typed.
+LOGIC_SETTLES = timedelta(seconds=30)
+PUT_OFF_AFTER_ERROR = timedelta(minutes=1)
+BROKEN = "The scheduler failed on this schedule, and tries again every minute. The server's log has the cause."
+ECHO = "The update came from this schedule's own run, by way of another schedule, so acting on it could start a loop."
+
+logger = logging.getLogger(__name__)
+
+
+def fire_due() -> None:
+    due = Schedule.objects.filter(look_at__lte=timezone.now()).order_by("look_at")
+    for pk in list(due.values_list("pk", flat=True)):
+        try:
+            _claim(pk)
+        except Exception:
+            logger.exception("Schedule %s could not be fired", pk)
+            _put_off(pk)
+
+
+def attend(schedule: Schedule) -> None:
+    """The caller's transaction holds the schedule's row, so its build and its new state are stored together."""
+    now, trigger = timezone.now(), Trigger.model_validate(schedule.trigger)
+    facts = [] if schedule.paused else watching.observe(schedule, trigger)
+    updates = _updates(schedule, facts)
+    settled_at = (schedule.logic_changed_at or now - LOGIC_SETTLES) + LOGIC_SETTLES
+    ripe = [fact for fact in updates if fact.kind != "logic" or settled_at <= now]
+    first = [] if schedule.paused else triggers.next_times(trigger, schedule.timed_until, 1)
+    due = next((time for time in first if time <= now), None)
+    cause = triggers.cause(trigger, due, now, ripe)
+
+    if schedule.runs.filter(status=ScheduleRun.Status.RUNNING).exists():
+        # An update stays a difference until it is acted on, but a time passes.
+        schedule.pending = schedule.pending or (cause if due else "")
+    elif cause or schedule.pending:
+        inherited = [] if due or schedule.pending else triggers.chain_of(ripe)
+        runs.start(schedule, trigger, schedule.pending or cause, [*inherited, str(schedule.pk)])
+        schedule.seen, schedule.pending = {fact.key: fact.state for fact in facts}, ""
+
+    # A clock that is set back must not bring a time round again.
+    schedule.timed_until = max(schedule.timed_until, now)
+    reasons = [] if schedule.paused else triggers.next_times(trigger, schedule.timed_until, 1)
+    schedule.look_at = min(reasons + [settled_at] * (len(ripe) < len(updates)), default=None)
+    schedule.save(update_fields=["seen", "pending", "timed_until", "look_at"])
+
+
+@transaction.atomic
+def _claim(pk: UUID) -> None:
+    # Of two engines, the second finds that the condition no longer holds.
+    if Schedule.objects.filter(pk=pk, look_at__lte=timezone.now()).update(look_at=None):
+        attend(Schedule.objects.select_related("saved_by").get(pk=pk))
+
+
+def _updates(schedule: Schedule, facts: list[Fact]) -> list[Fact]:
+    """What changed since its last run. What it sees for the first time, or caused itself, is only noted."""
+    own, seen = str(schedule.pk), schedule.seen
+    changed = [fact for fact in facts if seen.get(fact.key, fact.state) != fact.state]
+    if any(own in fact.chain[:-1] for fact in changed):
+        runs.record(schedule, ScheduleRun.Status.IGNORED, "An input was updated.", ECHO)
+    updates = [fact for fact in changed if own not in fact.chain]
+    schedule.seen = {fact.key: fact.state for fact in facts} | {fact.key: seen[fact.key] for fact in updates}
+    return updates
+
+
+@transaction.atomic
+def _put_off(pk: UUID) -> None:
+    """Nothing of the attempt was stored, so what was due is still due."""
+    if Schedule.objects.filter(pk=pk).update(look_at=timezone.now() + PUT_OFF_AFTER_ERROR):
+        schedule = Schedule.objects.get(pk=pk)
+        if schedule.runs.order_by("pk").values_list("message", flat=True).last() != BROKEN:
+            runs.record(schedule, ScheduleRun.Status.REFUSED, "", BROKEN)

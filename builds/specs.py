@@ -1,0 +1,62 @@
+"""The job spec: what to execute, on which inputs, to get one result. Whoever produces datasets publishes these."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict
+
+from runtime.protocol import Plan
+
+DEFAULT_ENVIRONMENT = "default"
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class InputRef(Value):
+    """A dataset that a job reads, under the key by which the plan's steps know it."""
+
+    key: str
+    name: str
+    # None is a placeholder that is not bound to a dataset.
+    dataset: UUID | None
+    # Picked by hand, in place of the job's branch and fallbacks.
+    branch: str | None = None
+    # Made by the same source, which also sees the data that its branch was forked with.
+    own: bool = False
+
+    def follows(self, branch: str) -> bool:
+        """Whether it reads what a job on this branch writes."""
+        return self.branch in (None, branch)
+
+
+class Part(Value):
+    label: str
+    hash: str
+
+
+class Logic(Value):
+    """The fingerprint says whether the logic changed, and the parts say where."""
+
+    fingerprint: str
+    parts: dict[str, Part]
+
+
+@dataclass(frozen=True)
+class Spec:
+    source: UUID
+    key: str
+    name: str
+    revision: int
+    output: UUID | None
+    plan: Plan
+    inputs: tuple[InputRef, ...]
+    logic: Logic
+    environment: str = DEFAULT_ENVIRONMENT
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()[:32]
