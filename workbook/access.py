@@ -1,0 +1,87 @@
+"""Opening a branch of a workbook, with the checks that viewing, editing and running each need."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db.models import Q
+
+from builds.environments.choices import EnvironmentChoice
+from catalog import permissions
+from catalog.errors import Forbidden, NotFound
+from catalog.models import MASTER, Dataset, Resource
+from catalog.permissions import Role
+from workbook import revisions
+from workbook.graph.compiler import Compiler
+from workbook.graph.model import Graph, Node
+from workbook.models import Branch, Workbook
+
+
+@dataclass
+class Opened:
+    """A branch at one revision, for one user."""
+
+    user: User
+    workbook: Workbook
+    branch: Branch
+
+    @cached_property
+    def graph(self) -> Graph:
+        return revisions.load(self.branch.head)
+
+    @property
+    def choice(self) -> EnvironmentChoice:
+        return revisions.load_settings(self.branch.head).choice
+
+    def outputs(self) -> dict[str, UUID]:
+        """The dataset of each node that is saved, or ever was, on any branch."""
+        return dict(Dataset.objects.filter(producer=self.workbook.pk).values_list("producer_key", "pk"))
+
+    def compiler(self, graph: Graph | None = None) -> Compiler:
+        return Compiler(graph or self.graph, self.outputs(), self.workbook.pk, self.branch.head_id)
+
+
+def open_branch(user: User, workbook_id: UUID | str, name: str, role: Role = Role.VIEWER) -> Opened:
+    resource = permissions.require(user, role, workbook_id, Workbook.KIND)
+    branch = resource.workbook.named_branches().select_related("head").filter(name=name).first()
+    if branch is None:
+        raise NotFound(f"{resource} has no branch named {name}.")
+    return Opened(user, branch.workbook, branch)
+
+
+def require_unprotected(branch: Branch) -> None:
+    if branch.protected:
+        raise Forbidden(f"{branch} is protected. Make your change on a branch, and merge it.", protected=True)
+
+
+def require_runnable(branch: Branch) -> None:
+    if branch.protected and not branch.runs_while_protected:
+        raise Forbidden(f"Run is off while {branch} is protected, unless an owner allows it.")
+
+
+def default_fallbacks(user: User, resource_ids: Iterable[UUID], branch: str) -> list[str] | None:
+    """The branch's ancestors in the workbooks that are, or that produce, these. None if none of them has it.
+
+    Whoever can't view a workbook knows of its branch only once a job has written one of these datasets there.
+    """
+    ids = list(resource_ids)
+    produced = Dataset.objects.filter(pk__in=ids)
+    behind = Q(workbook__in=ids) | Q(workbook__in=produced.values("producer"))
+    written = produced.filter(branches__name=branch, branches__published=True)
+    known = Q(workbook__resource__in=permissions.allowed(user)) | Q(workbook__in=written.values("producer"))
+    chains = [found.fallbacks() for found in Branch.objects.filter(behind, known, name=branch).order_by("pk")]
+    return max(chains, key=len) if chains else [] if branch == MASTER else None
+
+
+def unreadable_imports(user: User, graph: Graph) -> list[Node]:
+    """A dataset in the trash or deleted for good bars nobody from editing. It fails the jobs that read it."""
+    imported = Resource.objects.filter(pk__in=[node.dataset for node in graph.nodes.values() if node.dataset])
+    barred = set(imported.exclude(pk__in=permissions.allowed(user, with_trash=True)).values_list("pk", flat=True))
+    return [node for node in graph.nodes.values() if node.dataset in barred]
+
+
+def require_imports(user: User, graph: Graph) -> None:
+    for node in unreadable_imports(user, graph):
+        raise Forbidden(f"To edit or run here you must be able to view every import, and you can't view {node.name}.")

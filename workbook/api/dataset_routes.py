@@ -1,0 +1,35 @@
+"""What a dataset's page needs to build it. It is here because a branch's fallbacks come from its workbook."""
+
+from uuid import UUID
+
+from ninja import Router, Schema
+
+from builds import jobs
+from builds.api.schemas import JobOut, briefly
+from builds.models import UNFINISHED, JobSpec
+from catalog import datasets
+from catalog.api.base import Request
+from catalog.models import MASTER
+from workbook.access import default_fallbacks
+
+router = Router(tags=["builds"])
+
+
+class DatasetBuildState(Schema):
+    buildable: bool
+    fallbacks: list[str]
+    # The job that is next to write it on the branch, or else the last.
+    job: JobOut | None
+
+
+@router.get("/datasets/{id}/build", response=DatasetBuildState)
+def get_build_state(request: Request, id: UUID, branch: str = MASTER) -> DatasetBuildState:
+    dataset = datasets.open_dataset(request.auth, id)
+    fallbacks = default_fallbacks(request.auth, [id], branch) or []
+    writers = jobs.visible(request.auth).filter(output=dataset, build__branch=branch).select_related("build")
+    job = writers.filter(status__in=UNFINISHED).first() or writers.last()
+    return DatasetBuildState(
+        buildable=JobSpec.in_force().filter(output=dataset, branch__in=[branch, *fallbacks]).exists(),
+        fallbacks=fallbacks,
+        job=briefly(request.auth, [job])[job.pk] if job else None,
+    )

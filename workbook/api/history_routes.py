@@ -1,0 +1,80 @@
+from datetime import datetime
+from uuid import UUID
+
+from ninja import Router, Schema
+
+from catalog.api.base import Request
+from catalog.models import MASTER
+from workbook import history, revisions
+from workbook.access import open_branch
+from workbook.api.schemas import EditedOut, describe_edit
+from workbook.graph.model import Item
+
+router = Router(tags=["workbooks"])
+
+PAGE_SIZE = 50
+
+
+class RevisionOut(Schema):
+    id: int
+    summary: str
+    author: str | None
+    created_at: datetime
+
+
+class RevisionPage(Schema):
+    revisions: list[RevisionOut]
+    # Pass it as `before` for the next page.
+    next: int | None
+
+
+class ItemChange(Schema):
+    before: Item | None
+    after: Item | None
+
+
+class RevisionChanges(Schema):
+    # The revision that it is compared with.
+    before: int | None
+    changes: list[ItemChange]
+
+
+class Undo(Schema):
+    revision: int
+    since: int | None = None
+
+
+class Restore(Undo):
+    # A node or global code. Null restores the whole workbook.
+    item: str | None = None
+
+
+@router.get("/workbooks/{id}/revisions", response=RevisionPage)
+def list_revisions(request: Request, id: UUID, branch: str = MASTER, before: int | None = None) -> RevisionPage:
+    """Newest first, back through those from before the fork. A burst of the same edit by one author is listed once."""
+    rows = revisions.leading_to(open_branch(request.auth, id, branch).branch, before, PAGE_SIZE + 1).values_list(
+        "pk", "summary", "author__username", "created_at"
+    )
+    page = [RevisionOut(id=pk, summary=text, author=name, created_at=at) for pk, text, name, at in rows]
+    return RevisionPage(revisions=page[:PAGE_SIZE], next=page[PAGE_SIZE - 1].id if len(page) > PAGE_SIZE else None)
+
+
+@router.get("/workbooks/{id}/revisions/{revision}", response=RevisionChanges)
+def get_revision(request: Request, id: UUID, revision: int) -> RevisionChanges:
+    found = revisions.find(open_branch(request.auth, id, MASTER).workbook, revision)
+    old, new = revisions.load(found.before_burst).items, revisions.load(found).items
+    changes = [
+        ItemChange(before=old.get(key), after=new.get(key)) for key in {**new, **old} if old.get(key) != new.get(key)
+    ]
+    return RevisionChanges(before=found.before_burst_id, changes=changes)
+
+
+@router.post("/workbooks/{id}/undo", response=EditedOut)
+def undo(request: Request, id: UUID, body: Undo, branch: str = MASTER) -> EditedOut:
+    """Takes back one revision. To redo, undo the revision that this made."""
+    return describe_edit(history.undo(request.auth, id, branch, body.revision), body.since)
+
+
+@router.post("/workbooks/{id}/restore", response=EditedOut)
+def restore(request: Request, id: UUID, body: Restore, branch: str = MASTER) -> EditedOut:
+    return describe_edit(history.restore(request.auth, id, branch, body.revision, body.item), body.since)

@@ -1,0 +1,44 @@
+from ninja import Schema
+
+from workbook.access import Opened
+from workbook.editing import Edited
+from workbook.graph.model import ColorGroup, Node
+
+
+class GraphOut(Schema):
+    revision: int
+    # Every node's id, in run order.
+    order: list[str]
+    # With `since`, only the nodes that differ from that revision's.
+    nodes: list[Node]
+    groups: list[ColorGroup]
+    global_code: dict[str, str]
+    ansi: bool
+    # The id of its environment.
+    environment: str
+
+
+class EditedOut(Schema):
+    graph: GraphOut
+    # The revision that this made, which /undo takes back. Null if nothing changed.
+    made: int | None
+    notices: list[str]
+
+
+def describe_graph(opened: Opened, since: int | None) -> GraphOut:
+    graph, head = opened.graph, opened.branch.head
+    known = opened.workbook.revisions.filter(pk=since).values_list("versions", flat=True).first() if since else None
+    return GraphOut(
+        revision=head.pk,
+        order=[node.id for node in graph.in_run_order],
+        nodes=[node for node in graph.in_run_order if not known or known.get(node.id) != head.versions[node.id]],
+        groups=list(graph.groups.values()),
+        global_code={language: graph.global_code(language) for language in ("python", "r")},
+        ansi=graph.settings.ansi,
+        environment=graph.settings.environment,
+    )
+
+
+def describe_edit(edited: Edited, since: int | None) -> EditedOut:
+    made = edited.revision.pk if edited.revision else None
+    return EditedOut(graph=describe_graph(edited.opened, since), made=made, notices=list(edited.notices))

@@ -1,0 +1,18 @@
+from django.apps import AppConfig
+
+
+class WorkbookConfig(AppConfig):
+    name = "workbook"
+
+    def ready(self) -> None:
+        # Models can be imported only now.
+        from builds.signals import accepting, job_started
+        from catalog import signals
+        from workbook import running
+        from workbook.branching import protection
+
+        signals.trashing.connect(protection.guard_trashing)
+        signals.relocating.connect(protection.guard_relocating)
+        accepting.connect(protection.guard_build)
+        job_started.connect(running.require_editor_still)
+        job_started.connect(running.show_batch_job)

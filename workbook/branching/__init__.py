@@ -1,0 +1,1 @@
+"""Branches of a workbook's code and data: making them, protecting them and merging them."""

@@ -1,0 +1,116 @@
+"""Takes over results from elsewhere, where their provenance proves that running here would make the same."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from builds.inputs import Heads
+from builds.models import UNFINISHED, Job, Status
+from builds.provenance import Provenance, Read
+from catalog import datasets, permissions
+from catalog.errors import Blocked
+from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
+from catalog.permissions import Role
+from workbook.access import Opened
+from workbook.models import Branch, NodeRun
+from workbook.outputs import lines_of
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Results that might be adopted: transactions by dataset, and jobs by node."""
+
+    data: Mapping[UUID, Transaction]
+    jobs: Mapping[str, Job] = field(default_factory=dict)
+
+
+def offer_of(branch: Branch) -> Offer:
+    lines = lines_of(branch.workbook, branch.name).select_related("head")
+    runs = branch.node_runs.select_related("job").defer("job__plan", "job__logic")
+    return Offer({line.dataset_id: line.head for line in lines if line.head}, {run.node: run.job for run in runs})
+
+
+def vet_ahead(origins: Iterable[Branch | None], target: str) -> None:
+    """Does the slow part of vetting before a merge takes the write lock. What is blocked matters only if adopted."""
+    for origin in filter(None, origins):
+        for dataset, made in offer_of(origin).data.items():
+            with suppress(Blocked):
+                datasets.vet(dataset, target, made)
+
+
+def adopt(opened: Opened, offers: Sequence[Offer], note: str, *, publish: bool) -> dict[str, list[str | None]]:
+    """Goes parents first, so what one node adopts is the input that its children are judged by.
+
+    Returns the transactions [before, after] by node. Without `publish`, a dataset's branch that is private stays so.
+    """
+    graph, branch, compiler = opened.graph, opened.branch, opened.compiler()
+    refs = {node.id: compiler.ref(node) for node in graph.nodes.values() if node.is_stored}
+    found = Heads(refs.values(), branch.name, branch.fallbacks())
+    heads = {key: head for key, ref in refs.items() if (head := found.of(ref))}
+    lines = {line.dataset_id: line for line in lines_of(opened.workbook, branch.name)}
+    writable = permissions.allowed_among(opened.user, lines, Role.EDITOR)
+    shown = offer_of(branch).jobs
+    adopted: dict[str, list[str | None]] = {}
+    for node in graph.in_run_order:
+        inputs = {ref.key: heads.get(ref.key) for ref in compiler.reach(node.id)[1]}
+        proof = _Proof(compiler.fingerprints[node.id], inputs)
+        line, before = lines.get(compiler.outputs[node.id]) if node.id in compiler.outputs else None, heads.get(node.id)
+        if node.saved and line and str(line.dataset_id) in writable and not proof.fits(before):
+            candidates = (offer.data.get(line.dataset_id) for offer in offers)
+            if made := next((candidate for candidate in candidates if proof.fits(candidate)), None):
+                heads[node.id] = _take(opened, line, made, proof, note, publish=publish or line.published)
+                adopted[node.id] = [str(before.pk) if before else None, str(heads[node.id].pk)]
+        own = shown.get(node.id)
+        if own is None or (own.status not in UNFINISHED and (node.id in adopted or not proof.fits(own))):
+            jobs = (job for offer in offers if (job := offer.jobs.get(node.id)) and proof.fits(job))
+            wrote = heads[node.id].job_id if node.saved and node.id in heads else None
+            if job := next((job for job in jobs if not node.saved or job.pk == wrote), None):
+                NodeRun.objects.update_or_create(branch=branch, node=node.id, defaults={"job": job})
+    return adopted
+
+
+@dataclass(frozen=True)
+class _Proof:
+    """What a node's result must have been made from."""
+
+    fingerprint: str
+    inputs: Mapping[str, Transaction | None]
+
+    def fits(self, result: Transaction | Job | None) -> bool:
+        if result is None or not result.provenance or (isinstance(result, Job) and result.status != Status.SUCCEEDED):
+            return False
+        made = Provenance.model_validate(result.provenance)
+        read = {key: read.content_hash for key, read in made.reads.items()}
+        present = {key: head and head.content_hash for key, head in self.inputs.items()}
+        return made.logic.fingerprint == self.fingerprint and read == present
+
+
+def _take(
+    opened: Opened, line: DatasetBranch, made: Transaction, proof: _Proof, note: str, *, publish: bool
+) -> Transaction:
+    # A trial's transaction goes with its scratch branch, so nothing else may point at it.
+    if opened.branch.is_scratch or not (publish or made.branch.startswith(SCRATCH_PREFIX)):
+        line.head = made
+        line.save(update_fields=["head"])
+        return made
+    # A transaction of its own, on the same files, keeps the branch's history a chain of what it really held.
+    reads = {
+        key: Read(transaction=head.pk, content_hash=head.content_hash) for key, head in proof.inputs.items() if head
+    }
+    copy = Transaction.objects.create(
+        **{
+            name: getattr(made, name)
+            for name in ("dataset_id", "columns", "row_count", "files", "content_hash", "job_id")
+        },
+        branch=line.name,
+        previous_id=line.head_id,
+        kind=Transaction.SNAPSHOT,
+        note=note,
+        provenance=Provenance(logic=Provenance.model_validate(made.provenance).logic, reads=reads).model_dump(
+            mode="json"
+        ),
+        created_by=opened.user,
+    )
+    datasets.move_head(line, copy)
+    return copy

@@ -1,0 +1,172 @@
+"""Requesting, approving, completing and reverting a merge."""
+
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from catalog import permissions, resources
+from catalog.errors import Conflict, Forbidden, Refused
+from catalog.models import Transaction
+from catalog.permissions import Role
+from workbook import editing, revisions
+from workbook.access import Opened
+from workbook.branching import adoption, branches, data, previews, protection
+from workbook.branching.previews import Live, open_live, touch
+from workbook.graph.merge import merge as merge_items
+from workbook.graph.reconcile import reconcile
+from workbook.models import Branch, Merge
+
+MAX_EVENTS = 1000
+
+
+@transaction.atomic
+def request(user: User, merge_id: int, title: str, description: str = "") -> Merge:
+    merge = open_live(user, merge_id).merge
+    if merge.status == Merge.Status.REQUESTED:
+        raise Conflict("This merge is requested already.")
+    merge.status, merge.title, merge.author = Merge.Status.REQUESTED, title, user
+    touch(merge, user, "requested", description)
+    return merge
+
+
+@transaction.atomic
+def comment(user: User, merge_id: int, text: str) -> Merge:
+    merge = previews.find(user, merge_id)
+    if merge.status == Merge.Status.PREVIEW:
+        raise Refused("A preview takes no comments. Request the merge first.")
+    if merge.events.count() >= MAX_EVENTS:
+        raise Refused(f"A merge can have at most {MAX_EVENTS:,} comments.")
+    touch(merge, user, "commented", text)
+    return merge
+
+
+@transaction.atomic
+def approve(user: User, merge_id: int, version: int) -> Merge:
+    live = open_live(user, merge_id, Role.OWNER)
+    live.require_seen(version)
+    live.require_ready()
+    if live.merge.approved_by != user:
+        live.merge.approved_by = user
+        resources.audit(user, "approve merge", live.merge.workbook.resource, str(live.merge))
+        touch(live.merge, user, "approved")
+    return live.merge
+
+
+def approver(live: Live) -> User | None:
+    """An edit to the source voids an approval at once, before the preview has taken it in.
+
+    So does the end of the approver's role.
+    """
+    user = live.merge.approved_by
+    holds = user and live.source.name not in live.moved and permissions.may(user, Role.OWNER, live.merge.workbook_id)
+    return user if holds else None
+
+
+@transaction.atomic
+def close(user: User, merge_id: int) -> None:
+    merge = open_live(user, merge_id).merge
+    if merge.status == Merge.Status.REQUESTED and merge.author != user:
+        permissions.require(user, Role.OWNER, merge.workbook_id)
+    previews.discard(user, merge)
+
+
+def require_mergeable(user: User, live: Live) -> None:
+    # What an editor can mend comes first, or the review would show it to owners only.
+    live.require_ready()
+    protection.check_imports(live.target, live.scratch.graph)
+    require_rights(user, live.target)
+    if live.target.protected and live.merge.status == Merge.Status.REQUESTED and not approver(live):
+        raise Conflict("This request needs an owner's approval first.")
+
+
+def require_rights(user: User, target: Branch) -> None:
+    permissions.require(user, Role.EDITOR, target.workbook_id)
+    if target.protected and not permissions.may(user, Role.OWNER, target.workbook_id):
+        raise Forbidden(f"{target} is protected, so only an owner can merge into it, or revert a merge.")
+
+
+def complete(user: User, merge_id: int, version: int, *, delete_source: bool = False) -> Merge:
+    merge = previews.find(user, merge_id, Role.EDITOR)
+    adoption.vet_ahead([merge.scratch, merge.source], merge.target_name)
+    return _complete(user, merge_id, version, delete_source)
+
+
+@transaction.atomic
+def _complete(user: User, merge_id: int, version: int, delete_source: bool) -> Merge:
+    live = open_live(user, merge_id)
+    merge, source, target = live.merge, live.source, live.target
+    require_mergeable(user, live)
+    live.require_seen(version)
+    opened = Opened(user, merge.workbook, target)
+    summary = f"Merged {merge} (merge {merge.pk})"
+    merge.result = editing.store(opened, live.scratch.graph, summary)
+    if not merge.into_parent:
+        data.inherit(target, source)
+    offers = [adoption.offer_of(live.scratch.branch), adoption.offer_of(source)]
+    merge.adopted = adoption.adopt(opened, offers, summary, publish=merge.into_parent)
+    Branch.objects.filter(pk=(source if merge.into_parent else target).pk).update(base=merge.source_revision)
+    previews.drop_scratch(merge)
+    merge.status = Merge.Status.MERGED
+    touch(merge, user, "merged")
+    resources.audit(user, "merge", merge.workbook.resource, f"{merge}, as revision {merge.result_id}")
+    if delete_source and merge.into_parent:
+        branches.delete(user, merge.workbook_id, source.name)
+        merge.refresh_from_db()
+    return merge
+
+
+@transaction.atomic
+def merge_now(user: User, workbook_id: UUID, name: str, *, into_parent: bool = True) -> Merge:
+    """Without a review. An owner who merges a request this way approves it."""
+    merge = previews.preview(user, workbook_id, name, into_parent=into_parent)
+    if merge.status == Merge.Status.REQUESTED and permissions.may(user, Role.OWNER, workbook_id):
+        approve(user, merge.pk, merge.version)
+    return _complete(user, merge.pk, merge.version, delete_source=False)
+
+
+@transaction.atomic
+def revert(user: User, merge_id: int) -> Merge:
+    """Takes the merge's changes back and keeps later ones. The data from before returns where it fits again."""
+    merge = previews.find(user, merge_id)
+    target = revertible_target(user, merge)
+    opened = Opened(user, merge.workbook, target)
+    after, before = revisions.load(merge.result), revisions.load(merge.target_revision)
+    graph, clashes = reconcile(after, opened.graph, before, {})
+    if clashes:
+        changed = previews.names_in(clashes, before, after, opened.graph)
+        raise Conflict(f"The merge can't be reverted, because of later changes around {changed}.")
+    protection.check_imports(target, graph)
+    summary = f"Reverted the merge of {merge} (merge {merge.pk})"
+    editing.store(opened, graph, summary)
+    displaced = Transaction.objects.filter(pk__in=[earlier for earlier, _ in merge.adopted.values() if earlier])
+    offer = adoption.Offer({earlier.dataset_id: earlier for earlier in displaced.filter(expired_at=None)})
+    adoption.adopt(opened, [offer], summary, publish=merge.into_parent)
+    _take_out_of_base(merge)
+    merge.status = Merge.Status.REVERTED
+    touch(merge, user, "reverted")
+    resources.audit(user, "revert merge", merge.workbook.resource, f"{merge}, as revision {target.head_id}")
+    return merge
+
+
+def revertible_target(user: User, merge: Merge) -> Branch:
+    if merge.status != Merge.Status.MERGED:
+        raise Conflict("Only a completed merge can be reverted.")
+    if merge.target is None:
+        raise Conflict(f"{merge.target_name} was deleted.")
+    require_rights(user, merge.target)
+    return merge.target
+
+
+def _take_out_of_base(merge: Merge) -> None:
+    """The source keeps its changes, and they count as new again. Otherwise the revert would spread to it."""
+    child = merge.source if merge.into_parent else merge.target
+    if merge.source is None or child is None or child.base is None:
+        return
+    if child.base_id == merge.source_revision_id:
+        child.base = merge.base
+    else:
+        after, base, before = map(revisions.load, (merge.result, child.base, merge.target_revision))
+        graph, _ = merge_items(after, base, before)
+        child.base = revisions.derive(child.base, graph, f"The merge base without merge {merge.pk}")
+    child.save(update_fields=["base"])

@@ -1,0 +1,225 @@
+"""The preview of a merge: its outcome on a scratch branch, where it can be run without touching either side."""
+
+import uuid
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from builds import dag
+from builds.models import Build
+from catalog import events, permissions
+from catalog.errors import Conflict, NotFound, Refused
+from catalog.models import SCRATCH_PREFIX
+from catalog.permissions import Role
+from workbook import editing, outputs, revisions, running
+from workbook.access import Opened, open_branch, require_imports
+from workbook.branching import adoption, data, notices
+from workbook.graph.merge import Clash, Resolution
+from workbook.graph.model import Graph, title_of
+from workbook.graph.reconcile import reconcile
+from workbook.models import Branch, Merge
+from workbook.states import State, states_of
+
+KEPT_FOR = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class Live:
+    """A merge that is neither done nor closed, so that all its branches exist."""
+
+    merge: Merge
+    source: Branch
+    target: Branch
+    scratch: Opened
+
+    @classmethod
+    def of(cls, user: User, merge: Merge) -> "Live":
+        if not (merge.source and merge.target and merge.scratch):
+            raise Conflict(f"The merge of {merge} is {merge.status} already.")
+        return cls(merge, merge.source, merge.target, Opened(user, merge.workbook, merge.scratch))
+
+    @property
+    def moved(self) -> list[str]:
+        """The branches that changed since the preview was made."""
+        pinned = (self.source, self.merge.source_revision_id), (self.target, self.merge.target_revision_id)
+        return [branch.name for branch, revision in pinned if branch.head_id != revision]
+
+    def require_seen(self, version: int) -> None:
+        if version != self.merge.version:
+            raise Conflict("The merge changed since you looked at it. Look at it again.")
+
+    def require_ready(self) -> None:
+        if moved := self.moved:
+            raise Conflict(f"{' and '.join(moved)} changed since this preview. Update the merge first.")
+        graph, clashes = outcome(self.merge)
+        if unresolved := [clash for clash in clashes if clash.key not in self.merge.resolutions]:
+            where = names_in(unresolved, revisions.load(self.merge.source_revision), self.scratch.graph, graph)
+            raise Conflict(f"Merging {self.merge} has conflicts in {where}. Resolve them in the merge's preview.")
+
+
+def find(user: User, merge_id: int, role: Role = Role.VIEWER) -> Merge:
+    merge = Merge.objects.filter(pk=merge_id, workbook__resource__in=permissions.allowed(user)).first()
+    if merge is None:
+        raise NotFound("There is no such merge, or you can't view it.")
+    permissions.require(user, role, merge.workbook_id)
+    return merge
+
+
+def open_live(user: User, merge_id: int, role: Role = Role.EDITOR) -> Live:
+    return Live.of(user, find(user, merge_id, role))
+
+
+@transaction.atomic
+def preview(user: User, workbook_id: UUID, name: str, *, into_parent: bool = True) -> Merge:
+    """The branch's merge into its parent, or the parent's into it. One that is under way is brought up to date."""
+    opened = open_branch(user, workbook_id, name, Role.EDITOR)
+    workbook, branch = opened.workbook, opened.branch
+    if branch.parent is None or branch.base is None:
+        raise Refused(f"{branch} has no parent to merge with.")
+    for forgotten in workbook.merges.filter(status=Merge.Status.PREVIEW, updated_at__lt=timezone.now() - KEPT_FOR):
+        discard(user, forgotten)
+    source, target = (branch, branch.parent) if into_parent else (branch.parent, branch)
+    if known := workbook.merges.filter(source=source, target=target, status__in=Merge.LIVE).first():
+        return update(user, known.pk)
+    merge = workbook.merges.create(
+        source=source,
+        target=target,
+        scratch=workbook.branches.create(name=SCRATCH_PREFIX + uuid.uuid4().hex, parent=target, head=target.head),
+        source_name=source.name,
+        target_name=target.name,
+        into_parent=into_parent,
+        base=branch.base,
+        source_revision=source.head,
+        target_revision=target.head,
+        result=target.head,
+        author=user,
+    )
+    _compute(Live.of(user, merge))
+    return merge
+
+
+@transaction.atomic
+def update(user: User, merge_id: int) -> Merge:
+    """Takes in what happened on both branches since. A resolution holds as long as its conflict is the same."""
+    live = open_live(user, merge_id)
+    if live.moved:
+        merge, base = live.merge, (live.source if live.merge.into_parent else live.target).base
+        assert base, "Only master has no base."
+        merge.base, merge.source_revision, merge.target_revision = base, live.source.head, live.target.head
+        _compute(live)
+    else:
+        _gather_results(live)
+        touch(live.merge)
+    return live.merge
+
+
+@transaction.atomic
+def resolve(user: User, merge_id: int, key: str, resolution: Resolution | None) -> Merge:
+    live = open_live(user, merge_id)
+    merge = live.merge
+    if all(clash.key != key for clash in outcome(merge)[1]):
+        raise Conflict("That conflict is gone, because the merge changed. Look at it again.")
+    merge.resolutions.pop(key, None)
+    if resolution:
+        merge.resolutions[key] = resolution.model_dump()
+    _compute(live)
+    return merge
+
+
+@transaction.atomic
+def run_affected(user: User, merge_id: int) -> Build:
+    """Runs the affected nodes that have no current result yet."""
+    live = open_live(user, merge_id)
+    live.require_ready()
+    scratch = live.scratch
+    require_imports(user, scratch.graph)
+    _gather_results(live)
+    touch(live.merge)
+    return running.start(
+        scratch, pending(scratch.graph, affected(live.merge, scratch, scratch.graph), states_of(scratch))
+    )
+
+
+def discard(user: User, merge: Merge) -> None:
+    """A mere preview leaves no trace. A request stays on record."""
+    drop_scratch(merge)
+    if merge.status == Merge.Status.PREVIEW:
+        events.announce(events.resource_topic(merge.workbook_id), "merges")
+        merge.delete()
+    else:
+        merge.status = Merge.Status.CLOSED
+        touch(merge, user, "closed")
+
+
+def drop_scratch(merge: Merge) -> None:
+    if scratch := merge.scratch:
+        merge.scratch = None
+        data.retire(merge.workbook, scratch.name)
+        scratch.delete()
+
+
+def touch(merge: Merge, user: User | None = None, action: str = "", text: str = "") -> None:
+    merge.save()
+    if user:
+        merge.events.create(author=user, action=action, text=text)
+        notices.tell(merge, user, action, text)
+    events.announce(events.resource_topic(merge.workbook_id), "merges")
+
+
+def outcome(merge: Merge) -> tuple[Graph, list[Clash]]:
+    """Ours is the target."""
+    base, ours, theirs = map(revisions.load, (merge.base, merge.target_revision, merge.source_revision))
+    return reconcile(base, ours, theirs, {key: Resolution(**value) for key, value in merge.resolutions.items()})
+
+
+def affected(merge: Merge, opened: Opened, graph: Graph) -> set[str]:
+    """The nodes whose result the merge may change: those with other logic, and all below them."""
+    before = revisions.load(merge.target_revision)
+    old, new = opened.compiler(before).fingerprints, opened.compiler(graph).fingerprints
+    changed = {key for key in new if old.get(key) != new[key] or before.nodes[key].saved != graph.nodes[key].saved}
+    return {key for key in changed | dag.reachable(graph.children, changed) if graph.nodes[key].kind != "import"}
+
+
+def pending(graph: Graph, affected: set[str], states: dict[str, State]) -> set[str]:
+    """The affected nodes that have yet to run. An ancestor that is out of date on the target is not the merge's."""
+    behind = {key for key in affected if any(cause.kind != "ancestor" for cause in states[key].causes)}
+    stored = [key for key in behind if graph.nodes[key].saved]
+    return behind | dag.reachable(graph.children, stored)
+
+
+def names_in(clashes: list[Clash], *graphs: Graph) -> str:
+    names = {key: title_of(item) for graph in graphs for key, item in graph.items.items()}
+    return ", ".join(sorted({names.get(clash.item, "a deleted node") for clash in clashes}))
+
+
+def _compute(live: Live) -> None:
+    merge = live.merge
+    graph, clashes = outcome(merge)
+    # From the target's head each time, so that the checks on new imports are those that the merge itself will meet.
+    scratch = Opened(live.scratch.user, merge.workbook, live.scratch.branch)
+    scratch.branch.head = merge.target_revision
+    merge.result = editing.store(scratch, graph, f"Preview {merge.version + 1} of merging {merge}")
+    live.scratch.graph = graph
+    merge.resolutions = {clash.key: merge.resolutions[clash.key] for clash in clashes if clash.key in merge.resolutions}
+    merge.version += 1
+    _gather_results(live)
+    if merge.approved_by_id:
+        merge.approved_by = None
+        touch(merge, scratch.user, "voided")
+    else:
+        touch(merge)
+
+
+def _gather_results(live: Live) -> None:
+    """The target's results as they are now, and over them what the source or an earlier run here has made."""
+    scratch = live.scratch
+    offers = [adoption.offer_of(scratch.branch), adoption.offer_of(live.source)]
+    outputs.lines_of(scratch.workbook, scratch.branch.name).update(head=None)
+    scratch.branch.node_runs.exclude(job__build__branch=scratch.branch.name).delete()
+    data.inherit(scratch.branch, live.target)
+    outputs.provide(scratch, scratch.graph.nodes.values())
+    adoption.adopt(scratch, offers, "", publish=False)

@@ -1,0 +1,115 @@
+"""Protecting a branch, and closing the ways around it that lie outside the editor."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from builds import queue
+from builds.models import UNFINISHED, Job, JobSpec
+from builds.specs import Spec
+from catalog import events, permissions, resources
+from catalog.errors import Forbidden, Refused
+from catalog.models import SCRATCH_PREFIX, Resource
+from catalog.permissions import Role
+from workbook import outputs
+from workbook.access import open_branch, require_runnable
+from workbook.graph.model import Graph
+from workbook.models import Branch
+
+
+@transaction.atomic
+def protect(user: User, workbook_id: UUID, name: str, *, protected: bool, allows_runs: bool = False) -> Branch:
+    opened = open_branch(user, workbook_id, name, Role.OWNER)
+    workbook, branch = opened.workbook, opened.branch
+    allows_runs = protected and allows_runs
+    if (branch.protected, branch.runs_while_protected) == (protected, allows_runs):
+        return branch
+    branch.protected, branch.runs_while_protected = protected, allows_runs
+    check_imports(branch, opened.graph)
+    branch.save(update_fields=["protected", "runs_while_protected"])
+    lines = outputs.lines_of(workbook, name)
+    lines.update(protected=protected)
+    if protected:
+        _cancel_barred_jobs(branch)
+    detail = f"{name}, with Run {'on' if allows_runs else 'off'}" if protected else name
+    resources.audit(user, "protect" if protected else "unprotect", workbook.resource, detail)
+    for resource in (workbook.pk, *lines.values_list("dataset", flat=True)):
+        events.announce(events.resource_topic(resource), "branches")
+    return branch
+
+
+def check_imports(branch: Branch, graph: Graph) -> None:
+    """Whoever can write the branch that an import is pinned to could otherwise feed a protected one."""
+    accepted = (None, branch.name, *branch.fallbacks())
+    for node in graph.nodes.values():
+        if branch.protected and node.branch not in accepted:
+            raise Refused(
+                f"{node.name} is read from the branch {node.branch}, but a protected branch reads only itself and "
+                "its ancestors. Set the import's branch back to automatic."
+            )
+
+
+def guard_build(specs: Sequence[Spec], branch: str, fallbacks: Sequence[str], interactive: bool, **_: Any) -> None:
+    if branch.startswith(SCRATCH_PREFIX) and not interactive:
+        raise Refused(f"A branch's name can't start with {SCRATCH_PREFIX}")
+    for protected in Branch.objects.filter(workbook__in={spec.source for spec in specs}, name=branch, protected=True):
+        if interactive:
+            require_runnable(protected)
+        for foreign in _foreign(protected, fallbacks):
+            raise Forbidden(f"{branch} is protected in {protected.workbook}, so it can't fall back on {foreign}.")
+        logic = _logic_of(protected)
+        for spec in specs:
+            if (
+                spec.source == protected.workbook_id
+                and spec.output
+                and logic.get(spec.output) != spec.logic.fingerprint
+            ):
+                raise Forbidden(f"{branch} is protected, so {spec.name} can't be built on it with other logic.")
+
+
+def guard_trashing(resource: Resource, user: User, **_: Any) -> None:
+    # Someone else's workbook, which they can't even see, must not pin a dataset in an owner's folder for ever.
+    for branch in _protecting(resource).filter(workbook__resource__in=permissions.allowed(user)):
+        raise Forbidden(f"{resource} can't go to the trash while {branch} is protected in {branch.workbook}.")
+
+
+def guard_relocating(resource: Resource, user: User, **_: Any) -> None:
+    """Another dataset could otherwise take the path of a protected one."""
+    for branch in _protecting(resource).exclude(workbook=resource.pk):
+        if not permissions.may(user, Role.OWNER, branch.workbook_id):
+            raise Forbidden(f"{resource} is protected on {branch}, so only its workbook's owner can move or rename it.")
+
+
+def _protecting(resource: Resource) -> QuerySet[Branch]:
+    """The protected branches of a workbook, or those on which a dataset is saved."""
+    saved_on = JobSpec.objects.filter(output=resource.pk).values("branch")
+    of_output = Q(workbook__resource__produced=resource.pk, name__in=saved_on)
+    return Branch.objects.filter(Q(workbook=resource.pk) | of_output, protected=True)
+
+
+def _foreign(branch: Branch, fallbacks: Iterable[str]) -> set[str]:
+    return set(fallbacks) - {branch.name, *branch.fallbacks()}
+
+
+def _logic_of(branch: Branch) -> dict[UUID, str]:
+    return dict(
+        JobSpec.objects.filter(source=branch.workbook_id, branch=branch.name).values_list("output", "fingerprint")
+    )
+
+
+def _cancel_barred_jobs(branch: Branch) -> None:
+    """Those that were accepted earlier, and would be refused now."""
+    logic = _logic_of(branch)
+    jobs = Job.objects.filter(source=branch.workbook_id, build__branch=branch.name, status__in=UNFINISHED)
+    barred = [
+        job.pk
+        for job in jobs.select_related("build").defer("plan", "logic")
+        if (job.build.interactive and not branch.runs_while_protected)
+        or _foreign(branch, job.build.fallbacks)
+        or (job.output_id and logic.get(job.output_id) != job.fingerprint)
+    ]
+    queue.request_cancel(Job.objects.filter(pk__in=barred))

@@ -1,0 +1,102 @@
+"""Reading and rewriting the code of nodes. Nothing here runs it, and broken code is expected."""
+
+import keyword
+import re
+from collections.abc import Sequence
+from typing import Protocol
+
+from workbook.code import python, r, sql
+from workbook.code.text import CannotRewrite
+
+__all__ = [
+    "CannotRewrite",
+    "add_input",
+    "check_name",
+    "command_to_node",
+    "mentioned_names",
+    "references",
+    "remove_input",
+    "rename_input",
+    "rename_self",
+    "set_input_type",
+    "starter",
+]
+
+MAX_NAME_LENGTH = 128
+
+
+class _Language(Protocol):
+    def references(self, code: str, name: str) -> list[str] | None: ...
+    def starter(self, name: str, aliases: Sequence[str]) -> str: ...
+    def add_input(self, code: str, name: str, alias: str) -> str: ...
+    def remove_input(self, code: str, name: str, alias: str) -> str: ...
+    def rename_self(self, code: str, old: str, new: str) -> str: ...
+    def rename_input(self, code: str, name: str, old: str, new: str) -> str: ...
+    def mentioned_names(self, command: str) -> set[str]: ...
+    def command_to_node(self, command: str, name: str, aliases: Sequence[str]) -> str: ...
+
+
+_LANGUAGES: dict[str, _Language] = {"python": python, "sql": sql, "r": r}
+
+
+def check_name(name: str) -> str | None:
+    """Why a node may not have this name, if it may not."""
+    if not name:
+        return "A name can't be empty."
+    if len(name) > MAX_NAME_LENGTH:
+        return f"A name has at most {MAX_NAME_LENGTH} characters."
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        return "A name has only letters (A to Z), digits and underscores, and doesn't start with a digit."
+    if keyword.iskeyword(name) or name == "__debug__":
+        return f"{name} is a Python keyword."
+    if name == "spark":
+        return "spark is the name of the Spark session."
+    return None
+
+
+def references(language: str, code: str, name: str, global_code: str = "") -> dict[str, str | None] | None:
+    """The names that a node reads, in order, each with the input type that its annotation sets.
+
+    None when it can't be told. SQL ignores case, so each table is listed once, as first spelled.
+    """
+    if language == "python":
+        return python.input_types(code, name, global_code)
+    names = _LANGUAGES[language].references(code, name)
+    return None if names is None else dict.fromkeys(names)
+
+
+def starter(language: str, name: str, aliases: Sequence[str]) -> str:
+    return _LANGUAGES[language].starter(name, aliases)
+
+
+def add_input(language: str, code: str, name: str, alias: str) -> str:
+    """Unchanged if the parameter is there already, or the signature can't be read."""
+    return _LANGUAGES[language].add_input(code, name, alias)
+
+
+def remove_input(language: str, code: str, name: str, alias: str) -> str:
+    return _LANGUAGES[language].remove_input(code, name, alias)
+
+
+def set_input_type(language: str, code: str, name: str, alias: str, type: str, global_code: str = "") -> str:
+    """Drop the parameter's annotation if it sets another input type."""
+    return python.set_input_type(code, name, alias, type, global_code) if language == "python" else code
+
+
+def rename_self(language: str, code: str, old: str, new: str) -> str:
+    """Rename the node's function. Raises CannotRewrite rather than change what the code means."""
+    return code if old == new else _LANGUAGES[language].rename_self(code, old, new)
+
+
+def rename_input(language: str, code: str, name: str, old: str, new: str) -> str:
+    """Rename one input and its uses. Raises CannotRewrite rather than change what the code means."""
+    return code if old == new else _LANGUAGES[language].rename_input(code, name, old, new)
+
+
+def mentioned_names(language: str, command: str) -> set[str]:
+    """What a console command reads without defining it first. Builtins count: a node may be called `input`."""
+    return _LANGUAGES[language].mentioned_names(command)
+
+
+def command_to_node(language: str, command: str, name: str, aliases: Sequence[str]) -> str:
+    return _LANGUAGES[language].command_to_node(command, name, aliases)

@@ -1,0 +1,56 @@
+"""What is wrong with code before it runs. In doubt, nothing is reported."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from workbook.code import python_problems, sql_problems
+from workbook.code.text import Finding, line_starts
+
+MAX_PROBLEMS = 100
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Lines count from 1. Columns count from 0, in UTF-16 code units as a browser does."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    severity: Literal["error", "warning"]
+    message: str
+
+
+def problems(
+    language: str,
+    code: str,
+    name: str,
+    global_code: str,
+    parents: Mapping[str, Sequence[str] | None],
+    is_global: bool = False,
+) -> list[Problem]:
+    """`parents` gives each alias its column names, or None where they aren't known."""
+    findings: Iterator[Finding]
+    if language == "python":
+        findings = (
+            python_problems.in_global_code(code)
+            if is_global
+            else python_problems.in_node(code, name, global_code, parents)
+        )
+    elif language == "sql" and not is_global:
+        findings = sql_problems.in_node(code, parents)
+    else:
+        return []
+    starts = line_starts(code)
+
+    def place(offset: int) -> tuple[int, int]:
+        line = bisect_right(starts, offset)
+        return line, len(code[starts[line - 1] : offset].encode("utf-16-le", "surrogatepass")) // 2
+
+    return [
+        Problem(*place(finding.start), *place(finding.end), finding.severity, finding.message)
+        for finding in sorted(set(islice(findings, MAX_PROBLEMS)))
+    ]

@@ -1,0 +1,157 @@
+"""R nodes: `name <- function(inputs)`, read from tokens alone."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from workbook.code import signature
+from workbook.code.signature import Signature
+from workbook.code.text import CLOSING, NEWLINE, OPENING, CannotRewrite, Edit, Token, apply, indent, scan
+
+GRAMMAR = re.compile(
+    r"""(?P<comment>\#[^\r\n]*)
+    |(?P<string>[rR](?P<raw>['"])(?P<dashes>-*)[(\[{].*?(?:[)\]}](?P=dashes)(?P=raw)|\Z)
+        |(?P<quote>['"])(?:\\.|(?!(?P=quote)).)*+(?P=quote)?)
+    |(?P<number>\.?\d[\w.]*)
+    |(?P<name>[\w.]+|`[^`]*`)
+    |(?P<symbol><<-|<-|:::?|[=!<>]=|%[^%\s]*%|\S)""",
+    re.VERBOSE | re.DOTALL,
+)
+_RESERVED = re.compile(r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_\w+_)?|_.*")
+_FUNCTION = ("function", "\\")
+
+
+def quote(name: str) -> str:
+    return f"`{name}`" if _RESERVED.fullmatch(name) else name
+
+
+def function_names(code: str) -> list[str]:
+    return [_name(token) for token, _ in _functions(code)]
+
+
+def references(code: str, name: str) -> list[str] | None:
+    found = _find(code, name)
+    return [parameter.name for parameter in found.parameters if parameter.name != "..."] if found else None
+
+
+def starter(name: str, aliases: Sequence[str]) -> str:
+    return command_to_node(quote(aliases[0]) if aliases else "data.frame(id = 0:9)", name, aliases)
+
+
+def add_input(code: str, name: str, alias: str) -> str:
+    found = _find(code, name)
+    if not found or found.find(alias) is not None:
+        return code
+    return signature.insert(code, found, len(found.parameters), quote(alias))
+
+
+def remove_input(code: str, name: str, alias: str) -> str:
+    found = _find(code, name)
+    index = found.find(alias) if found else None
+    return signature.remove(code, found, index) if found and index is not None else code
+
+
+def rename_self(code: str, old: str, new: str) -> str:
+    tokens = list(scan(GRAMMAR, code))
+    if any(_name(token) == new for token, _ in _variables(tokens)):
+        raise CannotRewrite(f"The code already uses the name {new}.")
+    definitions = [token for token, _ in _functions(code) if _name(token) == old]
+    if not definitions:
+        return code
+    mentions = [(token, role) for token, role in _variables(tokens) if _name(token) == old and token not in definitions]
+    calls = [token for token, role in mentions if role == "call"]
+    # A local table named after the node is common and stays. Any other mention may be the function, or a column.
+    assigned = {token for token, following in pairwise(tokens) if following.text in ("<-", "=")}
+    if len(calls) < len(mentions) and not any(token in assigned or role == "parameter" for token, role in mentions):
+        raise CannotRewrite(f"The code also uses {old} in a way that can't be renamed.")
+    return apply(code, (Edit(token.start, token.end, quote(new)) for token in [*definitions, *calls]))
+
+
+def rename_input(code: str, name: str, old: str, new: str) -> str:
+    found = _find(code, name)
+    if not found:
+        raise CannotRewrite("The function's parameters can't be read.")
+    index = found.find(old)
+    if index is None:
+        return code
+    own = found.parameters[index].tokens[0]
+    tokens = _function_tokens(code, found)
+    variables = [(token, role) for token, role in _variables(tokens) if role != "call"]
+    if found.find(new) is not None or any(_name(token) == new for token, _ in variables):
+        raise CannotRewrite(f"The code already uses the name {new}.")
+    mentions = {token: role for token, role in variables if _name(token) == old and token != own}
+    # As in `glue("{nrow(flights)}")` or `get("flights")`.
+    in_text = re.compile(rf"""\{{[^{{}}]*\b{re.escape(old)}\b|\A['"]{re.escape(old)}['"]\Z""")
+    if "parameter" in mentions.values() or any(
+        in_text.search(token.text) for token in tokens if token.kind == "string"
+    ):
+        raise CannotRewrite(f"The code also uses {old} in a way that can't be renamed.")
+    return apply(code, (Edit(token.start, token.end, quote(new)) for token in [own, *mentions]))
+
+
+def mentioned_names(command: str) -> set[str]:
+    return {_name(token) for token, role in _variables(list(scan(GRAMMAR, command))) if role == "value"}
+
+
+def command_to_node(command: str, name: str, aliases: Sequence[str]) -> str:
+    return f"{quote(name)} <- function({', '.join(map(quote, aliases))}) {{\n{indent(GRAMMAR, command.strip())}\n}}\n"
+
+
+def _name(token: Token) -> str:
+    return token.text.strip("`")
+
+
+def _functions(code: str) -> Iterator[tuple[Token, Token]]:
+    """The name and the `function` keyword of each top-level function."""
+    tokens, depth = list(scan(GRAMMAR, code)), 0
+    for token, arrow, keyword in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        depth += (token.text in OPENING) - (token.text in CLOSING)
+        if depth == 0 and token.kind == "name" and arrow.text in ("<-", "=") and keyword.text in _FUNCTION:
+            yield token, keyword
+
+
+def _find(code: str, name: str) -> Signature | None:
+    functions = list(_functions(code))
+    if not functions:
+        return None
+    token, keyword = next((pair for pair in reversed(functions) if _name(pair[0]) == name), functions[0])
+    found = signature.read(token, scan(GRAMMAR, code, keyword.end))
+    for parameter in found.parameters if found else ():
+        first, *rest = parameter.tokens
+        if first.kind != "name" or (rest and rest[0].text != "="):
+            return None
+    return found
+
+
+def _function_tokens(code: str, found: Signature) -> list[Token]:
+    """From the opening bracket of the parameters to the end of the body."""
+    tokens: list[Token] = []
+    depth = 0
+    for token in scan(GRAMMAR, code, found.opening.start):
+        if depth == 0 and tokens and tokens[-1].start > found.closing.start:
+            last = tokens[-1]
+            complete = last.kind != "symbol" or last.text in CLOSING
+            if token.text == ";" or (complete and NEWLINE.search(code, last.end, token.start)):
+                break
+        depth += (token.text in OPENING) - (token.text in CLOSING)
+        tokens.append(token)
+    if depth:
+        raise CannotRewrite("The function's brackets don't match.")
+    return tokens
+
+
+def _variables(tokens: list[Token]) -> Iterator[tuple[Token, str]]:
+    """Each variable as a value, a call or a parameter. Fields, packages and argument names are none of these."""
+    texts = ["", *(token.text for token in tokens), ""]
+    brackets = ["{"]
+    for before, token, after in zip(texts, tokens, texts[2:], strict=False):
+        if token.text in OPENING:
+            brackets.append("parameters" if before in _FUNCTION else token.text)
+        elif token.text in CLOSING and len(brackets) > 1:
+            brackets.pop()
+        elif token.kind != "name" or before in ("$", "@", "::", ":::") or after in ("::", ":::"):
+            continue
+        elif brackets[-1] == "parameters" and before in ("(", ","):
+            yield token, "parameter"
+        elif after != "=" or brackets[-1] == "{":
+            yield token, "call" if after == "(" else "value"

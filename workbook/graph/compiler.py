@@ -1,0 +1,98 @@
+"""Turns a node into a job spec: itself and its unsaved ancestors, back to saved or imported datasets."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import cast
+from uuid import UUID
+
+from builds import dag
+from builds.specs import InputRef, Logic, Part, Spec, digest
+from runtime.protocol import Argument, Language, Plan, Step
+from workbook.graph.model import Graph, Node
+
+
+class Compiler:
+    """`outputs` holds the dataset of each saved node, by node id."""
+
+    def __init__(self, graph: Graph, outputs: Mapping[str, UUID], source: UUID, revision: int) -> None:
+        self.graph, self.outputs, self._source, self._revision = graph, outputs, source, revision
+        self._spark_settings = {"spark.sql.ansi.enabled": str(graph.settings.ansi).lower()}
+        self._global = {language: digest(graph.global_code(language)) for language in ("python", "r")}
+        self._environment = graph.settings.environment
+        self._settings = digest(self._spark_settings, self._environment)
+        self._position = {node.id: position for position, node in enumerate(graph.in_run_order)}
+
+    @cached_property
+    def _own(self) -> dict[str, str]:
+        return {node.id: digest(self._said(node)) for node in self.graph.nodes.values()}
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        prints: dict[str, str] = {}
+        for node in self.graph.in_run_order:
+            inlined = sorted(prints[parent] for parent in self.graph.parents[node.id] if not self._is_stored(parent))
+            prints[node.id] = digest(self._own[node.id], inlined, self._context(node), self._settings)
+        return prints
+
+    def ref(self, node: Node) -> InputRef:
+        dataset = self.outputs.get(node.id) if node.saved else node.dataset
+        return InputRef(key=node.id, name=node.name, dataset=dataset, branch=node.branch, own=node.saved)
+
+    def reach(self, node_id: str) -> tuple[list[Node], tuple[InputRef, ...]]:
+        """The nodes that its job computes, in order, and the datasets that it reads."""
+        above = dag.reachable(self.graph.parents, [node_id], lambda key: not self._is_stored(key))
+        nodes = [self.graph.nodes[key] for key in sorted(above, key=self._position.__getitem__)]
+        computed = [*(node for node in nodes if not node.is_stored), self.graph.nodes[node_id]]
+        return computed, tuple(self.ref(node) for node in nodes if node.is_stored)
+
+    def logic(self, computed: list[Node]) -> Logic:
+        *ancestors, target = computed
+        parts = {f"own:{what}": Part(label=f"Its {what}", hash=digest(it)) for what, it in self._said(target).items()}
+        parts |= {
+            node.id: Part(label=f"Its unsaved ancestor {node.name}", hash=self._own[node.id]) for node in ancestors
+        }
+        for language in self._global.keys() & {node.kind for node in computed if not node.template}:
+            parts[f"global:{language}"] = Part(label="The global code", hash=self._global[language])
+        parts[self.graph.settings.id] = Part(label="The workbook's environment or ANSI mode", hash=self._settings)
+        return Logic(fingerprint=self.fingerprints[target.id], parts=parts)
+
+    def spec(self, node_id: str, *, console: str | None = None) -> Spec:
+        computed, inputs = self.reach(node_id)
+        target = computed[-1]
+        return Spec(
+            source=self._source,
+            key=target.id,
+            name=target.name,
+            revision=self._revision,
+            output=self.outputs.get(target.id) if target.saved else None,
+            plan=Plan(tuple(map(self._step, computed)), target.saved, self._spark_settings, console),
+            inputs=inputs,
+            logic=self.logic(computed),
+            environment=self._environment,
+        )
+
+    def _said(self, node: Node) -> dict[str, object]:
+        """What a node says itself, in the pieces that a user is told have changed."""
+        inputs = sorted((edge.alias, edge.type, self._origin(edge.source)) for edge in node.inputs)
+        written = node.as_code()
+        return {"code": (written.kind, written.code), "name": node.name, "inputs": inputs}
+
+    def _origin(self, node_id: str) -> object:
+        node = self.graph.nodes[node_id]
+        ref = self.ref(node)
+        return (ref.dataset, ref.branch, node.id) if node.is_stored else node.id
+
+    def _step(self, node: Node) -> Step:
+        arguments = tuple(Argument(edge.alias, edge.source, edge.type) for edge in node.inputs)
+        if node.kind == "nocode":
+            compiled = node.compiled()
+            return Step(node.id, node.name, "sql", compiled.sql, arguments, problem=compiled.problem)
+        global_code = "" if node.template else self.graph.global_code(node.kind)
+        return Step(node.id, node.name, cast(Language, node.kind), node.code, arguments, global_code)
+
+    def _context(self, node: Node) -> object:
+        """A template brings its own global code, and does not see the workbook's."""
+        return (node.template.id, node.template.version) if node.template else self._global.get(node.kind)
+
+    def _is_stored(self, node_id: str) -> bool:
+        return self.graph.nodes[node_id].is_stored

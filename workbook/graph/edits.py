@@ -1,0 +1,356 @@
+"""The edits that a user can make to a graph. Each says what it did, and applies itself."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import Field, ValidationError
+
+from builds.environments.choices import EnvironmentChoice
+from builds.specs import Value
+from catalog.errors import Conflict, NotFound, Refused
+from catalog.tables.charts import ChartSpec
+from catalog.text import textmerge
+from runtime.protocol import InputType
+from workbook import code
+from workbook.graph import clipboard, layout, wiring
+from workbook.graph.merge import merged_recipe
+from workbook.graph.model import (
+    MAX_ITEMS,
+    ColorGroup,
+    Coordinate,
+    GlobalCode,
+    Graph,
+    ItemId,
+    Label,
+    Node,
+    NodeKind,
+    Text,
+    free_name,
+)
+from workbook.steps.model import Recipe
+from workbook.templating import instances
+from workbook.templating.definition import MAX_PARAMETERS, Name, Setting
+
+EMPTY_TABLE = json.dumps({"columns": [{"name": "column_1", "type": "string"}], "rows": []})
+
+Ids = Annotated[list[ItemId], Field(max_length=MAX_ITEMS)]
+
+
+@dataclass
+class Draft:
+    """A graph while edits are applied to it."""
+
+    graph: Graph
+    # The graph as its editor last saw it, and as it was when their edits arrived.
+    seen: Graph
+    found: Graph
+    notices: list[str] = field(default_factory=list)
+
+    def guard(self, node_id: str, *fields: str) -> None:
+        """Refuses to overwrite a change that the editor has not seen."""
+        seen, found = self.seen.nodes.get(node_id), self.found.nodes.get(node_id)
+        for name in fields:
+            if seen and found and getattr(seen, name) != getattr(found, name):
+                raise Conflict(f"The {name} of {found.name} was changed meanwhile. Look at it, and try again.")
+
+    def describe(self, ids: list[str]) -> str:
+        return self.graph.node(ids[0]).name if len(ids) == 1 else f"{len(ids)} nodes"
+
+
+class Point(Value):
+    x: Coordinate
+    y: Coordinate
+
+
+class AddNode(Value):
+    op: Literal["add_node"]
+    id: ItemId
+    kind: NodeKind
+    # A wish: it is made into a valid and free name.
+    name: Annotated[str, Field(max_length=255)] = "unnamed"
+    parents: Ids = []
+    code: Text | None = None
+    recipe: Recipe = Recipe()
+    dataset: UUID | None = None
+    at: Point | None = None
+
+    def apply(self, draft: Draft) -> str:
+        graph = draft.graph
+        if self.id in graph.items:
+            raise Conflict("That node exists already.")
+        name = re.sub(r"\W+", "_", self.name[:100], flags=re.ASCII).strip("_") or "unnamed"
+        name = free_name(f"_{name}" if code.check_name(name) else name, graph.named)
+        node = Node(id=self.id, name=name, kind=self.kind, dataset=self.dataset if self.kind == "import" else None)
+        if node.has_code:
+            starter = code.starter(self.kind, name, [graph.node(parent).name for parent in dict.fromkeys(self.parents)])
+            node = node.but(code=starter if self.code is None else self.code)
+        elif self.kind == "table":
+            node = node.but(code=self.code or EMPTY_TABLE)
+        elif self.kind == "nocode":
+            node = node.but(recipe=self.recipe)
+        graph = graph.put(node.but(**self.at.model_dump()) if self.at else node)
+        for parent in self.parents:
+            graph = wiring.connect(graph, parent, self.id)
+        graph = wiring.adopt_readers(wiring.follow_code(graph, self.id, draft.notices), name)
+        draft.graph = graph if self.at else layout.place(graph, {self.id})
+        return f"{'Imported' if self.kind == 'import' else 'Added'} {name}"
+
+
+class SetText(Value):
+    """`base` is the text that the editor started from. What others wrote since is merged, or is a conflict."""
+
+    op: Literal["set_text"]
+    id: str
+    # The text of a recipe is its JSON.
+    field: Literal["code", "description", "recipe"] = "code"
+    text: Text
+    base: Text
+
+    def apply(self, draft: Draft) -> str:
+        item = draft.graph.items.get(self.id)
+        if not isinstance(item, Node | GlobalCode) or not hasattr(item, self.field):
+            raise NotFound("That node no longer exists.")
+        if isinstance(item, Node) and item.template and self.field == "code":
+            raise Refused(f"The code of {item.name} comes from a template. Use its form, or convert it to code.")
+        if isinstance(item, Node) and self.field == "recipe":
+            return self._set_recipe(draft, item)
+        if isinstance(item, Node) and item.kind == "nocode" and self.field == "code":
+            raise Refused(f"{item.name} is made of steps. Use their forms, or convert it to SQL.")
+        current = getattr(item, self.field)
+        text = textmerge.merged(self.base, self.text, current)
+        if text is None:
+            raise Conflict("Someone else changed the same lines.", current=current)
+        draft.graph = draft.graph.put(item.model_copy(update={self.field: text}))
+        if isinstance(item, GlobalCode):
+            return "Edited the global code"
+        if self.field == "description":
+            return f"Described {item.name}"
+        draft.graph = wiring.follow_code(draft.graph, self.id, draft.notices)
+        return f"Edited {item.name}"
+
+    def _set_recipe(self, draft: Draft, node: Node) -> str:
+        try:
+            base, recipe = Recipe.model_validate_json(self.base), Recipe.model_validate_json(self.text)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise Refused(f"{'.'.join(map(str, problem['loc'])) or 'The steps'}: {problem['msg']}.") from None
+        merged = merged_recipe(base, node.recipe, recipe) if node.kind == "nocode" else recipe
+        if merged is None:
+            raise Conflict("Someone else changed the same step.", current=node.recipe.model_dump_json())
+        draft.graph = wiring.set_recipe(draft.graph, node.id, merged, draft.notices)
+        return f"Edited {node.name}"
+
+
+class ConvertToSql(Value):
+    op: Literal["convert_to_sql"]
+    id: ItemId
+
+    def apply(self, draft: Draft) -> str:
+        draft.guard(self.id, "recipe")
+        node = draft.graph.node(self.id)
+        if node.kind != "nocode":
+            raise Refused(f"{node.name} is not a no-code node.")
+        if problem := node.compiled().problem:
+            raise Refused(f"{node.name} has no SQL yet. {problem}")
+        draft.graph = draft.graph.put(node.as_code())
+        return f"Converted {node.name} to SQL"
+
+
+class RenameNode(Value):
+    op: Literal["rename"]
+    id: ItemId
+    name: str
+
+    def apply(self, draft: Draft) -> str:
+        draft.guard(self.id, "name")
+        old = draft.graph.node(self.id).name
+        draft.graph = wiring.rename(draft.graph, self.id, self.name, draft.notices)
+        return f"Renamed {old} to {self.name}"
+
+
+class SetEdge(Value):
+    op: Literal["connect", "disconnect"]
+    source: ItemId
+    target: ItemId
+
+    def apply(self, draft: Draft) -> str:
+        source, target = draft.graph.node(self.source).name, draft.graph.node(self.target).name
+        change = wiring.connect if self.op == "connect" else wiring.disconnect
+        draft.graph = change(draft.graph, self.source, self.target)
+        return f"Connected {source} to {target}" if self.op == "connect" else f"Disconnected {source} from {target}"
+
+
+class SetInputType(Value):
+    op: Literal["set_input_type"]
+    id: ItemId
+    alias: Label
+    type: InputType
+
+    def apply(self, draft: Draft) -> str:
+        draft.graph = wiring.set_input_type(draft.graph, self.id, self.alias, self.type)
+        return f"Set the input {self.alias} of {draft.describe([self.id])} to {self.type}"
+
+
+class FillTemplate(Value):
+    """Sets parameters, in every node that shares them. A dataset's value is a node's id, and null clears one."""
+
+    op: Literal["fill_template"]
+    id: ItemId
+    values: Annotated[dict[Name, Setting | None], Field(min_length=1, max_length=MAX_PARAMETERS)]
+
+    def apply(self, draft: Draft) -> str:
+        for node in instances.members(draft.graph, draft.graph.node(self.id)):
+            draft.guard(node.id, "template")
+            seen, found = (graph.nodes.get(node.id) for graph in (draft.seen, draft.found))
+            for name in self.values:
+                if seen and found and instances.settings_of(seen).get(name) != instances.settings_of(found).get(name):
+                    raise Conflict(f"{name} was changed meanwhile. Look at it, and try again.")
+        draft.graph = instances.fill(draft.graph, self.id, self.values)
+        return f"Set {', '.join(self.values)} of {draft.describe([self.id])}"
+
+
+class DetachTemplate(Value):
+    op: Literal["detach_template"]
+    id: ItemId
+
+    def apply(self, draft: Draft) -> str:
+        draft.graph = instances.detach(draft.graph, self.id)
+        return f"Converted {draft.describe([self.id])} to code"
+
+
+class MoveNodes(Value):
+    op: Literal["move"]
+    positions: dict[ItemId, Point]
+
+    def apply(self, draft: Draft) -> str:
+        nodes = draft.graph.nodes
+        moved = [nodes[key].but(**point.model_dump()) for key, point in self.positions.items() if key in nodes]
+        draft.graph = draft.graph.put(*moved)
+        return "Moved nodes"
+
+
+class UpdateNodes(Value):
+    """Sets the fields that are given, on each of the nodes."""
+
+    op: Literal["update"]
+    ids: Ids
+    saved: bool = False
+    group: ItemId | None = None
+    chart: ChartSpec | None = None
+    shows_plot: bool = True
+    dataset: UUID | None = None
+    branch: Label | None = None
+
+    def apply(self, draft: Draft) -> str:
+        changes = {name: getattr(self, name) for name in sorted(self.model_fields_set - {"op", "ids"})}
+        if self.group and self.group not in draft.graph.groups:
+            raise NotFound("That colour group no longer exists.")
+        nodes = [draft.graph.node(node_id) for node_id in self.ids]
+        for node in nodes:
+            draft.guard(node.id, *changes.keys() & {"chart", "dataset", "branch"})
+            if node.kind == "import" and self.saved:
+                raise Refused(f"{node.name} is a dataset already.")
+            if node.kind != "import" and (self.dataset or self.branch):
+                raise Refused(f"{node.name} is not an import.")
+        draft.graph = draft.graph.put(*(node.but(**changes) for node in nodes))
+        which = draft.describe(self.ids)
+        if "saved" in changes:
+            return f"Saved {which} as a dataset" if self.saved else f"Stopped saving {which}"
+        return f"Changed the {' and '.join(changes).replace('shows_plot', 'view') or 'settings'} of {which}"
+
+
+class DeleteNodes(Value):
+    op: Literal["delete"]
+    ids: Ids
+
+    def apply(self, draft: Draft) -> str:
+        ids = [node_id for node_id in self.ids if node_id in draft.graph.nodes]
+        for node_id in ids:
+            draft.guard(node_id, "code", "recipe", "description")
+        which = draft.describe(ids)
+        draft.graph = wiring.delete(draft.graph, ids)
+        return f"Deleted {which}"
+
+
+class PasteNodes(Value):
+    op: Literal["paste"]
+    nodes: Annotated[list[Node], Field(max_length=MAX_ITEMS)]
+    at: Point | None = None
+
+    def apply(self, draft: Draft) -> str:
+        before = draft.graph
+        draft.graph = clipboard.paste(before, self.nodes, (self.at.x, self.at.y) if self.at else None)
+        return f"Pasted {draft.describe([key for key in draft.graph.nodes if key not in before.nodes])}"
+
+
+class PutGroup(Value):
+    op: Literal["put_group"]
+    group: ColorGroup
+
+    def apply(self, draft: Draft) -> str:
+        if self.group.id in draft.graph.nodes:
+            raise Conflict("That id belongs to a node.")
+        verb = "Changed" if self.group.id in draft.graph.groups else "Added"
+        draft.graph = draft.graph.put(self.group)
+        return f"{verb} the colour group {self.group.name}"
+
+
+class DeleteGroup(Value):
+    op: Literal["delete_group"]
+    id: ItemId
+
+    def apply(self, draft: Draft) -> str:
+        graph = draft.graph
+        if self.id not in graph.groups:
+            raise NotFound("That colour group no longer exists.")
+        members = (node.but(group=None) for node in graph.nodes.values() if node.group == self.id)
+        draft.graph = graph.put(*members).without([self.id])
+        return f"Deleted the colour group {graph.groups[self.id].name}"
+
+
+class SetAnsi(Value):
+    op: Literal["set_ansi"]
+    ansi: bool
+
+    def apply(self, draft: Draft) -> str:
+        draft.graph = draft.graph.put(draft.graph.settings.model_copy(update={"ansi": self.ansi}))
+        return f"Turned ANSI mode {'on' if self.ansi else 'off'}"
+
+
+class SetEnvironment(Value):
+    """`base` is the choice that the editor started from."""
+
+    op: Literal["set_environment"]
+    choice: EnvironmentChoice
+    base: EnvironmentChoice
+
+    def apply(self, draft: Draft) -> str:
+        settings = draft.graph.settings
+        if settings.choice not in (self.base, self.choice):
+            raise Conflict("The environment was changed meanwhile. Look at it, and try again.")
+        draft.graph = draft.graph.put(settings.model_copy(update=dict(self.choice)))
+        return "Changed the environment"
+
+
+Edit = Annotated[
+    AddNode
+    | SetText
+    | ConvertToSql
+    | RenameNode
+    | SetEdge
+    | SetInputType
+    | FillTemplate
+    | DetachTemplate
+    | MoveNodes
+    | UpdateNodes
+    | DeleteNodes
+    | PasteNodes
+    | PutGroup
+    | DeleteGroup
+    | SetEnvironment
+    | SetAnsi,
+    Field(discriminator="op"),
+]

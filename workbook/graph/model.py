@@ -1,0 +1,201 @@
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import Field, StringConstraints, TypeAdapter
+
+from builds import dag
+from builds.environments.choices import EnvironmentChoice
+from builds.specs import Value
+from catalog.errors import NotFound, Refused
+from catalog.tables.charts import ChartSpec
+from runtime.protocol import InputType
+from workbook.steps.compiler import Compiled, compile_recipe
+from workbook.steps.model import Recipe
+from workbook.templating.definition import Settings, TemplatePin
+
+MAX_ITEMS = 2000
+MAX_TEXT_LENGTH = 500_000
+
+CodeLanguage = Literal["python", "sql", "r"]
+NodeKind = Literal["python", "sql", "r", "nocode", "table", "import"]
+ItemId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,40}$")]
+Label = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Rid = Annotated[str, StringConstraints(pattern=r'^[^"\s]{1,200}$')]
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_LENGTH)]
+Coordinate = Annotated[int, Field(ge=-(10**7), le=10**7)]
+
+
+class Edge(Value):
+    source: ItemId
+    alias: Label
+    type: InputType = "spark"
+    # It came from naming a table in SQL, and goes when the name does. An edge that was drawn stays.
+    typed: bool = False
+
+
+class Node(Value):
+    item: Literal["node"] = "node"
+    id: ItemId
+    name: Label
+    kind: NodeKind
+    code: Text = ""
+    inputs: tuple[Edge, ...] = ()
+    saved: bool = False
+    # An import's dataset, None while it is a placeholder, and its branch if one was picked by hand.
+    dataset: UUID | None = None
+    branch: Label | None = None
+    # From the export that it came from: its identity, where an import's dataset was, and a nameless node's place.
+    rid: Rid | None = None
+    last_path: Text | None = None
+    sorts_as: Label | None = None
+    # With a template, its code is rendered from that and from the values, and is never edited.
+    template: TemplatePin | None = None
+    values: Settings = {}
+    # What a no-code node has in place of code.
+    recipe: Recipe = Recipe()
+    description: Text = ""
+    chart: ChartSpec | None = None
+    shows_plot: bool = True
+    group: ItemId | None = None
+    x: Coordinate = 0
+    y: Coordinate = 0
+
+    def but(self, **changes: object) -> "Node":
+        return self.model_copy(update=changes)
+
+    @property
+    def has_code(self) -> bool:
+        return self.kind in ("python", "sql", "r")
+
+    @property
+    def takes_inputs(self) -> bool:
+        return self.has_code or self.kind == "nocode"
+
+    def compiled(self) -> Compiled:
+        return compile_recipe(self.recipe, [edge.alias for edge in self.inputs])
+
+    def as_code(self) -> "Node":
+        """A no-code node as the SQL node that does the same. Any other is itself."""
+        return self.but(kind="sql", code=self.compiled().sql, recipe=Recipe()) if self.kind == "nocode" else self
+
+    @property
+    def is_stored(self) -> bool:
+        """Its children read it from a dataset, and do not compute it."""
+        return self.saved or self.kind == "import"
+
+
+class ColorGroup(Value):
+    item: Literal["group"] = "group"
+    id: ItemId
+    name: Label
+    color: Annotated[str, StringConstraints(pattern=r"^#[0-9a-fA-F]{6}$")]
+
+
+class GlobalCode(Value):
+    item: Literal["global"] = "global"
+    id: Literal["global:python", "global:r"]
+    code: Text = ""
+
+
+class WorkbookSettings(EnvironmentChoice):
+    item: Literal["settings"] = "settings"
+    id: Literal["workbook:settings"] = "workbook:settings"
+    ansi: bool = True
+    # Its identity in the export that it came from.
+    rid: Label | None = None
+
+
+Item = Node | ColorGroup | GlobalCode | WorkbookSettings
+ITEM: TypeAdapter[Item] = TypeAdapter(Annotated[Item, Field(discriminator="item")])
+DEFAULTS: tuple[Item, ...] = (GlobalCode(id="global:python"), GlobalCode(id="global:r"), WorkbookSettings())
+
+
+class Graph:
+    """Items by id. Each item is versioned, merged and restored by itself."""
+
+    def __init__(self, items: Iterable[Item] = ()) -> None:
+        self.items: Mapping[str, Item] = {item.id: item for item in (*DEFAULTS, *items)}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Graph) and self.items == other.items
+
+    def __repr__(self) -> str:
+        return f"Graph({list(self.items.values())})"
+
+    def put(self, *items: Item) -> "Graph":
+        return Graph((*self.items.values(), *items))
+
+    def without(self, ids: Iterable[str]) -> "Graph":
+        gone = set(ids)
+        return Graph(item for item in self.items.values() if item.id not in gone)
+
+    @cached_property
+    def nodes(self) -> dict[str, Node]:
+        return {item.id: item for item in self.items.values() if isinstance(item, Node)}
+
+    @cached_property
+    def named(self) -> dict[str, Node]:
+        return {node.name: node for node in self.nodes.values()}
+
+    @cached_property
+    def groups(self) -> dict[str, ColorGroup]:
+        return {item.id: item for item in self.items.values() if isinstance(item, ColorGroup)}
+
+    @cached_property
+    def settings(self) -> WorkbookSettings:
+        return next(item for item in self.items.values() if isinstance(item, WorkbookSettings))
+
+    @cached_property
+    def parents(self) -> dict[str, list[str]]:
+        return {node.id: list(dict.fromkeys(edge.source for edge in node.inputs)) for node in self.nodes.values()}
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        return dag.inverted(self.parents)
+
+    @cached_property
+    def in_run_order(self) -> list[Node]:
+        return [self.nodes[node_id] for node_id in dag.ordered(self.parents, lambda key: self.nodes[key].name)]
+
+    def node(self, node_id: str) -> Node:
+        if node_id not in self.nodes:
+            raise NotFound("That node no longer exists.")
+        return self.nodes[node_id]
+
+    def global_code(self, language: str) -> str:
+        item = self.items.get(f"global:{language}")
+        return item.code if isinstance(item, GlobalCode) else ""
+
+    def cycle(self) -> str | None:
+        cycle = dag.find_cycle(self.parents)
+        return " → ".join(self.nodes[node_id].name for node_id in cycle) if cycle else None
+
+    def check(self) -> None:
+        """What holds for every stored graph, however it was made."""
+        if len(self.items) > MAX_ITEMS + len(DEFAULTS):
+            raise Refused(f"A workbook can have at most {MAX_ITEMS:,} nodes and colour groups.")
+        for node in self.nodes.values():
+            if self.named[node.name] is not node:
+                raise Refused(f"Two nodes would be named {node.name}.")
+            if len({edge.alias for edge in node.inputs}) < len(node.inputs):
+                raise Refused(f"Two inputs of {node.name} would have one name.")
+            for edge in node.inputs:
+                if edge.source not in self.nodes:
+                    raise Refused(f"{node.name} would read {edge.alias}, which no longer exists.")
+        if cycle := self.cycle():
+            raise Refused(f"That would make a cycle: {cycle}.")
+
+
+def title_of(item: Item) -> str:
+    if isinstance(item, GlobalCode):
+        return f"Global code ({item.id.removeprefix('global:').title()})"
+    return getattr(item, "name", "Workbook settings")
+
+
+def free_name(wanted: str, taken: Iterable[str]) -> str:
+    """Free in any letter case, since SQL does not tell them apart."""
+    lowered = {name.lower() for name in taken}
+    candidates = (f"{wanted}_{number}" if number else wanted for number in range(len(lowered) + 1))
+    return next(name for name in candidates if name.lower() not in lowered)

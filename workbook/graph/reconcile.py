@@ -1,0 +1,64 @@
+"""Merges two graphs into a valid one: two sides that are each fine can be wrong together."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+from builds import dag
+from workbook.graph import wiring
+from workbook.graph.merge import Clash, Referee, Resolution, Side, merge, without_lost_groups
+from workbook.graph.model import Graph, Node, free_name
+from workbook.templating import instances
+
+Sides = Mapping[Side, Graph]
+
+
+def reconcile(
+    base: Graph, ours: Graph, theirs: Graph, resolutions: Mapping[str, Resolution]
+) -> tuple[Graph, list[Clash]]:
+    """The merged graph, and every clash on the way to it, resolved or not. One that is not falls to our side."""
+    referee = Referee(resolutions)
+    sides: Sides = {"ours": ours, "theirs": theirs}
+    graph, _ = merge(base, ours, theirs, referee)
+    blended = [node.id for node in graph.nodes.values() if _is_blend(node, sides)]
+    graph = _settle_missing(graph, sides, referee)
+    graph = _settle_cycles(graph, sides, referee)
+    graph = _settle_names(graph, sides, referee)
+    for node_id in blended:
+        graph = wiring.follow_code(graph, node_id, [])
+    return instances.settle(graph, ours), referee.clashes
+
+
+def _is_blend(node: Node, sides: Sides) -> bool:
+    """Neither side has this code with these edges, so the two may not agree."""
+    known = (side.nodes.get(node.id) for side in sides.values())
+    logic = node.code, node.recipe, set(node.inputs)
+    return all(other is None or (other.code, other.recipe, set(other.inputs)) != logic for other in known)
+
+
+def _settle_missing(graph: Graph, sides: Sides, referee: Referee) -> Graph:
+    """One side deleted a node that the other began to read."""
+    while missing := sorted(graph.children.keys() - graph.nodes.keys()):
+        key = missing[0]
+        side = sides[referee.decide("missing", key, others=tuple(sorted(graph.children[key]))).side]
+        graph = without_lost_groups(graph.put(side.nodes[key])) if key in side.nodes else wiring.delete(graph, [key])
+    return graph
+
+
+def _settle_cycles(graph: Graph, sides: Sides, referee: Referee) -> Graph:
+    """No side has a cycle, so dropping the edges that the chosen side lacks always breaks it."""
+    while cycle := dag.find_cycle(dict(sorted(graph.parents.items()))):
+        side = sides[referee.decide("cycle", cycle[0], others=tuple(cycle[1:-1])).side]
+        for source, target in pairwise(cycle):
+            if source not in side.parents.get(target, ()):
+                graph = wiring.disconnect(graph, source, target)
+    return graph
+
+
+def _settle_names(graph: Graph, sides: Sides, referee: Referee) -> Graph:
+    """The chosen side's node keeps the name, and the other gets a number."""
+    while twin := next((node for node in graph.nodes.values() if graph.named[node.name] is not node), None):
+        holder = sides["ours"].named.get(twin.name)
+        ours, theirs = sorted((twin.id, graph.named[twin.name].id), key=lambda key: not holder or key != holder.id)
+        loser = theirs if referee.decide("name", ours, twin.name, others=(theirs,)).side == "ours" else ours
+        graph = wiring.rename(graph, loser, free_name(twin.name, graph.named), [])
+    return graph

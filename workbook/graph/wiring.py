@@ -1,0 +1,159 @@
+"""Keeps a node's edges and its code saying the same thing."""
+
+import re
+from contextlib import suppress
+
+from builds import dag
+from catalog.errors import Conflict, Refused
+from runtime.protocol import InputType
+from workbook import code
+from workbook.graph.model import Edge, Graph, Node
+from workbook.steps.model import Recipe
+from workbook.templating import instances
+
+
+def connect(graph: Graph, source_id: str, target_id: str) -> Graph:
+    source, target = graph.node(source_id), graph.node(target_id)
+    if not target.takes_inputs:
+        raise Refused(f"{target.name} has no code, so it takes no inputs.")
+    if source_id in graph.parents[target_id]:
+        return graph
+    if target.template:
+        return instances.connect(graph, source_id, target)
+    if any(edge.alias == source.name for edge in target.inputs):
+        raise Conflict(f"{target.name} already has an input named {source.name}.")
+    if target.kind == "nocode":
+        target = target.but(recipe=target.recipe.with_input(source.name))
+    else:
+        target = target.but(code=code.add_input(target.kind, target.code, target.name, source.name))
+    edge = Edge(source=source_id, alias=source.name, typed=source.name in target.recipe.inputs)
+    return graph.put(target.but(inputs=(*target.inputs, edge)))
+
+
+def disconnect(graph: Graph, source_id: str, target_id: str) -> Graph:
+    return graph.put(_without_input(graph.node(target_id), source_id, keep_if_used=False))
+
+
+def delete(graph: Graph, ids: list[str]) -> Graph:
+    """A parameter that a child still uses is kept, so that a new node of that name takes the old one's place."""
+    for node_id in ids:
+        children = (graph.nodes[child] for child in graph.children.get(node_id, ()))
+        graph = graph.put(*(_without_input(child, node_id, keep_if_used=True) for child in children))
+    return graph.without(node_id for node_id in ids if node_id in graph.nodes)
+
+
+def set_input_type(graph: Graph, target_id: str, alias: str, type: InputType) -> Graph:
+    target = graph.node(target_id)
+    if target.template:
+        raise Refused(f"The template of {target.name} sets the types of its inputs.")
+    if target.kind not in ("python", "r"):
+        raise Refused("Only a Python or R node chooses the type of its inputs.")
+    text = code.set_input_type(target.kind, target.code, target.name, alias, type, graph.global_code(target.kind))
+    inputs = tuple(edge.model_copy(update={"type": type}) if edge.alias == alias else edge for edge in target.inputs)
+    return graph.put(target.but(code=text, inputs=inputs))
+
+
+def set_recipe(graph: Graph, node_id: str, recipe: Recipe, notices: list[str]) -> Graph:
+    node = graph.node(node_id)
+    if node.kind != "nocode":
+        raise Refused(f"{node.name} is not a no-code node, so it has no steps.")
+    return follow_code(graph.put(node.but(recipe=recipe)), node_id, notices)
+
+
+def follow_code(graph: Graph, node_id: str, notices: list[str]) -> Graph:
+    """Makes the node's edges those that its code names. Code that can't be read leaves them alone."""
+    node = graph.node(node_id)
+    names = _references(graph, node)
+    if names is None or node.template:
+        return graph
+    fold = str.lower if node.kind == "sql" else str
+    annotated = {fold(name): type for name, type in names.items()}
+    keeps_drawn = node.kind in ("sql", "nocode")
+    edges = [edge for edge in node.inputs if fold(edge.alias) in annotated or (keeps_drawn and not edge.typed)]
+    bound = {fold(edge.alias) for edge in edges}
+    for name in names:
+        if fold(name) not in bound and (parent := node_called(graph, name, any_case=node.kind == "sql")):
+            if parent is node or parent.id in dag.reachable(graph.children, [node.id]):
+                notices.append(f"{node.name} can't read {parent.name}: that would make a cycle.")
+            else:
+                edges.append(Edge(source=parent.id, alias=parent.name, typed=keeps_drawn))
+    typed = (edge.model_copy(update={"type": annotated.get(fold(edge.alias)) or edge.type}) for edge in edges)
+    return graph.put(node.but(inputs=tuple(typed)))
+
+
+def adopt_readers(graph: Graph, name: str) -> Graph:
+    """Connects the nodes whose code already asks for a name that now exists."""
+    parent = graph.named[name]
+    for node in list(graph.nodes.values()):
+        may_ask = name in node.code or name in node.recipe.inputs
+        if may_ask and node is not parent and all(edge.alias != name for edge in node.inputs):
+            edges = follow_code(graph, node.id, []).nodes[node.id].inputs
+            graph = graph.put(node.but(inputs=(*node.inputs, *(edge for edge in edges if edge.alias == name))))
+    return graph
+
+
+def rename(graph: Graph, node_id: str, name: str, notices: list[str]) -> Graph:
+    node = graph.node(node_id)
+    if name == node.name:
+        return graph
+    check_name(graph, name)
+    changed = [with_name(node, name)]
+    for child_id in graph.children[node_id]:
+        child = graph.nodes[child_id]
+        try:
+            changed.append(with_alias(child, node_id, name))
+        except code.CannotRewrite as reason:
+            notices.append(f"{child.name} still reads it under its old name: {reason}")
+    return adopt_readers(graph.put(*changed), name)
+
+
+def check_name(graph: Graph, name: str) -> None:
+    if problem := code.check_name(name):
+        raise Refused(problem)
+    if name in graph.named:
+        raise Conflict(f"This workbook already has a node named {name}.")
+
+
+def with_name(node: Node, name: str) -> Node:
+    # A function that keeps its old name is still found by its parameters.
+    with suppress(code.CannotRewrite):
+        if node.has_code:
+            node = node.but(code=code.rename_self(node.kind, node.code, node.name, name))
+    return node.but(name=name)
+
+
+def with_alias(child: Node, source_id: str, alias: str) -> Node:
+    if child.template:
+        return child
+    edge = next(edge for edge in child.inputs if edge.source == source_id)
+    if any(other.alias == alias for other in child.inputs if other is not edge):
+        raise code.CannotRewrite(f"it has another input named {alias}.")
+    inputs = tuple(other.model_copy(update={"alias": alias}) if other is edge else other for other in child.inputs)
+    if child.kind == "nocode":
+        return child.but(recipe=child.recipe.with_aliases({edge.alias: alias}), inputs=inputs)
+    return child.but(code=code.rename_input(child.kind, child.code, child.name, edge.alias, alias), inputs=inputs)
+
+
+def _references(graph: Graph, node: Node) -> dict[str, str | None] | None:
+    if node.kind == "nocode":
+        return dict.fromkeys(node.recipe.inputs)
+    return code.references(node.kind, node.code, node.name, graph.global_code(node.kind)) if node.has_code else None
+
+
+def _without_input(node: Node, source_id: str, *, keep_if_used: bool) -> Node:
+    text, aliases = node.code, [edge.alias for edge in node.inputs if edge.source == source_id]
+    node = node.but(inputs=tuple(edge for edge in node.inputs if edge.source != source_id))
+    if node.kind == "nocode":
+        return node if keep_if_used else node.but(recipe=node.recipe.with_aliases(dict.fromkeys(aliases, "")))
+    for alias in aliases:
+        shorter = code.remove_input(node.kind, text, node.name, alias)
+        if not (keep_if_used and re.search(rf"\b{re.escape(alias)}\b", shorter)):
+            text = shorter
+    return node.but(code=text)
+
+
+def node_called(graph: Graph, name: str, *, any_case: bool) -> Node | None:
+    if name in graph.named or not any_case:
+        return graph.named.get(name)
+    similar = [node for node in graph.nodes.values() if node.name.lower() == name.lower()]
+    return similar[0] if len(similar) == 1 else None

@@ -1,0 +1,139 @@
+from django.conf import settings
+from django.db import models
+
+from builds.models import Job
+from catalog.models import SCRATCH_PREFIX, Resource
+from workbook.templating.models import TemplateVersion as TemplateVersion
+
+
+class Workbook(models.Model):
+    KIND = "workbook"
+
+    resource = models.OneToOneField(Resource, primary_key=True, on_delete=models.CASCADE, related_name="workbook")
+    # Where new datasets go. None means the workbook's own folder, wherever that is.
+    output_folder = models.ForeignKey(Resource, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+
+    def __str__(self) -> str:
+        return self.resource.name
+
+    def named_branches(self) -> "models.QuerySet[Branch]":
+        """Without scratch branches."""
+        return self.branches.exclude(name__startswith=SCRATCH_PREFIX)
+
+
+class ItemVersion(models.Model):
+    """One immutable state of a node, a colour group, the global code or the settings. Revisions share them."""
+
+    workbook = models.ForeignKey(Workbook, on_delete=models.CASCADE, related_name="+")
+    content = models.JSONField()
+
+
+class Revision(models.Model):
+    workbook = models.ForeignKey(Workbook, on_delete=models.CASCADE, related_name="revisions")
+    branch = models.ForeignKey("Branch", null=True, on_delete=models.SET_NULL, related_name="revisions")
+    parent = models.ForeignKey("self", null=True, on_delete=models.DO_NOTHING, related_name="+")
+    # ItemVersion ids by item id.
+    versions = models.JSONField(default=dict)
+    summary = models.TextField()
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    # History shows a burst of typing as one entry: its last revision, compared with the one before its first.
+    before_burst = models.ForeignKey("self", null=True, on_delete=models.DO_NOTHING, related_name="+")
+
+
+class Branch(models.Model):
+    workbook = models.ForeignKey(Workbook, on_delete=models.CASCADE, related_name="branches")
+    name = models.CharField(max_length=100)
+    parent = models.ForeignKey("self", null=True, on_delete=models.DO_NOTHING, related_name="children")
+    head = models.ForeignKey(Revision, on_delete=models.DO_NOTHING, related_name="+")
+    # The last state that it shares with its parent, which a merge in either direction compares both with.
+    base = models.ForeignKey(Revision, null=True, on_delete=models.DO_NOTHING, related_name="+")
+    protected = models.BooleanField(default=False)
+    runs_while_protected = models.BooleanField(default=False)
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workbook", "name"], name="one_branch_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_scratch(self) -> bool:
+        """It holds the preview of a merge, and is reached only through that."""
+        return self.name.startswith(SCRATCH_PREFIX)
+
+    def fallbacks(self) -> list[str]:
+        """Its ancestors, nearest first."""
+        return [self.parent.name, *self.parent.fallbacks()] if self.parent else []
+
+
+class NodeRun(models.Model):
+    """The interactive job whose state, preview, log and plots a node shows on a branch."""
+
+    branch = models.ForeignKey(Branch, on_delete=models.CASCADE, related_name="node_runs")
+    node = models.CharField(max_length=40)
+    job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["branch", "node"], name="one_run_per_node")]
+
+
+class Merge(models.Model):
+    """One branch's changes on their way into its parent, or the parent's into it."""
+
+    class Status(models.TextChoices):
+        PREVIEW = "preview"
+        REQUESTED = "requested"
+        MERGED = "merged"
+        REVERTED = "reverted"
+        CLOSED = "closed"
+
+    LIVE = (Status.PREVIEW, Status.REQUESTED)
+
+    workbook = models.ForeignKey(Workbook, on_delete=models.CASCADE, related_name="merges")
+    status = models.CharField(max_length=10, choices=Status, default=Status.PREVIEW)
+    source = models.ForeignKey(Branch, null=True, on_delete=models.SET_NULL, related_name="+")
+    target = models.ForeignKey(Branch, null=True, on_delete=models.SET_NULL, related_name="+")
+    scratch = models.OneToOneField(Branch, null=True, on_delete=models.SET_NULL, related_name="+")
+    # The record outlives the branches.
+    source_name = models.CharField(max_length=100)
+    target_name = models.CharField(max_length=100)
+    into_parent = models.BooleanField()
+    # The three revisions that were merged, and the outcome: the scratch branch's head, and in the end the target's.
+    base = models.ForeignKey(Revision, on_delete=models.DO_NOTHING, related_name="+")
+    source_revision = models.ForeignKey(Revision, on_delete=models.DO_NOTHING, related_name="+")
+    target_revision = models.ForeignKey(Revision, on_delete=models.DO_NOTHING, related_name="+")
+    result = models.ForeignKey(Revision, on_delete=models.DO_NOTHING, related_name="+")
+    # By the key of their conflict.
+    resolutions = models.JSONField(default=dict)
+    # Counts changes to the outcome. Approving and merging name the version that the user saw.
+    version = models.IntegerField(default=0)
+    title = models.CharField(max_length=200, blank=True)
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
+    approved_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
+    # The target's transactions [before, after], by the node whose data it adopted.
+    adopted = models.JSONField(default=dict)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["source", "target"],
+                condition=models.Q(status__in=["preview", "requested"]),
+                name="one_live_merge_per_direction",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.source_name} into {self.target_name}"
+
+
+class MergeEvent(models.Model):
+    """A comment on a merge, or a step in its life."""
+
+    merge = models.ForeignKey(Merge, on_delete=models.CASCADE, related_name="events")
+    action = models.CharField(max_length=20)
+    text = models.TextField(blank=True)
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)

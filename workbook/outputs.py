@@ -1,0 +1,93 @@
+"""The datasets of saved nodes, and the folder that they go to."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+
+from builds import publishing
+from catalog import datasets, events, moving, permissions
+from catalog.errors import Conflict, Forbidden, NotFound
+from catalog.models import MASTER, Dataset, DatasetBranch, Resource
+from catalog.permissions import Role
+from workbook.access import Opened, open_branch
+from workbook.graph.model import Node
+from workbook.models import Workbook
+
+
+def folder_of(workbook: Workbook) -> UUID:
+    folder = workbook.output_folder_id or workbook.resource.parent_id
+    assert folder, "A workbook is never a root."
+    return folder
+
+
+def provide(opened: Opened, nodes: Iterable[Node]) -> None:
+    """Gives each of these saved nodes a dataset, and that a branch, if it has none."""
+    saved = [node for node in nodes if node.saved]
+    if not saved:
+        return
+    known = opened.outputs()
+    for node in saved:
+        if node.id not in known and not _take_over(opened, node):
+            workbook = opened.workbook
+            try:
+                datasets.create_dataset(
+                    opened.user, node.name, folder_of(workbook), producer=workbook.resource, producer_key=node.id
+                )
+            except Conflict as clash:
+                raise Conflict(
+                    f"{node.name} can't be saved. {clash} Rename one, or change the output folder."
+                ) from None
+            except NotFound:
+                raise NotFound(f"{node.name} can't be saved: you can't view the output folder.") from None
+    known, branch = opened.outputs(), opened.branch
+    # An empty branch of its own keeps a node from showing what another branch builds later.
+    lines = [DatasetBranch(dataset_id=known[node.id], name=branch.name, published=False) for node in saved]
+    DatasetBranch.objects.bulk_create(lines, ignore_conflicts=True)
+    if branch.protected:
+        lines_of(opened.workbook, branch.name).update(protected=True)
+
+
+def lines_of(workbook: Workbook, branch: str) -> QuerySet[DatasetBranch]:
+    """That branch of each of its datasets."""
+    return DatasetBranch.objects.filter(dataset__producer=workbook.pk, name=branch)
+
+
+def publish(opened: Opened) -> None:
+    compiler = opened.compiler()
+    nodes = {output: key for key, output in compiler.outputs.items() if key in opened.graph.nodes}
+    saved = {output: compiler.fingerprints[key] for output, key in nodes.items() if opened.graph.nodes[key].saved}
+    publishing.publish(opened.workbook.pk, opened.branch.name, saved, lambda output: compiler.spec(nodes[output]))
+
+
+@transaction.atomic
+def change_folder(user: User, workbook_id: UUID, folder_id: UUID, *, move_existing: bool) -> None:
+    workbook = open_branch(user, workbook_id, MASTER, Role.EDITOR).workbook
+    if workbook.branches.filter(protected=True).exists() and not permissions.may(user, Role.OWNER, workbook.pk):
+        raise Forbidden(f"{workbook} has a protected branch, so only an owner can change its output folder.")
+    workbook.output_folder = permissions.require(user, Role.EDITOR, folder_id, *Resource.CONTAINERS)
+    workbook.save()
+    derived = Resource.objects.filter(dataset__producer=workbook.pk).exclude(
+        ancestor_links__ancestor__trashed_at__isnull=False
+    )
+    if move_existing and (elsewhere := list(derived.exclude(parent=folder_id).values_list("pk", flat=True))):
+        moving.move(user, elsewhere, folder_id)
+    events.announce(events.resource_topic(workbook.pk), "workbook")
+
+
+def _take_over(opened: Opened, node: Node) -> bool:
+    """A node that replaces a deleted one of the same name gets its dataset, so that its readers keep working."""
+    workbook = opened.workbook
+    editable = permissions.allowed(opened.user, Role.EDITOR).filter(parent=folder_of(workbook), name=node.name)
+    dataset = Dataset.objects.filter(producer=workbook.pk, resource__in=editable).first()
+    if dataset is None:
+        return False
+    if any(dataset.producer_key in branch.head.versions for branch in workbook.named_branches().select_related("head")):
+        return False
+    if dataset.branches.filter(protected=True).exists() and not permissions.may(opened.user, Role.OWNER, workbook.pk):
+        return False
+    dataset.producer_key = node.id
+    dataset.save(update_fields=["producer_key"])
+    return True

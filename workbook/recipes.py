@@ -1,0 +1,85 @@
+"""Helping with a no-code node while it is edited: checking its steps, and previewing them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from builds import dag
+from builds.models import Job
+from catalog.errors import Refused
+from catalog.tables.types import Column
+from workbook import assistance, console
+from workbook.access import open_branch
+from workbook.graph import wiring
+from workbook.graph.manual_entry import ManualTable
+from workbook.graph.model import Graph, Node
+from workbook.running import open_to_run, submit
+from workbook.states import states_of
+from workbook.steps import checks
+from workbook.steps.columns import Shape
+from workbook.steps.model import Recipe
+
+
+@dataclass(frozen=True)
+class CheckedRecipe:
+    sql: str
+    # Why it can't run, if it can't.
+    problem: str
+    # The line of the SQL on which each step starts, by id.
+    starts: dict[str, int]
+    # By alias.
+    inputs: dict[str, Shape]
+    steps: list[checks.CheckedStep]
+    result: Shape
+
+
+def check(user: User, workbook_id: UUID, branch: str, node_id: str, recipe: Recipe) -> CheckedRecipe:
+    opened = open_branch(user, workbook_id, branch)
+    graph = _as_typed(opened.graph, node_id, recipe)
+    above = dag.reachable(graph.parents, [node_id], lambda key: graph.nodes[key].kind == "nocode")
+    results = assistance.columns_by_node(opened, list(above))
+    shapes: dict[str, Shape] = {}
+    for parent in (each for each in graph.in_run_order if each.id in above):
+        shapes[parent.id] = _shape(parent, results.get(parent.id), shapes)
+    node = graph.nodes[node_id]
+    inputs, compiled = _inputs(node, shapes), node.compiled()
+    return CheckedRecipe(compiled.sql, compiled.problem, compiled.starts, inputs, *checks.check(recipe, inputs))
+
+
+@transaction.atomic
+def preview(user: User, workbook_id: UUID, branch: str, node_id: str, recipe: Recipe) -> Job:
+    """Runs the steps as the user's own command, which leaves the node's result and every dataset alone."""
+    opened = open_to_run(user, workbook_id, branch)
+    graph = _as_typed(opened.graph, node_id, recipe)
+    node = graph.nodes[node_id].but(id=f"preview:{node_id}", saved=False)
+    if problem := node.compiled().problem:
+        raise Refused(problem)
+    # An input that only a later step reads need not be computed.
+    node = node.but(inputs=tuple(edge for edge in node.inputs if edge.alias in recipe.inputs))
+    states = states_of(opened)
+    unbuilt = (each.but(saved=False) for each in graph.nodes.values() if each.saved and not states[each.id].head)
+    spec = opened.compiler(graph.put(node, *unbuilt)).spec(node.id, console=console.key_of(opened, "sql"))
+    return submit(opened, [spec], {}).jobs.get()
+
+
+def _as_typed(graph: Graph, node_id: str, recipe: Recipe) -> Graph:
+    """With the edges that the node will have once this recipe is saved."""
+    return wiring.set_recipe(graph, node_id, recipe, [])
+
+
+def _shape(node: Node, result: tuple[list[Column], bool] | None, above: Mapping[str, Shape]) -> Shape:
+    columns, is_current = result or (None, False)
+    # A run reads a saved node's dataset as it is, whatever the node says by now.
+    if not is_current and not (columns and node.saved):
+        if node.kind == "table":
+            return Shape([Column(name=c.name, type=c.type) for c in ManualTable.model_validate_json(node.code).columns])
+        if node.kind == "nocode" and (foreseen := checks.check(node.recipe, _inputs(node, above))[1]).columns:
+            return foreseen
+    return Shape(columns, is_old=bool(columns) and not is_current)
+
+
+def _inputs(node: Node, shapes: Mapping[str, Shape]) -> dict[str, Shape]:
+    return {edge.alias: shapes[edge.source] for edge in node.inputs}

@@ -1,0 +1,1 @@
+"""No-code nodes: a recipe of steps, which compiles to Spark SQL."""

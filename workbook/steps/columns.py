@@ -1,0 +1,80 @@
+"""The columns that flow between steps, as far as they can be known without running anything."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from catalog.tables.types import Column
+
+INTEGERS = ("tinyint", "smallint", "int", "bigint")
+# Spark's type of a column may be unknown, or known only to be some number.
+UNKNOWN, NUMBER = "", "number"
+_FAMILIES = {
+    **dict.fromkeys([*INTEGERS, "float", "double", "decimal", NUMBER], "number"),
+    **dict.fromkeys(["date", "timestamp", "timestamp_ntz"], "time"),
+    **dict.fromkeys(["string", "text"], "text"),
+    "void": UNKNOWN,
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    # None is unknown.
+    columns: list[Column] | None = None
+    # They come from a result that is out of date, and may have changed.
+    is_old: bool = False
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column["name"].lower(): column for column in self.columns or ()}
+
+    @cached_property
+    def repeated(self) -> dict[str, str]:
+        """By their names in lower case, since Spark ignores case."""
+        counts = Counter(column["name"].lower() for column in self.columns or ())
+        return {name: self._by_name[name]["name"] for name, count in counts.items() if count > 1}
+
+    @property
+    def names(self) -> list[str]:
+        return [column["name"] for column in self.columns or ()]
+
+    def has(self, name: str) -> bool:
+        return name.lower() in self._by_name
+
+    def type_of(self, name: str) -> str:
+        return self._by_name[name.lower()]["type"] if self.has(name) else UNKNOWN
+
+    def without(self, names: Iterable[str]) -> list[Column]:
+        gone = {name.lower() for name in names}
+        return [column for column in self.columns or () if column["name"].lower() not in gone]
+
+
+def family(type: str) -> str:
+    """Types of one family can be compared without reading text as something else."""
+    head = type.partition("(")[0].partition("<")[0]
+    return _FAMILIES.get(head, head)
+
+
+def common_type(left: str, right: str) -> str:
+    if left == right:
+        return left
+    return NUMBER if family(left) == family(right) == "number" else UNKNOWN
+
+
+def summary_type(function: str, type: str) -> str:
+    """Of a function of many rows, applied to a column of this type."""
+    match function:
+        case "count" | "count_rows" | "count_distinct":
+            return "bigint"
+        case "row_number" | "rank" | "dense_rank":
+            return "int"
+        case "list" | "set":
+            return "array" if type in (UNKNOWN, NUMBER) else f"array<{type}>"
+        case "sum" if type in INTEGERS:
+            return "bigint"
+        case "sum" | "avg" | "median" | "stddev":
+            if type in (*INTEGERS, "float", "double"):
+                return "double"
+            return NUMBER if family(type) == "number" else UNKNOWN
+    return type

@@ -1,0 +1,267 @@
+"""What the forms of a no-code node hold. Any field may be blank, so that a half-filled form can be stored."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import Field, StringConstraints, model_validator
+
+from builds.specs import Value
+
+MAX_STEPS = 100
+MAX_ENTRIES = 1000
+
+T = TypeVar("T")
+Entries = Annotated[tuple[T, ...], Field(max_length=MAX_ENTRIES)]
+Name = Annotated[str, StringConstraints(max_length=1000)]
+Typed = Annotated[str, StringConstraints(max_length=10_000)]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+# How the text of a value is read.
+ValueType = Literal["text", "number", "boolean", "date", "timestamp", "timestamp_ntz"]
+Operator = Literal[
+    "=", "!=", "<", "<=", ">", ">=", "between", "in", "not_in", "is_null", "not_null",
+    "contains", "starts_with", "ends_with", "matches", "expression",
+]  # fmt: skip
+Summary = Literal[
+    "count_rows", "count", "count_distinct", "sum", "avg", "min", "max", "median", "stddev", "list", "set"
+]
+WindowFunction = Literal[
+    "row_number", "rank", "dense_rank", "lag", "lead", "first", "last", "count", "sum", "avg", "min", "max"
+]
+RANKS = ("row_number", "rank", "dense_rank")
+SHIFTS = ("lag", "lead")
+
+
+class Renaming(Value):
+    column: Name = ""
+    to: Name = ""
+
+
+class Casting(Value):
+    column: Name = ""
+    # Spark's name for it, such as bigint or decimal(10,2).
+    type: Name = ""
+    # A datetime pattern, by which text is read as a date or a timestamp.
+    format: Name = ""
+
+
+class RowCondition(Value):
+    column: Name = ""
+    operator: Operator = "="
+    type: ValueType = "text"
+    # An operator reads as many as it needs, and `expression` reads none.
+    values: Entries[Typed] = ()
+    expression: Typed = ""
+
+
+class Filling(Value):
+    column: Name = ""
+    type: ValueType = "text"
+    value: Typed = ""
+
+
+class JoinKey(Value):
+    left: Name = ""
+    right: Name = ""
+
+
+class UnionColumn(Value):
+    name: Name = ""
+    # It is null in the rows of the side that lacks it.
+    found_in: Literal["both", "left", "right"] = "both"
+
+
+class Measure(Value):
+    function: Summary = "count_rows"
+    column: Name = ""
+    name: Name = ""
+
+
+class WindowColumn(Value):
+    function: WindowFunction = "row_number"
+    column: Name = ""
+    name: Name = ""
+    # How many rows `lag` and `lead` look away.
+    offset: Count = 1
+
+
+class OrderKey(Value):
+    """Nulls come last in both directions."""
+
+    column: Name = ""
+    descending: bool = False
+
+
+class _Step(Value):
+    id: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,40}$")]
+    enabled: bool = True
+
+
+class SelectStep(_Step):
+    kind: Literal["select"]
+    columns: Entries[Name] = ()
+
+
+class DropStep(_Step):
+    kind: Literal["drop"]
+    columns: Entries[Name] = ()
+
+
+class RenameStep(_Step):
+    """All at once, so two names can be swapped. The renamed columns move to the end: SQL can't keep their place."""
+
+    kind: Literal["rename"]
+    renamings: Entries[Renaming] = ()
+
+
+class CastStep(_Step):
+    kind: Literal["cast"]
+    casts: Entries[Casting] = ()
+    # A value that does not fit becomes null. Otherwise it fails the run, if ANSI mode is on.
+    lenient: bool = False
+
+
+class FilterStep(_Step):
+    kind: Literal["filter"]
+    match: Literal["all", "any"] = "all"
+    conditions: Entries[RowCondition] = ()
+
+
+class ComputeStep(_Step):
+    kind: Literal["compute"]
+    name: Name = ""
+    expression: Typed = ""
+    # It takes the place of the column of that name, and is not added at the end.
+    replace: bool = False
+
+
+class FillStep(_Step):
+    kind: Literal["fill"]
+    fills: Entries[Filling] = ()
+
+
+class JoinStep(_Step):
+    """As with USING, each key comes out once, first, and under its left name."""
+
+    kind: Literal["join"]
+    input: Name = ""
+    how: Literal["left", "inner", "right", "full", "semi", "anti", "cross"] = "left"
+    keys: Entries[JoinKey] = ()
+    # What to take from the input besides the keys: all, if there are none. A blank `to` keeps the name.
+    columns: Entries[Renaming] = ()
+
+
+class UnionStep(_Step):
+    """By name. Repeated rows are kept."""
+
+    kind: Literal["union"]
+    input: Name = ""
+    columns: Entries[UnionColumn] = ()
+
+
+class AggregateStep(_Step):
+    kind: Literal["aggregate"]
+    group_by: Entries[Name] = ()
+    measures: Entries[Measure] = ()
+
+
+class WindowStep(_Step):
+    kind: Literal["window"]
+    partition_by: Entries[Name] = ()
+    order_by: Entries[OrderKey] = ()
+    # The rows that are summed up: the whole group, those up to this one, or this one and `preceding` before it.
+    frame: Literal["group", "running", "moving"] = "group"
+    preceding: Count = 1
+    columns: Entries[WindowColumn] = ()
+
+
+class PivotStep(_Step):
+    """Each value becomes a column of that name. They are listed, so that the data never decides the schema."""
+
+    kind: Literal["pivot"]
+    group_by: Entries[Name] = ()
+    column: Name = ""
+    type: ValueType = "text"
+    values: Entries[Name] = ()
+    function: Summary = "count_rows"
+    of: Name = ""
+
+
+class SortStep(_Step):
+    kind: Literal["sort"]
+    order_by: Entries[OrderKey] = ()
+
+
+class DeduplicateStep(_Step):
+    """Keeps the first row of each key, in the given order. With no keys, whole rows are compared."""
+
+    kind: Literal["deduplicate"]
+    keys: Entries[Name] = ()
+    order_by: Entries[OrderKey] = ()
+
+
+class LimitStep(_Step):
+    kind: Literal["limit"]
+    count: Count = 100
+
+
+Step = Annotated[
+    SelectStep
+    | DropStep
+    | RenameStep
+    | CastStep
+    | FilterStep
+    | ComputeStep
+    | FillStep
+    | JoinStep
+    | UnionStep
+    | AggregateStep
+    | WindowStep
+    | PivotStep
+    | SortStep
+    | DeduplicateStep
+    | LimitStep,
+    Field(discriminator="kind"),
+]
+
+
+class Recipe(Value):
+    # The alias of the input that the first step reads.
+    source: Name = ""
+    steps: Annotated[tuple[Step, ...], Field(max_length=MAX_STEPS)] = ()
+
+    @model_validator(mode="after")
+    def _has_distinct_ids(self) -> Self:
+        if len({step.id for step in self.steps}) < len(self.steps):
+            raise ValueError("two steps have one id")
+        return self
+
+    @property
+    def active(self) -> list[Step]:
+        return [step for step in self.steps if step.enabled]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The aliases that it names, also in steps that are turned off."""
+        others = (step.input for step in self.steps if isinstance(step, JoinStep | UnionStep))
+        return [alias for alias in dict.fromkeys([self.source, *others]) if alias]
+
+    def with_aliases(self, new: Mapping[str, str]) -> "Recipe":
+        steps = tuple(
+            step.model_copy(update={"input": new.get(step.input, step.input)})
+            if isinstance(step, JoinStep | UnionStep)
+            else step
+            for step in self.steps
+        )
+        return self.model_copy(update={"source": new.get(self.source, self.source), "steps": steps})
+
+    def with_input(self, alias: str) -> "Recipe":
+        """In the first place that lacks one, if there is such a place."""
+        if not self.source:
+            return self.model_copy(update={"source": alias})
+        blank = next((s for s in self.steps if isinstance(s, JoinStep | UnionStep) and not s.input), None)
+        steps = tuple(step.model_copy(update={"input": alias}) if step is blank else step for step in self.steps)
+        return self.model_copy(update={"steps": steps})
+
+
+def title_of(step: Step) -> str:
+    return {"compute": "Computed column", "fill": "Fill nulls"}.get(step.kind, step.kind.title())

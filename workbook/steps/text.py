@@ -1,0 +1,124 @@
+"""Writing what users typed into Spark SQL, so that it stays a name, a value or one expression."""
+
+import re
+from datetime import date, datetime
+
+from workbook.code import sql
+from workbook.steps.model import ValueType
+
+# Spark fills in ${variables} once before it parses, even between backticks, where nothing can be escaped.
+# This one is empty, and leaves "${" behind.
+BROKEN_VARIABLE = "$${flintbook.nothing}{"
+_PLAIN_TYPES = "string|boolean|tinyint|smallint|int|bigint|float|double|date|timestamp|timestamp_ntz|binary"
+# Spark reads these specially in some places, and they are not among the parser's keywords.
+_SPECIAL = re.compile(r"current_\w+|session_user|default|local\w*|grouping__id|minus|exclude|extend|aggregate", re.I)
+_TOKEN = re.compile(
+    r"""(?P<comment>--[^\r\n]*|/\*.*?\*/)
+    |(?P<raw>\b[rR]'[^']*'|\b[rR]"[^"]*")
+    |(?P<string>'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")
+    |(?P<quoted>`(?:[^`]|``)*+`)
+    |\w+|/\*|\s+|.""",
+    re.VERBOSE | re.DOTALL,
+)
+_CLOSERS = {"(": ")", "[": "]"}
+_UNCLOSED = {"'": "A quote", '"': "A quote", "`": "A backtick", "/*": "A comment"}
+_ESCAPES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+
+
+class Mistake(Exception):
+    """Why a step can't be compiled, whatever its inputs hold."""
+
+
+def name(text: str) -> str:
+    if not text:
+        raise Mistake("Choose a column.")
+    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text) and not _SPECIAL.fullmatch(text):
+        return sql.quote(text)
+    return "`{}`".format(text.replace("`", "``").replace("${", BROKEN_VARIABLE))
+
+
+def string(text: str) -> str:
+    def escaped(letter: str) -> str:
+        is_hidden = not letter.isprintable() and ord(letter) <= 0xFFFF
+        return _ESCAPES.get(letter) or (f"\\u{ord(letter):04X}" if is_hidden else letter)
+
+    return _without_variables("'{}'".format("".join(map(escaped, text))))
+
+
+def literal(type: ValueType, text: str) -> str:
+    if type == "text":
+        return string(text)
+    text = text.strip()
+    if not text:
+        raise Mistake("Enter a value.")
+    if type == "number":
+        return _number(text)
+    if type == "boolean":
+        if text.lower() not in ("true", "false"):
+            raise Mistake(f"“{text}” is neither true nor false.")
+        return text.upper()
+    try:
+        moment = date.fromisoformat(text) if type == "date" else datetime.fromisoformat(text)
+    except ValueError:
+        example = "date such as 2024-12-31" if type == "date" else "time such as 2024-12-31 18:30:00"
+        raise Mistake(f"“{text}” is not a {example}.") from None
+    return f"{type.upper()} '{moment}'"
+
+
+def type_name(text: str) -> str:
+    """As Spark writes it."""
+    text = text.lower().replace(" ", "")
+    if digits := re.fullmatch(r"decimal\(([0-9]{1,2}),([0-9]{1,2})\)", text):
+        precision, scale = map(int, digits.groups())
+        if not (1 <= precision <= 38 and scale <= precision):
+            raise Mistake("A decimal has 1 to 38 digits, and at most that many after the point.")
+        return f"decimal({precision},{scale})"
+    if not re.fullmatch(_PLAIN_TYPES, text):
+        raise Mistake(f"“{text}” is not a type." if text else "Choose a type.")
+    return text
+
+
+def expression(text: str) -> str:
+    """Without its comments, and certain not to reach outside a pair of brackets put around it."""
+    pieces, expected = [], []
+    for token in _TOKEN.finditer(text):
+        word = token[0]
+        if word in _UNCLOSED:
+            raise Mistake(f"{_UNCLOSED[word]} is never closed.")
+        if word in _CLOSERS:
+            expected.append(_CLOSERS[word])
+        elif word in _CLOSERS.values() and (not expected or expected.pop() != word):
+            raise Mistake(f"A {word} closes nothing.")
+        elif word in (";", "$") or (word == "," and not expected):
+            raise Mistake(f"Write one expression. It can't hold this “{word}”.")
+        elif word.upper() == "SELECT":
+            raise Mistake("An expression can't hold a query. Use a join, or a SQL node.")
+        pieces.append(_piece(token))
+    if expected:
+        raise Mistake(f"A {expected[-1]} is missing.")
+    if not (cleaned := "".join(pieces).strip()):
+        raise Mistake("Enter an expression.")
+    return cleaned
+
+
+def _piece(token: re.Match[str]) -> str:
+    word = token[0]
+    if token["comment"]:
+        return " "
+    if "${" not in word:
+        return word
+    if token["raw"]:
+        return string(word[2:-1])
+    return name(word[1:-1].replace("``", "`")) if token["quoted"] else _without_variables(word)
+
+
+def _without_variables(quoted: str) -> str:
+    return quoted.replace("${", "$\\u007B")
+
+
+def _number(text: str) -> str:
+    if not re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?", text):
+        raise Mistake(f"“{text}” is not a number.")
+    if abs(float(text)) == float("inf") or sum(map(str.isdigit, text)) > 38:
+        raise Mistake(f"{text} has too many digits.")
+    return text.removeprefix("+")

@@ -1,0 +1,1 @@
+"""Templates: code with parameters, and the nodes that are rendered from it."""

@@ -1,0 +1,81 @@
+"""What a template holds, and what a node records of the template that it came from."""
+
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import Field, StrictBool, StringConstraints
+
+from builds.specs import Value
+from runtime.protocol import InputType
+
+MAX_PARAMETERS = 100
+MAX_STEPS = 50
+
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=128)]
+Code = Annotated[str, StringConstraints(max_length=100_000)]
+Word = Annotated[str, Field(max_length=5000, coerce_numbers_to_str=True)]
+Words = Annotated[tuple[Word, ...], Field(max_length=1000)]
+# A number is kept as it was typed: JSON has no NaN, and a browser rounds long integers.
+Setting = StrictBool | Word | Words
+Settings = Annotated[dict[Name, Setting], Field(max_length=MAX_PARAMETERS)]
+ParameterType = Literal[
+    "dataset", "column", "columns", "text", "number", "select", "multiselect", "boolean", "list", "numbers"
+]
+
+
+class TemplateParameter(Value):
+    name: Name
+    type: ParameterType
+    label: Annotated[str, StringConstraints(max_length=200)] = ""
+    default: Setting | None = None
+    # The dataset parameter or the step whose columns are offered.
+    source: Name | None = None
+    options: Words = ()
+    # An option is written as code, such as DESC, and a column in R as a name. Otherwise both are strings.
+    unquoted: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+
+class TemplateInput(Value):
+    alias: Name
+    # A dataset parameter, or an earlier step.
+    source: Name
+    type: InputType = "spark"
+
+
+class TemplateStep(Value):
+    """It becomes one node."""
+
+    name: Name
+    language: Literal["python", "sql", "r"]
+    code: Code
+    global_code: Code = ""
+    inputs: Annotated[tuple[TemplateInput, ...], Field(max_length=MAX_PARAMETERS)] = ()
+    saved: bool = False
+
+
+Parameters = Annotated[tuple[TemplateParameter, ...], Field(max_length=MAX_PARAMETERS)]
+
+
+class TemplateContent(Value):
+    description: Annotated[str, StringConstraints(max_length=10_000)] = ""
+    tags: Annotated[tuple[Annotated[str, StringConstraints(max_length=50)], ...], Field(max_length=20)] = ()
+    parameters: Parameters = ()
+    steps: Annotated[tuple[TemplateStep, ...], Field(min_length=1, max_length=MAX_STEPS)]
+
+
+class TemplatePin(Value):
+    """All that renders a node, so that it needs nothing of a template that was since trashed or unshared."""
+
+    id: UUID
+    title: Annotated[str, StringConstraints(max_length=255)]
+    version: int
+    step: TemplateStep
+    # Those that this step uses.
+    parameters: Parameters
+    # The nodes that were added together have one, and share their parameters.
+    instance: Annotated[str, StringConstraints(max_length=40)]
+    step_names: Annotated[tuple[Name, ...], Field(max_length=MAX_STEPS)]
