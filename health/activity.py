@@ -1,0 +1,118 @@
+"""Measures what has happened to a dataset's branch: its jobs, builds, schedules and writes.
+
+Each function gives the present reading, or None if there is nothing to judge, and earlier values, newest first.
+Messages hold no error text and no names, since those follow other permissions than the dataset's.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice, pairwise, takewhile
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from builds.models import UNFINISHED, Job, Status
+from builds.scheduling.models import Schedule, ScheduleRun
+from catalog.models import Transaction
+from health.models import Check
+from health.readings import Reading, duration, moment
+
+HISTORY = 51
+GOOD = (Status.SUCCEEDED, Status.SKIPPED)
+
+Observed = tuple[Reading | None, list[float]]
+
+
+@dataclass(frozen=True)
+class Write:
+    id: UUID
+    previous: UUID | None
+    at: datetime
+    content_hash: str
+    row_count: int | None
+
+
+def writes(check: Check) -> Iterator[Write]:
+    """What the branch holds and has held, newest first, without what was rolled back."""
+    rows = Transaction.objects.filter(dataset=check.line.dataset_id).order_by("-created_at")
+    wanted = check.head and check.head.pk
+    seen: dict[UUID, Write] = {}
+    # Read in pages, since an open cursor would pin SQLite's snapshot.
+    offset, size = 0, 2 * HISTORY
+    while wanted and (
+        page := rows.values_list("pk", "previous", "created_at", "content_hash", "row_count")[offset:][:size]
+    ):
+        seen |= {row[0]: Write(*row) for row in page}
+        offset, size = offset + size, 2 * size
+        while wanted in seen:
+            yield seen[wanted]
+            wanted = seen[wanted].previous
+
+
+def job_status(check: Check) -> Observed:
+    ended = _jobs(check).filter(status__in=[*GOOD, Status.FAILED]).values_list("status", flat=True)
+    return _streak("job", [status == Status.FAILED for status in ended[:HISTORY]]), []
+
+
+def build_status(check: Check) -> Observed:
+    """Unlike the job's status, this also fails when something upstream kept the job from running."""
+    jobs = _jobs(check).filter(build__interactive=False).exclude(build__status__in=UNFINISHED)
+    ended = jobs.filter(Q(status__in=GOOD) | Q(build__status=Status.FAILED)).values_list("status", flat=True)
+    return _streak("build", [status not in GOOD for status in ended[:HISTORY]]), []
+
+
+def schedule_status(check: Check) -> Observed:
+    readings = []
+    for schedule in Schedule.objects.filter(targets=check.line.dataset_id, branch=check.line.name):
+        runs = schedule.runs.filter(status__in=[*ScheduleRun.GOOD, *ScheduleRun.BAD]).order_by("-pk")
+        outcomes = [status in ScheduleRun.BAD for status in runs.values_list("status", flat=True)[:HISTORY]]
+        readings.append(_streak("scheduled run", outcomes))
+    return max(filter(None, readings), key=lambda reading: reading.value or 0, default=None), []
+
+
+def job_seconds(check: Check) -> list[float]:
+    times = _jobs(check).filter(status=Status.SUCCEEDED).values_list("started_at", "finished_at")[:HISTORY]
+    return [(end - start).total_seconds() for start, end in times if start and end]
+
+
+def build_duration(check: Check) -> Observed:
+    seconds = job_seconds(check)
+    return Reading(f"The last job took {duration(seconds[0])}.", seconds[0]) if seconds else None, seconds[1:]
+
+
+def running_job(check: Check) -> Observed:
+    start = _jobs(check).filter(status=Status.RUNNING).values_list("started_at", flat=True).first()
+    return Reading(f"A job has been running since {moment(start)}.", since=start) if start else None, job_seconds(check)
+
+
+def time_since_updated(check: Check) -> Observed:
+    updates = _changes(writes(check)) if check.rule.ignore_empty else writes(check)
+    times = [write.at for write in islice(updates, HISTORY)]
+    if not times:
+        return Reading("It has never been updated.", since=check.created_at), []
+    gaps = [(later - earlier).total_seconds() for later, earlier in pairwise(times)]
+    return Reading(f"It was last updated at {moment(times[0])}.", since=times[0]), gaps
+
+
+def _changes(chain: Iterator[Write]) -> Iterable[Write]:
+    write = next(chain, None)
+    while write:
+        before = next(chain, None)
+        if write.row_count != 0 and (before is None or before.content_hash != write.content_hash):
+            yield write
+        write = before
+
+
+def _jobs(check: Check) -> QuerySet[Job]:
+    return Job.objects.filter(output=check.line.dataset_id, build__branch=check.line.name).order_by("-turn")
+
+
+def _streak(noun: str, failures: list[bool]) -> Reading | None:
+    """The value is how many in a row have failed."""
+    if not failures:
+        return None
+    count = len(list(takewhile(bool, failures)))
+    if count > 1:
+        return Reading(f"The last {count} {noun}s failed.", count, failed=True)
+    return Reading(f"The last {noun} {'failed' if count else 'succeeded'}.", count, failed=bool(count))

@@ -1,0 +1,86 @@
+"""Who hears of a check: once when it starts to fail, and once when it recovers."""
+
+from urllib.parse import urlencode
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from catalog import permissions
+from catalog.models import MASTER
+from catalog.permissions import Role
+from health.models import BAD, Alarm, Check, Health, Watch
+from health.verdicts import Verdict
+from notifications import notify
+from notifications.models import Webhook
+
+THRESHOLDS: dict[str, Alarm] = {Watch.Alerts.ALL: Alarm.MODERATE, Watch.Alerts.CRITICAL: Alarm.CRITICAL}
+HEADLINES: dict[str, str] = {
+    Health.BLOCKED: "Blocked a bad batch",
+    Health.FAILING: "Failing",
+    Health.ERROR: "Failing",
+    Health.PASSING: "Recovered",
+}
+
+
+@transaction.atomic
+def watch(user: User, resource_id: UUID, alerts: str = Watch.Alerts.ALL, digest: str = Watch.Digest.NEVER) -> None:
+    resource = permissions.require(user, Role.VIEWER, resource_id, "dataset", "check_group")
+    Watch.objects.update_or_create(user=user, resource=resource, defaults={"alerts": alerts, "digest": digest})
+
+
+def watch_of(user: User, resource_id: UUID) -> Watch:
+    permissions.require(user, Role.VIEWER, resource_id, "dataset", "check_group")
+    return Watch.objects.filter(user=user, resource=resource_id).first() or Watch(alerts=Watch.Alerts.NOTHING)
+
+
+def tell_of_change(check: Check, verdict: Verdict) -> int:
+    """Returns the check's alarm from now on."""
+    before, alarm = check.alarm, _alarm(check, verdict)
+    if alarm == before:
+        return alarm
+    # Those whose threshold was crossed, upwards or downwards.
+    crossed = range(min(before, alarm) + 1, max(before, alarm) + 1)
+    headline = HEADLINES[check.status] + (" (critical)" if alarm == Alarm.CRITICAL else "")
+    notify(
+        [user for user, threshold in _watchers(check).items() if threshold in crossed],
+        title=f"{headline}: {describe(check)}",
+        body="\n\n".join(filter(None, [for_any_viewer(check, verdict.message), check.read().notes if alarm else ""])),
+        url=f"/datasets/{check.line.dataset_id}?"
+        + urlencode({"tab": "health", "branch": check.line.name, "check": check.pk}),
+        about=[check.line.dataset_id],
+        webhooks=Webhook.objects.select_related("user") if Alarm.MODERATE in crossed else (),
+    )
+    return alarm
+
+
+def describe(check: Check) -> str:
+    return f"{check} on {check.line.dataset}" + ("" if check.line.name == MASTER else f" ({check.line.name})")
+
+
+def for_any_viewer(check: Check, message: str) -> str:
+    return (
+        "The Health tab has the details for those who can view both datasets." if check.rule.other_dataset else message
+    )
+
+
+def _alarm(check: Check, verdict: Verdict) -> int:
+    if check.status not in BAD:
+        return Alarm.NONE if check.status == Health.PASSING else check.alarm
+    repeats = check.rule.escalate_after
+    critical = check.read().critical or (repeats is not None and (verdict.value or 0) >= repeats)
+    return max(check.alarm, Alarm.CRITICAL if critical else Alarm.MODERATE)
+
+
+def _watchers(check: Check) -> dict[User, Alarm]:
+    """A group that is snoozed silences its watchers, also those who watch the dataset too."""
+    watches = Watch.objects.filter(
+        Q(resource=check.line.dataset_id) | Q(resource__in=check.groups.values("pk")), alerts__in=THRESHOLDS
+    )
+    snoozed = set(check.groups.filter(snoozed_until__gt=timezone.now()).values_list("pk", flat=True))
+    valid = [one for one in watches.select_related("user") if permissions.may(one.user, Role.VIEWER, one.resource_id)]
+    silenced = {one.user for one in valid if one.resource_id in snoozed}
+    keenest_last = sorted(valid, key=lambda one: -THRESHOLDS[one.alerts])
+    return {one.user: THRESHOLDS[one.alerts] for one in keenest_last if one.user not in silenced}

@@ -1,0 +1,160 @@
+"""Adding, changing and finding checks."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Case, Q, QuerySet, When
+from django.utils import timezone
+
+from catalog import datasets, permissions, resources
+from catalog.errors import Conflict, Forbidden, NotFound, Refused
+from catalog.models import MASTER, Dataset, DatasetBranch
+from catalog.permissions import Role
+from health import evaluation, kinds
+from health.models import Check, CheckGroup, Health, Watch
+from health.rules import CheckDefinition, CheckRule
+
+MAX_CHECKS = 200
+MAX_ADDED = 1000
+
+
+def visible(user: User) -> QuerySet[Check]:
+    """The worst first."""
+    rank = Case(*(When(status=status, then=at) for at, status in enumerate(Health)))
+    checks = Check.objects.filter(line__dataset__resource__in=permissions.allowed(user))
+    return checks.select_related("line__dataset__resource").order_by(rank, "line__dataset__resource__name", "pk")
+
+
+def open_check(user: User, check_id: int, role: Role = Role.VIEWER) -> Check:
+    check = visible(user).filter(pk=check_id).first()
+    if check is None:
+        raise NotFound("There is no such check, or you can't view it.")
+    permissions.require(user, role, check.line.dataset_id)
+    return check
+
+
+@transaction.atomic
+def add_checks(
+    user: User,
+    dataset_ids: Iterable[UUID],
+    *definitions: CheckDefinition,
+    branches: Sequence[str] = (MASTER,),
+    group_id: UUID | None = None,
+) -> list[Check]:
+    """Adds each check to each dataset, on the first of these branches that it has, unless it is there already.
+
+    Outside a group, the user comes to watch the datasets: a check that nobody hears of is of little use.
+    """
+    group = permissions.require(user, Role.EDITOR, group_id, CheckGroup.KIND).check_group if group_id else None
+    wanted = {definition: _fields(user, definition) for definition in definitions}
+    ids = list(dict.fromkeys(dataset_ids))
+    if len(ids) * len(wanted) > MAX_ADDED:
+        raise Refused(f"At most {MAX_ADDED:,} checks can be added at once.")
+    checks = []
+    for dataset_id in ids:
+        line = _line(datasets.open_dataset(user, dataset_id, Role.EDITOR), branches)
+        present = {check.read(): check for check in line.checks.all()}
+        for definition, fields in wanted.items():
+            _require_columns(line, definition.rule)
+            checks.append(present.get(definition) or line.checks.create(due_at=timezone.now(), **fields))
+        if line.checks.count() > MAX_CHECKS:
+            raise Refused(f"{line.dataset} can have at most {MAX_CHECKS} checks on a branch.")
+        evaluation.announce(checks[-1])
+        if not group:
+            Watch.objects.get_or_create(user=user, resource_id=dataset_id)
+    if group:
+        group.checks.add(*checks)
+    return checks
+
+
+def worst_statuses(dataset_ids: Iterable[UUID], branches: Sequence[str]) -> dict[UUID, Health]:
+    """For each dataset that has checks on the first of these branches that it has."""
+    lines = DatasetBranch.objects.filter(Q(published=True) | Q(name=MASTER), dataset__in=dataset_ids, name__in=branches)
+    rows = list(lines.values_list("dataset", "name", "checks__status").distinct())
+    read_on = {dataset: name for dataset, name, _ in sorted(rows, key=lambda row: -branches.index(row[1]))}
+    return {
+        dataset: health
+        for health in reversed(Health)
+        for dataset, name, status in rows
+        if status == health and name == read_on[dataset]
+    }
+
+
+@transaction.atomic
+def edit_check(user: User, check_id: int, definition: CheckDefinition, version: int) -> None:
+    check = _open_to_change(user, check_id, "edit check")
+    if check.version != version:
+        raise Conflict("Someone has changed this check since you opened it.")
+    _require_columns(check.line, definition.rule)
+    row = Check.objects.filter(pk=check.pk)
+    row.update(version=version + 1, **_fields(user, definition))
+    evaluation.make_due(row)
+
+
+@transaction.atomic
+def pause_check(user: User, check_id: int, *, paused: bool) -> None:
+    """A paused check is not evaluated, tells nobody, and blocks nothing."""
+    check = _open_to_change(user, check_id, "pause check") if paused else open_check(user, check_id, Role.EDITOR)
+    row = Check.objects.filter(pk=check.pk)
+    if paused:
+        row.update(status=Health.PAUSED, due_at=None)
+    else:
+        row.filter(status=Health.PAUSED).update(status=Health.WAITING, due_at=timezone.now())
+        evaluation.announce(check)
+
+
+@transaction.atomic
+def remove_check(user: User, check_id: int) -> None:
+    _open_to_change(user, check_id, "remove check").delete()
+
+
+def evaluate_soon(user: User, check_id: int) -> None:
+    evaluation.make_due(Check.objects.filter(pk=open_check(user, check_id, Role.EDITOR).pk))
+
+
+def owner_needed_on(check: Check) -> UUID | None:
+    """As for a rollback, the owner that counts is that of the workbook whose branch is protected."""
+    dataset = check.line.dataset
+    return dataset.producer_id or dataset.pk if check.line.protected and check.read().blocking else None
+
+
+def _open_to_change(user: User, check_id: int, action: str) -> Check:
+    check = open_check(user, check_id, Role.EDITOR)
+    if (guarded := owner_needed_on(check)) and not permissions.may(user, Role.OWNER, guarded):
+        raise Forbidden(f"{check.line.name} is protected, so only an owner can edit, pause or remove a blocking check.")
+    if check.read().blocking:
+        resources.audit(user, action, check.line.dataset.resource, f"{check}, on {check.line.name}")
+    evaluation.announce(check)
+    return check
+
+
+def _fields(user: User, definition: CheckDefinition) -> dict[str, Any]:
+    kinds.validate(definition)
+    rule = definition.rule
+    return {
+        "definition": definition.model_dump(mode="json", exclude_none=True),
+        "title": kinds.title_of(definition),
+        "kind": rule.kind,
+        "other": rule.other_dataset and datasets.open_dataset(user, rule.other_dataset),
+        "saved_by": user,
+    }
+
+
+def _line(dataset: Dataset, branches: Sequence[str]) -> DatasetBranch:
+    """Master can be checked before its first write. Another branch is private until then."""
+    for name in branches:
+        if name == MASTER:
+            return dataset.branches.get_or_create(name=name, defaults={"published": False})[0]
+        if line := dataset.branches.filter(name=name, published=True).first():
+            return line
+    raise Refused(f"{dataset} has no data on {' or '.join(branches)}.")
+
+
+def _require_columns(line: DatasetBranch, rule: CheckRule) -> None:
+    if line.published and line.head and line.head.columns:
+        names = {column["name"] for column in line.head.columns}
+        if missing := [name for name in rule.own_columns if name not in names]:
+            raise Refused(f"{line.dataset} has no column named {missing[0]}.")

@@ -1,0 +1,119 @@
+"""When checks are evaluated, and what is kept of it."""
+
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from catalog import events
+from catalog.errors import Blocked
+from catalog.models import Transaction
+from catalog.staging import Staged
+from health import alerts
+from health.kinds import MEASURING
+from health.models import BAD, Check, CheckResult, Health
+from health.verdicts import Verdict, judge
+
+RESULTS_KEPT = 200
+# An evaluation that a crash cut short, or caused, is tried again after this.
+CLAIM = timedelta(minutes=2)
+
+
+def active() -> QuerySet[Check]:
+    return Check.objects.exclude(status=Health.PAUSED).select_related("line__head", "line__dataset__resource")
+
+
+def make_due(checks: QuerySet[Check]) -> None:
+    checks.exclude(status=Health.PAUSED).update(due_at=timezone.now(), turn=F("turn") + 1)
+
+
+def evaluate_content() -> None:
+    _evaluate_due(active().filter(kind__in=MEASURING))
+
+
+def evaluate_activity() -> None:
+    """Apart from the content checks, so that a large table delays no news of a failed build."""
+    _evaluate_due(active().exclude(kind__in=MEASURING))
+
+
+def vet(dataset_id: UUID, branch: str, content: Staged | Transaction, **_: Any) -> None:
+    """A new batch that is blocked is news. Old data that a merge or a rollback can't bring in is only a refusal."""
+    on_branch = active().filter(line__dataset=dataset_id, line__name=branch).order_by("pk")
+    guards = (check for check in on_branch if check.definition.get("blocking"))
+    failures = [(check, verdict) for check in guards if (verdict := judge(check, content)).status in BAD]
+    if not failures:
+        return
+    if isinstance(content, Staged):
+        for check, verdict in failures:
+            _record_block(check, verdict)
+    check, verdict = failures[0]
+    names = ", ".join(f"“{failed}”" for failed, _ in failures)
+    by = f"the check{'s' if len(failures) > 1 else ''} {names}"
+    cause = alerts.for_any_viewer(check, verdict.message)
+    raise Blocked(f"Blocked by {by}, so nothing was written to {check.line.dataset}. {cause}", by)
+
+
+def announce(check: Check) -> None:
+    events.announce(events.resource_topic(check.line.dataset_id), "health")
+
+
+def _evaluate_due(checks: QuerySet[Check]) -> None:
+    due = checks.filter(due_at__lte=timezone.now())
+    for pk in list(due.order_by("due_at", "pk").values_list("pk", flat=True)[:100]):
+        if due.filter(pk=pk).update(due_at=timezone.now() + CLAIM) and (check := checks.filter(pk=pk).first()):
+            _record(check, judge(check, check.head))
+
+
+@transaction.atomic
+def _record(judged: Check, verdict: Verdict) -> None:
+    check = _unchanged(judged)
+    # A batch that was blocked meanwhile is newer than the head that this verdict is about.
+    if check is None or (check.status == Health.BLOCKED and check.turn != judged.turn):
+        return
+    if check.turn == judged.turn:
+        check.due_at = verdict.until
+    head = judged.head
+    if check.rule.match == "strict" and verdict.status == Health.PASSING and head and head.columns:
+        _require_columns(check, head.columns)
+    _store(check, verdict, verdict.status, head)
+
+
+@transaction.atomic
+def _record_block(judged: Check, verdict: Verdict) -> None:
+    if check := _unchanged(judged):
+        check.due_at, check.turn = None, check.turn + 1
+        _store(check, verdict, Health.BLOCKED, None)
+
+
+def _unchanged(judged: Check) -> Check | None:
+    return active().select_for_update(of=["self"]).filter(pk=judged.pk, version=judged.version).first()
+
+
+def _require_columns(check: Check, columns: list[dict[str, str]]) -> None:
+    expected = check.definition["rule"]["expected"]
+    known = {column["name"] for column in expected}
+    expected += [column for column in columns if column["name"] not in known]
+
+
+def _store(check: Check, verdict: Verdict, status: Health, head: Transaction | None) -> None:
+    check.status = status
+    check.latest = CheckResult.objects.create(
+        of=check,
+        version=check.version,
+        status=status,
+        message=verdict.message,
+        value=verdict.value,
+        low=verdict.low,
+        high=verdict.high,
+        transaction=head,
+        sample=verdict.sample and verdict.sample.model_dump(),
+        other=check.rule.other_dataset,
+    )
+    check.alarm = alerts.tell_of_change(check, verdict)
+    check.save()
+    if old := list(check.results.order_by("-pk").values_list("pk", flat=True)[RESULTS_KEPT:]):
+        check.results.filter(pk__in=old).delete()
+    announce(check)

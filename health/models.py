@@ -1,0 +1,116 @@
+from django.conf import settings
+from django.db import models
+
+from catalog.models import Dataset, DatasetBranch, Resource, Transaction
+from health.rules import CheckDefinition, CheckRule
+
+
+class Health(models.TextChoices):
+    """From worst to best."""
+
+    BLOCKED = "blocked"
+    FAILING = "failing"
+    # It could not be evaluated, which counts as failing.
+    ERROR = "error"
+    PASSING = "passing"
+    # There is nothing to judge yet.
+    WAITING = "waiting"
+    PAUSED = "paused"
+
+
+BAD = (Health.BLOCKED, Health.FAILING, Health.ERROR)
+
+
+class Alarm(models.IntegerChoices):
+    NONE = 0
+    MODERATE = 1
+    CRITICAL = 2
+
+
+class Check(models.Model):
+    line = models.ForeignKey(DatasetBranch, on_delete=models.CASCADE, related_name="checks")
+    definition = models.JSONField()
+    # These three repeat parts of the definition, to be queried.
+    title = models.CharField(max_length=255)
+    kind = models.CharField(max_length=30)
+    other = models.ForeignKey(Dataset, null=True, on_delete=models.SET_NULL, related_name="+")
+    # It reads the other dataset with this user's rights.
+    saved_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
+    version = models.IntegerField(default=1)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    status = models.CharField(max_length=10, choices=Health, default=Health.WAITING)
+    latest = models.ForeignKey("CheckResult", null=True, on_delete=models.SET_NULL, related_name="+")
+    # The loudest that watchers have been told since it last passed.
+    alarm = models.IntegerField(choices=Alarm, default=Alarm.NONE)
+    due_at = models.DateTimeField(null=True, db_index=True)
+    # Counts reasons to evaluate it, so that one that comes up during an evaluation is not lost.
+    turn = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.title
+
+    def read(self) -> CheckDefinition:
+        return CheckDefinition.model_validate(self.definition)
+
+    @property
+    def rule(self) -> CheckRule:
+        return self.read().rule
+
+    @property
+    def head(self) -> Transaction | None:
+        return self.line.head if self.line.published else None
+
+
+class CheckResult(models.Model):
+    of = models.ForeignKey(Check, on_delete=models.CASCADE, related_name="results")
+    version = models.IntegerField()
+    at = models.DateTimeField(auto_now_add=True)
+    status = models.CharField(max_length=10, choices=Health)
+    message = models.TextField()
+    value = models.FloatField(null=True)
+    low = models.FloatField(null=True)
+    high = models.FloatField(null=True)
+    # None for a blocked batch, which never became one.
+    transaction = models.ForeignKey(Transaction, null=True, on_delete=models.SET_NULL, related_name="+")
+    sample = models.JSONField(null=True)
+    # A second dataset that it tells of. No foreign key: once that is deleted, nobody can view it, or these details.
+    other = models.UUIDField(null=True)
+
+
+class CheckGroup(models.Model):
+    KIND = "check_group"
+
+    resource = models.OneToOneField(Resource, primary_key=True, on_delete=models.CASCADE, related_name="check_group")
+    description = models.TextField(blank=True)
+    checks = models.ManyToManyField(Check, related_name="groups")
+    digest_cron = models.CharField(max_length=100, blank=True)
+    digest_zone = models.CharField(max_length=64, default="UTC")
+    digest_at = models.DateTimeField(null=True, db_index=True)
+    snoozed_until = models.DateTimeField(null=True, db_index=True)
+    snooze_reason = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.resource.name
+
+
+class Watch(models.Model):
+    """What a user wants to hear of a dataset's checks, or of a group's."""
+
+    class Alerts(models.TextChoices):
+        NOTHING = "nothing"
+        ALL = "all"
+        CRITICAL = "critical"
+
+    class Digest(models.TextChoices):
+        NEVER = "never"
+        ALWAYS = "always"
+        FAILING = "failing"
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    resource = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="watches")
+    alerts = models.CharField(max_length=10, choices=Alerts, default=Alerts.ALL)
+    digest = models.CharField(max_length=10, choices=Digest, default=Digest.NEVER)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["resource", "user"], name="one_watch_per_user")]

@@ -1,0 +1,1 @@
+"""Actions: named forms whose rules change objects and links."""

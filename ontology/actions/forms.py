@@ -1,0 +1,86 @@
+"""What an action asks for, when it may be submitted, and what it does."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+from uuid import UUID
+
+import pyarrow as pa
+from pydantic import BaseModel, Field
+
+from catalog.tables.types import INSTANT
+
+Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
+Text = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
+
+PARAMETER_TYPES = {
+    "string": pa.string(),
+    "bigint": pa.int64(),
+    "double": pa.float64(),
+    "boolean": pa.bool_(),
+    "date": pa.date32(),
+    "timestamp": INSTANT,
+}
+
+
+class ActionParameter(BaseModel):
+    name: Name
+    type: Literal["string", "bigint", "double", "boolean", "date", "timestamp", "object", "objects"] = "string"
+    object_type: UUID | None = None
+    required: bool = True
+    # If there are any, it must be one of them.
+    choices: list[Text] = Field([], max_length=500)
+
+    @property
+    def takes_objects(self) -> bool:
+        return self.type not in PARAMETER_TYPES
+
+
+class ActionValue(BaseModel):
+    """An object parameter stands for its key, or with `property` for that property."""
+
+    source: Literal["parameter", "static", "user", "time"]
+    parameter: Text = ""
+    property: Text = ""
+    value: Text | None = None
+
+
+class ActionRule(BaseModel):
+    kind: Literal["create", "modify", "create_or_modify", "delete", "link", "unlink"]
+    # The object type to create, or the link type.
+    type: UUID | None = None
+    # The object parameter to modify or delete; for a link, those of its two ends.
+    parameter: Text = ""
+    other: Text = ""
+    # By property. Creating needs the key among them.
+    values: dict[Text, ActionValue] = Field({}, max_length=400)
+
+
+class ActionCondition(BaseModel):
+    """A comparison, membership of the group that `right` names, or a combination of other conditions."""
+
+    test: Literal["all", "any", "none", "eq", "ne", "lt", "le", "gt", "ge", "is_null", "not_null", "in_group"]
+    left: ActionValue | None = None
+    right: ActionValue | None = None
+    conditions: list["ActionCondition"] = Field([], max_length=50)
+
+    def walk(self, depth: int = 1) -> Iterator[tuple["ActionCondition", int]]:
+        yield self, depth
+        for condition in self.conditions:
+            yield from condition.walk(depth + 1)
+
+
+class ActionCriterion(BaseModel):
+    condition: ActionCondition
+    # What the user is told if it does not hold.
+    message: Text
+
+
+class ActionForm(BaseModel):
+    name: Name
+    description: Text = ""
+    parameters: list[ActionParameter] = Field([], max_length=50)
+    rules: list[ActionRule] = Field(min_length=1, max_length=50)
+    criteria: list[ActionCriterion] = Field([], max_length=50)
+
+    def parameter(self, name: str) -> ActionParameter | None:
+        return next((parameter for parameter in self.parameters if parameter.name == name), None)

@@ -1,0 +1,17 @@
+from django.apps import AppConfig
+
+
+class OntologyConfig(AppConfig):
+    name = "ontology"
+
+    def ready(self) -> None:
+        # Models can be imported only now.
+        from builds import executors, periodic
+        from catalog import signals
+        from ontology import removal, sources, writeback
+        from ontology.models import LINK_TYPE, OBJECT_TYPE
+
+        for kind in (OBJECT_TYPE, LINK_TYPE):
+            executors.register(kind, writeback.write)
+        signals.deleting.connect(removal.remove_link_types)
+        periodic.register("object sources", sources.follow_all)

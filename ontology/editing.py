@@ -1,0 +1,130 @@
+"""Free edits, which need the editor role; undoing; and the history."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from pydantic import BaseModel, Field
+
+from catalog.errors import Conflict, NotFound, Refused
+from catalog.permissions import Role
+from ontology import access, log
+from ontology.actions import managing
+from ontology.changes import MAX_EDITS, Changes
+from ontology.models import Submission
+from ontology.overlay import DELETED, UNEDITED
+from ontology.values import Values, key_parts
+
+HISTORY_PAGE = 50
+
+
+class ObjectEdit(BaseModel):
+    operation: Literal["create", "modify", "delete", "reset"]
+    key: str
+    # The version that the edit is based on. Only an object that does not exist has none.
+    version: str | None = None
+    values: Values = {}
+
+
+class LinkEdits(BaseModel):
+    """Each pair is a key of the link's first type and one of its second."""
+
+    link: Annotated[list[tuple[str, str]], Field(max_length=MAX_EDITS)] = []
+    unlink: Annotated[list[tuple[str, str]], Field(max_length=MAX_EDITS)] = []
+
+
+class LoggedEdit(BaseModel):
+    position: int
+    submission: UUID
+    author: str
+    at: datetime
+    action: str
+    # Two for a link.
+    keys: list[str]
+    operation: str
+    before: Values
+    after: Values
+    deleted: bool
+    # It is the user's own, and the object's latest.
+    can_undo: bool
+
+
+class EditHistory(BaseModel):
+    edits: list[LoggedEdit]
+    more: bool
+
+
+@transaction.atomic
+def edit_objects(user: User, type_id: UUID, edits: list[ObjectEdit]) -> Submission | None:
+    store, changes = access.open_type(user, type_id, Role.EDITOR), Changes(user)
+    drafts = changes.drafts(store, (edit.key for edit in edits))
+    for edit, draft in zip(edits, drafts, strict=True):
+        if edit.operation == "create":
+            changes.create(store, edit.key, edit.values)
+        elif edit.version is None and draft.found:
+            raise Refused(f"To {edit.operation} an object, name the version of it that you saw.")
+        elif edit.operation == "modify":
+            changes.modify(store, edit.key, edit.values, edit.version)
+        elif edit.operation == "delete":
+            changes.delete(store, edit.key, edit.version)
+        else:
+            changes.reset(store, edit.key, edit.version)
+    return changes.commit()
+
+
+@transaction.atomic
+def edit_links(user: User, link_id: UUID, edits: LinkEdits) -> Submission | None:
+    link, changes = access.open_link(user, link_id, Role.EDITOR), Changes(user)
+    changes.set_links(link, edits.unlink, linked=False)
+    changes.set_links(link, edits.link, linked=True)
+    return changes.commit()
+
+
+@transaction.atomic
+def undo(user: User, submission_id: UUID) -> Submission | None:
+    """For its author, until one of its objects is edited again. The log keeps both it and the undoing."""
+    submission = Submission.objects.filter(pk=submission_id, author=user).first()
+    if submission is None:
+        raise NotFound("There is no such edit of yours.")
+    action = submission.action
+    role = Role.VIEWER if action and managing.is_granted(user, action) else Role.EDITOR
+    changes = Changes(user)
+    for store_id in submission.edits.order_by("store").values_list("store", flat=True).distinct():
+        store = access.open_store(user, store_id, role)
+        positions = dict(submission.edits.filter(store=store).values_list("key", "position"))
+        if any(draft.state.position != positions[draft.key] for draft in changes.drafts(store, positions)):
+            raise Conflict("It can't be undone, because what it changed has been edited since.")
+        earlier = log.states_of(store, positions, min(positions.values()) - 1)
+        changes.restore(store, {key: earlier.get(key, UNEDITED) for key in positions}, "undo")
+    return changes.commit(action, undoes=submission)
+
+
+def history(user: User, store_id: UUID, key: str | None = None, before: int | None = None) -> EditHistory:
+    """Newest first, from before a position."""
+    store = access.open_store(user, store_id)
+    edits = store.edits.filter(position__lt=before or store.position + 1).select_related("submission")
+    listed = list((edits if key is None else edits.filter(key=key)).order_by("-position")[: HISTORY_PAGE + 1])
+    states = log.states_of(store, {edit.key for edit in listed}, store.position)
+
+    def shown(values: Values) -> Values:
+        return {name: values[name] for name in store.columns if name in values and name not in store.key}
+
+    lines = [
+        LoggedEdit(
+            position=edit.position,
+            submission=edit.submission_id,
+            author=edit.submission.author_name,
+            at=edit.submission.at,
+            action=edit.submission.action_name,
+            keys=key_parts(edit.key, len(store.key)),
+            operation=edit.operation,
+            before=shown(edit.before),
+            after=shown(edit.after),
+            deleted=edit.mode == DELETED and states[edit.key].position == edit.position,
+            can_undo=edit.submission.author_id == user.pk and states[edit.key].position == edit.position,
+        )
+        for edit in listed[:HISTORY_PAGE]
+    ]
+    return EditHistory(edits=lines, more=len(listed) > HISTORY_PAGE)

@@ -1,0 +1,173 @@
+"""Finding objects, as they are now. Callers have opened the stores."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel, Field
+
+from builds.specs import digest
+from catalog.errors import NotFound, Refused
+from catalog.tables import MemorySource, PageQuery, RowFilter, SortKey, Source, page
+from catalog.tables.paging import cells_at
+from catalog.tables.source import Arrays
+from catalog.tables.text import to_text
+from ontology import log, sources
+from ontology.access import OpenLink
+from ontology.models import Store
+from ontology.overlay import UNEDITED, Overlay, State
+from ontology.values import Values, keys_of
+
+MAX_PAGE = 200
+LINKED_PAGE = 25
+
+# The end of a link type that the object at hand is on.
+LinkSide = Literal["from", "to"]
+
+
+class ObjectQuery(BaseModel):
+    """Columns are positions in the type's properties."""
+
+    search: str = Field("", max_length=1000)
+    filters: tuple[RowFilter, ...] = Field((), max_length=40)
+    sort: tuple[SortKey, ...] = Field((), max_length=10)
+    offset: int = Field(0, ge=0, lt=2**53)
+    limit: int = Field(50, ge=0, le=MAX_PAGE)
+
+
+class FoundObject(BaseModel):
+    key: str
+    title: str
+    # It changes with every edit, and with every change of a property in the source.
+    version: str
+    values: Values
+    # The properties that no longer follow the source.
+    edited: list[str]
+
+
+class ObjectPage(BaseModel):
+    total: int
+    objects: list[FoundObject]
+
+
+class Properties(Source):
+    """Some columns of a table, and after them one with the text that a search looks through."""
+
+    def __init__(self, table: Source, names: Sequence[str], searched: Sequence[str]) -> None:
+        self._table, self._at = table, [table.index_of(name) for name in names]
+        self._searched = [table.index_of(name) for name in searched]
+        self.schema = pa.schema([*map(table.schema.field, self._at), ("", pa.string())])
+        self.columns = [*(table.columns[at] for at in self._at), {"name": "", "type": "string"}]
+        self.row_count = table.row_count
+
+    def scan(self, columns: Sequence[int], wanted: np.ndarray | None = None) -> Iterator[tuple[int, Arrays]]:
+        last = len(self._at)
+        read = list({self._at[at] for at in columns if at < last} | set(self._searched if last in columns else ()))
+        for start, arrays in self._table.scan(read, wanted):
+            by_place = dict(zip(read, arrays, strict=True))
+            yield start, [by_place[self._at[at]] if at < last else self._text(by_place) for at in columns]
+
+    def _text(self, by_place: Mapping[int, pa.Array]) -> pa.Array:
+        return pc.binary_join_element_wise(*(to_text(by_place[at]).fill_null("") for at in self._searched), "\n")
+
+
+def search(store: Store, query: ObjectQuery) -> ObjectPage:
+    """Each word must be in the key, the title or a text property."""
+    table, states = _now(store)
+    count = len(store.columns)
+    words = tuple(RowFilter(column=count, op="contains", value=word) for word in query.search.split()[:10])
+    window = {"offset": query.offset, "limit": query.limit, "column_limit": count}
+    found = page(table, PageQuery(filters=query.filters + words, sort=query.sort, full=True, **window))
+    return ObjectPage(total=found.total, objects=[_object(store, row, states) for row in found.rows])
+
+
+def look_up(store: Store, keys: Collection[str]) -> tuple[dict[str, FoundObject], dict[str, State]]:
+    """Those of these objects that exist, and the states of those with edits. It reads no other's edits."""
+    states = log.states_of(store, keys, store.position)
+    return with_states(store, keys, states), states
+
+
+def with_states(store: Store, keys: Collection[str], states: Mapping[str, State]) -> dict[str, FoundObject]:
+    """What these objects would be in these states."""
+    base = sources.table_of(store.source)
+    places = _places(sources.row_keys(base, tuple(store.key)), pa.array(list(keys), pa.large_string()))
+    columns = [base.index_of(name) for name in store.columns]
+    schema = pa.schema(map(base.schema.field, columns))
+    batches = [pa.record_batch(arrays, schema=schema) for _, arrays in base.take(places, columns)]
+    rows = pa.Table.from_batches(batches, schema)
+    own_keys = keys_of([rows[name].combine_chunks() for name in store.key])
+    try:
+        edited = Overlay(MemorySource(rows), own_keys, states, store.columns)
+    except pa.ArrowInvalid:
+        raise Refused("An earlier edit does not fit the type that its property has now.") from None
+    found = (
+        (key, _object(store, row, states, key))
+        for arrays in edited.batches()
+        for key, *row in zip(
+            keys_of([arrays[store.columns.index(name)] for name in store.key]).to_pylist(),
+            *(to_text(array).to_pylist() for array in arrays),
+            strict=True,
+        )
+    )
+    return dict(found)
+
+
+def get(store: Store, key: str) -> FoundObject:
+    if found := look_up(store, [key])[0].get(key):
+        return found
+    raise NotFound(f"There is no {store} with the key {key}.")
+
+
+def linked(link: OpenLink, side: LinkSide, key: str, offset: int = 0) -> ObjectPage:
+    """The objects at the link's other end."""
+    own, other = (link.first, link.second) if side == "from" else (link.second, link.first)
+    found = get(own, key)
+    column, wanted = other.key[0], pa.array([key])
+    if link.pairs:
+        pairs, near = _now(link.pairs)[0], int(side == "to")
+        kept = [to_text(both[1 - near]).filter(pc.equal(to_text(both[near]), key)) for _, both in pairs.scan([0, 1])]
+        wanted = pa.chunked_array(kept, pa.string()).combine_chunks()
+    elif side == "from":
+        wanted = pa.array([found.values[link.type.foreign_key]], pa.string()).drop_null()
+    else:
+        column = link.type.foreign_key
+    table, states = _now(other)
+    held = pa.chunked_array([to_text(array) for _, [array] in table.scan([other.columns.index(column)])], pa.string())
+    places = _places(held, wanted)
+    shown = places[offset : offset + LINKED_PAGE]
+    cells = cells_at(table, shown, range(len(other.columns)), full=True).to_pydict() if len(shown) else {}
+    objects = [_object(other, row, states) for row in zip(*cells.values(), strict=True)]
+    return ObjectPage(total=len(places), objects=objects)
+
+
+def _places(texts: pa.Array | pa.ChunkedArray, wanted: pa.Array) -> np.ndarray:
+    return np.flatnonzero(pc.is_in(texts, wanted).to_numpy(zero_copy_only=False))
+
+
+def _now(store: Store) -> tuple[Source, Mapping[str, State]]:
+    snapshot = log.snapshot(store, store.position)
+    searched = [name for name in store.columns if name in (*store.key, store.title) or store.required[name] == "string"]
+    table = _laid(sources.table_of(store.source), snapshot, tuple(store.key), tuple(store.columns), tuple(searched))
+    return table, snapshot.states
+
+
+# Sorted and filtered orders are remembered by table, so an unchanged table must be the same object.
+@lru_cache(maxsize=8)
+def _laid(
+    base: Source, snapshot: log.Snapshot, key: tuple[str, ...], names: tuple[str, ...], searched: tuple[str, ...]
+) -> Source:
+    return Properties(Overlay(base, sources.row_keys(base, key), snapshot.states, names), names, searched)
+
+
+def _object(
+    store: Store, row: Sequence[str | None], states: Mapping[str, State], key: str | None = None
+) -> FoundObject:
+    values = dict(zip(store.columns, row, strict=True))
+    key = str(values[store.key[0]]) if key is None else key
+    state = states.get(key, UNEDITED)
+    edited = [name for name in state.values if name in values and name not in store.key]
+    version = digest(state.position, values)[:16]
+    return FoundObject(key=key, title=values[store.title] or key, version=version, values=values, edited=edited)

@@ -1,0 +1,118 @@
+"""Which transaction of its backing dataset a store reads: the latest that has good keys and the columns it needs."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+
+import notifications
+from catalog import datasets, events, permissions
+from catalog.errors import Refused
+from catalog.models import MASTER, DatasetBranch, Transaction
+from catalog.permissions import Role
+from catalog.tables import Source, as_source
+from ontology.models import Store
+from ontology.values import key_parts, keys_of
+
+MAX_ROWS = 20_000_000
+FAULTS_SHOWN = 5
+# How many transactions back a good one is looked for, when several came since the last look.
+LOOK_BACK = 10
+
+
+def table_of(head: Transaction | None) -> Source:
+    if head is None or head.columns is None:
+        raise Refused(f"The backing dataset has no table on {MASTER}.")
+    return as_source(head.paths())
+
+
+def head_of(store: Store) -> Transaction | None:
+    return datasets.heads([store.backing_id], [MASTER]).get(store.backing_id) if store.backing_id else None
+
+
+@lru_cache(maxsize=8)
+def row_keys(table: Source, key: tuple[str, ...]) -> pa.Array:
+    parts = [keys_of(arrays).cast(pa.large_string()) for _, arrays in table.scan([*map(table.index_of, key)])]
+    return pa.concat_arrays(parts) if parts else pa.array([], pa.large_string())
+
+
+def check(table: Source, key: Sequence[str], required: Mapping[str, str]) -> None:
+    types = {column["name"]: column["type"] for column in table.columns}
+    for name, expected in required.items():
+        if types.get(name) != expected:
+            change = f"changed from {expected} to {types[name]}" if name in types else "was dropped"
+            raise Refused(
+                f"The column {name} of the backing dataset {change}. No edit is lost: "
+                "bring the column back, or save the type's definition to accept the change."
+            )
+    if table.row_count > MAX_ROWS:
+        raise Refused(f"A backing dataset can have at most {MAX_ROWS:,} rows.")
+    keys, name = row_keys(table, tuple(key)), " and ".join(key)
+    if keys.null_count:
+        raise Refused(f"The key {name} is null in {_rows(keys.is_null())}.")
+    counts = pc.value_counts(keys)
+    repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
+    faults = [
+        f"{', '.join(key_parts(value.as_py(), len(key)))[:100]} in {_rows(pc.equal(keys, value))}"
+        for value in repeated[:FAULTS_SHOWN]
+    ]
+    if faults:
+        more = f"; and {len(repeated) - len(faults):,} more keys" * (len(repeated) > len(faults))
+        raise Refused(f"The key {name} is repeated: {'; '.join(faults)}{more}.")
+
+
+def follow(store: Store) -> None:
+    """Brings the store, and this instance of it, up to its backing dataset."""
+    head = head_of(store)
+    if head is None or head.pk == store.checked:
+        return
+    problem = _problem(store, head)
+    good = _last_good(store, head) if problem else head
+    with transaction.atomic():
+        unchanged = Store.objects.filter(pk=store.pk, checked=store.checked, version=store.version)
+        if unchanged.update(source=good, checked=head.pk, problem=problem):
+            events.announce(events.resource_topic(store.pk), "objects")
+            if problem and problem != store.problem:
+                notifications.notify(
+                    permissions.holders(Role.OWNER, store.pk),
+                    title=f"{store} can't use the new data of its backing dataset",
+                    body=f"{problem} Until then it shows the last good data.",
+                    url=f"/{store.resource.kind.replace('_', '-')}s/{store.pk}",
+                    about=[store.pk, head.dataset_id],
+                )
+    store.refresh_from_db()
+
+
+def follow_all() -> None:
+    lines = DatasetBranch.objects.filter(dataset=OuterRef("backing"), name=MASTER, head=OuterRef("checked"))
+    for store in Store.objects.filter(backing__isnull=False).exclude(Exists(lines)):
+        follow(store)
+
+
+def _last_good(store: Store, head: Transaction) -> Transaction | None:
+    earlier = head.previous
+    for _ in range(LOOK_BACK):
+        if earlier is None or earlier.pk == store.checked:
+            break
+        if not _problem(store, earlier):
+            return earlier
+        earlier = earlier.previous
+    return store.source
+
+
+def _problem(store: Store, head: Transaction) -> str:
+    try:
+        check(table_of(head), store.key, store.required)
+    except Refused as refusal:
+        return str(refusal)
+    return ""
+
+
+def _rows(at_fault: pa.Array) -> str:
+    numbers = np.flatnonzero(at_fault.to_numpy(zero_copy_only=False)) + 1
+    more = f" and {len(numbers) - FAULTS_SHOWN:,} more" * (len(numbers) > FAULTS_SHOWN)
+    return f"row{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:FAULTS_SHOWN]))}{more}"

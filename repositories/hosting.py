@@ -1,0 +1,89 @@
+"""The repositories that Flintbook keeps: each is a resource, and a bare git repository named by the resource's id."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+from filelock import FileLock
+
+from catalog import events, permissions, resources, storage
+from catalog.models import MASTER, Resource
+from catalog.permissions import Role
+from repositories.git import Git, branch_ref, create_bare, new_commit
+from repositories.trees import Draft
+
+KIND = "repository"
+MAX_FOUND = 50
+
+
+def folder_of(repository_id: UUID) -> Path:
+    return settings.HOME / "repositories" / f"{repository_id}.git"
+
+
+def require(user: User, role: Role, repository_id: UUID) -> Resource:
+    return permissions.require(user, role, repository_id, KIND)
+
+
+def search_writable(user: User, search: str) -> list[tuple[Resource, str]]:
+    """The latest that the user may edit, with their paths."""
+    writable = permissions.allowed(user, Role.EDITOR).filter(kind=KIND)
+    for word in search.split():
+        writable = writable.filter(name__icontains=word)
+    found = list(writable.order_by("-updated_at")[:MAX_FOUND])
+    paths = resources.visible_paths(user, [resource.pk for resource in found])
+    return [(resource, paths[resource.pk]) for resource in found if resource.pk in paths]
+
+
+@transaction.atomic
+def create_empty(user: User, name: str, folder_id: UUID) -> Resource:
+    resource = resources.create(user, KIND, name, folder_id)
+    create_bare(folder_of(resource.pk))
+    return resource
+
+
+@transaction.atomic
+def create_repository(user: User, name: str, folder_id: UUID) -> Resource:
+    """With a README on master, so that there is a branch to start from and to review against."""
+    resource = create_empty(user, name, folder_id)
+    draft = Draft()
+    commit = new_commit(user, draft.tree(draft.files({"README.md": f"# {name}\n"})), [], "Create the repository")
+    with Git(folder_of(resource.pk)) as git:
+        git.keep([*draft.objects(), commit])
+        git.move(branch_ref(MASTER), None, commit.id)
+    return resource
+
+
+def reading(user: User, repository_id: UUID) -> Git:
+    return Git(folder_of(require(user, Role.VIEWER, repository_id).pk))
+
+
+@contextmanager
+def changing(repository: Resource) -> Iterator[Git]:
+    """One writer at a time, across processes. It checks no right."""
+    folder = folder_of(repository.pk)
+    with Git(folder) as git, FileLock(folder / "writer"):
+        _clear_leftovers(folder)
+        yield git
+    Resource.objects.filter(pk=repository.pk).update(updated_at=timezone.now())
+    resources.announce_change(repository)
+    events.announce(events.resource_topic(repository.pk), KIND)
+
+
+def _clear_leftovers(folder: Path) -> None:
+    """With no other writer, a lock file or an empty folder among the names is what a crash left in their way."""
+    for lock in list(folder.rglob("*.lock")):
+        lock.unlink()
+    for path in sorted(folder.glob("refs/*/**/*"), reverse=True):
+        if path.is_dir() and not any(path.iterdir()):
+            path.rmdir()
+
+
+def remove_files(resource: Resource, **kwargs: Any) -> None:
+    if resource.kind == KIND:
+        storage.remove_after_commit([folder_of(resource.pk)])

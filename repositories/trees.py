@@ -1,0 +1,82 @@
+"""A commit's files as one flat mapping, and back."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from dulwich.index import commit_tree, validate_path_element_hfs, validate_path_element_ntfs
+from dulwich.object_store import BaseObjectStore, MemoryObjectStore, iter_tree_contents
+from dulwich.objects import Blob, ObjectID, ShaFile
+
+from catalog.errors import Refused
+
+REGULAR = 0o100644
+# A larger file is neither shown nor merged by lines.
+MAX_TEXT_BYTES = 2**20
+
+
+class File(NamedTuple):
+    mode: int
+    blob: ObjectID
+
+
+Files = dict[bytes, File]
+
+
+def shown(name: bytes) -> str:
+    """A name in git is any bytes. Each gets a text of its own, with backslash escapes for what can't be read."""
+    text = name.replace(b"\\", b"\\\\").decode(errors="backslashreplace")
+    return "".join(letter if letter.isprintable() else _escaped(letter) for letter in text)
+
+
+def _escaped(letter: str) -> str:
+    return "".join(f"\\x{byte:02x}" for byte in letter.encode())
+
+
+def is_safe_name(name: bytes) -> bool:
+    """Whether a checkout stays in its own folder, and out of `.git`, on every file system."""
+    if b"/" in name or b"\0" in name or not validate_path_element_ntfs(name):
+        return False
+    return validate_path_element_hfs(name.decode(errors="replace").encode())
+
+
+def flatten(store: BaseObjectStore, tree: ObjectID | None) -> Files:
+    return {path: File(mode, blob) for path, mode, blob in iter_tree_contents(store, tree)}
+
+
+def folders_above(path: bytes) -> list[bytes]:
+    parts = path.split(b"/")
+    return [b"/".join(parts[:end]) for end in range(1, len(parts))]
+
+
+def both_file_and_folder(paths: Iterable[bytes]) -> set[bytes]:
+    paths = set(paths)
+    return paths & {folder for path in paths for folder in folders_above(path)}
+
+
+class Draft:
+    """The objects of a commit in the making. Nothing reaches the disk until a branch takes them."""
+
+    def __init__(self) -> None:
+        self._store = MemoryObjectStore()
+
+    def blob(self, content: bytes) -> ObjectID:
+        blob = Blob.from_string(content)
+        self._store.add_object(blob)
+        return blob.id
+
+    def files(self, contents: Mapping[str, str | bytes]) -> Files:
+        for name in contents:
+            if not all(map(is_safe_name, name.encode().split(b"/"))):
+                raise Refused(f"{name!r} can't be a path in a repository.")
+        return {
+            name.encode(): File(REGULAR, self.blob(content.encode() if isinstance(content, str) else content))
+            for name, content in contents.items()
+        }
+
+    def tree(self, files: Files) -> ObjectID:
+        if clashes := both_file_and_folder(files):
+            raise Refused(f"{shown(min(clashes))} would be both a file and a folder.")
+        return commit_tree(self._store, [(path, file.blob, file.mode) for path, file in files.items()])
+
+    def objects(self) -> list[ShaFile]:
+        return [self._store[name] for name in self._store]
