@@ -1,0 +1,75 @@
+from uuid import UUID
+
+from ninja import Router, Schema
+
+from catalog.api.base import Request
+from catalog.models import MASTER
+from exchange.to_code import committing
+from repositories import targets
+from workbook.access import open_branch
+from workbook.graph.model import NodeKind
+
+router = Router(tags=["export to code"])
+
+
+class ExportableNode(Schema):
+    id: str
+    name: str
+    kind: NodeKind
+    saved: bool
+    parents: list[str]
+    # Why it can't go.
+    obstacle: str | None
+
+
+class PythonExportIn(Schema):
+    repository: UUID
+    # Their ancestors go too.
+    nodes: list[str]
+    # A new branch of the repository. By default it is named after the workbook.
+    to_branch: str | None = None
+
+
+class JavaExportIn(Schema):
+    repository: UUID
+    # As the plan gave it. Another `branch` makes a new one.
+    landing: committing.Landing
+
+
+@router.get("/workbooks/{id}/python-export", response=list[ExportableNode])
+def list_exportable_nodes(request: Request, id: UUID, branch: str = MASTER) -> list[ExportableNode]:
+    """Parents come first."""
+    opened = open_branch(request.auth, id, branch)
+    reasons, graph = committing.python_obstacles(opened), opened.graph
+    return [
+        ExportableNode(
+            **node.model_dump(include={"id", "name", "kind", "saved"}),
+            parents=graph.parents[node.id],
+            obstacle=reasons.get(node.id),
+        )
+        for node in graph.in_run_order
+    ]
+
+
+@router.post("/workbooks/{id}/python-export", response=committing.Exported)
+def export_python(request: Request, id: UUID, body: PythonExportIn, branch: str = MASTER) -> committing.Exported:
+    opened = open_branch(request.auth, id, branch)
+    return committing.export_python(opened, targets.by_id(request.auth, body.repository), body.nodes, body.to_branch)
+
+
+@router.get("/workbooks/{id}/java-export", response=dict[str, str])
+def list_java_todos(request: Request, id: UUID, branch: str = MASTER) -> dict[str, str]:
+    """Why each of these nodes, by name, would be a TODO method."""
+    return committing.java_todos(open_branch(request.auth, id, branch))
+
+
+@router.get("/repositories/{id}/java-export-plan", response=committing.JavaPlan)
+def plan_java_export(request: Request, id: UUID, base: str | None = None) -> committing.JavaPlan:
+    """What an export to `base`, or to a new branch that starts there, would delete and replace."""
+    return committing.plan_java(targets.by_id(request.auth, id), base)
+
+
+@router.post("/workbooks/{id}/java-export", response=committing.Exported)
+def export_java(request: Request, id: UUID, body: JavaExportIn, branch: str = MASTER) -> committing.Exported:
+    opened = open_branch(request.auth, id, branch)
+    return committing.export_java(opened, targets.by_id(request.auth, body.repository), body.landing)

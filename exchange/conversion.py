@@ -1,0 +1,102 @@
+"""Turns an export into a graph. Where flintbook.yml and the pipeline files disagree, the files were edited, and win."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from catalog.errors import Refused
+from exchange.format import Export, ExportedNode
+from exchange.pipeline_code import fitted, language_and_code
+from workbook.graph import layout, manual_entry
+from workbook.graph.clipboard import new_id
+from workbook.graph.model import ITEM, ColorGroup, Graph, Node, WorkbookSettings
+from workbook.templating import instances
+
+# What a node keeps when an export that says nothing of it replaces the graph.
+KEPT = {"description", "chart", "shows_plot", "group", "x", "y"}
+
+
+def graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str] | None = None) -> Graph:
+    """Imports that are new to `present` come out as placeholders.
+
+    `elsewhere` holds the ids of saved nodes that only other branches have, by the name of their dataset.
+    """
+    try:
+        return _graph_of(export, present, elsewhere or {})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise Refused(
+            f"The export can't be imported. {'.'.join(map(str, problem['loc']))}: {problem['msg']}."
+        ) from None
+
+
+def _graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str]) -> Graph:
+    extra = export.sidecar
+    names = {entry.rid: entry.alias for entry in export.imports} | {node.rid: node.name for node in export.nodes}
+    matches = _matches(names, present)
+    ids = {rid: matches[rid].id if rid in matches else elsewhere.get(name) or new_id() for rid, name in names.items()}
+    recorded = {rid: fields for rid, fields in (extra.nodes if extra else {}).items() if rid in names}
+
+    def fields(rid: str) -> dict[str, Any]:
+        kept = matches[rid].model_dump(include=KEPT) if rid in matches else {}
+        return recorded.get(rid, kept) | {"id": ids[rid], "name": names[rid], "rid": rid, "dataset": None}
+
+    nodes = [_import(fields(entry.rid), matches.get(entry.rid), extra is None) for entry in export.imports]
+    nodes += [_transform(exported, fields(exported.rid), ids) for exported in export.nodes]
+    groups = [ColorGroup.model_validate(group) for group in extra.groups] if extra else list(present.groups.values())
+    nodes = [node if node.group in {group.id for group in groups} else node.but(group=None) for node in nodes]
+    global_code = [
+        ITEM.validate_python({"item": "global", "id": f"global:{language}", "code": _global_code(export, language)})
+        for language in ("python", "r")
+    ]
+    # The original runs with ANSI mode off, and its workbooks count on that.
+    settings = extra.settings if extra else present.settings.model_dump() | {"ansi": False}
+    graph = Graph([*groups, *nodes, *global_code, WorkbookSettings.model_validate(settings | {"rid": export.rid})])
+    graph.check()
+    return layout.place(graph, {ids[rid] for rid in names.keys() - recorded.keys() - matches.keys()})
+
+
+def _matches(names: Mapping[str, str], present: Graph) -> dict[str, Node]:
+    """The nodes that carry on, by rid and then by name. They keep their datasets and results."""
+    matches = {node.rid: node for node in present.nodes.values() if node.rid and node.rid in names}
+    left = {node.name: node for node in present.nodes.values() if node.rid not in matches}
+    return {rid: left[name] for rid, name in names.items() if name in left} | matches
+
+
+def _import(fields: dict[str, Any], match: Node | None, keep_branch: bool) -> Node:
+    node = Node.model_validate(fields | {"kind": "import", "code": "", "inputs": (), "saved": False})
+    if match is None or match.kind != "import":
+        return node
+    return node.but(dataset=match.dataset, branch=match.branch if keep_branch else node.branch)
+
+
+def _transform(exported: ExportedNode, fields: dict[str, Any], ids: Mapping[str, str]) -> Node:
+    listed = fields.get("inputs") if isinstance(fields.get("inputs"), list) else []
+    known = {str(edge.get("alias")): edge for edge in listed or () if isinstance(edge, dict)}
+    order = {alias: position for position, alias in enumerate(known)}
+    inputs = [
+        known.get(edge.alias, {"type": edge.type}) | {"alias": edge.alias, "source": ids[edge.rid]}
+        for edge in sorted(exported.inputs, key=lambda edge: order.get(edge.alias, len(order)))
+    ]
+    fields = {"sorts_as": exported.sorts_as} | fields | {"inputs": inputs, "saved": exported.saved, "branch": None}
+    if "kind" in fields:
+        as_recorded = instances.rendered(Node.model_validate({"code": exported.code} | fields))
+        if as_recorded.kind == "table":
+            manual_entry.check(as_recorded)
+        if language_and_code(as_recorded) == (exported.language, exported.code):
+            return as_recorded
+    kind, code = ("table", json.dumps(exported.table)) if exported.table else (exported.language, exported.code)
+    plain = {
+        name: value
+        for name, value in fields.items()
+        if name in {*KEPT, "id", "name", "rid", "inputs", "saved", "sorts_as"}
+    }
+    return Node.model_validate(plain | {"kind": kind, "code": code})
+
+
+def _global_code(export: Export, language: str) -> str:
+    written = export.global_code.get(language, "")
+    exact = export.sidecar.global_code.get(language) if export.sidecar else None
+    return exact if exact is not None and fitted(exact) == written else written

@@ -1,0 +1,116 @@
+"""Writes a workbook in the export format. The same workbook always gives the same bytes."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from catalog import resources
+from catalog.errors import Conflict, Refused
+from exchange import sidecar
+from exchange.format import METADATA_FILE, UNSAVED_PREFIX
+from exchange.models import ImportedOutput
+from exchange.pipeline_code import fitted, language_and_code
+from exchange.pipeline_files import FILES
+from workbook.access import Opened
+from workbook.graph.model import Graph, Node
+
+DATASET_PREFIX = "ri.foundry.main.dataset."
+
+
+def export_files(opened: Opened) -> dict[str, str]:
+    """The text of each file, by name."""
+    graph = opened.graph
+    paths = resources.visible_paths(opened.user, [node.dataset for node in graph.nodes.values() if node.dataset])
+    return files_of(graph, _rids(opened), paths, graph.settings.rid or f"ri.vector.main.workbook.{opened.workbook.pk}")
+
+
+def files_of(graph: Graph, rids: Mapping[str, str], paths: Mapping[UUID, str], rid: str) -> dict[str, str]:
+    nodes = sorted(graph.nodes.values(), key=_place_in_file)
+    texts = {language: [fitted(graph.global_code(language)).removesuffix("\n")] for language in FILES}
+    for node in nodes:
+        if node.kind != "import":
+            language, code = language_and_code(node)
+            texts[language].append(_header(node, rids) + code.removesuffix("\n"))
+    kept = sidecar.Sidecar(
+        settings=graph.settings.model_dump(mode="json", exclude={"item", "id", "rid"}),
+        groups=[group.model_dump(exclude={"item"}) for group in graph.groups.values()],
+        global_code={lang: code for lang in FILES if (code := graph.global_code(lang)) != fitted(code)},
+        nodes={rids[node.id]: _dropped(node, rids, paths) for node in nodes},
+    )
+    files = {FILES[language]: "".join(f"{part}\n\n" for part in parts) for language, parts in texts.items()}
+    return files | {METADATA_FILE: _metadata(rid), sidecar.FILE: sidecar.write(kept)}
+
+
+def write_folder(files: Mapping[str, str], folder: Path, *, replace: bool) -> None:
+    """Other files in the folder stay. Those of an earlier export of ours are replaced without asking."""
+    taken = [name for name in files if (folder / name).exists()]
+    if taken and sidecar.FILE not in taken and not replace:
+        raise Conflict(f"{folder} already has {', '.join(taken)}. Pass --yes to replace them.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in files.items():
+            (folder / name).write_bytes(text.encode())
+    except OSError as error:
+        raise Refused(f"{error.filename} can't be written: {error.strerror}.") from None
+
+
+def _rids(opened: Opened) -> dict[str, str]:
+    """A dataset has the same rid in the export that makes it and in those that read it."""
+    graph = opened.graph
+    datasets = opened.outputs() | {node.id: node.dataset for node in graph.nodes.values() if node.dataset}
+    known = dict(ImportedOutput.objects.filter(dataset__in=datasets.values()).values_list("dataset", "rid"))
+    rids: dict[str, str] = {}
+    for node in graph.in_run_order:
+        dataset = datasets.get(node.id) if node.is_stored else None
+        prefix = DATASET_PREFIX if node.is_stored else UNSAVED_PREFIX
+        candidates = [
+            node.rid
+            if node.rid and (node.kind == "import" or node.rid.startswith(UNSAVED_PREFIX) != node.saved)
+            else None,
+            dataset and known.get(dataset, f"{prefix}{dataset}"),
+            f"{prefix}{uuid.uuid5(opened.workbook.pk, node.id)}",
+        ]
+        rids[node.id] = next(str(rid) for rid in candidates if rid and rid not in rids.values())
+    return rids
+
+
+def _place_in_file(node: Node) -> tuple[str, str]:
+    return node.sorts_as if node.sorts_as and node.name.startswith("unnamed") else node.name, node.name
+
+
+def _header(node: Node, rids: Mapping[str, str]) -> str:
+    inputs = [f'{edge.alias}=Input(rid="{rids[edge.source]}")' for edge in sorted(node.inputs, key=lambda e: e.alias)]
+    arguments = ",\n    ".join([f'Output(rid="{rids[node.id]}")', *inputs])
+    return f"@transform_pandas(\n    {arguments}\n)\n"
+
+
+def _dropped(node: Node, rids: Mapping[str, str], paths: Mapping[UUID, str]) -> dict[str, Any]:
+    held = {"id", "rid", "saved", "dataset"} | (
+        {"code"} if language_and_code(node) == (node.kind, node.code) else set()
+    )
+    if node.dataset:
+        node = node.but(last_path=paths.get(node.dataset))
+    fields = node.model_dump(mode="json", exclude=held, exclude_defaults=True)
+    for edge in fields.get("inputs", ()):
+        edge["source"] = rids[edge["source"]]
+    return fields
+
+
+def _metadata(rid: str) -> str:
+    def derived(kind: str, purpose: str) -> str:
+        return f"ri.{kind}.{uuid.uuid5(uuid.NAMESPACE_URL, f'{rid} {purpose}')}"
+
+    values = {
+        "rid": rid,
+        "repositoryRid": derived("stemma.main.repository", "code"),
+        "outputFolderRid": derived("compass.main.folder", "output"),
+        "comparisonParentFolderRid": derived("compass.main.folder", "comparison"),
+        "legacyVectorLanguage": None,
+        "autoLayoutPaths": False,
+        "useProjectScope": True,
+        "tokenMode": "SCOPED_TOKEN",
+    }
+    return "---\n" + "".join(f"{key}: {json.dumps(value)}\n" for key, value in values.items())

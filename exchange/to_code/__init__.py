@@ -1,0 +1,1 @@
+"""A workbook as a Python or Java project that runs without Flintbook."""

@@ -1,0 +1,152 @@
+"""Exporting a branch of a workbook to a repository. `Opened` and `Target` stand for the rights to each."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import count
+
+from django.conf import settings
+from django.utils.text import slugify
+
+from builds import dag
+from builds.environments import provided, registry
+from builds.inputs import Heads
+from catalog import permissions
+from catalog.errors import Conflict, Refused
+from catalog.models import MASTER
+from exchange.to_code import java_project, obstacles, packages, python_project
+from exchange.to_code.subject import Subject
+from repositories.git import branch_ref
+from repositories.targets import Target
+from runtime.spark.settings import SETTINGS
+from workbook.access import Opened
+
+
+@dataclass(frozen=True)
+class Landing:
+    """Where a commit goes: on `base`, or on a new branch that starts there."""
+
+    branch: str
+    base: str
+    # Where `base` was seen. None in an empty repository.
+    tip: str | None
+
+    @property
+    def is_new(self) -> bool:
+        return self.tip is None or self.branch != self.base
+
+
+@dataclass(frozen=True)
+class JavaPlan:
+    landing: Landing
+    branches: list[str]
+    deleted: list[str]
+    replaced: list[str]
+
+
+@dataclass(frozen=True)
+class Exported:
+    branch: str
+    commit: str
+    files: list[str]
+    # Why, by name: the nodes that Python left out, or that are a TODO in Java.
+    missing: dict[str, str]
+
+
+def python_obstacles(opened: Opened) -> dict[str, str]:
+    """By node id."""
+    return obstacles.in_python(_subject(opened))
+
+
+def export_python(
+    opened: Opened, target: Target, node_ids: Collection[str] | None, branch: str | None, *, overwrite: bool = False
+) -> Exported:
+    """The nodes go with their ancestors. None is every node that can go. The repository's other files stay."""
+    subject, graph = _subject(opened), opened.graph
+    reasons = obstacles.in_python(subject)
+    for node in map(graph.node, node_ids or ()):
+        if node.id in reasons:
+            raise Refused(f"{node.name} can't be exported. {reasons[node.id]}")
+    chosen = graph.nodes.keys() - reasons.keys() if node_ids is None else set(node_ids)
+    chosen |= dag.reachable(graph.parents, chosen)
+    nodes = [node for node in graph.in_run_order if node.id in chosen]
+    left_out = {graph.nodes[key].name: reason for key, reason in reasons.items()}
+    if all(node.kind == "import" for node in nodes):
+        raise Refused(" ".join(["There is no code to export.", *(f"{n}: {why}" for n, why in left_out.items())][:10]))
+
+    landing = _landing(target, branch or _free_branch(target, subject.name))
+    if not landing.is_new and not overwrite:
+        raise Conflict(f"The repository already has a branch named {landing.branch}. Name a new one.")
+    environment = registry.find(graph.settings.environment)
+    versions = packages.pinned(
+        environment, [graph.global_code("python"), *(n.code for n in nodes if n.kind == "python")]
+    )
+    memory_mb = environment.read_definition().driver_memory_mb or settings.DRIVER_MEMORY_MB
+    files = python_project.files_of(subject, nodes, left_out, versions, memory_mb)
+    outdated = [path for path in _files(target, landing) if path.startswith(python_project.GENERATED_FOLDERS)]
+    commit = _commit(target, landing, dict.fromkeys(outdated) | files, subject, "Python")
+    return Exported(landing.branch, commit, sorted(files), left_out)
+
+
+def java_todos(opened: Opened) -> dict[str, str]:
+    return java_project.todos(_subject(opened))
+
+
+def plan_java(target: Target, branch: str | None) -> JavaPlan:
+    """By default for the repository's main branch."""
+    landing = _landing(target, branch or target.default_branch() or MASTER)
+    there = _files(target, landing)
+    replaced = [path for path in there if path in java_project.PATHS]
+    return JavaPlan(landing, sorted(target.branches()), [path for path in there if path not in replaced], replaced)
+
+
+def export_java(opened: Opened, target: Target, landing: Landing) -> Exported:
+    """Replaces every file. Refused if the branch has moved since the plan was made."""
+    subject = _subject(opened)
+    files = java_project.files_of(subject, provided.python_versions()["pyspark"])
+    commit = _commit(target, landing, dict(files), subject, "Java")
+    return Exported(landing.branch, commit, sorted(files), java_project.todos(subject))
+
+
+def _subject(opened: Opened) -> Subject:
+    graph = opened.graph
+    profile = registry.find(graph.settings.environment).read_definition().spark_settings
+    spark_settings = {
+        **{name: value for name, value in SETTINGS.items() if name.startswith(("spark.sql.", "spark.log."))},
+        # Where it runs is for whoever runs it to say.
+        **{name: value for name, value in profile.items() if name != "spark.master"},
+        "spark.sql.ansi.enabled": str(graph.settings.ansi).lower(),
+    }
+    return Subject(str(opened.workbook), opened.branch.name, graph, dict(sorted(spark_settings.items())), _raw(opened))
+
+
+def _raw(opened: Opened) -> set[str]:
+    """It tells nothing of a dataset that the user can't view."""
+    compiler = opened.compiler()
+    refs = [compiler.ref(node) for node in opened.graph.nodes.values() if node.is_stored]
+    visible = permissions.allowed_among(opened.user, [ref.dataset for ref in refs if ref.dataset])
+    heads = Heads(refs, opened.branch.name, opened.branch.fallbacks())
+    found = ((ref.key, heads.of(ref)) for ref in refs if str(ref.dataset) in visible)
+    return {key for key, head in found if head and head.columns is None and head.files}
+
+
+def _landing(target: Target, branch: str) -> Landing:
+    """A new branch starts from the main one."""
+    branch_ref(branch)
+    tips = target.branches()
+    base = branch if branch in tips else target.default_branch() or branch
+    return Landing(branch, base, tips.get(base))
+
+
+def _free_branch(target: Target, workbook: str) -> str:
+    stem, taken = f"export-{slugify(workbook)[:40] or 'workbook'}", target.branches()
+    return next(name for number in count(1) if (name := f"{stem}-{number}" if number > 1 else stem) not in taken)
+
+
+def _files(target: Target, landing: Landing) -> list[str]:
+    return target.files(landing.base) if landing.tip else []
+
+
+def _commit(target: Target, landing: Landing, files: dict[str, str | None], subject: Subject, language: str) -> str:
+    message = f"Export {subject.name} to {language}\n\nFrom the workbook's branch {subject.branch}.\n"
+    where = {"branch": landing.branch, "base": landing.base}
+    return target.commit(files, message, **where, tip=landing.tip, replace=language == "Java")

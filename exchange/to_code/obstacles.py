@@ -1,0 +1,70 @@
+"""Why a node can't be exported."""
+
+import ast
+
+from exchange.to_code.subject import Subject, typed_table
+from runtime.sources import NodeError
+from workbook.code import sql
+from workbook.code.problems import problems
+from workbook.code.python_syntax import parse
+from workbook.code.text import scan
+from workbook.graph.model import Graph, Node
+
+RAW_FILES = "It works with raw files, and an export reads and writes only tables."
+
+
+def in_any_language(node: Node) -> str | None:
+    if node.kind == "nocode" and (problem := node.compiled().problem):
+        return problem
+    if node.kind == "table":
+        try:
+            typed_table(node)
+        except NodeError as error:
+            return str(error)
+    if node.kind in ("sql", "nocode") and len({edge.alias.lower() for edge in node.inputs}) < len(node.inputs):
+        return "SQL can't tell two of its inputs apart, since their names differ only in case."
+    return None
+
+
+def in_python(subject: Subject) -> dict[str, str]:
+    """By node id. What reads a node that can't go can't go either."""
+    graph = subject.graph
+    global_error = _syntax_error("python", graph.global_code("python"), is_global=True)
+    found: dict[str, str] = {}
+    for node in graph.in_run_order:
+        own = RAW_FILES if node.id in subject.raw else in_any_language(node) or _in_code(node, global_error)
+        if reason := own or _above(node, graph, found):
+            found[node.id] = reason
+    return found
+
+
+def _in_code(node: Node, global_error: str | None) -> str | None:
+    if node.kind == "r":
+        return "It is written in R."
+    if node.has_code and (error := _syntax_error(node.kind, node.code)):
+        return f"Its code is broken at {error}."
+    if node.kind == "sql" and not any(scan(sql.GRAMMAR, node.code)):
+        return "It has no query."
+    if node.kind != "python":
+        return None
+    if global_error and not node.template:
+        return f"The global code is broken at {global_error}."
+    tree = parse(node.code)
+    if not tree or not any(isinstance(statement, ast.FunctionDef) for statement in tree.body):
+        return "It defines no function."
+    names = {each.attr for each in ast.walk(tree) if isinstance(each, ast.Attribute)}
+    has_files = "get_output" in names or any(edge.type == "transform" for edge in node.inputs)
+    return RAW_FILES if has_files and "filesystem" in names else None
+
+
+def _above(node: Node, graph: Graph, found: dict[str, str]) -> str | None:
+    parent = next((graph.nodes[edge.source] for edge in node.inputs if edge.source in found), None)
+    return f"It reads {parent.name}, which can't be exported." if parent else None
+
+
+def _syntax_error(language: str, code: str, is_global: bool = False) -> str | None:
+    """Only these are sure to fail: an unknown name may stand where no run goes."""
+    for problem in problems(language, code, "", "", {}, is_global):
+        if problem.message.startswith("Syntax error"):
+            return f"line {problem.line}. {problem.message}"
+    return None

@@ -1,0 +1,35 @@
+"""The exact versions that a Python project needs."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+
+from packaging.utils import canonicalize_name
+
+from builds.environments import provided
+from builds.environments.models import Environment
+from catalog.errors import Refused
+from runtime.installer import distributions
+from workbook.code.imports import python_imports
+
+
+def pinned(environment: Environment, codes: Iterable[str]) -> dict[str, str]:
+    """The environment's own, and those of the server's packages that the code reaches without having asked for them."""
+    is_plain = not environment.read_definition().python_packages
+    lock = environment.read_lock() or (provided.default_lock() if is_plain else None)
+    if lock is None:
+        raise Refused(
+            "The workbook's environment has not been installed, so its packages have no versions to pin. "
+            "Run a node, and export again."
+        )
+    modules = {module for code in codes for module in python_imports(code)} - set(lock.modules) | {"pyspark"}
+    names = [canonicalize_name(name) for module in modules for name in _providers().get(module, ())]
+    installed = distributions.installed_in(distributions.server_folders())
+    reached = distributions.with_dependencies((name for name in names if name != "flintbook"), installed)
+    # The project runs on Spark, whatever the workbook runs on.
+    return reached | {name: version for name, version in lock.python.items() if name not in distributions.SAIL}
+
+
+@cache
+def _providers() -> dict[str, list[str]]:
+    return dict(metadata.packages_distributions())

@@ -1,0 +1,132 @@
+"""A graph as the files of a PySpark project."""
+
+import ast
+import math
+import re
+from collections.abc import Mapping
+from datetime import date
+
+from exchange.to_code import python_runtime, texts
+from exchange.to_code.subject import LOCAL_SETTINGS, Subject, typed_table
+from workbook.code import check_name
+from workbook.code.python_syntax import parse_or_raise
+from workbook.code.text import NEWLINE
+from workbook.graph.model import Edge, Graph, Node, free_name
+from workbook.templating.literals import string
+
+FOLDER = "pipeline/"
+# A later export drops what is in these and that it does not write.
+GENERATED_FOLDERS = (f"{FOLDER}nodes/", f"{FOLDER}runtime/")
+STEPS = f"{python_runtime.PACKAGE}.standalone.steps"
+GLOBAL_IMPORT = "from pipeline.global_code import *"
+# Python and Windows keep these file names for themselves.
+RESERVED_FILES = ("__init__", "aux", "con", "nul", "prn", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10)))
+
+
+def files_of(
+    subject: Subject, nodes: list[Node], left_out: Mapping[str, str], versions: Mapping[str, str], memory_mb: int
+) -> dict[str, str]:
+    """`nodes` are in run order, and hold the parents of each. `left_out` has reasons by name."""
+    modules: dict[str, str] = {}
+    for node in nodes:
+        if node.kind != "import":
+            modules[node.id] = free_name(node.name, [*RESERVED_FILES, *modules.values()])
+    return {
+        "README.md": texts.readme("python_readme", subject, nodes, left_out),
+        "requirements.txt": "".join(f"{name}=={version}\n" for name, version in sorted(versions.items())),
+        "tests/__init__.py": "",
+        "tests/test_pipeline.py": texts.filled("python_test"),
+        f"{FOLDER}.gitignore": "__pycache__/\n",
+        f"{FOLDER}__init__.py": "",
+        f"{FOLDER}__main__.py": texts.filled("python_main"),
+        f"{FOLDER}graph.py": _graph_module(subject, nodes, modules, memory_mb),
+        f"{FOLDER}global_code.py": subject.graph.global_code("python"),
+        f"{FOLDER}nodes/__init__.py": "",
+        **{f"{FOLDER}nodes/{name}.py": _module(subject.graph.nodes[key]) for key, name in modules.items()},
+        **python_runtime.files(),
+    }
+
+
+def _graph_module(subject: Subject, nodes: list[Node], modules: Mapping[str, str], memory_mb: int) -> str:
+    def entry(node: Node) -> str:
+        inputs = [f"{_literal(edge.alias)}: {_input(edge, node, subject.graph)}" for edge in node.inputs]
+        parts = [f'"nodes/{modules[node.id]}.py"']
+        parts += ["{" + ", ".join(inputs) + "}"] * bool(inputs) + ["saved=True"] * node.saved
+        return f"{_literal(node.name)}: Node({', '.join(parts)})"
+
+    def block(entries: list[str]) -> str:
+        return "".join(f"\n        {entry}," for entry in entries) + "\n    " * bool(entries)
+
+    driver = {"spark.driver.memory": f"{memory_mb}m", "spark.driver.defaultJavaOptions": "-Xss4m"}
+    settings = LOCAL_SETTINGS | driver | {"spark.ui.showConsoleProgress": "false"} | subject.spark_settings
+    return texts.filled(
+        "python_graph",
+        imports=block([_literal(node.name) for node in nodes if node.kind == "import"]),
+        nodes=block([entry(node) for node in nodes if node.kind != "import"]),
+        settings=block([f"{_literal(name)}: {_literal(value)}" for name, value in settings.items()]),
+    )
+
+
+def _input(edge: Edge, node: Node, graph: Graph) -> str:
+    parent = graph.nodes[edge.source]
+    # Only Python takes anything but Spark's tables, and only Python returns objects.
+    is_spark = node.kind != "python" or edge.type == "spark" or (edge.type == "object" and parent.kind != "python")
+    return f"Input({_literal(parent.name)}{'' if is_spark else f', {_literal(edge.type)}'})"
+
+
+def _module(node: Node) -> str:
+    # Python takes an encoding from the first two lines, so the description starts on the third.
+    lines = texts.comment_lines(node.description)
+    comment = "".join(f"# {line}".rstrip() + "\n" for line in (node.name, "", *lines)) + "\n" if lines else ""
+    if node.kind == "python":
+        return comment + (node.code if node.template else _with_global_code(node.code))
+    return comment + (_table_module(node) if node.kind == "table" else _sql_module(node.as_code()))
+
+
+def _with_global_code(code: str) -> str:
+    """The import goes first, or as early as `from __future__` lets it."""
+    end = 0
+    for statement in parse_or_raise(code).body:
+        if statement.lineno <= end or (isinstance(statement, ast.ImportFrom) and statement.module == "__future__"):
+            end = statement.end_lineno or end
+    lines = NEWLINE.split(code)
+    return "\n".join([*lines[:end], GLOBAL_IMPORT, "", *lines[end:]])
+
+
+def _sql_module(node: Node) -> str:
+    aliases = [edge.alias for edge in node.inputs]
+    if any(check_name(alias) or alias in ("sql", "QUERY") for alias in aliases):
+        parameters, arguments = ["**inputs"], ["**inputs"]
+    else:
+        parameters, arguments = aliases, [f"{alias}={alias}" for alias in aliases]
+    return (
+        f"from {STEPS} import sql\n\nQUERY = {_long_string(node.code)}\n\n\n"
+        f"def {free_name(node.name, ['sql', 'QUERY'])}({', '.join(parameters)}):\n"
+        f"    return sql({', '.join(['QUERY', *arguments])})\n"
+    )
+
+
+def _table_module(node: Node) -> str:
+    columns, rows = typed_table(node)
+    listed = ["".join(f"    [{', '.join(map(_literal, item))}],\n" for item in items) for items in (columns, rows)]
+    dates = "from datetime import date\n\n" * any(kind == "date" for _, kind in columns)
+    return (
+        f"{dates}from {STEPS} import table\n\nCOLUMNS = [\n{listed[0]}]\nROWS = [\n{listed[1]}]\n\n\n"
+        f"def {free_name(node.name, ['table', 'COLUMNS', 'ROWS'])}():\n    return table(COLUMNS, ROWS)\n"
+    )
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, str):
+        return string(value, "python")
+    if isinstance(value, date):
+        return f"date({value.year}, {value.month}, {value.day})"
+    return f'float("{value}")' if isinstance(value, float) and not math.isfinite(value) else repr(value)
+
+
+def _long_string(text: str) -> str:
+    escaped = "".join(
+        letter if letter == "\n" or (letter.isprintable() and letter != "\\") else ascii(letter)[1:-1]
+        for letter in text
+    )
+    return '"""\\\n' + re.sub(r'"(?="|\Z)', r'\\"', escaped) + '"""'

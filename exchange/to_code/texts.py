@@ -1,0 +1,42 @@
+"""What the projects of both languages share: fixed files, and users' text inside them."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from string import Template
+
+from exchange.to_code.subject import Subject
+from workbook.code.text import NEWLINE
+from workbook.graph.model import Node
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+def filled(template: str, **values: str) -> str:
+    return Template((TEMPLATES / f"{template}.txt").read_text("utf-8")).substitute(values)
+
+
+def readme(template: str, subject: Subject, nodes: list[Node], missing: Mapping[str, str]) -> str:
+    """`missing` has a reason for each node, by name, that the project lacks."""
+    return filled(
+        template,
+        name=_markdown(subject.name),
+        branch=_markdown(subject.branch),
+        inputs=_bullets(f"`{node.name}.parquet`" for node in nodes if node.kind == "import"),
+        outputs=_bullets(f"`{node.name}.parquet`" for node in nodes if node.saved),
+        missing=_bullets(f"`{name}`: {_markdown(reason)}" for name, reason in missing.items()),
+    )
+
+
+def comment_lines(text: str) -> list[str]:
+    """With nothing in them that could end a comment, or hide part of one from its reader."""
+    lines = NEWLINE.split(text.rstrip().expandtabs(4)) if text.strip() else []
+    return ["".join(letter if letter.isprintable() else " " for letter in line) for line in lines]
+
+
+def _bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items) or "None."
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&#~|]", r"\\\g<0>", " ".join(comment_lines(text)))

@@ -1,0 +1,19 @@
+from uuid import UUID
+
+from ninja import Query, Router
+
+from catalog.api.base import Request
+from lineage import columns
+from lineage.snapshots import GraphBranches
+
+router = Router()
+
+
+@router.get("/lineage/columns", response=columns.ColumnTrace)
+def trace_column(request: Request, dataset: UUID, column: str, on: Query[GraphBranches]) -> columns.ColumnTrace:
+    return columns.trace(request.auth, dataset, column, on.branch, on.fallbacks)
+
+
+@router.get("/lineage/datasets/{id}/columns", response=list[str])
+def list_traceable_columns(request: Request, id: UUID, on: Query[GraphBranches]) -> list[str]:
+    return columns.list_columns(request.auth, id, on.branch, on.fallbacks)

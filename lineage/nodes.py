@@ -1,0 +1,173 @@
+"""What a graph shows of its nodes, in a constant number of queries."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Max
+
+from builds import jobs
+from builds.models import JobSpec
+from catalog import permissions, resources
+from catalog.models import MASTER, Dataset, DatasetBranch
+from health import checks
+from health.models import Health
+from lineage.network import Network
+
+# A socket watches at most 200 resources, and the page around the graph needs some of them.
+MAX_WATCHED = 120
+
+
+@dataclass
+class LineageProducer:
+    id: UUID
+    name: str
+    kind: str
+    key: str
+    # The branch that its code comes from.
+    branch: str
+
+
+@dataclass
+class LineageData:
+    # The first of the graph's branches that has data.
+    branch: str
+    rows: int | None
+    written_at: datetime
+    seconds: float | None
+
+
+@dataclass
+class LineageJob:
+    id: UUID
+    build: int
+    status: str
+
+
+@dataclass
+class LineageNode:
+    """A placeholder has its place among the others, and nothing else."""
+
+    id: str
+    # Those on the graph, and how many are not.
+    parents: list[str]
+    more_parents: int
+    more_children: int
+    kind: str = "hidden"
+    name: str = ""
+    path: str = ""
+    # None where the user can view the node but not its project.
+    project: str | None = None
+    uploaded: bool = False
+    buildable: bool = False
+    # The kinds of cause that make it out of date.
+    stale: list[str] = field(default_factory=list)
+    producer: LineageProducer | None = None
+    data: LineageData | None = None
+    # The latest on the graph's own branch.
+    job: LineageJob | None = None
+    # The worst of its checks.
+    health: Health | None = None
+
+
+@dataclass
+class LineageGraph:
+    nodes: list[LineageNode]
+    # The keys that found nothing.
+    missing: list[str]
+    # The branches that its nodes have.
+    branches: list[str]
+    # The resources whose events can change it, and whether these are all.
+    watch: list[UUID]
+    watches_all: bool
+
+
+def show_graph(network: Network, keys: Iterable[str]) -> LineageGraph:
+    keys = list(keys)
+    shown = network.find_all(keys)
+    network.focus(shown)
+    nodes = {
+        node: LineageNode(
+            id=network.key(node),
+            parents=network.keys(network.parents[node] & shown),
+            more_parents=len(network.parents[node] - shown),
+            more_children=len(network.children[node] - shown),
+        )
+        for node in shown
+    }
+    named = {pk: node for pk, node in nodes.items() if pk in network.viewable}
+    for describe in DESCRIBERS:
+        describe(network, named)
+    # Sorted by what is shown, since the order of ids would tell something of the hidden ones.
+    listed = sorted(nodes.values(), key=lambda node: (node.name, node.id))
+    missing = [key for key in keys if not network.find(key)]
+    return LineageGraph(listed, missing, _branches(network, list(named)), *_to_watch(network, shown))
+
+
+def _places(network: Network, nodes: dict[UUID, LineageNode]) -> None:
+    for pk, chain in resources.visible_ancestors(network.user, nodes).items():
+        node = nodes[pk]
+        node.kind, node.name, node.path = chain[-1].kind, chain[-1].name, resources.chain_path(chain)
+        node.project = None if chain[0].parent_id else chain[0].name
+
+
+def _producers(network: Network, nodes: dict[UUID, LineageNode]) -> None:
+    rows = Dataset.objects.filter(pk__in=nodes)
+    known = {found.pk: found for found in permissions.allowed(network.user).filter(pk__in=rows.values("producer"))}
+    for pk, producer, key in rows.values_list("pk", "producer", "producer_key"):
+        node, spec = nodes[pk], network.pipeline.specs.get(pk)
+        node.uploaded, node.buildable = not key, spec is not None
+        node.stale = sorted({cause.kind for cause in network.pipeline.causes.get(pk, ())})
+        if producer in known:
+            made_by = known[producer]
+            node.producer = LineageProducer(producer, made_by.name, made_by.kind, key, spec.branch if spec else MASTER)
+
+
+def _data(network: Network, nodes: dict[UUID, LineageNode]) -> None:
+    lines = DatasetBranch.objects.filter(dataset__in=nodes, name__in=network.branches, published=True)
+    lines = lines.exclude(head=None)
+    writers = jobs.visible(network.user).filter(pk__in=lines.values("head__job_id"))
+    seconds = {
+        pk: (end - start).total_seconds()
+        for pk, start, end in writers.values_list("pk", "started_at", "finished_at")
+        if start and end
+    }
+    heads = lines.values_list("name", "dataset", "head__row_count", "head__created_at", "head__job_id")
+    for branch, pk, rows, written_at, job in sorted(heads, key=lambda head: -network.branches.index(head[0])):
+        nodes[pk].data = LineageData(branch, rows, written_at, seconds.get(job) if job else None)
+
+
+def _health(network: Network, nodes: dict[UUID, LineageNode]) -> None:
+    for pk, status in checks.worst_statuses(nodes, network.branches).items():
+        nodes[pk].health = status
+
+
+def _jobs(network: Network, nodes: dict[UUID, LineageNode]) -> None:
+    writing = jobs.visible(network.user).filter(output__in=nodes, build__branch=network.branches[0]).order_by()
+    latest = writing.filter(turn__in=writing.values("output").annotate(last=Max("turn")).values("last"))
+    for output, pk, build, status in latest.values_list("output", "pk", "build", "status"):
+        nodes[output].job = LineageJob(pk, build, status)
+
+
+# Each fills in some fields of the nodes that the user can view.
+DESCRIBERS = (_places, _producers, _data, _jobs, _health)
+
+
+def _branches(network: Network, nodes: list[UUID]) -> list[str]:
+    with_data = DatasetBranch.objects.filter(dataset__in=nodes, published=True).values_list("name")
+    with_code = JobSpec.objects.filter(output__in=nodes, source__in=permissions.allowed(network.user))
+    return sorted(name for (name,) in with_data.union(with_code.values_list("branch")))
+
+
+def _to_watch(network: Network, shown: set[UUID]) -> tuple[list[UUID], bool]:
+    """An ancestor off the graph can make a node out of date. Workbooks come first: each tells of many datasets."""
+    nodes = [*shown, *network.ancestors(shown) - shown]
+    specs = network.pipeline.specs
+    sources = list(dict.fromkeys(specs[node].source_id for node in nodes if node in specs))
+    viewable = network.viewable | set(
+        permissions.allowed(network.user).filter(pk__in=sources).values_list("pk", flat=True)
+    )
+    wanted = [*sources, *sorted(nodes, key=lambda node: node in specs)]
+    watched = [resource for resource in wanted if resource in viewable][:MAX_WATCHED]
+    return sorted(watched), len(watched) == len(wanted)

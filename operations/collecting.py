@@ -1,0 +1,166 @@
+"""Letting old data expire, and removing the files that nothing names."""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from uuid import UUID, uuid4
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+from filelock import BaseFileLock, FileLock, Timeout
+
+from builds.models import UNFINISHED, Job
+from builds.modules import folders
+from catalog import storage
+from catalog.errors import Conflict, Refused
+from catalog.models import Transaction
+from operations import holdings, retention
+from operations.access import require_admin
+
+PERIOD_SECONDS = 60 * 60
+FOR_EVER_DAYS = 1000 * 365
+# What else lies among data, job results and repositories is not Flintbook's to remove.
+NAMED_BY_ID = "????????-????-????-????-????????????*"
+
+
+@dataclass(frozen=True)
+class Collected:
+    transactions: int
+    jobs: int
+    # Paths in the home.
+    removed: list[str]
+    bytes: int
+
+
+class Busy(Conflict):
+    pass
+
+
+def collect(user: User, *, older_than_days: int | None = None, dry_run: bool = False) -> Collected:
+    require_admin(user)
+    if older_than_days is not None and older_than_days < 0:
+        raise Refused("The number of days can't be negative.")
+    with _one_at_a_time():
+        return _collect(older_than_days, dry_run)
+
+
+class Hourly:
+    """The engine's periodic task."""
+
+    def __init__(self) -> None:
+        self._due = 0.0
+
+    def __call__(self) -> None:
+        if time.monotonic() >= self._due:
+            # It never waits: the holder may be a frozen engine that this one has replaced.
+            with suppress(Busy, Timeout), _one_at_a_time().acquire(blocking=False):
+                _collect(None, dry_run=False)
+                self._due = time.monotonic() + PERIOD_SECONDS
+
+
+def _one_at_a_time() -> BaseFileLock:
+    return FileLock(settings.HOME / "run" / "collect.lock")
+
+
+def _collect(days: int | None, dry_run: bool) -> Collected:
+    days = (settings.RETENTION_DAYS or FOR_EVER_DAYS) if days is None else days
+    with storage.removing() as allowed:
+        if not allowed:
+            raise Busy("A backup or a verification is under way. Collect when it has ended.")
+        now = timezone.now()
+        cutoff = now - timedelta(days=min(days, FOR_EVER_DAYS))
+        if dry_run:
+            transactions = retention.overdue_transactions(now, cutoff)
+            jobs = retention.overdue_jobs(cutoff, transactions)
+            garbage = [*_garbage(transactions, jobs), *_unused_environments(cutoff)]
+            return Collected(len(transactions), len(jobs), _places(garbage), _size(garbage))
+        retention.note_unused(now)
+        transaction_count = retention.expire_transactions(retention.overdue_transactions(now, cutoff), now, cutoff)
+        job_count = retention.expire_jobs(retention.overdue_jobs(cutoff, set()), now)
+        garbage, environments = _garbage(set(), set()), _set_environments_aside(cutoff)
+        doomed = [*garbage, *environments.values()]
+        size = _size(doomed)
+        for path in doomed:
+            _remove(path)
+        return Collected(transaction_count, job_count, _places([*garbage, *environments]), size)
+
+
+def _garbage(expiring: set[UUID], expiring_jobs: set[UUID]) -> list[Path]:
+    """A dry run names what it has not marked as expired.
+
+    Folders are listed before the database is asked, so that one that comes into being meanwhile is never judged.
+    """
+    home = settings.HOME
+    repositories, named = _listing("repositories", NAMED_BY_ID), {home / folder for folder in holdings.repositories()}
+    unfinished = [*_listing("uploads"), *_listing("tmp"), *(path for path in repositories if path not in named)]
+    # A download that has lasted for days still has its pin.
+    pins = {str(pk) for pk in storage.pinned()}
+    abandoned = [path for path in unfinished if storage.is_abandoned(path) and path.name.partition(".")[0] not in pins]
+    return [*_unnamed_data(expiring), *_unnamed_results(expiring_jobs), *abandoned]
+
+
+def _unnamed_data(expiring: set[UUID]) -> list[Path]:
+    present = _listing("data", NAMED_BY_ID)
+    unexpired = holdings.unexpired()
+    kept = retention.in_batches(set(unexpired.values_list("pk", flat=True)) - expiring) if expiring else [unexpired]
+    downloading = Transaction.objects.filter(pk__in=storage.pinned())
+    named = {path.split("/")[1] for rows in (*kept, downloading) for path, _, _ in holdings.data_files(rows)}
+    if not (unnamed := [folder for folder in present if folder.name not in named]):
+        return []
+    # Any other may be staged for a commit that is yet to come.
+    committed = {str(pk) for pk in Transaction.objects.exclude(expired_at=None).values_list("pk", flat=True)}
+    committed |= {str(pk) for pk in expiring}
+    return [folder for folder in unnamed if folder.name in committed or storage.is_abandoned(folder)]
+
+
+def _unnamed_results(expiring: set[UUID]) -> list[Path]:
+    present = _listing("jobs", NAMED_BY_ID)
+    rows = Job.objects.filter(expired_at=None).order_by().values_list("pk", "status").iterator()
+    statuses = {str(pk): status for pk, status in rows if pk not in expiring}
+    # A job that a crash ended leaves what it had not committed.
+    ended = (folder for folder in present if statuses.get(folder.name) not in (None, *UNFINISHED))
+    outputs = (output for folder in ended for output in folder.glob("*/output"))
+    return [*(folder for folder in present if folder.name not in statuses), *outputs]
+
+
+def _unused_environments(cutoff: datetime) -> list[Path]:
+    present = _listing("environments")
+    in_use = retention.environments_in_use(cutoff) if present else set()
+    return [folder for folder in present if folder.name not in in_use]
+
+
+def _set_environments_aside(cutoff: datetime) -> dict[Path, Path]:
+    """At once and under the write lock, so that a job finds its environment whole or else installs it again."""
+    if not _unused_environments(cutoff):
+        return {}
+    with transaction.atomic():
+        unused = _unused_environments(cutoff)
+        return {folder: folder.rename(folder.with_name(f"removed-{uuid4()}")) for folder in unused}
+
+
+def _listing(name: str, pattern: str = "*") -> list[Path]:
+    return sorted((settings.HOME / name).glob(pattern))
+
+
+def _places(paths: Iterable[Path]) -> list[str]:
+    return [path.relative_to(settings.HOME).as_posix() for path in paths]
+
+
+def _size(paths: Iterable[Path]) -> int:
+    total = 0
+    for file in (each for path in paths for each in (path, *path.rglob("*"))):
+        with suppress(OSError):
+            total += file.lstat().st_size if file.is_file() else 0
+    return total
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        folders.remove(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from catalog.commands import Report, UserCommand
+from operations.backing_up import back_up
+from operations.management.reports import report_of
+
+
+class Command(UserCommand):
+    help = "Copies one consistent state of the home to a new folder. The server can stay up."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", metavar="FOLDER", type=Path, help="a new folder outside the home")
+
+    def perform(self, user: User, options: dict[str, Any]) -> Report:
+        return report_of(back_up(user, options["folder"]), "Backed up", options["folder"])

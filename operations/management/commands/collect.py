@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from dataclasses import asdict
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.template.defaultfilters import filesizeformat
+
+from catalog.commands import Report, UserCommand
+from operations.collecting import collect
+
+
+class Command(UserCommand):
+    help = "Removes data and results that are past their retention, and files that nothing names."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--dry-run", action="store_true", help="list what would go, and change nothing")
+        parser.add_argument("--older-than", metavar="DAYS", type=int, help="default: FLINTBOOK_RETENTION_DAYS")
+
+    def perform(self, user: User, options: dict[str, Any]) -> Report:
+        dry_run = options["dry_run"]
+        done = collect(user, older_than_days=options["older_than"], dry_run=dry_run)
+        summary = (
+            f"{'Would free' if dry_run else 'Freed'} {filesizeformat(done.bytes)}. "
+            f"Transactions that expire: {done.transactions:,}. Jobs whose results expire: {done.jobs:,}."
+        )
+        return Report(asdict(done) | {"dryRun": dry_run}, "\n".join([*done.removed, summary]))

@@ -1,0 +1,11 @@
+from dataclasses import asdict
+from pathlib import Path
+
+from catalog.commands import Report
+from operations.verifying import Findings
+
+
+def report_of(findings: Findings, verb: str, folder: Path) -> Report:
+    verdict = f"Damaged: {len(findings.damage):,}." if findings.damage else "Nothing is damaged."
+    lines = [*map(str, findings.damage), f"{verb} {findings.files:,} files in {folder}. {verdict}"]
+    return Report({"folder": str(folder), **asdict(findings)}, "\n".join(lines), failed=bool(findings.damage))

@@ -1,0 +1,123 @@
+"""Which data, job results and environments nothing has needed for long enough. docs/backup.md states the rules."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from builds.environments.models import Environment
+from builds.inputs import MAX_QUERY_PARAMETERS
+from builds.models import UNFINISHED, Job, JobSpec, SparkModule, Status
+from catalog import storage
+from catalog.models import MASTER, DatasetBranch, Transaction
+from ontology.models import Store
+from operations import holdings
+from workbook.models import NodeRun
+
+
+def needed() -> set[UUID]:
+    """The transactions that something reads now, or is going to."""
+    unfinished = Job.objects.filter(status__in=UNFINISHED)
+    # A job reads what its parents or its build wrote. If a later job has overtaken it, it passes on that one's result.
+    overtaking = Exists(unfinished.filter(output=OuterRef("output"), turn__lt=OuterRef("turn")))
+    feeding = Q(build__status__in=UNFINISHED) | Q(children__status__in=UNFINISHED) | overtaking
+    # A type that has not seen its dataset's head yet may have to look back for the last good data.
+    seen = DatasetBranch.objects.filter(dataset=OuterRef("backing"), name=MASTER, head=OuterRef("checked"))
+    behind = Store.objects.exclude(Exists(seen)).values("backing")
+    holders = [
+        DatasetBranch.objects.values_list("head", flat=True),
+        Job.objects.filter(feeding).order_by().values_list("transaction", flat=True),
+        Store.objects.values_list("source", flat=True),
+        Transaction.objects.filter(dataset__in=behind).values_list("pk", flat=True),
+        (UUID(pin) for pins in unfinished.values_list("pins", flat=True) for pin in pins.values()),
+        storage.pinned(),
+    ]
+    return {pk for holder in holders for pk in holder if pk}
+
+
+@transaction.atomic
+def note_unused(now: datetime) -> None:
+    """Starts the clock of what has been let go since the last collection, and stops that of what is needed again."""
+    held = needed()
+    counting = set(holdings.unexpired().exclude(unused_since=None).values_list("pk", flat=True))
+    others = set(holdings.unexpired().filter(unused_since=None).values_list("pk", flat=True))
+    for batch in in_batches(counting & held):
+        batch.update(unused_since=None)
+    for batch in in_batches(others - held):
+        batch.update(unused_since=now)
+
+
+def overdue_transactions(now: datetime, cutoff: datetime) -> set[UUID]:
+    """Without those whose files all stay anyway, such as the earlier states of a chain of appends."""
+    held = needed()
+    # A job may commit again the files that its dataset had when it started.
+    started = dict(
+        Job.objects.filter(status=Status.RUNNING).order_by("-started_at").values_list("output", "started_at")
+    )
+    old: dict[UUID, set[UUID]] = defaultdict(set)
+    staying: dict[UUID, set[UUID]] = defaultdict(set)
+    appended_to: dict[UUID, UUID] = {}
+    rows = holdings.unexpired().values_list("pk", "dataset", "unused_since", "kind", "previous")
+    for pk, dataset, since, kind, previous in rows.iterator():
+        is_old = pk not in held and (since or now) <= min(cutoff, started.get(dataset) or cutoff)
+        (old if is_old else staying)[dataset].add(pk)
+        if kind == Transaction.APPEND and previous:
+            appended_to[pk] = previous
+    overdue = set()
+    for dataset, candidates in old.items():
+        for pk in staying[dataset]:
+            while appended_to.get(pk) in candidates:
+                candidates.remove(pk := appended_to[pk])
+        if candidates:
+            kept = {path for batch in in_batches(staying[dataset]) for path, _, _ in holdings.data_files(batch)}
+            for batch in in_batches(candidates):
+                listed = batch.values_list("pk", "files").iterator(holdings.BATCH_ROWS)
+                overdue |= {pk for pk, files in listed if any(f"data/{file['path']}" not in kept for file in files)}
+    return overdue
+
+
+@transaction.atomic
+def expire_transactions(overdue: set[UUID], now: datetime, cutoff: datetime) -> int:
+    """They were chosen without the write lock, so some may have come back into use."""
+    batches = in_batches(overdue - needed())
+    return sum(batch.filter(unused_since__lte=cutoff).update(expired_at=now) for batch in batches)
+
+
+def overdue_jobs(cutoff: datetime, expiring: set[UUID]) -> set[UUID]:
+    """A job's results stay while a node shows them, and as long as the data that it made."""
+    shown = NodeRun.objects.values("job")
+    # One that was canceled while it waited for a retry has a log, and no time of its own.
+    ended = Q(finished_at__lte=cutoff) | Q(finished_at=None, starts__gt=0, build__finished_at__lte=cutoff)
+    old = Job.objects.filter(ended, expired_at=None).exclude(pk__in=shown)
+    makers = {job for pk, job in holdings.unexpired().values_list("pk", "job_id").iterator() if pk not in expiring}
+    return set(old.values_list("pk", flat=True)) - makers
+
+
+def expire_jobs(overdue: set[UUID], now: datetime) -> int:
+    return sum(Job.objects.filter(pk__in=ids).update(expired_at=now) for ids in _chunks(overdue))
+
+
+def environments_in_use(cutoff: datetime) -> set[str]:
+    users = [
+        JobSpec.objects.all(),
+        Job.objects.filter(Q(status__in=UNFINISHED) | Q(pk__in=NodeRun.objects.values("job"))),
+        SparkModule.objects.filter(Q(state__in=SparkModule.LIVE) | Q(stopped_at__gt=cutoff)),
+    ]
+    fresh = Environment.objects.filter(Q(state=Environment.State.INSTALLING) | Q(locked_at__gt=cutoff))
+    named = (rows.order_by().values_list("environment", flat=True).distinct() for rows in users)
+    return set(fresh.values_list("pk", flat=True)).union(*named)
+
+
+def _chunks(ids: set[UUID]) -> Iterator[list[UUID]]:
+    rest = iter(ids)
+    # A query may name each twice.
+    while chunk := list(islice(rest, MAX_QUERY_PARAMETERS // 2)):
+        yield chunk
+
+
+def in_batches(ids: set[UUID]) -> Iterator[QuerySet[Transaction]]:
+    return (Transaction.objects.filter(pk__in=chunk) for chunk in _chunks(ids))
