@@ -1,0 +1,16 @@
+from channels.auth import AuthMiddlewareStack
+from channels.routing import ProtocolTypeRouter, URLRouter
+from django.urls import path
+
+from catalog.consumers import LiveConsumer
+from flintbook.body_limit import limit_bodies
+from flintbook.handler import OneThreadHandler
+
+websocket_urlpatterns = [path("ws/live", LiveConsumer.as_asgi())]
+
+application = ProtocolTypeRouter(
+    {
+        "http": limit_bodies(OneThreadHandler()),
+        "websocket": AuthMiddlewareStack(URLRouter(websocket_urlpatterns)),
+    }
+)

@@ -1,0 +1,47 @@
+"""The folder that holds all of an installation's state."""
+
+import gc
+import secrets
+from pathlib import Path
+
+import django
+from django.conf import settings
+from django.contrib.auth import get_user_model
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from flintbook import team
+from operations import pairing
+
+
+def secret_key(home: Path) -> str:
+    path = home / "secret-key"
+    with FileLock(home / "run" / "secret-key.lock"):
+        if not path.exists() or not path.stat().st_size:
+            # A folder made by hand is usually readable by everyone.
+            home.chmod(0o700)
+            path.touch(mode=0o600)
+            path.write_text(secrets.token_urlsafe(48))
+        return path.read_text()
+
+
+def prepare_home() -> None:
+    """Migrates the database and makes the first admin, who has no password until they choose one."""
+    # Loading makes little garbage, and so the collector can pass over all that it makes, at exit too.
+    gc.disable()
+    django.setup()
+    gc.freeze()
+    gc.enable()
+    if settings.TEAM:
+        team.check_postgres()
+    with FileLock(settings.HOME / "run" / "migrate.lock"):
+        pairing.require_own_database()
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+        pairing.remember_database()
+        users = get_user_model().objects
+        if not users.exists():
+            users.create_superuser("admin")

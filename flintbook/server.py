@@ -1,0 +1,54 @@
+"""One process that serves the web, and may run the engine."""
+
+import asyncio
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+
+import uvicorn
+from django.conf import settings
+
+from builds.engine import service
+from catalog import events
+from catalog.postgres import locks
+from flintbook.asgi import application
+from flintbook.handover.server import taking_commands
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# After each query, a thread waits this long for a busy one to give up the interpreter. Python's default is 5 ms.
+SWITCH_SECONDS = 0.001
+
+
+def serve(listener: socket.socket, on_ready: Callable[[], None], with_engine: bool) -> None:
+    """Returns after an interrupt or a request to terminate, with every module stopped."""
+    # Connections inherit this. Without it, a response's body waits 40 ms for the client to acknowledge its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    config = uvicorn.Config(
+        application,
+        lifespan="off",
+        proxy_headers=settings.BEHIND_PROXY,
+        log_config=None,
+        # Longer than a client's or a proxy's, so that none sends a request on a connection that is being closed.
+        timeout_keep_alive=120,
+        ws_max_size=2**16,
+        timeout_graceful_shutdown=2,
+    )
+    server = uvicorn.Server(config)
+    # Uvicorn raises the signal again when it is done, which by default would end the process before the engine.
+    for number in STOP_SIGNALS:
+        signal.signal(number, server.handle_exit)
+    locks.exempt.set(True)
+    sys.setswitchinterval(SWITCH_SECONDS)
+    with nullcontext() if settings.TEAM else taking_commands():
+        asyncio.run(_serve(server, listener, on_ready, with_engine))
+
+
+async def _serve(
+    server: uvicorn.Server, listener: socket.socket, on_ready: Callable[[], None], with_engine: bool
+) -> None:
+    async with events.serving():
+        with service.running() if with_engine else nullcontext():
+            on_ready()
+            await server.serve([listener])
