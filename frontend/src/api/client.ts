@@ -1,0 +1,52 @@
+import { MutationCache, QueryClient } from "@tanstack/react-query";
+import createClient from "openapi-fetch";
+
+import { showError } from "../ui/toast";
+import type { components, paths } from "./schema";
+
+export type Schemas = components["schemas"];
+
+/** A refusal by the server. `body` holds what it sent beside the message. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    readonly body: Record<string, unknown>,
+  ) {
+    super(typeof body.detail === "string" ? body.detail : `The server answered ${status}.`);
+  }
+}
+
+export const csrfToken = () => /(?:^|; )csrftoken=([^;]+)/.exec(document.cookie)?.[1] ?? "";
+
+export function goToSignIn() {
+  location.assign(`/sign-in?next=${encodeURIComponent(location.pathname + location.search)}`);
+}
+
+export const api = createClient<paths>();
+api.use({
+  onRequest({ request }) {
+    request.headers.set("X-CSRFToken", csrfToken());
+  },
+  async onResponse({ response }) {
+    if (response.status === 401) goToSignIn();
+    if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => ({})));
+  },
+});
+
+/** The answer of a call: `await data(api.GET(...))`. A refusal throws an ApiError. */
+export async function data<T>(call: Promise<{ data?: T }>): Promise<T> {
+  return (await call).data as T;
+}
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // The server may be on this machine, so the browser's idea of being offline says nothing.
+    queries: { networkMode: "always", retry: (count, error) => !(error instanceof ApiError) && count < 2 },
+    mutations: { networkMode: "always" },
+  },
+  mutationCache: new MutationCache({
+    onError(error, _variables, _result, mutation) {
+      if (!mutation.meta?.showsItsOwnError) showError(error);
+    },
+  }),
+});

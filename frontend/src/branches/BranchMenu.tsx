@@ -1,0 +1,200 @@
+import { Alert, Button, Icon, InputGroup, Menu, MenuDivider, MenuItem, PopoverNext, Tag } from "@blueprintjs/core";
+import { useMutation } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import { useNavigate } from "react-router";
+
+import { api } from "../api/client";
+import { closeDialog, openDialog } from "../shell/dialogs";
+import { CommandItem } from "../workbook/commands/controls";
+import { matching } from "../workbook/commands/matching";
+import { useSession, useWorkbook } from "../workbook/state/context";
+import { asTree, type Branch, branchUrl, mergeUrl, previewMerge, useBranches, useBranchMenu } from "./branches";
+import "./branches.css";
+import { MergeList } from "./MergeList";
+import { NewBranchDialog } from "./NewBranchDialog";
+import { Protection } from "./Protection";
+
+const MAX_INDENT = 6;
+
+const setOpen = (isOpen: boolean) => useBranchMenu.setState({ isOpen });
+
+export function BranchMenu() {
+  const session = useSession();
+  const isProtected = useWorkbook((state) => state.info?.protected);
+  const { branches, merges } = useBranches(session.id);
+  const requests = merges.filter((merge) => merge.status === "requested").length;
+  const isOpen = useBranchMenu((menu) => menu.isOpen);
+  useEffect(() => () => setOpen(false), []);
+  useEffect(
+    () =>
+      session.store.subscribe(({ barred }, old) => {
+        if (barred && barred !== old.barred) openDialog(<NewBranchDialog session={session} refused={barred.edits} />);
+      }),
+    [session],
+  );
+  return (
+    <PopoverNext
+      content={<Panel branches={branches} requests={requests} />}
+      isOpen={isOpen}
+      onInteraction={setOpen}
+      autoFocus={false}
+      placement="bottom-start"
+      animation="minimal"
+      arrow={false}
+      shouldReturnFocusOnClose={false}
+    >
+      <Button variant="minimal" icon="git-branch" endIcon="caret-down" aria-label={`Branch: ${session.branch}`}>
+        <span className="row">
+          <span className="branch-name ellipsis">{session.branch}</span>
+          {isProtected && <Icon icon="lock" size={12} title="Protected" />}
+          {requests > 0 && (
+            <Tag round intent="primary" className="branch-requests" htmlTitle="Open merge requests">
+              {requests}
+            </Tag>
+          )}
+        </span>
+      </Button>
+    </PopoverNext>
+  );
+}
+
+function Panel({ branches, requests }: { branches: Branch[]; requests: number }) {
+  const session = useSession();
+  const navigate = useNavigate();
+  const canEdit = useWorkbook((state) => state.info?.role !== "viewer");
+  const [showsSettings, setShowsSettings] = useState(false);
+  const [search, setSearch] = useState("");
+  const current = branches.find(({ name }) => name === session.branch);
+  const preview = useMutation({
+    mutationFn: async (intoParent: boolean) => navigate(mergeUrl(await previewMerge(session, intoParent))),
+  });
+  const shown = matching(
+    asTree(branches).map(([branch, depth]) => ({ label: branch.name, branch, depth })),
+    search,
+  );
+  const open = (name: string) => navigate(branchUrl(session.id, name, session.state.selection[0]));
+
+  function openOrCreate() {
+    setOpen(false);
+    if (shown.length) void open(shown[0].label);
+    else if (canEdit) openDialog(<NewBranchDialog session={session} initial={search.trim()} />);
+  }
+
+  return (
+    <div className="branch-menu">
+      <header className="row">
+        <strong className="grow ellipsis">{showsSettings ? `Settings of ${session.branch}` : "Branches"}</strong>
+        <Button
+          variant="minimal"
+          size="small"
+          icon="cog"
+          aria-label="Branch settings"
+          title="Branch settings"
+          active={showsSettings}
+          onClick={() => setShowsSettings(!showsSettings)}
+        />
+      </header>
+      {showsSettings && current ? (
+        <Protection branch={current} />
+      ) : (
+        <>
+          <InputGroup
+            autoFocus
+            size="small"
+            leftIcon="search"
+            placeholder={canEdit ? "Find or create a branch" : "Find a branch"}
+            value={search}
+            onValueChange={setSearch}
+            onKeyDown={(event) => {
+              if (event.key !== "Enter" || !search.trim()) return;
+              // The dialog that it may open must not take the same key.
+              event.preventDefault();
+              openOrCreate();
+            }}
+          />
+          <Menu size="small" className="branch-list" aria-label="Branches">
+            {shown.map(({ branch, depth }) => (
+              <MenuItem
+                key={branch.name}
+                icon={branch === current ? "tick" : "blank"}
+                text={<span style={{ paddingLeft: 12 * Math.min(depth, MAX_INDENT) }}>{branch.name}</span>}
+                htmlTitle={branch.name}
+                labelElement={branch.protected ? <Icon icon="lock" size={12} title="Protected" /> : branch.created_by}
+                onClick={() => open(branch.name)}
+              />
+            ))}
+            {!shown.length && search.trim() && (
+              <MenuItem icon="plus" text={`Create ${search.trim()}…`} disabled={!canEdit} onClick={openOrCreate} />
+            )}
+          </Menu>
+          <Menu size="small" className="branch-actions">
+            <CommandItem name="newBranch" />
+            {current?.parent && (
+              <>
+                <MenuItem
+                  icon="git-merge"
+                  text="Preview merge"
+                  label={`into ${current.parent}`}
+                  disabled={!canEdit}
+                  onClick={() => preview.mutate(true)}
+                />
+                <MenuItem
+                  icon="git-pull"
+                  text={`Update from ${current.parent}`}
+                  disabled={!canEdit}
+                  onClick={() => preview.mutate(false)}
+                />
+              </>
+            )}
+            <MenuItem
+              icon="chat"
+              text="Merge requests…"
+              label={requests ? `${requests} open` : undefined}
+              onClick={() => openDialog(<MergeList workbook={session.id} />)}
+            />
+            {current?.parent && (
+              <>
+                <MenuDivider />
+                <MenuItem
+                  icon="trash"
+                  intent="danger"
+                  text="Delete this branch…"
+                  disabled={!canEdit || current.protected}
+                  onClick={() => openDialog(<DeleteAlert workbook={session.id} branch={current} />)}
+                />
+              </>
+            )}
+          </Menu>
+        </>
+      )}
+    </div>
+  );
+}
+
+function DeleteAlert({ workbook, branch }: { workbook: string; branch: Branch }) {
+  const navigate = useNavigate();
+  const deleting = useMutation({
+    async mutationFn() {
+      const params = { path: { id: workbook }, query: { branch: branch.name } };
+      await api.DELETE("/api/workbooks/{id}/branches", { params });
+      await navigate(branchUrl(workbook, branch.parent!));
+    },
+    onSettled: closeDialog,
+  });
+  return (
+    <Alert
+      isOpen
+      intent="danger"
+      icon="trash"
+      confirmButtonText="Delete branch"
+      cancelButtonText="Cancel"
+      canEscapeKeyCancel
+      loading={deleting.isPending}
+      onCancel={closeDialog}
+      onConfirm={() => deleting.mutate()}
+    >
+      Delete <strong>{branch.name}</strong> for everyone? Its unmerged changes and its data go with it, and its runs
+      stop. Branches made from it move to {branch.parent}.
+    </Alert>
+  );
+}

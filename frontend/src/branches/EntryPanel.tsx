@@ -1,0 +1,103 @@
+import { Tag } from "@blueprintjs/core";
+import { Link } from "react-router";
+
+import type { Schemas } from "../api/client";
+import { CodeDiff } from "../code/CodeDiff";
+import { DataDiff } from "../diff/DataDiff";
+import { JobError } from "../jobs/JobError";
+import { JobPlots } from "../jobs/JobPlots";
+import { isActive } from "../workbook/state/types";
+import { branchUrl } from "./branches";
+import { ConflictCard } from "./ConflictCard";
+import {
+  type Affected,
+  differingFields,
+  type Entry,
+  isLive,
+  languageOf,
+  type Review,
+  tagOf,
+  textOf,
+  unresolved,
+} from "./review";
+
+export function EntryPanel({ review, entry }: { review: Review; entry: Entry }) {
+  const { text, intent } = tagOf(entry);
+  const isSettled = !unresolved(entry.conflicts).length;
+  return (
+    <main className="merge-entry">
+      <header className="row">
+        <h2 className="ellipsis">{entry.title}</h2>
+        <Tag minimal intent={intent}>
+          {text}
+        </Tag>
+        <span className="grow" />
+        {isLive(review) && (
+          <Link to={branchUrl(review.workbook_id, review.source, entry.id)}>Open on {review.source}</Link>
+        )}
+      </header>
+      {entry.conflicts.map((conflict) => (
+        <ConflictCard key={conflict.key} review={review} conflict={conflict} />
+      ))}
+      {isSettled && entry.change && <Change change={entry.change} />}
+      {isSettled && entry.affected && <Result review={review} node={entry.affected} />}
+    </main>
+  );
+}
+
+function Change({ change: { before, after } }: { change: Schemas["MergeChange"] }) {
+  const isEdit = before && after;
+  const fields = differingFields(before, after).filter((field) => isEdit || field.name !== "name");
+  const texts = ["code", "description"]
+    .map((name) => ({ name, old: textOf(before, name), now: textOf(after, name) }))
+    .filter(({ old, now }) => old !== now);
+  return (
+    <section aria-label="Changes">
+      {fields.length > 0 && (
+        <dl className="merge-fields">
+          {fields.map((field) => (
+            <div key={field.name}>
+              <dt className="muted">{field.name}</dt>
+              <dd>
+                {before && <del>{field.before}</del>} {after && <ins>{field.after}</ins>}
+              </dd>
+            </div>
+          ))}
+        </dl>
+      )}
+      {texts.map(({ name, old, now }) => (
+        <div key={name} className="merge-code">
+          <CodeDiff before={old} after={now} language={languageOf(after ?? before, name)} />
+        </div>
+      ))}
+    </section>
+  );
+}
+
+function Result({ review, node }: { review: Review; node: Affected }) {
+  const { job } = node;
+  const note = noteOn(node, review);
+  return (
+    <section className="merge-result" aria-label="Data">
+      <h3>
+        {node.saved ? "Data" : "Result"} <span className="muted">{note}</span>
+      </h3>
+      {job && <JobError job={job} />}
+      {node.after && <DataDiff key={`${node.before} ${node.after}`} before={node.before ?? null} after={node.after} />}
+      {!node.saved && node.state === "computed" && job && job.plots.length > 0 && <JobPlots job={job} />}
+    </section>
+  );
+}
+
+function noteOn({ state, job, saved, dataset, before_is_stale }: Affected, { target }: Review) {
+  if (job && isActive(job)) return `${job.label}…`;
+  if (state === "pending" && job?.failure) return "It could not be computed with the merged logic.";
+  if (state === "pending") return `Not computed yet. Run Affected computes it without changing ${target}.`;
+  if (state === "kept") return `It had not been computed with the merged logic, so ${target} kept its own data.`;
+  if (!saved) return "It runs with the merged logic. It is not saved, so there is no dataset to compare.";
+  if (!dataset) return "You can't view its dataset.";
+  if (state === "adopted") return `${target} adopted this data, without computing it again.`;
+  return before_is_stale
+    ? `The data on ${target} is out of date, so not every difference comes from this merge.`
+    : `How the merge would change it on ${target}.`;
+}

@@ -1,0 +1,146 @@
+import { Alert, Button, Callout, Checkbox } from "@blueprintjs/core";
+import { useState } from "react";
+import { useNavigate } from "react-router";
+
+import { api } from "../api/client";
+import { closeDialog, openDialog } from "../shell/dialogs";
+import { countOf } from "../ui/time";
+import { isActive } from "../workbook/state/types";
+import { branchUrl } from "./branches";
+import { failing, type Review, unresolved, useStep } from "./review";
+
+export function LiveActions({ review }: { review: Review }) {
+  const { version, affected = [], moved = [] } = review;
+  const run = useStep(review, (params) => api.POST("/api/merges/{id}/run", { params }));
+  const approve = useStep(review, (params) => api.POST("/api/merges/{id}/approve", { params, body: { version } }));
+  const ids = affected.flatMap(({ job }) => (job && isActive(job) ? [job.id] : []));
+  const cancel = useStep(review, () => api.POST("/api/jobs/cancel", { body: { ids } }));
+  const isReady = !moved.length && !unresolved(review.conflicts).length;
+  const isRequest = review.status === "requested";
+  return (
+    <>
+      <ExitButton review={review} />
+      {ids.length ? (
+        <Button icon="stop" text="Cancel run" onClick={() => cancel.mutate()} />
+      ) : (
+        <Button
+          icon="play"
+          text="Run Affected"
+          loading={run.isPending}
+          disabled={!isReady || affected.every(({ state }) => state !== "pending")}
+          onClick={() => run.mutate()}
+        />
+      )}
+      {isRequest && review.role === "owner" && !review.approved_by && (
+        <Button icon="endorsed" text="Approve" disabled={!isReady} onClick={() => approve.mutate()} />
+      )}
+      <Button
+        intent="primary"
+        icon="git-merge"
+        text="Merge branch"
+        disabled={Boolean(review.blocker)}
+        onClick={() => openDialog(<MergeAlert review={review} />)}
+      />
+    </>
+  );
+}
+
+/** It asks first if work would be lost: a request can't be reopened, and resolutions go with the preview. */
+function ExitButton({ review }: { review: Review }) {
+  const navigate = useNavigate();
+  const [asking, setAsking] = useState(false);
+  const close = useStep(review, async (params) => {
+    await api.DELETE("/api/merges/{id}", { params });
+    await navigate(branchUrl(review.workbook_id, review.into_parent ? review.source : review.target));
+  });
+  const isRequest = review.status === "requested";
+  const text = isRequest ? "Close request" : "Exit merge";
+  const losesWork = isRequest || review.conflicts?.some(({ resolution }) => resolution);
+  return (
+    <>
+      <Button variant="minimal" text={text} onClick={() => (losesWork ? setAsking(true) : close.mutate())} />
+      <Alert
+        isOpen={asking}
+        intent="danger"
+        confirmButtonText={text}
+        cancelButtonText="Cancel"
+        canEscapeKeyCancel
+        onConfirm={() => close.mutate()}
+        onClose={() => setAsking(false)}
+      >
+        {isRequest && "A closed request can't be reopened. "}The preview's data and resolved conflicts are dropped. Both
+        branches stay as they are.
+      </Alert>
+    </>
+  );
+}
+
+/** It keeps the review that it was opened with, so that a change made meanwhile is refused, not merged unseen. */
+function MergeAlert({ review }: { review: Review }) {
+  const [deleteSource, setDeleteSource] = useState(false);
+  const complete = useStep(review, (params) =>
+    api.POST("/api/merges/{id}/complete", { params, body: { version: review.version, delete_source: deleteSource } }),
+  );
+  const pending = (review.affected ?? []).filter(({ saved, state }) => saved && state === "pending").length;
+  const failed = failing(review);
+  return (
+    <Alert
+      isOpen
+      intent={failed.length ? "danger" : "primary"}
+      icon="git-merge"
+      confirmButtonText={failed.length ? "Merge anyway" : "Merge"}
+      cancelButtonText="Cancel"
+      canEscapeKeyCancel
+      loading={complete.isPending}
+      onCancel={closeDialog}
+      onConfirm={() => complete.mutate(undefined, { onSettled: closeDialog })}
+    >
+      <p>
+        Merge <b>{review.source}</b> into <b>{review.target}</b>? Data that is already computed with the merged logic
+        comes along. {pending > 0 && `${countOf(pending, "dataset")} will be out of date until built.`}
+      </p>
+      {failed.length > 0 && (
+        <Callout compact intent="danger" className="merge-failing">
+          {failed.join(", ")} failed with the merged logic.
+        </Callout>
+      )}
+      {review.into_parent && (
+        <Checkbox
+          label={`Delete ${review.source} afterwards`}
+          checked={deleteSource}
+          onChange={() => setDeleteSource(!deleteSource)}
+        />
+      )}
+    </Alert>
+  );
+}
+
+export function RevertButton({ review }: { review: Review }) {
+  const [asking, setAsking] = useState(false);
+  const revert = useStep(review, (params) => api.POST("/api/merges/{id}/revert", { params }));
+  return (
+    <>
+      <Button
+        icon="undo"
+        text="Revert…"
+        title={review.blocker ?? undefined}
+        disabled={Boolean(review.blocker)}
+        loading={revert.isPending}
+        onClick={() => setAsking(true)}
+      />
+      <Alert
+        isOpen={asking}
+        intent="warning"
+        icon="undo"
+        confirmButtonText="Revert merge"
+        cancelButtonText="Cancel"
+        canEscapeKeyCancel
+        onConfirm={() => revert.mutate()}
+        onClose={() => setAsking(false)}
+      >
+        Take these changes out of <b>{review.target}</b>? Later changes stay, and the earlier data returns where it is
+        up to date again.
+      </Alert>
+    </>
+  );
+}

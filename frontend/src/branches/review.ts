@@ -1,0 +1,139 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+
+import { api, data, type Schemas } from "../api/client";
+import { useLive } from "../api/live";
+import type { Language } from "../code/CodeEditor";
+import { spell, type Versions } from "../environments/packages";
+import { refetch } from "../files/refetch";
+import { outline } from "../steps/wording";
+
+export type Review = Schemas["MergeReview"];
+export type Conflict = Schemas["MergeConflict"];
+export type Affected = Schemas["AffectedNode"];
+export type Fields = Record<string, unknown> | null;
+
+/** All that a merge says about one node, or about the global code or the settings. */
+export interface Entry {
+  id: string;
+  title: string;
+  conflicts: Conflict[];
+  change?: Schemas["MergeChange"];
+  affected?: Affected;
+}
+
+const QUIET = ["presence", "left", "log"];
+const LABELS: Record<string, string> = {
+  recipe: "steps",
+  python_packages: "Python packages",
+  r_packages: "R packages",
+};
+const UNLISTED = ["id", "item", "code", "recipe", "description", "rid"];
+
+export function useReview(id: number) {
+  const query = useQuery({
+    queryKey: ["merge", id],
+    queryFn: () => data(api.GET("/api/merges/{id}", { params: { path: { id } } })),
+  });
+  useLive(query.data?.workbook_id ?? null, ({ kind }) => {
+    if (!QUIET.includes(kind)) void refetch(["merge", id]);
+  });
+  return query;
+}
+
+/** A step on the merge. It stays pending until the page shows its outcome. */
+export function useStep<T = void>(
+  review: Review,
+  step: (params: { path: { id: number } }, value: T) => Promise<unknown>,
+) {
+  return useMutation({
+    mutationFn: (value: T) => step({ path: { id: review.id } }, value),
+    onSettled: () => refetch(["merge", review.id]),
+  });
+}
+
+export const isLive = ({ status }: Review) => status === "preview" || status === "requested";
+export const failing = ({ affected = [] }: Review) =>
+  affected.filter(({ state, job }) => state === "pending" && job?.status === "failed").map(({ name }) => name);
+export const unresolved = (conflicts: Conflict[] = []) => conflicts.filter((conflict) => !conflict.resolution);
+
+/** Conflicts first, then changes, then what is only affected. */
+export function entriesOf({ conflicts = [], changes, affected = [] }: Review): Entry[] {
+  const entries = new Map<string, Entry>();
+  const entry = (id: string, title: string) =>
+    entries.get(id) ?? entries.set(id, { id, title, conflicts: [] }).get(id)!;
+  for (const conflict of conflicts) entry(conflict.item, conflict.titles[0]).conflicts.push(conflict);
+  for (const change of changes) entry(change.id, change.title).change = change;
+  for (const node of affected) entry(node.id, node.name).affected = node;
+  return [...entries.values()];
+}
+
+export function tagOf({ conflicts, change }: Entry) {
+  if (unresolved(conflicts).length) return { text: "Conflict", intent: "danger" } as const;
+  if (!change) return { text: conflicts.length ? "Resolved" : "Affected", intent: "none" } as const;
+  if (!change.before) return { text: "Added", intent: "success" } as const;
+  return change.after
+    ? ({ text: "Modified", intent: "primary" } as const)
+    : ({ text: "Deleted", intent: "warning" } as const);
+}
+
+export function languageOf(fields: Fields, field: string): Language {
+  if (field === "description") return "markdown";
+  const kind = String(fields?.kind ?? fields?.id).replace("global:", "");
+  return kind === "python" || kind === "sql" || kind === "r" ? kind : "text";
+}
+
+/** The steps of a no-code node stand for its code. */
+export const textOf = (fields: Fields, field: string) =>
+  field === "code" && fields?.kind === "nocode" ? outline(fields.recipe) : String(fields?.[field] ?? "");
+
+export const labelOf = (field: string) => LABELS[field] ?? field.replaceAll("_", " ");
+
+export function showField(fields: Fields, field: string): string {
+  const value = fields?.[field];
+  if (value && field.endsWith("_packages")) return showValue(spell(value as Versions));
+  if (value && field === "profile") {
+    const { name, version } = value as Schemas["ProfileChoice"];
+    return `${name} (version ${version.slice(0, 8)})`;
+  }
+  return showValue(value);
+}
+
+function showValue(value: unknown): string {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (Array.isArray(value)) return value.map(showValue).join(", ") || "none";
+  return typeof value === "string" ? value : value == null ? "none" : JSON.stringify(value);
+}
+
+/** The fields that differ, apart from the texts. Any field, so that nothing is merged unseen. */
+export function differingFields(before: Fields, after: Fields) {
+  return Object.keys({ ...before, ...after })
+    .filter((name) => !UNLISTED.includes(name))
+    .map((name) => ({
+      name: labelOf(name),
+      before: showField(before, name),
+      after: showField(after, name),
+    }))
+    .filter((field) => field.before !== field.after);
+}
+
+/** What a conflict is about, and what choosing the target's side or the source's does. */
+export function wordsFor({ kind, field, titles, ours }: Conflict, { source, target }: Review) {
+  const [name, ...others] = titles;
+  const [holder, deleter] = ours ? [target, source] : [source, target];
+  const keepOrDelete = [`Keep ${name}`, `Delete ${name}`];
+  const fates = ours ? keepOrDelete : keepOrDelete.reverse();
+  const sides = [`Keep ${target}'s`, `Take ${source}'s`];
+  return {
+    field: { problem: `Both branches changed the same part of its ${labelOf(field ?? "code")}.`, choices: sides },
+    deleted: { problem: `${deleter} deleted it, and ${holder} changed it.`, choices: fates },
+    missing: { problem: `${deleter} deleted it, but on ${holder} it is read by ${others.join(", ")}.`, choices: fates },
+    name: {
+      problem: `Two different nodes are named ${name}. The other one gets a number after its name.`,
+      choices: [`${target}'s keeps the name`, `${source}'s keeps the name`],
+    },
+    cycle: {
+      problem: `Together the branches make a cycle: ${[...titles, name].join(" → ")}.`,
+      choices: [`Keep ${target}'s connections`, `Take ${source}'s connections`],
+    },
+  }[kind];
+}

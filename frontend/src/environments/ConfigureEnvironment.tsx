@@ -1,0 +1,160 @@
+import { Button, Callout, Dialog, DialogFooter, NonIdealState, Spinner } from "@blueprintjs/core";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+
+import { api } from "../api/client";
+import { Failed } from "../ui/Failed";
+import { useSession, useWorkbook } from "../workbook/state/context";
+import { mayTryEdit } from "../workbook/state/types";
+import { InstallStatus } from "./InstallStatus";
+import { PackageRows } from "./PackageRows";
+import {
+  type Choice,
+  choiceOf,
+  type Draft,
+  draftOf,
+  EACH_LANGUAGE,
+  LANGUAGES,
+  lists,
+  type Package,
+  withPackages,
+} from "./packages";
+import { ProfilePicker } from "./ProfilePicker";
+import { type Environment, refetchEnvironment, useEnvironment, useSuggestions } from "./queries";
+import "./environments.css";
+
+interface Props {
+  adding?: Package;
+  /** Null is the default. */
+  switchingTo?: Choice["profile"];
+  onClose: () => void;
+}
+
+/** `adding` and `switchingTo` are filled in. Nothing changes until the user confirms. */
+export function ConfigureEnvironment(props: Props) {
+  const { onClose } = props;
+  const { data, error, refetch, isFetchedAfterMount } = useEnvironment();
+  const [opened, setOpened] = useState(false);
+  if (isFetchedAfterMount && !opened) setOpened(true);
+  return (
+    <Dialog isOpen title="Configure environment" onClose={onClose} canOutsideClickClose={false} className="environment">
+      {data && opened ? (
+        <Form {...data} {...props} />
+      ) : (
+        <div className="environment-body">
+          {error ? <Failed error={error} retry={refetch} /> : <NonIdealState description={<Spinner />} />}
+        </div>
+      )}
+    </Dialog>
+  );
+}
+
+interface FormProps extends Props {
+  choice: Choice;
+  environment: Environment;
+}
+
+function Form({ choice, environment, adding, switchingTo, onClose }: FormProps) {
+  const session = useSession();
+  const mayEdit = useWorkbook(mayTryEdit);
+  const [edited, setEdited] = useState(() => {
+    if (adding) return { base: choice, draft: withPackages(draftOf(choice), [adding]) };
+    return switchingTo === undefined
+      ? undefined
+      : { base: choice, draft: { ...draftOf(choice), profile: switchingTo } };
+  });
+  const draft = edited?.draft ?? draftOf(choice);
+  const change = (next: Draft) => setEdited({ base: edited?.base ?? choice, draft: next });
+  const suggested = useSuggestions(environment).data?.filter((each) => !lists(draft, each)) ?? [];
+  const update = useMutation({
+    mutationFn: async () => {
+      if (edited && !(await session.edit({ op: "set_environment", choice: choiceOf(draft), base: edited.base }))) {
+        if (session.state.barred) onClose();
+        return;
+      }
+      try {
+        await api.POST("/api/workbooks/{id}/environment/install", { params: session.params });
+      } finally {
+        await refetchEnvironment();
+        setEdited(undefined);
+      }
+    },
+  });
+  const isInstallable = environment.state === "new" || environment.state === "failed";
+
+  return (
+    <form
+      tabIndex={-1}
+      style={{ outline: "none" }}
+      onSubmit={(event) => {
+        event.preventDefault();
+        // Its controls are about to be disabled, and Esc would no longer reach the dialog.
+        event.currentTarget.focus();
+        update.mutate();
+      }}
+    >
+      <div className="environment-body">
+        <fieldset disabled={!mayEdit || update.isPending}>
+          <ProfilePicker chosen={draft.profile} onChoose={(profile) => change({ ...draft, profile })} />
+          {suggested.length > 0 && (
+            <Callout compact intent="primary" icon={null} role="group" aria-label="Suggested packages">
+              The code imports packages that this environment lacks.
+              <div className="environment-suggestions">
+                {suggested.map((each) => (
+                  <Button
+                    key={`${each.language} ${each.name}`}
+                    size="small"
+                    icon="plus"
+                    text={`${each.name} (${LANGUAGES[each.language]})`}
+                    onClick={() => change(withPackages(draft, [each]))}
+                  />
+                ))}
+                {suggested.length > 1 && (
+                  <Button
+                    size="small"
+                    variant="minimal"
+                    text="Add all"
+                    onClick={() => change(withPackages(draft, suggested))}
+                  />
+                )}
+              </div>
+            </Callout>
+          )}
+          {EACH_LANGUAGE.map((language) => (
+            <PackageRows
+              key={language}
+              language={language}
+              rows={draft[language]}
+              onChange={(rows) => change({ ...draft, [language]: rows })}
+            />
+          ))}
+        </fieldset>
+        <InstallStatus environment={environment} />
+      </div>
+      <DialogFooter
+        actions={
+          <>
+            {edited ? (
+              <Button text="Discard changes" onClick={() => setEdited(undefined)} />
+            ) : (
+              <Button text="Close" onClick={onClose} />
+            )}
+            <Button
+              type="submit"
+              intent="primary"
+              text="Update Spark environment"
+              loading={update.isPending}
+              disabled={!mayEdit || !(edited || isInstallable)}
+            />
+          </>
+        }
+      >
+        <span className="muted">
+          {mayEdit
+            ? `A change applies to ${session.branch}, and makes its results out of date.`
+            : session.state.info?.cannot_edit}
+        </span>
+      </DialogFooter>
+    </form>
+  );
+}

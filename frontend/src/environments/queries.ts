@@ -1,0 +1,56 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+
+import { api, data, type Schemas } from "../api/client";
+import { refetch } from "../files/refetch";
+import { OWN_WORK } from "../workbook/side/queue";
+import { useSession, useWorkbook } from "../workbook/state/context";
+import type { Choice } from "./packages";
+
+export type Environment = Schemas["EnvironmentOut"];
+
+const PROGRESS_MS = 600;
+
+export const INSTALL_STATES = {
+  new: { word: "Not installed", tone: "muted" },
+  installing: { word: "Initializing", tone: "warning" },
+  ready: { word: "Installed", tone: "success" },
+  failed: { word: "Failed", tone: "danger" },
+};
+
+export function useEnvironment() {
+  const session = useSession();
+  const id = useWorkbook((state) => state.environment);
+  return useQuery({
+    queryKey: [OWN_WORK, "environment", session.id, session.branch, id],
+    queryFn: async () => {
+      const found = await data(api.GET("/api/workbooks/{id}/environment", { params: session.params }));
+      return found as { choice: Choice; environment: Environment };
+    },
+    placeholderData: keepPreviousData,
+    // Any number of workbooks may share an environment, so its progress is announced to none of them.
+    refetchInterval: ({ state }) => state.data?.environment.state === "installing" && PROGRESS_MS,
+  });
+}
+
+export const refetchEnvironment = () => refetch([OWN_WORK, "environment"]);
+
+export function useSuggestions({ id, state }: Environment) {
+  const session = useSession();
+  return useQuery({
+    queryKey: ["package suggestions", session.id, session.branch, id, state],
+    queryFn: async () => {
+      await session.drafts.flush();
+      return data(api.GET("/api/workbooks/{id}/environment/suggestions", { params: session.params }));
+    },
+  });
+}
+
+export const useProfiles = () =>
+  useQuery({ queryKey: ["profiles"], queryFn: () => data(api.GET("/api/environment-profiles")) });
+
+export const useSessionContents = (id?: string) =>
+  useQuery({
+    queryKey: ["session environment", id],
+    queryFn: () => data(api.GET("/api/modules/{id}/environment", { params: { path: { id: id! } } })),
+    enabled: Boolean(id),
+  });

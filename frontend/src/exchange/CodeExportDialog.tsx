@@ -1,0 +1,83 @@
+import { Button, Callout, Dialog, DialogBody, DialogFooter, FormGroup } from "@blueprintjs/core";
+import type { UseMutationResult } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { useNavigate } from "react-router";
+
+import type { Schemas } from "../api/client";
+import { useResource } from "../files/useResource";
+import { type RepositoryChoice, RepositoryPicker } from "../repositories/RepositoryPicker";
+import { closeDialog } from "../shell/dialogs";
+import { useMe } from "../shell/me";
+import { Refusal } from "../ui/Refusal";
+import { countOf } from "../ui/time";
+import "./exchange.css";
+
+export interface ExportProps {
+  workbook: string;
+  branch: string;
+}
+
+interface Props {
+  title: string;
+  exporting: UseMutationResult<Schemas["Exported"], Error, void>;
+  submit: { text: string; intent: "primary" | "danger"; disabled: boolean };
+  /** Where to go once it is done. */
+  next: { text: string; url: (branch: string) => string };
+  children: ReactNode;
+}
+
+/** A form that commits to a repository, and then says where the commit went. */
+export function CodeExportDialog({ title, exporting, submit, next, children }: Props) {
+  const navigate = useNavigate();
+  const exported = exporting.data;
+  function go(branch: string) {
+    closeDialog();
+    void navigate(next.url(branch));
+  }
+  return (
+    <Dialog isOpen title={title} onClose={closeDialog} className="exchange-dialog">
+      <DialogBody>
+        {exported ? (
+          <Callout compact intent="success" role="status">
+            Committed {countOf(exported.files.length, "file")} to the branch <code>{exported.branch}</code>.
+          </Callout>
+        ) : (
+          children
+        )}
+      </DialogBody>
+      {/* Outside the body, which may be scrolled. */}
+      <div className="export-refusal">
+        <Refusal error={exporting.error} />
+      </div>
+      <DialogFooter
+        actions={
+          <>
+            <Button text={exported ? "Close" : "Cancel"} onClick={closeDialog} />
+            {exported ? (
+              <Button key="next" autoFocus intent="primary" text={next.text} onClick={() => go(exported.branch)} />
+            ) : (
+              <Button {...submit} loading={exporting.isPending} onClick={() => exporting.mutate()} />
+            )}
+          </>
+        }
+      />
+    </Dialog>
+  );
+}
+
+interface FieldProps {
+  workbook: string;
+  value: RepositoryChoice | null;
+  onChange: (choice: RepositoryChoice) => void;
+}
+
+/** A new repository goes beside the workbook. */
+export function RepositoryField({ workbook, ...choice }: FieldProps) {
+  const me = useMe();
+  const folder = useResource(workbook).data?.ancestors.at(-1);
+  return (
+    <FormGroup label="Repository">
+      <RepositoryPicker {...choice} folderId={folder?.id ?? me.home_id} />
+    </FormGroup>
+  );
+}

@@ -1,0 +1,61 @@
+import { Button, Dialog, DialogBody, DialogFooter, FormGroup, InputGroup } from "@blueprintjs/core";
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useId, useState } from "react";
+
+import { closeDialog } from "../shell/dialogs";
+import { errorMessage } from "../ui/toast";
+
+interface Props {
+  title: string;
+  confirmText: string;
+  initial?: string;
+  onSubmit: (name: string) => Promise<unknown>;
+  children?: ReactNode;
+}
+
+/** Asks for a name, and stays open with the reason if it is refused. */
+export function NameDialog({ title, confirmText, initial = "", onSubmit, children }: Props) {
+  const id = useId();
+  const [name, setName] = useState(initial);
+  const saving = useMutation({ mutationFn: onSubmit, onSuccess: closeDialog, meta: { showsItsOwnError: true } });
+  const intent = saving.isError ? "danger" : "none";
+  return (
+    <Dialog isOpen title={title} onClose={closeDialog} style={{ width: 440 }}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (!saving.isPending) saving.mutate(name.trim());
+        }}
+      >
+        <DialogBody>
+          <FormGroup label="Name" labelFor={id} intent={intent} helperText={saving.error && errorMessage(saving.error)}>
+            <InputGroup
+              id={id}
+              autoFocus
+              autoComplete="off"
+              intent={intent}
+              value={name}
+              onValueChange={setName}
+              onFocus={(event) => event.target.select()}
+            />
+          </FormGroup>
+          {children}
+        </DialogBody>
+        <DialogFooter
+          actions={
+            <>
+              <Button text="Cancel" onClick={closeDialog} />
+              <Button
+                type="submit"
+                intent="primary"
+                text={confirmText}
+                disabled={!name.trim()}
+                loading={saving.isPending}
+              />
+            </>
+          }
+        />
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,120 @@
+import { Checkbox, HTMLSelect, InputGroup } from "@blueprintjs/core";
+import { type ReactNode, useState } from "react";
+
+import { api } from "../api/client";
+import { at, type Check, type Definition, useColumns } from "./api";
+import { FormDialog } from "./FormDialog";
+import { GroupSelect } from "./GroupDialogs";
+import { FAMILIES, KINDS } from "./kinds";
+import { Line, RuleFields } from "./RuleFields";
+
+export const BLANK: Definition = { rule: { kind: "row_count" }, name: "", notes: "", critical: false, blocking: false };
+
+interface Props {
+  definition: Definition;
+  onChange: (definition: Definition) => void;
+  /** Its columns are offered. */
+  dataset: string;
+  branches: string[];
+  children?: ReactNode;
+}
+
+export function CheckForm({ definition, onChange, dataset, branches, children }: Props) {
+  const { rule } = definition;
+  const kind = KINDS[rule.kind];
+  const columns = useColumns(dataset, branches);
+  const set = (change: Partial<Definition>) => onChange({ ...definition, ...change });
+
+  function choose(name: string) {
+    const { fields, start, cannotBlock } = KINDS[name];
+    const kept = {
+      column: fields.includes("column") ? rule.column : null,
+      expected: fields.includes("expected") && columns.length ? columns : null,
+    };
+    set({ rule: { kind: name, ...kept, ...start }, blocking: definition.blocking && !cannotBlock });
+  }
+
+  return (
+    <div className="health-form">
+      <Line label="Check">
+        <HTMLSelect fill aria-label="Kind of check" value={rule.kind} onChange={({ target }) => choose(target.value)}>
+          <KindOptions />
+        </HTMLSelect>
+        <span className="muted">{kind.help}</span>
+      </Line>
+      <RuleFields
+        key={rule.kind}
+        rule={rule}
+        columns={columns}
+        branches={branches}
+        onChange={(rule) => set({ rule })}
+      />
+      <hr />
+      <Line label="Severity">
+        <HTMLSelect
+          fill
+          aria-label="Severity"
+          options={["Moderate", "Critical"]}
+          value={definition.critical ? "Critical" : "Moderate"}
+          onChange={({ target }) => set({ critical: target.value === "Critical" })}
+        />
+        {!kind.cannotBlock && (
+          <Checkbox
+            label="Blocking: data that fails is not written"
+            checked={definition.blocking}
+            onChange={({ target }) => set({ blocking: target.checked })}
+          />
+        )}
+      </Line>
+      <Line label="Name">
+        <InputGroup
+          aria-label="Name"
+          placeholder={kind.label}
+          value={definition.name}
+          onValueChange={(name) => set({ name })}
+        />
+      </Line>
+      <Line label="Notes">
+        <InputGroup
+          aria-label="Notes"
+          placeholder="What to do when it fails"
+          value={definition.notes}
+          onValueChange={(notes) => set({ notes })}
+        />
+      </Line>
+      {children}
+    </div>
+  );
+}
+
+export const KindOptions = () =>
+  FAMILIES.map((family) => (
+    <optgroup key={family} label={family}>
+      {Object.entries(KINDS).map(
+        ([name, kind]) => kind.family === family && <option key={name} value={name} children={kind.label} />,
+      )}
+    </optgroup>
+  ));
+
+/** Adds a check to the dataset, or edits `check`. */
+export function CheckDialog({ dataset, branch, check }: { dataset: string; branch: string; check?: Check }) {
+  const [definition, setDefinition] = useState(check?.definition ?? BLANK);
+  const [group, setGroup] = useState<string | null>(null);
+  const save = () =>
+    check
+      ? api.PUT("/api/health/checks/{id}", { ...at(check.id), body: { definition, version: check.version } })
+      : api.POST("/api/health/checks", {
+          body: { datasets: [dataset], branches: [branch], definitions: [definition], group_id: group },
+        });
+  return (
+    <FormDialog title={check ? "Edit check" : "Add check"} confirmText="Save" onSubmit={save}>
+      <CheckForm definition={definition} onChange={setDefinition} dataset={dataset} branches={[branch]}>
+        {!check && (
+          <Line label="Group">
+            <GroupSelect value={group} onChange={setGroup} near={dataset} />
+          </Line>
+        )}
+      </CheckForm>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,66 @@
+import { Link } from "react-router";
+
+import { useLive } from "../api/live";
+import { CodeEditor, type Language } from "../code/CodeEditor";
+import { producerUrl } from "../files/kinds";
+import { Waiting } from "../table/Notice";
+import { formatDuration, fullTime } from "../ui/time";
+import { branchOf, isOfMerge, useJobDetail } from "./job";
+import { JobError } from "./JobError";
+import "./jobs.css";
+
+const languageOf = (step: string) => (["python", "sql", "r"].includes(step) ? step : "text") as Language;
+
+export function JobSummary({ id }: { id: string }) {
+  const { data: job, error, refetch } = useJobDetail(id);
+  useLive(job && !job.finished_at ? job.source : null, ({ kind }) => {
+    if (job && !job.finished_at && (kind === "jobs" || kind === "watching")) void refetch();
+  });
+  if (!job) return <Waiting error={error} retry={refetch} />;
+  const { started_at: start, finished_at: end } = job;
+  const branch = isOfMerge(job) ? "master" : job.branch;
+  const facts = {
+    [job.source_kind === "workbook" ? "Node" : "Writeback"]: (
+      <Link to={producerUrl({ id: job.source, kind: job.source_kind }, { branch, node: job.key })}>{job.name}</Link>
+    ),
+    Status: job.label,
+    Branch: branchOf(job),
+    "Run by": job.user,
+    Created: fullTime(job.created_at),
+    Started: start && fullTime(start),
+    Finished: end && fullTime(end),
+    Took: start && end && formatDuration(Date.parse(end) - Date.parse(start)),
+    "Spark module ID": job.module && <span className="mono">{job.module}</span>,
+    isInteractive: String(job.interactive),
+    "Why this module": job.module_note,
+  };
+  const globals = new Map(job.steps.filter((step) => step.global_code).map((step) => [step.language, step]));
+  const sources = [
+    ...[...globals.values()].map((step) => ({ ...step, name: "Global code", code: step.global_code })),
+    ...job.steps,
+  ];
+
+  return (
+    <div className="job-summary">
+      <dl>
+        {Object.entries(facts)
+          .filter(([, value]) => value)
+          .map(([name, value]) => (
+            <div key={name}>
+              <dt className="muted">{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+      </dl>
+      <JobError job={job} />
+      {sources.map(({ name, code, language }, at) => (
+        <details key={at} open={at === sources.length - 1}>
+          <summary>{name}</summary>
+          <div className="job-summary-code">
+            <CodeEditor value={code} language={languageOf(language)} label={`Code that ran: ${name}`} readOnly />
+          </div>
+        </details>
+      ))}
+    </div>
+  );
+}

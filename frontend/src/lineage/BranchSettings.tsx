@@ -1,0 +1,107 @@
+import { Button, FormGroup, InputGroup, PopoverNext } from "@blueprintjs/core";
+import { useId, useState } from "react";
+
+import { MASTER } from "../dataset/useDataset";
+import { useExplorer, useLineage } from "./explorer";
+
+const MAX_FALLBACKS = 20;
+
+export function BranchSettings() {
+  const { branch, fallbacks } = useLineage((state) => state.view);
+  const fixed = useLineage((state) => state.readOnly || state.locked);
+  const [isOpen, setOpen] = useState(false);
+  const chain = [branch, ...fallbacks].join(" → ");
+  return (
+    <PopoverNext
+      isOpen={isOpen}
+      onInteraction={setOpen}
+      disabled={fixed}
+      content={<Form onDone={() => setOpen(false)} />}
+      placement="bottom-end"
+      animation="minimal"
+      arrow={false}
+    >
+      <Button
+        className="lineage-branches"
+        variant="minimal"
+        icon="git-branch"
+        endIcon={fixed ? undefined : "caret-down"}
+        ellipsizeText
+        aria-label={`Branches: ${chain}`}
+        text={chain}
+      />
+    </PopoverNext>
+  );
+}
+
+function Form({ onDone }: { onDone: () => void }) {
+  const explorer = useExplorer();
+  const known = useLineage((state) => state.graph.branches);
+  const [branch, setBranch] = useState(explorer.state.view.branch);
+  const [fallbacks, setFallbacks] = useState(explorer.state.view.fallbacks);
+  const list = useId();
+  const field = { list, maxLength: 100, autoComplete: "off", fill: true };
+  const small = { variant: "minimal", size: "small" } as const;
+  const raised = (at: number) => fallbacks.with(at, fallbacks[at - 1]).with(at - 1, fallbacks[at]);
+  const suggested = [branch, ...fallbacks].includes(MASTER) ? "" : MASTER;
+
+  return (
+    <form
+      className="lineage-form"
+      aria-label="Branches"
+      onSubmit={(event) => {
+        event.preventDefault();
+        void explorer.setBranches({
+          branch: branch.trim(),
+          fallbacks: fallbacks.map((name) => name.trim()).filter(Boolean),
+        });
+        onDone();
+      }}
+    >
+      <datalist id={list}>
+        {known.map((name) => (
+          <option key={name} value={name} />
+        ))}
+      </datalist>
+      <FormGroup label="Branch" helperText="Builds write only this branch.">
+        <InputGroup {...field} autoFocus aria-label="Branch" value={branch} onValueChange={setBranch} />
+      </FormGroup>
+      <FormGroup
+        label="Fallback branches"
+        helperText="Data and code that the branch lacks come from the first of these that has them."
+      >
+        {fallbacks.map((name, at) => (
+          <div key={at} className="row lineage-fallback">
+            <InputGroup
+              {...field}
+              aria-label={`Fallback ${at + 1}`}
+              value={name}
+              onValueChange={(to) => setFallbacks(fallbacks.with(at, to))}
+            />
+            <Button
+              {...small}
+              icon="arrow-up"
+              aria-label={`Move ${name} up`}
+              disabled={!at}
+              onClick={() => setFallbacks(raised(at))}
+            />
+            <Button
+              {...small}
+              icon="cross"
+              aria-label={`Remove ${name}`}
+              onClick={() => setFallbacks(fallbacks.toSpliced(at, 1))}
+            />
+          </div>
+        ))}
+        <Button
+          {...small}
+          icon="plus"
+          text="Add fallback"
+          disabled={fallbacks.length >= MAX_FALLBACKS}
+          onClick={() => setFallbacks([...fallbacks, suggested])}
+        />
+      </FormGroup>
+      <Button fill type="submit" intent="primary" text="Apply" disabled={!branch.trim()} />
+    </form>
+  );
+}

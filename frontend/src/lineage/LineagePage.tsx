@@ -1,0 +1,69 @@
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import { Navigate, useLocation, useNavigate } from "react-router";
+
+import { api, data } from "../api/client";
+import { TopBar } from "../shell/TopBar";
+import { Waiting } from "../table/Notice";
+import { Failed } from "../ui/Failed";
+import { Explorer } from "./explorer";
+import { OpenButton, SaveAsButton } from "./saving";
+import { Screen } from "./Screen";
+import { addressOf, unplaced, type View, viewOf } from "./view";
+
+/** The history entry holds the whole view, with what an address has no room for. */
+interface Entry {
+  view?: View;
+  /** The key of the entry that the graph was opened with, which outlives its changes of address. */
+  opened?: string;
+}
+
+export function LineagePage() {
+  const location = useLocation();
+  const search = new URLSearchParams(location.search);
+  const { view = viewOf(search), opened = location.key }: Entry = location.state ?? {};
+  const workbook = search.get("workbook");
+  return workbook ? <OfWorkbook id={workbook} view={view} /> : <Unsaved key={opened} opened={opened} view={view} />;
+}
+
+function Unsaved({ view, opened }: Required<Entry>) {
+  const navigate = useNavigate();
+  const [explorer] = useState(() => new Explorer(view, false));
+  useEffect(
+    () =>
+      explorer.store.subscribe(({ view }, old) => {
+        if (view !== old.view) void navigate(addressOf(view), { replace: true, state: { view, opened } });
+      }),
+    [explorer, navigate, opened],
+  );
+  return (
+    <Screen
+      explorer={explorer}
+      actions={
+        <>
+          <OpenButton />
+          <SaveAsButton text="Save" />
+        </>
+      }
+    />
+  );
+}
+
+function OfWorkbook({ id, view }: { id: string; view: View }) {
+  const query = { branch: view.branch };
+  const found = useQuery({
+    queryKey: ["workbook lineage", id, query],
+    queryFn: () => data(api.GET("/api/lineage/workbooks/{id}", { params: { path: { id }, query } })),
+    gcTime: 0,
+  });
+  if (found.data) {
+    const start = { ...view, nodes: unplaced(found.data.ids), fallbacks: found.data.fallbacks ?? [] };
+    return <Navigate replace to={addressOf(start)} state={{ view: start }} />;
+  }
+  return (
+    <div className="lineage">
+      <TopBar title="Data Lineage" />
+      {found.error ? <Failed error={found.error} retry={found.refetch} /> : <Waiting retry={found.refetch} />}
+    </div>
+  );
+}

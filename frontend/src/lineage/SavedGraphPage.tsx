@@ -1,0 +1,112 @@
+import { Alert, Button } from "@blueprintjs/core";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import { useBeforeUnload, useBlocker, useNavigate, useParams } from "react-router";
+import { useStore } from "zustand";
+
+import { api, ApiError, data, queryClient } from "../api/client";
+import { canEdit, useResource } from "../files/useResource";
+import { TopBar } from "../shell/TopBar";
+import { Waiting } from "../table/Notice";
+import { Failed } from "../ui/Failed";
+import { Explorer, LINEAGE } from "./explorer";
+import { OpenButton, SaveAsButton } from "./saving";
+import { Screen } from "./Screen";
+import { addressOf, type View } from "./view";
+
+interface Saved {
+  snapshot: View;
+  version: number;
+}
+
+export function SavedGraphPage() {
+  const id = useParams().id!;
+  const resource = useResource(id);
+  const saved = useQuery({
+    queryKey: [LINEAGE, "saved", id],
+    queryFn: () => data(api.GET("/api/graphs/{id}", { params: { path: { id } } })) as Promise<Saved>,
+    enabled: resource.isSuccess,
+    gcTime: 0,
+  });
+  const changedAt = resource.data?.updated_at;
+  useEffect(() => void queryClient.invalidateQueries({ queryKey: [LINEAGE, "saved", id] }), [id, changedAt]);
+
+  const error = resource.error ?? saved.error;
+  if (resource.data && saved.data && !(error instanceof ApiError))
+    return <SavedGraph key={id} id={id} latest={saved.data} readOnly={!canEdit(resource.data)} />;
+  return (
+    <div className="lineage">
+      <TopBar title="Data Lineage" />
+      {error ? <Failed error={error} retry={resource.refetch} /> : <Waiting retry={saved.refetch} />}
+    </div>
+  );
+}
+
+function SavedGraph({ id, latest, readOnly }: { id: string; latest: Saved; readOnly: boolean }) {
+  const navigate = useNavigate();
+  const [explorer] = useState(() => new Explorer(latest.snapshot, readOnly));
+  const [base, setBase] = useState(latest);
+  const isChanged = useStore(explorer.store, (state) => !readOnly && state.view !== base.snapshot);
+  const saving = useMutation({
+    mutationFn: (snapshot: View) =>
+      data(api.PUT("/api/graphs/{id}", { params: { path: { id } }, body: { snapshot, version: base.version } })),
+    onMutate: (view) => explorer.set({ view }),
+    onSuccess: ({ version }, snapshot) => setBase({ snapshot, version }),
+  });
+
+  useEffect(() => explorer.set({ readOnly }), [explorer, readOnly]);
+  useEffect(() => {
+    if (isChanged || latest.version <= base.version) return;
+    setBase(latest);
+    void explorer.open(latest.snapshot);
+  }, [explorer, isChanged, latest, base]);
+
+  function discard() {
+    const newest = latest.version > base.version ? latest : base;
+    setBase(newest);
+    void explorer.open(newest.snapshot);
+  }
+
+  function exploreCopy() {
+    const view = explorer.pinned();
+    void navigate(addressOf(view), { state: { view } });
+  }
+
+  const actions = readOnly ? (
+    <Button variant="minimal" icon="duplicate" text="Explore a copy" onClick={exploreCopy} />
+  ) : (
+    <>
+      <OpenButton />
+      {isChanged && <Button variant="minimal" icon="undo" text="Discard" onClick={discard} />}
+      <SaveAsButton text="Save as…" />
+      <Button
+        size="small"
+        intent="primary"
+        text={isChanged ? "Save" : "Saved"}
+        disabled={!isChanged}
+        loading={saving.isPending}
+        onClick={() => saving.mutate(explorer.pinned())}
+      />
+      <LeavingGuard isChanged={isChanged} />
+    </>
+  );
+  return <Screen explorer={explorer} resourceId={id} actions={actions} />;
+}
+
+function LeavingGuard({ isChanged }: { isChanged: boolean }) {
+  const blocker = useBlocker(({ nextLocation }) => isChanged && !nextLocation.state?.kept);
+  useBeforeUnload((event) => isChanged && event.preventDefault());
+  return (
+    <Alert
+      isOpen={blocker.state === "blocked"}
+      intent="danger"
+      confirmButtonText="Leave"
+      cancelButtonText="Stay"
+      canEscapeKeyCancel
+      onConfirm={() => blocker.proceed?.()}
+      onCancel={() => blocker.reset?.()}
+    >
+      This graph has changes that are not saved.
+    </Alert>
+  );
+}

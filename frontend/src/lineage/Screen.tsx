@@ -1,0 +1,72 @@
+import { MenuItem } from "@blueprintjs/core";
+import { ReactFlowProvider } from "@xyflow/react";
+import type { ReactNode } from "react";
+
+import { TopBar } from "../shell/TopBar";
+import { copyText, downloadText } from "../ui/saving";
+import { MenuButton } from "../workbook/commands/controls";
+import { BottomTabs } from "./BottomTabs";
+import { BranchSettings } from "./BranchSettings";
+import { type Explorer, ExplorerContext, useExplorer, useLineage } from "./explorer";
+import { GraphCanvas } from "./GraphCanvas";
+import { Legend } from "./Legend";
+import "./lineage.css";
+import { SidePanels } from "./SidePanels";
+import { toSvg } from "./svg";
+import { Toolbar } from "./Toolbar";
+import { useLiveGraph } from "./useLiveGraph";
+import { addressOf, MAX_NODES_IN_LINK } from "./view";
+
+interface Props {
+  explorer: Explorer;
+  /** The saved graph, if it is one. */
+  resourceId?: string;
+  actions: ReactNode;
+}
+
+export function Screen({ explorer, resourceId, actions }: Props) {
+  useLiveGraph(explorer);
+  return (
+    <ExplorerContext value={explorer}>
+      <div className="lineage">
+        <TopBar title="Data Lineage" resourceId={resourceId}>
+          <BranchSettings />
+          {actions}
+          <ExportMenu />
+        </TopBar>
+        <div className="lineage-body">
+          <main>
+            <Toolbar />
+            <Legend />
+            <ReactFlowProvider>
+              <GraphCanvas />
+            </ReactFlowProvider>
+            <BottomTabs />
+          </main>
+          <SidePanels />
+        </div>
+      </div>
+    </ExplorerContext>
+  );
+}
+
+function ExportMenu() {
+  const explorer = useExplorer();
+  const isEmpty = useLineage((state) => !state.graph.nodes.length);
+  const fits = useLineage((state) => Object.keys(state.view.nodes).length <= MAX_NODES_IN_LINK);
+  function exportSvg() {
+    const { graph, positions, view } = explorer.state;
+    downloadText(toSvg(graph.nodes, positions, view), "lineage.svg");
+  }
+  return (
+    <MenuButton variant="minimal" icon="export" text="Export" disabled={isEmpty}>
+      <MenuItem icon="media" text="Export graph to SVG" onClick={exportSvg} />
+      <MenuItem
+        icon="link"
+        text={fits ? "Copy link to this view" : "Too large for a link: save the graph"}
+        disabled={!fits}
+        onClick={() => copyText(location.origin + addressOf(explorer.state.view))}
+      />
+    </MenuButton>
+  );
+}

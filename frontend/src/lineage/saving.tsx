@@ -1,0 +1,51 @@
+import { Button } from "@blueprintjs/core";
+import { useState } from "react";
+import { useNavigate } from "react-router";
+
+import { api, data } from "../api/client";
+import { FolderField } from "../files/FolderField";
+import { urlOf } from "../files/kinds";
+import { NameDialog } from "../files/NameDialog";
+import { ResourcePicker } from "../files/ResourcePicker";
+import { closeDialog, openDialog } from "../shell/dialogs";
+import { useMe } from "../shell/me";
+import { useExplorer, useLineage } from "./explorer";
+import type { View } from "./view";
+
+/** The state of a navigation that loses nothing, since the view went with it. */
+export const KEPT = { kept: true };
+
+export function SaveAsButton({ text }: { text: string }) {
+  const explorer = useExplorer();
+  const isEmpty = useLineage((state) => !state.graph.nodes.length);
+  const save = () => openDialog(<SaveDialog snapshot={explorer.pinned()} />);
+  return <Button variant="minimal" icon="floppy-disk" text={text} disabled={isEmpty} onClick={save} />;
+}
+
+function SaveDialog({ snapshot }: { snapshot: View }) {
+  const navigate = useNavigate();
+  const [folderId, setFolderId] = useState(useMe().home_id);
+  async function create(name: string) {
+    const { id } = await data(api.POST("/api/graphs", { body: { name, folder_id: folderId, snapshot } }));
+    await navigate(urlOf({ id, kind: "graph" }), { state: KEPT });
+  }
+  return (
+    <NameDialog title="Save graph" confirmText="Save" onSubmit={create}>
+      <FolderField folderId={folderId} onChange={setFolderId} />
+    </NameDialog>
+  );
+}
+
+export function OpenButton() {
+  const navigate = useNavigate();
+  const picker = (
+    <ResourcePicker
+      title="Open graph"
+      kinds={["graph"]}
+      confirmText="Open"
+      onPick={([graph]) => navigate(urlOf(graph))}
+      onClose={closeDialog}
+    />
+  );
+  return <Button variant="minimal" icon="folder-open" text="Open graph" onClick={() => openDialog(picker)} />;
+}

@@ -1,0 +1,93 @@
+import "./notifications.css";
+
+import { Button, PopoverNext } from "@blueprintjs/core";
+import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { Link } from "react-router";
+
+import { api, data, type Schemas } from "../api/client";
+import { useLive } from "../api/live";
+import { errorMessage } from "../ui/toast";
+import { fullTime, relativeTime } from "../ui/time";
+
+const CHANGES = ["inbox", "access", "watching"];
+
+/** The bell in the top bar. */
+export function Inbox() {
+  const [isOpen, setOpen] = useState(false);
+  const inbox = useInfiniteQuery({
+    queryKey: ["inbox"],
+    queryFn: ({ pageParam: before }) => data(api.GET("/api/inbox", { params: { query: { before } } })),
+    initialPageParam: undefined as number | undefined,
+    getNextPageParam: ({ entries, more }) => (more ? entries.at(-1)?.id : undefined),
+  });
+  const reading = useMutation({
+    mutationFn: (body: Schemas["InboxRange"]) => api.POST("/api/inbox/read", { body }),
+    onSuccess: () => inbox.refetch(),
+  });
+  useLive(null, ({ kind }) => {
+    if (CHANGES.includes(kind)) void inbox.refetch();
+  });
+  const entries = inbox.data?.pages.flatMap((page) => page.entries) ?? [];
+  const unread = inbox.data?.pages[0].unread ?? 0;
+
+  const content = (
+    <section className="inbox" aria-label="Notifications">
+      <header className="row">
+        <b className="grow">Notifications</b>
+        <Button
+          variant="minimal"
+          size="small"
+          text="Mark all as read"
+          disabled={!unread}
+          onClick={() => reading.mutate({ first: 0, last: entries[0].id })}
+        />
+      </header>
+      <div className="inbox-entries">
+        {entries.map(({ id, title, body, url, created_at, read }) => (
+          <Link
+            key={id}
+            to={url}
+            className={read ? "" : "unread"}
+            onClick={() => {
+              reading.mutate({ first: id, last: id });
+              setOpen(false);
+            }}
+          >
+            <b>{title}</b>
+            <time className="muted" title={fullTime(created_at)}>
+              {relativeTime(created_at)}
+            </time>
+            <p className="muted">{body}</p>
+          </Link>
+        ))}
+        {inbox.hasNextPage && <Button fill variant="minimal" text="Show older" onClick={() => inbox.fetchNextPage()} />}
+        {entries.length === 0 && (
+          <p className="inbox-empty muted">
+            {inbox.error
+              ? errorMessage(inbox.error)
+              : "Nothing yet. Watch a dataset on its Health tab to hear of failures."}
+          </p>
+        )}
+      </div>
+    </section>
+  );
+  return (
+    <PopoverNext
+      animation="minimal"
+      arrow={false}
+      placement="bottom-end"
+      isOpen={isOpen}
+      onInteraction={setOpen}
+      content={content}
+    >
+      <Button
+        variant="minimal"
+        icon="notifications"
+        className="inbox-bell"
+        aria-label={unread ? `Notifications, ${unread} unread` : "Notifications"}
+        data-unread={unread > 99 ? "99+" : unread || undefined}
+      />
+    </PopoverNext>
+  );
+}

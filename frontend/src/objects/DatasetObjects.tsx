@@ -1,0 +1,38 @@
+import { Button, Menu, MenuDivider, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { useQuery } from "@tanstack/react-query";
+import { useNavigate } from "react-router";
+
+import { api, data } from "../api/client";
+import { type Dataset, datasetKey, MASTER } from "../dataset/useDataset";
+import { KINDS, urlOf } from "../files/kinds";
+import { openDialog } from "../shell/dialogs";
+import { NewTypeDialog } from "./TypeDialog";
+import { EditsWaiting } from "./Writeback";
+
+/** For the dataset's page: the edits that it lacks, the types that it backs, and the way to define one. */
+export function DatasetObjects({ dataset: { id, head }, branch }: { dataset: Dataset; branch: string }) {
+  const navigate = useNavigate();
+  const found = useQuery({
+    queryKey: [...datasetKey(id), "ontology", branch],
+    queryFn: () => data(api.GET("/api/datasets/{id}/ontology", { params: { path: { id }, query: { branch } } })),
+  }).data;
+  if (!found) return null;
+  if (found.waiting !== null) return <EditsWaiting count={found.waiting} />;
+  if (!head?.column_count || branch !== MASTER) return null;
+  const define = { text: "Define an object type", onClick: () => openDialog(<NewTypeDialog dataset={id} />) };
+  if (!found.types.length) return <Button variant="minimal" size="small" icon="box" {...define} />;
+  const menu = (
+    <Menu>
+      {found.types.map((type) => (
+        <MenuItem key={type.id} icon={KINDS[type.kind].icon} text={type.name} onClick={() => navigate(urlOf(type))} />
+      ))}
+      <MenuDivider />
+      <MenuItem icon="box" {...define} />
+    </Menu>
+  );
+  return (
+    <PopoverNext content={menu} placement="bottom" animation="minimal">
+      <Button variant="minimal" size="small" icon="box" endIcon="caret-down" text="Objects" />
+    </PopoverNext>
+  );
+}

@@ -1,0 +1,147 @@
+import { Button, Checkbox, Menu, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Fragment, useState } from "react";
+
+import { FormDialog } from "../health/FormDialog";
+import { openDialog } from "../shell/dialogs";
+import { countOf } from "../ui/time";
+import { edit, type Found, type ObjectType, type Values } from "./api";
+import { ObjectPicker, ValueInput } from "./inputs";
+import { type End, endsOf, setLinks } from "./links";
+
+export interface Selection {
+  type: ObjectType;
+  objects: Found[];
+  onDone?: () => void;
+}
+
+const named = (objects: Found[]) => (objects.length === 1 ? objects[0].title : countOf(objects.length, "object"));
+
+export function CreateDialog({ type, onCreated }: { type: ObjectType; onCreated: (key: string) => void }) {
+  const [all, setValues] = useState<Values>({});
+  const primary = type.key;
+  const { [primary]: key, ...values } = all;
+  async function save() {
+    await edit(type, [{ operation: "create", key: key!, values }], `Created ${type.name} ${key}.`);
+    onCreated(key!);
+  }
+  return (
+    <FormDialog title={`New ${type.name}`} confirmText="Create" disabled={!key} onSubmit={save}>
+      <div className="objects-fields">
+        {type.properties
+          .filter(({ column, editable }) => editable || column === type.key)
+          .map(({ column, label, type }) => (
+            <Fragment key={column}>
+              <span className="muted">
+                {label} {column === primary && "(key)"}
+              </span>
+              <ValueInput
+                autoFocus={column === primary}
+                label={label!}
+                type={type}
+                value={all[column]}
+                onChange={(text) => setValues({ ...all, [column]: text })}
+              />
+            </Fragment>
+          ))}
+      </div>
+    </FormDialog>
+  );
+}
+
+export function BulkEditDialog({ type, objects, onDone }: Selection) {
+  const [values, setValues] = useState<Values>({});
+  const edits = objects.map(({ key, version }) => ({ operation: "modify" as const, key, version, values }));
+  function toggle(column: string) {
+    const { [column]: value, ...others } = values;
+    setValues(value === undefined ? { ...others, [column]: null } : others);
+  }
+  return (
+    <FormDialog
+      title={`Edit ${named(objects)}`}
+      confirmText="Save"
+      disabled={!Object.keys(values).length}
+      onSubmit={() => edit(type, edits, `Edited ${named(objects)}.`).then(onDone)}
+    >
+      <span className="muted">Only the ticked properties change. An empty one becomes null.</span>
+      <div className="objects-fields">
+        {type.properties
+          .filter(({ editable }) => editable)
+          .map(({ column, label, type }) => (
+            <Fragment key={column}>
+              <Checkbox
+                label={label}
+                aria-label={`Change ${label}`}
+                checked={column in values}
+                onChange={() => toggle(column)}
+              />
+              <ValueInput
+                label={label!}
+                type={type}
+                value={values[column]}
+                onChange={(text) => setValues({ ...values, [column]: text })}
+              />
+            </Fragment>
+          ))}
+      </div>
+    </FormDialog>
+  );
+}
+
+export function DeleteDialog({ type, objects, onDone }: Selection) {
+  const edits = objects.map(({ key, version }) => ({ operation: "delete" as const, key, version }));
+  return (
+    <FormDialog
+      danger
+      title={`Delete ${named(objects)}`}
+      confirmText="Delete"
+      onSubmit={() => edit(type, edits, `Deleted ${named(objects)}.`).then(onDone)}
+    >
+      <span>The backing dataset keeps its rows. The writeback dataset loses them when it is next built.</span>
+    </FormDialog>
+  );
+}
+
+export function LinkObjectsDialog({ objects, onDone, end, linked }: Selection & { end: End; linked: boolean }) {
+  const [others, setOthers] = useState<Found[]>([]);
+  const verb = linked ? "Link" : "Unlink";
+  return (
+    <FormDialog
+      title={`${verb} ${named(objects)}`}
+      confirmText={verb}
+      disabled={!others.length}
+      onSubmit={() => setLinks(end, objects, others, linked).then(onDone)}
+    >
+      <span className="muted">
+        {linked ? "To" : "From"} {end.other.name}, by {end.link.name}
+      </span>
+      <ObjectPicker
+        label={end.other.name}
+        type={end.other.id}
+        single={end.single}
+        chosen={others}
+        onChange={setOthers}
+      />
+    </FormDialog>
+  );
+}
+
+export function LinkMenu(selection: Selection) {
+  const ends = endsOf(selection.type).filter(({ link }) => link.can_edit);
+  if (!ends.length) return null;
+  const items = ends.flatMap((end) =>
+    [true, false].map((linked) => (
+      <MenuItem
+        key={`${end.id} ${linked}`}
+        icon={linked ? "link" : "unlink"}
+        text={`${linked ? "Link to" : "Unlink from"} ${end.other.name}`}
+        label={end.link.name}
+        onClick={() => openDialog(<LinkObjectsDialog {...selection} end={end} linked={linked} />)}
+      />
+    )),
+  );
+  return (
+    <PopoverNext content={<Menu>{items}</Menu>} placement="bottom-end" animation="minimal">
+      <Button variant="minimal" icon="link" endIcon="caret-down" text="Links" />
+    </PopoverNext>
+  );
+}

@@ -1,0 +1,56 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link, useParams } from "react-router";
+
+import { api, ApiError, data } from "../api/client";
+import "../dataset/dataset.css";
+import { TopBar } from "../shell/TopBar";
+import { Waiting } from "../table/Notice";
+import { Failed } from "../ui/Failed";
+import { at, OBJECTS, useChanges } from "./api";
+import { History } from "./History";
+import "./objects.css";
+import { Datasets, Problem } from "./Writeback";
+
+export function LinkPage() {
+  const id = useParams().id!;
+  const query = useQuery({
+    queryKey: [OBJECTS, "link", id],
+    queryFn: () => data(api.GET("/api/link-types/{id}", at(id))),
+  });
+  const { data: link, error, refetch } = query;
+  useChanges(link?.id);
+  if (!link || error instanceof ApiError) {
+    return (
+      <div className="dataset">
+        <TopBar title="Link type" />
+        {error ? <Failed error={error} retry={refetch} /> : <Waiting retry={refetch} />}
+      </div>
+    );
+  }
+  const { from_type: from, to_type: to, store } = link;
+  return (
+    <div className="dataset">
+      <TopBar resourceId={id} />
+      <div className="dataset-bar row">
+        <span className="ellipsis">
+          <Link to={`/object-types/${from.id}`}>{from.name}</Link> {store ? "↔" : "→"}{" "}
+          <Link to={`/object-types/${to.id}`}>{to.name}</Link>
+        </span>
+        <span className="muted ellipsis grow">
+          {store ? `Many to many, by ${link.columns.join(" and ")}` : `Many to one, by ${link.foreign_key}`}
+        </span>
+        {store && <Datasets store={store} canBuild={link.can_edit} />}
+      </div>
+      {store && <Problem store={store} />}
+      <div className="dataset-panel">
+        <div className="objects-sheet">
+          <span className="muted">
+            Link and unlink from an object's page.
+            {!store && ` That sets ${link.foreign_key}, so it is among the edits of ${from.name}.`}
+          </span>
+          {store && <History id={id} />}
+        </div>
+      </div>
+    </div>
+  );
+}

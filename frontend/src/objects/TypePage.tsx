@@ -1,0 +1,86 @@
+import { Button, Tab, Tabs } from "@blueprintjs/core";
+import { useParams, useSearchParams } from "react-router";
+
+import { ApiError } from "../api/client";
+import "../dataset/dataset.css";
+import { MASTER } from "../dataset/useDataset";
+import "../health/health.css";
+import { ExploreDatasetButton } from "../lineage/links";
+import { openDialog } from "../shell/dialogs";
+import { TopBar } from "../shell/TopBar";
+import { Waiting } from "../table/Notice";
+import { Failed } from "../ui/Failed";
+import { ActionList } from "./actions/ActionList";
+import { useChanges, useType } from "./api";
+import { History } from "./History";
+import { LinkDialog } from "./LinkDialog";
+import { ObjectBrowser } from "./ObjectBrowser";
+import { ObjectPanel } from "./ObjectPanel";
+import "./objects.css";
+import { EditTypeDialog } from "./TypeDialog";
+import { Datasets, Problem } from "./Writeback";
+
+const TABS = { objects: "Objects", edits: "Edits", actions: "Actions" };
+
+export function TypePage() {
+  const id = useParams().id!;
+  const [search, setSearch] = useSearchParams();
+  const { data: type, error, refetch } = useType(id);
+  useChanges(type?.id);
+  if (!type || error instanceof ApiError) {
+    return (
+      <div className="dataset">
+        <TopBar title="Object type" />
+        {error ? <Failed error={error} retry={refetch} /> : <Waiting retry={refetch} />}
+      </div>
+    );
+  }
+  const tab = Object.keys(TABS).find((tab) => tab === search.get("tab")) ?? "objects";
+  const key = search.get("key");
+  const isEditor = type.role !== "viewer";
+  return (
+    <div className="dataset" key={id}>
+      <TopBar resourceId={id}>
+        {isEditor && (
+          <>
+            <Button
+              variant="minimal"
+              icon="properties"
+              text="Definition"
+              onClick={() => openDialog(<EditTypeDialog type={type} />)}
+            />
+            <Button
+              variant="minimal"
+              icon="link"
+              text="Define a link type"
+              onClick={() => openDialog(<LinkDialog from={id} />)}
+            />
+          </>
+        )}
+        <ExploreDatasetButton id={id} branch={MASTER} />
+      </TopBar>
+      <div className="dataset-bar row">
+        <Tabs id="type" animate={false} selectedTabId={tab} onChange={(to) => setSearch({ tab: String(to) })}>
+          {Object.entries(TABS).map(([id, title]) => (
+            <Tab key={id} id={id} title={title} />
+          ))}
+        </Tabs>
+        <span className="grow" />
+        <Datasets store={type.store} canBuild={isEditor} />
+      </div>
+      <Problem store={type.store} />
+      {tab === "objects" ? (
+        <div className="objects-split">
+          <ObjectBrowser key={type.version} type={type} opened={key} onOpen={(key) => setSearch({ key })} />
+          {key !== null && <ObjectPanel key={key} type={type} objectKey={key} onClose={() => setSearch({})} />}
+        </div>
+      ) : (
+        <div className="dataset-panel">
+          <div className="objects-sheet">
+            {tab === "edits" ? <History id={id} type={type} /> : <ActionList type={type} />}
+          </div>
+        </div>
+      )}
+    </div>
+  );
+}

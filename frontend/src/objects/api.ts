@@ -1,0 +1,68 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+
+import { api, data, type Schemas } from "../api/client";
+import { useLive } from "../api/live";
+import { refetch } from "../files/refetch";
+import { showError, showToast } from "../ui/toast";
+
+export type ObjectType = Schemas["ObjectTypeInfo"];
+export type Property = Schemas["TypedProperty"];
+export type LinkType = Schemas["LinkTypeInfo"];
+export type Found = Schemas["FoundObject"];
+export type Values = Found["values"];
+export type Action = Schemas["ActionInfo"];
+
+export const OBJECTS = "objects";
+export const at = <Id>(id: Id) => ({ params: { path: { id } } });
+export const refresh = () => refetch([OBJECTS]);
+export const objectUrl = (type: string, key: string) => `/object-types/${type}?${new URLSearchParams({ key })}`;
+export const canEdit = (type: ObjectType) => type.role !== "viewer" && type.properties.some((entry) => entry.editable);
+export const labelOf = (type: ObjectType, column: string) =>
+  type.properties.find((entry) => entry.column === column)?.label ?? column;
+
+/** Fetches everything about objects again when this resource says that something changed. */
+export function useChanges(id: string | null | undefined) {
+  useLive(id ?? null, ({ kind }) => {
+    if (id && ["objects", "jobs", "watching", "access", "resource"].includes(kind)) void refresh();
+  });
+}
+
+export const useTypes = () => useQuery({ queryKey: [OBJECTS, "types"], queryFn: () => data(api.GET("/api/ontology")) });
+
+export const useType = (id: string | null | undefined) =>
+  useQuery({
+    queryKey: [OBJECTS, "type", id],
+    queryFn: () => data(api.GET("/api/object-types/{id}", at(id!))),
+    enabled: !!id,
+  });
+
+export const useSearch = (id: string, body: Schemas["ObjectQuery"]) =>
+  useQuery({
+    queryKey: [OBJECTS, "search", id, body],
+    queryFn: ({ signal }) => data(api.POST("/api/object-types/{id}/search", { ...at(id), body, signal })),
+    placeholderData: keepPreviousData,
+  });
+
+/** Waits for a change, shows it everywhere, and offers to undo it. */
+export async function applied(call: Promise<{ data?: Schemas["EditsApplied"] }>, message: string, back = "Undo") {
+  const { submission } = await data(call);
+  await refresh();
+  if (!submission) return showToast({ message: "Nothing changed." });
+  showToast({
+    message,
+    icon: "tick",
+    timeout: 8000,
+    action: { text: back, onClick: () => undo(submission, back === "Redo") },
+  });
+}
+
+export function undo(submission: string, isRedo = false) {
+  applied(
+    api.POST("/api/submissions/{id}/undo", at(submission)),
+    isRedo ? "Redone." : "Undone.",
+    isRedo ? "Undo" : "Redo",
+  ).catch(showError);
+}
+
+export const edit = (type: ObjectType, edits: Schemas["ObjectEdit"][], message: string) =>
+  applied(api.POST("/api/object-types/{id}/edits", { ...at(type.id), body: { edits } }), message);

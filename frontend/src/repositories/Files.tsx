@@ -1,0 +1,136 @@
+import { AnchorButton, Icon, type IconName, NonIdealState, SegmentedControl } from "@blueprintjs/core";
+import { Fragment, useState } from "react";
+import { Link, useSearchParams } from "react-router";
+
+import { api, data } from "../api/client";
+import { CodeEditor } from "../code/CodeEditor";
+import { Notice, Waiting } from "../table/Notice";
+import { Failed } from "../ui/Failed";
+import { Markdown } from "../ui/Markdown";
+import { Pager } from "../ui/Pager";
+import { formatSize } from "../ui/time";
+import { type Entry, fetchContent, type Opened, useGitObject } from "./api";
+import { languageOf } from "./languages";
+import { baseName, downloadUrl, folderOf, linkedPath, repositoryUrl } from "./links";
+
+const PAGE = 200;
+const ICONS: Record<Entry["kind"], IconName> = {
+  folder: "folder-close",
+  file: "document",
+  executable: "console",
+  link: "link",
+  submodule: "git-repo",
+};
+
+const usePlace = ({ id, tip }: Opened, path: string) =>
+  useGitObject([id, tip, path], () =>
+    data(api.GET("/api/repositories/{id}/files", { params: { path: { id }, query: { at: tip, path } } })),
+  );
+
+/** The tree beside the open file. A folder shows its README. */
+export function Files({ opened }: { opened: Opened }) {
+  const path = useSearchParams()[0].get("path") ?? "";
+  const { data: place, error, refetch } = usePlace(opened, path);
+  const isReadme = (entry: Entry) => entry.kind === "file" && /^readme(\.md|\.txt)?$/i.test(baseName(entry.path));
+  const file = place?.entry.kind === "folder" ? place.children.find(isReadme) : place?.entry;
+  return (
+    <div className="repository-files">
+      <nav aria-label="File tree">
+        <Folder opened={opened} path="" current={path} />
+      </nav>
+      {error ? (
+        <Failed error={error} retry={refetch} />
+      ) : !place ? (
+        <Waiting retry={refetch} />
+      ) : !file ? (
+        <Notice>{place.children.length ? "Choose a file." : "There are no files here."}</Notice>
+      ) : file.kind === "submodule" ? (
+        <NonIdealState icon="git-repo" title="Submodule" description={`Commit ${file.id} of another repository.`} />
+      ) : (
+        <File key={file.path} opened={opened} file={file} />
+      )}
+    </div>
+  );
+}
+
+function Folder({ opened, path, current }: { opened: Opened; path: string; current: string }) {
+  const children = usePlace(opened, path).data?.children ?? [];
+  const [turnedTo, setOffset] = useState<number>();
+  const [toggled, setToggled] = useState(new Map<string, boolean>());
+  const holdsCurrent = (entry: Entry) => `${current}/`.startsWith(`${entry.path}/`);
+  const offset = turnedTo ?? Math.floor(Math.max(children.findIndex(holdsCurrent), 0) / PAGE) * PAGE;
+  return (
+    <>
+      {children.slice(offset, offset + PAGE).map((entry) => {
+        const isFolder = entry.kind === "folder";
+        const isOpen = isFolder && (toggled.get(entry.path) ?? (holdsCurrent(entry) || children.length === 1));
+        return (
+          <Fragment key={entry.path}>
+            <Link
+              className="row"
+              to={repositoryUrl(opened.id, opened.at, entry.path)}
+              title={entry.path}
+              aria-current={entry.path === current}
+              aria-expanded={isFolder ? isOpen : undefined}
+              onClick={() => isFolder && setToggled(new Map(toggled).set(entry.path, !isOpen))}
+            >
+              <Icon icon={isOpen ? "folder-open" : ICONS[entry.kind]} size={14} className="muted" />
+              <span className="ellipsis">{baseName(entry.path)}</span>
+            </Link>
+            {isOpen && (
+              <div className="repository-subtree">
+                <Folder opened={opened} path={entry.path} current={current} />
+              </div>
+            )}
+          </Fragment>
+        );
+      })}
+      <Pager offset={offset} size={PAGE} total={children.length} onChange={setOffset} />
+    </>
+  );
+}
+
+/** Long or deeply nested Markdown would hold up the page, so it shows as source. */
+const isRenderable = (text: string) => text.length <= 50_000 && !/(?:[>*_[] ?|[+-] |\d[.)] ){200}/.test(text);
+
+function File({ opened: { id, at }, file }: { opened: Opened; file: Entry }) {
+  const { data: content, error, refetch } = useGitObject([id, file.id], () => fetchContent(id, file.id));
+  const [mode, setMode] = useState("Preview");
+  if (!content) return <Waiting error={error} retry={refetch} />;
+  const { text } = content;
+  const language = file.kind === "link" ? "text" : languageOf(file.path);
+  const hasPreview = language === "markdown" && text !== null && isRenderable(text);
+  const resolve = (link: string) => {
+    const path = linkedPath(file.path, link);
+    return path === null ? link : repositoryUrl(id, at, path);
+  };
+  return (
+    <section aria-label={file.path}>
+      <header className="row">
+        <span className="grow ellipsis" title={file.path}>
+          {folderOf(file.path) && <span className="muted">{folderOf(file.path)}/</span>}
+          <strong>{baseName(file.path)}</strong>
+        </span>
+        <span className="muted">{file.kind === "link" ? "Symbolic link" : formatSize(content.size)}</span>
+        {hasPreview && (
+          <SegmentedControl
+            size="small"
+            options={["Preview", "Source"].map((value) => ({ value, label: value }))}
+            value={mode}
+            onValueChange={setMode}
+          />
+        )}
+        <AnchorButton variant="minimal" icon="download" text="Download" href={downloadUrl(id, file)} />
+      </header>
+      {text === null ? (
+        <Notice>{content.is_binary ? "This is a binary file." : "This file is too large to show."}</Notice>
+      ) : hasPreview && mode === "Preview" ? (
+        <article>
+          <Markdown resolve={resolve}>{text}</Markdown>
+        </article>
+      ) : (
+        <CodeEditor key={file.id} readOnly value={text} language={language} label="File contents" />
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,117 @@
+import { Button, InputGroup, MenuItem } from "@blueprintjs/core";
+import { Select } from "@blueprintjs/select";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+
+import { api, data, type Schemas } from "../api/client";
+import { FolderField } from "../files/FolderField";
+import { KINDS } from "../files/kinds";
+import { fetchResource } from "../files/useResource";
+import { Refusal } from "../ui/Refusal";
+import { errorMessage } from "../ui/toast";
+import "./repositories.css";
+
+export type RepositoryChoice = Schemas["RepositoryChoice"];
+
+interface Props {
+  value: RepositoryChoice | null;
+  onChange: (choice: RepositoryChoice) => void;
+  /** Where a new repository goes, unless the user says otherwise. */
+  folderId: string;
+}
+
+/** Finds a repository that the user may write, or creates one. */
+export function RepositoryPicker({ value, onChange, folderId }: Props) {
+  const [search, setSearch] = useState("");
+  const [creating, setCreating] = useState(false);
+  const found = useQuery({
+    queryKey: ["files", "repositories", search],
+    queryFn: () => data(api.GET("/api/repositories", { params: { query: { search } } })),
+    placeholderData: keepPreviousData,
+  });
+  if (creating) {
+    const finish = (created?: RepositoryChoice) => {
+      setCreating(false);
+      if (!created) return;
+      onChange(created);
+      void found.refetch();
+    };
+    return <NewRepository startIn={folderId} onDone={finish} />;
+  }
+  const nothing = found.error ? errorMessage(found.error) : found.data ? "None that you may edit." : "Searching…";
+  return (
+    <div className="row repository-picker">
+      <Select
+        fill
+        className="grow"
+        items={found.data ?? []}
+        itemsEqual="id"
+        query={search}
+        onQueryChange={setSearch}
+        onItemSelect={(item) => onChange(item)}
+        inputProps={{ placeholder: "Search repositories", maxLength: 255 }}
+        popoverProps={{ minimal: true, matchTargetWidth: true }}
+        noResults={<MenuItem disabled text={nothing} />}
+        itemRenderer={(item, { handleClick, modifiers, ref }) => (
+          <MenuItem
+            key={item.id}
+            ref={ref}
+            roleStructure="listoption"
+            active={modifiers.active}
+            selected={item.id === value?.id}
+            text={item.path}
+            onClick={handleClick}
+          />
+        )}
+      >
+        <Button
+          fill
+          ellipsizeText
+          alignText="start"
+          icon={KINDS.repository.icon}
+          endIcon="caret-down"
+          text={value?.path ?? "Select Repository"}
+        />
+      </Select>
+      <Button icon="plus" text="New repository" onClick={() => setCreating(true)} />
+    </div>
+  );
+}
+
+/** Not a form, since it lies inside its caller's. */
+function NewRepository({ startIn, onDone }: { startIn: string; onDone: (created?: RepositoryChoice) => void }) {
+  const [name, setName] = useState("");
+  const [folderId, setFolderId] = useState(startIn);
+  const creating = useMutation({
+    async mutationFn() {
+      const { id } = await data(api.POST("/api/repositories", { body: { name: name.trim(), folder_id: folderId } }));
+      return fetchResource(id);
+    },
+    onSuccess: (created) => onDone(created),
+    meta: { showsItsOwnError: true },
+  });
+  const create = () => name.trim() && !creating.isPending && creating.mutate();
+  return (
+    <div className="repository-stack">
+      <div className="row">
+        <InputGroup
+          autoFocus
+          className="grow"
+          aria-label="Repository name"
+          placeholder="Repository name"
+          value={name}
+          onValueChange={setName}
+          onKeyDown={(event) => {
+            if (event.key !== "Enter") return;
+            event.preventDefault();
+            create();
+          }}
+        />
+        <Button text="Create" disabled={!name.trim()} loading={creating.isPending} onClick={create} />
+        <Button variant="minimal" icon="cross" aria-label="Choose an existing repository" onClick={() => onDone()} />
+      </div>
+      <FolderField folderId={folderId} onChange={setFolderId} />
+      <Refusal error={creating.error} />
+    </div>
+  );
+}

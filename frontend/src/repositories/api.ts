@@ -1,0 +1,41 @@
+import { useQuery } from "@tanstack/react-query";
+
+import { api, data, type Schemas } from "../api/client";
+import { useLive } from "../api/live";
+import { refetch } from "../files/refetch";
+
+export type Commit = Schemas["GitCommit"];
+export type Branch = Schemas["GitBranch"];
+export type Entry = Schemas["GitEntry"];
+export type Change = Schemas["GitChange"];
+
+/** What every view of a repository is told. */
+export interface Opened {
+  id: string;
+  branches: Branch[];
+  defaultBranch: string;
+  mayEdit: boolean;
+  /** The branch or commit in the address, and the commit that it stands for. */
+  at: string;
+  tip: string;
+}
+
+export const refreshRepository = (id: string) => refetch(["repository", id]);
+
+/** Its branches, kept up to date. */
+export function useRepository(id: string) {
+  useLive(id, ({ kind }) => {
+    if (["repository", "watching", "denied", "access"].includes(kind)) void refreshRepository(id);
+  });
+  return useQuery({
+    queryKey: ["repository", id],
+    queryFn: () => data(api.GET("/api/repositories/{id}", { params: { path: { id } } })),
+  });
+}
+
+/** For what is named by a git id, and so never changes. */
+export const useGitObject = <T>(key: unknown[], queryFn: () => Promise<T>) =>
+  useQuery({ queryKey: ["git", ...key], queryFn, staleTime: Infinity });
+
+export const fetchContent = (id: string, blob: string) =>
+  data(api.GET("/api/repositories/{id}/blobs/{blob}", { params: { path: { id, blob } } }));

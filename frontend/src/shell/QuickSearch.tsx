@@ -1,0 +1,97 @@
+import { Button, Dialog, InputGroup, NonIdealState } from "@blueprintjs/core";
+import { type KeyboardEvent, useEffect, useState } from "react";
+import { useNavigate } from "react-router";
+
+import { KindIcon } from "../files/KindIcon";
+import { locationOf, urlOf } from "../files/kinds";
+import { ResourceList } from "../files/ResourceList";
+import { rowAfterKey } from "../files/selection";
+import { useListing } from "../files/useListing";
+import { countOf } from "../ui/time";
+import { closeDialog, openDialog } from "./dialogs";
+
+const SHOWN = 10;
+
+export function QuickSearch() {
+  useEffect(() => {
+    function onKeyDown(event: globalThis.KeyboardEvent) {
+      if (event.key !== "k" || !(event.ctrlKey || event.metaKey) || event.shiftKey || event.defaultPrevented) return;
+      event.preventDefault();
+      openDialog(<SearchDialog />);
+    }
+    addEventListener("keydown", onKeyDown);
+    return () => removeEventListener("keydown", onKeyDown);
+  }, []);
+  return (
+    <Button
+      variant="minimal"
+      icon="search"
+      aria-label="Search files"
+      title="Search files (Ctrl+K)"
+      onClick={() => openDialog(<SearchDialog />)}
+    />
+  );
+}
+
+function SearchDialog() {
+  const navigate = useNavigate();
+  const [search, setSearch] = useState("");
+  const [cursor, setCursor] = useState<string>();
+  const listing = useListing({ place: search ? "all" : "recent", search, order: "-time", limit: SHOWN });
+  const items = listing.items.slice(0, SHOWN);
+  const active = items.find((item) => item.id === cursor) ?? items.at(0);
+  const allResults = `/search?q=${encodeURIComponent(search)}`;
+
+  function go(url: string) {
+    closeDialog();
+    void navigate(url);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    // Rows that answer an earlier search must not be opened.
+    if (event.key === "Enter") go(active && !listing.pages.isPlaceholderData ? urlOf(active) : allResults);
+    else if (["ArrowUp", "ArrowDown"].includes(event.key)) {
+      const ids = items.map((item) => item.id);
+      setCursor(rowAfterKey(ids, active?.id, event.key));
+    } else return;
+    event.preventDefault();
+  }
+
+  return (
+    <Dialog isOpen onClose={closeDialog} className="quick-search" transitionDuration={0}>
+      <InputGroup
+        autoFocus
+        size="large"
+        leftIcon="search"
+        placeholder="Search workbooks, datasets and folders"
+        maxLength={255}
+        value={search}
+        onValueChange={setSearch}
+        onKeyDown={onKeyDown}
+      />
+      <ResourceList
+        listing={{ ...listing, items, more: false }}
+        selection={{ ids: new Set(active && [active.id]), cursor: active?.id }}
+        onSelect={(selection) => setCursor(selection.cursor)}
+        onOpen={(item) => go(urlOf(item))}
+        rowProps={(item) => ({ onClick: () => go(urlOf(item)) })}
+        empty={<NonIdealState description={search ? "Nothing has that name." : "Type part of a name."} />}
+      >
+        {(item) => (
+          <>
+            <KindIcon kind={item.kind} />
+            <span className="grow ellipsis">{item.name}</span>
+            <span className="muted ellipsis">{locationOf(item)}</span>
+          </>
+        )}
+      </ResourceList>
+      {search && listing.total > SHOWN && (
+        <Button
+          variant="minimal"
+          text={`Show all ${countOf(listing.total, "result")}`}
+          onClick={() => go(allResults)}
+        />
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,152 @@
+import { Button, Icon } from "@blueprintjs/core";
+import { useState } from "react";
+import { Link } from "react-router";
+
+import { CodeEditor } from "../code/CodeEditor";
+import { urlOf } from "../files/kinds";
+import { openDialog } from "../shell/dialogs";
+import { useColumns } from "../workbook/node/ColumnList";
+import { useEditors } from "../workbook/editor/requests";
+import { useSession, useWorkbook } from "../workbook/state/context";
+import { mayTryEdit, type Node } from "../workbook/state/types";
+import { type Setting, titleOf, useTemplate, useTemplateChanges } from "./api";
+import { ChoiceField, ValueField } from "./fields";
+import { entriesOf, type Entry, familyOf, nodeFor, pinOf } from "./instance";
+import "./templates.css";
+import { UpdateDialog } from "./UpdateDialog";
+
+/** The Logic tab of a node that came from a template. */
+export function InstanceForm({ node }: { node: Node }) {
+  const session = useSession();
+  const pin = pinOf(node);
+  const nodes = useWorkbook((state) => state.nodes);
+  const readOnly = useWorkbook((state) => !mayTryEdit(state));
+  const [wantsCode, setWantsCode] = useState(false);
+  const [showsGroup, setShowsGroup] = useState(false);
+  // A click on an error's line asks for the code.
+  const showsCode = useEditors((editors) => editors.wanted?.id === node.id) || wantsCode;
+  const family = familyOf(Object.values(nodes), node);
+  const entries = entriesOf(family, showsGroup ? family : [node]);
+  const found = useTemplate(pin.id);
+  const latest = found.isError ? undefined : found.data;
+  const isFile = latest && latest.author !== null;
+  useTemplateChanges(isFile ? pin.id : null);
+
+  function toggleView() {
+    setWantsCode(!showsCode);
+    useEditors.setState({ wanted: null });
+  }
+
+  return (
+    <div className="template-instance">
+      <div className="template-bar row">
+        <Icon icon="cube" size={14} color="var(--muted)" />
+        <span className="grow ellipsis" title={latest?.content.description}>
+          {isFile ? <Link to={urlOf({ id: pin.id, kind: "template" })}>{latest.title}</Link> : pin.title}
+          <span className="muted"> v{pin.version}</span>
+        </span>
+        {latest && latest.version > pin.version && !readOnly && (
+          <Button
+            size="small"
+            intent="primary"
+            variant="outlined"
+            text={`Update to v${latest.version}…`}
+            onClick={() => openDialog(<UpdateDialog session={session} family={family} latest={latest} />)}
+          />
+        )}
+        {family.length > 1 && !showsCode && (
+          <Button
+            size="small"
+            variant="minimal"
+            text="View Group"
+            active={showsGroup}
+            onClick={() => setShowsGroup(!showsGroup)}
+          />
+        )}
+        <Button
+          size="small"
+          variant="minimal"
+          icon={showsCode ? "form" : "code"}
+          text="Toggle View"
+          onClick={toggleView}
+        />
+      </div>
+      {showsCode ? (
+        <>
+          <div className="template-code">
+            <CodeEditor readOnly value={node.code} language={pin.step.language} label={`Code of ${node.name}`} />
+          </div>
+          <div className="template-bar row">
+            <span className="grow muted">This code follows the form.</span>
+            <Button
+              size="small"
+              text="Convert to code"
+              disabled={readOnly}
+              onClick={() => session.edit({ op: "detach_template", id: node.id })}
+            />
+          </div>
+        </>
+      ) : (
+        <div className="template-form" role="form" aria-label={`Parameters of ${node.name}`}>
+          {entries.map((entry) => (
+            <Field key={entry.parameter.name} entry={entry} family={family} node={node} disabled={readOnly} />
+          ))}
+          {!entries.length && <span className="muted">It has no parameters.</span>}
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Field({ entry, family, node, disabled }: { entry: Entry; family: Node[]; node: Node; disabled: boolean }) {
+  const session = useSession();
+  const { parameter, users } = entry;
+  const nodes = useWorkbook((state) => state.nodes);
+  const source = nodeFor(family, parameter.source);
+  const known = useColumns(source ? [source] : []);
+  const columns = source ? known?.[source] : undefined;
+  // Shown until the server has answered, so that quick picks add up.
+  const [sent, setSent] = useState<{ value: Setting }>();
+  const { value } = sent ?? entry;
+
+  async function onChange(value: Setting) {
+    const sending = { value };
+    setSent(sending);
+    await session.edit({ op: "fill_template", id: node.id, values: { [parameter.name]: value } });
+    setSent((last) => (last === sending ? undefined : last));
+  }
+
+  const field = { label: titleOf(parameter), disabled, onChange };
+  const has = (name: unknown) => columns!.some((column) => column.name.toLowerCase() === String(name).toLowerCase());
+  const unknown = columns ? [value ?? []].flat().filter((name) => !has(name)) : [];
+  const parents = Object.values(nodes).filter((other) => other !== node && !users.includes(other));
+  return (
+    <>
+      <span className="template-label row">
+        <span className="ellipsis" title={field.label}>
+          {field.label}
+        </span>
+        {value === null && <Icon icon="dot" size={12} intent="warning" htmlTitle="Needs a value" />}
+        {users.length > 1 && (
+          <Icon icon="link" size={12} htmlTitle={`Shared by ${users.map(({ name }) => name).join(", ")}`} />
+        )}
+      </span>
+      <div>
+        {parameter.type === "dataset" ? (
+          <ChoiceField
+            {...field}
+            value={value as string | null}
+            options={parents.map(({ id, name }) => ({ value: id, label: name }))}
+          />
+        ) : (
+          <ValueField {...field} parameter={parameter} value={value} columns={columns} />
+        )}
+        {unknown.length > 0 && (
+          <small className="template-warning">
+            The last result of {nodes[source!]?.name} has no {unknown.join(", ")}.
+          </small>
+        )}
+      </div>
+    </>
+  );
+}

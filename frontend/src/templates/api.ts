@@ -1,0 +1,62 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+
+import { api, data, queryClient, type Schemas } from "../api/client";
+import { useLive } from "../api/live";
+
+export type Parameter = Required<Schemas["TemplateParameter"]>;
+export type Setting = Parameter["default"];
+export type Step = Required<Schemas["TemplateStep"]>;
+export type Content = Required<Omit<Schemas["TemplateContent"], "parameters" | "steps">> & {
+  parameters: Parameter[];
+  steps: Step[];
+};
+export type Template = Omit<Schemas["TemplateOut"], "content"> & { content: Content };
+export type Pin = Omit<Schemas["TemplatePin"], "parameters" | "step"> & { parameters: Parameter[]; step: Step };
+
+export const PARAMETER_TYPES: Record<Parameter["type"], string> = {
+  dataset: "Dataset",
+  column: "Column",
+  columns: "Columns",
+  text: "Text",
+  number: "Number",
+  select: "Select",
+  multiselect: "Multiselect",
+  boolean: "Boolean",
+  list: "List of texts",
+  numbers: "List of numbers",
+};
+
+export const titleOf = (parameter: Parameter) => parameter.label || parameter.name;
+export const wholeCode = (step?: Step) =>
+  step ? [step.global_code.trim(), step.code].filter(Boolean).join("\n\n\n") : "";
+
+/** By default the latest version. */
+export function useTemplate(id: string, version?: number) {
+  return useQuery({
+    queryKey: ["templates", id, version],
+    queryFn: () =>
+      data(api.GET("/api/templates/{id}", { params: { path: { id }, query: { version } } })) as Promise<Template>,
+  });
+}
+
+export const refreshTemplates = () => queryClient.invalidateQueries({ queryKey: ["templates"] });
+
+/** Fetches templates again when this one changes. */
+export const useTemplateChanges = (id: string | null) =>
+  useLive(id, ({ kind }) => {
+    if (id && ["resource", "watching"].includes(kind)) void refreshTemplates();
+  });
+
+export const useVersions = (id: string) =>
+  useQuery({
+    queryKey: ["templates", id, "versions"],
+    queryFn: () => data(api.GET("/api/templates/{id}/versions", { params: { path: { id } } })),
+  });
+
+export const useTemplateSearch = (search: string) =>
+  useQuery({
+    queryKey: ["templates", "search", search],
+    queryFn: () => data(api.GET("/api/templates", { params: { query: { search } } })) as Promise<Template[]>,
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });

@@ -1,0 +1,31 @@
+import { TagInput, type TagInputProps } from "@blueprintjs/core";
+import { useState } from "react";
+
+interface Props extends Pick<TagInputProps, "className" | "disabled" | "fill" | "placeholder"> {
+  label: string;
+  separator: RegExp;
+  words: string[];
+  onChange: (words: string[]) => void;
+}
+
+/** What is typed counts once the field is left. Blueprint's addOnBlur waits a frame, so a tap on Save would lose it. */
+export function WordsInput({ label, words, onChange, ...props }: Props) {
+  const [typed, setTyped] = useState("");
+  function add() {
+    const added = typed.split(props.separator).flatMap((word) => word.trim() || []);
+    if (added.length) onChange([...words, ...added]);
+    setTyped("");
+  }
+  return (
+    <TagInput
+      {...props}
+      inputProps={{ "aria-label": label, onBlur: add }}
+      tagProps={{ minimal: true }}
+      inputValue={typed}
+      onInputChange={({ currentTarget }) => setTyped(currentTarget.value)}
+      values={words}
+      onChange={(to) => onChange(to as string[])}
+      onAdd={() => setTyped("")}
+    />
+  );
+}

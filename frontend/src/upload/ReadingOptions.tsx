@@ -1,0 +1,85 @@
+import { Button, HTMLSelect, InputGroup, Tag } from "@blueprintjs/core";
+import { useState } from "react";
+import type { Options, Upload } from "./useUpload";
+
+type Option = Exclude<keyof Options, "types">;
+
+const LABELS: Record<Option, string> = {
+  member: "File",
+  sheet: "Sheet",
+  encoding: "Encoding",
+  delimiter: "Separator",
+  quote: "Quotes",
+  header_line: "Header line",
+  footer_rows: "Footer rows",
+  decimal: "Decimal mark",
+  date_order: "Date order",
+  nanoseconds: "Nanoseconds",
+};
+const CHOICES: Partial<Record<Option, string[]>> = {
+  delimiter: ["comma", "semicolon", "tab", "pipe", "space"],
+  decimal: ["point", "comma"],
+  date_order: ["dmy", "mdy"],
+};
+
+function optionsFor({ name }: File): Option[] {
+  if (/\.(parquet|pq)$/i.test(name)) return [];
+  if (/\.(jsonl?|ndjson)(\.gz)?$/i.test(name)) return ["encoding"];
+  const shared: Option[] = ["header_line", "footer_rows", "decimal", "date_order"];
+  return /\.xls[xm]?$/i.test(name) ? shared : ["encoding", "delimiter", ...shared];
+}
+
+/** The answers given so far, each of which can be taken back, and fields to overrule what was detected. */
+export function ReadingOptions({ file, upload }: { file: File; upload: Upload }) {
+  const [isOpen, setOpen] = useState(false);
+  const offered = optionsFor(file);
+  const fields = isOpen ? offered : [];
+  const answered = (Object.keys(LABELS) as Option[]).filter(
+    (option) => upload.options[option] && !fields.includes(option),
+  );
+  return (
+    <div className="row upload-options">
+      {offered.length > 0 && (
+        <Button
+          size="small"
+          variant="minimal"
+          icon="settings"
+          text="Reading options"
+          active={isOpen}
+          onClick={() => setOpen(!isOpen)}
+        />
+      )}
+      {answered.map((option) => (
+        <Tag key={option} minimal onRemove={() => upload.setOption(option, "")}>
+          {LABELS[option]}: {upload.options[option]}
+        </Tag>
+      ))}
+      {fields.map((option) => (
+        <label key={option} className="row muted">
+          {LABELS[option]}
+          <Field option={option} value={String(upload.options[option] ?? "")} onChange={upload.setOption} />
+        </label>
+      ))}
+    </div>
+  );
+}
+
+function Field({ option, value, onChange }: { option: Option; value: string; onChange: Upload["setOption"] }) {
+  const choices = CHOICES[option];
+  if (choices) {
+    const options = [{ value: "", label: "auto" }, ...choices];
+    return (
+      <HTMLSelect minimal value={value} options={options} onChange={(event) => onChange(option, event.target.value)} />
+    );
+  }
+  return (
+    <InputGroup
+      key={value}
+      size="small"
+      defaultValue={value}
+      placeholder={option === "encoding" ? "UTF-8" : "auto"}
+      onBlur={({ target }) => target.value.trim() !== value && onChange(option, target.value.trim())}
+      onKeyDown={(event) => event.key === "Enter" && event.currentTarget.blur()}
+    />
+  );
+}

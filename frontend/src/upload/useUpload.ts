@@ -1,0 +1,133 @@
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
+import { api, ApiError, data, type Schemas } from "../api/client";
+import { sendFile } from "./transfer";
+
+export type Options = Schemas["ReadOptions"];
+export type Mode = "replace" | "append";
+export interface NamedDataset {
+  id: string;
+  name: string;
+}
+export interface Destination {
+  folderId?: string;
+  dataset?: NamedDataset;
+  branch?: string;
+}
+
+export const datasetNameFor = (file: File) =>
+  file.name
+    .replace(/\.(gz|zip)$/i, "")
+    .replace(/\.\w{1,8}$/, "")
+    .trim() || file.name;
+
+function useTransfer(file: File) {
+  const [state, setState] = useState<{ sent: number; id?: string; error?: unknown }>({ sent: 0 });
+  useEffect(() => {
+    const controller = new AbortController();
+    const leave = () => controller.abort();
+    addEventListener("pagehide", leave);
+    sendFile(file, controller.signal, (sent) => setState({ sent })).then(
+      (id) => setState({ sent: file.size, id }),
+      (error: unknown) => controller.signal.aborted || setState({ sent: 0, error }),
+    );
+    return () => {
+      removeEventListener("pagehide", leave);
+      leave();
+    };
+  }, [file]);
+  return state;
+}
+
+/** One file's way into a dataset: transfer, preview under the user's choices, commit. */
+export function useUpload(file: File, destination: Destination, firstMode: Mode, onDone: (datasetId: string) => void) {
+  const transfer = useTransfer(file);
+  const [name, setName] = useState(datasetNameFor(file));
+  const [options, setOptions] = useState<Options>({});
+  const [wantsRaw, setRaw] = useState(false);
+  // A new dataset has no mode, until its name turns out to be taken and the user picks one.
+  const [mode, setMode] = useState<Mode | undefined>(destination.dataset && firstMode);
+  const [clash, setClash] = useState<NamedDataset>();
+  const existing = destination.dataset ?? clash;
+  const append = mode === "append";
+  const params = { path: { upload_id: transfer.id ?? "" } };
+  const reading = {
+    options: append ? { ...options, types: {} } : options,
+    dataset_id: mode && existing?.id,
+    branch: destination.branch,
+    append,
+  };
+
+  const preview = useQuery({
+    queryKey: ["upload", transfer.id, reading],
+    queryFn: ({ signal }) => data(api.POST("/api/uploads/{upload_id}/preview", { params, body: reading, signal })),
+    enabled: !!transfer.id && !wantsRaw,
+    placeholderData: keepPreviousData,
+    staleTime: Infinity,
+    gcTime: 0,
+  });
+  const isNoTable = !!preview.data && !preview.data.table && !preview.data.question;
+  const raw = wantsRaw || isNoTable;
+
+  // A refused type leaves the last table on screen, where the choice can be taken back.
+  const [lastTable, setLastTable] = useState<Schemas["UploadSample"]>();
+  if (preview.data?.table && preview.data.table !== lastTable) setLastTable(preview.data.table);
+
+  const commit = useMutation({
+    meta: { showsItsOwnError: true },
+    mutationFn: () => {
+      const body = { ...reading, folder_id: destination.folderId, name: name.trim(), raw };
+      return data(api.POST("/api/uploads/{upload_id}/commit", { params, body }));
+    },
+    onSuccess: (made) => onDone(made.dataset_id),
+    onError(error) {
+      const id = error instanceof ApiError && error.body.dataset_id;
+      if (typeof id === "string") setClash({ id, name: name.trim() });
+    },
+  });
+
+  const isRead = raw || (!!preview.data?.table && !preview.isFetching);
+  const isUndecided = !!clash && !mode;
+  return {
+    transfer,
+    name,
+    options,
+    mode,
+    existing,
+    raw,
+    isNoTable,
+    isUndecided,
+    isReading: !raw && preview.isFetching,
+    isSaving: commit.isPending,
+    question: raw || preview.isFetching ? undefined : preview.data?.question,
+    table: preview.data?.question ? undefined : lastTable,
+    error: transfer.error ?? (isUndecided ? null : commit.error) ?? (raw ? null : preview.error),
+    canSave: !!transfer.id && isRead && !isUndecided && !!name.trim() && !commit.isPending,
+    save: () => commit.mutate(),
+    setRaw(value: boolean) {
+      commit.reset();
+      setRaw(value);
+    },
+    setMode(value: Mode) {
+      commit.reset();
+      setMode(value);
+    },
+    rename(value: string) {
+      commit.reset();
+      setName(value);
+      setClash(undefined);
+      setMode(undefined);
+    },
+    /** Types go by column name, and any other option may change the columns. */
+    setOption(option: string, value: string) {
+      setLastTable(undefined);
+      setOptions({ ...options, types: {}, [option]: value || undefined });
+    },
+    setType(column: string, type: string) {
+      const others = Object.entries(options.types ?? {}).filter(([other]) => other !== column);
+      setOptions({ ...options, types: Object.fromEntries(type ? [...others, [column, type]] : others) });
+    },
+  };
+}
+
+export type Upload = ReturnType<typeof useUpload>;

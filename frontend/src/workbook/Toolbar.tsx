@@ -1,0 +1,68 @@
+import { Button, ButtonGroup, Divider, SegmentedControl } from "@blueprintjs/core";
+
+import { Colors } from "./canvas/Colors";
+import { CommandButton, CommandItem, MenuButton } from "./commands/controls";
+import { TransformItems } from "./NodeMenu";
+import { useWorkbook } from "./state/context";
+import { mayTryEdit } from "./state/types";
+import { type Ui, useUi } from "./state/ui";
+
+const VIEWS = [
+  { label: "Graph", value: "graph" },
+  { label: "Paths", value: "paths" },
+];
+
+export function Toolbar({
+  showsContents,
+  onContents,
+}: {
+  showsContents: boolean;
+  onContents: (shown: boolean) => void;
+}) {
+  const view = useUi((ui) => ui.view);
+  const editable = useWorkbook(mayTryEdit);
+  const canUndo = useWorkbook((state) => state.undoable.length > 0);
+  const canRedo = useWorkbook((state) => state.redoable.length > 0);
+  return (
+    <div className="workbook-tools row" role="toolbar" aria-label="Graph tools">
+      <Button
+        variant="minimal"
+        size="small"
+        icon={showsContents ? "menu-closed" : "menu-open"}
+        aria-label="Contents"
+        title="Contents"
+        aria-pressed={showsContents}
+        onClick={() => onContents(!showsContents)}
+      />
+      <SegmentedControl
+        size="small"
+        options={VIEWS}
+        value={view}
+        onValueChange={(view) => useUi.setState({ view: view as Ui["view"] })}
+      />
+      <ButtonGroup variant="minimal" size="small">
+        <CommandButton name="import" />
+        <MenuButton icon="plus" text="New Transform" disabled={!editable}>
+          <TransformItems />
+        </MenuButton>
+        <CommandButton name="table" />
+      </ButtonGroup>
+      <span className="grow" />
+      <ButtonGroup variant="minimal" size="small">
+        <CommandButton iconOnly name="undo" disabled={!canUndo} />
+        <CommandButton iconOnly name="redo" disabled={!canRedo} />
+        <Divider />
+        <Colors />
+        <MenuButton icon="layout-hierarchy" text="Layout" disabled={!editable}>
+          <CommandItem name="layOutAll" />
+          <CommandItem name="layOutSelection" />
+          <CommandItem name="layOutByColor" />
+        </MenuButton>
+        <Divider />
+        <CommandButton iconOnly name="zoomOut" />
+        <CommandButton iconOnly name="zoomIn" />
+        <CommandButton iconOnly name="fit" />
+      </ButtonGroup>
+    </div>
+  );
+}

@@ -1,0 +1,29 @@
+import { ButtonGroup } from "@blueprintjs/core";
+
+import { CommandButton, MenuButton } from "../commands/controls";
+import { NodeMenuItems, TransformItems } from "../NodeMenu";
+import { useWorkbook } from "../state/context";
+import { useUi } from "../state/ui";
+
+export function BulkActions() {
+  const selection = useWorkbook((state) => state.selection);
+  const editable = useWorkbook((state) => !state.info?.cannot_edit);
+  const boxing = useUi((ui) => ui.boxing);
+  if (selection.length < 2 || boxing) return null;
+  return (
+    <div className="bulk-actions row" role="toolbar" aria-label="Selected nodes">
+      <strong>{selection.length} selected</strong>
+      <ButtonGroup variant="minimal" size="small">
+        <CommandButton name="run" />
+        <MenuButton icon="plus" text="Add child" disabled={!editable}>
+          <TransformItems ids={selection} />
+        </MenuButton>
+        <CommandButton name="layOutSelection" text="Lay out" />
+        <CommandButton name="delete" />
+        <MenuButton icon="more" aria-label="More actions">
+          <NodeMenuItems ids={selection} />
+        </MenuButton>
+      </ButtonGroup>
+    </div>
+  );
+}

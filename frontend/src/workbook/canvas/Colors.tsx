@@ -1,0 +1,112 @@
+import { Button, EditableText, PopoverNext } from "@blueprintjs/core";
+import { useState } from "react";
+
+import { addGroup, GROUP_COLORS } from "../commands/actions";
+import { useSession, useWorkbook } from "../state/context";
+import type { ColorGroup } from "../state/types";
+import { reveal } from "../state/ui";
+import { countOf } from "../../ui/time";
+
+export function Colors() {
+  return (
+    <PopoverNext content={<Groups />} placement="bottom-end" animation="minimal" arrow={false} enforceFocus={false}>
+      <Button icon="tint" text="Colors" />
+    </PopoverNext>
+  );
+}
+
+function Groups() {
+  const session = useSession();
+  const groups = useWorkbook((state) => state.groups);
+  const editable = useWorkbook((state) => !state.info?.cannot_edit);
+  const [added, setAdded] = useState<string>();
+  return (
+    <div className="color-groups" role="group" aria-label="Colour groups">
+      {groups.map((group) => (
+        <Group key={group.id} group={group} editable={editable} isNew={group.id === added} />
+      ))}
+      {!groups.length && <p className="muted">A group gives related nodes a colour and a label.</p>}
+      <Button
+        variant="minimal"
+        icon="plus"
+        text="New group"
+        alignText="start"
+        disabled={!editable}
+        onClick={async () => setAdded(await addGroup(session, session.state.selection))}
+      />
+    </div>
+  );
+}
+
+function Group({ group, editable, isNew }: { group: ColorGroup; editable: boolean; isNew: boolean }) {
+  const session = useSession();
+  const nodes = useWorkbook((state) => state.nodes);
+  const selection = useWorkbook((state) => state.selection);
+  const [recoloring, setRecoloring] = useState(false);
+  const members = Object.keys(nodes).filter((id) => nodes[id].group === group.id);
+  const change = (changes: Partial<ColorGroup>) => session.edit({ op: "put_group", group: { ...group, ...changes } });
+  const small = { variant: "minimal", size: "small" } as const;
+
+  return (
+    <div role="group" aria-label={group.name}>
+      <div className="row">
+        <button
+          className="swatch"
+          style={{ background: group.color }}
+          aria-label="Change colour"
+          aria-expanded={recoloring}
+          disabled={!editable}
+          onClick={() => setRecoloring(!recoloring)}
+        />
+        <EditableText
+          key={`${group.name} ${isNew}`}
+          className="grow"
+          selectAllOnFocus
+          maxLength={200}
+          placeholder="Group name"
+          isEditing={isNew && /^Group \d+$/.test(group.name)}
+          disabled={!editable}
+          defaultValue={group.name}
+          onConfirm={(name) => name.trim() && name !== group.name && change({ name: name.trim() })}
+        />
+        <Button
+          {...small}
+          text={countOf(members.length, "node")}
+          title="Select them"
+          onClick={() => reveal(...members)}
+        />
+        <Button
+          {...small}
+          icon="plus"
+          aria-label="Add the selection"
+          title="Add the selection"
+          disabled={!editable || !selection.length}
+          onClick={() => session.edit({ op: "update", ids: selection, group: group.id })}
+        />
+        <Button
+          {...small}
+          icon="trash"
+          aria-label="Delete group"
+          title="Delete group"
+          disabled={!editable}
+          onClick={() => session.edit({ op: "delete_group", id: group.id })}
+        />
+      </div>
+      {recoloring && (
+        <div className="row swatches">
+          {Object.entries(GROUP_COLORS).map(([name, color]) => (
+            <button
+              key={name}
+              className="swatch"
+              style={{ background: color }}
+              aria-label={name}
+              title={name}
+              aria-pressed={color === group.color}
+              onClick={() => change({ color })}
+            />
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}

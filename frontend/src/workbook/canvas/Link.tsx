@@ -1,0 +1,32 @@
+import { BaseEdge, type EdgeProps, getBezierPath } from "@xyflow/react";
+import { memo } from "react";
+
+import { useSession, useWorkbook } from "../state/context";
+
+export const Link = memo(function Link(edge: EdgeProps) {
+  const session = useSession();
+  const editable = useWorkbook((state) => !state.info?.cannot_edit);
+  const { source, target, targetX, targetY } = edge;
+  const [path, x, y] = getBezierPath({ ...edge, targetX: targetX - 3 });
+  return (
+    <>
+      <BaseEdge path={path} />
+      <path className="link-arrow" d={`M${targetX + 4} ${targetY}l-8 -4.5v9z`} />
+      {editable && (
+        <g
+          className="link-remove"
+          role="button"
+          aria-label="Remove edge"
+          transform={`translate(${x} ${y})`}
+          onClick={(event) => {
+            event.stopPropagation();
+            void session.edit({ op: "disconnect", source, target });
+          }}
+        >
+          <circle r={9} />
+          <path d="M-3 -3l6 6m0 -6l-6 6" />
+        </g>
+      )}
+    </>
+  );
+});

@@ -1,0 +1,76 @@
+import { type Dimensions, type Rect, useReactFlow, type Viewport } from "@xyflow/react";
+import { type RefObject, useEffect } from "react";
+
+import { useSession } from "../state/context";
+import { placedNodes } from "../state/types";
+import { useUi } from "../state/ui";
+import { fittedClear, MINIMAP_ROOM, panned, revealing } from "./framing";
+import { boundsOf } from "./layout";
+
+const GLIDE_MS = matchMedia("(prefers-reduced-motion)").matches ? 0 : 160;
+// A node must not slide away between the two clicks.
+const DOUBLE_CLICK_MS = 300;
+
+type Framing = (bounds: Rect, size: Dimensions, view: Viewport) => Viewport;
+
+/** Moves the view as the screen asks, and keeps the selected node clear of the panel that opens for it. */
+export function useCamera(frame: RefObject<HTMLElement | null>) {
+  const session = useSession();
+  const flow = useReactFlow();
+
+  useEffect(() => {
+    if (!flow.viewportInitialized) return;
+    let pending = 0;
+    let waiting: ReturnType<typeof setTimeout>;
+    // If the whole graph fits as it is zoomed, none of it need be hidden.
+    const withRest =
+      (framing: Framing): Framing =>
+      (bounds, size, view) => {
+        const whole = boundsOf(placedNodes(session.state));
+        return framing(
+          bounds,
+          { width: size.width - MINIMAP_ROOM, height: size.height },
+          whole.height * view.zoom < size.height ? { ...view, y: panned(whole, size, view).y } : view,
+        );
+      };
+    // A frame later, when the panels have taken their room.
+    function show(ids: string[], framing: Framing, duration = GLIDE_MS) {
+      clearTimeout(waiting);
+      cancelAnimationFrame(pending);
+      pending = requestAnimationFrame(() => {
+        const nodes = placedNodes(session.state, ids);
+        if (!nodes.length || !frame.current) return;
+        const view = framing(boundsOf(nodes), frame.current.getBoundingClientRect(), flow.getViewport());
+        void flow.setViewport(view, { duration, interpolate: "linear" });
+      });
+    }
+
+    const { order, selection } = session.state;
+    const opening: Framing = (bounds, size) => {
+      const whole = fittedClear(bounds, size);
+      return selection.length ? revealing(boundsOf(placedNodes(session.state, selection)), size, whole) : whole;
+    };
+    show(order, opening, 0);
+
+    const stopFollowing = session.store.subscribe((state, old) => {
+      const opensPanel = state.selection.length === 1 && old.selection.length !== 1;
+      if (!opensPanel || useUi.getState().boxing) return;
+      clearTimeout(waiting);
+      waiting = setTimeout(() => show(session.state.selection, withRest(panned)), DOUBLE_CLICK_MS);
+    });
+    const stopObeying = useUi.subscribe(({ revealed, camera, side }, old) => {
+      if (side && !old.side && session.state.selection.length === 1) show(session.state.selection, withRest(panned));
+      // After the selection that it causes, whose own request it replaces.
+      if (revealed && revealed !== old.revealed) queueMicrotask(() => show(revealed.ids, withRest(revealing)));
+      if (!camera || camera === old.camera) return;
+      if ("fit" in camera) show(camera.fit, fittedClear);
+      else void flow.zoomTo(flow.getZoom() * camera.zoom, { duration: GLIDE_MS });
+    });
+    return () => {
+      clearTimeout(waiting);
+      cancelAnimationFrame(pending);
+      stopFollowing();
+      stopObeying();
+    };
+  }, [flow, frame, session]);
+}

@@ -1,0 +1,14 @@
+import { dropTarget } from "../../files/dragging";
+import { fetchResource } from "../../files/useResource";
+import { showError } from "../../ui/toast";
+import { importDatasets } from "../commands/actions";
+import { useSession, useWorkbook } from "../state/context";
+
+/** Handlers that upload dropped files to the output folder and import them. */
+export function useFileDrop() {
+  const session = useSession();
+  const folder = useWorkbook(({ info }) => (info?.cannot_edit ? null : info?.output_folder));
+  if (!folder) return;
+  const onUploaded = (id: string) => fetchResource(id).then((dataset) => importDatasets(session, [dataset]), showError);
+  return dropTarget({ id: folder, name: "the output folder" }, { filesOnly: true, onUploaded });
+}

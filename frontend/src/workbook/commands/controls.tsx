@@ -1,0 +1,89 @@
+import { Button, type ButtonProps, Menu, MenuItem, PopoverNext } from "@blueprintjs/core";
+import type { ReactNode } from "react";
+
+import { useSession, useWorkbook } from "../state/context";
+import type { Point } from "../state/types";
+import { useUi } from "../state/ui";
+import { isEnabled, refusalOf, targetOf, wordsOf } from "./command";
+import { showCombo } from "./keys";
+import { type CommandName, COMMANDS } from "./registry";
+
+interface Props {
+  name: CommandName;
+  /** By default the selection. */
+  ids?: string[];
+  at?: Point;
+}
+
+function useCommand({ name, ids, at }: Props) {
+  const session = useSession();
+  const command = COMMANDS[name];
+  const target = () => targetOf(session, ids, at);
+  // Some commands depend on the view.
+  useUi((ui) => ui.view);
+  return {
+    icon: command.icon,
+    key: command.keys?.[0],
+    combo: command.keys && showCombo(command.keys[0]),
+    words: useWorkbook(() => wordsOf(command, target())),
+    enabled: useWorkbook(() => isEnabled(command, target())),
+    applies: useWorkbook(() => !command.when || Boolean(command.when(target()))),
+    refusal: useWorkbook(() => refusalOf(command, target())),
+    run: () => void command.run(target()),
+  };
+}
+
+/** With `optional`, it is left out where it does not apply. */
+export function CommandItem({ text, optional, ...props }: Props & { text?: string; optional?: boolean }) {
+  const { icon, key, combo, words, enabled, applies, refusal, run } = useCommand(props);
+  if (optional && !applies) return null;
+  const keys = combo && <span aria-hidden>{combo}</span>;
+  return (
+    <MenuItem
+      icon={icon}
+      text={text ?? words}
+      labelElement={keys}
+      data-key={key}
+      disabled={!enabled}
+      htmlTitle={refusal}
+      onClick={run}
+    />
+  );
+}
+
+export function CommandButton({
+  name,
+  ids,
+  iconOnly,
+  disabled,
+  ...button
+}: Props & ButtonProps & { iconOnly?: boolean }) {
+  const { icon, combo, words, enabled, refusal, run } = useCommand({ name, ids });
+  return (
+    <Button
+      icon={icon}
+      text={iconOnly ? undefined : words}
+      aria-label={iconOnly ? words : undefined}
+      title={refusal ?? (combo ? `${words} (${combo})` : words)}
+      disabled={disabled || !enabled}
+      onClick={run}
+      {...button}
+    />
+  );
+}
+
+export function MenuButton({ children, ...button }: ButtonProps & { children: ReactNode }) {
+  return (
+    <PopoverNext
+      content={<Menu size="small">{children}</Menu>}
+      placement="bottom-start"
+      animation="minimal"
+      arrow={false}
+      disabled={button.disabled}
+      // What a command focuses must keep the focus.
+      shouldReturnFocusOnClose={false}
+    >
+      <Button {...button} />
+    </PopoverNext>
+  );
+}

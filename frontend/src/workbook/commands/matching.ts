@@ -1,0 +1,9 @@
+/** The items whose label has every word of the search: an exact label first, then those that start with it. */
+export function matching<T extends { label: string }>(items: T[], search: string): T[] {
+  const wanted = search.trim().toLowerCase();
+  const words = wanted.split(/\s+/);
+  const rank = ({ label }: T) => (label.toLowerCase() === wanted ? 0 : label.toLowerCase().startsWith(wanted) ? 1 : 2);
+  return items
+    .filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)))
+    .sort((a, b) => rank(a) - rank(b));
+}

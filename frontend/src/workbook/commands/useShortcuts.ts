@@ -1,0 +1,81 @@
+import { useEffect } from "react";
+
+import { showToast } from "../../ui/toast";
+import { useSession } from "../state/context";
+import { useUi } from "../state/ui";
+import { pasteText, writeNodes } from "./clipboard";
+import { type Command, isEnabled, refusalOf, targetOf } from "./command";
+import { comboOf } from "./keys";
+import { COMMANDS } from "./registry";
+
+const TEXT = "textarea, select, [contenteditable], input:not([type=checkbox], [type=radio])";
+const OVERLAY = ".bp6-dialog, .bp6-overlay-open .bp6-menu, .color-groups";
+const GRAPH = ".canvas, .contents, .workbook-tools";
+// The browser turns these into clipboard events, which need no permission.
+const NATIVE = [COMMANDS.copy, COMMANDS.paste];
+
+function reaches(reach: Command["reach"]): boolean {
+  const focused = document.activeElement ?? document.body;
+  if (document.querySelector(".bp6-dialog") || focused.closest(OVERLAY)) return false;
+  if (reach === "everywhere") return true;
+  if (focused.closest(TEXT)) return false;
+  if (reach === "outside text") return true;
+  return !useUi.getState().fullScreen && (focused === document.body || focused.closest(GRAPH) !== null);
+}
+
+/** An open menu shows keys, and they act on what it was opened for, which need not be the selection. */
+const menuItemFor = (combo: string) =>
+  [...document.querySelectorAll<HTMLElement>(".bp6-overlay-open .bp6-menu [data-key]")].findLast(
+    (item) => item.dataset.key === combo,
+  );
+
+export function useShortcuts() {
+  const session = useSession();
+
+  useEffect(() => {
+    function allows(command: Command) {
+      const target = targetOf(session);
+      const refusal = refusalOf(command, target);
+      if (refusal) showToast({ message: refusal, icon: "lock" });
+      return isEnabled(command, target);
+    }
+
+    function onKeyDown(event: KeyboardEvent) {
+      // AltGr types characters, and Windows reports it as Ctrl+Alt.
+      if (event.defaultPrevented || event.isComposing || event.getModifierState("AltGraph")) return;
+      const combo = comboOf(event);
+      const item = menuItemFor(combo);
+      if (item) {
+        event.preventDefault();
+        return item.click();
+      }
+      const command = Object.values(COMMANDS).find(({ keys }) => keys?.includes(combo));
+      if (!command || NATIVE.includes(command) || !reaches(command.reach)) return;
+      if (["enter", "space"].includes(combo) && document.activeElement?.closest("button, a, input")) return;
+      event.preventDefault();
+      const repeats = /left|right|up|down|z$|^(plus|=|-)$/.test(combo);
+      if ((repeats || !event.repeat) && allows(command)) command.run(targetOf(session));
+    }
+
+    function onCopy(event: ClipboardEvent) {
+      const { selection } = session.state;
+      const copiesText = !document.activeElement?.closest(".canvas") && getSelection()?.toString();
+      if (event.defaultPrevented || !selection.length || copiesText || !reaches(undefined)) return;
+      writeNodes(event, session.state, selection);
+      if (event.type === "cut" && allows(COMMANDS.delete)) COMMANDS.delete.run(targetOf(session));
+    }
+
+    function onPaste(event: ClipboardEvent) {
+      if (event.defaultPrevented || !reaches(undefined) || !allows(COMMANDS.paste)) return;
+      void pasteText(session, event.clipboardData?.getData("text/plain") ?? "");
+    }
+
+    const listening = new AbortController();
+    const { signal } = listening;
+    addEventListener("keydown", onKeyDown, { signal });
+    addEventListener("copy", onCopy, { signal });
+    addEventListener("cut", onCopy, { signal });
+    addEventListener("paste", onPaste, { signal });
+    return () => listening.abort();
+  }, [session]);
+}

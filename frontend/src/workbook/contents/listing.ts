@@ -1,0 +1,29 @@
+import type { ColorGroup, Node } from "../state/types";
+
+export type Order = "run" | "color" | "name";
+
+export interface Entry {
+  id: string;
+  /** The line of code that matched. */
+  line?: string;
+  /** Set on the first entry of a colour group. */
+  heading?: string;
+}
+
+type Listed = Pick<Node, "id" | "name" | "code" | "group">;
+
+/** `nodes` come in run order, which also holds within a colour group. */
+export function listNodes(nodes: Listed[], groups: ColorGroup[], order: Order, search: string): Entry[] {
+  const wanted = search.trim().toLowerCase();
+  const has = (text: string) => text.toLowerCase().includes(wanted);
+  const found = nodes.filter((node) => has(node.name) || has(node.code));
+  const entry = ({ id, name, code }: Listed): Entry =>
+    has(name) ? { id } : { id, line: code.split("\n").find(has)?.trim() };
+  if (order === "name") found.sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
+  if (order !== "color") return found.map(entry);
+  return [...groups, { id: null, name: "No group" }].flatMap(({ id, name }) =>
+    found
+      .filter((node) => node.group === id)
+      .map((node, index) => (index ? entry(node) : { ...entry(node), heading: name })),
+  );
+}

@@ -1,0 +1,29 @@
+import { locationOf } from "../../files/kinds";
+import { useResource } from "../../files/useResource";
+import { CommandButton } from "../commands/controls";
+import { useWorkbook } from "../state/context";
+import type { Node } from "../state/types";
+import { ColumnList, useColumns } from "./ColumnList";
+
+export function ImportLogic({ node: { id } }: { node: Node }) {
+  const dataset = useWorkbook((state) => state.states[id]?.dataset);
+  const resource = useResource(dataset?.id).data;
+  const columns = useColumns([id])?.[id];
+
+  return (
+    <div className="node-sheet">
+      <div className="node-import row">
+        <div className="grow">
+          <div className="ellipsis">
+            <b>{dataset?.name}</b>
+            {dataset?.branch && <span className="muted"> on {dataset.branch}</span>}
+          </div>
+          <div className="muted ellipsis">{resource && locationOf(resource)}</div>
+        </div>
+        {dataset && <CommandButton name="importBranch" ids={[id]} size="small" />}
+        <CommandButton name="bind" ids={[id]} size="small" />
+      </div>
+      {columns && <ColumnList columns={columns} />}
+    </div>
+  );
+}

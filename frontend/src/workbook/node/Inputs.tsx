@@ -1,0 +1,73 @@
+import { Button, HTMLSelect } from "@blueprintjs/core";
+
+import { CommandButton } from "../commands/controls";
+import { inputTypeChoice } from "../inputTypes";
+import { NodeStatus } from "../NodeStatus";
+import { useSession, useWorkbook } from "../state/context";
+import type { Edge, Node } from "../state/types";
+import { reveal } from "../state/ui";
+import { ColumnList, useColumns } from "./ColumnList";
+import { resultOf } from "./result";
+
+export function Inputs({ node }: { node: Node }) {
+  const session = useSession();
+  const nodes = useWorkbook((state) => state.nodes);
+  const readOnly = useWorkbook((state) => Boolean(state.info?.cannot_edit));
+  const columns = useColumns(node.inputs.map((edge) => edge.source));
+  const states = useWorkbook((state) => state.states);
+  const { id } = node;
+  const isSql = node.kind === "sql" || node.kind === "nocode";
+  // Raw files can arrive in no other way than as a transform input.
+  const holdsFiles = (source: string) => states[source] && resultOf(nodes[source], states[source]).kind === "files";
+
+  return (
+    <div className="node-sheet">
+      {node.inputs.map(({ alias, source, type }) => (
+        <section key={alias} className="node-input" aria-label={`Input ${alias}`}>
+          <div className="row">
+            <Button
+              size="small"
+              variant="minimal"
+              className="mono"
+              ellipsizeText
+              text={alias}
+              title={`Go to ${nodes[source].name}`}
+              onClick={() => reveal(source)}
+            />
+            <div className="grow">
+              <NodeStatus id={source} />
+            </div>
+            <HTMLSelect
+              minimal
+              aria-label={`Type of ${alias}`}
+              {...inputTypeChoice(node.kind, holdsFiles(source) ? "transform" : type)}
+              disabled={readOnly || Boolean(node.template) || isSql || holdsFiles(source)}
+              onChange={({ target }) =>
+                session.edit({ op: "set_input_type", id, alias, type: target.value as Edge["type"] })
+              }
+            />
+            <Button
+              size="small"
+              variant="minimal"
+              icon="cross"
+              title={`Remove ${alias}`}
+              disabled={readOnly}
+              onClick={() => session.edit({ op: "disconnect", source, target: id })}
+            />
+          </div>
+          {columns?.[source] && <ColumnList columns={columns[source]} />}
+        </section>
+      ))}
+      {!node.inputs.length && (
+        <span className="muted">
+          No inputs. Add one here, or{" "}
+          {node.kind === "nocode"
+            ? "choose one in the steps"
+            : `type a node's name as a ${isSql ? "table" : "parameter"}`}
+          .
+        </span>
+      )}
+      <CommandButton name="connect" ids={[id]} size="small" />
+    </div>
+  );
+}

@@ -1,0 +1,70 @@
+import { useRef } from "react";
+
+import { Splitter } from "../../ui/Splitter";
+import { useRemembered } from "../../ui/remembered";
+import { useFocusRequest } from "../editor/requests";
+import { NODE_KINDS } from "../kinds";
+import { useSession, useWorkbook } from "../state/context";
+import type { Node } from "../state/types";
+import { useUi } from "../state/ui";
+import { Description } from "./Description";
+import { EDITORS } from "./editors";
+import { Inputs } from "./Inputs";
+import "./node.css";
+import { NodeHeader } from "./NodeHeader";
+import { Results } from "./Results";
+import { TabbedPane } from "./TabbedPane";
+
+/** A node's logic beside its result. Fills its parent. */
+export function NodePanel({ id }: { id: string }) {
+  const node = useWorkbook((state) => state.nodes[id]);
+  // 0 is half the panel, whatever its size.
+  const [width, setWidth] = useRemembered("logicWidth", 0);
+  const logic = useRef<HTMLDivElement>(null);
+  // For logic that is a form. Left unanswered, the request would go to the next editor that opens.
+  useFocusRequest(id, () =>
+    logic.current?.querySelector<HTMLElement>(".node-pane-body :enabled:not(fieldset)")?.focus(),
+  );
+  if (!node) return null;
+  const { Result = Results } = EDITORS[node.kind];
+  return (
+    <section key={id} className="node-panel" aria-label={`Panel of ${node.name}`}>
+      <NodeHeader node={node} />
+      <div className="node-panes">
+        <div ref={logic} className="node-logic" style={{ width: width || (node.kind === "import" ? "28%" : "48%") }}>
+          <LogicPane node={node} />
+        </div>
+        <Splitter label="Width of the logic" pane="left" size={width} min={240} max={4000} onResize={setWidth} />
+        <Result node={node} />
+      </div>
+    </section>
+  );
+}
+
+function LogicPane({ node }: { node: Node }) {
+  const session = useSession();
+  const { Logic } = EDITORS[node.kind];
+  const hasInputs = NODE_KINDS[node.kind].takesInputs;
+  const isSelected = useWorkbook((state) => state.selection.includes(node.id));
+  const wanted = useUi((ui) => ui.logicTab);
+  const tab = isSelected && (hasInputs || wanted !== "inputs") ? wanted : "logic";
+  return (
+    <TabbedPane
+      label="Logic"
+      tab={tab}
+      tabs={[
+        { id: "logic", title: node.kind === "import" ? "Dataset" : "Logic" },
+        ...(hasInputs ? [{ id: "inputs" as const, title: "Inputs", count: node.inputs.length }] : []),
+        { id: "description", title: "Description" },
+      ]}
+      onChange={(logicTab) => {
+        if (!isSelected) session.select([node.id]);
+        useUi.setState({ logicTab });
+      }}
+    >
+      {tab === "logic" && <Logic node={node} />}
+      {tab === "inputs" && <Inputs node={node} />}
+      {tab === "description" && <Description id={node.id} />}
+    </TabbedPane>
+  );
+}

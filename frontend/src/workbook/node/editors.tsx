@@ -1,0 +1,34 @@
+import type { ComponentType } from "react";
+
+import type { Language } from "../../code/CodeEditor";
+import { StepResult } from "../../steps/StepResult";
+import { StepsEditor } from "../../steps/StepsEditor";
+import { InstanceForm } from "../../templates/InstanceForm";
+import { TextEditor } from "../editor/TextEditor";
+import type { Node } from "../state/types";
+import { ImportLogic } from "./ImportLogic";
+import { ManualEntry } from "./manual/ManualEntry";
+
+interface Editor {
+  /** How its `code` is highlighted. */
+  language: Language;
+  /** What the Logic tab shows. */
+  Logic: ComponentType<{ node: Node }>;
+  /** What is beside it, if not the plain results. */
+  Result?: ComponentType<{ node: Node }>;
+}
+
+const code = (language: Language): Editor => ({
+  language,
+  Logic: ({ node }) =>
+    node.template ? <InstanceForm node={node} /> : <TextEditor id={node.id} field="code" language={language} />,
+});
+
+export const EDITORS: Record<Node["kind"], Editor> = {
+  python: code("python"),
+  sql: code("sql"),
+  r: code("r"),
+  nocode: { language: "text", Logic: StepsEditor, Result: StepResult },
+  table: { language: "text", Logic: ManualEntry },
+  import: { language: "text", Logic: ImportLogic },
+};

@@ -1,0 +1,44 @@
+export const TYPE_NAMES = {
+  string: "String",
+  int: "Integer",
+  bigint: "Long",
+  double: "Double",
+  boolean: "Boolean",
+  date: "Date",
+};
+
+export type ColumnType = keyof typeof TYPE_NAMES;
+
+// As many digits as a double always keeps.
+const EXACT_DIGITS = 15;
+
+const isInteger = (bits: number) => (text: string) =>
+  /^-?\d{1,40}$/.test(text) && BigInt.asIntN(bits, BigInt(text)) === BigInt(text);
+
+const FITS: Record<ColumnType, (text: string) => boolean> = {
+  string: () => true,
+  int: isInteger(32),
+  bigint: isInteger(64),
+  double: (text) => /^-?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$/i.test(text),
+  boolean: (text) => /^(true|false|1|0)$/i.test(text),
+  date: (text) => /^\d{4}-\d\d-\d\d$/.test(text) && Boolean(new Date(text).toJSON()?.startsWith(text)),
+};
+
+/** Whether a run will accept the cell. An empty one is null. */
+export function fits(cell: string | null, type: ColumnType): boolean {
+  const text = cell?.trim().replace(/^\+/, "");
+  return !text || FITS[type](text);
+}
+
+/** The narrowest type that changes no cell: 007, +4412 and ids too long for a number stay text. */
+export function inferType(cells: (string | null)[]): ColumnType {
+  const texts = cells.flatMap((cell) => cell?.trim() || []);
+  const all = (test: (text: string) => boolean) => texts.length > 0 && texts.every(test);
+  if (all((text) => /^(true|false)$/i.test(text))) return "boolean";
+  if (all(FITS.date)) return "date";
+  if (!all((text) => /^-?(0|[1-9]\d*)(\.\d+(e[-+]?\d\d?)?)?$/i.test(text))) return "string";
+  if (all(FITS.int)) return "int";
+  if (all(FITS.bigint)) return "bigint";
+  const digits = (text: string) => text.replace(/e.*|\D/gi, "").replace(/^0+/, "").length;
+  return all((text) => digits(text) <= EXACT_DIGITS) ? "double" : "string";
+}

@@ -1,0 +1,110 @@
+import { Alert, Button, Menu, MenuDivider, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+
+import { api } from "../../api/client";
+import { ConfigureEnvironment } from "../../environments/ConfigureEnvironment";
+import { INSTALL_STATES, useEnvironment, useProfiles } from "../../environments/queries";
+import { countOf, fullTime } from "../../ui/time";
+import { errorMessage } from "../../ui/toast";
+import { useSession, useWorkbook } from "../state/context";
+import { mayTryEdit } from "../state/types";
+import { describeEnvironment, refreshOwnWork, runningCount, useOwnWorkEvents, useQueue } from "./queue";
+import { SessionHistory } from "./SessionHistory";
+import { StateDot } from "./StateDot";
+import "./menus.css";
+
+export function EnvironmentMenu() {
+  const session = useSession();
+  const cannotRun = useWorkbook((state) => state.info?.cannot_run);
+  const { data, error, refetch } = useQueue();
+  const queue = error ? undefined : data;
+  const [dialog, setDialog] = useState<"restart" | "history" | "configure" | "switch">();
+  const close = () => setDialog(undefined);
+  const restart = useMutation({
+    mutationFn: () => api.POST("/api/workbooks/{id}/module/restart", { params: session.params }),
+    onSuccess: () => refreshOwnWork(),
+  });
+  useOwnWorkEvents();
+  const module = queue?.module;
+  const chosen = useEnvironment().data;
+  const install = chosen?.environment.state;
+  const isFast = chosen?.environment.requested.backend === "sail";
+  const fast = useProfiles().data?.find((profile) => profile.definition.backend === "sail");
+  const other = isFast ? null : fast && { name: fast.name, version: fast.version };
+  const mayEdit = useWorkbook(mayTryEdit);
+  const state = install === "installing" || install === "failed" ? INSTALL_STATES[install] : describeEnvironment(queue);
+  const running = runningCount(queue);
+
+  async function restartOrAsk() {
+    // A job may have started since this tab last heard.
+    if (runningCount((await refetch()).data)) setDialog("restart");
+    else restart.mutate();
+  }
+
+  const menu = (
+    <Menu className="side-menu">
+      <MenuDivider title="Your Spark module in this project" />
+      {module ? (
+        <li className="side-menu-note">
+          <dl className="module-facts">
+            <dt>State</dt>
+            <dd>
+              <StateDot {...state} />
+            </dd>
+            <dt>Module ID</dt>
+            <dd className="mono">{module.id}</dd>
+            <dt>Environment</dt>
+            <dd>{module.environment}</dd>
+            <dt>Since</dt>
+            <dd>{fullTime(module.claimed_at ?? module.created_at)}</dd>
+          </dl>
+        </li>
+      ) : (
+        <li className="side-menu-note">
+          {error ? errorMessage(error) : (cannotRun ?? "None is running. The next run starts one.")}
+        </li>
+      )}
+      <MenuDivider />
+      <MenuItem icon="cog" text="Configure environment" onClick={() => setDialog("configure")} />
+      <MenuItem
+        icon="flash"
+        text={isFast ? "Switch to Apache Spark" : "Switch to fast"}
+        disabled={!mayEdit || other === undefined}
+        onClick={() => setDialog("switch")}
+      />
+      <MenuItem
+        icon={module ? "refresh" : "power"}
+        text={module ? "Restart" : "Start"}
+        disabled={Boolean(cannotRun)}
+        onClick={restartOrAsk}
+      />
+      <MenuItem icon="history" text="View session history" onClick={() => setDialog("history")} />
+    </Menu>
+  );
+  return (
+    <>
+      <PopoverNext content={menu} placement="bottom-start" animation="minimal" arrow={false}>
+        <Button variant="minimal" endIcon="caret-down" className="environment-button">
+          Environment{isFast && ": fast"} {queue && <StateDot {...state} />}
+        </Button>
+      </PopoverNext>
+      <Alert
+        isOpen={dialog === "restart"}
+        intent="danger"
+        icon="refresh"
+        confirmButtonText="Restart"
+        cancelButtonText="Cancel"
+        canEscapeKeyCancel
+        onConfirm={() => restart.mutate()}
+        onClose={close}
+      >
+        A restart stops {countOf(running, "running job")} and clears your consoles' variables in this project. Waiting
+        jobs move to the new module, and saved datasets stay as they are.
+      </Alert>
+      {dialog === "configure" && <ConfigureEnvironment onClose={close} />}
+      {dialog === "switch" && <ConfigureEnvironment switchingTo={other} onClose={close} />}
+      {dialog === "history" && <SessionHistory onClose={close} />}
+    </>
+  );
+}

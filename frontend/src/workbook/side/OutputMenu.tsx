@@ -1,0 +1,89 @@
+import { Button, Checkbox, Menu, MenuDivider, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { useNavigate } from "react-router";
+
+import { api } from "../../api/client";
+import { refreshFiles } from "../../files/changes";
+import { urlOf } from "../../files/kinds";
+import { ResourcePicker } from "../../files/ResourcePicker";
+import type { Resource } from "../../files/useResource";
+import { showToast } from "../../ui/toast";
+import { useSession, useWorkbook } from "../state/context";
+import "./menus.css";
+
+export function OutputMenu() {
+  const info = useWorkbook((state) => state.info);
+  const navigate = useNavigate();
+  const [changing, setChanging] = useState(false);
+  if (!info) return null;
+  const folder = info.output_folder;
+  const menu = (
+    <Menu className="side-menu">
+      <MenuDivider title="Saved datasets go to" />
+      <MenuItem
+        icon="folder-close"
+        multiline
+        text={info.output_path ?? "A folder that you can't view"}
+        disabled={!folder}
+        onClick={() => navigate(urlOf({ id: folder!, kind: "folder" }))}
+      />
+      <li className="side-menu-note">
+        A saved dataset follows its own permissions, not the workbook's: whoever can view its folder can read it.
+      </li>
+      <MenuDivider />
+      <MenuItem
+        icon="folder-shared-open"
+        text="Change folder…"
+        disabled={info.role === "viewer"}
+        onClick={() => setChanging(true)}
+      />
+    </Menu>
+  );
+  return (
+    <>
+      <PopoverNext content={menu} placement="bottom-start" animation="minimal" arrow={false}>
+        <Button variant="minimal" text="Output" endIcon="caret-down" />
+      </PopoverNext>
+      {changing && <FolderDialog startIn={folder} onClose={() => setChanging(false)} />}
+    </>
+  );
+}
+
+function FolderDialog({ startIn, onClose }: { startIn: string | null; onClose: () => void }) {
+  const session = useSession();
+  const [moveExisting, setMoveExisting] = useState(true);
+  const change = useMutation({
+    mutationFn: (folder: Resource) =>
+      api.PUT("/api/workbooks/{id}/output-folder", {
+        params: { path: session.params.path },
+        body: { folder_id: folder.id, move_existing: moveExisting },
+      }),
+    onSuccess(_answer, folder) {
+      session.refreshInfo();
+      void refreshFiles();
+      showToast({ message: `${moveExisting ? "Saved" : "New"} datasets now go to ${folder.name}.`, icon: "tick" });
+      onClose();
+    },
+  });
+  return (
+    <ResourcePicker
+      title="Change the output folder"
+      kinds={["folder"]}
+      startIn={startIn}
+      confirmText="Use this folder"
+      onPick={([folder]) => change.mutate(folder)}
+      onClose={onClose}
+      footer={() => (
+        <div className="output-choice">
+          <Checkbox
+            label="Move existing datasets there too"
+            checked={moveExisting}
+            onChange={(event) => setMoveExisting(event.target.checked)}
+          />
+          <span className="muted">Whoever can view the folder can read the datasets in it.</span>
+        </div>
+      )}
+    />
+  );
+}

@@ -1,0 +1,110 @@
+import type { Schemas } from "../../api/client";
+import { choiceFacts } from "../../environments/packages";
+import { INPUT_TYPES } from "../inputTypes";
+import { logicOf } from "../kinds";
+import type { Node } from "../state/types";
+
+export type Change = Schemas["ItemChange"];
+type Item = NonNullable<Change["after"]>;
+
+export interface TextChange {
+  field: "code" | "description";
+  language: "python" | "sql" | "r" | "markdown" | "text";
+  before: string;
+  after: string;
+}
+
+export interface Described {
+  id: string;
+  title: string;
+  facts: string[];
+  texts: TextChange[];
+  /** Restoring a node keeps its present name, place and colour, so a change to only those leaves nothing to restore. */
+  restorable: boolean;
+}
+
+export const LANGUAGE_NAMES: Record<string, string> = { python: "Python", sql: "SQL", r: "R" };
+
+/** One item's change in words, with the texts to show as diffs. */
+export function describeChange({ before, after }: Change): Described {
+  const item = (after ?? before) as Item;
+  const described = { id: item.id!, facts: [], texts: [], restorable: false };
+  if ("kind" in item) return { ...described, title: item.name, ...nodeChange(before as Node, after as Node) };
+  if ("color" in item) {
+    const facts = groupFacts(before as typeof item | null, after as typeof item | null);
+    return { ...described, title: `Colour group ${item.name}`, facts };
+  }
+  if ("ansi" in item) {
+    const old = before as typeof item | null;
+    const ansi = (old?.ansi ?? true) !== item.ansi && `ANSI mode turned ${item.ansi ? "on" : "off"}`;
+    return { ...described, title: "Settings", facts: said([ansi, ...choiceFacts(old, item)]) };
+  }
+  const language = item.id!.slice("global:".length) as "python" | "r";
+  const [old, now] = [before, after].map((side) => (side && "code" in side && side.code) || "");
+  const texts = changed({ field: "code", language, before: old, after: now });
+  return { ...described, title: `Global code (${LANGUAGE_NAMES[language]})`, texts, restorable: true };
+}
+
+const changed = (...texts: TextChange[]) => texts.filter((text) => text.before !== text.after);
+
+function groupFacts(before: Schemas["ColorGroup"] | null, after: Schemas["ColorGroup"] | null) {
+  if (!before || !after) return [after ? "Added" : "Deleted"];
+  return said([
+    before.name !== after.name && `Renamed from ${before.name}`,
+    before.color !== after.color && "Recoloured",
+  ]);
+}
+
+function nodeChange(before: Node | null, after: Node | null) {
+  const { kind } = (after ?? before)!;
+  const language = kind === "table" || kind === "import" || kind === "nocode" ? "text" : kind;
+  const code = (node: Node | null) => (!node ? "" : node.kind === "table" ? tableLines(node.code) : logicOf(node));
+  const texts = changed(
+    { field: "code", language, before: code(before), after: code(after) },
+    { field: "description", language: "markdown", before: before?.description ?? "", after: after?.description ?? "" },
+  );
+  if (!before || !after) return { facts: [after ? "Added" : "Deleted"], texts, restorable: true };
+  const kept = said([
+    before.name !== after.name && `Renamed from ${before.name}`,
+    before.group !== after.group && (after.group ? "Put in a colour group" : "Taken out of its colour group"),
+    (before.x !== after.x || before.y !== after.y) && "Moved",
+  ]);
+  const restored = said([
+    ...inputFacts(before, after),
+    before.kind === "nocode" && after.kind === "sql" && "Converted to SQL",
+    before.template?.version !== after.template?.version &&
+      (after.template ? `Uses version ${after.template.version} of ${after.template.title}` : "Converted to code"),
+    before.saved !== after.saved && (after.saved ? "Saved as a dataset" : "No longer saved as a dataset"),
+    before.dataset !== after.dataset && "Imports another dataset",
+    before.branch !== after.branch && `Reads ${after.branch ? `the branch ${after.branch}` : "the workbook's branch"}`,
+    JSON.stringify(before.chart) !== JSON.stringify(after.chart) && (after.chart ? "Chart changed" : "Chart removed"),
+    before.shows_plot !== after.shows_plot && `Shows its ${after.shows_plot ? "plot" : "table"}`,
+  ]);
+  return { facts: [...kept, ...restored], texts, restorable: texts.length + restored.length > 0 };
+}
+
+function inputFacts(before: Node, after: Node) {
+  const added = after.inputs.flatMap(({ source, alias, type }) => {
+    const old = before.inputs.find((edge) => edge.source === source);
+    if (!old) return `Input ${alias} added`;
+    return [
+      old.alias !== alias && `Input ${old.alias} is now called ${alias}`,
+      old.type !== type && `Input ${alias} is now of the type ${INPUT_TYPES[type]}`,
+    ];
+  });
+  const removed = before.inputs.filter(({ source }) => !after.inputs.some((edge) => edge.source === source));
+  return [...added, ...removed.map(({ alias }) => `Input ${alias} removed`)];
+}
+
+const said = (facts: (string | false)[]) => facts.filter((fact) => fact !== false);
+
+/** A manual entry is stored as one line of JSON, which a diff by lines could not show. */
+function tableLines(code: string) {
+  try {
+    const table: { columns: { name: string; type: string }[]; rows: (string | null)[][] } = JSON.parse(code);
+    const header = table.columns.map(({ name, type }) => `${name} (${type})`);
+    return [header, ...table.rows].map((row) => row.map((cell) => cell ?? "null").join(" | ")).join("\n");
+  } catch {
+    return code;
+  }
+}

@@ -1,0 +1,56 @@
+import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { useEffect, useMemo } from "react";
+
+import { api, data, queryClient } from "../../api/client";
+import { showToast } from "../../ui/toast";
+import { coalesced } from "../state/coalesce";
+import { useSession, useWorkbook } from "../state/context";
+import type { WorkbookSession } from "../state/session";
+import { reveal } from "../state/ui";
+
+const PAUSE_MS = 400;
+const refreshRevisions = coalesced(() => queryClient.invalidateQueries({ queryKey: ["revisions"] }), PAUSE_MS);
+
+/** The branch's revisions, newest first, kept up to date. */
+export function useRevisions() {
+  const session = useSession();
+  const head = useWorkbook((state) => state.revision);
+  const query = useInfiniteQuery({
+    queryKey: ["revisions", session.id, session.branch],
+    queryFn: ({ pageParam: before }) =>
+      data(
+        api.GET("/api/workbooks/{id}/revisions", {
+          params: { ...session.params, query: { branch: session.branch, before } },
+        }),
+      ),
+    initialPageParam: undefined as number | undefined,
+    getNextPageParam: (page) => page.next ?? undefined,
+    gcTime: 0,
+  });
+  const revisions = useMemo(() => query.data?.pages.flatMap((page) => page.revisions), [query.data]);
+  const newest = revisions?.[0]?.id;
+  useEffect(() => {
+    if (newest && newest < head) refreshRevisions();
+  }, [newest, head]);
+  return { query, revisions };
+}
+
+export function useChanges(revision: number) {
+  const { id } = useSession();
+  return useQuery({
+    queryKey: ["revision", id, revision],
+    queryFn: () => data(api.GET("/api/workbooks/{id}/revisions/{revision}", { params: { path: { id, revision } } })),
+    staleTime: Infinity,
+  });
+}
+
+/** Brings back one node or the global code, or without `item` the whole workbook. */
+export async function restore(session: WorkbookSession, revision: number, item?: string) {
+  const edited = await session.editBy((since) =>
+    api.POST("/api/workbooks/{id}/restore", { params: session.params, body: { revision, item, since } }),
+  );
+  if (!edited) return;
+  if (item && item in session.state.nodes) reveal(item);
+  const message = edited.made ? "Restored. What it replaced stays in the history." : "That is how it is now.";
+  showToast({ message, icon: "history" });
+}

@@ -1,0 +1,48 @@
+import { create } from "zustand";
+
+/** What the screen shows, as opposed to what the workbook holds. Change it with `useUi.setState`. */
+export interface Ui {
+  side: "console" | "global" | "queue" | "history" | null;
+  logicTab: "logic" | "inputs" | "description";
+  fullScreen: boolean;
+  /** Text on its way from an editor to the console, which takes it and sets null. */
+  consoleInput: { language: string; text: string } | null;
+  /** Goes up whenever the selected node's editor should take the focus. */
+  focusEditor: number;
+  /** The last request to select nodes and bring them into view. */
+  revealed: { ids: string[] } | null;
+  reveal(...ids: string[]): void;
+  view: "graph" | "paths";
+  /** The node whose name is being edited on the canvas. */
+  renaming: string | null;
+  showsDescriptions: boolean;
+  /** The selected edge. */
+  edge: { source: string; target: string } | null;
+  /** Whether a selection box is being drawn. */
+  boxing: boolean;
+  /** The last request to fit nodes into the canvas, or to zoom by a factor. */
+  camera: { fit: string[] } | { zoom: number } | null;
+  /** Goes up whenever Contents should open and take a search. */
+  searches: number;
+}
+
+export const reveal = (...ids: string[]) => useUi.setState({ revealed: { ids } });
+
+export const useUi = create<Ui>(() => ({
+  side: null,
+  logicTab: "logic",
+  fullScreen: false,
+  consoleInput: null,
+  focusEditor: 0,
+  revealed: null,
+  reveal: (...ids): void => reveal(...ids),
+  view: "graph",
+  renaming: null,
+  showsDescriptions: false,
+  edge: null,
+  boxing: false,
+  camera: null,
+  searches: 0,
+}));
+
+export const focusEditor = () => useUi.setState((ui) => ({ logicTab: "logic", focusEditor: ui.focusEditor + 1 }));
