@@ -1,0 +1,135 @@
+"""Users who may view or edit one thing, but not its neighbour."""
+
+from io import StringIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from django.contrib.auth.models import User
+from django.core.management import CommandError, call_command
+
+from builds import batch, jobs, queue, waiting
+from builds.engine import records
+from builds.models import SparkModule, Status
+from catalog import datasets, resources, sharing, trash
+from catalog.errors import Forbidden, NotFound, Refused
+from catalog.permissions import Role
+from runtime.protocol import Outcome
+from tests.access.world import SECRET
+from tests.workbook.local import LocalWorkbook
+from workbook import editing, running
+from workbook.access import default_fallbacks
+from workbook.branching import branches, previews
+
+
+@pytest.fixture
+def book(world):
+    """The saved node `out`, built, below an unsaved node. The stranger may edit its dataset, and nothing else."""
+    made = LocalWorkbook(world.owner, "/Open/Book")
+    made.add("sql", SECRET, "SELECT 1")
+    made.add("sql", "out", f"SELECT * FROM {SECRET}")
+    made.save("out")
+    made.output, made.outsider = made.opened().outputs()["out"], world.users["stranger"]
+    sharing.share(world.owner, made.output, "stranger", Role.EDITOR)
+    complete(world, running.run(world.owner, made.id, "master", "saved").jobs.get())
+    return made
+
+
+def begin(job):
+    order = records.order_for(job)
+    records.begin(order, SparkModule.objects.create().pk)
+    return order
+
+
+def complete(world, job):
+    """What the engine does with a module's result."""
+    pq.write_table(pa.table({"a": [1]}), file := world.disk / "result.parquet")
+    records.succeed(begin(job), Outcome(returned="table"), datasets.stage([file]))
+    job.refresh_from_db()
+    return job
+
+
+def show(user, *options):
+    call_command("show", "/Open/out", "--user", user.username, *options, stdout=(printed := StringIO()))
+    return printed.getvalue()
+
+
+def test_why_a_dataset_is_stale_names_nodes_only_to_those_who_view_the_workbook(book):
+    book.type(SECRET, "SELECT 2")
+
+    def told(user):
+        return show(user), batch.preview(user, batch.BuildRequest(datasets=[book.output]))[0].reason
+
+    assert all(f"Its unsaved ancestor {SECRET} changed." in text for text in told(book.user))
+    assert all("Its logic changed." in text and SECRET not in text for text in told(book.outsider))
+
+
+@pytest.mark.parametrize("builder", ["user", "outsider"])
+def test_a_command_prints_a_jobs_error_only_to_those_who_may_read_it(book, builder):
+    build = batch.start(getattr(book, builder), batch.BuildRequest(datasets=[book.output], force=True))
+    queue.finish(build.jobs.get(), Status.FAILED, queue.failure(SECRET))
+    report = waiting.report(build)
+    assert (SECRET in report.text) == (SECRET in str(report.value)) == (builder == "user")
+
+
+def test_a_fork_is_private_until_a_job_has_written_it(world, book):
+    branches.create(book.user, book.id, "master", "dev")
+    job = running.run(book.user, book.id, "dev", "saved").jobs.get()
+    assert job not in jobs.visible(book.outsider)
+    assert default_fallbacks(book.outsider, [book.output], "dev") is None
+    with pytest.raises(CommandError, match="no branch named dev"):
+        show(book.outsider, "--branch", "dev")
+    assert "1 rows" in show(book.user, "--branch", "dev")
+
+    complete(world, job)
+    assert job in jobs.visible(book.outsider)
+    assert default_fallbacks(book.outsider, [book.output], "dev") == ["master"]
+
+
+def test_the_trial_of_a_merge_is_private_to_the_workbook(world, book):
+    book.branch = branches.create(book.user, book.id, "master", "dev").name
+    book.type("out", "SELECT 2")
+    merge = previews.preview(book.user, book.id, "dev")
+    job = complete(world, previews.run_affected(book.user, merge.pk).jobs.get())
+    assert datasets.open_transaction(book.user, job.transaction_id).row_count == 1
+    with pytest.raises(NotFound):
+        datasets.open_transaction(book.outsider, job.transaction_id)
+    with pytest.raises(NotFound):
+        jobs.find_build(book.outsider, job.build_id)
+
+
+def test_a_queued_run_does_not_start_once_its_user_may_no_longer_edit(world, book):
+    sharing.share(book.user, book.id, "editor", Role.EDITOR)
+    first, second = (running.run(world.users["editor"], book.id, "master", "nodes", [SECRET]) for _ in range(2))
+    begin(first.jobs.get())
+    sharing.share(book.user, book.id, "editor", Role.VIEWER)
+    with pytest.raises(Forbidden, match="no longer edit"):
+        begin(second.jobs.get())
+    assert second.jobs.get().started_at is None
+
+
+def test_a_workbook_in_the_trash_builds_nothing(book):
+    request = batch.BuildRequest(datasets=[book.output], force=True)
+    trash.trash(book.user, [book.id])
+    with pytest.raises(Refused, match="nothing to build"):
+        batch.start(book.outsider, request)
+    trash.restore(book.user, [book.id])
+    assert batch.start(book.outsider, request).jobs.count() == 1
+
+
+def test_winning_a_workbook_back_reaches_no_hidden_import(world, book):
+    """Someone else's schedule would run the new logic, and so copy the hidden data into the output."""
+    first, second = (datasets.create_dataset(world.owner, name, world.project.pk).pk for name in "ab")
+    book.add("import", "a", dataset=first)
+    book.add("import", "b", dataset=second)
+    heir = book.user = User.objects.create(username="heir")
+    sharing.share(world.owner, book.id, "heir", Role.OWNER)
+
+    with pytest.raises(NotFound):
+        book.edit("update", ids=["a"], dataset=second)
+    opened = book.opened()
+    as_code = opened.graph.put(book["a"].but(kind="sql", dataset=None, code="SELECT * FROM b"))
+    with pytest.raises(Forbidden, match="every import"):
+        editing.commit(opened, as_code, "Imported an export")
+    book.edit("update", ids=["a"], dataset=datasets.create_dataset(heir, "c", resources.home_of(heir).pk).pk)
+    book.edit("delete", ids=["b"])

@@ -1,0 +1,77 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.screen import Screen
+from tests.support.workbooks import Folder, Workbook
+
+
+@pytest.fixture
+def folder(server):
+    return Folder(server)
+
+
+def test_conflicts_are_resolved_side_by_side_and_the_merge_can_be_reverted(server, folder, open_page):
+    master = folder.workbook()
+    master.sql("a", "SELECT 1")
+    master.sql("b", "SELECT 1")
+    master.post("/branches", {"name": "team/dev"})
+    dev = Workbook(master.api, master.id, "team/dev")
+    dev.set_code("a", "SELECT 2")
+    dev.set_code("b", "SELECT 2")
+    master.set_code("a", "SELECT 3")
+    page = open_page(server, f"/merges/{dev.post('/merges', {})['id']}")
+    expect(page.get_by_role("note")).to_contain_text("1 conflict to resolve")
+    page.get_by_role("button", name="Edit to combine").click()
+    page.get_by_label("Combined text").fill("SELECT 2 + 3")
+    page.get_by_role("button", name="Use combined").click()
+    expect(page.get_by_role("button", name="Merge branch")).to_be_enabled()
+    page.get_by_role("button", name="Exit merge").click()
+    page.get_by_role("alertdialog").get_by_role("button", name="Cancel").click()
+
+    master.edit({"op": "delete", "ids": ["b"]})
+    expect(page.get_by_role("button", name="Merge branch")).to_be_disabled()
+    page.get_by_role("button", name="Update merge").click()
+    page.get_by_role("button", name="b Conflict").click()
+    page.get_by_role("button", name="Keep b").click()
+    page.get_by_role("button", name="Merge branch").click()
+    page.get_by_role("button", name="Merge", exact=True).click()
+    expect(page.locator(".merge-status")).to_have_text("Merged")
+    assert {name: node["code"] for name, node in master.nodes().items()} == {"a": "SELECT 2 + 3", "b": "SELECT 2"}
+
+    page.get_by_role("button", name="Revert").click()
+    page.get_by_role("button", name="Revert merge").click()
+    expect(page.locator(".merge-status")).to_have_text("Reverted")
+    assert {name: node["code"] for name, node in master.nodes().items()} == {"a": "SELECT 3"}
+    page.get_by_role("button", name="Open master").click()
+    expect(Screen(page).node("a")).to_be_visible()
+
+
+def test_the_menu_creates_switches_and_deletes_and_a_refused_edit_moves_to_a_branch(server, folder, open_page):
+    master = folder.workbook()
+    master.import_dataset("numbers", folder.dataset("numbers", {"n": [1]}))
+    folder.dataset("numbers", {"n": [2]}, branch="trial")
+    master.api.call("PUT", f"{master.url}/protection", {"protected": True})
+    page = open_page(server, master.url)
+    screen = Screen(page)
+    screen.open("numbers")
+    screen.command("Read from branch")
+    page.get_by_role("option", name="trial").click()
+    page.get_by_role("dialog", name="master is protected").get_by_label("Name").fill("pinned")
+    page.keyboard.press("Enter")
+    expect(screen.node("numbers")).to_contain_text("Pinned to trial")
+    assert Workbook(master.api, master.id, "pinned").rows("numbers") == [["2"]]
+    assert master.rows("numbers") == [["1"]]
+
+    page.keyboard.press("Control+b")
+    page.get_by_placeholder("Find or create a branch").fill("child")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Create branch").click()
+    page.get_by_role("button", name="Branch: child").click()
+    page.get_by_role("menuitem", name="pinned admin").click()
+    page.get_by_role("button", name="Branch: pinned").click()
+    screen.choose("Delete this branch…")
+    page.get_by_role("button", name="Delete branch").click()
+    expect(page).not_to_have_url(re.compile("branch="))
+    assert [(b["name"], b["parent"]) for b in master.get("/branches")] == [("child", "master"), ("master", None)]

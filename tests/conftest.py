@@ -1,0 +1,64 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.server import Server
+from tests.support.services import EVERYWHERE, running_services
+from tests.support.team import Team
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+# Lower it to see a failing browser test fail sooner.
+PATIENCE_MS = 1000 * int(os.environ.get("TEST_PATIENCE_SECONDS", "60"))
+expect.set_options(timeout=PATIENCE_MS)
+
+CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One server for every test that can live beside others, each in folders of its own."""
+    with (Team if EVERYWHERE else Server)(tmp_path_factory.mktemp("server")) as running:
+        yield running
+    assert "Traceback" not in running.log.read_text(), running.log.read_text()
+
+
+@pytest.fixture(scope="session")
+def services():
+    """PostgreSQL and Redis. `Home(folder, **services.settings())` is a home on them, with an empty database."""
+    return running_services()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Playwright's event loop bars Django's database from this thread, so it must end with the test module.
+    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=found, args=CHROMIUM_FLAGS)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def open_page(browser):
+    """open_page(server, path, user): a new browser, signed in unless user is None. A script error fails the test."""
+    contexts, errors = [], []
+
+    def open_(server, path="/", user="admin", **options):
+        context = browser.new_context(base_url=server.url, viewport={"width": 1440, "height": 900}, **options)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda error: errors.append(error.error.stack or error.error.message))
+        contexts.append(context)
+        if user:
+            context.add_cookies([{"name": k, "value": v, "url": server.url} for k, v in server.cookies(user).items()])
+        page = context.new_page()
+        page.goto(path)
+        return page
+
+    yield open_
+    for context in contexts:
+        context.close()
+    assert not errors

@@ -1,0 +1,170 @@
+import io
+import json
+import tempfile
+import zipfile
+from pathlib import Path
+
+import pytest
+from django.contrib.auth.models import User
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from catalog import resources, uploads
+from catalog.errors import Refused
+from exchange import archives, exporting, importing
+from exchange.conversion import graph_of
+from exchange.format import read_export
+from tests.workbook.local import LocalWorkbook
+from workbook.branching import branches
+from workbook.graph.model import ColorGroup, Edge, GlobalCode, Graph, Node
+
+TABLE = {
+    "columns": [{"name": 'say "hi"', "type": "string"}, {"name": "n", "type": "bigint"}],
+    "rows": [["a\nb", "9007199254740993"], [None, None]],
+}
+
+
+def block(rid, code, **inputs):
+    arguments = [f'Output(rid="{rid}")', *(f'{alias}=Input(rid="{source}")' for alias, source in inputs.items())]
+    return "@transform_pandas(\n    " + ",\n    ".join(arguments) + f"\n)\n{code}\n\n"
+
+
+@pytest.fixture
+def ada(db):
+    return User.objects.create_user("ada")
+
+
+@pytest.fixture
+def bring(ada):
+    def bring_(files, path):
+        with tempfile.TemporaryDirectory() as folder:
+            exporting.write_folder(files, Path(folder), replace=False)
+            return importing.import_workbook(ada, Path(folder), path, "master", {})
+
+    return bring_
+
+
+def by_name(graph):
+    """What does not depend on where a workbook came from."""
+    names = {node.id: node.name for node in graph.nodes.values()}
+    return {
+        node.name: node.model_dump(exclude={"id", "rid", "last_path", "inputs"})
+        | {"inputs": [edge.model_dump() | {"source": names[edge.source]} for edge in node.inputs]}
+        for node in graph.nodes.values()
+    }
+
+
+def test_export_then_import_loses_nothing_and_exports_the_same_bytes(ada, bring, tmp_path):
+    (tmp_path / "raw.csv").write_text("n\n1\n")
+    dataset = uploads.upload_file(ada, tmp_path / "raw.csv", "/Data/raw").dataset_id
+    book = LocalWorkbook(ada)
+    book.add("import", "raw", dataset=dataset)
+    book.add("import", "unread", dataset=dataset)
+    book.add("table", "codes", json.dumps(TABLE))
+    book.add("python", "joined", parents=["raw", "codes"])
+    book.add("sql", "leaf", "SELECT * FROM joined\r\n\r\n")
+    book.save("joined")
+    book.edit("set_input_type", id="joined", alias="raw", type="pandas")
+    book.edit("put_group", group={"id": "g", "name": "yes", "color": "#123456"})
+    book.edit("update", ids=["leaf"], group="g", chart={"kind": "line", "x": "n"})
+    book.edit("set_text", id="leaf", field="description", text="# Notes\n\n  indented: true", base="")
+    book.edit("set_text", id="global:python", text="import math", base="")
+
+    files = exporting.export_files(book.opened())
+    copy = bring(files, "/Elsewhere/Copy")
+    assert by_name(copy.opened.graph) == by_name(book.opened().graph)
+    assert (copy.opened.graph.settings.ansi, copy.opened.graph.global_code("python")) == (True, "import math")
+    assert copy.opened.graph.groups == book.opened().graph.groups
+    assert exporting.export_files(copy.opened) == files
+
+    plain = bring({name: text for name, text in files.items() if name != "flintbook.yml"}, "/Plain/Copy").opened.graph
+    assert json.loads(plain.named["codes"].code) == TABLE
+
+    edited = files | {"pipeline.sql": files["pipeline.sql"].replace("SELECT *", "SELECT 1")}
+    assert bring(edited, "/Elsewhere/Copy").opened.graph.named["leaf"].code == "SELECT 1 FROM joined\n"
+
+
+def test_an_export_of_the_original_keeps_its_bytes_and_the_order_of_nameless_nodes(bring):
+    blocks = [block(f"ri.vector.main.execute.{n}", f"SELECT {n}") for n in range(12)]
+    blocks.insert(5, block("ri.foundry.main.dataset.m", "SELECT 'middle'"))
+    blocks.append(block("ri.vector.main.execute.z", "SELECT * FROM middle", middle="ri.foundry.main.dataset.m"))
+    text = "\n\n" + "".join(blocks)
+    files = exporting.export_files(bring({"pipeline.sql": text}, "/P/W").opened)
+    assert (files["pipeline.sql"], files["pipeline.R"]) == (text, "\n\n")
+
+
+def test_workbooks_are_linked_by_rid_within_their_project_first(ada, bring):
+    upstream = {"pipeline.py": block("ri.foundry.main.dataset.u", "def made():\n    pass")}
+    downstream = {
+        "pipeline.sql": block("ri.vector.main.execute.d", "SELECT * FROM taken", taken="ri.foundry.main.dataset.u")
+    }
+    assert [node.name for node in bring(downstream, "/Early/Down").placeholders] == ["taken"]
+    for project in "AB":
+        bring(upstream, f"/{project}/Up")
+    linked = bring(downstream, "/B/Down")
+    assert linked.opened.graph.named["taken"].dataset == resources.resolve(ada, "/B/made").pk
+    assert "taken was linked to /B/made." in linked.notes
+    assert bring(downstream, "/Ambiguous/Down").placeholders
+
+
+awkward = st.lists(
+    st.sampled_from(
+        ["@transform_pandas(", "\n", "\r\n", "\r", "def same():", " ", "\ufeff", "\0", "\x85", "é", "- a: b"]
+    )
+).map("".join)
+
+
+@settings(max_examples=60)
+@given(st.lists(st.tuples(st.sampled_from(["python", "sql", "r"]), awkward, awkward), max_size=3), awkward)
+def test_any_text_survives(texts, global_code):
+    nodes = [
+        Node(id=f"n{n}", name=f"n{n}", kind=kind, code=code, description=text, inputs=(Edge(source="in", alias="Raw"),))
+        for n, (kind, code, text) in enumerate(texts)
+    ]
+    group = ColorGroup(id="g", name="null", color="#000000")
+    graph = Graph(
+        [*nodes, Node(id="in", name="raw", kind="import"), group, GlobalCode(id="global:r", code=global_code)]
+    )
+    files = exporting.files_of(graph, {key: f"ri.vector.main.execute.{key}" for key in graph.nodes}, {}, "ri.w")
+    back = graph_of(archives.read_sent({"export.zip": archives.zipped(files)}, None), Graph())
+    assert (by_name(back), back.global_code("r")) == (by_name(graph), global_code)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("format: 2", "format: Input should be 1"),
+        ("a: &a [1]\nb: *a", "no YAML aliases"),
+        ("[" * 50 + "]" * 50, "nest at most"),
+        ("nodes: {r: {name: a, kind: sql, x: far}}", "x: Input should be a valid integer"),
+    ],
+)
+def test_a_bad_sidecar_is_refused_with_its_cause(text, cause, tmp_path):
+    exporting.write_folder({"pipeline.sql": block("r", "SELECT 1"), "flintbook.yml": text}, tmp_path, replace=False)
+    with pytest.raises(Refused, match=cause):
+        graph_of(read_export(tmp_path), Graph())
+
+
+def test_a_zip_of_several_exports_asks_which_and_an_enormous_one_is_refused():
+    files = {f"repo/{name}/pipeline.sql": block("r", f"SELECT '{name}'") for name in ("one", "two")}
+    sent = {"repo.zip": archives.zipped(files | {"repo/tools/pipeline.py": "print('unrelated')"})}
+    with pytest.raises(Refused) as refusal:
+        archives.read_sent(sent, None)
+    assert refusal.value.extra["choices"] == ["repo/one", "repo/two"]
+    assert archives.read_sent(sent, "repo/two").nodes[0].code == "SELECT 'two'\n"
+
+    bomb = io.BytesIO()
+    with zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("pipeline.py", bytes(archives.MAX_UNPACKED_BYTES + 1))
+    with pytest.raises(Refused, match="A zip may hold"):
+        archives.read_sent({"bomb.zip": bomb.getvalue()}, None)
+
+
+def test_two_branches_that_import_one_new_saved_node_share_its_dataset(ada, tmp_path):
+    book = LocalWorkbook(ada, "/P/W")
+    branches.create(ada, book.id, "master", "other")
+    exporting.write_folder(
+        {"pipeline.py": block("ri.foundry.main.dataset.n", "def new():\n    pass")}, tmp_path, replace=False
+    )
+    first, second = (importing.import_workbook(ada, tmp_path, "/P/W", name, {}).opened for name in ("other", "master"))
+    assert first.graph.named["new"] == second.graph.named["new"]

@@ -1,0 +1,161 @@
+import pytest
+from django.conf import settings
+from django.db import connection
+
+from builds.provenance import Provenance
+from catalog import datasets, history, resources, sharing
+from catalog.errors import Blocked, Conflict, Forbidden, NotFound
+from catalog.models import Dataset
+from catalog.permissions import Role
+from health import alerts, checks, evaluation, verdicts
+from health.api.views import describe_checks, describe_results
+from notifications import inbox
+from tests.workbook.local import LocalWorkbook
+from workbook.branching import branches, merging, protection
+
+
+@pytest.fixture
+def guard(site):
+    return site.check(site.upload({"id": [1, 2]}).dataset_id, "primary_key", columns=["id"], blocking=True)
+
+
+@pytest.fixture
+def book(site):
+    """Its node `clean` is saved, and must have a key."""
+    made = LocalWorkbook(site.owner, "/Travel/Delays")
+    made.add("sql", "clean", "SELECT 1")
+    made.save("clean")
+    made.output = made.opened().outputs()["clean"]
+    made.guard = site.check(made.output, "primary_key", columns=["id"], blocking=True)
+    return made
+
+
+def test_a_bad_upload_or_append_leaves_the_last_good_data_and_no_files(site, guard):
+    dataset = guard.line.dataset_id
+    good, files = site.head(dataset), set((settings.HOME / "data").iterdir())
+    with pytest.raises(Blocked, match=r"the check “Primary key: id”, so nothing was written to flights\. 2 of 2 rows"):
+        site.upload({"id": [7, 7]})
+    with pytest.raises(Blocked, match="2 of 3 rows"):
+        site.upload({"id": [2]}, append=True)
+    assert (site.head(dataset), set((settings.HOME / "data").iterdir())) == (good, files)
+    assert (site.result(guard).status, guard.latest.sample["numbers"]) == ("blocked", [2, 3])
+    site.upload({"id": [7, 7]}, branch="trial")
+    site.upload({"id": [3]}, append=True)
+    assert site.heard() == ["Blocked a bad batch: Primary key: id on flights", "Recovered: Primary key: id on flights"]
+
+
+def test_a_check_that_cannot_be_evaluated_blocks(site, guard):
+    with pytest.raises(Blocked, match=r"can't be evaluated\. The table has no column named id"):
+        site.upload({"key": [1]})
+    with pytest.raises(Blocked, match="holds no table"):
+        site.upload({"id": [1]}, raw=True)
+
+
+def test_a_writer_that_does_not_vet_is_blocked_all_the_same(site, guard):
+    staged = datasets.stage([site.file({"id": [1, 1]})])
+    with pytest.raises(Blocked):
+        datasets.commit(site.owner, guard.line.dataset, "master", staged)
+    assert guard.line.dataset.transactions.count() == 1
+
+
+def test_the_data_is_read_before_the_write_lock_is_taken(site, guard, monkeypatch):
+    depths, outside = [], len(connection.atomic_blocks)
+    table = verdicts.Data.table.fget
+    monkeypatch.setattr(
+        verdicts.Data, "table", property(lambda data: depths.append(len(connection.atomic_blocks)) or table(data))
+    )
+    first = site.head(guard.line.dataset_id)
+    site.upload({"id": [5, 6]})
+    history.roll_back(site.owner, first.dataset_id, "master", first.pk)
+    assert set(depths) == {outside}
+
+
+def test_an_evaluation_that_a_block_overtakes_does_not_hide_it(site, guard, monkeypatch):
+    def overtaken(check, content):
+        monkeypatch.undo()
+        with pytest.raises(Blocked):
+            site.upload({"id": [1, 1]})
+        return verdicts.judge(check, content)
+
+    monkeypatch.setattr(evaluation, "judge", overtaken)
+    assert site.result(guard).status == "blocked"
+
+
+def test_a_rollback_cannot_restore_bad_data(site):
+    bad, good = site.upload({"id": [1, 1]}), site.upload({"id": [1]})
+    check = site.check(good.dataset_id, "primary_key", columns=["id"], blocking=True)
+    with pytest.raises(Blocked):
+        history.roll_back(site.owner, good.dataset_id, "master", bad.pk)
+    assert (site.head(good.dataset_id), site.result(check).status) == (good, "passing")
+
+
+def test_a_merge_cannot_adopt_bad_data(site, book):
+    branches.create(site.owner, book.id, "master", "idea")
+    book.branch = "idea"
+
+    def run(code, ids):
+        book.type("clean", code)
+        provenance = Provenance(logic=book.opened().compiler().spec("clean").logic, reads={}).model_dump(mode="json")
+        writer = {"producer_id": book.id, "producer_key": "clean", "provenance": provenance}
+        staged = datasets.stage([site.file({"id": ids})])
+        datasets.commit(site.owner, Dataset.objects.get(pk=book.output), "idea", staged, **writer)
+
+    run("SELECT 2", [1, 1])
+    with pytest.raises(Blocked, match="Primary key: id"):
+        merging.merge_now(site.owner, book.id, "idea")
+    assert datasets.heads([book.output], ["master"]) == {}
+    run("SELECT 3", [1, 2, 3])
+    merging.merge_now(site.owner, book.id, "idea")
+    assert site.head(book.output).row_count == 3
+
+
+def test_only_an_owner_weakens_a_blocking_check_on_a_protected_branch(site, book):
+    guard, plain = book.guard, site.check(book.output, "row_count", minimum=1)
+    protection.protect(site.owner, book.id, "master", protected=True)
+    weaker = guard.read().model_copy(update={"blocking": False})
+    for change in (
+        lambda user: checks.edit_check(user, guard.pk, guard.read(), 1),
+        lambda user: checks.pause_check(user, guard.pk, paused=True),
+        lambda user: checks.remove_check(user, guard.pk),
+    ):
+        with pytest.raises(Forbidden, match="only an owner"):
+            change(site.editor)
+    assert [one.can_change for one in describe_checks(site.editor, list(checks.visible(site.editor)))] == [False, True]
+    checks.remove_check(site.editor, plain.pk)
+    checks.edit_check(site.owner, guard.pk, weaker, 1)
+    with pytest.raises(Conflict):
+        checks.edit_check(site.owner, guard.pk, weaker, 1)
+
+
+def test_a_paused_check_blocks_nothing_and_is_evaluated_when_resumed(site, guard):
+    checks.pause_check(site.editor, guard.pk, paused=True)
+    site.upload({"id": [1, 1]})
+    assert site.heard() == []
+    checks.pause_check(site.editor, guard.pk, paused=False)
+    assert site.heard() == ["Failing: Primary key: id on flights"]
+
+
+def test_a_relation_tells_nothing_of_a_dataset_to_those_who_cannot_view_it(site):
+    secret = site.upload({"code": [1]}, "/Secret/codes").dataset_id
+    dataset = site.upload({"id": [1, 2]}).dataset_id
+    rule = {"column": "id", "other_dataset": secret, "other_column": "code", "minimum": 100}
+    with pytest.raises(NotFound):
+        site.check(dataset, "relation", user=site.editor, **rule)
+    sharing.share(site.owner, secret, "editor", Role.VIEWER)
+    alerts.watch(site.viewer, dataset)
+    check = site.check(dataset, "relation", user=site.editor, **rule)
+    result = site.result(check)
+    assert describe_results(site.editor, [result])[0].sample.rows == [["2"]]
+    [seen], [info] = describe_results(site.viewer, [result]), describe_checks(site.viewer, [check])
+    assert (seen.status, seen.sample, seen.value, info.definition, info.latest.value) == (
+        "failing",
+        None,
+        None,
+        None,
+        None,
+    )
+    assert "50%" not in seen.message + info.latest.message + inbox.inbox_of(site.viewer).get().message.body
+
+    sharing.set_role(site.owner, resources.resolve(site.owner, "/Secret/codes"), site.editor, None)
+    site.upload({"id": [1]})
+    assert site.result(check).status == "error"

@@ -1,0 +1,72 @@
+"""The manual against itself and against the product: links, commands, options and settings."""
+
+import re
+from pathlib import Path
+
+from django.core.management import get_commands, load_command_class
+from django.core.management.base import BaseCommand
+
+from tests.support.server import ROOT
+
+PAGES = {page: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+MANUAL = "\n".join(PAGES.values())
+# The two ways in which the source names a variable.
+SETTING = r'"FLINTBOOK_([A-Z_]*[A-Z])"|\bnumber\("([A-Z_]+)"'
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", PAGES[page], flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", prose(page), flags=re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links():
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+            yield page, (page.parent / file).resolve() if file else page, anchor
+
+
+def own_commands():
+    return {name: app for name, app in get_commands().items() if (ROOT / app).is_dir()}
+
+
+def options(command):
+    return set(re.findall(r"--[a-z-]+", command.create_parser("flintbook", "").format_usage()))
+
+
+def test_every_link_leads_somewhere():
+    broken = [
+        f"{page.name}: {target.name}#{anchor}"
+        for page, target, anchor in links()
+        if not target.is_file() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page_and_every_image_is_shown():
+    assert {target for page, target, _ in links() if page.name == "README.md"} >= set(ROOT.glob("docs/*.md"))
+    assert {target for _, target, _ in links() if target.suffix == ".png"} == set(ROOT.glob("docs/**/*.png"))
+
+
+def test_the_reference_has_every_command():
+    listed = set(re.findall(r"^\| `(\w+)", PAGES[ROOT / "docs/commands.md"], flags=re.MULTILINE))
+    assert own_commands().keys() - listed == set()
+
+
+def test_the_manual_has_every_option_and_its_examples_use_no_others():
+    taken = {name: options(load_command_class(app, name)) for name, app in own_commands().items()}
+    assert set().union(*taken.values()) - options(BaseCommand()) - set(re.findall(r"--[a-z-]+", MANUAL)) == set()
+    for name, rest in re.findall(r"(?:^|`)flintbook (\w+)([^`#\n]*)", MANUAL, flags=re.MULTILINE):
+        assert name in {*get_commands(), "help", "COMMAND"}
+        assert set(re.findall(r"--[a-z-]+", rest)) <= taken.get(name, set()), (name, rest)
+
+
+def test_the_manual_and_the_product_have_the_same_settings():
+    source = "\n".join(map(Path.read_text, [*ROOT.glob("flintbook/*.py"), *ROOT.glob("builds/**/*.py")]))
+    read = {"".join(name) for name in re.findall(SETTING, source)} | {"SPARK_MASTER", "SPARK_SECRET", "SPARK_SETTINGS"}
+    table = PAGES[ROOT / "docs/administration.md"].partition("## Settings")[2].partition("\n## ")[0]
+    described = set(re.findall(r"`([A-Z_]*[A-Z])`", table)) | set(re.findall(r"FLINTBOOK_([A-Z_]*[A-Z])", MANUAL))
+    assert described == read

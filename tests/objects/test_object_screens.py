@@ -1,0 +1,75 @@
+"""Defining a type, editing in bulk, a conflict, and the form builder, in a browser. No Spark."""
+
+from playwright.sync_api import expect
+
+from tests.support.workbooks import Folder
+
+
+def test_from_a_dataset_to_an_action_that_a_viewer_submits(server, open_page):
+    folder = Folder(server, project="Objects")
+    dataset = folder.dataset("tasks", {"id": [1, 2, 3], "name": ["sweep", "mop", "dust"], "state": ["open"] * 3})
+    page = open_page(server, f"/datasets/{dataset}")
+    dialog, panel = page.get_by_role("dialog"), page.get_by_role("complementary", name="Object")
+    rows = page.get_by_role("table", name="Task").locator("tbody tr")
+
+    def click(name, within=page):
+        within.get_by_role("button", name=name, exact=True).click()
+
+    click("Define an object type")
+    dialog.get_by_label("Name", exact=True).fill("Task")
+    dialog.get_by_label("Title").select_option("name")
+    dialog.get_by_label("state is editable").check(force=True)
+    click("Define", dialog)
+    expect(rows).to_have_text(["1sweepopen", "2mopopen", "3dustopen"])
+    url = page.url.removeprefix(server.url)
+
+    for key in "13":
+        page.get_by_label(f"Select {key}").check(force=True)
+    click("Edit")
+    dialog.get_by_role("textbox", name="state").fill("late")
+    click("Save", dialog)
+    expect(rows).to_have_text(["1sweeplate", "2mopopen", "3dustlate"])
+    click("Undo")
+    expect(rows).to_have_text(["1sweepopen", "2mopopen", "3dustopen"])
+
+    # Someone else saves first.
+    rows.get_by_text("mop").click()
+    panel.get_by_label("state").fill("mine")
+    version = folder.api.get(f"{url}/object", key="2")["version"]
+    edit = {"operation": "modify", "key": "2", "version": version, "values": {"state": "theirs"}}
+    folder.api.post(f"{url}/edits", {"edits": [edit]})
+    expect(rows.nth(1)).to_have_text("2moptheirs")
+    click("Save", panel)
+    expect(panel.get_by_role("alert")).to_contain_text("state is now theirs")
+    click("Save mine anyway", panel)
+    expect(rows.nth(1)).to_have_text("2mopmine")
+
+    folder.share("crew", "viewer")
+    page.get_by_role("tab", name="Actions").click()
+    click("New action")
+    page.get_by_label("Action name").fill("Finish")
+    page.get_by_label("Set a property").select_option("state")
+    page.get_by_role("group", name="Rule 1").get_by_label("Value").fill("done")
+    click("Add criterion")
+    criterion = page.get_by_role("group", name="Criterion 1")
+    criterion.get_by_label("Source").first.select_option("parameter")
+    criterion.get_by_label("Parameter").select_option("Task")
+    criterion.get_by_label("Its property").select_option("state")
+    criterion.get_by_label("Value").fill("open")
+    criterion.get_by_label("Message").fill("Only an open task can be finished.")
+    page.get_by_label("Users").fill("crew")
+    click("Save action")
+    expect(page.get_by_text("For editors, crew")).to_be_visible()
+
+    theirs = open_page(server, f"{url}?key=2", "crew")
+    panel = theirs.get_by_role("complementary", name="Object")
+    click("Finish", panel)
+    expect(panel.get_by_role("textbox")).to_have_count(0)
+    click("Submit", theirs)
+    expect(theirs.get_by_role("dialog").get_by_role("alert")).to_have_text("Only an open task can be finished.")
+    click("Cancel", theirs)
+    theirs.get_by_role("cell", name="dust").click()
+    expect(panel.get_by_role("heading", name="dust")).to_be_visible()
+    click("Finish", panel)
+    click("Submit", theirs)
+    expect(panel.get_by_role("list", name="Edit history")).to_contain_text("crew edited it with Finish")

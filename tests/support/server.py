@@ -1,0 +1,137 @@
+"""A real Flintbook process on a home folder of its own."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+from tests.support.services import default_settings, free_port
+
+ROOT = Path(__file__).resolve().parents[2]
+PASSWORD = "correct horse battery"
+QUIET = {"SPARE_MODULES": 0, "EXAMPLE": 0, "SPARK_MASTER": ""}
+CSRF = "t" * 32
+
+SIGN_IN = """
+from django.contrib.auth.models import User
+from django.test import Client
+user, _ = User.objects.get_or_create(username={name!r})
+if not user.password or not user.has_usable_password():
+    user.set_password({password!r})
+    user.save()
+client = Client()
+client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+print(client.cookies["sessionid"].value)
+"""
+
+
+def eventually(probe, timeout=120):
+    """The probe's first true value."""
+    deadline = time.monotonic() + timeout
+    while not (value := probe()):
+        assert time.monotonic() < deadline, f"still {value!r} after {timeout} s"
+        time.sleep(0.1)
+    return value
+
+
+class Home:
+    """A home folder, and commands run on it."""
+
+    def __init__(self, folder, command=(sys.executable, str(ROOT / "manage.py")), **settings):
+        self.home = Path(folder) / "home"
+        self.command = list(command)
+        self.env = {**os.environ, "FLINTBOOK_HOME": str(self.home)}
+        settings = QUIET | ({} if "DATABASE_URL" in settings else default_settings()) | settings
+        self.env |= {f"FLINTBOOK_{name}": str(value) for name, value in settings.items()}
+
+    def cli(self, *arguments, exit_code=0):
+        command = [*self.command, *map(str, arguments)]
+        done = subprocess.run(command, env=self.env, capture_output=True, text=True, cwd=self.home.parent)
+        assert done.returncode == exit_code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+        return done
+
+    def json(self, *arguments, exit_code=0):
+        return json.loads(self.cli(*arguments, "--json", exit_code=exit_code).stdout)
+
+    def shell(self, code):
+        return self.cli("shell", "--no-imports", "-c", code).stdout.strip()
+
+
+class Server(Home):
+    def __init__(self, folder, **options):
+        super().__init__(folder, **options)
+        self.log = Path(folder) / "server.log"
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self._sessions = {}
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+
+    def start(self):
+        self.process = self.launch(self.log, "start", "--port", self.port, "--no-browser")
+        eventually(lambda: self.is_up(self.process, self.url))
+
+    def launch(self, log_file, *arguments):
+        with log_file.open("a") as log:
+            command = [*self.command, *map(str, arguments)]
+            return subprocess.Popen(command, env=self.env, stdout=log, stderr=log, cwd=self.home.parent)
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(60)
+
+    def sign_in_link(self):
+        return eventually(lambda: re.findall(r"http://\S+/sign-in/\S+", self.log.read_text()))[-1]
+
+    def cookies(self, username):
+        """A signed-in session. A user who does not exist yet is created, with PASSWORD."""
+        if username not in self._sessions:
+            self._sessions[username] = self.shell(SIGN_IN.format(name=username, password=PASSWORD))
+        return {"sessionid": self._sessions[username], "csrftoken": CSRF}
+
+    def api(self, username="admin"):
+        return Api(self, username)
+
+    def transport(self):
+        return httpx.HTTPTransport()
+
+    def is_up(self, process, url):
+        assert process.poll() is None, self.log.read_text()
+        try:
+            return httpx.get(f"{url}/healthz").status_code == 200
+        except httpx.TransportError:
+            return False
+
+
+class Api:
+    """The REST API as one user. A call asserts its status and returns the JSON; `http` is the raw client."""
+
+    def __init__(self, server, username):
+        self.http = httpx.Client(
+            base_url=f"{server.url}/api",
+            cookies=server.cookies(username),
+            headers={"X-CSRFToken": CSRF},
+            timeout=120,
+            transport=server.transport(),
+        )
+
+    def call(self, method, path, body=None, status=None, **query):
+        response = self.http.request(method, path, json=body, params=query or None)
+        assert response.status_code == status if status else response.is_success, (response.status_code, response.text)
+        return response.json() if response.content else None
+
+    def get(self, path, **options):
+        return self.call("GET", path, **options)
+
+    def post(self, path, body=None, **options):
+        return self.call("POST", path, body, **options)

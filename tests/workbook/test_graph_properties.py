@@ -1,0 +1,56 @@
+import itertools
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from builds import dag
+from catalog.errors import Refused
+from tests.workbook.local import EDITS
+from workbook import code
+from workbook.graph import layout
+from workbook.graph.edits import Draft
+from workbook.graph.model import Graph
+
+ids = st.sampled_from("abcde")
+edits = st.one_of(
+    st.fixed_dictionaries(
+        {
+            "op": st.just("add_node"),
+            "id": ids,
+            "kind": st.sampled_from(["python", "sql"]),
+            "parents": st.lists(ids, max_size=2),
+        }
+    ),
+    st.fixed_dictionaries({"op": st.sampled_from(["connect", "disconnect"]), "source": ids, "target": ids}),
+    st.fixed_dictionaries({"op": st.just("rename"), "id": ids, "name": st.sampled_from(["x", "y", "z", "unnamed"])}),
+    st.fixed_dictionaries({"op": st.just("delete"), "ids": st.lists(ids, min_size=1, max_size=1)}),
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(edits, min_size=10, max_size=40))
+def test_edges_are_parameters_and_new_nodes_land_on_none(changes):
+    graph = Graph()
+    for edit in EDITS.validate_python(changes):
+        draft = Draft(graph, graph, graph)
+        try:
+            edit.apply(draft)
+            draft.graph.check()
+        except Refused:
+            continue
+        graph = draft.graph
+    for node in graph.nodes.values():
+        if node.kind == "python":
+            assert {edge.alias for edge in node.inputs} <= set(code.references("python", node.code, node.name))
+    for a, b in itertools.combinations(graph.nodes.values(), 2):
+        assert abs(a.x - b.x) >= layout.WIDTH or abs(a.y - b.y) >= layout.HEIGHT
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9))))
+def test_order_puts_parents_first_and_cycles_are_found(links):
+    parents = {vertex: [a for a, b in links if b == vertex] for vertex in range(10)}
+    looped = any(vertex in dag.reachable(parents, [vertex]) for vertex in parents)
+    assert bool(dag.find_cycle(parents)) == looped
+    if not looped:
+        order = dag.ordered(parents)
+        assert all(order.index(a) < order.index(b) for a, b in links)

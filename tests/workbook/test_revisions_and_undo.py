@@ -1,0 +1,77 @@
+import pytest
+
+from catalog.errors import Conflict
+from workbook import history, revisions
+
+BASE = "SELECT a,\n  b,\n  c\nFROM t\n"
+
+
+def undo(book, edited):
+    return history.undo(book.user, book.id, "master", edited.revision.pk)
+
+
+def test_edits_to_different_lines_merge_and_to_one_line_conflict(book, bob):
+    book.add("sql", "q", BASE)
+    book.type("q", BASE.replace("a,", "ada,"), BASE)
+    book.type("q", BASE.replace("c\n", "bob\n"), BASE, user=bob)
+    merged = "SELECT ada,\n  b,\n  bob\nFROM t\n"
+    assert book["q"].code == merged
+    with pytest.raises(Conflict) as conflict:
+        book.type("q", BASE.replace("a,", "late,"), BASE, user=bob)
+    assert conflict.value.extra["current"] == book["q"].code == merged
+
+
+def test_deleting_a_node_that_changed_unseen_is_refused(book, bob):
+    seen = book.add("sql", "q", BASE).revision.pk
+    book.type("q", "SELECT 2", user=bob)
+    with pytest.raises(Conflict, match="changed meanwhile"):
+        book.edit("delete", based_on=seen, ids=["q"])
+
+
+def test_undo_takes_back_one_edit_and_keeps_what_others_did_since(book, bob):
+    book.add("sql", "t", "SELECT 1")
+    book.add("sql", "q", BASE)
+    renamed = book.edit("rename", id="t", name="u")
+    book.type("q", book["q"].code.replace("a,", "bob,"), user=bob)
+    undone = undo(book, renamed)
+    assert (book["t"].name, book["q"].code) == ("t", BASE.replace("a,", "bob,"))
+    assert undo(book, undone).revision.summary == "Redid: Renamed t to u"
+    assert book["q"].code.endswith("FROM u\n")
+
+
+def test_undo_removes_a_node_that_only_its_author_typed_in(book, bob):
+    added = book.add("sql", "q", BASE)
+    book.type("q", "SELECT 'mine'")
+    undone = undo(book, added)
+    assert not book.opened().graph.nodes
+    redone = undo(book, undone)
+    assert book["q"].code == "SELECT 'mine'"
+    book.type("q", "SELECT 'his'", user=bob)
+    with pytest.raises(Conflict, match="q changed since"):
+        undo(book, redone)
+
+
+def test_one_node_or_everything_is_restored_as_a_new_revision(book):
+    book.add("sql", "t", "SELECT 1")
+    past = book.add("sql", "q", BASE).revision.pk
+    then = book.opened().graph
+    book.type("q", "SELECT 0")
+    book.edit("delete", ids=["t"])
+    history.restore(book.user, book.id, "master", past, "t")
+    history.restore(book.user, book.id, "master", past, "q")
+    assert (book["q"].code, book.parents("q")) == (BASE, ["t"])
+    book.add("sql", "later")
+    assert history.restore(book.user, book.id, "master", past).revision.pk > past
+    assert book.opened().graph == then
+
+
+def test_a_burst_of_typing_is_one_entry_of_the_history(book, bob):
+    added = book.add("sql", "q", BASE).revision
+    for number in range(3):
+        book.type("q", f"SELECT {number}")
+    book.type("q", "SELECT 9", user=bob)
+    entries = list(revisions.leading_to(book.opened().branch, None, 50).filter(pk__gt=added.pk).order_by("pk"))
+    assert [(entry.author.username, entry.before_burst_id) for entry in entries] == [
+        ("ada", added.pk),
+        ("bob", entries[0].pk),
+    ]
