@@ -263,6 +263,42 @@ def test_the_keyboard_alone_builds_and_organises(screen, workbook):
     expect(screen.page.get_by_role("dialog")).to_contain_text("Lay out selectionCtrl+L")
 
 
+# A key, and then no more time than lies between two keys of a fast typist on a busy machine.
+FOCUS_AFTER_KEY = """async (press) => {
+    document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {...press, bubbles: true, cancelable: true}));
+    await Promise.resolve();
+    return document.activeElement.getAttribute("placeholder");
+}"""
+
+
+def test_what_is_typed_straight_after_a_shortcut_is_never_a_shortcut(screen, workbook):
+    page = screen.page
+    screen.open("clean")
+    for press, field in [
+        ({"key": "i"}, "Add an input to clean"),
+        ({"key": "I", "shiftKey": True}, "Remove an input of clean"),
+        ({"key": "g"}, "Colour group"),
+        ({"key": "t"}, "Search name, description, tags and author"),
+        ({"key": "p", "ctrlKey": True}, "Type a command or a node's name"),
+        ({"key": "k", "ctrlKey": True}, "Search workbooks, datasets and folders"),
+        ({"key": "r", "ctrlKey": True, "altKey": True}, "Search everywhere"),
+    ]:
+        screen.canvas.focus()
+        assert page.evaluate(FOCUS_AFTER_KEY, press) == field
+        page.keyboard.press("Escape")
+        expect(page.get_by_role("dialog")).to_have_count(0)
+
+    held = []
+    page.route(re.compile("/edits"), lambda route: held.append(route), times=1)
+    screen.canvas.focus()
+    page.keyboard.type("prst")
+    page.keyboard.press("Backspace")
+    eventually(lambda: page.evaluate("0") or held)[0].continue_()
+    expect(screen.selected).to_have_attribute("data-node", "unnamed")
+    screen.rename("unnamed", "alone")
+    assert set(workbook.nodes()) == {*PLACES, "alone"}
+
+
 def test_paths_show_one_chain_and_add_steps_to_the_graph(screen, workbook):
     page = screen.page
     screen.open("totals")

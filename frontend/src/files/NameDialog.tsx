@@ -1,8 +1,9 @@
-import { Button, Dialog, DialogBody, DialogFooter, FormGroup, InputGroup } from "@blueprintjs/core";
+import { Button, DialogBody, DialogFooter, FormGroup, InputGroup } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useId, useState } from "react";
 
 import { closeDialog } from "../shell/dialogs";
+import { InstantDialog } from "../ui/InstantDialog";
 import { errorMessage } from "../ui/toast";
 
 interface Props {
@@ -20,7 +21,7 @@ export function NameDialog({ title, confirmText, initial = "", onSubmit, childre
   const saving = useMutation({ mutationFn: onSubmit, onSuccess: closeDialog, meta: { showsItsOwnError: true } });
   const intent = saving.isError ? "danger" : "none";
   return (
-    <Dialog isOpen title={title} onClose={closeDialog} style={{ width: 440 }}>
+    <InstantDialog title={title} onClose={closeDialog} style={{ width: 440 }}>
       <form
         onSubmit={(event) => {
           event.preventDefault();
@@ -56,6 +57,6 @@ export function NameDialog({ title, confirmText, initial = "", onSubmit, childre
           }
         />
       </form>
-    </Dialog>
+    </InstantDialog>
   );
 }

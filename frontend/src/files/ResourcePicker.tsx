@@ -1,7 +1,8 @@
-import { Button, ButtonGroup, Dialog, DialogFooter, InputGroup, NonIdealState } from "@blueprintjs/core";
+import { Button, ButtonGroup, DialogFooter, InputGroup, NonIdealState } from "@blueprintjs/core";
 import { Fragment, type KeyboardEvent, type ReactNode, useRef, useState } from "react";
 
 import { useMe } from "../shell/me";
+import { InstantDialog } from "../ui/InstantDialog";
 import { KindIcon } from "./KindIcon";
 import { CONTAINERS, isContainer, locationOf } from "./kinds";
 import { ResourceList } from "./ResourceList";
@@ -59,7 +60,7 @@ export function ResourcePicker({ title, kinds, startIn, multiple, confirmText, o
   }
 
   return (
-    <Dialog isOpen title={title} onClose={onClose} className="picker">
+    <InstantDialog title={title} onClose={onClose} className="picker">
       <div className="row picker-bar">
         <ButtonGroup variant="minimal">
           {Object.entries(places).map(([label, to]) => (
@@ -123,6 +124,6 @@ export function ResourcePicker({ title, kinds, startIn, multiple, confirmText, o
       >
         {footer?.(picked.find(isContainer)?.id ?? folder?.id)}
       </DialogFooter>
-    </Dialog>
+    </InstantDialog>
   );
 }

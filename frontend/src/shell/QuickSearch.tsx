@@ -1,4 +1,4 @@
-import { Button, Dialog, InputGroup, NonIdealState } from "@blueprintjs/core";
+import { Button, InputGroup, NonIdealState } from "@blueprintjs/core";
 import { type KeyboardEvent, useEffect, useState } from "react";
 import { useNavigate } from "react-router";
 
@@ -7,6 +7,7 @@ import { locationOf, urlOf } from "../files/kinds";
 import { ResourceList } from "../files/ResourceList";
 import { rowAfterKey } from "../files/selection";
 import { useListing } from "../files/useListing";
+import { InstantDialog } from "../ui/InstantDialog";
 import { countOf } from "../ui/time";
 import { closeDialog, openDialog } from "./dialogs";
 
@@ -58,7 +59,7 @@ function SearchDialog() {
   }
 
   return (
-    <Dialog isOpen onClose={closeDialog} className="quick-search" transitionDuration={0}>
+    <InstantDialog onClose={closeDialog} className="quick-search" transitionDuration={0}>
       <InputGroup
         autoFocus
         size="large"
@@ -92,6 +93,6 @@ function SearchDialog() {
           onClick={() => go(allResults)}
         />
       )}
-    </Dialog>
+    </InstantDialog>
   );
 }

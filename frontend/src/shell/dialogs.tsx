@@ -12,6 +12,10 @@ export function openDialog(dialog: ReactNode) {
 
 export const closeDialog = () => useDialog.setState({ dialog: null });
 
+/** True from the moment that one is asked for, which is before it is drawn. */
+export const isDialogOpen = () =>
+  useDialog.getState().dialog !== null || document.querySelector(".bp6-dialog") !== null;
+
 export function CurrentDialog() {
   const dialog = useDialog((state) => state.dialog);
   useEffect(() => {

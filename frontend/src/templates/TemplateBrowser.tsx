@@ -1,4 +1,4 @@
-import { Button, Dialog, DialogFooter, InputGroup, NonIdealState, Tag } from "@blueprintjs/core";
+import { Button, DialogFooter, InputGroup, NonIdealState, Tag } from "@blueprintjs/core";
 import { Fragment, type KeyboardEvent, useState } from "react";
 import { Link } from "react-router";
 
@@ -6,6 +6,7 @@ import { CodeEditor } from "../code/CodeEditor";
 import { urlOf } from "../files/kinds";
 import { useMe } from "../shell/me";
 import { Failed } from "../ui/Failed";
+import { InstantDialog } from "../ui/InstantDialog";
 import { useRemembered } from "../ui/remembered";
 import { leaveDialog } from "../workbook/commands/Choices";
 import { LANGUAGE_NAMES } from "../workbook/side/changes";
@@ -49,7 +50,7 @@ export function TemplateBrowser({ onPick }: { onPick: (template: Template) => vo
   }
 
   return (
-    <Dialog isOpen title="Add from a template" className="template-browser" onClose={leaveDialog}>
+    <InstantDialog title="Add from a template" className="template-browser" onClose={leaveDialog}>
       <div className="template-split">
         <div className="template-list">
           <InputGroup
@@ -103,7 +104,7 @@ export function TemplateBrowser({ onPick }: { onPick: (template: Template) => vo
           </>
         }
       />
-    </Dialog>
+    </InstantDialog>
   );
 }
 

@@ -1,8 +1,9 @@
-import { Dialog, Icon, type IconName, InputGroup } from "@blueprintjs/core";
+import { Icon, type IconName, InputGroup } from "@blueprintjs/core";
 import { type KeyboardEvent, useId, useState } from "react";
 import { flushSync } from "react-dom";
 
 import { closeDialog, openDialog } from "../../shell/dialogs";
+import { InstantDialog } from "../../ui/InstantDialog";
 import { focusCanvas } from "./actions";
 import "./commands.css";
 import { matching } from "./matching";
@@ -19,7 +20,7 @@ export interface Choice {
 
 /** Asks for one of many things, by typing. */
 export const openChoices = (prompt: string, choices: Choice[]) =>
-  flushSync(() => openDialog(<Choices key={prompt} prompt={prompt} choices={choices} />));
+  openDialog(<Choices key={prompt} prompt={prompt} choices={choices} />);
 
 export function leaveDialog() {
   flushSync(closeDialog);
@@ -48,8 +49,7 @@ function Choices({ prompt, choices }: { prompt: string; choices: Choice[] }) {
   }
 
   return (
-    // A portal mounts a moment later, and what is typed meanwhile would reach the graph as shortcuts.
-    <Dialog isOpen usePortal={false} onClose={leaveDialog} className="quick-search choices" transitionDuration={0}>
+    <InstantDialog onClose={leaveDialog} className="quick-search choices" transitionDuration={0}>
       <InputGroup
         autoFocus
         size="large"
@@ -86,6 +86,6 @@ function Choices({ prompt, choices }: { prompt: string; choices: Choice[] }) {
         ))}
         {!shown.length && <p className="muted">Nothing matches.</p>}
       </div>
-    </Dialog>
+    </InstantDialog>
   );
 }

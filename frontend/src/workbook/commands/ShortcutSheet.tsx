@@ -1,5 +1,6 @@
-import { Dialog, DialogBody } from "@blueprintjs/core";
+import { DialogBody } from "@blueprintjs/core";
 
+import { InstantDialog } from "../../ui/InstantDialog";
 import { leaveDialog } from "./Choices";
 import type { Command } from "./command";
 import { showCombo } from "./keys";
@@ -24,7 +25,7 @@ export function ShortcutSheet({ sections }: { sections: Record<string, Record<st
     Object.values(commands).flatMap(({ label, keys }): Rows => (keys ? [[label, keys[0]]] : [])),
   ]);
   return (
-    <Dialog isOpen title="Keyboard shortcuts" onClose={leaveDialog} className="shortcut-sheet">
+    <InstantDialog title="Keyboard shortcuts" onClose={leaveDialog} className="shortcut-sheet">
       <DialogBody>
         <div className="shortcut-columns">
           {[...listed, ...Object.entries(OTHERS)].map(([title, rows]) => (
@@ -40,6 +41,6 @@ export function ShortcutSheet({ sections }: { sections: Record<string, Record<st
           ))}
         </div>
       </DialogBody>
-    </Dialog>
+    </InstantDialog>
   );
 }

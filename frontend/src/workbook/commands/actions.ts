@@ -24,7 +24,10 @@ export const focusCanvas = () => document.querySelector<HTMLElement>(".canvas")?
 
 export async function addNode(session: WorkbookSession, kind: Node["kind"], parents: string[], at?: Point) {
   const id = newId();
-  if (!(await session.edit({ op: "add_node", id, kind, parents, at }))) return;
+  useUi.setState({ addingNode: true });
+  const added = await session.edit({ op: "add_node", id, kind, parents, at });
+  useUi.setState({ addingNode: false });
+  if (!added) return;
   reveal(id);
   focusEditor();
 }

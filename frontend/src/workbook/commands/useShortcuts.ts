@@ -1,5 +1,6 @@
 import { useEffect } from "react";
 
+import { isDialogOpen } from "../../shell/dialogs";
 import { showToast } from "../../ui/toast";
 import { useSession } from "../state/context";
 import { useUi } from "../state/ui";
@@ -16,11 +17,12 @@ const NATIVE = [COMMANDS.copy, COMMANDS.paste];
 
 function reaches(reach: Command["reach"]): boolean {
   const focused = document.activeElement ?? document.body;
-  if (document.querySelector(".bp6-dialog") || focused.closest(OVERLAY)) return false;
+  if (isDialogOpen() || focused.closest(OVERLAY)) return false;
   if (reach === "everywhere") return true;
   if (focused.closest(TEXT)) return false;
   if (reach === "outside text") return true;
-  return !useUi.getState().fullScreen && (focused === document.body || focused.closest(GRAPH) !== null);
+  const { fullScreen, addingNode } = useUi.getState();
+  return !fullScreen && !addingNode && (focused === document.body || focused.closest(GRAPH) !== null);
 }
 
 /** An open menu shows keys, and they act on what it was opened for, which need not be the selection. */

@@ -15,6 +15,8 @@ export interface Ui {
   view: "graph" | "paths";
   /** The node whose name is being edited on the canvas. */
   renaming: string | null;
+  /** A new node is on its way. What is typed meanwhile is meant for its editor, and must not act as shortcuts. */
+  addingNode: boolean;
   showsDescriptions: boolean;
   /** The selected edge. */
   edge: { source: string; target: string } | null;
@@ -38,6 +40,7 @@ export const useUi = create<Ui>(() => ({
   reveal: (...ids): void => reveal(...ids),
   view: "graph",
   renaming: null,
+  addingNode: false,
   showsDescriptions: false,
   edge: null,
   boxing: false,
