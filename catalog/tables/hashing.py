@@ -2,22 +2,35 @@
 
 import hashlib
 import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catalog.tables.source import Source
+from catalog.tables.source import BATCH_ROWS, Source
+
+MAX_THREADS = min(4, os.cpu_count() or 1)
 
 
 def content_hash(source: Source) -> str:
+    """A job's children wait for this, so the columns of a long table are shared among threads."""
     columns = [_Digest(kind) for kind in source.schema.types]
-    for arrays in source.batches():
-        for column, array in zip(columns, arrays, strict=True):
-            array.validate(full=True)
-            column.update(array)
+    threads = min(MAX_THREADS if source.row_count > BATCH_ROWS else 1, len(columns))
+    shares = [range(first, len(columns), threads) for first in range(threads)]
+    with ThreadPoolExecutor(MAX_THREADS) as pool:
+        list(pool.map(partial(_read_into, columns, source), shares))
     summary = [source.columns, source.row_count, [column.summary() for column in columns]]
     return hashlib.sha256(json.dumps(summary).encode()).hexdigest()
+
+
+def _read_into(columns: list["_Digest"], source: Source, share: range) -> None:
+    for _, arrays in source.scan(share):
+        for at, array in zip(share, arrays, strict=True):
+            array.validate(full=True)
+            columns[at].update(array)
 
 
 class _Digest:

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catalog.tables import MemorySource, ParquetSource
+from catalog.tables import MemorySource, ParquetSource, hashing
 from catalog.tables.hashing import content_hash
+from catalog.tables.source import BATCH_ROWS
 from tests.datasets.samples import TABLE
 
 
@@ -22,6 +23,15 @@ def test_files_row_groups_and_encodings_leave_no_trace(parquet):
         [parquet(TABLE[:1]), parquet(TABLE[:0]), parquet(TABLE[1:], use_deprecated_int96_timestamps=True)],
     ]
     assert {content_hash(ParquetSource(files)) for files in layouts} == {content_hash(MemorySource(TABLE))}
+
+
+def test_the_number_of_threads_leaves_no_trace(parquet, monkeypatch):
+    long = TABLE.take([row % len(TABLE) for row in range(BATCH_ROWS + 1)])
+    source, hashes = ParquetSource([parquet(long)]), set()
+    for threads in (1, 2, 3):
+        monkeypatch.setattr(hashing, "MAX_THREADS", threads)
+        hashes.add(content_hash(source))
+    assert len(hashes) == 1
 
 
 def test_arrows_own_variants_leave_no_trace(parquet):
