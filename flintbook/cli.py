@@ -11,6 +11,8 @@ from flintbook.refusing import refuse
 WITHOUT_HOME = {"help", "version", "--help", "-h", "--version", "check", "makemigrations", "migrate", "showmigrations"}
 # These work on a home that is empty or broken, and leave it so.
 WITHOUT_HOME |= {"restore", "verify"}
+# After one of these Django commands, the database would no longer name the home's files, and they would be collected.
+HARMFUL = {"flush", "loaddata"}
 
 
 def main() -> None:
@@ -27,13 +29,18 @@ def _run_here() -> None:
     from catalog.errors import Refused
     from flintbook import team
     from flintbook.home import prepare_home
+    from flintbook.overview import overview
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "flintbook.settings"
-    if len(sys.argv) > 1 and sys.argv[1] not in WITHOUT_HOME:
+    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        return print(overview())
+    if sys.argv[1] in HARMFUL:
+        refuse(f"`{sys.argv[1]}` knows nothing of the home's files, and would lose data. Use `backup` and `restore`.")
+    if sys.argv[1] not in WITHOUT_HOME:
         try:
             prepare_home()
         except Refused as refusal:
             refuse(str(refusal))
-    elif sys.argv[1:2] == ["restore"] and settings.TEAM:
+    elif sys.argv[1] == "restore" and settings.TEAM:
         team.check_postgres()
     execute_from_command_line(sys.argv)

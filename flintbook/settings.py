@@ -55,7 +55,7 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", urlsplit(PUBLIC_URL).hostnam
 BEHIND_PROXY = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 
-INSTALLED_APPS = [
+OWN_APPS = [
     "flintbook",
     "accounts",
     "catalog",
@@ -68,6 +68,9 @@ INSTALLED_APPS = [
     "exchange",
     "lineage",
     "operations",
+]
+INSTALLED_APPS = [
+    *OWN_APPS,
     "axes",
     "guardian",
     "django.contrib.admin",

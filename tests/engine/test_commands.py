@@ -87,6 +87,12 @@ def test_a_refusal_exits_with_2_and_changes_nothing(home):
         (["import_workbook", "export", "/P/numbers"], "is a dataset, not a workbook"),
         (["show", "/New"], "nothing at /New"),
         (["run", "/P/numbers", "--user", "nobody"], "no active user named nobody"),
+        (["flush", "--no-input"], "would lose data"),
     ]:
         refused = home.cli(*arguments, "--json", exit_code=2)
         assert cause in refused.stderr and not refused.stdout
+
+
+def test_help_lists_flintbooks_commands_and_none_of_djangos(tmp_path, home_settings):
+    listed = re.findall(r"^  (\w+)  +[A-Z]", Home(tmp_path, **home_settings).cli("help").stdout, flags=re.MULTILINE)
+    assert listed[0] == "start" and {"import_workbook", "backup"} < set(listed) and "flush" not in listed

@@ -6,6 +6,7 @@ from pathlib import Path
 from django.core.management import get_commands, load_command_class
 from django.core.management.base import BaseCommand
 
+from flintbook.overview import own_commands
 from tests.support.server import ROOT
 
 PAGES = {page: page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -27,10 +28,6 @@ def links():
     for page in PAGES:
         for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
             yield page, (page.parent / file).resolve() if file else page, anchor
-
-
-def own_commands():
-    return {name: app for name, app in get_commands().items() if (ROOT / app).is_dir()}
 
 
 def options(command):
@@ -61,7 +58,7 @@ def test_the_manual_has_every_option_and_its_examples_use_no_others():
     assert set().union(*taken.values()) - options(BaseCommand()) - set(re.findall(r"--[a-z-]+", MANUAL)) == set()
     for name, rest in re.findall(r"(?:^|`)flintbook (\w+)([^`#\n]*)", MANUAL, flags=re.MULTILINE):
         assert name in {*get_commands(), "help", "COMMAND"}
-        assert set(re.findall(r"--[a-z-]+", rest)) <= taken.get(name, set()), (name, rest)
+        assert set(re.findall(r"--[a-z-]+", rest)) <= taken.get(name, {"--commands"}), (name, rest)
 
 
 def test_the_manual_and_the_product_have_the_same_settings():

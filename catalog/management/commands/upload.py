@@ -13,7 +13,7 @@ from catalog.uploads import upload_file
 
 
 class Command(UserCommand):
-    help = "Upload a file as a new dataset, or as a new transaction on one."
+    help = "Uploads a file as a new dataset, or as a new transaction on one."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
