@@ -1,5 +1,6 @@
 """Batch builds on real modules. Every build that runs a job starts a JVM, so each test tells one story."""
 
+from tests.support.recipes import order, recipe, step
 from tests.support.server import Server, eventually
 from tests.support.workbooks import Folder, Gate, finished
 
@@ -17,7 +18,9 @@ def test_a_build_skips_what_cannot_change_and_a_failure_aborts_only_descendants(
     first, second = folder.workbook("First"), folder.workbook("Second")
     first.import_dataset("raw", folder.dataset("raw", {"n": [1, 2]}))
     first.sql("inlined", "SELECT n FROM raw")
-    first.sql("smallest", "SELECT min(n) AS n FROM inlined", saved=True)
+    steps = recipe("inlined", step("sort", order_by=order("n")), step("limit", count=1)).model_dump(mode="json")
+    smallest = {"id": "smallest", "name": "smallest", "kind": "nocode", "parents": ["inlined"], "recipe": steps}
+    first.edit({"op": "add_node", **smallest}, {"op": "update", "ids": ["smallest"], "saved": True})
     first.sql("total", "SELECT sum(n) AS n FROM inlined", saved=True)
     first.sql("fragile", "SELECT 6 / (6 - sum(n)) AS n FROM raw", saved=True)
     for parent in ("smallest", "total", "fragile"):
@@ -47,6 +50,7 @@ def test_a_build_skips_what_cannot_change_and_a_failure_aborts_only_descendants(
     [module] = {job["module"] for job in built["jobs"]} - {None}
     assert module != first.state("inlined")["job"]["module"]
     assert (second.rows("after_total"), first.rows("inlined")) == ([["6"]], [["1"], ["2"]])
+    assert first.rows("smallest") == [["1"]]
     assert (first.state("fragile")["job"]["status"], first.rows("fragile")) == ("failed", [["2.0"]])
     assert server.json("show", f"{folder.path}/after_smallest")["stale"] is False
     assert server.json("show", f"{folder.path}/after_fragile")["stale"] is True

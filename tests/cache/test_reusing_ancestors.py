@@ -48,6 +48,8 @@ def test_a_child_sees_what_its_ancestor_shows_until_something_changes(folder):
     assert is_new() and book.succeed("child") and is_new()
     assert set(book.succeed("child", scope="ancestors")) == {"drawn", "child"} and is_new()
     assert book.rows("child") == book.rows("drawn")
+    assert folder.server.json("run", book.path, "child") and not is_new()
+    assert folder.server.json("run", book.path, "child", "--with-ancestors") and is_new()
     folder.dataset("numbers", {"n": [2]})
     assert book.succeed("child") and is_new() and book.rows("child")[0][0] == "2"
 

@@ -53,6 +53,19 @@ def test_mistakes_point_to_their_line(fast):
     assert (failures["udf"]["message"], failures["udf"]["line"]) == ("ZeroDivisionError: division by zero", 2)
 
 
+def test_ancestors_are_cached_as_on_spark(fast):
+    fast.python(
+        "drawn", "import pandas as pd, uuid\ndef drawn():\n    return pd.DataFrame({'a': [uuid.uuid4().hex]})\n"
+    )
+    fast.sql("lazy", "SELECT a, uuid() AS b FROM drawn")
+    fast.sql("child", "SELECT * FROM lazy")
+    fast.succeed("drawn")
+    fast.succeed("lazy", scope="cache")
+    fast.succeed("child")
+    [[a, b]] = fast.rows("child")
+    assert (fast.rows("drawn"), fast.rows("lazy")) == ([[a]], [[a, b]])
+
+
 def test_sails_port_is_closed_and_a_query_can_be_canceled(fast):
     fast.python("knock", KNOCK)
     fast.sql("endless", "SELECT max(hash(id)) FROM range(9000000000000000)")
