@@ -41,8 +41,8 @@ class Cells:
     notes: list[str] = field(default_factory=list)
     # What messages call a place in the file.
     unit: str = "line"
-    # The format writes numbers with a decimal point, so 1.234 needs no question.
-    point_is_decimal: bool = True
+    # Only delimited text has one. It hints at the decimal mark.
+    delimiter: str | None = None
     # Real numbers were spelled with a point, beside text that may spell them otherwise.
     mixes_numbers_and_text: bool = False
 

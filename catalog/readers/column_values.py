@@ -21,6 +21,9 @@ CONVENTIONS = {
     "date_order": {"dmy": "Day first: 31/12/2024", "mdy": "Month first: 12/31/2024"},
 }
 
+# Values that either convention can read.
+TWO_WAYS = {"decimal": r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$", "date_order": r"^\D*((0?[1-9]|1[0-2])[./-]){2}"}
+
 
 def option_for(target: pa.DataType) -> str:
     return "date_order" if pa.types.is_temporal(target) else "decimal"
@@ -107,6 +110,18 @@ class ColumnValues:
                     return str(value)
                 found = found or next(iter(differing[:1].to_pylist()), None)
         return found
+
+    def contradiction(self, fit: TextAs, chosen: str) -> str | None:
+        """Only the other convention fits the column, and it would misread some values if the user is right."""
+        option = option_for(fit.target)
+        is_ours = self._conventions(option) == [fit.convention]
+        if is_ours or (self.cells.mixes_numbers_and_text and fit.convention == "point"):
+            return None
+        if not any(numbers.any_match(chunk, TWO_WAYS[option]) for chunk in self):
+            return None
+        _, value = self._first_misfit(replace(fit, convention=chosen))
+        place = self.cells.locate(self.column, value)
+        return f"{place} has {quoted(value)}, which does not fit “{CONVENTIONS[option][chosen]}”"
 
     def check_no_points(self) -> None:
         """A sheet's real number 1.234 must not pass for 1234 because the text beside it has decimal commas."""

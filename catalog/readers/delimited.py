@@ -32,7 +32,7 @@ def read_delimited(file: Path, suffix: str, options: ReadOptions, scratch: Path)
     widest = max(_sample(file, options, delimiter), key=len, default=[])
     is_spaced = len(widest) > 1 and all(cell.startswith(" ") for cell in widest[1:])
     cells = read_table(_rows(file, options, delimiter, is_spaced), options, scratch, "line")
-    cells.point_is_decimal = delimiter == ","
+    cells.delimiter = delimiter
     return cells
 
 

@@ -124,6 +124,7 @@ def test_a_type_is_judged_on_the_whole_column(read, monkeypatch):
         ),
         (column("5", "1,234"), "'x', line 3: '1,234'", {"decimal": "point"}, [5, 1234]),
         ("x;n\n1.234;1\n", "'x', line 2: '1.234'", {"decimal": "comma"}, [1234]),
+        ("v;x\n1.1;1,250\n", "'x', line 2: '1,250'", {"decimal": "comma"}, [1.25]),
         (column("a", "é").encode("cp1252"), "not UTF-8: line 3", {"encoding": "cp1252"}, ["a", "é"]),
         (column("é").encode("utf-16"), "not UTF-8", {"encoding": "utf-16"}, ["é"]),
         ("x,n\na,1\nb,2\nTotal,3\n", "Line 4, 'Total, 3'", {"footer_rows": 1}, ["a", "b"]),
@@ -142,6 +143,32 @@ def test_what_is_ambiguous_is_asked(read, content, cause, answer, values):
     assert cause in str(asked.value)
     assert str(answer[asked.value.option]) in asked.value.choices
     assert read(content, **answer).columns["x"] == values
+
+
+@pytest.mark.parametrize(
+    ("texts", "option", "type_name"),
+    [
+        (["01/02/2024", "03/04/2024", "02/13/2024"], {"date_order": "dmy"}, "date"),
+        (["1,234", "12,500", "1,23"], {"decimal": "point"}, "double"),
+        (["1.234", "12.500", "1.23"], {"decimal": "comma"}, "double"),
+    ],
+)
+def test_one_odd_row_does_not_overrule_an_option(read, texts, option, type_name):
+    cause = f"line 4 has '{texts[2]}', which does not fit"
+    result = read(column(*texts), **option)
+    assert result.columns["x"] == texts and cause in " ".join(result.notes)
+    with pytest.raises(Refused, match=cause):
+        read(column(*texts), types={"x": type_name}, **option)
+
+
+def test_a_column_with_no_doubtful_value_keeps_its_own_convention(read):
+    assert read("a;b\n1,250;52.52\n", decimal="comma").columns == {"a": [1.25], "b": [52.52]}
+
+
+def test_lists_are_not_taken_for_decimal_commas_beside_decimal_points(read):
+    text = 'price,ids\n1.5,"3,10"\n2.5,"3,1"\n'
+    assert read(text).columns == {"price": [1.5, 2.5], "ids": ["3,10", "3,1"]}
+    assert read(text, types={"ids": "double"}).columns["ids"] == [3.1, 3.1]
 
 
 def test_other_columns_show_the_files_convention(read):
