@@ -13,10 +13,12 @@ from runtime.tables.types import CONVERSION_ERRORS, for_spark, unusable_column
 
 def from_pandas(frame: pd.DataFrame | pd.Series, known: Mapping[str, pa.DataType]) -> pa.Table:
     """`known` has the types of the columns that went in, for what Python objects don't say about their own."""
+    has_labels = not _has_row_numbers(frame)
     if isinstance(frame, pd.Series):
         frame = frame.to_frame("value" if frame.name is None else frame.name)
     columns = [(_name(label), series) for label, series in frame.items()]
-    columns = _index_columns(frame.index, dict(columns)) + columns
+    if has_labels:
+        columns = _index_columns(frame.index, dict(columns)) + columns
     arrays = []
     for name, series in columns:
         try:
@@ -30,13 +32,19 @@ def _name(label: Hashable) -> str:
     return "_".join(str(part) for part in label if part != "") if isinstance(label, tuple) else str(label)
 
 
+def _has_row_numbers(frame: pd.DataFrame | pd.Series) -> bool:
+    """A filter or a sort leaves gaps in a frame's. A Series has no other column that could hold its keys."""
+    index = frame.index
+    if index.names != [None]:
+        return False
+    is_counting = pd.api.types.is_integer_dtype(index) and (frame.ndim == 2 or index.equals(pd.RangeIndex(len(index))))
+    return is_counting or index.empty
+
+
 def _index_columns(index: pd.Index, columns: Mapping[str, pd.Series]) -> list[tuple[str, pd.Series]]:
     found = []
     for level, label in enumerate(index.names):
         values = pd.Series(index.get_level_values(level))
-        if label is None and (pd.api.types.is_integer_dtype(values) or values.empty):
-            # Row numbers, as a filter or a sort leaves them.
-            continue
         name = _name(label) if label is not None else "index" if index.nlevels == 1 else f"level_{level}"
         if name not in columns or not values.equals(columns[name].reset_index(drop=True)):
             found.append((name, values))
