@@ -1,3 +1,4 @@
+import json
 from contextlib import suppress
 
 import pytest
@@ -85,6 +86,36 @@ def test_edges_follow_the_code_that_wins():
     base = edited(BASE, add("e", "def e():\n    return 1\n", kind="python"))
     graph = settled(base, edited(base, connect("a", "e")), edited(base, connect("b", "e")), "field", "theirs")
     assert (graph.nodes["e"].code, graph.parents["e"]) == ("def e(b):\n    return 1\n", ["b"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "code", "old", "new"),
+    [
+        ("python", "def e(a):\n    x = 1\n    y = 2\n    return x\n", "y = 2", "y = a.count()"),
+        ("r", "e <- function(a) {\n  x <- 1\n  y <- 2\n  x\n}\n", "y <- 2", "y <- nrow(a)"),
+        ("sql", "SELECT\n  1 AS x,\n  2 AS y\nFROM a\n", "1 AS x", "a.one AS x"),
+    ],
+)
+def test_a_new_use_of_an_input_follows_the_other_sides_rename(kind, code, old, new):
+    base, rename = edited(BASE, add("e", code, kind=kind)), {"op": "rename", "id": "a", "name": "flights"}
+    renamed, used = edited(base, rename), replace(base, "e", old, new)
+    assert reconcile(base, renamed, used, {}) == reconcile(base, used, renamed, {}) == (edited(used, rename), [])
+
+
+def sheet(columns, *rows):
+    """As the grid writes it."""
+    columns = [{"name": name, "type": "string"} for name in columns]
+    columns, rows = (",".join(f"\n{json.dumps(each)}" for each in part) for part in (columns, map(list, rows)))
+    return f'{{"columns": [{columns}\n],\n"rows": [{rows}\n]}}\n'
+
+
+def test_rows_of_a_manual_entry_merge_only_under_the_same_columns():
+    base = edited(Graph(), add("t", sheet("x", "1", "2", "3"), kind="table"))
+    first, last = replace(base, "t", '"1"', '"7"'), replace(base, "t", '"3"', '"9"')
+    assert reconcile(base, first, last, {})[0].nodes["t"].code == sheet("x", "7", "2", "9")
+    wider = replace(base, "t", base.nodes["t"].code, sheet("xy", "1a", "2b", "3c"))
+    assert settled(base, first, wider, "field", "ours") == first
+    assert settled(base, first, wider, "field", "theirs") == wider
 
 
 def test_delete_against_edit():

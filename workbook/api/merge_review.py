@@ -18,7 +18,7 @@ from workbook import revisions
 from workbook.access import Opened
 from workbook.branching import merging, previews
 from workbook.branching.previews import Live
-from workbook.graph.merge import TEXTS, ClashKind, Resolution, merged_recipe, substance
+from workbook.graph.merge import TEXTS, ClashKind, Resolution, comparable, merged_recipe, substance
 from workbook.graph.model import Edge, Graph, Item, Node, title_of
 from workbook.models import Merge
 from workbook.states import states_of
@@ -167,7 +167,8 @@ def _conflicts(user: User, merge: Merge, ours: Graph) -> list[MergeConflict]:
     ]
 
 
-def _texts(field: str | None, *sides: Item | None) -> list[str] | None:
+def _texts(field: str | None, *items: Item | None) -> list[str] | None:
+    sides = comparable(items[0], items[1], items[2]) if items[1] and items[2] else items
     if field == "recipe":
         base, ours, theirs = (getattr(item, field, Recipe()) for item in sides)
         won = merged_recipe(base, ours, theirs, "ours"), merged_recipe(base, ours, theirs, "theirs")

@@ -31,3 +31,7 @@ def check(node: Node) -> None:
         raise Refused(f"A manual entry has at most {MAX_ROWS:,} rows and {MAX_COLUMNS} columns. Upload a larger one.")
     if any(len(row) != len(table.columns) for row in table.rows):
         raise Refused(f"Every row of {node.name} needs one cell for each column.")
+
+
+def columns_of(node: Node) -> tuple[str, ...]:
+    return tuple(column.name for column in ManualTable.model_validate_json(node.code).columns)

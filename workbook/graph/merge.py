@@ -1,11 +1,14 @@
 """The three-way merge of two graphs, by the identity of their items."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
 from builds.specs import Value, digest
 from catalog.text import textmerge
+from workbook.code import CannotRewrite
+from workbook.graph import manual_entry, wiring
 from workbook.graph.model import ColorGroup, Graph, Item, Node, Text
 from workbook.steps import order
 from workbook.steps.model import Recipe
@@ -72,6 +75,26 @@ def merged_recipe(base: Recipe, ours: Recipe, theirs: Recipe, winner: Side | Non
         return None
 
 
+def comparable(base: Item | None, ours: Item, theirs: Item) -> tuple[Item | None, Item, Item]:
+    """The three sides, made such that merging their code line by line gives sense."""
+    if not (isinstance(base, Node) and isinstance(ours, Node) and isinstance(theirs, Node)):
+        return base, ours, theirs
+    if len({side.code for side in (base, ours, theirs)}) < 3 or len({base.kind, ours.kind, theirs.kind}) > 1:
+        return base, ours, theirs
+    if base.kind == "table" and len({manual_entry.columns_of(side) for side in (base, ours, theirs)}) > 1:
+        # A row of one side does not fit the columns of the other. With no base, one of the tables stands whole.
+        return base.but(code=""), ours, theirs
+    for edge in base.inputs if base.has_code else ():
+        ours_now, theirs_now = (_alias(side, edge.source) for side in (ours, theirs))
+        # One side renamed an input, of which the other may have added a use.
+        with suppress(CannotRewrite):
+            if ours_now == edge.alias and theirs_now not in ("", edge.alias):
+                base, ours = (wiring.with_alias(side, edge.source, theirs_now) for side in (base, ours))
+            elif theirs_now == edge.alias and ours_now not in ("", edge.alias):
+                base, theirs = (wiring.with_alias(side, edge.source, ours_now) for side in (base, theirs))
+    return base, ours, theirs
+
+
 def without_lost_groups(graph: Graph) -> Graph:
     return graph.put(
         *(node.but(group=None) for node in graph.nodes.values() if node.group not in (None, *graph.groups))
@@ -92,6 +115,7 @@ def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | N
         if (ours is None or theirs is None) and substance(ours or theirs) == substance(base):
             return None
         return ours if referee.decide("deleted", key, substance(ours), substance(theirs)).side == "ours" else theirs
+    base, ours, theirs = comparable(base, ours, theirs)
     if isinstance(ours, Node) and isinstance(theirs, Node):
         if ours.template and theirs.template:
             # Their values are merged, and the code is rendered from the outcome.
@@ -112,6 +136,10 @@ def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | N
             changes[name] = chosen.text if is_written else _merge_field(name, *sides, chosen.side)
     merged = ours.model_copy(update=changes)
     return _with_current_aliases(merged, ours, theirs) if isinstance(merged, Node) else merged
+
+
+def _alias(node: Node, source: str) -> str:
+    return next((edge.alias for edge in node.inputs if edge.source == source), "")
 
 
 def _form_and_code(ours: Node, theirs: Node) -> bool:
