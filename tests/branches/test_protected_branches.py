@@ -92,7 +92,8 @@ def test_an_import_that_is_pinned_to_another_branch_stays_out(book):
 def test_a_dataset_that_arrives_later_is_protected_even_from_its_own_owner(book):
     home = resources.home_of(book.editor)
     sharing.set_role(book.editor, home, book.owner, Role.EDITOR)
-    outputs.change_folder(book.editor, book.id, home.pk, move_existing=False)
+    folder, _ = resources.make_parents(book.editor, "/~/data/later")
+    outputs.change_folder(book.editor, book.id, folder.pk, move_existing=False)
     book.protect()
     book.fork("dev")
     book.add("dev", "later", saved=True)
@@ -102,6 +103,7 @@ def test_a_dataset_that_arrives_later_is_protected_even_from_its_own_owner(book)
     for attempt in (
         lambda: trash.trash(book.editor, [later.pk]),
         lambda: moving.rename(book.editor, later.pk, "old"),
+        lambda: moving.rename(book.editor, folder.pk, "old"),
         lambda: moving.move(book.editor, [later.pk], book.project.pk),
         lambda: outputs.change_folder(book.editor, book.id, book.project.pk, move_existing=False),
     ):

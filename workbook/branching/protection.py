@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from builds import queue
 from builds.models import UNFINISHED, Job, JobSpec
@@ -79,9 +79,12 @@ def guard_trashing(resource: Resource, user: User, **_: Any) -> None:
 
 def guard_relocating(resource: Resource, user: User, **_: Any) -> None:
     """Another dataset could otherwise take the path of a protected one."""
-    for branch in _protecting(resource).exclude(workbook=resource.pk):
+    specs = JobSpec.objects.filter(output__in=resource.descendant_links.values("descendant"))
+    saving = Exists(specs.filter(source=OuterRef("workbook"), branch=OuterRef("name")))
+    for branch in Branch.objects.filter(saving, protected=True):
         if not permissions.may(user, Role.OWNER, branch.workbook_id):
-            raise Forbidden(f"{resource} is protected on {branch}, so only its workbook's owner can move or rename it.")
+            what = resource if resource.kind == Resource.DATASET else f"A dataset in {resource}"
+            raise Forbidden(f"{what} is protected on {branch}, so only its workbook's owner can move or rename it.")
 
 
 def _protecting(resource: Resource) -> QuerySet[Branch]:
