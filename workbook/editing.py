@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -48,7 +49,7 @@ def edit(
     require_unprotected(opened.branch)
     is_current = based_on is None or based_on == opened.branch.head_id
     seen = opened.graph if is_current else revisions.load(revisions.find(opened.workbook, based_on or 0))
-    draft = Draft(opened.graph, seen, opened.graph)
+    draft = Draft(opened.graph, seen, opened.graph, partial(revisions.former_inputs, opened.branch.head))
     summaries = []
     for change in edits:
         summaries.append(change.apply(draft))

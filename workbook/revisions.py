@@ -1,5 +1,6 @@
 """Stores graphs as revisions, and reads them back."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 
 from django.contrib.auth.models import User
@@ -8,10 +9,11 @@ from django.utils import timezone
 
 from builds.environments import registry
 from catalog.errors import NotFound
-from workbook.graph.model import ITEM, Graph, WorkbookSettings
+from workbook.graph.model import ITEM, Edge, Graph, WorkbookSettings
 from workbook.models import Branch, ItemVersion, Revision, Workbook
 
 BURST_PAUSE = timedelta(minutes=2)
+BURSTS_RECALLED = 10
 
 
 def find(workbook: Workbook, revision_id: int) -> Revision:
@@ -43,6 +45,16 @@ def load_settings(revision: Revision) -> WorkbookSettings:
     """Without the cost of the nodes."""
     stored = ItemVersion.objects.filter(pk=revision.versions.get(WorkbookSettings().id))
     return WorkbookSettings.model_validate(stored.values_list("content", flat=True).first() or {})
+
+
+def former_inputs(revision: Revision, node_id: str) -> Iterator[Edge]:
+    """The node's edges before each of the last few bursts, newest first."""
+    for _ in range(BURSTS_RECALLED):
+        if revision.before_burst is None or node_id not in revision.before_burst.versions:
+            return
+        revision = revision.before_burst
+        content = ItemVersion.objects.get(pk=revision.versions[node_id]).content
+        yield from map(Edge.model_validate, content.get("inputs", ()))
 
 
 def append(branch: Branch, before: Graph, after: Graph, author: User, summary: str) -> Revision:

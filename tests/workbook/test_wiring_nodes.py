@@ -26,6 +26,17 @@ def test_typed_parameters_set_edges_and_their_types(book):
     assert book.parents("late") == ["planes"]
 
 
+def test_an_input_that_a_typo_took_away_comes_back_with_its_type(book):
+    book.add("python", "late", parents=["flights"])
+    book.edit("set_input_type", id="late", alias="flights", type="pandas")
+    code = book["late"].code
+    book.type("late", code.replace("(flights)", "(fligh)"))
+    book.edit("move", positions={"late": {"x": 1, "y": 1}})
+    assert book.parents("late") == []
+    book.type("late", code.replace("(flights)", "(flights, planes)"))
+    assert [(edge.source, edge.type) for edge in book["late"].inputs] == [("flights", "pandas"), ("planes", "spark")]
+
+
 def test_a_typed_table_comes_and_goes_but_a_drawn_edge_stays(book):
     book.add("sql", "joined", parents=["flights"])
     book.type("joined", "SELECT * FROM PLANES")

@@ -47,6 +47,7 @@ class Draft:
     # The graph as its editor last saw it, and as it was when their edits arrived.
     seen: Graph
     found: Graph
+    former_inputs: wiring.FormerInputs = wiring.no_former_inputs
     notices: list[str] = field(default_factory=list)
 
     def guard(self, node_id: str, *fields: str) -> None:
@@ -128,7 +129,7 @@ class SetText(Value):
             return "Edited the global code"
         if self.field == "description":
             return f"Described {item.name}"
-        draft.graph = wiring.follow_code(draft.graph, self.id, draft.notices)
+        draft.graph = wiring.follow_code(draft.graph, self.id, draft.notices, draft.former_inputs)
         return f"Edited {item.name}"
 
     def _set_recipe(self, draft: Draft, node: Node) -> str:

@@ -1,6 +1,7 @@
 """Keeps a node's edges and its code saying the same thing."""
 
 import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from builds import dag
@@ -10,6 +11,9 @@ from workbook import code
 from workbook.graph.model import Edge, Graph, Node
 from workbook.steps.model import Recipe
 from workbook.templating import instances
+
+# Gives the edges that a node has had lately, newest first.
+FormerInputs = Callable[[str], Iterable[Edge]]
 
 
 def connect(graph: Graph, source_id: str, target_id: str) -> Graph:
@@ -60,7 +64,11 @@ def set_recipe(graph: Graph, node_id: str, recipe: Recipe, notices: list[str]) -
     return follow_code(graph.put(node.but(recipe=recipe)), node_id, notices)
 
 
-def follow_code(graph: Graph, node_id: str, notices: list[str]) -> Graph:
+def no_former_inputs(node_id: str) -> Iterable[Edge]:
+    return ()
+
+
+def follow_code(graph: Graph, node_id: str, notices: list[str], former: FormerInputs = no_former_inputs) -> Graph:
     """Makes the node's edges those that its code names. Code that can't be read leaves them alone."""
     node = graph.node(node_id)
     names = _references(graph, node)
@@ -76,7 +84,10 @@ def follow_code(graph: Graph, node_id: str, notices: list[str]) -> Graph:
             if parent is node or parent.id in dag.reachable(graph.children, [node.id]):
                 notices.append(f"{node.name} can't read {parent.name}: that would make a cycle.")
             else:
-                edges.append(Edge(source=parent.id, alias=parent.name, typed=keeps_drawn))
+                edge = Edge(source=parent.id, alias=parent.name, typed=keeps_drawn)
+                # A typo takes an edge away for a moment, and must not cost it its type.
+                earlier = (old for old in (() if keeps_drawn else former(node_id)) if old.source == parent.id)
+                edges.append(edge.model_copy(update={"type": next(earlier, edge).type}))
     typed = (edge.model_copy(update={"type": annotated.get(fold(edge.alias)) or edge.type}) for edge in edges)
     return graph.put(node.but(inputs=tuple(typed)))
 
