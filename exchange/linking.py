@@ -41,8 +41,11 @@ def datasets_for(user: User, workbook: Resource, nodes: Sequence[Node]) -> dict[
     found = {}
     for node in nodes:
         rid = node.rid or ""
-        named = usable.filter(pk__in=_at_path(user, node.last_path) or _with_id(rid)).values_list("pk", flat=True)
-        candidates = nearby[rid] or list(named) or anywhere[rid]
+        meant = _at_path(user, node.last_path) or _with_id(rid)
+        named = list(usable.filter(pk__in=meant).values_list("pk", flat=True))
+        # An input keeps its rid when it is bound to other data by hand.
+        rebound = [pk for pk in named if pk not in (*anywhere[rid], *_with_id(rid))]
+        candidates = rebound or nearby[rid] or named or anywhere[rid]
         if len(candidates) == 1:
             found[node.id] = candidates[0]
     return found

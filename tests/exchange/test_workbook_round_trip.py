@@ -15,7 +15,9 @@ from exchange import archives, exporting, importing
 from exchange.conversion import graph_of
 from exchange.format import read_export
 from tests.workbook.local import LocalWorkbook
+from workbook import editing
 from workbook.branching import branches
+from workbook.graph.edits import UpdateNodes
 from workbook.graph.model import ColorGroup, Edge, GlobalCode, Graph, Node
 
 TABLE = {
@@ -105,6 +107,19 @@ def test_workbooks_are_linked_by_rid_within_their_project_first(ada, bring):
     assert linked.opened.graph.named["taken"].dataset == resources.resolve(ada, "/B/made").pk
     assert "taken was linked to /B/made." in linked.notes
     assert bring(downstream, "/Ambiguous/Down").placeholders
+    moved = bring(exporting.export_files(linked.opened), "/A/Down")
+    assert moved.opened.graph.named["taken"].dataset == resources.resolve(ada, "/A/made").pk
+
+
+def test_an_input_that_was_bound_by_hand_stays_so_in_a_copy(ada, bring, tmp_path):
+    (tmp_path / "other.csv").write_text("n\n1\n")
+    other = uploads.upload_file(ada, tmp_path / "other.csv", "/P/other").dataset_id
+    bring({"pipeline.py": block("ri.foundry.main.dataset.u", "def made():\n    pass")}, "/P/Up")
+    reader = block("ri.vector.main.execute.d", "SELECT * FROM taken", taken="ri.foundry.main.dataset.u")
+    down = bring({"pipeline.sql": reader}, "/P/Down").opened
+    rebinding = UpdateNodes(op="update", ids=[down.graph.named["taken"].id], dataset=other)
+    files = exporting.export_files(editing.edit(ada, down.workbook.pk, "master", [rebinding]).opened)
+    assert bring(files, "/P/Copy").opened.graph.named["taken"].dataset == other
 
 
 awkward = st.lists(
