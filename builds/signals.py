@@ -15,3 +15,5 @@ build_finished = Signal()
 logic_changed = Signal()
 # With `run`, a ScheduleRun whose build has ended, or that started none: it was refused, or all was up to date.
 schedule_run_finished = Signal()
+# With `instance`, a Schedule, both before and after its targets or its branch are set.
+schedule_retargeted = Signal()

@@ -62,8 +62,7 @@ def schedule_ran(run: ScheduleRun, **_: Any) -> None:
     schedule_changed(run.schedule)
 
 
-@receiver(pre_delete, sender=Schedule)
+@receiver([pre_delete, signals.schedule_retargeted], sender=Schedule)
 def schedule_changed(instance: Schedule, **_: Any) -> None:
-    make_due(
-        Check.objects.filter(line__dataset__schedules=instance, line__name=instance.branch, kind="schedule_status")
-    )
+    of_targets = Check.objects.filter(line__dataset__schedules=instance.pk, line__name=instance.branch)
+    make_due(of_targets.filter(kind="schedule_status"))

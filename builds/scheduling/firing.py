@@ -68,6 +68,8 @@ def _updates(schedule: Schedule, facts: list[Fact]) -> list[Fact]:
     """What changed since its last run. What it sees for the first time, or caused itself, is only noted."""
     own, seen = str(schedule.pk), schedule.seen
     changed = [fact for fact in facts if seen.get(fact.key, fact.state) != fact.state]
+    # A followed schedule's last success can be pruned from its history, or deleted with it.
+    changed = [fact for fact in changed if fact.state or fact.kind != "schedule"]
     if any(own in fact.chain[:-1] for fact in changed):
         runs.record(schedule, ScheduleRun.Status.IGNORED, "An input was updated.", ECHO)
     updates = [fact for fact in changed if own not in fact.chain]

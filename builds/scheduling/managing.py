@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import Field, StringConstraints
 
-from builds import batch, dag, executors, queue
+from builds import batch, dag, executors, queue, signals
 from builds.batch import BuildRequest
 from builds.models import Schedule
 from builds.scheduling import access, firing, triggers, watching
@@ -105,6 +105,7 @@ def _save(user: User, schedule: Schedule, definition: ScheduleDefinition, action
     _check_trigger(user, schedule, trigger, targets)
     if trigger.model_dump(mode="json") != schedule.trigger:
         schedule.trigger, schedule.timed_until = trigger.model_dump(mode="json"), now
+    signals.schedule_retargeted.send(Schedule, instance=schedule)
     if request.branch != schedule.branch:
         schedule.branch, schedule.seen = request.branch, {}
     schedule.name, schedule.description = definition.name, definition.description
@@ -113,6 +114,7 @@ def _save(user: User, schedule: Schedule, definition: ScheduleDefinition, action
     schedule.saved_by, schedule.saved_at = user, now
     schedule.save()
     schedule.targets.set(Dataset.objects.filter(pk__in=targets))
+    signals.schedule_retargeted.send(Schedule, instance=schedule)
     schedule.follows.set(Schedule.objects.filter(pk__in=trigger.schedules))
     # Notes the present state now, so that an update straight after this is one.
     firing.attend(schedule)

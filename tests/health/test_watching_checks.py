@@ -6,6 +6,7 @@ from django.utils import timezone
 from builds import queue, signals
 from builds.engine import records
 from builds.models import Job, JobSpec, Status
+from builds.scheduling import managing
 from builds.scheduling.models import Schedule
 from catalog import sharing
 from catalog.errors import NotFound, Refused
@@ -130,6 +131,20 @@ def test_a_refused_run_fails_the_schedule_status_until_the_schedule_is_gone(site
     assert site.result(check).status == "waiting"
 
 
+def test_the_schedule_status_follows_its_dataset_out_of_a_schedule_and_back(site, pipeline):
+    def building(name):
+        daily = {"conditions": [{"kind": "time", "cron": "0 9 * * *"}]}
+        return managing.ScheduleDefinition(name="Daily", build={"datasets": [pipeline.ids[name]]}, trigger=daily)
+
+    schedule = managing.create_schedule(site.owner, building("child"))
+    schedule.runs.create(status="refused", started_at=timezone.now())
+    check = site.check(pipeline.ids["child"], "schedule_status")
+    assert site.result(check).status == "failing"
+    for target, status in (("parent", "waiting"), ("child", "failing")):
+        schedule = managing.edit_schedule(site.owner, schedule.pk, building(target), schedule.version)
+        assert site.result(check).status == status
+
+
 def test_a_snooze_holds_alerts_back_and_ends_with_what_still_fails(site, dataset, later):
     group = groups.create_group(site.owner, "Flights", site.project.pk)
     alerts.watch(site.owner, dataset)
@@ -145,7 +160,8 @@ def test_a_digest_comes_once_and_holds_only_what_its_reader_can_view(site, datas
     secret = site.upload({"id": [1]}, "/Secret/payroll").dataset_id
     with pytest.raises(Refused, match="five fields"):
         groups.create_group(site.owner, "Flights", site.project.pk, digest_cron="daily")
-    group = groups.create_group(site.owner, "Flights", site.project.pk, digest_cron="0 8 * * *")
+    in_half_a_day = f"0 {(timezone.now().hour + 12) % 24} * * *"
+    group = groups.create_group(site.owner, "Flights", site.project.pk, digest_cron=in_half_a_day)
     site.check(dataset, "row_count", minimum=1, group=group.pk)
     hidden = site.check(secret, "row_count", minimum=2, group=group.pk)
     alerts.watch(site.viewer, group.pk, "all", "always")

@@ -105,6 +105,9 @@ def test_a_follower_runs_after_a_success_only(plant):
     assert plant.history(second) == ["succeeded"]
     with pytest.raises(Refused, match="after itself"):
         managing.edit_schedule(plant.ada, first.pk, plant.definition("a", after(second)), first.version)
+    managing.delete_schedule(plant.ada, first.pk)
+    firing.attend(Schedule.objects.get(pk=second.pk))
+    assert plant.history(second) == ["succeeded"]
 
 
 def test_no_schedule_triggers_itself_though_every_build_comes_out_differently(plant):
