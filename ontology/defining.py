@@ -87,14 +87,30 @@ def define_link_type(user: User, new: NewLinkType) -> LinkType:
     if new.join:
         key = [new.join.from_column, new.join.to_column]
         pairs = Store(resource=resource, backing=datasets.open_dataset(user, new.join.dataset), key=key, required={})
-        _save(user, pairs, ObjectTypeShape(title=key[0], properties=[ObjectProperty(column=name) for name in key]))
-        _require_keys_of(first, pairs, key[0])
-        _require_keys_of(second, pairs, key[1])
+        _save_pairs(user, pairs, first, second)
     else:
         _require_keys_of(second, first, new.foreign_key)
     for end in (first, second):
         events.announce(events.resource_topic(end.pk), "objects")
     return LinkType.objects.create(resource=resource, from_type=first, to_type=second, foreign_key=new.foreign_key)
+
+
+@transaction.atomic
+def renew_link_type(user: User, link_id: UUID) -> None:
+    """Accepts the join dataset's columns as they are today, and replaces a writeback dataset that was deleted."""
+    link = access.open_link(user, link_id, Role.EDITOR)
+    if link.pairs:
+        link.pairs.version += 1
+        _save_pairs(user, link.pairs, link.first, link.second)
+        for changed in (link.pairs, link.first, link.second):
+            events.announce(events.resource_topic(changed.pk), "objects")
+
+
+def _save_pairs(user: User, pairs: Store, first: Store, second: Store) -> None:
+    columns = [ObjectProperty(column=name) for name in pairs.key]
+    _save(user, pairs, ObjectTypeShape(title=pairs.key[0], properties=columns))
+    _require_keys_of(first, pairs, pairs.key[0])
+    _require_keys_of(second, pairs, pairs.key[1])
 
 
 def _save(user: User, store: Store, shape: ObjectTypeShape) -> Store:

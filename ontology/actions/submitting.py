@@ -81,7 +81,10 @@ class _Run:
             wanted = {"is_null": True, "eq": True, "not_null": False, "ne": False}.get(test)
             return all((text is None) == wanted for text in texts)
         texts = [text for text in texts if text is not None or test != "ne"]
-        table = MemorySource(pa.table({left.property or left.parameter: self._typed(left, texts)}))
+        values = self._typed(left, texts)
+        if right and right.source == "time" and values.type == pa.date32():
+            expected = self._now.date().isoformat()
+        table = MemorySource(pa.table({left.property or left.parameter: values}))
         passed = matching(table, [], [RowFilter.model_construct(column=0, op=test, value=expected)])
         return sum(len(places) for places, _ in passed) == len(texts)
 

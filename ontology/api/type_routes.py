@@ -53,6 +53,11 @@ def get_link_type(request: Request, id: UUID) -> describing.LinkTypeDetail:
     return describing.describe_link(request.auth, id)
 
 
+@router.put("/link-types/{id}", response={204: None})
+def renew_link_type(request: Request, id: UUID) -> None:
+    defining.renew_link_type(request.auth, id)
+
+
 @router.post("/object-types/{id}/actions", response=int)
 def create_action(request: Request, id: UUID, body: managing.ActionDraft) -> int:
     return managing.create_action(request.auth, id, body).pk

@@ -60,6 +60,7 @@ routes(
         "POST /submissions/{id}/undo": lambda w: Call("owner", w.once(submission), personal=True),
         "POST /link-types": lambda w: Call("editor", body=new_link(w)),
         "GET /link-types/{id}": lambda w: Call("viewer", w.once(link)),
+        "PUT /link-types/{id}": lambda w: Call("editor", w.once(link)),
         "GET /link-types/{id}/objects": lambda w: Call("viewer", w.once(link), query={"side": "to", "key": "1"}),
         "POST /link-types/{id}/edits": lambda w: Call("editor", w.once(link), {"link": [["1", "1"]]}),
     }

@@ -174,6 +174,16 @@ def test_links_by_foreign_key_and_by_join_dataset(office, tasks):
         office.link(people, tasks, "name")
 
 
+def test_a_link_type_accepts_a_retyped_join_dataset_and_keeps_its_edits(office, tasks):
+    link = office.link(tasks, tasks, pairs={"a": pa.array([1], pa.int32()), "b": [2]})
+    editing.edit_links(office.editor, link, LinkEdits(link=[("1", "1")]))
+    office.write(access.open_store(office.owner, link).backing, {"a": [1], "b": [3]})
+    assert "changed from int to bigint" in describing.describe_link(office.owner, link).store.problem
+    defining.renew_link_type(office.editor, link)
+    assert not describing.describe_link(office.owner, link).store.problem
+    assert office.written_back(link).to_pydict() == {"a": [1, 1], "b": [3, 1]}
+
+
 def test_objects_and_links_over_a_dataset_that_the_user_cannot_view_look_absent(office, tasks):
     private = resources.home_of(office.owner)
     secret = office.type({"id": [1], "name": ["hidden"]}, data_folder=private)

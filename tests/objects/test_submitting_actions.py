@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 from django.contrib.auth.models import Group
 
@@ -131,3 +133,13 @@ def test_submission_criteria(office, tasks, condition, keys, holds):
 def test_a_form_that_does_not_fit_its_type_is_refused(tasks, values, message):
     with pytest.raises(Refused, match=message):
         action(tasks, [SIGN | {"values": values}])
+
+
+def test_a_date_is_compared_with_the_current_time_by_its_day(office):
+    tasks = office.type({"id": [1, 2], "name": ["past", "future"], "due": [date(2000, 1, 1), date(2999, 1, 1)]})
+    overdue = {"test": "lt", "left": given("tasks", "due"), "right": {"source": "time"}}
+    sign = action(tasks, [SIGN], criteria=[overdue])
+    submit(office.editor, sign, "1")
+    with pytest.raises(Refused, match="Not now"):
+        submit(office.editor, sign, "2")
+    assert [row[1] for row in tasks.rows()] == ["editor", "future"]

@@ -1,4 +1,5 @@
-import { useQuery } from "@tanstack/react-query";
+import { Button } from "@blueprintjs/core";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "react-router";
 
 import { api, ApiError, data } from "../api/client";
@@ -18,6 +19,7 @@ export function LinkPage() {
     queryFn: () => data(api.GET("/api/link-types/{id}", at(id))),
   });
   const { data: link, error, refetch } = query;
+  const renewing = useMutation({ mutationFn: () => api.PUT("/api/link-types/{id}", at(id)), onSuccess: () => refetch() });
   useChanges(link?.id);
   if (!link || error instanceof ApiError) {
     return (
@@ -40,6 +42,9 @@ export function LinkPage() {
           {store ? `Many to many, by ${link.columns.join(" and ")}` : `Many to one, by ${link.foreign_key}`}
         </span>
         {store && <Datasets store={store} canBuild={link.can_edit} />}
+        {store && link.can_edit && (store.problem || !store.writeback) && (
+          <Button size="small" text="Save definition" loading={renewing.isPending} onClick={() => renewing.mutate()} />
+        )}
       </div>
       {store && <Problem store={store} />}
       <div className="dataset-panel">
