@@ -64,7 +64,12 @@ class Pool:
             self._announce_change()
 
     async def prepare(self, key: ModuleKey) -> None:
-        if await self.installs.turns_out_installed(key.environment) and (hosted := self._obtain(key)):
+        """At the cap it evicts nothing, but waits for a module that is stopping, as in a restart."""
+        if not await self.installs.turns_out_installed(key.environment):
+            return
+        while (hosted := self._obtain(key)) is None and len(self._live()) < len(self.modules):
+            await self._changed.wait()
+        if hosted:
             await hosted.record()
 
     def tend(self) -> None:

@@ -2,6 +2,7 @@
 
 import psutil
 
+from tests.support.processes import all_gone, name_of
 from tests.support.server import Server, eventually
 from tests.support.workbooks import Folder, Gate, finished
 
@@ -11,11 +12,7 @@ def processes_of(server):
 
 
 def jvms_of(server):
-    return [process for process in processes_of(server) if process.name() == "java"]
-
-
-def all_gone(processes):
-    return not any(process.is_running() and process.status() != psutil.STATUS_ZOMBIE for process in processes)
+    return [process for process in processes_of(server) if name_of(process) == "java"]
 
 
 def session(book, module_id):
@@ -82,3 +79,7 @@ def test_spares_the_cap_and_the_time_limit(tmp_path):
         assert timed_out["failure"]["message"] == "The job was stopped at the time limit of 0:00:20."
         assert timed_out["module"] == claimed != finished(book.api, waiting)["module"]
         assert session(book, claimed)["end_reason"] == "The module was stopped to make room for another."
+
+        elsewhere.post("/module/restart")
+        replaced = finished(book.api, waiting)["module"]
+        eventually(lambda: (elsewhere.get("/queue")["module"] or {"id": replaced})["id"] != replaced)
