@@ -48,7 +48,9 @@ def open_page(browser):
     contexts, errors = [], []
 
     def open_(server, path="/", user="admin", **options):
-        context = browser.new_context(base_url=server.url, viewport={"width": 1440, "height": 900}, **options)
+        # A node that glides can slip from under the mouse between the press and the release.
+        options = {"viewport": {"width": 1440, "height": 900}, "reduced_motion": "reduce", **options}
+        context = browser.new_context(base_url=server.url, **options)
         context.set_default_timeout(PATIENCE_MS)
         context.on("weberror", lambda error: errors.append(error.error.stack or error.error.message))
         contexts.append(context)

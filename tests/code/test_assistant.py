@@ -1,3 +1,4 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -65,7 +66,8 @@ def test_each_thread_gets_its_own_answer(assistant):
 
 def test_a_timeout_ends_the_process_and_the_next_request_starts_another():
     def processes():
-        return {child for child in psutil.Process().children() if "runtime.assist" in child.cmdline()}
+        children = (each for each in psutil.process_iter(["ppid", "cmdline"]) if each.info["ppid"] == os.getpid())
+        return {child for child in children if "runtime.assist" in (child.info["cmdline"] or ())}
 
     before = processes()
     assistant = Assistant(timeout=0.001)

@@ -54,6 +54,7 @@ def test_a_command_finishes_its_build_by_itself_if_the_server_dies(tmp_path):
         command = begin(server, "build", book.path)
         [build] = eventually(lambda: book.api.get("/builds")["items"])
         assert command.stderr.readline().startswith(b"held: ")
+        gate.expect()
         server.process.kill()
         gate.expect()
         gate.release()

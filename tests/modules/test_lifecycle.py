@@ -10,6 +10,7 @@ import pytest
 from builds.modules import ModuleConfig, ModuleDied, end_leftovers
 from builds.modules.java import java_home
 from tests.modules.harness import PATIENCE, Harness, node, processes_in, wait_until
+from tests.support.processes import name_of
 
 DAEMON = "import subprocess\nsubprocess.run('setsid sleep 999 &', shell=True)\nprint('started')\nwhile True: pass"
 SERVER = f"""
@@ -41,7 +42,7 @@ def server(tmp_path):
     with subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE) as process:
         try:
             assert process.stdout.readline()
-            wait_until(lambda: {"java", "sleep"} <= {each.name() for each in processes_in(tmp_path)})
+            wait_until(lambda: {"java", "sleep"} <= set(map(name_of, processes_in(tmp_path))))
             yield process
         finally:
             process.kill()

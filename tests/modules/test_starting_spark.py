@@ -5,6 +5,7 @@ import pytest
 from builds.modules import ModuleConfig
 from runtime.protocol import Progress
 from tests.modules.harness import Harness, node, processes_in, python, r, wait_until
+from tests.support.processes import name_of
 
 WAITING = Progress(0, 0, awaits_spark=True)
 # Each is a first use, in a kernel of its own.
@@ -24,7 +25,7 @@ IMPORTS = """
 
 
 def jvms_of(harness):
-    return [process for process in processes_in(harness.folder) if process.name() == "java"]
+    return [process for process in processes_in(harness.folder) if name_of(process) == "java"]
 
 
 @pytest.fixture

@@ -61,7 +61,7 @@ def test_retention_counts_from_when_data_was_replaced_and_history_says_what_expi
         ("/diff", {"before": old.pk, "after": new.pk}),
     ]:
         refusal = client.post(f"/api{path}", body, content_type="application/json")
-        assert refusal.status_code == 410 and f"expired on {timezone.now():%Y-%m-%d}" in refusal.json()["detail"]
+        assert refusal.status_code == 410 and f"expired on {entries[1]['expired_at'][:10]}" in refusal.json()["detail"]
     with pytest.raises(Expired):
         downloads.download_table(admin, old.pk, "csv")
 

@@ -1,18 +1,18 @@
 """A mail server and a web server on loopback, which keep what they are sent."""
 
 import json
-import socket
 import threading
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aiosmtpd.controller import Controller
 
+from tests.support.services import free_port
+
 
 class MailServer:
     def __init__(self):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.messages = []
         # Answers to give before it accepts mail.
         self.refusals = []

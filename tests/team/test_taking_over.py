@@ -8,6 +8,7 @@ import pytest
 
 from builds.engine.service import ACTIVE, DEPOSED, STANDING_BY
 from tests.support.clock import ClockedServer
+from tests.support.processes import all_gone
 from tests.support.server import eventually
 from tests.support.team import Team
 from tests.support.workbooks import Folder, Gate, finished
@@ -105,7 +106,7 @@ def test_a_killed_engine_is_replaced_and_the_last_one_outlasts_the_loss_of_its_c
         old.process.kill()
         assert finished(book.api, job)["failure"]["message"] == "The server stopped unexpectedly."
         new.become(ACTIVE)
-        eventually(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in left))
+        eventually(lambda: all_gone(left))
 
     roles = len(new.roles())
     services.postgres.end_sessions(team.env["FLINTBOOK_DATABASE_URL"])

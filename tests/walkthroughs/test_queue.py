@@ -77,6 +77,7 @@ def test_a_restart_ends_the_session_and_the_history_says_so(server, open_page):
     environment = page.get_by_role("button", name="Environment")
     expect(environment).to_contain_text("Not started")
     screen.run("held", until="running")
+    expect(environment).to_contain_text("Busy", timeout=RUN_TIMEOUT)
     old = workbook.state("held")["job"]["module"]
 
     environment.click()
