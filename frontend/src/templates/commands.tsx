@@ -3,7 +3,7 @@ import { openDialog } from "../shell/dialogs";
 import { showError } from "../ui/toast";
 import { type Command, one, type Target } from "../workbook/commands/command";
 import { NODE_KINDS } from "../workbook/kinds";
-import { reveal, useUi } from "../workbook/state/ui";
+import { reveal, useUi, whileAdding } from "../workbook/state/ui";
 import type { Content, Template } from "./api";
 import { CreateDialog } from "./CreateDialog";
 import { TemplateBrowser } from "./TemplateBrowser";
@@ -11,8 +11,10 @@ import { TemplateBrowser } from "./TemplateBrowser";
 async function add({ session, ids, at }: Target, template: Template) {
   const before = session.state.nodes;
   const body = { template: template.id, parents: ids, at };
-  const edited = await session.editBy((since) =>
-    api.POST("/api/workbooks/{id}/template-nodes", { params: session.params, body: { ...body, since } }),
+  const edited = await whileAdding(
+    session.editBy((since) =>
+      api.POST("/api/workbooks/{id}/template-nodes", { params: session.params, body: { ...body, since } }),
+    ),
   );
   if (!edited) return;
   useUi.setState({ logicTab: "logic" });

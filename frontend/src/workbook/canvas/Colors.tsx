@@ -1,5 +1,5 @@
 import { Button, EditableText, PopoverNext } from "@blueprintjs/core";
-import { useState } from "react";
+import { useRef, useState } from "react";
 
 import { addGroup, GROUP_COLORS } from "../commands/actions";
 import { useSession, useWorkbook } from "../state/context";
@@ -44,8 +44,15 @@ function Group({ group, editable, isNew }: { group: ColorGroup; editable: boolea
   const selection = useWorkbook((state) => state.selection);
   const [recoloring, setRecoloring] = useState(false);
   const members = Object.keys(nodes).filter((id) => nodes[id].group === group.id);
-  const change = (changes: Partial<ColorGroup>) => session.edit({ op: "put_group", group: { ...group, ...changes } });
+  const unanswered = useRef<Partial<ColorGroup>>({});
   const small = { variant: "minimal", size: "small" } as const;
+
+  // A click on a colour also ends a rename, whose answer is then still to come.
+  async function change(changes: Partial<ColorGroup>) {
+    const sent = (unanswered.current = { ...unanswered.current, ...changes });
+    await session.edit({ op: "put_group", group: { ...group, ...sent } });
+    if (unanswered.current === sent) unanswered.current = {};
+  }
 
   return (
     <div role="group" aria-label={group.name}>

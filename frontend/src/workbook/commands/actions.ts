@@ -6,7 +6,7 @@ import { layOut, layOutByGroup, positionsOf } from "../canvas/layout";
 import { type Direction, neighbour } from "../relatives";
 import type { WorkbookSession } from "../state/session";
 import { type Edit, newId, type Node, placedNodes, type Point } from "../state/types";
-import { focusEditor, reveal, useUi } from "../state/ui";
+import { focusEditor, reveal, useUi, whileAdding } from "../state/ui";
 
 export const GROUP_COLORS = {
   Teal: "#00a396",
@@ -24,10 +24,7 @@ export const focusCanvas = () => document.querySelector<HTMLElement>(".canvas")?
 
 export async function addNode(session: WorkbookSession, kind: Node["kind"], parents: string[], at?: Point) {
   const id = newId();
-  useUi.setState({ addingNode: true });
-  const added = await session.edit({ op: "add_node", id, kind, parents, at });
-  useUi.setState({ addingNode: false });
-  if (!added) return;
+  if (!(await whileAdding(session.edit({ op: "add_node", id, kind, parents, at })))) return;
   reveal(id);
   focusEditor();
 }

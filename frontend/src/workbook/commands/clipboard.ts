@@ -2,7 +2,7 @@ import { showError, showToast } from "../../ui/toast";
 import { boundsOf } from "../canvas/layout";
 import type { WorkbookSession } from "../state/session";
 import { type Node, placedNodes, type Point, shownText, type WorkbookState } from "../state/types";
-import { reveal } from "../state/ui";
+import { reveal, whileAdding } from "../state/ui";
 
 const OPENING = '{"flintbook_nodes":';
 
@@ -35,7 +35,7 @@ export async function pasteNodes(session: WorkbookSession, nodes: Node[], at?: P
     const { x, y } = boundsOf(placedNodes(session.state));
     at = { x, y };
   }
-  const edited = await session.edit({ op: "paste", nodes, at });
+  const edited = await whileAdding(session.edit({ op: "paste", nodes, at }));
   if (edited?.made) reveal(...edited.graph.order.filter((id) => !(id in before)));
   else if (edited) showToast({ message: "That dataset is in this workbook already." });
 }

@@ -15,7 +15,7 @@ export interface Ui {
   view: "graph" | "paths";
   /** The node whose name is being edited on the canvas. */
   renaming: string | null;
-  /** A new node is on its way. What is typed meanwhile is meant for its editor, and must not act as shortcuts. */
+  /** A new node is on its way. What is typed meanwhile is meant for it, and must not act on the old selection. */
   addingNode: boolean;
   showsDescriptions: boolean;
   /** The selected edge. */
@@ -47,5 +47,10 @@ export const useUi = create<Ui>(() => ({
   camera: null,
   searches: 0,
 }));
+
+export async function whileAdding<T>(edit: Promise<T>): Promise<T> {
+  useUi.setState({ addingNode: true });
+  return edit.finally(() => useUi.setState({ addingNode: false }));
+}
 
 export const focusEditor = () => useUi.setState((ui) => ({ logicTab: "logic", focusEditor: ui.focusEditor + 1 }));
