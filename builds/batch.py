@@ -26,6 +26,7 @@ from catalog.permissions import Role
 
 MAX_FALLBACKS = 100
 ESTIMATES_LOOK_BACK = timedelta(days=90)
+AFTER_EARLIER_JOB = "It is built if a job that is under way leaves it out of date."
 
 DatasetIds = Annotated[list[UUID], Field(max_length=20_000)]
 
@@ -81,8 +82,11 @@ def preview(user: User, request: BuildRequest) -> list[Entry]:
     for output in barred & selected:
         raise Forbidden(f"To build {names[output]} you must be able to edit it, and to view its inputs.")
     recorded = executors.made_in_server(selected & chosen)
+    being_written = queue.writers_under_way(request.branch).keys()
+    unsettled = {output for output in chosen if not being_written.isdisjoint([output, *parents[output]])}
+    changed = chosen if request.force else {*pipeline.own_causes, *recorded, *unsettled}
     try:
-        planned = planner.plan(parents, chosen - barred, chosen if request.force else {*pipeline.own_causes, *recorded})
+        planned = planner.plan(parents, chosen - barred, changed)
     except planner.Cycle as cycle:
         path = " → ".join(names.get(dataset, "a dataset that you can't view") for dataset in cycle.datasets)
         raise Circular(f"These datasets are built from each other, so none can come first: {path}.") from None
@@ -180,7 +184,7 @@ def _entry(
         reason = "A build that targets it always records a transaction."
     elif step.runs:
         rebuilt = ", ".join(names[parent] for parent in pipeline.followed[output] if parent in step.after)
-        reason = f"It is built if {rebuilt} comes out differently."
+        reason = f"It is built if {rebuilt} comes out differently." if rebuilt else AFTER_EARLIER_JOB
     elif output in pipeline.causes:
         reason = "Its inputs have not changed. An ancestor is out of date, but is not in this build."
     else:

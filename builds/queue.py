@@ -55,8 +55,7 @@ def accept(
     check_rights(user, {spec.source for spec in specs}, refs, outputs)
     signals.accepting.send(Build, specs=specs, branch=branch, fallbacks=fallbacks, interactive=interactive)
     heads = Heads(refs, branch, fallbacks)
-    under_way = Job.objects.filter(status__in=UNFINISHED, build__branch=branch, output__isnull=False)
-    writers = dict(under_way.values_list("output", "pk"))
+    writers = writers_under_way(branch)
     build = Build.objects.create(
         user=user, interactive=interactive, branch=branch, fallbacks=list(fallbacks), **options
     )
@@ -74,14 +73,22 @@ def accept(
     links = {(jobs[child].pk, jobs[parent].pk) for child, above in parents.items() for parent in above}
     # An input that is being made anew is waited for. Reading the old one could put older data over newer.
     for job, spec in zip(jobs, specs, strict=True):
-        links |= {
-            (job.pk, writers[ref.dataset]) for ref in spec.inputs if ref.dataset in writers and ref.follows(branch)
-        }
+        followed = (ref.dataset for ref in spec.inputs if ref.dataset and ref.follows(branch))
+        links |= {(job.pk, writer) for dataset in followed for writer in writers.get(dataset, ())}
     links.update(reuse.runs_to_await(build, jobs, specs))
     link = Job.parents.through
     link.objects.bulk_create(link(from_job_id=child, to_job_id=parent) for child, parent in links)
     _settle(build, [job.pk for job in jobs])
     return build
+
+
+def writers_under_way(branch: str) -> dict[UUID, list[UUID]]:
+    """Each dataset's unfinished jobs. Any of them may be the last to succeed."""
+    writers = defaultdict(list)
+    under_way = Job.objects.filter(status__in=UNFINISHED, build__branch=branch, output__isnull=False)
+    for output, job in under_way.values_list("output", "pk"):
+        writers[output].append(job)
+    return dict(writers)
 
 
 def require_trust(user: User) -> None:
