@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from datetime import time
 from typing import Literal
 
 import numpy as np
@@ -66,7 +67,8 @@ def _test(source: Source, condition: RowFilter) -> Test:
     if condition.op == "contains":
         return lambda array: pc.match_substring(to_text(array), condition.value, ignore_case=True)
     compare = _COMPARISONS[condition.op]
-    value = _parse(condition.value, kind)
+    is_time = pa.types.is_time(source.type_of(condition.column))
+    value = _parse_time(condition.value) if is_time else _parse(condition.value, kind)
     if value is None:
         column = source.columns[condition.column]
         if pa.types.is_duration(source.type_of(condition.column)):
@@ -88,4 +90,12 @@ def _parse(text: str, kind: pa.DataType) -> pa.Scalar | None:
     for candidate in (kind, pa.decimal256(2 * MAX_DECIMAL_DIGITS, MAX_DECIMAL_DIGITS)) if exact else (kind,):
         with suppress(pa.ArrowInvalid):
             return pa.scalar(text.strip()).cast(candidate)
+    return None
+
+
+def _parse_time(text: str) -> pa.Scalar | None:
+    """Spelled as the column's own values are, which compare as text."""
+    hours, colon, rest = text.strip().partition(":")
+    with suppress(ValueError):
+        return to_text(pa.array([time.fromisoformat(hours.zfill(2) + colon + rest)]))[0]
     return None

@@ -1,6 +1,6 @@
 import math
 import statistics
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -88,6 +88,7 @@ def test_sorted_pages_follow_a_stable_sort_across_windows(parquet):
         ([1.0, math.nan, None], "gt", "5", ["NaN"]),
         (["A%b", "ab", None], "contains", "a%", ["A%b"]),
         ([timedelta(days=10), timedelta(days=2)], "gt", "259200", ["10 00:00:00"]),
+        ([time(9), time(11)], "gt", "9:30", ["11:00:00"]),
         (["", None], "is_null", "", [None]),
         ([datetime(2024, 1, 1, 5), datetime(2023, 1, 1)], "ge", "2024-01-01", ["2024-01-01 05:00:00"]),
     ],
