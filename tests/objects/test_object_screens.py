@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from tests.support.server import eventually
 from tests.support.workbooks import Folder
 
 
@@ -73,3 +74,49 @@ def test_from_a_dataset_to_an_action_that_a_viewer_submits(server, open_page):
     click("Finish", panel)
     click("Submit", theirs)
     expect(panel.get_by_role("list", name="Edit history")).to_contain_text("crew edited it with Finish")
+
+
+def test_nothing_typed_into_an_object_or_an_action_is_lost_or_misdirected(server, open_page):
+    folder = Folder(server, project="Objects")
+    dataset = folder.dataset("memos", {"id": [1, 2], "name": ["ann", "bo"], "text": ["one\ntwo", "three"]})
+    properties = [{"column": "id"}, *({"column": name, "editable": True} for name in ("name", "text"))]
+    shape = {"backing": dataset, "key": "id", "title": "name", "properties": properties}
+    url = f"/object-types/{folder.api.post('/object-types', {'name': 'Memo', 'folder_id': folder.id, **shape})['id']}"
+    page = open_page(server, f"{url}?key=1")
+    panel, dialog = page.get_by_role("complementary", name="Object"), page.get_by_role("dialog")
+    rows, save = page.get_by_role("table", name="Memo").locator("tbody tr"), panel.get_by_role("button", name="Save")
+
+    held = []
+    page.route("**/edits", lambda route: held.append(route), times=1)
+    panel.get_by_label("name").fill("Ann")
+    save.click()
+    panel.get_by_label("text").press("Control+End")
+    page.keyboard.type("!")
+    eventually(lambda: page.evaluate("0") or held)[0].continue_()
+    expect(panel.get_by_role("heading", level=3)).to_have_text("Ann")
+    save.click()
+    expect(save).to_have_count(0)
+    assert folder.api.get(f"{url}/object", key="1")["values"] == {"id": "1", "name": "Ann", "text": "one\ntwo!"}
+
+    page.get_by_role("tab", name="Actions").click()
+    page.get_by_role("button", name="New action").click()
+    page.get_by_label("Action name").fill("Sign")
+    page.get_by_role("button", name="Add parameter").click()
+    page.get_by_label("Set a property").select_option("name")
+    rule = page.get_by_role("group", name="Rule 1")
+    rule.get_by_label("Source").select_option("parameter")
+    rule.get_by_label("Parameter").last.select_option("Parameter 2")
+    page.get_by_role("group", name="Parameter 2").get_by_label("Name").press("Control+a")
+    page.keyboard.type("Memo author")
+    page.get_by_role("button", name="Save action").click()
+    expect(page.get_by_text("For editors")).to_be_visible()
+
+    page.goto(f"{url}?key=1")
+    panel.get_by_role("button", name="Sign").click()
+    dialog.get_by_label("Memo author").fill("cy")
+    dialog.get_by_label("Memo", exact=True).fill("bo")
+    expect(page.get_by_role("option")).to_have_text(["bo2"])
+    page.keyboard.press("Enter")
+    expect(dialog.locator(".bp6-tag")).to_have_count(2)
+    dialog.get_by_role("button", name="Submit").click()
+    expect(rows).to_contain_text(["1cy", "2cy"])

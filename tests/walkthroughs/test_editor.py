@@ -320,9 +320,13 @@ def test_a_table_is_pasted_typed_into_and_run(workbook, show):
     panel.button("1 cell of the wrong type").click()
     keyboard.type("3\noops")
     keyboard.press("Escape")
+    cells.get_by_text("new").click()
+    keyboard.type("newer")
+    cells.first.dblclick()
+    keyboard.press("Escape")
     keyboard.press("Control+Enter")
     panel.wait("codes", "current")
-    assert workbook.rows("codes") == [["007", "1"], ["a\tb", "2"], ["new", "3"]]
+    assert workbook.rows("codes") == [["007", "1"], ["a\tb", "2"], ["newer", "3"]]
 
     rows = [[f"row {number}", str(number)] for number in range(5000)]
     workbook.set_code("codes", json.dumps(json.loads(stored(workbook, "codes")) | {"rows": rows}))

@@ -20,7 +20,7 @@ export function Discussion({ review }: { review: Review }) {
   const send = useStep(review, async (params) => {
     if (isPreview) await api.POST("/api/merges/{id}/request", { params, body: { title, description: text } });
     else await api.POST("/api/merges/{id}/comments", { params, body: { text } });
-    setText("");
+    setText((now) => (now === text ? "" : now));
   });
   const isReady = Boolean((isPreview ? title : text).trim()) && !send.isPending;
   return (

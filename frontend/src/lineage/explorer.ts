@@ -139,8 +139,10 @@ export class Explorer {
   remove(ids: string[]) {
     if (this.state.readOnly || this.state.locked) return;
     const gone = new Set(ids);
-    const kept = [...this.ids, ...this.state.graph.missing].filter((id) => !gone.has(id));
-    void this.change({ nodes: Object.fromEntries(kept.map((id) => [id, this.state.view.nodes[id] ?? null])) });
+    const { view, graph, loading } = this.state;
+    // While it loads, the graph is that of an earlier view.
+    const kept = (loading ? Object.keys(view.nodes) : [...this.ids, ...graph.missing]).filter((id) => !gone.has(id));
+    void this.change({ nodes: Object.fromEntries(kept.map((id) => [id, view.nodes[id] ?? null])) });
   }
 
   drag = (moved: Positions) => this.set({ positions: { ...this.state.positions, ...moved } });

@@ -82,13 +82,22 @@ export function ObjectPanel({
   );
 }
 
+/** What was typed, and the object as it was when the typing began. */
+interface Draft {
+  base: Found;
+  values: Values;
+}
+
 function PropertyForm({ type, object }: { type: ObjectType; object: Found }) {
-  // What was typed, and the object as it was when the typing began.
-  const [draft, setDraft] = useState<{ base: Found; values: Values }>();
+  const [draft, setDraft] = useState<Draft>();
   const saving = useMutation({
-    mutationFn: ({ key, version }: Found) =>
-      edit(type, [{ operation: "modify", key, version, values: draft!.values }], "Saved."),
-    onSuccess: () => setDraft(undefined),
+    mutationFn: ({ base: { key, version }, values }: Draft) =>
+      edit(type, [{ operation: "modify", key, version, values }], "Saved."),
+    onSuccess: (_, sent) =>
+      setDraft((now) => {
+        const typedSince = Object.entries(now?.values ?? {}).filter(([name, text]) => text !== sent.values[name]);
+        return typedSince.length ? { base: object, values: Object.fromEntries(typedSince) } : undefined;
+      }),
     meta: { showsItsOwnError: true },
   });
   const newer = saving.error instanceof ApiError ? (saving.error.body.current as Found | undefined) : undefined;
@@ -111,7 +120,7 @@ function PropertyForm({ type, object }: { type: ObjectType; object: Found }) {
       aria-label="Properties"
       onSubmit={(event) => {
         event.preventDefault();
-        if (draft && !saving.isPending) saving.mutate(newer ?? draft.base);
+        if (draft && !saving.isPending) saving.mutate({ ...draft, base: newer ?? draft.base });
       }}
     >
       <div className="objects-fields">

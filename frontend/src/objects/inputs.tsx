@@ -1,4 +1,4 @@
-import { HTMLSelect, InputGroup, MenuItem } from "@blueprintjs/core";
+import { HTMLSelect, InputGroup, MenuItem, TextArea } from "@blueprintjs/core";
 import { MultiSelect } from "@blueprintjs/select";
 import { useState } from "react";
 
@@ -27,6 +27,11 @@ interface ValueProps {
 export function ValueInput({ label, type, value, choices, autoFocus, onChange }: ValueProps) {
   const options = choices?.length ? choices : type === "boolean" ? ["true", "false"] : undefined;
   const shared = { fill: true, autoFocus, "aria-label": label, value: value ?? "" };
+  // A one-line field would drop the line breaks. It stays a text area while they are edited away.
+  const [hasLines, setHasLines] = useState(false);
+  if (!hasLines && /[\r\n]/.test(value ?? "")) setHasLines(true);
+  if (hasLines && !options)
+    return <TextArea {...shared} rows={3} onChange={({ target }) => onChange(target.value || null)} />;
   return options ? (
     <HTMLSelect {...shared} options={["", ...options]} onChange={({ target }) => onChange(target.value || null)} />
   ) : (
@@ -79,22 +84,32 @@ interface PickerProps {
 
 export function ObjectPicker({ label, type, chosen, single, onChange }: PickerProps) {
   const [search, setSearch] = useState("");
-  const found = useSearch(type, { search, limit: 20 }).data?.objects ?? [];
+  const { data, isPlaceholderData } = useSearch(type, { search, limit: 20 });
   const has = (object: Found) => chosen.some(({ key }) => key === object.key);
   const remove = (object: Found) => onChange(chosen.filter(({ key }) => key !== object.key));
   return (
     <MultiSelect<Found>
       fill
-      resetOnSelect
-      items={found}
+      items={data?.objects ?? []}
       selectedItems={chosen}
       itemsEqual="key"
       query={search}
       onQueryChange={setSearch}
-      onItemSelect={(object) => (has(object) ? remove(object) : onChange(single ? [object] : [...chosen, object]))}
+      onItemSelect={(object, event) => {
+        // What is listed may still be the answer to fewer letters.
+        if (isPlaceholderData && event?.type !== "click") return;
+        if (has(object)) remove(object);
+        else onChange(single ? [object] : [...chosen, object]);
+        setSearch("");
+      }}
       onRemove={remove}
       tagRenderer={(object) => object.title}
-      tagInputProps={{ inputProps: { "aria-label": label }, tagProps: { minimal: true }, className: "objects-picker" }}
+      tagInputProps={{
+        // Enter picks as it is released, and a form would be sent as it is pressed.
+        inputProps: { "aria-label": label, onKeyDown: (event) => event.key === "Enter" && event.preventDefault() },
+        tagProps: { minimal: true },
+        className: "objects-picker",
+      }}
       // Below, the list would cover the dialog's buttons.
       popoverProps={{
         placement: "top-start",

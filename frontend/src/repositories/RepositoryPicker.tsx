@@ -45,6 +45,8 @@ export function RepositoryPicker({ value, onChange, folderId }: Props) {
         fill
         className="grow"
         items={found.data ?? []}
+        // Enter must not pick from the answer to fewer letters.
+        itemDisabled={() => found.isPlaceholderData}
         itemsEqual="id"
         query={search}
         onQueryChange={setSearch}

@@ -9,7 +9,7 @@ import { rowAfterKey } from "../files/selection";
 import { useListing } from "../files/useListing";
 import { InstantDialog } from "../ui/InstantDialog";
 import { countOf } from "../ui/time";
-import { closeDialog, openDialog } from "./dialogs";
+import { closeDialog, isDialogOpen, openDialog } from "./dialogs";
 
 const SHOWN = 10;
 
@@ -18,7 +18,7 @@ export function QuickSearch() {
     function onKeyDown(event: globalThis.KeyboardEvent) {
       if (event.key !== "k" || !(event.ctrlKey || event.metaKey) || event.shiftKey || event.defaultPrevented) return;
       event.preventDefault();
-      openDialog(<SearchDialog />);
+      if (!isDialogOpen()) openDialog(<SearchDialog />);
     }
     addEventListener("keydown", onKeyDown);
     return () => removeEventListener("keydown", onKeyDown);

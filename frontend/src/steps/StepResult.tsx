@@ -6,9 +6,9 @@ import { Notice, Waiting } from "../table/Notice";
 import { Preview } from "../workbook/node/Preview";
 import { Results } from "../workbook/node/Results";
 import { OWN_WORK } from "../workbook/side/queue";
-import { useSession } from "../workbook/state/context";
+import { useSession, useWorkbook } from "../workbook/state/context";
 import { isActive, type Job, type Node } from "../workbook/state/types";
-import { closePreview, fetchJob, previewStep, type StepPreview, useStepPreview } from "./previews";
+import { closePreview, fetchJob, inputsVersion, previewStep, type StepPreview, useStepPreview } from "./previews";
 import { STEP_KINDS, upTo } from "./recipe";
 import { useRecipe } from "./useRecipe";
 import { outline } from "./wording";
@@ -17,6 +17,7 @@ import { outline } from "./wording";
 export function StepResult({ node }: { node: Node }) {
   const preview = useStepPreview(node);
   const { recipe } = useRecipe(node.id);
+  const inputs = useWorkbook((state) => inputsVersion(state, node.id));
   const shown = preview && upTo(recipe, preview.step);
   if (!preview || !shown?.steps.length) return <Results node={node} />;
   return (
@@ -24,7 +25,7 @@ export function StepResult({ node }: { node: Node }) {
       node={node}
       preview={preview}
       title={`After step ${shown.steps.length}: ${STEP_KINDS[shown.steps.at(-1)!.kind].label}`}
-      isOld={outline(shown) !== outline(preview.recipe)}
+      isOld={outline(shown) !== outline(preview.recipe) || inputs !== preview.inputs}
     />
   );
 }
@@ -53,7 +54,7 @@ function PreviewPane({
       <header className="steps-preview-bar row">
         <Icon icon="eye-open" size={14} />
         <b className="ellipsis">{title}</b>
-        <span className="grow ellipsis muted">{isOld && "The steps have changed since."}</span>
+        <span className="grow ellipsis muted">{isOld && "The steps or their inputs have changed since."}</span>
         <Button
           size="small"
           variant="minimal"

@@ -3,9 +3,11 @@ import { create } from "zustand";
 import { api, data } from "../api/client";
 import { fetchPage } from "../table/api";
 import { showError } from "../ui/toast";
+import { resultVersion } from "../workbook/editor/tables";
+import { logicOf } from "../workbook/kinds";
 import { useSession, useWorkbook } from "../workbook/state/context";
 import type { WorkbookSession } from "../workbook/state/session";
-import { isActive, type Job, type Node } from "../workbook/state/types";
+import { isActive, type Job, type Node, type WorkbookState } from "../workbook/state/types";
 import { BLANK, newStep, type Recipe, type Step, upTo } from "./recipe";
 import { recipeNow } from "./useRecipe";
 
@@ -15,6 +17,7 @@ export interface StepPreview {
   step: string;
   /** What ran. */
   recipe: Recipe;
+  inputs: string;
   job: Job;
   /** The node's own job at the time. Once it has another, that result takes the preview's place. */
   ownJob?: string;
@@ -22,6 +25,11 @@ export interface StepPreview {
 
 const usePreviews = create<Record<string, StepPreview | undefined>>(() => ({}));
 const keyOf = (session: WorkbookSession, id: string) => `${session.id} ${session.branch} ${id}`;
+
+export const inputsVersion = (state: WorkbookState, id: string) =>
+  (state.nodes[id]?.inputs ?? [])
+    .map((edge) => `${resultVersion(state, edge.source)} ${logicOf(state.nodes[edge.source])}`)
+    .join();
 
 export function useStepPreview(node: Node) {
   const session = useSession();
@@ -50,7 +58,13 @@ export async function previewStep(session: WorkbookSession, id: string, step: st
   const recipe = upTo(recipeNow(session, id), step);
   try {
     const job = await start(session, id, recipe);
-    show(session, id, { step, recipe, job, ownJob: session.state.states[id]?.job?.id });
+    show(session, id, {
+      step,
+      recipe,
+      inputs: inputsVersion(session.state, id),
+      job,
+      ownJob: session.state.states[id]?.job?.id,
+    });
   } catch (error) {
     showError(error);
   }

@@ -44,9 +44,10 @@ export function TemplateBrowser({ onPick }: { onPick: (template: Template) => vo
     if (!step && event.key !== "Enter") return;
     event.preventDefault();
     if (step) return current && setCursor(shown.at((shown.indexOf(current) + step) % shown.length)!.id);
+    const input = event.currentTarget;
     // What is listed may still be the answer to fewer letters.
     const chosen = found.isPlaceholderData || !found.data ? (await found.refetch()).data?.at(0) : current;
-    if (chosen) pick(chosen);
+    if (chosen && input.isConnected) pick(chosen);
   }
 
   return (

@@ -69,7 +69,11 @@ export function ActionBuilder({ type, action, onClose }: { type: ObjectType; act
       >
         {parameters.map((parameter, index) => (
           <div key={index} className="row" role="group" aria-label={`Parameter ${index + 1}`}>
-            <ParameterFields parameter={parameter} onChange={(to) => setForm(withParameter(form, index, to))} />
+            <ParameterFields
+              parameter={parameter}
+              all={parameters}
+              onChange={(to) => setForm(withParameter(form, index, to))}
+            />
             <Remove onClick={() => set({ parameters: parameters.toSpliced(index, 1) })} />
           </div>
         ))}
@@ -176,11 +180,32 @@ const Names = ({ label, names, onChange }: { label: string; names: string[]; onC
   />
 );
 
-function ParameterFields({ parameter, onChange }: { parameter: Parameter; onChange: (parameter: Parameter) => void }) {
+interface ParameterProps {
+  parameter: Parameter;
+  all: Parameter[];
+  onChange: (parameter: Parameter) => void;
+}
+
+function ParameterFields({ parameter, all, onChange }: ParameterProps) {
   const set = (to: Partial<Parameter>) => onChange({ ...parameter, ...to });
+  // Rules follow each keystroke, so a name that is taken stays here, or they would end up with its parameter.
+  const [refused, setRefused] = useState<string>();
+
+  function rename(name: string) {
+    const isFree = name && all.every((other) => other === parameter || other.name !== name);
+    setRefused(isFree ? undefined : name);
+    if (isFree) set({ name });
+  }
+
   return (
     <>
-      <InputGroup aria-label="Name" value={parameter.name} onValueChange={(name) => set({ name })} />
+      <InputGroup
+        aria-label="Name"
+        intent={refused === undefined ? "none" : "danger"}
+        value={refused ?? parameter.name}
+        onValueChange={rename}
+        onBlur={() => setRefused(undefined)}
+      />
       <Choose label="Type" options={TYPES} value={parameter.type ?? "string"} onChange={(type) => set({ type })} />
       {takesObjects(parameter) ? (
         <span className="grow">

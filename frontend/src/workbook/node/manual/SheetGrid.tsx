@@ -65,6 +65,8 @@ export function SheetGrid({ input, editor, range, label, onSelect, onPaste }: Pr
 
   function press(event: MouseEvent, cell: Cell) {
     event.preventDefault();
+    // That ends the edit of another cell.
+    input.current!.blur();
     setEditing(event.detail === 2 && !editor.readOnly);
     onSelect({ anchor: event.shiftKey ? anchor : cell, cursor: cell });
     input.current!.focus({ preventScroll: true });

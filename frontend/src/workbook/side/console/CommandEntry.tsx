@@ -48,7 +48,12 @@ export const CommandEntry = memo(function CommandEntry({ command: { text, job },
         <span className="command-actions">
           <Button {...small} icon="edit" title="Edit and run again" onClick={() => onEdit(text)} />
           {canEdit && job.status === "succeeded" && (
-            <Button {...small} icon="plus" text="Add to graph" onClick={() => addToGraph(session, job.id)} />
+            <Button
+              {...small}
+              icon="plus"
+              text="Add to graph"
+              onClick={({ detail }) => detail < 2 && addToGraph(session, job.id)}
+            />
           )}
         </span>
       </header>
