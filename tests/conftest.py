@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support import slow_pages
 from tests.support.server import Server
 from tests.support.services import EVERYWHERE, running_services
 from tests.support.team import Team
@@ -57,6 +58,8 @@ def open_page(browser):
         if user:
             context.add_cookies([{"name": k, "value": v, "url": server.url} for k, v in server.cookies(user).items()])
         page = context.new_page()
+        if slow_pages.WANTED:
+            slow_pages.slow_down(page)
         page.goto(path)
         return page
 
