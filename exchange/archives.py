@@ -11,7 +11,7 @@ from exchange import sidecar
 from exchange.format import METADATA_FILE, Export, read_export
 from exchange.pipeline_files import FILES, ExportError
 
-NAMES = {*FILES.values(), METADATA_FILE, sidecar.FILE}
+NAMES = {name.lower(): name for name in (*FILES.values(), METADATA_FILE, sidecar.FILE)}
 MAX_UNPACKED_BYTES = 100_000_000
 MAX_FILES = 2000
 
@@ -24,8 +24,8 @@ def read_sent(files: Mapping[str, bytes], choice: str | None) -> Export:
         found |= _unzipped(content) if is_zip else {PurePosixPath(path): content}
     folders: dict[str, dict[str, bytes]] = {}
     for path_in_export, content in found.items():
-        if path_in_export.name in NAMES:
-            folders.setdefault(str(path_in_export.parent), {})[path_in_export.name] = content
+        if known := NAMES.get(path_in_export.name.lower()):
+            folders.setdefault(str(path_in_export.parent), {})[known] = content
     exports = sorted(
         name
         for name, held in folders.items()
@@ -54,7 +54,7 @@ def _unzipped(content: bytes) -> dict[PurePosixPath, bytes]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             paths = {entry: PurePosixPath(entry.filename.replace("\\", "/")) for entry in archive.infolist()}
-            wanted = [entry for entry, path in paths.items() if path.name in NAMES]
+            wanted = [entry for entry, path in paths.items() if path.name.lower() in NAMES]
             if len(wanted) > MAX_FILES or sum(entry.file_size for entry in wanted) > MAX_UNPACKED_BYTES:
                 raise ExportError(f"A zip may hold {MAX_FILES:,} files of exports, and {MAX_UNPACKED_BYTES:,} bytes.")
             if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in wanted):

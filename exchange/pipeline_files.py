@@ -1,5 +1,6 @@
 """Splitting the pipeline files of an export into global code and nodes. They are text: none is valid code."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +39,9 @@ class Block:
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """With LF line ends. A missing file is empty."""
+    """With LF line ends. Its name may be in any case, and a missing file is empty."""
+    if not os.path.lexists(path):
+        path = next(path.parent.glob("".join(f"[{sign.lower()}{sign.upper()}]" for sign in path.name)), path)
     if path.is_symlink():
         raise ExportError(f"{path.name} is a link. An export holds plain files.")
     if not path.is_file():

@@ -123,6 +123,15 @@ class ColumnValues:
         place = self.cells.locate(self.column, value)
         return f"{place} has {quoted(value)}, which does not fit “{CONVENTIONS[option][chosen]}”"
 
+    def twins(self, fit: TextAs) -> str | None:
+        """A sheet's real numbers have no zeros at their end, so 1.10 beside 1.1 was typed as text, and is a code."""
+        for chunk in self if pa.types.is_floating(fit.target) else ():
+            padded = chunk.filter(pc.match_substring_regex(chunk, r"^\d+\.\d*[1-9]0+$"))
+            for value in padded.filter(pc.is_in(pc.utf8_rtrim(padded, "0"), chunk))[:1].to_pylist():
+                place = self.cells.locate(self.column, value)
+                return f"{place} has {quoted(value)}, which would become the same as {quoted(value.rstrip('0'))}"
+        return None
+
     def check_no_points(self) -> None:
         """A sheet's real number 1.234 must not pass for 1234 because the text beside it has decimal commas."""
         for chunk in self:

@@ -23,6 +23,9 @@ from catalog.readers.options import Question, ReadOptions
 MAX_SHEET_ROWS = 2**20
 MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+FORMULA = re.compile(rb'<c r="(\w+)"[^<>]*><f[^<>]*>[^<]*</f><v>([^<]*)</v>')
+# How xlsx spells a control character, such as the CR of a Windows line break.
+ESCAPED = re.compile(r"_x00([01][0-9A-F])_", re.IGNORECASE)
 
 # These are about styles and extensions, which hold no data.
 warnings.filterwarnings("ignore", module="openpyxl")
@@ -40,7 +43,7 @@ def read_xlsx(file: Path, options: ReadOptions, scratch: Path) -> Cells:
             shown = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible" and _has_cells(sheet)]
             sheet = book[_choose(options.sheet, [sheet.title for sheet in book.worksheets], shown)]
             with sheet._get_source() as source:
-                merged = _scan(source)
+                merged = _scan(source, _awaits_computing(book))
             rows = ([_text(cell.value, options, cell.number_format) for cell in row] for row in sheet.iter_rows())
             return _read(rows, merged, options, scratch)
     except (ParseError, LookupError, ValueError, TypeError, OSError) as error:
@@ -76,18 +79,31 @@ def _choose(wanted: str | None, names: list[str], shown: list[str]) -> str:
     return shown[0]
 
 
-def _scan(source: IO[bytes]) -> list[Any]:
+def _awaits_computing(book: Any) -> bool:
+    """Programs that can't compute say so, and store 0 for every result. openpyxl takes no such word for a yes."""
+    parts = (name for name in book._archive.namelist() if name.endswith("workbook.xml"))
+    return any(b'fullCalcOnLoad="1"' in book._archive.read(name) for name in parts)
+
+
+def _scan(source: IO[bytes], awaits_computing: bool) -> list[Any]:
     """The merged ranges, which the streaming reader leaves out. It also reads a formula with no result as empty."""
     ranges: set[bytes] = set()
-    text = b""
+    text, placeholder = b"", None
     while block := source.read(2**20):
         text = text[-(2**14) :] + block
         ranges.update(MERGED.findall(text))
         if b"</f>" in text and (formula := UNCOMPUTED.search(text)):
-            raise Refused(
-                f"The formula in cell {formula[1].decode()} has no saved result. Open and save the file in Excel."
-            )
+            raise _uncomputed(formula[1])
+        if awaits_computing and b"</f>" in text and (results := FORMULA.findall(text)):
+            awaits_computing = all(value == b"0" for _, value in results)
+            placeholder = placeholder or results[0][0]
+    if awaits_computing and placeholder:
+        raise _uncomputed(placeholder)
     return [range_boundaries(reference.decode()) for reference in ranges]
+
+
+def _uncomputed(cell: bytes) -> Refused:
+    return Refused(f"The formula in cell {cell.decode()} has no saved result. Open and save the file in Excel.")
 
 
 def _read(rows: Iterator[list[str]], merged: list[Any], options: ReadOptions, scratch: Path) -> Cells:
@@ -126,6 +142,8 @@ def _text(value: object, options: ReadOptions, number_format: str | None = None)
     match value:
         case None:
             return ""
+        case str():
+            return ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
         case bool():
             return str(value).upper()
         case int() | float() if abs(value) < 2**63 and value == int(value):

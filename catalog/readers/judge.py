@@ -8,6 +8,8 @@ from catalog.readers.column_values import CONVENTIONS, ColumnValues, option_for
 from catalog.readers.options import Question, ReadOptions, quoted
 from catalog.readers.readings import TextAs
 
+USUAL_MARKS = {",": "point", ";": "comma"}
+
 
 def judge(cells: Cells, options: ReadOptions, targets: dict[str, pa.DataType]) -> tuple[list[Reading], list[str]]:
     """A reading for each column, and notes for the user. `targets` holds the types that are already settled."""
@@ -25,7 +27,8 @@ def judge(cells: Cells, options: ReadOptions, targets: dict[str, pa.DataType]) -
             readings[column.name] = values.require_nested(target)
             continue
         fits = values.infer() if target is None else values.require(target, is_chosen=column.name in options.types)
-        if contradiction := _contradiction(values, fits, options):
+        is_guess_in_sheet = target is None and cells.mixes_numbers_and_text
+        if contradiction := _contradiction(values, fits, options) or (is_guess_in_sheet and values.twins(fits[0])):
             if target is not None:
                 raise Refused(f"Column {quoted(column.name)}: {contradiction}.")
             readings[column.name] = TextAs(pa.string())
@@ -70,9 +73,9 @@ def _settle(
     evidence = shown & set(by_convention)
     if option == "decimal" and cells.delimiter in (None, ",") and "," not in example:
         evidence.add("point")
-    if evidence == {"point"} and cells.delimiter == ";" and "," in example:
-        # Semicolons go with decimal commas, and the other column's 1.1 may be a version or a chapter.
-        evidence.add("comma")
+    if option == "decimal" and evidence and cells.delimiter in USUAL_MARKS:
+        # Another column's 10.30 may be a time, and its "3,10" a list, so it must agree with the separator.
+        evidence.add(USUAL_MARKS[cells.delimiter])
     if len(evidence) == 1 and not (cells.mixes_numbers_and_text and evidence == {"comma"}):
         return by_convention[evidence.pop()]
     meanings = " or ".join(str(fit(pa.array([example]))[0]) for fit in fits)

@@ -19,7 +19,8 @@ SAMPLE_CHARACTERS = 2**22
 MAX_FOOTER_ROWS = 20
 FIGURE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
 YEAR_OR_DATE = re.compile(r"(19|20)\d\d([-/]\d\d){0,2}")
-TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
+MOMENT = re.compile(r"\d[-/:]|\.\d\d?\.")
+TOTAL = re.compile(r"((grand |sub)?totals?( \w+)?|sum(me)?|gesamt\w*):?", re.IGNORECASE)
 
 
 def read_table(rows: Iterator[TextRow], options: ReadOptions, path: Path, unit: str) -> Cells:
@@ -134,7 +135,9 @@ class _Layout:
         line, cells = sample[found]
         figures = [cell for cell in _figures(cells) if not YEAR_OR_DATE.fullmatch(cell)]
         is_numbered = figures == [str(number) for number in range(len(figures))]
-        if figures and (found or (len(_figures(cells)) == len(_filled(cells)) and not is_numbered)):
+        is_all_figures = len(_figures(cells)) == len(_filled(cells)) and not is_numbered
+        next_row = next((row for _, row in sample[found + 1 :] if _filled(row)), [])
+        if (figures and (found or is_all_figures)) or _is_record_like(cells, next_row):
             choices = {
                 str(number): f"{self.unit.title()} {number}: {_shown(row)}"
                 for number, row in sample[: found + 1]
@@ -172,8 +175,9 @@ class _Layout:
         while remarks < len(last) - 1 and _is_remark(last[-1 - remarks][1], header):
             remarks += 1
         above = len(last) - 1 - remarks
-        has_total = above > 0 and TOTAL.fullmatch(_filled(last[above][1])[0]) and _figures(last[above][1])
-        if has_total and sum(_filled(cells)[0] == _filled(last[above][1])[0] for _, cells in last) == 1:
+        label, *amounts = _filled(last[above][1]) if above > 0 else [""]
+        has_total = TOTAL.fullmatch(label) and re.search(r"\d", "".join(amounts))
+        if has_total and sum(_filled(cells)[0] == label for _, cells in last) == 1:
             count = remarks + 1
         elif not remarks or last[-remarks][0] in self.after_blank:
             return remarks
@@ -210,6 +214,19 @@ def _filled(cells: Iterable[str]) -> list[str]:
 
 def _figures(cells: list[str]) -> list[str]:
     return [cell for cell in _filled(cells) if FIGURE.fullmatch(cell)]
+
+
+def _is_record_like(cells: list[str], below: list[str]) -> bool:
+    """It has numbers and dates just where the next row has. Years, or 1, 2, 3, may well name columns of numbers."""
+    figures = _figures(cells)
+    is_counting = len(figures) > 1 and figures == [str(number) for number in range(1, len(figures) + 1)]
+    is_naming = is_counting or figures == [str(number) for number in range(len(figures))]
+    is_years = all(YEAR_OR_DATE.fullmatch(cell) and not MOMENT.search(cell) for cell in figures)
+    return not (is_naming or is_years) and list(map(_kind, cells)) == list(map(_kind, below))
+
+
+def _kind(cell: str) -> str:
+    return ("moment" if MOMENT.search(cell) else "number") if FIGURE.fullmatch(cell.strip()) else "text"
 
 
 def _is_words(cells: list[str]) -> bool:

@@ -46,6 +46,8 @@ def _read(source: pq.ParquetFile, options: ReadOptions, scratch: Path, limit: in
     check_width(len(original))
     if not original.names:
         raise Refused("The file has no columns.")
+    for field in filter(_is_period, original):
+        raise Refused(f"Column {quoted(field.name)} holds pandas periods. Save it as text, or with to_timestamp().")
     size = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
     check_size(size, limit, "Unpacked, the file")
     names = unique_names("index" if name == "__index_level_0__" else name for name in original.names)
@@ -76,6 +78,12 @@ def _read(source: pq.ParquetFile, options: ReadOptions, scratch: Path, limit: in
     write_groups(scratch, convert(empty, 0).schema, tables())
     columns = [Column(name, position, is_typed=True) for position, name in enumerate(names)]
     return Cells(scratch, columns, unit="row")
+
+
+def _is_period(field: pa.Field) -> bool:
+    """It is stored as a bare count of months or days. Arrow knows the type only once pandas has told it."""
+    unknown = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+    return getattr(field.type, "extension_name", unknown) == "pandas.period"
 
 
 def _named_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:

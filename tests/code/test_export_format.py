@@ -1,6 +1,7 @@
 import pytest
 
 from exchange import pipeline_files
+from exchange.archives import read_sent
 from exchange.format import ExportedImport, ExportedInput, ExportError, read_export
 
 SAVED = "ri.foundry.main.dataset."
@@ -163,6 +164,13 @@ def test_exports_in_subfolders(tmp_path):
 def test_refusals_say_where_and_why(tmp_path, files, message):
     with pytest.raises(ExportError, match=message):
         read_export(write(tmp_path, **files))
+
+
+def test_the_files_names_may_be_in_any_case(tmp_path):
+    write(tmp_path, PY=node(SAVED + "1", "def a():\n    pass"), r=node(SAVED + "2", "b <- function() 1"))
+    sent = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
+    for export in (read_export(tmp_path), read_sent(sent, None)):
+        assert [each.name for each in export.nodes] == ["a", "b"]
 
 
 def test_a_link_is_not_followed(tmp_path):

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 from catalog.errors import Refused
 from catalog.readers.options import Question
@@ -70,6 +71,27 @@ def test_a_real_number_is_not_misread_beside_decimal_commas(read):
         read(content, "a.xlsx")
     assert read(content, "a.xlsx", decimal="comma").columns == {"a": [1.234, 2.5]}
     assert read('[{"a": 1.234}]', "a.json", decimal="comma").columns == {"a": [1.234]}
+
+
+def written_by_a_program(*rows):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+    return buffer.getvalue()
+
+
+def test_text_cells_keep_their_line_breaks_and_stay_distinct(read):
+    content = written_by_a_program(["code", "address"], ["1.10", "a\r\nb"], ["1.1", "c"])
+    assert read(content, "a.xlsx").columns == {"code": ["1.10", "1.1"], "address": ["a\r\nb", "c"]}
+
+
+def test_placeholders_for_values_are_refused(read):
+    with pytest.raises(Refused, match="formula in cell B2 has no saved result"):
+        read(written_by_a_program(["a", "b"], [2, "=A2*2"]), "a.xlsx")
+    with pytest.raises(Refused, match="'month' holds pandas periods"):
+        read(pd.DataFrame({"month": pd.period_range("2024-01", periods=2, freq="M")}).to_parquet(), "a.parquet")
 
 
 def test_bad_workbooks_are_refused(read):

@@ -125,6 +125,9 @@ def test_a_type_is_judged_on_the_whole_column(read, monkeypatch):
         (column("5", "1,234"), "'x', line 3: '1,234'", {"decimal": "point"}, [5, 1234]),
         ("x;n\n1.234;1\n", "'x', line 2: '1.234'", {"decimal": "comma"}, [1234]),
         ("v;x\n1.1;1,250\n", "'x', line 2: '1,250'", {"decimal": "comma"}, [1.25]),
+        ("at;x\n10.30;1.234\n", "'x', line 2: '1.234'", {"decimal": "comma"}, [1234]),
+        ('x,aisles\n"1,234","3,10"\n', "'x', line 2: '1,234'", {"decimal": "point"}, [1234]),
+        ("x,n\na,-1.5\nTotal sales,(1.5)\n", "Line 3, 'Total sales, (1.5)'", {"footer_rows": 1}, ["a"]),
         (column("a", "é").encode("cp1252"), "not UTF-8: line 3", {"encoding": "cp1252"}, ["a", "é"]),
         (column("é").encode("utf-16"), "not UTF-8", {"encoding": "utf-16"}, ["é"]),
         ("x,n\na,1\nb,2\nTotal,3\n", "Line 4, 'Total, 3'", {"footer_rows": 1}, ["a", "b"]),
@@ -169,6 +172,18 @@ def test_lists_are_not_taken_for_decimal_commas_beside_decimal_points(read):
     text = 'price,ids\n1.5,"3,10"\n2.5,"3,1"\n'
     assert read(text).columns == {"price": [1.5, 2.5], "ids": ["3,10", "3,1"]}
     assert read(text, types={"ids": "double"}).columns["ids"] == [3.1, 3.1]
+
+
+@pytest.mark.parametrize("record", ["1001,Ann,34.5", "Ann,2024-01-15", "5.1,3.5,setosa"])
+def test_a_first_record_is_not_taken_for_the_header(read, record):
+    with pytest.raises(Question, match="looks like data"):
+        read(f"{record}\n" * 3)
+    assert read(f"{record}\n" * 3, header_line=0).table.num_rows == 3
+
+
+@pytest.mark.parametrize("names", ["2023,2024", "1,2", "0,1", "1/22/20,1/23/20", "2024-01,2024-02"])
+def test_years_days_and_counts_name_columns_of_numbers(read, names):
+    assert read(f"town,{names}\nEly,5,6\nRye,7,8\n").table.column_names == ["town", *names.split(",")]
 
 
 def test_other_columns_show_the_files_convention(read):
