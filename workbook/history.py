@@ -61,9 +61,16 @@ def restore(user: User, workbook_id: UUID, branch: str, revision_id: int, item_i
 def _with_node(graph: Graph, past: Node, notices: list[str]) -> Graph:
     """The node as it was, under the name and in the place that it has now."""
     inputs = tuple(edge for edge in past.inputs if edge.source in graph.nodes)
-    notices += [f"Its input {edge.alias} no longer exists." for edge in past.inputs if edge not in inputs]
     node = past.but(inputs=inputs, group=past.group if past.group in graph.groups else None)
     if present := graph.nodes.get(past.id):
-        return graph.put(wiring.with_name(node, present.name).but(x=present.x, y=present.y, group=present.group))
-    wiring.check_name(graph, node.name)
-    return wiring.adopt_readers(graph.put(node), node.name)
+        kept = {name: getattr(present, name) for name in ("x", "y", "group", "saved")}
+        graph = graph.put(wiring.with_name(node, present.name).but(**kept))
+    else:
+        wiring.check_name(graph, node.name)
+        graph = wiring.adopt_readers(graph.put(node), node.name)
+    if len(inputs) < len(past.inputs):
+        # Another node may have taken the name of one that is gone.
+        graph = wiring.follow_code(graph, past.id, notices)
+    bound = {edge.alias for edge in graph.nodes[past.id].inputs}
+    notices += [f"Its input {edge.alias} no longer exists." for edge in past.inputs if edge.alias not in bound]
+    return graph

@@ -112,12 +112,16 @@ class ColumnValues:
         return found
 
     def contradiction(self, fit: TextAs, chosen: str) -> str | None:
-        """Only the other convention fits the column, and it would misread some values if the user is right."""
+        """Only the other convention fits the column, but most values don't show it, and would be misread."""
         option = option_for(fit.target)
         is_ours = self._conventions(option) == [fit.convention]
         if is_ours or (self.cells.mixes_numbers_and_text and fit.convention == "point"):
             return None
-        if not any(numbers.any_match(chunk, TWO_WAYS[option]) for chunk in self):
+        doubtful = marked = 0
+        for chunk in self:
+            doubtful += len(chunk.filter(pc.match_substring_regex(chunk, TWO_WAYS[option])))
+            marked += len(chunk.filter(pc.match_substring_regex(chunk, r"\d[.,/-]\d")))
+        if 2 * doubtful <= marked:
             return None
         _, value = self._first_misfit(replace(fit, convention=chosen))
         place = self.cells.locate(self.column, value)

@@ -46,7 +46,6 @@ def judge(cells: Cells, options: ReadOptions, targets: dict[str, pa.DataType]) -
         notes += values.notes(fits[0].target) if target or fits[0].target != pa.string() else values.why_text()
     if cells.delimiter == "," and ("point" in shown or options.decimal == "point"):
         # Here "3,10" is likelier a list, which as a number would become the same as "3,1".
-        shown.discard("comma")
         for name in guessed_commas:
             readings[name] = TextAs(pa.string())
             notes.append(f"Column {quoted(name)} is text, because it has commas and the file has decimal points.")

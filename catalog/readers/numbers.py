@@ -29,7 +29,7 @@ def plain(values: pa.Array, decimal: str, *, keep_codes: bool) -> pa.Array:
     if not keep_codes:
         values = pc.replace_substring_regex(values, r"^([-(]?)[$€£¥₹] ?|[ \x{a0}]?[$€£¥₹]$", r"\1")
     # Accounts write (20.25) or 20.25- for a loss, but (1) may well be a label.
-    amount = rf"[\d.,]+[{mark}]\d+" if keep_codes else r"[\d.,]+"
+    amount = r"[\d.,]+[.,]\d+" if keep_codes else r"[\d.,]+"
     values = pc.replace_substring_regex(values, rf"^\(({amount})\)$|^({amount})-$", r"-\1\2")
     digits = r"0|[1-9]\d*" if keep_codes else r"\d+"
     whole = rf"{digits}|[1-9]\d{{0,2}}([{group}{SPACES}]\d{{3}})+"

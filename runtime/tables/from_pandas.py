@@ -35,10 +35,7 @@ def _name(label: Hashable) -> str:
 def _has_row_numbers(frame: pd.DataFrame | pd.Series) -> bool:
     """A filter or a sort leaves gaps in a frame's. A Series has no other column that could hold its keys."""
     index = frame.index
-    if index.names != [None]:
-        return False
-    is_counting = pd.api.types.is_integer_dtype(index) and (frame.ndim == 2 or index.equals(pd.RangeIndex(len(index))))
-    return is_counting or index.empty
+    return frame.ndim == 2 and index.names == [None] and (pd.api.types.is_integer_dtype(index) or index.empty)
 
 
 def _index_columns(index: pd.Index, columns: Mapping[str, pd.Series]) -> list[tuple[str, pd.Series]]:

@@ -102,6 +102,15 @@ def test_a_new_use_of_an_input_follows_the_other_sides_rename(kind, code, old, n
     assert reconcile(base, renamed, used, {}) == reconcile(base, used, renamed, {}) == (edited(used, rename), [])
 
 
+def test_an_inputs_new_type_follows_the_other_sides_rename():
+    base, rename = (
+        edited(BASE, add("e", "def e(a):\n    pass\n", kind="python")),
+        {"op": "rename", "id": "a", "name": "z"},
+    )
+    typed = edited(base, {"op": "set_input_type", "id": "e", "alias": "a", "type": "pandas"})
+    assert reconcile(base, edited(base, rename), typed, {}) == (edited(typed, rename), [])
+
+
 def sheet(columns, *rows):
     """As the grid writes it."""
     columns = [{"name": name, "type": "string"} for name in columns]

@@ -36,6 +36,30 @@ def test_a_doubtful_rename_is_refused(body):
         code.rename_input("r", f"node <- function(old) {{ {body} }}", "node", "old", "new")
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "summarise(old, total = sum(old))",
+        "old |> dplyr::filter(old > 1)",
+        "old %>% group_by(old)",
+        "subset(old, old > 100)",
+        "lm(log(old) ~ ads, data = old)",
+        "lm(ads ~ x + old, old)",
+        "ggplot(old, aes(old))",
+        "old[, sum(old)]",
+    ],
+)
+def test_a_name_that_may_be_a_column_is_not_renamed(body):
+    with pytest.raises(CannotRewrite, match="may also mean a column"):
+        code.rename_input("r", f"node <- function(old) {{ {body} }}", "node", "old", "new")
+
+
+def test_the_table_that_a_verb_or_a_model_takes_is_renamed():
+    body = "mutate(filter(§, x > 1), n = nrow(§), m = max(§$x)); lm(y ~ x, data = §); §[§$x > 1, ]; left_join(a, §)"
+    old, new = (f"node <- function(§) {{ {body} }}".replace("§", name) for name in ("old", "new"))
+    assert code.rename_input("r", old, "node", "old", "new") == new
+
+
 def test_rename_self():
     template = "§ <- function(a) {\n  old <- §(a)\n  old\n}"
     assert code.rename_self("r", template.replace("§", "old"), "old", "new") == template.replace("§", "new")

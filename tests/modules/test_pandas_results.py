@@ -24,7 +24,7 @@ SALES = pd.DataFrame({"shop": ["a", "b", "a"], "n": [1, 2, 3]})
         (SALES.groupby("shop").agg({"n": ["min", "max"]}), {"shop": ["a", "b"], "n_min": [1, 2], "n_max": [3, 2]}),
         (SALES[["n"]].agg(["min", "max"]), {"index": ["min", "max"], "n": [1, 3]}),
         (SALES.head(0).groupby("shop").sum(), {"shop": [], "n": []}),
-        (SALES.n, {"n": [1, 2, 3]}),
+        (SALES.n, {"index": [0, 1, 2], "n": [1, 2, 3]}),
         (pd.Series({2013: 5, 2014: 7}), {"index": [2013, 2014], "value": [5, 7]}),
         (SALES.groupby(SALES.n.to_numpy() // 2 + 7).n.sum(), {"index": [7, 8], "n": [1, 5]}),
         (

@@ -128,6 +128,8 @@ def test_a_type_is_judged_on_the_whole_column(read, monkeypatch):
         ("at;x\n10.30;1.234\n", "'x', line 2: '1.234'", {"decimal": "comma"}, [1234]),
         ('x,aisles\n"1,234","3,10"\n', "'x', line 2: '1,234'", {"decimal": "point"}, [1234]),
         ("x,n\na,-1.5\nTotal sales,(1.5)\n", "Line 3, 'Total sales, (1.5)'", {"footer_rows": 1}, ["a"]),
+        (column("1,234", "(2,500)"), "'x', line 2: '1,234'", {"decimal": "point"}, [1234, -2500]),
+        ('v,ids,x\n1.5,"3,10","1,250"\n', "'x', line 2: '1,250'", {"decimal": "point"}, [1250]),
         (column("a", "é").encode("cp1252"), "not UTF-8: line 3", {"encoding": "cp1252"}, ["a", "é"]),
         (column("é").encode("utf-16"), "not UTF-8", {"encoding": "utf-16"}, ["é"]),
         ("x,n\na,1\nb,2\nTotal,3\n", "Line 4, 'Total, 3'", {"footer_rows": 1}, ["a", "b"]),
@@ -164,8 +166,9 @@ def test_one_odd_row_does_not_overrule_an_option(read, texts, option, type_name)
         read(column(*texts), types={"x": type_name}, **option)
 
 
-def test_a_column_with_no_doubtful_value_keeps_its_own_convention(read):
-    assert read("a;b\n1,250;52.52\n", decimal="comma").columns == {"a": [1.25], "b": [52.52]}
+def test_a_column_that_plainly_has_the_other_convention_keeps_it(read):
+    text = "a;b\n1,250;52.125\n2,500;8.5\n"
+    assert read(text, decimal="comma").columns == {"a": [1.25, 2.5], "b": [52.125, 8.5]}
 
 
 def test_lists_are_not_taken_for_decimal_commas_beside_decimal_points(read):

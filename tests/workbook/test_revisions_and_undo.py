@@ -65,6 +65,17 @@ def test_one_node_or_everything_is_restored_as_a_new_revision(book):
     assert book.opened().graph == then
 
 
+def test_a_restored_node_stays_saved_and_finds_a_parent_that_was_made_anew(book):
+    book.add("sql", "t", "SELECT 1")
+    past = book.add("sql", "q", BASE).revision.pk
+    book.save("q")
+    book.type("q", "SELECT 0")
+    book.edit("delete", ids=["t"])
+    book.edit("add_node", id="anew", kind="sql", name="t")
+    assert history.restore(book.user, book.id, "master", past, "q").notices == []
+    assert (book["q"].code, book["q"].saved, book.parents("q")) == (BASE, True, ["anew"])
+
+
 def test_a_burst_of_typing_is_one_entry_of_the_history(book, bob):
     added = book.add("sql", "q", BASE).revision
     for number in range(3):

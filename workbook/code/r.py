@@ -19,6 +19,12 @@ GRAMMAR = re.compile(
 )
 _RESERVED = re.compile(r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_\w+_)?|_.*")
 _FUNCTION = ("function", "\\")
+# In all but the table that these take, a bare name is first looked for among its columns.
+_MASKING = re.compile(
+    r"aes|arrange|count|distinct|drop_na|filter|group_by|mutate|pull|reframe|relocate|rename|select|slice_\w+"
+    r"|pivot_\w+|subset|summari[sz]e|transform|transmute|with|within|\["
+)
+_OF_A_TABLE = ("nrow", "ncol", "dim", "names", "colnames", "rownames", "is.na", "complete.cases", "duplicated")
 
 
 def quote(name: str) -> str:
@@ -80,6 +86,8 @@ def rename_input(code: str, name: str, old: str, new: str) -> str:
     if found.find(new) is not None or any(_name(token) == new for token, _ in variables):
         raise CannotRewrite(f"The code already uses the name {new}.")
     mentions = {token: role for token, role in variables if _name(token) == old and token != own}
+    if any(token in mentions for token in _possible_columns(tokens)):
+        raise CannotRewrite(f"{old} may also mean a column there.")
     # As in `glue("{nrow(flights)}")` or `get("flights")`.
     in_text = re.compile(rf"""\{{[^{{}}]*\b{re.escape(old)}\b|\A['"]{re.escape(old)}['"]\Z""")
     if "parameter" in mentions.values() or any(
@@ -155,3 +163,26 @@ def _variables(tokens: list[Token]) -> Iterator[tuple[Token, str]]:
             yield token, "parameter"
         elif after != "=" or brackets[-1] == "{":
             yield token, "call" if after == "(" else "value"
+
+
+def _possible_columns(tokens: list[Token]) -> Iterator[Token]:
+    """The bare names in a formula, in a data.table's brackets, or in a call such as `mutate`."""
+    texts = ["", "", "", "", "", *(token.text for token in tokens), "", ""]
+    # For each open bracket: what is called, and whether its present argument sees columns.
+    calls, masked = [""], [False]
+    for at, token in enumerate(tokens, 5):
+        before, after = texts[at - 1], texts[at + 1]
+        if token.text in OPENING:
+            calls.append(before if token.text == "(" else token.text)
+            leading = texts[at - 4] if texts[at - 2] == "::" else texts[at - 2]
+            has_its_table = calls[-1] in ("aes", "[") or leading.startswith("%") or leading == ">"
+            masked.append(has_its_table and bool(_MASKING.fullmatch(calls[-1])))
+        elif token.text in CLOSING and len(calls) > 1:
+            del calls[-1], masked[-1]
+        elif token.text == ",":
+            masked[-1] = bool(_MASKING.fullmatch(calls[-1]))
+        elif token.text == "~":
+            masked[-1] = True
+        is_response = after == "~" or texts[at + 1 : at + 3] == [")", "~"]
+        if (any(masked) or is_response) and after not in ("$", "[") and calls[-1] not in _OF_A_TABLE:
+            yield token

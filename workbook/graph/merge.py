@@ -79,14 +79,15 @@ def comparable(base: Item | None, ours: Item, theirs: Item) -> tuple[Item | None
     """The three sides, made such that merging their code line by line gives sense."""
     if not (isinstance(base, Node) and isinstance(ours, Node) and isinstance(theirs, Node)):
         return base, ours, theirs
-    if len({side.code for side in (base, ours, theirs)}) < 3 or len({base.kind, ours.kind, theirs.kind}) > 1:
+    if len({base.kind, ours.kind, theirs.kind}) > 1:
         return base, ours, theirs
-    if base.kind == "table" and len({manual_entry.columns_of(side) for side in (base, ours, theirs)}) > 1:
+    both_changed = len({side.code for side in (base, ours, theirs)}) == 3
+    if base.kind == "table" and both_changed and len(set(map(manual_entry.columns_of, (base, ours, theirs)))) > 1:
         # A row of one side does not fit the columns of the other. With no base, one of the tables stands whole.
         return base.but(code=""), ours, theirs
-    for edge in base.inputs if base.has_code else ():
+    for edge in base.inputs if base.takes_inputs else ():
         ours_now, theirs_now = (_alias(side, edge.source) for side in (ours, theirs))
-        # One side renamed an input, of which the other may have added a use.
+        # One side renamed an input, of which the other may have added a use, or changed the type.
         with suppress(CannotRewrite):
             if ours_now == edge.alias and theirs_now not in ("", edge.alias):
                 base, ours = (wiring.with_alias(side, edge.source, theirs_now) for side in (base, ours))
@@ -134,8 +135,7 @@ def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | N
             chosen = referee.decide("field", key, *sides, field=name)
             is_written = chosen.text is not None and name in TEXTS
             changes[name] = chosen.text if is_written else _merge_field(name, *sides, chosen.side)
-    merged = ours.model_copy(update=changes)
-    return _with_current_aliases(merged, ours, theirs) if isinstance(merged, Node) else merged
+    return ours.model_copy(update=changes)
 
 
 def _alias(node: Node, source: str) -> str:
@@ -144,14 +144,6 @@ def _alias(node: Node, source: str) -> str:
 
 def _form_and_code(ours: Node, theirs: Node) -> bool:
     return bool(ours.template or theirs.template) or (ours.kind == "nocode") != (theirs.kind == "nocode")
-
-
-def _with_current_aliases(merged: Node, *sides: Item) -> Node:
-    """One side may have added a step that reads an input which the other side renamed."""
-    current = {edge.source: edge.alias for edge in merged.inputs}
-    edges = (edge for side in sides if isinstance(side, Node) for edge in side.inputs if edge.source in current)
-    renamed = {edge.alias: current[edge.source] for edge in edges if edge.alias not in current.values()}
-    return merged.but(recipe=merged.recipe.with_aliases(renamed))
 
 
 def _logic(item: Item | None) -> dict[str, Any]:
