@@ -12,6 +12,7 @@ from catalog.api import datasets, files, uploads
 from catalog.errors import DISK_FULL, Refused, is_disk_full
 from exchange import api as exchange
 from flintbook.parsing import StorableJson
+from flintbook.rereading import rereading
 from health import api as health
 from lineage import api as lineage
 from notifications import api as notifications
@@ -22,6 +23,7 @@ from workbook import api as workbook
 api = NinjaAPI(title="Flintbook", auth=AUTHENTICATION, parser=StorableJson(), docs_url=None)
 # Answers are one user's, and a right can end at any time, so no cache may keep them.
 api.add_decorator(cache_control(no_store=True), mode="view")
+api.add_decorator(rereading)
 for module in (
     accounts,
     notifications,

@@ -95,7 +95,7 @@ def test_nothing_typed_into_an_object_or_an_action_is_lost_or_misdirected(server
     eventually(lambda: page.evaluate("0") or held)[0].continue_()
     expect(panel.get_by_role("heading", level=3)).to_have_text("Ann")
     save.click()
-    expect(save).to_have_count(0)
+    expect(panel.get_by_role("button", name="Discard")).to_have_count(0)
     assert folder.api.get(f"{url}/object", key="1")["values"] == {"id": "1", "name": "Ann", "text": "one\ntwo!"}
 
     page.get_by_role("tab", name="Actions").click()

@@ -43,7 +43,7 @@ def test_edits_flow_back_into_the_pipeline(tmp_path, open_page):
         panel.get_by_label("Priority").fill("Urgent")
         panel.get_by_role("button", name="Save").click()
         expect(row).to_contain_text("Urgent")
-        expect(panel.get_by_role("button", name="Save")).to_be_hidden()
+        expect(panel.get_by_role("button", name="Discard")).to_be_hidden()
         panel.get_by_role("button", name="Assign alert").click()
         dialog.get_by_label("Assignee").fill("Noor")
         dialog.get_by_role("button", name="Submit").click()
