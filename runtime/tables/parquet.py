@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession, is_remote
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
@@ -24,6 +26,7 @@ ORDERED_FILES = 32
 ROW_GROUP_ROWS = 250_000
 # At the default of 1 MB, a column of ids is hashed for half a row group before its dictionary is given up.
 DICTIONARY_BYTES = 1 << 17
+SAMPLE_ROWS = 10_000
 # Hadoop starts a `chmod` process for each file, so it is to write no marker and no checksums. The server makes its own.
 WRITE_OPTIONS = {
     "compression": "snappy",
@@ -58,23 +61,35 @@ def read_with_arrow(files: Sequence[str]) -> pa.Table:
 
 
 def write_with_arrow(table: pa.Table, file: Path) -> None:
-    _write_pieces(table.schema, [table], file)
+    _write_pieces(table.schema, iter([table]), file)
 
 
-def _write_pieces(schema: pa.Schema, pieces: Iterable[pa.Table], file: Path) -> None:
+def _write_pieces(schema: pa.Schema, pieces: Iterator[pa.Table], file: Path) -> None:
     """Each piece is encoded while the next is fetched."""
     schema = schema.with_metadata({SPARK_SCHEMA: from_arrow_schema(schema).json()})
+    piece = next(pieces, None)
+    options = _encodings(piece) if piece else {}
     with (
-        pq.ParquetWriter(file, schema, dictionary_pagesize_limit=DICTIONARY_BYTES) as writer,
+        pq.ParquetWriter(file, schema, dictionary_pagesize_limit=DICTIONARY_BYTES, **options) as writer,
         ThreadPoolExecutor(1) as thread,
     ):
-        writing = None
-        for piece in pieces:
-            if writing:
-                writing.result()
+        while piece is not None:
             writing = thread.submit(writer.write_table, piece, ROW_GROUP_ROWS)
-        if writing:
+            piece = next(pieces, None)
             writing.result()
+
+
+def _encodings(table: pa.Table) -> dict[str, Any]:
+    """Rising numbers, such as ids, take a few bits each when stored as differences."""
+    # Encodings go by the column's name, which would leave the parts of a nested one with no dictionary.
+    if table.num_rows < SAMPLE_ROWS or any(kind.num_fields for kind in table.schema.types):
+        return {}
+    rising = {
+        name: "DELTA_BINARY_PACKED"
+        for name, column in zip(table.column_names, table.slice(0, SAMPLE_ROWS).columns, strict=True)
+        if column.type == pa.int64() and pc.all(pc.less(column[:-1], column[1:])).as_py()
+    }
+    return {"column_encoding": rising, "use_dictionary": [name for name in table.column_names if name not in rising]}
 
 
 def write_with_spark(frame: DataFrame, folder: Path) -> list[Path]:
