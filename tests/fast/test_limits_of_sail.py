@@ -13,6 +13,9 @@ LACKING = {
     "spark.sql('SELECT 1 INTERSECT ALL SELECT 1')": "INTERSECT ALL",
     "spark.range(1).selectExpr('WeekDay(now())')": "weekday",
     "from pyspark.sql import functions as F; F.regexp_replace('a', '(a)(b)', '$1_$2')": "regexp_replace",
+    "from pyspark.sql import functions as F; F.date_part(F.lit('DOW'), 'day')": "dayofweek",
+    "from pyspark.sql import functions as F; F.timestamp_diff('DAY', 'a', 'b')": "whole days",
+    "from pyspark.sql import functions as F; F.left('a', F.lit(2)); F.split('a', ' '); F.split('a', '')": "split",
     "return spark.sql('SELECT interval 1 year AS age')": "“age”",
 }
 # The first byte from each port that the kernel listens on. Jupyter's greet with 255, and Sail's would with 0.
