@@ -11,7 +11,7 @@ from pathlib import Path
 from catalog.errors import Refused
 from catalog.readers.cells import Cells
 from catalog.readers.layout import FIGURE, TextRow, read_table, take_sample
-from catalog.readers.options import MAX_ROW_CHARACTERS, MAX_ROW_MB, Question, ReadOptions
+from catalog.readers.options import MAX_ROW_CHARACTERS, MAX_ROW_MB, Question, ReadOptions, quoted
 from catalog.readers.text import read_lines
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
@@ -86,7 +86,22 @@ def _find_delimiter(file: Path, suffix: str, options: ReadOptions) -> str:
     is_one_column = bool(commas) and len(commas[0]) == 1 and any(len(cells) > 1 for cells in commas)
     if is_one_column and all(len(row) == 1 or NUMBER_WITH_COMMA.fullmatch(",".join(row)) for row in commas):
         return ";" if all(len(cells) == 1 for cells in samples["semicolon"]) else _best(samples, suffix)
-    return _best(samples, suffix)
+    best = _best(samples, suffix)
+    is_free_of_tabs = all(len(cells) == 1 for cells in samples["tab"])
+    if best == "," and is_one_column and is_free_of_tabs and _reads_as_prose(commas):
+        raise Question(
+            f"The commas below {quoted(commas[0][0])} could separate columns, or belong to the values of one column.",
+            "delimiter",
+            {"comma": f"Comma: {max(map(len, commas))} columns", "tab": "Tab: one column"},
+        )
+    return best
+
+
+def _reads_as_prose(rows: list[list[str]]) -> bool:
+    """As `customer` above `Acme, Inc.` does: a short name, no figures, and a space after every comma."""
+    is_spaced = all(cell.startswith(" ") for cells in rows for cell in cells[1:])
+    has_figures = any(FIGURE.fullmatch(cell.strip()) for cells in rows for cell in cells)
+    return len(rows[0][0].split()) <= 2 and is_spaced and not has_figures
 
 
 def _best(samples: dict[str, list[list[str]]], suffix: str) -> str:

@@ -148,8 +148,16 @@ class _Layout:
                 "header_line",
                 {**choices, "0": "There is no header"},
             )
-        self._check_one_header([row for row in sample[found:] if _filled(row[1])])
+        table = [row for row in sample[found:] if _filled(row[1])]
+        if found and _span(cells) > 1 and _span(sample[found - 1][1]) == 1 and self._is_one_column(table[1:]):
+            raise self._two_headers([sample[0], sample[found]])
+        self._check_one_header(table)
         return found
+
+    def _is_one_column(self, rows: list[TextRow]) -> bool:
+        """Then a wider row above them may be a stray among its values. A sheet's rows all have the same length."""
+        count = len if self.unit == "line" else _span
+        return sum(count(cells) == 1 for _, cells in rows) * 2 >= len(rows)
 
     def _check_one_header(self, rows: list[TextRow]) -> None:
         """Group names over column names: gaps or twins in the first row, and words above numbers in the second."""

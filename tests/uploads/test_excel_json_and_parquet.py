@@ -57,6 +57,11 @@ def test_a_sheet_keeps_dates_codes_and_merged_labels(read):
     assert "Column 'rate' has error cells, read as null: #DIV/0!." in result.notes
 
 
+def test_a_note_beside_a_single_column_is_not_taken_for_the_header(read):
+    with pytest.raises(Question, match="rows 1 and 3"):
+        read(workbook(People=[["name"], ["Ann"], ["Bo", "left"], ["Cy"], ["Di"]]), "people.xlsx")
+
+
 def test_the_user_chooses_among_sheets(read):
     content = workbook(One=[["a"], [1]], Two=[["b"], [2]])
     with pytest.raises(Question) as asked:

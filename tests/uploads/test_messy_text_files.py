@@ -136,6 +136,8 @@ def test_a_type_is_judged_on_the_whole_column(read, monkeypatch):
         ("Who,,Sums,\nx,y,n,m\na,b,1,2\n", "lines 1 and 2", {"header_line": 2}, ["a"]),
         ("x,\na,1\nb,2\n", "line 2, 'a, 1'", {"header_line": 1}, ["a", "b"]),
         ("x,n\n\na,b\nc,5\n", "lines 1 and 3", {"header_line": 1}, ["a", "c"]),
+        ("x\nAnn\nAcme, Inc.\nBo\nCy\n", "commas below 'x'", {"delimiter": "tab"}, ["Ann", "Acme, Inc.", "Bo", "Cy"]),
+        ("x\nLee, Ann\nRay, Bo\n", "commas below 'x'", {"delimiter": "tab"}, ["Lee, Ann", "Ray, Bo"]),
         ("x\na|b\nc|d\n", "comma or pipe", {"delimiter": "comma"}, ["a|b", "c|d"]),
         ('x,n\n"a,1\nb,2\n', "line 2 has a quote that is never closed", {"quote": "none"}, ['"a', "b"]),
         (zipped(a="x\n1\n", b="x\n2\n"), "Which file", {"member": "b.csv"}, [2]),
@@ -201,6 +203,19 @@ def test_names_are_unique_without_regard_to_case(read):
         "id_2": [4],
         "a.b": [5],
     }
+
+
+@pytest.mark.parametrize("below", [0, 1, 200])
+def test_a_stray_wide_row_is_not_taken_for_the_header_of_a_single_column(read, below):
+    text = "name\n" + "Ann\n" * 40 + "Lee,Bo\n" + "Cy\n" * below
+    with pytest.raises(Question, match="lines 1 and 42"):
+        read(text)
+    with pytest.raises(Refused, match="Line 42 has 2 values"):
+        read(text, header_line=1)
+
+
+def test_a_title_above_a_mostly_empty_column_is_still_a_title(read):
+    assert read("People\nname,note\nAnn,\nBo,\n").columns == {"name": ["Ann", "Bo"], "note": [None, None]}
 
 
 def test_small_shapes(read):
