@@ -82,7 +82,10 @@ def export_python(
     )
     memory_mb = environment.read_definition().driver_memory_mb or settings.DRIVER_MEMORY_MB
     files = python_project.files_of(subject, nodes, left_out, versions, memory_mb)
-    outdated = [path for path in _files(target, landing) if path.startswith(python_project.GENERATED_FOLDERS)]
+    there = _files(target, landing)
+    outdated = [path for path in there if path.startswith(python_project.GENERATED_FOLDERS)]
+    if ".gitignore" not in there:
+        files[".gitignore"] = python_project.IGNORED
     commit = _commit(target, landing, dict.fromkeys(outdated) | files, subject, "Python")
     return Exported(landing.branch, commit, sorted(files), left_out)
 

@@ -53,7 +53,7 @@ def files_of(subject: Subject, spark_version: str) -> dict[str, str]:
             logic.add(node, methods[node.name], missing.get(node.name))
     return {
         README: texts.readme("java_readme", subject, nodes, missing),
-        IGNORED: "classes/\ntarget/\n",
+        IGNORED: "*.parquet\nclasses/\ntarget/\n",
         BUILD: texts.filled("java_pom", spark=spark_version),
         LOGIC: logic.text(),
         OUTPUTS: texts.filled(

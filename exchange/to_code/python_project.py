@@ -21,6 +21,8 @@ STEPS = f"{python_runtime.PACKAGE}.standalone.steps"
 GLOBAL_IMPORT = "from pipeline.global_code import *"
 # Python and Windows keep these file names for themselves.
 RESERVED_FILES = ("__init__", "aux", "con", "nul", "prn", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10)))
+# A repository has its own sharing, so data must not slip into it.
+IGNORED = "*.parquet\n.venv/\n__pycache__/\n"
 
 
 def files_of(

@@ -114,6 +114,7 @@ def test_python_lands_on_a_new_branch_and_keeps_the_other_files(book, target):
 
     export("python", "--to-branch", "master", "--yes")
     second = committing.export_python(book.opened(), target, ["scored"], None)
+    assert "*.parquet" in git(target, "show", "master:.gitignore").split() and ".gitignore" not in second.files
     assert second.branch == "export-late-flights-2"
     assert set(target.files("master")) - set(target.files(second.branch)) == {"pipeline/nodes/other.py"}
 
