@@ -115,7 +115,7 @@ def _spark_message(text: str) -> str:
         # A Python worker's exception is the first line after the indented frames.
         lines = text.rpartition(WORKER_TRACEBACK)[2].strip("\n").split("\n")
         text = re.sub(r"^(?:\w+\.)+(?=\w+:)", "", "\n".join(dropwhile(lambda line: line.startswith(" "), lines)))
-    return SPARK_APPENDIX.split(text.strip(), maxsplit=1)[0].strip()
+    return SPARK_APPENDIX.split(text.strip(), maxsplit=1)[0].strip().removeprefix("[USER_RAISED_EXCEPTION] ")
 
 
 def _worker_frames(text: str, sources: Sources) -> list[Frame]:

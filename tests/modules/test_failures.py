@@ -72,3 +72,7 @@ def test_a_message_shows_no_folder_of_the_server(module, call):
     message = module.run(node(f"import os\n{call}(os.path.abspath('absent.csv'))")).failure.message
     assert "…/absent.csv" in message
     assert "deep" not in message
+
+
+def test_an_error_that_a_query_raises_reads_as_it_was_written(module):
+    assert module.run(sql("node", "SELECT raise_error('Choose a column.')")).failure.message == "Choose a column."
