@@ -15,14 +15,23 @@ const GRAPH = ".canvas, .contents, .workbook-tools";
 // The browser turns these into clipboard events, which need no permission.
 const NATIVE = [COMMANDS.copy, COMMANDS.paste];
 
-function reaches(reach: Command["reach"]): boolean {
-  const focused = document.activeElement ?? document.body;
-  if (isDialogOpen() || focused.closest(OVERLAY)) return false;
+/** Goes by the event's path, since its own handlers may have moved the focus or removed its target by now. */
+const cameFrom = (event: Event) => (selector: string) =>
+  event.composedPath().some((place) => place instanceof Element && place.matches(selector));
+
+const hasFocus = (selector: string) => Boolean(document.activeElement?.closest(selector));
+
+function reaches(reach: Command["reach"], event: Event): boolean {
+  // A clipboard event starts at the selected text, which need not have the focus.
+  const isKey = event instanceof KeyboardEvent;
+  const isIn = isKey ? cameFrom(event) : hasFocus;
+  if (isDialogOpen() || isIn(OVERLAY)) return false;
   if (reach === "everywhere") return true;
-  if (focused.closest(TEXT)) return false;
+  if (isIn(TEXT)) return false;
   if (reach === "outside text") return true;
   const { fullScreen, addingNode } = useUi.getState();
-  return !fullScreen && !addingNode && (focused === document.body || focused.closest(GRAPH) !== null);
+  const isNowhere = (isKey ? event.target : document.activeElement) === document.body;
+  return !fullScreen && !addingNode && (isNowhere || isIn(GRAPH));
 }
 
 /** An open menu shows keys, and they act on what it was opened for, which need not be the selection. */
@@ -52,8 +61,10 @@ export function useShortcuts() {
         return item.click();
       }
       const command = Object.values(COMMANDS).find(({ keys }) => keys?.includes(combo));
-      if (!command || NATIVE.includes(command) || !reaches(command.reach)) return;
-      if (["enter", "space"].includes(combo) && document.activeElement?.closest("button, a, input")) return;
+      if (!command || NATIVE.includes(command) || !reaches(command.reach, event)) return;
+      if (["enter", "space"].includes(combo) && cameFrom(event)("button, a, input")) return;
+      // It has closed a field, and that is all it was for.
+      if (combo === "escape" && !(event.target as Node).isConnected) return;
       event.preventDefault();
       const repeats = /left|right|up|down|z$|^(plus|=|-)$/.test(combo);
       if ((repeats || !event.repeat) && allows(command)) command.run(targetOf(session));
@@ -62,13 +73,13 @@ export function useShortcuts() {
     function onCopy(event: ClipboardEvent) {
       const { selection } = session.state;
       const copiesText = !document.activeElement?.closest(".canvas") && getSelection()?.toString();
-      if (event.defaultPrevented || !selection.length || copiesText || !reaches(undefined)) return;
+      if (event.defaultPrevented || !selection.length || copiesText || !reaches(undefined, event)) return;
       writeNodes(event, session.state, selection);
       if (event.type === "cut" && allows(COMMANDS.delete)) COMMANDS.delete.run(targetOf(session));
     }
 
     function onPaste(event: ClipboardEvent) {
-      if (event.defaultPrevented || !reaches(undefined) || !allows(COMMANDS.paste)) return;
+      if (event.defaultPrevented || !reaches(undefined, event) || !allows(COMMANDS.paste)) return;
       void pasteText(session, event.clipboardData?.getData("text/plain") ?? "");
     }
 
