@@ -1,4 +1,4 @@
-import { Button, PopoverNext, Tag } from "@blueprintjs/core";
+import { Button, Tag } from "@blueprintjs/core";
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 
@@ -7,6 +7,7 @@ import { type Dataset, datasetKey } from "../dataset/useDataset";
 import { refetch } from "../files/refetch";
 import { SchedulesDialog } from "../schedules/ScheduleManager";
 import { openDialog } from "../shell/dialogs";
+import { Popover } from "../ui/Popover";
 import { showToast } from "../ui/toast";
 import { isActive, isUnbuilt, jobUrl } from "./builds";
 import { Status } from "./Status";
@@ -92,10 +93,10 @@ function OutOfDate(props: { id: string; branch: string; fallbacks: string[]; wri
     </div>
   );
   return (
-    <PopoverNext content={why} placement="bottom" animation="minimal">
+    <Popover content={why} placement="bottom" animation="minimal">
       <Tag minimal interactive intent="warning" icon="outdated" role="button">
         Out of date
       </Tag>
-    </PopoverNext>
+    </Popover>
   );
 }

@@ -1,7 +1,8 @@
-import { AnchorButton, Button, Menu, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { AnchorButton, Button, Menu, MenuItem } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
 
 import { api, data } from "../api/client";
+import { Popover } from "../ui/Popover";
 import type { Transaction } from "./useDataset";
 
 export function DownloadMenu({ name, transaction }: { name: string; transaction: Transaction }) {
@@ -32,9 +33,9 @@ export function DownloadMenu({ name, transaction }: { name: string; transaction:
     </Menu>
   );
   return (
-    <PopoverNext content={menu} placement="bottom-end" arrow={false} animation="minimal">
+    <Popover content={menu} placement="bottom-end" arrow={false} animation="minimal">
       <Button {...look} endIcon="caret-down" loading={excel.isPending} />
-    </PopoverNext>
+    </Popover>
   );
 }
 

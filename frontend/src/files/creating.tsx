@@ -1,9 +1,10 @@
-import { Button, Checkbox, Menu, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Button, Checkbox, Menu, MenuItem } from "@blueprintjs/core";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 
 import { api, data } from "../api/client";
 import { openDialog } from "../shell/dialogs";
+import { Popover } from "../ui/Popover";
 import { refreshFiles } from "./changes";
 import { uploadTo } from "./dragging";
 import { FolderField } from "./FolderField";
@@ -65,9 +66,9 @@ export function NewMenu({ folderId }: { folderId: string }) {
     </Menu>
   );
   return (
-    <PopoverNext content={menu} placement="bottom-end" animation="minimal" arrow={false}>
+    <Popover content={menu} placement="bottom-end" animation="minimal" arrow={false}>
       <Button intent="primary" icon="plus" endIcon="caret-down" text="New" />
-    </PopoverNext>
+    </Popover>
   );
 }
 

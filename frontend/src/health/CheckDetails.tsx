@@ -1,4 +1,4 @@
-import { Button, HTMLTable, Menu, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Button, HTMLTable, Menu, MenuItem } from "@blueprintjs/core";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
@@ -6,6 +6,7 @@ import { Link } from "react-router";
 import { api, data } from "../api/client";
 import { openDialog } from "../shell/dialogs";
 import { Waiting } from "../table/Notice";
+import { Popover } from "../ui/Popover";
 import { formatCount, fullTime } from "../ui/time";
 import { at, type Check, HEALTH, healthUrl, type Result, useChange, useGroups } from "./api";
 import { CheckDialog } from "./CheckForm";
@@ -128,9 +129,9 @@ function Actions({ check }: { check: Check }) {
           </>
         )}
         {groups.length > 0 && (
-          <PopoverNext animation="minimal" arrow={false} placement="bottom-end" content={menu}>
+          <Popover animation="minimal" arrow={false} placement="bottom-end" content={menu}>
             <Button size="small" endIcon="caret-down" text="Groups" />
-          </PopoverNext>
+          </Popover>
         )}
       </div>
       {check.can_run && !check.can_change && (

@@ -1,7 +1,8 @@
-import { Button, Menu, MenuDivider, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Button, Menu, MenuDivider, MenuItem } from "@blueprintjs/core";
 import { useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
+import { Popover } from "../ui/Popover";
 import { at, HEALTH, useChange } from "./api";
 
 type Watch = Schemas["HealthWatch"];
@@ -37,13 +38,13 @@ export function WatchMenu({ id, withDigest }: { id: string; withDigest?: boolean
     </Menu>
   );
   return (
-    <PopoverNext animation="minimal" arrow={false} placement="bottom-end" content={menu}>
+    <Popover animation="minimal" arrow={false} placement="bottom-end" content={menu}>
       <Button
         icon={watching ? "eye-on" : "eye-open"}
         endIcon="caret-down"
         text={watching ? "Watching" : "Watch"}
         disabled={!watch}
       />
-    </PopoverNext>
+    </Popover>
   );
 }

@@ -1,7 +1,8 @@
-import { Button, FormGroup, InputGroup, PopoverNext } from "@blueprintjs/core";
+import { Button, FormGroup, InputGroup } from "@blueprintjs/core";
 import { useId, useState } from "react";
 
 import { MASTER } from "../dataset/useDataset";
+import { Popover } from "../ui/Popover";
 import { useExplorer, useLineage } from "./explorer";
 
 const MAX_FALLBACKS = 20;
@@ -12,7 +13,7 @@ export function BranchSettings() {
   const [isOpen, setOpen] = useState(false);
   const chain = [branch, ...fallbacks].join(" → ");
   return (
-    <PopoverNext
+    <Popover
       isOpen={isOpen}
       onInteraction={setOpen}
       disabled={fixed}
@@ -30,7 +31,7 @@ export function BranchSettings() {
         aria-label={`Branches: ${chain}`}
         text={chain}
       />
-    </PopoverNext>
+    </Popover>
   );
 }
 

@@ -1,12 +1,13 @@
 import "./notifications.css";
 
-import { Button, PopoverNext } from "@blueprintjs/core";
+import { Button } from "@blueprintjs/core";
 import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 
 import { api, data, type Schemas } from "../api/client";
 import { useLive } from "../api/live";
+import { Popover } from "../ui/Popover";
 import { errorMessage } from "../ui/toast";
 import { fullTime, relativeTime } from "../ui/time";
 
@@ -73,7 +74,7 @@ export function Inbox() {
     </section>
   );
   return (
-    <PopoverNext
+    <Popover
       animation="minimal"
       arrow={false}
       placement="bottom-end"
@@ -88,6 +89,6 @@ export function Inbox() {
         aria-label={unread ? `Notifications, ${unread} unread` : "Notifications"}
         data-unread={unread > 99 ? "99+" : unread || undefined}
       />
-    </PopoverNext>
+    </Popover>
   );
 }

@@ -1,4 +1,4 @@
-import { Button, Menu, MenuDivider, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Button, Menu, MenuDivider, MenuItem } from "@blueprintjs/core";
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 
@@ -6,6 +6,7 @@ import { api, data } from "../api/client";
 import { type Dataset, datasetKey, MASTER } from "../dataset/useDataset";
 import { KINDS, urlOf } from "../files/kinds";
 import { openDialog } from "../shell/dialogs";
+import { Popover } from "../ui/Popover";
 import { NewTypeDialog } from "./TypeDialog";
 import { EditsWaiting } from "./Writeback";
 
@@ -31,8 +32,8 @@ export function DatasetObjects({ dataset: { id, head }, branch }: { dataset: Dat
     </Menu>
   );
   return (
-    <PopoverNext content={menu} placement="bottom" animation="minimal">
+    <Popover content={menu} placement="bottom" animation="minimal">
       <Button variant="minimal" size="small" icon="box" endIcon="caret-down" text="Objects" />
-    </PopoverNext>
+    </Popover>
   );
 }

@@ -1,8 +1,9 @@
-import { Button, Checkbox, Menu, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Button, Checkbox, Menu, MenuItem } from "@blueprintjs/core";
 import { Fragment, useState } from "react";
 
 import { FormDialog } from "../health/FormDialog";
 import { openDialog } from "../shell/dialogs";
+import { Popover } from "../ui/Popover";
 import { countOf } from "../ui/time";
 import { edit, type Found, type ObjectType, type Values } from "./api";
 import { ObjectPicker, ValueInput } from "./inputs";
@@ -140,8 +141,8 @@ export function LinkMenu(selection: Selection) {
     )),
   );
   return (
-    <PopoverNext content={<Menu>{items}</Menu>} placement="bottom-end" animation="minimal">
+    <Popover content={<Menu>{items}</Menu>} placement="bottom-end" animation="minimal">
       <Button variant="minimal" icon="link" endIcon="caret-down" text="Links" />
-    </PopoverNext>
+    </Popover>
   );
 }

@@ -1,10 +1,11 @@
-import { Button, InputGroup, PopoverNext, Spinner, Tag } from "@blueprintjs/core";
+import { Button, InputGroup, Spinner, Tag } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { openDialog } from "../shell/dialogs";
 import type { Filter, SortKey } from "../table/api";
 import { cycleSort, describeFilter } from "../table/columns";
 import { Notice, Waiting } from "../table/Notice";
+import { Popover } from "../ui/Popover";
 import { countOf, formatCount } from "../ui/time";
 import { ActionButtons } from "./actions/ActionDialog";
 import { canEdit, type Found, type ObjectType, useSearch } from "./api";
@@ -47,7 +48,7 @@ export function ObjectBrowser({ type, opened, onOpen }: Props) {
           value={search}
           onValueChange={(search) => change({ search })}
         />
-        <PopoverNext
+        <Popover
           isOpen={isFiltering}
           onInteraction={setFiltering}
           placement="bottom-start"
@@ -55,7 +56,7 @@ export function ObjectBrowser({ type, opened, onOpen }: Props) {
           content={<FilterForm columns={columns} onAdd={addFilter} />}
         >
           <Button variant="minimal" icon="filter" text="Filter" />
-        </PopoverNext>
+        </Popover>
         {filters.map((filter, at) => (
           <Tag key={at} minimal intent="primary" onRemove={() => change({ filters: filters.toSpliced(at, 1) })}>
             {describeFilter(filter, columns)}

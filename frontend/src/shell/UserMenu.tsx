@@ -1,8 +1,9 @@
-import { Button, Menu, MenuDivider, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Button, Menu, MenuDivider, MenuItem } from "@blueprintjs/core";
 import { useRef } from "react";
 import { useNavigate } from "react-router";
 
 import { csrfToken } from "../api/client";
+import { Popover } from "../ui/Popover";
 import { useMe } from "./me";
 import { setTheme, type Theme, useTheme } from "./theme";
 
@@ -37,11 +38,11 @@ export function UserMenu() {
   );
   return (
     <>
-      <PopoverNext content={menu} placement="bottom-end" animation="minimal" arrow={false}>
+      <Popover content={menu} placement="bottom-end" animation="minimal" arrow={false}>
         <Button variant="minimal" aria-label="User menu" className="user-menu">
           <span className="user-initial">{[...me.username][0]}</span>
         </Button>
-      </PopoverNext>
+      </Popover>
       <form ref={signOut} method="post" action="/sign-out" hidden>
         <input type="hidden" name="csrfmiddlewaretoken" value={csrfToken()} />
       </form>

@@ -1,7 +1,8 @@
-import { Button, Icon, Menu, MenuDivider, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Button, Icon, Menu, MenuDivider, MenuItem } from "@blueprintjs/core";
 import { type DragEvent, type KeyboardEvent, useEffect, useRef, useState } from "react";
 
 import type { Schemas } from "../api/client";
+import { Popover } from "../ui/Popover";
 import { showToast } from "../ui/toast";
 import { useSession, useWorkbook } from "../workbook/state/context";
 import { newId, type Node } from "../workbook/state/types";
@@ -143,9 +144,9 @@ export function StepCard({ node, editor, at, checked, failure, isOpen, onOpen }:
           disabled={Boolean(cannotRun)}
           onClick={() => (isPreviewed ? closePreview(session, node.id) : previewStep(session, node.id, step.id))}
         />
-        <PopoverNext content={menu} placement="bottom-end" animation="minimal" arrow={false} disabled={readOnly}>
+        <Popover content={menu} placement="bottom-end" animation="minimal" arrow={false} disabled={readOnly}>
           <Button size="small" variant="minimal" icon="more" title="More about this step" disabled={readOnly} />
-        </PopoverNext>
+        </Popover>
       </header>
       {isOpen && (
         <StepForm

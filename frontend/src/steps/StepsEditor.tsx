@@ -1,8 +1,9 @@
-import { Button, Icon, Menu, PopoverNext } from "@blueprintjs/core";
+import { Button, Icon, Menu } from "@blueprintjs/core";
 import { type ReactNode, useEffect, useState } from "react";
 
 import type { Schemas } from "../api/client";
 import { CodeEditor } from "../code/CodeEditor";
+import { Popover } from "../ui/Popover";
 import { copyText } from "../ui/saving";
 import { countOf } from "../ui/time";
 import { errorMessage, showToast } from "../ui/toast";
@@ -71,9 +72,9 @@ export function StepsEditor({ node }: { node: Node }) {
               onChange={(source) => change(() => ({ source }))}
             />
           </fieldset>
-          <PopoverNext content={kinds} placement="bottom-end" animation="minimal" arrow={false} disabled={cannotAdd}>
+          <Popover content={kinds} placement="bottom-end" animation="minimal" arrow={false} disabled={cannotAdd}>
             <Button size="small" icon="plus" text="Add step" disabled={cannotAdd} />
-          </PopoverNext>
+          </Popover>
           <Button
             size="small"
             variant="minimal"

@@ -1,8 +1,9 @@
-import { Button, Checkbox, Menu, MenuItem, PopoverNext, Tab, Tabs, TextArea } from "@blueprintjs/core";
+import { Button, Checkbox, Menu, MenuItem, Tab, Tabs, TextArea } from "@blueprintjs/core";
 import type { EditorView } from "@codemirror/view";
 import { type ReactNode, useRef, useState } from "react";
 
 import { CodeEditor } from "../code/CodeEditor";
+import { Popover } from "../ui/Popover";
 import { LANGUAGE_NAMES } from "../workbook/side/changes";
 import type { Content, Step } from "./api";
 import { blankParameter, freeName, tablesOf, withNewParameter, withPlaceholder, withStep } from "./authoring";
@@ -66,7 +67,7 @@ export function TemplateEditor({ content, onChange, readOnly = false, children }
             disabled={fixed}
             onClick={() => onChange(withNewParameter(content, at, takeSelection()))}
           />
-          <PopoverNext
+          <Popover
             animation="minimal"
             arrow={false}
             placement="bottom-end"
@@ -90,7 +91,7 @@ export function TemplateEditor({ content, onChange, readOnly = false, children }
               title="Nodes that use one parameter share its value"
               disabled={fixed || !insertable.length}
             />
-          </PopoverNext>
+          </Popover>
         </div>
         <div className="template-code">
           <CodeEditor

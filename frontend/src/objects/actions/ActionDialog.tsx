@@ -1,9 +1,10 @@
-import { Button, Menu, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Button, Menu, MenuItem } from "@blueprintjs/core";
 import { Fragment, useState } from "react";
 
 import { api } from "../../api/client";
 import { FormDialog } from "../../health/FormDialog";
 import { openDialog } from "../../shell/dialogs";
+import { Popover } from "../../ui/Popover";
 import { type Action, applied, at, type Found, type Values } from "../api";
 import type { Selection } from "../EditDialogs";
 import { ObjectPicker, ValueInput } from "../inputs";
@@ -21,7 +22,7 @@ export function ActionButtons(selection: Selection) {
     }));
   if (items.length <= MAX_BUTTONS) return items.map((item) => <Button key={item.text} {...item} />);
   return (
-    <PopoverNext
+    <Popover
       placement="bottom-end"
       animation="minimal"
       content={
@@ -33,7 +34,7 @@ export function ActionButtons(selection: Selection) {
       }
     >
       <Button icon="take-action" endIcon="caret-down" text="Actions" />
-    </PopoverNext>
+    </Popover>
   );
 }
 

@@ -1,6 +1,7 @@
-import { Button, EditableText, PopoverNext } from "@blueprintjs/core";
+import { Button, EditableText } from "@blueprintjs/core";
 import { useRef, useState } from "react";
 
+import { Popover } from "../../ui/Popover";
 import { addGroup, GROUP_COLORS } from "../commands/actions";
 import { useSession, useWorkbook } from "../state/context";
 import type { ColorGroup } from "../state/types";
@@ -9,9 +10,9 @@ import { countOf } from "../../ui/time";
 
 export function Colors() {
   return (
-    <PopoverNext content={<Groups />} placement="bottom-end" animation="minimal" arrow={false} enforceFocus={false}>
+    <Popover content={<Groups />} placement="bottom-end" animation="minimal" arrow={false} enforceFocus={false}>
       <Button icon="tint" text="Colors" />
-    </PopoverNext>
+    </Popover>
   );
 }
 

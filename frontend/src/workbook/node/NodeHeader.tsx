@@ -1,19 +1,9 @@
-import {
-  Button,
-  ButtonGroup,
-  Classes,
-  EditableText,
-  Icon,
-  Menu,
-  MenuItem,
-  PopoverNext,
-  Switch,
-  Tag,
-} from "@blueprintjs/core";
+import { Button, ButtonGroup, Classes, EditableText, Icon, Menu, MenuItem, Switch, Tag } from "@blueprintjs/core";
 import { useState } from "react";
 import { Link } from "react-router";
 
 import { urlOf } from "../../files/kinds";
+import { Popover } from "../../ui/Popover";
 import { renameNode } from "../commands/actions";
 import { NODE_KINDS } from "../kinds";
 import { NodeMenuItems } from "../NodeMenu";
@@ -62,7 +52,7 @@ export function NodeHeader({ node }: { node: Node }) {
         </Link>
       )}
       {kind !== "import" && <RunButtons id={id} />}
-      <PopoverNext
+      <Popover
         animation="minimal"
         arrow={false}
         placement="bottom-end"
@@ -73,7 +63,7 @@ export function NodeHeader({ node }: { node: Node }) {
         }
       >
         <Button size="small" variant="minimal" icon="more" title="Actions" />
-      </PopoverNext>
+      </Popover>
       <Button
         size="small"
         variant="minimal"
@@ -137,14 +127,14 @@ function RunButtons({ id }: { id: string }) {
           onClick={() => session.run("nodes", [id])}
         />
       )}
-      <PopoverNext animation="minimal" arrow={false} placement="bottom-end" content={more} disabled={disabled}>
+      <Popover animation="minimal" arrow={false} placement="bottom-end" content={more} disabled={disabled}>
         <Button
           intent={isActive(job) ? "none" : "primary"}
           icon="caret-down"
           title="More ways to run"
           disabled={disabled}
         />
-      </PopoverNext>
+      </Popover>
     </ButtonGroup>
   );
 }

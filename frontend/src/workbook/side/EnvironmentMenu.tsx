@@ -1,10 +1,11 @@
-import { Alert, Button, Menu, MenuDivider, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Alert, Button, Menu, MenuDivider, MenuItem } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api } from "../../api/client";
 import { ConfigureEnvironment } from "../../environments/ConfigureEnvironment";
 import { INSTALL_STATES, useEnvironment, useProfiles } from "../../environments/queries";
+import { Popover } from "../../ui/Popover";
 import { countOf, fullTime } from "../../ui/time";
 import { errorMessage } from "../../ui/toast";
 import { useSession, useWorkbook } from "../state/context";
@@ -84,11 +85,11 @@ export function EnvironmentMenu() {
   );
   return (
     <>
-      <PopoverNext content={menu} placement="bottom-start" animation="minimal" arrow={false}>
+      <Popover content={menu} placement="bottom-start" animation="minimal" arrow={false}>
         <Button variant="minimal" endIcon="caret-down" className="environment-button">
           Environment{isFast && ": fast"} {queue && <StateDot {...state} />}
         </Button>
-      </PopoverNext>
+      </Popover>
       <Alert
         isOpen={dialog === "restart"}
         intent="danger"

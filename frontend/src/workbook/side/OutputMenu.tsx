@@ -1,4 +1,4 @@
-import { Button, Checkbox, Menu, MenuDivider, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Button, Checkbox, Menu, MenuDivider, MenuItem } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
@@ -8,6 +8,7 @@ import { refreshFiles } from "../../files/changes";
 import { urlOf } from "../../files/kinds";
 import { ResourcePicker } from "../../files/ResourcePicker";
 import type { Resource } from "../../files/useResource";
+import { Popover } from "../../ui/Popover";
 import { showToast } from "../../ui/toast";
 import { useSession, useWorkbook } from "../state/context";
 import "./menus.css";
@@ -42,9 +43,9 @@ export function OutputMenu() {
   );
   return (
     <>
-      <PopoverNext content={menu} placement="bottom-start" animation="minimal" arrow={false}>
+      <Popover content={menu} placement="bottom-start" animation="minimal" arrow={false}>
         <Button variant="minimal" text="Output" endIcon="caret-down" />
-      </PopoverNext>
+      </Popover>
       {changing && <FolderDialog startIn={folder} onClose={() => setChanging(false)} />}
     </>
   );
