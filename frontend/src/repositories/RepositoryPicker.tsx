@@ -7,6 +7,7 @@ import { api, data, type Schemas } from "../api/client";
 import { FolderField } from "../files/FolderField";
 import { KINDS } from "../files/kinds";
 import { fetchResource } from "../files/useResource";
+import { PICKER_POPOVER } from "../ui/pickers";
 import { Refusal } from "../ui/Refusal";
 import { errorMessage } from "../ui/toast";
 import "./repositories.css";
@@ -52,7 +53,7 @@ export function RepositoryPicker({ value, onChange, folderId }: Props) {
         onQueryChange={setSearch}
         onItemSelect={(item) => onChange(item)}
         inputProps={{ placeholder: "Search repositories", maxLength: 255 }}
-        popoverProps={{ minimal: true, matchTargetWidth: true }}
+        popoverProps={PICKER_POPOVER}
         noResults={<MenuItem disabled text={nothing} />}
         itemRenderer={(item, { handleClick, modifiers, ref }) => (
           <MenuItem

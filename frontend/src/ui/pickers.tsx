@@ -16,7 +16,12 @@ export interface Props<T> {
 }
 
 const MAX_OFFERED = 200;
-const POPOVER = { minimal: true, matchTargetWidth: true };
+export const PICKER_POPOVER = {
+  minimal: true,
+  matchTargetWidth: true,
+  // Blueprint focuses the filter only after the animation, and keys typed until then would be lost.
+  onOpening: (popover: HTMLElement) => popover.querySelector("input")?.focus({ preventScroll: true }),
+};
 
 /** Until the source has run its columns are unknown, so a name can also be typed. */
 function picking(known: Column[], open: boolean, chosen: (string | null)[]) {
@@ -38,7 +43,7 @@ function picking(known: Column[], open: boolean, chosen: (string | null)[]) {
     itemsEqual: "name" as const,
     fill: true,
     resetOnSelect: true,
-    popoverProps: POPOVER,
+    popoverProps: PICKER_POPOVER,
     menuProps: { className: "picker-choices" },
     noResults: <MenuItem disabled text={open ? "Type a name, or run the input first" : "No such option"} />,
     itemListPredicate(query: string, items: Column[]) {
