@@ -120,3 +120,46 @@ def test_nothing_typed_into_an_object_or_an_action_is_lost_or_misdirected(server
     expect(dialog.locator(".bp6-tag")).to_have_count(2)
     dialog.get_by_role("button", name="Submit").click()
     expect(rows).to_contain_text(["1cy", "2cy"])
+
+
+def test_leaving_unsaved_edits_asks_first(server, open_page):
+    folder = Folder(server, project="Objects")
+    dataset = folder.dataset("pets", {"id": [1, 2], "name": ["ann", "bo"]})
+    properties = [{"column": "id"}, {"column": "name", "editable": True}]
+    shape = {"backing": dataset, "key": "id", "title": "name", "properties": properties}
+    url = f"/object-types/{folder.api.post('/object-types', {'name': 'Pet', 'folder_id': folder.id, **shape})['id']}"
+    page = open_page(server, f"{url}?key=1")
+    panel, question = page.get_by_role("complementary", name="Object"), page.get_by_role("alertdialog")
+    rows, name = page.get_by_role("table", name="Pet").locator("tbody tr"), panel.get_by_label("name")
+    actions = page.get_by_role("tab", name="Actions")
+
+    def answer(text):
+        question.get_by_role("button", name=text).click()
+        expect(question).to_have_count(0)
+
+    name.fill("Ann")
+    rows.first.click()
+    for way_out in rows.last, panel.get_by_role("button", name="Close"), actions:
+        way_out.click()
+        answer("Stay")
+        expect(name).to_have_value("Ann")
+    rows.last.click()
+    answer("Leave")
+    expect(name).to_have_value("bo")
+
+    # A click while it saves takes effect afterwards.
+    held = []
+    page.route("**/edits", lambda route: held.append(route), times=1)
+    name.fill("Bo")
+    panel.get_by_role("button", name="Save").click()
+    rows.first.click()
+    eventually(lambda: page.evaluate("0") or held)[0].continue_()
+    expect(name).to_have_value("ann")
+    expect(rows).to_have_text(["1ann", "2Bo"])
+
+    actions.click()
+    page.get_by_role("button", name="New action").click()
+    page.get_by_label("Action name").fill("Feed")
+    page.get_by_role("tab", name="Edits").click()
+    answer("Stay")
+    expect(page.get_by_label("Action name")).to_have_value("Feed")

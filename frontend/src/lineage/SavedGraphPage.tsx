@@ -1,7 +1,7 @@
-import { Alert, Button } from "@blueprintjs/core";
+import { Button } from "@blueprintjs/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import { useBeforeUnload, useBlocker, useNavigate, useParams } from "react-router";
+import { useNavigate, useParams } from "react-router";
 import { useStore } from "zustand";
 
 import { api, ApiError, data, queryClient } from "../api/client";
@@ -9,6 +9,7 @@ import { canEdit, useResource } from "../files/useResource";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
 import { Failed } from "../ui/Failed";
+import { LeavingGuard } from "../ui/LeavingGuard";
 import { Explorer, LINEAGE } from "./explorer";
 import { OpenButton, SaveAsButton } from "./saving";
 import { Screen } from "./Screen";
@@ -87,26 +88,8 @@ function SavedGraph({ id, latest, readOnly }: { id: string; latest: Saved; readO
         loading={saving.isPending}
         onClick={() => saving.mutate(explorer.pinned())}
       />
-      <LeavingGuard isChanged={isChanged} />
+      <LeavingGuard isChanged={isChanged}>This graph has changes that are not saved.</LeavingGuard>
     </>
   );
   return <Screen explorer={explorer} resourceId={id} actions={actions} />;
-}
-
-function LeavingGuard({ isChanged }: { isChanged: boolean }) {
-  const blocker = useBlocker(({ nextLocation }) => isChanged && !nextLocation.state?.kept);
-  useBeforeUnload((event) => isChanged && event.preventDefault());
-  return (
-    <Alert
-      isOpen={blocker.state === "blocked"}
-      intent="danger"
-      confirmButtonText="Leave"
-      cancelButtonText="Stay"
-      canEscapeKeyCancel
-      onConfirm={() => blocker.proceed?.()}
-      onCancel={() => blocker.reset?.()}
-    >
-      This graph has changes that are not saved.
-    </Alert>
-  );
 }

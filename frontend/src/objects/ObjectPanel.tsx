@@ -4,6 +4,7 @@ import { Fragment, useState } from "react";
 
 import { api, ApiError, data } from "../api/client";
 import { KINDS } from "../files/kinds";
+import { LeavingGuard } from "../ui/LeavingGuard";
 import { Refusal } from "../ui/Refusal";
 import { openDialog } from "../shell/dialogs";
 import { Waiting } from "../table/Notice";
@@ -174,6 +175,9 @@ function PropertyForm({ type, object }: { type: ObjectType; object: Found }) {
           />
         </div>
       )}
+      <LeavingGuard isChanged={Boolean(draft)} isSaving={saving.isPending}>
+        Your changes to {object.title} are not saved.
+      </LeavingGuard>
     </form>
   );
 }

@@ -1,13 +1,14 @@
-import { Alert, Button, Callout, HTMLSelect } from "@blueprintjs/core";
+import { Button, Callout, HTMLSelect } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { useBeforeUnload, useBlocker, useParams } from "react-router";
+import { useParams } from "react-router";
 
 import { api, ApiError } from "../api/client";
 import { canEdit, useResource } from "../files/useResource";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
 import { Failed } from "../ui/Failed";
+import { LeavingGuard } from "../ui/LeavingGuard";
 import { relativeTime } from "../ui/time";
 import { errorMessage } from "../ui/toast";
 import { type Content, refreshTemplates, type Template, useTemplate, useTemplateChanges, useVersions } from "./api";
@@ -35,8 +36,6 @@ function Editing({ latest, readOnly }: { latest: Template; readOnly: boolean }) 
   const [picked, setPicked] = useState<number>();
   const shown = useTemplate(id, picked).data;
   const versions = useVersions(id).data ?? [];
-  const blocker = useBlocker(Boolean(draft));
-  useBeforeUnload((event) => draft && event.preventDefault());
   const save = useMutation({
     async mutationFn(body: NonNullable<typeof draft>) {
       await api.POST("/api/templates/{id}/versions", { params: { path: { id } }, body });
@@ -104,16 +103,7 @@ function Editing({ latest, readOnly }: { latest: Template; readOnly: boolean }) 
           onChange={(content) => setDraft({ content, based_on: draft?.based_on ?? latest.version })}
         />
       )}
-      <Alert
-        isOpen={blocker.state === "blocked"}
-        intent="danger"
-        confirmButtonText="Leave"
-        cancelButtonText="Stay"
-        onConfirm={blocker.proceed}
-        onCancel={blocker.reset}
-      >
-        Your changes to this template are not saved.
-      </Alert>
+      <LeavingGuard isChanged={Boolean(draft)}>Your changes to this template are not saved.</LeavingGuard>
     </div>
   );
 }

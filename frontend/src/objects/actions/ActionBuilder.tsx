@@ -3,6 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 
 import { api } from "../../api/client";
+import { LeavingGuard } from "../../ui/LeavingGuard";
 import { Refusal } from "../../ui/Refusal";
 import { WordsInput } from "../../ui/WordsInput";
 import { type Action, at, type ObjectType, refresh } from "../api";
@@ -31,6 +32,7 @@ export function ActionBuilder({ type, action, onClose }: { type: ObjectType; act
     ...action?.form,
   });
   const [grants, setGrants] = useState({ users: action?.users ?? [], groups: action?.groups ?? [] });
+  const [initial] = useState(() => JSON.stringify([form, grants]));
   const saving = useMutation({
     async mutationFn() {
       const body = { form, ...grants };
@@ -46,6 +48,9 @@ export function ActionBuilder({ type, action, onClose }: { type: ObjectType; act
 
   return (
     <div className="objects-builder" role="form" aria-label="Action">
+      <LeavingGuard isChanged={JSON.stringify([form, grants]) !== initial}>
+        Your changes to this action are not saved.
+      </LeavingGuard>
       <div className="row">
         <InputGroup
           autoFocus
