@@ -22,14 +22,20 @@ export function goToSignIn() {
   location.assign(`/sign-in?next=${encodeURIComponent(location.pathname + location.search)}`);
 }
 
+const MALFORMED_ID = /^id: |^\w+: Input should be a valid UUID/;
+
 export const api = createClient<paths>();
 api.use({
   onRequest({ request }) {
     request.headers.set("X-CSRFToken", csrfToken());
   },
-  async onResponse({ response }) {
+  async onResponse({ request, response }) {
     if (response.status === 401) goToSignIn();
-    if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => ({})));
+    if (response.ok) return;
+    const error = new ApiError(response.status, await response.json().catch(() => ({})));
+    // Only a mistyped address makes a page ask for a malformed id.
+    const isMistyped = request.method === "GET" && error.status === 422 && MALFORMED_ID.test(error.message);
+    throw isMistyped ? new ApiError(404, { detail: "This address is incomplete or mistyped." }) : error;
   },
 });
 
