@@ -105,7 +105,9 @@ function Sides({ trace }: { trace: Trace }) {
             {columns.length > NAMED_COLUMNS ? countOf(columns.length, "column") : columns.join(", ")}.
           </Unknown>
         ))}
-        {trace.downstream.length + trace.may_feed.length === 0 && <p className="muted">No column that you can view.</p>}
+        {trace.downstream.length + trace.may_feed.length === 0 && (
+          <p className="muted">No column was found that uses it.</p>
+        )}
       </section>
     </div>
   );

@@ -95,7 +95,7 @@ function Rows({
         <tr>
           <th style={{ width: "24%" }}>Name</th>
           <th>When</th>
-          <th style={{ width: 170 }}>Last run</th>
+          <th style={{ width: 210 }}>Last run</th>
           {!selected && <th style={{ width: 220 }}>Next</th>}
           {!selected && <th style={{ width: "9%" }}>Branch</th>}
         </tr>
