@@ -3,7 +3,7 @@
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, takewhile
 from pathlib import Path
 
 from catalog.errors import Refused
@@ -17,6 +17,7 @@ TextRow = tuple[int, list[str]]
 SAMPLE_ROWS = 100
 SAMPLE_CHARACTERS = 2**22
 MAX_FOOTER_ROWS = 20
+MAX_TITLE_ROWS = 3
 FIGURE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
 YEAR_OR_DATE = re.compile(r"(19|20)\d\d([-/]\d\d){0,2}")
 MOMENT = re.compile(r"\d[-/:]|\.\d\d?\.")
@@ -151,8 +152,19 @@ class _Layout:
         table = [row for row in sample[found:] if _filled(row[1])]
         if found and _span(cells) > 1 and _span(sample[found - 1][1]) == 1 and self._is_one_column(table[1:]):
             raise self._two_headers([sample[0], sample[found]])
+        if width == 1 and not found:
+            self._check_no_title(table)
         self._check_one_header(table)
         return found
+
+    def _check_no_title(self, rows: list[TextRow]) -> None:
+        """Above a single column of words, only a gap or a comment sign sets a title off from a name."""
+        gaps = [at for at, (upper, lower) in enumerate(pairwise(rows), 1) if lower[0] > upper[0] + 1]
+        comments = sum(1 for _ in takewhile(lambda row: _filled(row[1])[0].startswith("# "), rows))
+        has_title = len(gaps) == 1 and gaps[0] <= MAX_TITLE_ROWS and " " in _filled(rows[0][1])[0]
+        at = gaps[0] if has_title else comments
+        if 0 < at < len(rows) - 1 and not _figures(rows[at][1]):
+            raise self._two_headers([rows[0], rows[at]])
 
     def _is_one_column(self, rows: list[TextRow]) -> bool:
         """Then a wider row above them may be a stray among its values. A sheet's rows all have the same length."""

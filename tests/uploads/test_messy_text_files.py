@@ -138,6 +138,8 @@ def test_a_type_is_judged_on_the_whole_column(read, monkeypatch):
         ("x,n\n\na,b\nc,5\n", "lines 1 and 3", {"header_line": 1}, ["a", "c"]),
         ("x\nAnn\nAcme, Inc.\nBo\nCy\n", "commas below 'x'", {"delimiter": "tab"}, ["Ann", "Acme, Inc.", "Bo", "Cy"]),
         ("x\nLee, Ann\nRay, Bo\n", "commas below 'x'", {"delimiter": "tab"}, ["Lee, Ann", "Ray, Bo"]),
+        ("Our customers\n\nx\nAnn\nBo\n", "lines 1 and 3", {"header_line": 3}, ["Ann", "Bo"]),
+        ("# Exported today\n# by us\nx\nAnn\n", "lines 1 and 3", {"header_line": 3}, ["Ann"]),
         ("x\na|b\nc|d\n", "comma or pipe", {"delimiter": "comma"}, ["a|b", "c|d"]),
         ('x,n\n"a,1\nb,2\n', "line 2 has a quote that is never closed", {"quote": "none"}, ['"a', "b"]),
         (zipped(a="x\n1\n", b="x\n2\n"), "Which file", {"member": "b.csv"}, [2]),
@@ -220,6 +222,8 @@ def test_a_title_above_a_mostly_empty_column_is_still_a_title(read):
 
 def test_small_shapes(read):
     assert read("a,b\n\nx,NA\ny,1\n").columns == {"a": ["x", "y"], "b": [None, 1]}
+    assert read("# of items\n1\n2\n").columns == {"# of items": [1, 2]}
+    assert read("full name\n\nAnn\n\nBo\n").columns == {"full name": ["Ann", "Bo"]}
     assert read("a,b\n").columns == {"a": [], "b": []}
     assert read('a\n1\n""\n2\n').columns == {"a": [1, None, 2]}
     assert read("price\n1,5\n2\n3,25\n").columns == {"price": [1.5, 2, 3.25]}
