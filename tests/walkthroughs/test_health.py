@@ -48,8 +48,13 @@ def test_trouble_reaches_a_watcher(world, open_page):
     lineage.select("broken", "report")
     panel = lineage.panel("Health")
     panel.get_by_label("Kind of check").select_option("Job status")
+    held = []
+    page.route("**/api/resources/*", lambda route: held.append(route), times=1)
     lineage.button("Create Group").click()
     page.get_by_label("Group name").fill("Flight checks")
+    # Until the datasets' folder is known, the group would go where the viewer can't see it.
+    expect(lineage.button("Create")).to_be_disabled()
+    eventually(lambda: page.evaluate("0") or held)[0].continue_()
     lineage.button("Create").click()
     expect(page.get_by_role("dialog")).to_have_count(0)
     lineage.button("Add check to 2 datasets").click()

@@ -4,10 +4,9 @@ import type { ReactNode } from "react";
 import { useNavigate } from "react-router";
 
 import type { Schemas } from "../api/client";
-import { useResource } from "../files/useResource";
+import { useFolder } from "../files/useFolder";
 import { type RepositoryChoice, RepositoryPicker } from "../repositories/RepositoryPicker";
 import { closeDialog } from "../shell/dialogs";
-import { useMe } from "../shell/me";
 import { Refusal } from "../ui/Refusal";
 import { countOf } from "../ui/time";
 import "./exchange.css";
@@ -73,11 +72,10 @@ interface FieldProps {
 
 /** A new repository goes beside the workbook. */
 export function RepositoryField({ workbook, ...choice }: FieldProps) {
-  const me = useMe();
-  const folder = useResource(workbook).data?.ancestors.at(-1);
+  const [folderId] = useFolder(workbook);
   return (
     <FormGroup label="Repository">
-      <RepositoryPicker {...choice} folderId={folder?.id ?? me.home_id} />
+      <RepositoryPicker {...choice} folderId={folderId} />
     </FormGroup>
   );
 }

@@ -2,9 +2,8 @@ import { Button, HTMLSelect, InputGroup } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { api, data } from "../api/client";
-import { useResource } from "../files/useResource";
+import { useFolder } from "../files/useFolder";
 import { ZoneSelect } from "../schedules/ZoneSelect";
-import { useMe } from "../shell/me";
 import { at, type Group, useGroups } from "./api";
 import { cronOf, DAYS, parseDigest } from "./digest";
 import { FormDialog } from "./FormDialog";
@@ -22,21 +21,18 @@ interface Props {
 const localZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export function GroupDialog({ group, near, onCreated, onClose }: Props) {
-  const home = useMe().home_id;
-  const beside = useResource(near).data?.ancestors.at(-1)?.id;
   const [name, setName] = useState("");
-  const [chosen, setFolder] = useState<string | null>(null);
+  const [folder, setFolder] = useFolder(near);
   const [description, setDescription] = useState(group?.description ?? "");
   const [cron, setCron] = useState(group?.digest_cron ?? "");
   const [zone, setZone] = useState(group?.digest_zone ?? localZone);
-  const folder = chosen ?? beside ?? home;
   const digest = parseDigest(cron);
 
   async function save() {
     const body = { description, digest_cron: cron, digest_zone: zone };
     if (group) return api.PUT("/api/health/groups/{id}", { ...at(group.id), body });
     const created = await data(
-      api.POST("/api/health/groups", { body: { ...body, name: name.trim(), folder_id: folder } }),
+      api.POST("/api/health/groups", { body: { ...body, name: name.trim(), folder_id: folder! } }),
     );
     onCreated?.(created.id);
   }
@@ -45,7 +41,7 @@ export function GroupDialog({ group, near, onCreated, onClose }: Props) {
     <FormDialog
       title={group ? `Edit ${group.name}` : "Create Group"}
       confirmText={group ? "Save" : "Create"}
-      disabled={!group && !name.trim()}
+      disabled={!group && (!name.trim() || !folder)}
       onSubmit={save}
       onClose={onClose}
     >

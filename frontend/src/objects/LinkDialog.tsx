@@ -3,13 +3,13 @@ import { useState } from "react";
 
 import { api } from "../api/client";
 import { MASTER } from "../dataset/useDataset";
+import { useFolder } from "../files/useFolder";
 import { useColumns } from "../health/api";
 import { FormDialog } from "../health/FormDialog";
 import { PlaceInput } from "../health/inputs";
 import { Line } from "../health/RuleFields";
 import { refresh, useType } from "./api";
 import { Choose, ChooseType } from "./inputs";
-import { useFolder } from "./TypeDialog";
 
 const WAYS = { key: "Many to one, by a foreign key", join: "Many to many, by a join dataset" };
 
@@ -28,9 +28,15 @@ export function LinkDialog({ from = "" }: { from?: string }) {
     value: join[field] || null,
     onChange: (value: string | null) => setJoin({ ...join, [field]: value ?? "" }),
   });
-  const body = { ...link, name: link.name.trim(), folder_id: folder, ...(way === "join" && { foreign_key: "", join }) };
+  const body = {
+    ...link,
+    name: link.name.trim(),
+    folder_id: folder!,
+    ...(way === "join" && { foreign_key: "", join }),
+  };
   const needed = [
     body.name,
+    folder,
     link.from_type,
     link.to_type,
     ...(way === "join" ? Object.values(join) : [link.foreign_key]),

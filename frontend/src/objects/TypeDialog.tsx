@@ -4,13 +4,12 @@ import { useNavigate } from "react-router";
 
 import { api, data, type Schemas } from "../api/client";
 import { MASTER } from "../dataset/useDataset";
-import { useResource } from "../files/useResource";
+import { useFolder } from "../files/useFolder";
 import { useColumns } from "../health/api";
 import { FormDialog } from "../health/FormDialog";
 import "../health/health.css";
 import { PlaceInput } from "../health/inputs";
 import { Line } from "../health/RuleFields";
-import { useMe } from "../shell/me";
 import type { Column } from "../table/api";
 import { isMoment, isNumber } from "../table/columns";
 import { at, type ObjectType, refresh } from "./api";
@@ -22,14 +21,6 @@ type Property = Schemas["ObjectProperty"];
 type Chosen = Map<string, Property | null>;
 
 const canBeEdited = (column: Column) => isNumber(column) || isMoment(column) || /^(string|boolean)$/.test(column.type);
-
-/** The folder that the user picked, or else that of a related resource. */
-export function useFolder(near: string | null | undefined) {
-  const [picked, pick] = useState<string | null>(null);
-  const home = useMe().home_id;
-  const beside = useResource(near ?? undefined).data?.ancestors.at(-1)?.id;
-  return [picked ?? beside ?? home, pick] as const;
-}
 
 function propertiesOf(columns: Column[], chosen: Chosen, key: string, title: string, byDefault: boolean): Property[] {
   return columns.flatMap((column) => {
@@ -54,14 +45,19 @@ export function NewTypeDialog({ dataset }: { dataset?: string }) {
   const properties = propertiesOf(columns, chosen, key, title, true);
 
   async function save() {
-    const body = { name: name.trim(), folder_id: folder, backing: backing!, key, title, properties };
+    const body = { name: name.trim(), folder_id: folder!, backing: backing!, key, title, properties };
     const { id } = await data(api.POST("/api/object-types", { body }));
     void refresh();
     await navigate(`/object-types/${id}`);
   }
 
   return (
-    <FormDialog title="Define an object type" confirmText="Define" disabled={!name.trim() || !key} onSubmit={save}>
+    <FormDialog
+      title="Define an object type"
+      confirmText="Define"
+      disabled={!name.trim() || !key || !folder}
+      onSubmit={save}
+    >
       <div className="health-form">
         <Line label="Name">
           <InputGroup

@@ -18,7 +18,7 @@ interface Props {
   value: RepositoryChoice | null;
   onChange: (choice: RepositoryChoice) => void;
   /** Where a new repository goes, unless the user says otherwise. */
-  folderId: string;
+  folderId: string | null;
 }
 
 /** Finds a repository that the user may write, or creates one. */
@@ -30,7 +30,7 @@ export function RepositoryPicker({ value, onChange, folderId }: Props) {
     queryFn: () => data(api.GET("/api/repositories", { params: { query: { search } } })),
     placeholderData: keepPreviousData,
   });
-  if (creating) {
+  if (creating && folderId) {
     const finish = (created?: RepositoryChoice) => {
       setCreating(false);
       if (!created) return;
@@ -76,7 +76,7 @@ export function RepositoryPicker({ value, onChange, folderId }: Props) {
           text={value?.path ?? "Select Repository"}
         />
       </Select>
-      <Button icon="plus" text="New repository" onClick={() => setCreating(true)} />
+      <Button icon="plus" text="New repository" disabled={!folderId} onClick={() => setCreating(true)} />
     </div>
   );
 }
