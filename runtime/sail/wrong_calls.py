@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from runtime.sail.lacking import lacking
 from runtime.sql_steps import TOKEN
 
+INTERSECT_ALL = "an INTERSECT ALL that counts repeated rows"
 # Functions, a pattern for their arguments, and what is lacking. Each argument is a line, in lower case and unquoted.
 WRONG = (
     ("weekday", "", "a {}() that is right on Sundays"),
@@ -39,6 +41,8 @@ def check_call(name: str, arguments: Sequence[object]) -> None:
 
 def check_calls_in(sql: str) -> None:
     words = [token[0].lower() for token in TOKEN.finditer(sql) if not token["comment"]]
+    if ("intersect", "all") in pairwise(words):
+        raise lacking(INTERSECT_ALL)
     for at, word in enumerate(words[:-1]):
         if word in NAMES and words[at + 1] == "(":
             check_call(word, list(_arguments(words, at + 2)))
