@@ -135,8 +135,7 @@ class _Layout:
             found = below
         line, cells = sample[found]
         figures = [cell for cell in _figures(cells) if not YEAR_OR_DATE.fullmatch(cell)]
-        is_numbered = figures == [str(number) for number in range(len(figures))]
-        is_all_figures = len(_figures(cells)) == len(_filled(cells)) and not is_numbered
+        is_all_figures = len(_figures(cells)) == len(_filled(cells)) and not _counts_from(0, figures)
         next_row = next((row for _, row in sample[found + 1 :] if _filled(row)), [])
         if (figures and (found or is_all_figures)) or _is_record_like(cells, next_row):
             choices = {
@@ -239,10 +238,13 @@ def _figures(cells: list[str]) -> list[str]:
 def _is_record_like(cells: list[str], below: list[str]) -> bool:
     """It has numbers and dates just where the next row has. Years, or 1, 2, 3, may well name columns of numbers."""
     figures = _figures(cells)
-    is_counting = len(figures) > 1 and figures == [str(number) for number in range(1, len(figures) + 1)]
-    is_naming = is_counting or figures == [str(number) for number in range(len(figures))]
+    is_naming = _counts_from(0, figures) or (len(figures) > 1 and _counts_from(1, figures))
     is_years = all(YEAR_OR_DATE.fullmatch(cell) and not MOMENT.search(cell) for cell in figures)
     return not (is_naming or is_years) and list(map(_kind, cells)) == list(map(_kind, below))
+
+
+def _counts_from(first: int, figures: list[str]) -> bool:
+    return all(figure == str(number) for number, figure in enumerate(figures, first))
 
 
 def _kind(cell: str) -> str:

@@ -16,6 +16,8 @@ export class ApiError extends Error {
   }
 }
 
+export const mistypedAddress = () => new ApiError(404, { detail: "This address is incomplete or mistyped." });
+
 export const csrfToken = () => /(?:^|; )csrftoken=([^;]+)/.exec(document.cookie)?.[1] ?? "";
 
 export function goToSignIn() {
@@ -35,7 +37,7 @@ api.use({
     const error = new ApiError(response.status, await response.json().catch(() => ({})));
     // Only a mistyped address makes a page ask for a malformed id.
     const isMistyped = request.method === "GET" && error.status === 422 && MALFORMED_ID.test(error.message);
-    throw isMistyped ? new ApiError(404, { detail: "This address is incomplete or mistyped." }) : error;
+    throw isMistyped ? mistypedAddress() : error;
   },
 });
 

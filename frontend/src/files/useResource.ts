@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 
-import { api, ApiError, data, type Schemas } from "../api/client";
+import { api, data, mistypedAddress, type Schemas } from "../api/client";
 import { listen } from "../api/live";
 import { refetch } from "./refetch";
 
@@ -19,7 +19,7 @@ export const canRename = (resource: Resource) =>
 const isId = (text: string) => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(text);
 
 export function fetchResource(id: string) {
-  if (!isId(id)) throw new ApiError(404, { detail: "This address is incomplete or mistyped." });
+  if (!isId(id)) throw mistypedAddress();
   return data(api.GET("/api/resources/{resource_id}", { params: { path: { resource_id: id } } }));
 }
 
