@@ -56,9 +56,10 @@ def test_the_reference_has_every_command():
 def test_the_manual_has_every_option_and_its_examples_use_no_others():
     taken = {name: options(load_command_class(app, name)) for name, app in own_commands().items()}
     assert set().union(*taken.values()) - options(BaseCommand()) - set(re.findall(r"--[a-z-]+", MANUAL)) == set()
+    taken["help"] = {"--commands"}
     for name, rest in re.findall(r"(?:^|`)flintbook (\w+)([^`#\n]*)", MANUAL, flags=re.MULTILINE):
         assert name in {*get_commands(), "help", "COMMAND"}
-        assert set(re.findall(r"--[a-z-]+", rest)) <= taken.get(name, {"--commands"}), (name, rest)
+        assert set(re.findall(r"--[a-z-]+", rest)) <= taken.get(name, set()), (name, rest)
 
 
 def test_the_manual_and_the_product_have_the_same_settings():
