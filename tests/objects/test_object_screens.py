@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.server import eventually
+from tests.support.holding import hold_next_request
 from tests.support.workbooks import Folder
 
 
@@ -86,13 +86,12 @@ def test_nothing_typed_into_an_object_or_an_action_is_lost_or_misdirected(server
     panel, dialog = page.get_by_role("complementary", name="Object"), page.get_by_role("dialog")
     rows, save = page.get_by_role("table", name="Memo").locator("tbody tr"), panel.get_by_role("button", name="Save")
 
-    held = []
-    page.route("**/edits", lambda route: held.append(route), times=1)
+    release = hold_next_request(page, "**/edits")
     panel.get_by_label("name").fill("Ann")
     save.click()
     panel.get_by_label("text").press("Control+End")
     page.keyboard.type("!")
-    eventually(lambda: page.evaluate("0") or held)[0].continue_()
+    release()
     expect(panel.get_by_role("heading", level=3)).to_have_text("Ann")
     save.click()
     expect(panel.get_by_role("button", name="Discard")).to_have_count(0)
@@ -148,12 +147,11 @@ def test_leaving_unsaved_edits_asks_first(server, open_page):
     expect(name).to_have_value("bo")
 
     # A click while it saves takes effect afterwards.
-    held = []
-    page.route("**/edits", lambda route: held.append(route), times=1)
+    release = hold_next_request(page, "**/edits")
     name.fill("Bo")
     panel.get_by_role("button", name="Save").click()
     rows.first.click()
-    eventually(lambda: page.evaluate("0") or held)[0].continue_()
+    release()
     expect(name).to_have_value("ann")
     expect(rows).to_have_text(["1ann", "2Bo"])
 

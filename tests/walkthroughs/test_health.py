@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.lineage.screen import LineageScreen
 from tests.support.clock import ClockedServer
+from tests.support.holding import hold_next_request
 from tests.support.receivers import HookServer, MailServer
 from tests.support.server import eventually
 from tests.support.workbooks import Folder
@@ -48,13 +49,12 @@ def test_trouble_reaches_a_watcher(world, open_page):
     lineage.select("broken", "report")
     panel = lineage.panel("Health")
     panel.get_by_label("Kind of check").select_option("Job status")
-    held = []
-    page.route("**/api/resources/*", lambda route: held.append(route), times=1)
+    release = hold_next_request(page, "**/api/resources/*")
     lineage.button("Create Group").click()
     page.get_by_label("Group name").fill("Flight checks")
     # Until the datasets' folder is known, the group would go where the viewer can't see it.
     expect(lineage.button("Create")).to_be_disabled()
-    eventually(lambda: page.evaluate("0") or held)[0].continue_()
+    release()
     lineage.button("Create").click()
     expect(page.get_by_role("dialog")).to_have_count(0)
     lineage.button("Add check to 2 datasets").click()

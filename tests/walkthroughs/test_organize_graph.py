@@ -4,6 +4,7 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.holding import hold_next_request
 from tests.support.screen import Screen
 from tests.support.server import eventually
 from tests.support.workbooks import Folder
@@ -288,12 +289,11 @@ def test_what_is_typed_straight_after_a_shortcut_is_never_a_shortcut(screen, wor
         page.keyboard.press("Escape")
         expect(page.get_by_role("dialog")).to_have_count(0)
 
-    held = []
-    page.route(re.compile("/edits"), lambda route: held.append(route), times=1)
+    release = hold_next_request(page, re.compile("/edits"))
     screen.canvas.focus()
     page.keyboard.type("prst")
     page.keyboard.press("Backspace")
-    eventually(lambda: page.evaluate("0") or held)[0].continue_()
+    release()
     expect(screen.selected).to_have_attribute("data-node", "unnamed")
     screen.rename("unnamed", "alone")
     assert set(workbook.nodes()) == {*PLACES, "alone"}
