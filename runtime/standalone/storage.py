@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 
 from runtime.sources import NodeError
-from runtime.tables.parquet import SPARK_SCHEMA
+from runtime.tables.parquet import SPARK_SCHEMA, as_pattern
 from runtime.tables.types import spark_equivalent
 from runtime.tables.value import LocalTable, SparkTable, StoredTable, Table
 
@@ -20,7 +20,7 @@ def read(spark: SparkSession, path: Path) -> Table | None:
         raise NodeError(f"There is no table at {path}.")
     if any(entry.is_dir() for entry in entries):
         # Spark makes columns of the names of partitions.
-        return SparkTable(spark.read.option("__globPaths__", "false").parquet(str(path)))
+        return SparkTable(spark.read.parquet(as_pattern(str(path))))
     if entries[0].name.startswith("_"):
         # Spark passes over such a file even if it is named.
         entries = [Path(tempfile.mkdtemp(), "table.parquet")]

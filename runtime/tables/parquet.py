@@ -21,8 +21,8 @@ from runtime.tables.types import for_spark, spark_equivalent
 
 SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 SPARK_PART = re.compile(r"part-(\d+)-.*c(\d+)\b")
-# Each file that is read by itself adds to the time of planning a query.
-ORDERED_FILES = 32
+# Each file that is read by itself adds to the time of planning a query. For large files that is less than a sort takes.
+SEPARATE_SCANS, SEPARATE_LARGE_SCANS, LARGE_FILE_BYTES = 32, 256, 8 << 20
 ROW_GROUP_ROWS = 250_000
 # At the default of 1 MB, a column of ids is hashed for half a row group before its dictionary is given up.
 DICTIONARY_BYTES = 1 << 17
@@ -43,15 +43,26 @@ def spark_schema(file: str) -> StructType:
     return from_arrow_schema(for_spark(schema.empty_table()).schema)
 
 
+def as_pattern(path: str) -> str:
+    """Spark takes a path for a glob. Told not to, it reads every file once for each path that looks like one."""
+    return re.sub(r"[][{}*?\\]", r"\\\g<0>", path)
+
+
 def read_with_spark(spark: SparkSession, files: Sequence[str]) -> DataFrame:
+    """The rows in their stored order. The files' names are in alphabetical order."""
     if is_remote():
         return connect.read(spark, files, spark_schema(files[0]))
-    # Given the schema, Spark runs no job to find it. A folder's name may hold glob characters.
-    reader = spark.read.schema(spark_schema(files[0])).option("__globPaths__", "false")
-    if len(files) > ORDERED_FILES:
-        return reader.parquet(*files)
-    # One scan of several files would take the largest first.
-    return reduce(DataFrame.union, map(reader.parquet, files))
+    # Given the schema, Spark runs no job to find it.
+    reader = spark.read.schema(spark_schema(files[0]))
+    paths = [as_pattern(file) for file in files]
+    # One scan of several files takes the largest first.
+    are_large = sum(Path(file).stat().st_size for file in files) >= len(files) * LARGE_FILE_BYTES
+    if len(files) <= (SEPARATE_LARGE_SCANS if are_large else SEPARATE_SCANS):
+        return reduce(DataFrame.union, map(reader.parquet, paths))
+    # Spark drops this sort under a join or a sum, which does not depend on the order.
+    scan = reader.parquet(*paths)
+    place = scan.metadataColumn("_metadata")
+    return scan.orderBy(place.file_name, place.row_index)
 
 
 def read_with_arrow(files: Sequence[str]) -> pa.Table:
