@@ -40,6 +40,8 @@ def main() -> None:
         "PYSPARK_PYTHON": sys.executable,
     }
     backend = BACKENDS[settings["backend"]](settings, scratch, server)
+    # First, since Sail's client imports by name what these replace.
+    importlib.import_module("runtime.tables.corrections").install()
     minder, *_ = [importlib.import_module(name) for name in (*WARM_IMPORTS, *backend.imports)]
     # Otherwise each fork's garbage collector would touch, and so copy, every shared page.
     gc.collect()

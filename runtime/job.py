@@ -22,7 +22,7 @@ from runtime.protocol import PREVIEW_BYTES, PREVIEW_ROWS, RAW_FILES, Argument, O
 from runtime.python_steps import Namespace, copied
 from runtime.r.steps import RObject, RSteps
 from runtime.sources import NodeError, Sources
-from runtime.tables.to_pandas import to_pandas
+from runtime.tables.given import Given
 from runtime.tables.value import StoredTable, Table, as_table
 from runtime.transforms import TransformInput, TransformOutput
 
@@ -121,42 +121,39 @@ class Job:
         self.blamed = step
         if step.problem:
             raise NodeError(step.problem)
-        known: dict[str, pa.DataType] = {}
+        given = Given()
         if step.language in ("python", "r"):
-            return self._run_code(step, known, is_target)
+            return self._run_code(step, given, is_target)
         if step.language == "sql":
             self._runner.sources.add(step)
-            tables = {each.alias: self._input(replace(each, type="spark"), known) for each in step.arguments}
+            tables = {each.alias: self._input(replace(each, type="spark"), given) for each in step.arguments}
             value = self._session.query(step.code, tables)
         else:
             value = manual_entry.read(step.code)
-        return Result(value, as_table(self._spark, value, known), step)
+        return Result(value, as_table(self._spark, value, given), step)
 
-    def _run_code(self, step: Step, known: dict[str, pa.DataType], is_target: bool) -> Result:
+    def _run_code(self, step: Step, given: Given, is_target: bool) -> Result:
         is_command = is_target and self._plan.console is not None
-        to_table = partial(as_table, self._spark, known=known)
+        to_table = partial(as_table, self._spark, given=given)
         output = TransformOutput(self._staging / RAW_FILES, to_table) if is_target and self._plan.save else None
         with plots.collecting(self._staging if is_target else None):
             if step.language == "r":
                 inputs = {argument.alias: self._r_input(argument) for argument in step.arguments}
                 result = Result(*self._runner.r.run(step, inputs, output, is_command), step)
             else:
-                value = self._run_python(step, known, output, is_command)
+                value = self._run_python(step, given, output, is_command)
                 plots.show_returned(value)
                 result = Result(value, to_table(value), step)
         return _with_output(result, output) if output else result
 
-    def _run_python(
-        self, step: Step, known: dict[str, pa.DataType], output: TransformOutput | None, is_command: bool
-    ) -> Any:
+    def _run_python(self, step: Step, given: Given, output: TransformOutput | None, is_command: bool) -> Any:
         namespace = self._runner.console if is_command else Namespace(self._spark, self._runner.sources, output)
         namespace.load_global_code(step)
-        with self._cache.watching(step):
+        with self._cache.watching(step), given.listening():
             call = partial(namespace.run_command, step) if is_command else namespace.load_node(step)
-            return call({argument.alias: self._input(argument, known) for argument in step.arguments})
+            return call({argument.alias: self._input(argument, given) for argument in step.arguments})
 
-    def _input(self, argument: Argument, known: dict[str, pa.DataType]) -> Any:
-        """Adds the types of a pandas input's columns to `known`."""
+    def _input(self, argument: Argument, given: Given) -> Any:
         parent = self._results[argument.source]
         if transform := self._transform_input(argument):
             return transform
@@ -167,12 +164,7 @@ class Job:
         if argument.type == "object" and parent.step and parent.step.language == "python":
             return parent.value.copy() if isinstance(parent.value, pd.DataFrame | pd.Series) else parent.value
         reader, self.blamed = self.blamed, parent.step or self.blamed
-        if argument.type == "pandas":
-            for field in parent.table.arrow.schema:
-                known.setdefault(field.name, field.type)
-            value = to_pandas(parent.table.arrow)
-        else:
-            value = parent.table.frame
+        value = given.in_pandas(parent.table.arrow) if argument.type == "pandas" else parent.table.frame
         self.blamed = reader
         return value
 
@@ -181,7 +173,7 @@ class Job:
         if transform := self._transform_input(argument):
             return transform
         if isinstance(parent.value, RObject) and (parent.table is None or argument.type == "object"):
-            return parent.value
+            return replace(parent.value, table=parent.table)
         if parent.table is None and parent.value is not None:
             raise NodeError(f"“{argument.alias}” returned a Python {type(parent.value).__name__}, which R can't read.")
         if parent.table is not None:

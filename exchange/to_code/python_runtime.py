@@ -8,7 +8,7 @@ from pathlib import Path
 import runtime
 
 PACKAGE = "pipeline.runtime"
-ENTRY_POINTS = ("runtime.standalone.command", "runtime.standalone.steps")
+ENTRY_POINTS = ("runtime.standalone.command", "runtime.standalone.steps", "runtime.spark.udf_daemon")
 
 
 @cache

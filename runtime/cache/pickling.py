@@ -9,6 +9,8 @@ from typing import IO, Any
 
 from pyspark import cloudpickle
 
+from runtime.tables.keys import Keys, as_keys, without_mark
+
 # The rest of PySpark stands for something in the job's Spark session.
 PLAIN_SPARK_MODULES = ("pyspark.sql.types", "pyspark.ml.linalg", "pyspark.mllib.linalg")
 TOO_LARGE = "it is larger than the cache"
@@ -44,6 +46,8 @@ class _Pickler(cloudpickle.Pickler):
             raise Unkeepable(f"it holds a {kind.__name__}, which lives in Spark")
         if kind is io.TextIOWrapper:
             raise Unkeepable("it holds an open file")
+        if kind is Keys:
+            return as_keys, (without_mark(value),)
         return super().reducer_override(value)
 
 

@@ -7,11 +7,11 @@ import os
 import numpy as np
 from pyspark import daemon
 
-WARM_IMPORTS = ("pandas", "pyarrow", "pyarrow.compute", "pyspark.worker")
+from runtime.tables import corrections
 
 if __name__ == "__main__":
-    for name in WARM_IMPORTS:
-        importlib.import_module(name)
+    corrections.install()
+    importlib.import_module("pyspark.worker")
     gc.freeze()
     # Every fork would otherwise draw the same numbers.
     os.register_at_fork(after_in_child=np.random.seed)

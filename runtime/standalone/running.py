@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 from pyspark import SparkContext
 from pyspark.sql import SparkSession
 
@@ -23,7 +22,7 @@ from runtime.python_steps import Namespace, copied
 from runtime.sources import NodeError, Sources
 from runtime.standalone import storage
 from runtime.standalone.graph import Input, Pipeline
-from runtime.tables.to_pandas import to_pandas
+from runtime.tables.given import Given
 from runtime.tables.value import Table, as_table
 from runtime.transforms import TransformInput, TransformOutput
 
@@ -123,19 +122,18 @@ class Job:
 
     def _run(self, name: str) -> None:
         node = self._pipeline.nodes[name]
-        known: dict[str, pa.DataType] = {}
-        to_table = partial(as_table, self._spark, known=known)
+        given = Given()
+        to_table = partial(as_table, self._spark, given=given)
         output = TransformOutput(Path(tempfile.mkdtemp()) / "files", to_table) if node.saved else None
-        with plots.collecting(None):
+        with plots.collecting(None), given.listening():
             call = self.load(name, output)
-            value = call({alias: self._argument(alias, edge, known) for alias, edge in node.inputs.items()})
+            value = call({alias: self._argument(alias, edge, given) for alias, edge in node.inputs.items()})
         if output and output.has_files:
             raise NodeError("It writes raw files, and a pipeline writes only tables.")
         self._returned[name] = value
         self._tables[name] = (output and output.table) or to_table(value)
 
-    def _argument(self, alias: str, edge: Input, known: dict[str, pa.DataType]) -> Any:
-        """Adds the types of a pandas input's columns to `known`."""
+    def _argument(self, alias: str, edge: Input, given: Given) -> Any:
         table, value = self._tables[edge.source], self._returned.get(edge.source)
         if edge.type == "transform":
             return TransformInput(alias, table, None)
@@ -145,6 +143,4 @@ class Job:
             return value.copy() if isinstance(value, pd.DataFrame | pd.Series) else value
         if edge.type != "pandas":
             return table.frame
-        for field in table.arrow.schema:
-            known.setdefault(field.name, field.type)
-        return to_pandas(table.arrow)
+        return given.in_pandas(table.arrow)

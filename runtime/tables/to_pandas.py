@@ -1,11 +1,16 @@
 """Arrow to pandas, losing nothing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from runtime.sources import NodeError
+from runtime.tables.types import CONVERSION_ERRORS
 
 NULLABLE = {
     pa.bool_(): pd.BooleanDtype(),
@@ -21,12 +26,26 @@ TRUE_NAN: dict[int, Any] = {4: np.uint32(0x7FE0_0000), 8: np.uint64(0x7FFC_0000_
 
 def to_pandas(table: pa.Table) -> pd.DataFrame:
     """A frame that shares no memory with the table or with any other frame."""
-    frame = pd.DataFrame(dict(enumerate(map(_series, table.columns))), index=pd.RangeIndex(table.num_rows), copy=True)
+    columns = {}
+    for at, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
+        with reading(name):
+            columns[at] = to_series(column)
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(table.num_rows), copy=True)
     frame.columns = pd.Index(table.column_names, dtype=object)
     return frame
 
 
-def _series(column: pa.ChunkedArray) -> pd.Series:
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """What Python can't hold, such as a date past the year 9999, is refused by its column's name."""
+    try:
+        yield
+    except (*CONVERSION_ERRORS, KeyError) as error:
+        reason = str(error).rstrip(".")
+        raise NodeError(f"Column “{name}” can't be read in pandas: {reason}. Cast it to a string first.") from None
+
+
+def to_series(column: pa.ChunkedArray) -> pd.Series:
     if pa.types.is_nested(column.type):
         return pd.Series(_python_values(column), dtype=object)
     if pa.types.is_floating(column.type):

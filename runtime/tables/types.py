@@ -1,9 +1,14 @@
 """Arrow types narrowed to those that Spark has."""
 
+from typing import Any
+
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from runtime.sources import NodeError
 
+# Up to here, a double holds every integer.
+EXACT = 2**53
 CONVERSION_ERRORS = (pa.ArrowException, ValueError, TypeError, OverflowError)
 TOO_FINE = "it has nanoseconds, and Spark keeps microseconds. Round it, for example with .dt.round('us')"
 WIDER = {
@@ -23,6 +28,12 @@ WIDER = {
 def unusable_column(name: str, error: Exception) -> NodeError:
     reason = TOO_FINE if "would lose data" in str(error) else str(error).rstrip(".")
     return NodeError(f"Column “{name}” can't be part of a table: {reason}.")
+
+
+def magnitude(numbers: pa.Array | pa.ChunkedArray) -> Any:
+    """The largest distance from zero, or 0 if there is no number."""
+    ends = [end for end in pc.min_max(numbers).as_py().values() if end is not None and end == end]
+    return max(map(abs, ends), default=0)
 
 
 def for_spark(table: pa.Table) -> pa.Table:

@@ -13,8 +13,9 @@ from pyspark.sql.types import CalendarIntervalType, VariantType, YearMonthInterv
 
 from runtime.protocol import PREVIEW_ROWS
 from runtime.sources import NodeError
-from runtime.tables import parquet
-from runtime.tables.from_pandas import from_pandas
+from runtime.tables import pandas_on_spark, parquet
+from runtime.tables.from_pandas import as_shown, from_pandas
+from runtime.tables.given import Given
 from runtime.tables.types import for_spark
 
 # Arrow has no readable form for these.
@@ -89,6 +90,11 @@ class LocalTable(Table):
     def arrow(self) -> pa.Table:
         return for_spark(self._table) if isinstance(self._table, pa.Table) else from_pandas(self._table, self.known)
 
+    def head(self) -> pa.Table:
+        if isinstance(self._table, pd.DataFrame | pd.Series):
+            return as_shown(self._table, self.known, PREVIEW_ROWS + 1)
+        return super().head()
+
     @cached_property
     def _file(self) -> Path:
         """Spark reads a local table as it would if it were saved, so saving a node changes nothing for its children."""
@@ -104,11 +110,15 @@ class LocalTable(Table):
         return parquet.read_with_spark(self._spark, [str(self._file)]).toDF(*self.arrow.column_names)
 
 
-def as_table(spark: SparkSession, value: Any, known: Mapping[str, pa.DataType]) -> Table | None:
+def as_table(spark: SparkSession, value: Any, given: Given) -> Table | None:
     if isinstance(value, DataFrame):
         return SparkTable(value)
+    if pandas_on_spark.is_table(value):
+        return SparkTable(pandas_on_spark.to_spark(value))
+    if isinstance(value, pd.DataFrame | pd.Series):
+        given.refuse_rounded_ids(value)
     if isinstance(value, pd.DataFrame | pd.Series | pa.Table):
-        return LocalTable(spark, value, known)
+        return LocalTable(spark, value, given.types)
     return None
 
 
