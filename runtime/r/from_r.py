@@ -1,6 +1,7 @@
 """The files that tables.R writes, to Arrow: exactly, or not at all."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,40 +10,53 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runtime.r.to_r import DOUBLE_DIGITS, EXACT, MICROSECONDS, as_doubles, crosses_as_text
-from runtime.tables.types import CONVERSION_ERRORS, for_spark, unusable_column
+from runtime.r.input_columns import InputColumns
+from runtime.r.to_r import DOUBLE_DIGITS, MICROSECONDS, as_doubles, is_whole
+from runtime.tables.types import CONVERSION_ERRORS, EXACT, for_spark, magnitude, unusable_column
 from runtime.wire import Message
 
 STORED_AS = {"logical": np.int32, "integer": np.int32, "integer64": np.int64}
-NA_INTEGER64 = -(2**63)
 # Within this many seconds of 1970, a double tells all microseconds apart.
 EXACT_SECONDS = 2**33
+ROUNDED = (
+    "its whole numbers went past 2^53 as doubles, and have lost digits. Compute them in SQL. "
+    "If you want doubles, give the column a new name and call as.numeric() on its inputs"
+)
 
 
-def read_table(description: Message, folder: Path, known: Mapping[str, pa.ChunkedArray]) -> pa.Table:
-    """`known` has the columns that went in. One of the same name takes their type, if that holds it exactly."""
+def read_table(description: Message, folder: Path, inputs: InputColumns) -> pa.Table:
     arrays = []
     for column in description["columns"]:
         try:
-            arrays.append(_read(column, folder, known.get(column["name"])))
+            arrays.append(_column(column, folder, inputs))
         except CONVERSION_ERRORS as error:
             raise unusable_column(column["name"], error) from None
     return for_spark(pa.table(arrays, names=[column["name"] for column in description["columns"]]))
 
 
-def _read(column: Message, folder: Path, before: pa.ChunkedArray | None) -> pa.Array:
+def _column(column: Message, folder: Path, inputs: InputColumns) -> pa.Array:
+    def as_r_has_it() -> pa.Array:
+        return _read(column, folder, [])
+
+    return _read(column, folder, inputs.behind(column["name"], column["origin"], as_r_has_it))
+
+
+def _read(column: Message, folder: Path, before: Sequence[pa.ChunkedArray]) -> pa.Array:
+    """`before` are the columns of one type that it comes from."""
     file, kind = folder / column["file"], column["kind"]
     missing = np.fromfile(f"{file}.missing", np.bool_)
     # A bare NA is logical and a NULL needs a list, whatever they stand for.
-    if kind in ("logical", "list") and before is not None and missing.all():
-        return pa.nulls(len(missing), before.type)
+    if kind in ("logical", "list") and before and missing.all():
+        return pa.nulls(len(missing), before[0].type)
     if kind in ("list", "raw"):
         offsets = np.concatenate([[0], np.fromfile(file, np.int32).cumsum()])
         if kind == "raw":
             return _bytes(np.fromfile(f"{file}-bytes", np.uint8), offsets, missing)
-        items_before = pc.list_flatten(before) if before is not None and pa.types.is_list(before.type) else None
+        items_before = [pc.list_flatten(each) if pa.types.is_list(each.type) else each for each in before]
         items = _read(column["items"], folder, items_before)
         return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), items, mask=pa.array(missing))
+    if kind == "digits":
+        return _whole_numbers(_texts(np.fromfile(file, np.uint8), missing), before[0].type if before else None)
     if kind == "character":
         return _as_before(_texts(np.fromfile(file, np.uint8), missing), before)
     values = np.fromfile(file, STORED_AS.get(kind, np.float64))
@@ -51,17 +65,7 @@ def _read(column: Message, folder: Path, before: pa.ChunkedArray | None) -> pa.A
         return pa.array(values != 0, mask=missing)
     if kind in ("date", "timestamp", "duration"):
         return _times(kind, values, missing, before)
-    if kind == "double" and before is not None and _are_stripped_ids(values[~missing], before):
-        values, missing = values.view(np.int64), missing | (values.view(np.int64) == NA_INTEGER64)
     return _as_before(pa.array(values, mask=missing), before)
-
-
-def _are_stripped_ids(values: Any, before: pa.ChunkedArray) -> bool:
-    """Functions such as ifelse() drop the class integer64, and leave its bits to be misread as doubles."""
-    if before.type != pa.int64() or not values.any():
-        return False
-    ids = before.drop_null().to_numpy()
-    return bool((np.abs(ids) > EXACT).any() and np.isin(values.view(np.int64), np.append(ids, NA_INTEGER64)).all())
 
 
 def _bytes(data: Any, offsets: Any, missing: Any) -> pa.Array:
@@ -78,7 +82,7 @@ def _texts(data: Any, missing: Any) -> pa.Array:
         raise ValueError("its text is not valid UTF-8. Convert it with iconv()") from None
 
 
-def _times(kind: str, values: Any, missing: Any, before: pa.ChunkedArray | None) -> pa.Array:
+def _times(kind: str, values: Any, missing: Any, before: Sequence[pa.ChunkedArray]) -> pa.Array:
     if not np.isfinite(values).all():
         raise ValueError("it holds an infinite date or time, as min() and max() give for no values. Make that NA")
     whole = np.floor(values)
@@ -89,48 +93,61 @@ def _times(kind: str, values: Any, missing: Any, before: pa.ChunkedArray | None)
         pc.multiply_checked(pa.array(whole, mask=missing).cast(pa.int64()), MICROSECONDS), part
     )
     times = microseconds.cast(pa.duration("us") if kind == "duration" else pa.timestamp("us", "UTC"))
-    if before is None or before.type.id != times.type.id:
+    if not before or before[0].type.id != times.type.id:
         return times
-    times = times.cast(before.type)
+    times = times.cast(before[0].type)
     if (np.abs(values) < EXACT_SECONDS).all():
         return times
     return pc.coalesce(_originals(pa.array(values, mask=missing), before), times)
 
 
-def _originals(doubles: pa.Array, before: pa.ChunkedArray) -> pa.Array:
+def _originals(doubles: pa.Array, before: Sequence[pa.ChunkedArray]) -> pa.Array:
     """The values that became these doubles on the way in, with null for those that R made."""
-    distinct = pa.chunked_array([before.drop_null().unique()])
-    images = as_doubles(distinct).combine_chunks()
-    if len(images.unique()) < len(images):
+    distinct = [pa.chunked_array([column.drop_null().unique()]) for column in before]
+    images = pa.chunked_array([chunk for column in distinct for chunk in as_doubles(column).chunks], pa.float64())
+    values = pa.chunked_array([column.chunk(0) for column in distinct])
+    pairs = pa.table([images, values], ["image", "value"]).filter(pc.is_in(images, doubles))
+    if pairs.group_by(pairs.column_names).aggregate([]).num_rows > len(pairs["image"].unique()):
         raise ValueError("it held values that R can't tell apart. Round them in a parent node")
-    return distinct.take(pc.index_in(doubles, images)).combine_chunks()
+    return values.take(pc.index_in(doubles, images.combine_chunks())).combine_chunks()
 
 
-def _as_before(array: pa.Array, before: pa.ChunkedArray | None) -> pa.Array:
-    if before is None:
+def _whole_numbers(digits: pa.Array, kind: pa.DataType | None) -> pa.Array:
+    """Whatever the code seemed to make of them, they lose no digit."""
+    for each in (kind, pa.int64()):
+        if each and is_whole(each):
+            with suppress(pa.ArrowInvalid):
+                return digits.cast(each)
+    return digits.cast(pa.decimal128(38, 0))
+
+
+def _as_before(array: pa.Array, before: Sequence[pa.ChunkedArray]) -> pa.Array:
+    """Has the type of the columns that it comes from, if that holds it exactly."""
+    if not before:
         return array
-    kind, types = before.type, pa.types
+    kind, types = before[0].type, pa.types
+    is_double = types.is_floating(array.type)
+    if is_whole(kind) and is_double and EXACT < magnitude(array) < math.inf:
+        raise ValueError(ROUNDED)
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
         if types.is_large_string(array.type):
-            return _text_as_before(array, before)
+            return _times_of_day(array, before) if types.is_time(kind) else array
         if types.is_decimal(kind):
-            if types.is_floating(array.type) and kind.precision > DOUBLE_DIGITS and kind.scale:
-                with suppress(ValueError):
-                    if (originals := _originals(array, before)).null_count == array.null_count:
-                        return originals
+            if is_double and kind.precision > DOUBLE_DIGITS and kind.scale:
+                originals = _originals(array, before)
+                return pc.coalesce(originals, pc.if_else(originals.is_null(), array, None).cast(pa.string()).cast(kind))
             return array.cast(pa.string()).cast(kind)
-        if types.is_integer(kind) and (types.is_integer(array.type) or (pc.max(pc.abs(array)).as_py() or 0) <= EXACT):
+        if types.is_integer(kind):
             return array.cast(kind)
-        if types.is_float32(kind) and types.is_floating(array.type):
+        if types.is_float32(kind) and is_double:
             narrow = array.cast(kind)
             if np.array_equal(np.asarray(narrow), np.asarray(array), equal_nan=True):
                 return narrow
     return array
 
 
-def _text_as_before(texts: pa.Array, before: pa.ChunkedArray) -> pa.Array:
-    """Only what had to cross as text goes back, and not what the code made into text."""
-    if not crosses_as_text(before):
-        return texts
-    originals = before.take(pc.index_in(texts, before.cast(texts.type).combine_chunks())).combine_chunks()
+def _times_of_day(texts: pa.Array, before: Sequence[pa.ChunkedArray]) -> pa.Array:
+    """Only what crossed as text goes back, and not what the code made of it."""
+    times = pa.concat_arrays([column.combine_chunks() for column in before])
+    originals = times.take(pc.index_in(texts, times.cast(texts.type)))
     return originals if originals.null_count == texts.null_count else texts

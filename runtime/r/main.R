@@ -4,12 +4,15 @@
 if (!requireNamespace("IRkernel", quietly = TRUE)) quit(status = 86)
 
 FOLDER <- Sys.getenv("FLINTBOOK_R")
-for (part in c("tables.R", "files.R", "plots.R", "steps.R", "cache.R")) {
-    sys.source(file.path(dirname(Sys.getenv("FLINTBOOK_R_MAIN")), part), environment())
+PARTS <- c(
+    "large_ids", "large_id_functions", "code", "origins", "row_names", "tables", "files", "plots", "steps", "cache"
+)
+for (part in PARTS) {
+    sys.source(file.path(dirname(Sys.getenv("FLINTBOOK_R_MAIN")), paste0(part, ".R")), environment())
 }
 CALLS <- list(
     run = run_step,
-    export = function(key, folder) write_table(results[[key]], folder),
+    export = export_result,
     keep = keep_result,
     restore = restore_result
 )
@@ -80,6 +83,7 @@ serve <- function() {
     writeLines(json, file.path(FOLDER, "reply.json"), useBytes = TRUE)
 }
 
-options(flintbook.serve = serve)
+# R would write the id 100000 as 1e+05. With this, no whole number up to 2^53 gets an exponent.
+options(flintbook.serve = serve, scipen = 11)
 compiler::enableJIT(0)
 IRkernel::main(file.path(FOLDER, "connection.json"))

@@ -3,7 +3,9 @@
 TEXT_LINES <- 200
 # What each step returned, by its key.
 results <- new.env()
-console <- new.env(parent = globalenv())
+# The code that made each, and the name of its function.
+makers <- new.env()
+console <- new.env(parent = masks)
 
 # A mistake that Flintbook itself notices. The message is complete as it stands.
 refuse <- function(..., place = NULL) stop(errorCondition(paste0(...), place = place, class = "node_error"))
@@ -34,8 +36,11 @@ user_frames <- function(condition, calls) {
 
 parse_source <- function(source) {
     lines <- unlist(source$lines)
+    parsed <- function(text) {
+        parse(text = text, srcfile = srcfilecopy(source$file, text), keep.source = TRUE, encoding = "UTF-8")
+    }
     tryCatch(
-        parse(text = lines, srcfile = srcfilecopy(source$file, lines), keep.source = TRUE, encoding = "UTF-8"),
+        if (has_large_ids()) parsed(with_exact_numbers(lines, parsed(lines))) else parsed(lines),
         error = function(condition) {
             text <- sub(paste0(source$file, ":"), "", conditionMessage(condition), fixed = TRUE)
             found <- regmatches(text, regexec("^([0-9]+):[0-9]+: ([^\n]*)", text))[[1]]
@@ -111,10 +116,12 @@ remember_session <- function() {
 }
 
 run_node <- function(name, code, global, arguments, scope) {
-    run_statements(parse_source(global), scope)
+    shared <- parse_source(global)
+    run_statements(shared, scope)
     statements <- parse_source(code)
     run_statements(statements, scope)
     chosen <- find_function(statements, scope, name, names(arguments))
+    state$maker <- list(statements = c(as.list(shared), as.list(statements)), chosen = chosen)
     # Passed by name and not by value, so that a model's call or a plot's label does not hold a whole table.
     call <- as.call(c(as.name(chosen), sapply(names(arguments), as.name, simplify = FALSE)))
     withVisible(eval(call, list2env(arguments, parent = scope)))
@@ -126,7 +133,13 @@ run_command <- function(code, global, arguments) {
         state$console_global <- global$lines
     }
     list2env(arguments, console)
-    run_statements(parse_source(code), console, prints = TRUE)
+    state$maker <- list(statements = parse_source(code))
+    run_statements(state$maker$statements, console, prints = TRUE)
+}
+
+export_result <- function(key, inputs, folder) {
+    code <- read_code(as.list(makers[[key]]$statements), makers[[key]]$chosen)
+    write_table(results[[key]], origin_finder(code, as.character(inputs)), code$words, folder)
 }
 
 describe <- function(value) {
@@ -153,13 +166,14 @@ run_step <- function(key, name, code, global, inputs, output, plots, image_type,
         close_files()
     }, add = TRUE, after = FALSE)
 
-    scope <- if (is_command) console else new.env(parent = globalenv())
+    scope <- if (is_command) console else new.env(parent = masks)
     scope$graphicsFile <- gallery$file
     scope$new.output <- function() transform_output(output, written)
     last <- if (is_command) run_command(code, global, arguments) else run_node(name, code, global, arguments, scope)
     value <- if (!is.null(written$table)) written$table else if (last$visible || !is_command) last$value
     gallery$show_returned(value, last$visible)
     results[[key]] <- value
+    makers[[key]] <- state$maker
     # A model holds on to its scope, and may outlive this job's files.
     if (!is_command) scope$graphicsFile <- NULL
     c(describe(value), is_written = !is.null(written$table))

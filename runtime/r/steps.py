@@ -5,7 +5,8 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +18,8 @@ from pyspark.sql import SparkSession
 from runtime import plots
 from runtime.protocol import Step
 from runtime.r.from_r import read_table
-from runtime.r.session import RSession
+from runtime.r.input_columns import InputColumns
+from runtime.r.session import RError, RSession
 from runtime.r.to_r import write_table
 from runtime.sources import NodeError, Sources
 from runtime.tables.value import LocalTable, Table
@@ -36,6 +38,8 @@ class RObject:
     key: str
     kind: str
     text: str
+    # The same value as a table, when it is handed to a child.
+    table: Table | None = None
 
     def __repr__(self) -> str:
         return self.text
@@ -44,15 +48,21 @@ class RObject:
 class RTable(LocalTable):
     """A data frame, which leaves R only if it is read as a table."""
 
-    def __init__(self, spark: SparkSession, session: RSession, key: str, known: dict[str, pa.ChunkedArray]) -> None:
+    def __init__(self, spark: SparkSession, session: RSession, key: str, inputs: Sequence[Table]) -> None:
         super().__init__(spark, None, {})
-        self._session, self._key, self._columns = session, key, known
+        self._session, self._key, self._inputs = session, key, inputs
 
     @cached_property
     def arrow(self) -> pa.Table:
+        tables = []
+        for each in self._inputs:
+            # An R parent's object need not be one that a table can hold.
+            with suppress(NodeError, RError):
+                tables.append(each.arrow)
+        columns = InputColumns(tables)
         with tempfile.TemporaryDirectory() as folder:
-            description = self._session.call("export", {"key": self._key, "folder": folder})
-            return read_table(description, Path(folder), self._columns)
+            description = self._session.call("export", {"key": self._key, "inputs": columns.names, "folder": folder})
+            return read_table(description, Path(folder), columns)
 
 
 class RSteps:
@@ -60,8 +70,8 @@ class RSteps:
         self._spark = spark
         self._sources = sources
         self._session: RSession | None = None
-        # The columns that went in, by name, for the types that R can't hold. A console's last as its variables do.
-        self._console_columns: dict[str, pa.ChunkedArray] = {}
+        # The tables that went in have the types that R can't hold. A console's last as its variables do.
+        self._console_tables: dict[str, Table] = {}
         self._offered: dict[str, Table] = {}
 
     def start(self) -> RSession:
@@ -78,18 +88,19 @@ class RSteps:
         session = self.start()
         folder = Path(tempfile.mkdtemp(dir=session.folder))
         (folder / "plots").mkdir()
-        known: dict[str, pa.ChunkedArray] = {}
+        given: dict[str, Table] = {}
 
-        def hand_over(table: Table) -> Message:
-            for name, column in zip(table.arrow.column_names, table.arrow.columns, strict=True):
-                known.setdefault(name, column)
+        def hand_over(name: str, table: Table) -> Message:
+            given[name] = table
             return write_table(table.arrow, Path(tempfile.mkdtemp(dir=folder)))
 
         def describe(alias: str, value: Any) -> Message:
             if isinstance(value, Table):
-                return {"table": hand_over(value)}
+                return {"table": hand_over(alias, value)}
             if isinstance(value, TransformInput):
                 return {"transform": self._offer(f"{step.key} {alias}", value)}
+            if value and value.table:
+                given[alias] = value.table
             return {"object": value.key} if value else {}
 
         try:
@@ -104,13 +115,13 @@ class RSteps:
                 "image_type": "svg" if SVG_COMMENT.search(step.code) else "png",
                 "is_command": is_command,
             }
-            result = session.call("run", request, lambda name: json.dumps(hand_over(self._offered[name])))
+            result = session.call("run", request, lambda name: json.dumps(hand_over(name, self._offered[name])))
         finally:
             _show_plots(folder / "plots")
             shutil.rmtree(folder, ignore_errors=True)
         if is_command:
-            known = self._console_columns = self._console_columns | known
-        table = RTable(self._spark, session, step.key, known) if result["kind"] == "table" else None
+            given = self._console_tables = given | {k: v for k, v in self._console_tables.items() if k not in given}
+        table = RTable(self._spark, session, step.key, list(given.values())) if result["kind"] == "table" else None
         if output and result["is_written"]:
             output.table = table
             return None, None

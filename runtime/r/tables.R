@@ -2,15 +2,11 @@
 
 read_bytes <- function(file) readBin(file, "raw", file.size(file))
 
-need_bit64 <- function() {
-    if (!requireNamespace("bit64", quietly = TRUE)) {
-        refuse("An input has integers above 2^53, which R holds exactly only with the package bit64. Install it.")
-    }
-}
-
 read_column <- function(column) {
     count <- column$length
     numbers <- function(type) readBin(column$file, type, count)
+    # From a connection, readBin() would break strings at 10,000 bytes.
+    texts <- function() readBin(read_bytes(column$file), "character", count)
     pieces <- function(items) {
         lengths <- numbers("integer")
         starts <- cumsum(as.numeric(lengths)) - lengths
@@ -20,12 +16,8 @@ read_column <- function(column) {
         logical = as.logical(numbers("integer")),
         integer = numbers("integer"),
         double = numbers("double"),
-        integer64 = {
-            need_bit64()
-            structure(numbers("double"), class = "integer64")
-        },
-        # From a connection, readBin() would break strings at 10,000 bytes.
-        character = if (count) `Encoding<-`(readBin(read_bytes(column$file), "character", count), "UTF-8") else character(),
+        digits = from_digits(texts()),
+        character = if (count) `Encoding<-`(texts(), "UTF-8") else character(),
         date = .Date(numbers("double")),
         timestamp = .POSIXct(numbers("double"), "UTC"),
         duration = .difftime(numbers("double"), "secs"),
@@ -34,6 +26,7 @@ read_column <- function(column) {
     )
     missing <- paste0(column$file, ".missing")
     if (file.exists(missing)) values[as.logical(read_bytes(missing))] <- if (is.list(values)) list(NULL) else NA
+    if (column$kind == "double") large$real_doubles <- c(large$real_doubles, looks_mistaken(values))
     values
 }
 
@@ -65,11 +58,17 @@ write_column <- function(values, folder, file, unusable) {
     if (is.data.frame(values) || prod(dim(values)[-1]) != 1) unusable("it has several dimensions. Split it into columns")
     kind <- kind_of(values)
     if (kind == "list") return(write_list(unclass(values), folder, file, unusable))
-    if (kind == "integer64") need_bit64()
+    if (!is.null(mistake <- large_id_mistake(values))) unusable(mistake)
+    if (holds_ids(values)) {
+        if (!are_whole(bare(values))) unusable("it mixes integers above 2^53 with fractions. Call as.numeric() on them")
+        kind <- "digits"
+    }
     if (is.character(values) && !all(validEnc(values))) unusable("its text is not valid UTF-8. Convert it with iconv()")
+    if (kind == "integer64") loadNamespace("bit64")
     missing <- if (kind == "double") is.na(values) & !is.nan(values) else is.na(values)
     plain <- switch(kind,
         character = enc2utf8(as.character(if (is.factor(values)) values else unclass(values))),
+        digits = replace(as_digits(values), is.na(values), ""),
         logical = ,
         integer = as.integer(unclass(values)),
         double = ,
@@ -113,16 +112,6 @@ write_list <- function(values, folder, file, unusable) {
     list(file = file, kind = "list", items = write_column(items, folder, paste0(file, "-items"), unusable))
 }
 
-# Row numbers, as a filter or a sample leaves them, are not data. Nor is what a column already says.
-row_names_hold_data <- function(table) {
-    names <- attr(table, "row.names")
-    if (!is.character(names) || identical(names, as.character(seq_along(names)))) return(FALSE)
-    numbers <- sub("\\.[0-9]+$", "", names)
-    is_resampled <- all(grepl("^[0-9]+$", numbers)) && anyDuplicated(numbers) && identical(make.unique(numbers), names)
-    repeats <- function(column) (is.character(column) || is.factor(column)) && identical(as.character(column), names)
-    !is_resampled && !any(vapply(table, repeats, NA))
-}
-
 # A matrix or table in a column, as aggregate() leaves one, becomes a column for each of its own: age.mean, age.sd.
 spread <- function(values, name) {
     nests <- if (is.data.frame(values)) length(values) > 0 else is.matrix(values) && ncol(values) > 1
@@ -134,18 +123,21 @@ spread <- function(values, name) {
     }))
 }
 
-write_table <- function(table, folder) {
+# `origin` is from origin_finder(), and `words` from read_code().
+write_table <- function(table, origin, words, folder) {
     columns <- lapply(seq_along(table), function(at) .subset2(table, at))
     names <- enc2utf8(as.character(names(table)))[seq_along(columns)]
     names[is.na(names)] <- paste0("V", which(is.na(names)))
     columns <- do.call(c, unname(Map(spread, columns, names)))
     names <- as.character(names(columns))
-    if (row_names_hold_data(table)) {
-        columns <- c(list(attr(table, "row.names")), columns)
+    if (row_names_hold_data(table, origin, words)) {
+        columns <- c(list(as.character(attr(table, "row.names"))), columns)
         names <- c(utils::tail(make.unique(c(names, "row_name"), "_"), 1), names)
     }
     list(columns = lapply(seq_along(columns), function(at) {
         unusable <- function(reason) refuse("Column “", names[at], "” can't be part of a table: ", reason, ".")
-        c(name = names[at], write_column(columns[[at]], folder, as.character(at), unusable))
+        if (!is.null(mistake <- large_id_mistake(names[at]))) unusable(mistake)
+        described <- list(name = names[at], origin = origin(names[at]))
+        c(described, write_column(columns[[at]], folder, as.character(at), unusable))
     }))
 }

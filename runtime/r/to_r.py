@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runtime.sources import NodeError
+from runtime.tables.types import EXACT, magnitude
 from runtime.wire import Message
 
-# Up to here, a double holds every integer.
-EXACT = 2**53
+LARGEST = 2**63 - 1
 DOUBLE_DIGITS = 15
 MICROSECONDS = 1_000_000
 
@@ -27,12 +27,26 @@ def write_table(table: pa.Table, folder: Path) -> Message:
 
 
 def as_doubles(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The nearest doubles to decimals, or to the seconds of timestamps and durations."""
+    """The nearest doubles to decimals, or to the seconds of timestamps and durations. Decimals stay apart."""
+    if not pa.types.is_decimal(column.type) or column.type.precision <= DOUBLE_DIGITS:
+        return _nearest(column)
+    distinct = column.drop_null().unique().sort()
+    # Where several have one nearest double, the later ones take the doubles that follow it.
+    bits = _nearest(pa.chunked_array([distinct])).to_numpy().view(np.int64)
+    steps = np.arange(len(bits))
+    ranks = np.maximum.accumulate(np.where(bits < 0, -(bits & LARGEST), bits) - steps) + steps
+    doubles = np.copysign(np.abs(ranks).view(np.float64), ranks)
+    return pa.chunked_array([pa.array(doubles)]).take(pc.index_in(column, distinct))
+
+
+def _nearest(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_decimal(column.type):
         # Arrow's direct cast does not always give the nearest.
         return column.cast(pa.string()).cast(pa.float64())
     whole, part = np.divmod(column.cast(pa.int64()).fill_null(0).to_numpy(), MICROSECONDS)
-    return pa.chunked_array([pa.array(whole + part / MICROSECONDS, mask=column.is_null().to_numpy())])
+    # The last microsecond of the year 9999 must not fall into the next year.
+    seconds = np.minimum(whole + part / MICROSECONDS, np.nextafter(whole + 1.0, -np.inf))
+    return pa.chunked_array([pa.array(seconds, mask=column.is_null().to_numpy())])
 
 
 def _write(column: pa.ChunkedArray, file: Path) -> Message:
@@ -51,29 +65,19 @@ def _write(column: pa.ChunkedArray, file: Path) -> Message:
     return description | {"kind": kind}
 
 
-def crosses_as_text(column: pa.ChunkedArray) -> bool:
-    """Whether it is of a type other than text, and yet no other type of R's would keep its values apart."""
-    kind = column.type
-    if _is_whole(kind):
-        # R's integer types use their lowest value for NA.
-        return _magnitude(column) >= 2**63
-    if pa.types.is_decimal(kind) and kind.precision > DOUBLE_DIGITS:
-        return bool(pc.count_distinct(as_doubles(column)) != pc.count_distinct(column))
-    return bool(pa.types.is_time(kind))
-
-
 def _plain(column: pa.ChunkedArray) -> tuple[str, Any]:
     kind, types = column.type, pa.types
-    if types.is_string(kind) or crosses_as_text(column):
+    if types.is_string(kind) or types.is_time(kind):
         return "character", _texts(column)
     if types.is_boolean(kind) or types.is_null(kind):
         return "logical", _numbers(column, pa.int32())
-    if _is_whole(kind):
-        if kind.bit_width <= 32 and _magnitude(column) < 2**31:
+    if is_whole(kind):
+        # R's integers use their lowest value for NA.
+        if kind.bit_width <= 32 and magnitude(column) < 2**31:
             return "integer", _numbers(column, pa.int32())
-        if _magnitude(column) <= EXACT:
+        if magnitude(column) <= EXACT:
             return "double", _numbers(column.cast(pa.int64()), pa.float64())
-        return "integer64", _numbers(column, pa.int64())
+        return "digits", _texts(column)
     if types.is_floating(kind):
         return "double", _numbers(column, pa.float64())
     if types.is_date(kind):
@@ -88,12 +92,8 @@ def _plain(column: pa.ChunkedArray) -> tuple[str, Any]:
     raise ValueError("it holds structs or maps. Select their fields in a parent node, or use to_json")
 
 
-def _is_whole(kind: pa.DataType) -> bool:
+def is_whole(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or (pa.types.is_decimal(kind) and kind.scale == 0))
-
-
-def _magnitude(column: pa.ChunkedArray) -> int:
-    return max(abs(int(each or 0)) for each in pc.min_max(column).as_py().values())
 
 
 def _numbers(column: pa.ChunkedArray, kind: pa.DataType) -> Any:

@@ -10,8 +10,8 @@ import pytest
 from runtime.r.session import RError
 from runtime.r.steps import RSteps
 from runtime.sources import NodeError, Sources
-from runtime.tables.value import LocalTable
 from tests.modules.harness import r
+from tests.modules.r_alone import r_session
 
 UTC = dt.UTC
 EVERY_TYPE = pa.table(
@@ -51,16 +51,8 @@ EVERY_TYPE = pa.table(
 
 @pytest.fixture(scope="module")
 def run():
-    steps = RSteps(None, Sources())
-
-    def run(body, **tables):
-        inputs = {alias: LocalTable(None, table, {}) for alias, table in tables.items()}
-        value, table = steps.run(r(body, **dict.fromkeys(tables, "x")), inputs, None, is_command=False)
-        return table.arrow if table else value
-
-    yield run
-    with pytest.raises(NodeError, match=r"R ended before the code had finished \(exit code 3\)"):
-        run("quit(status = 3)")
+    with r_session() as run:
+        yield run
 
 
 def same(left, right):
@@ -94,9 +86,11 @@ def test_columns_arrive_as_ordinary_r_vectors(run):
     for row in found.to_pylist():
         by_class.setdefault(row["class"], []).append(row["name"])
     assert by_class == {
-        "character": ["text", "lowest id", "clock", "close", "huge"],
-        "numeric": ["count(1)", "lowest int", "größe", "float", "price", "ratio", "key"],
-        "integer64": ["id"],
+        "character": ["text", "clock"],
+        "numeric": [
+            *("count(1)", "id", "lowest id", "lowest int", "größe", "float"),
+            *("price", "ratio", "close", "key", "huge"),
+        ],
         "integer": ["int", "tiny"],
         "logical": ["flag", "void"],
         "Date": ["day"],
