@@ -30,15 +30,18 @@ export function fits(cell: string | null, type: ColumnType): boolean {
   return !text || FITS[type](text);
 }
 
-/** The narrowest type that changes no cell: 007, +4412 and ids too long for a number stay text. */
+/** Whether two spellings would become one number. */
+const hasTwins = (texts: string[], read: (text: string) => number | bigint) =>
+  new Set(texts.map(read)).size < new Set(texts).size;
+
+/** The narrowest type that changes no cell: 007, +4412, 1.10 beside 1.1 and very long ids stay text. */
 export function inferType(cells: (string | null)[]): ColumnType {
   const texts = cells.flatMap((cell) => cell?.trim() || []);
   const all = (test: (text: string) => boolean) => texts.length > 0 && texts.every(test);
   if (all((text) => /^(true|false)$/i.test(text))) return "boolean";
   if (all(FITS.date)) return "date";
   if (!all((text) => /^-?(0|[1-9]\d*)(\.\d+(e[-+]?\d\d?)?)?$/i.test(text))) return "string";
-  if (all(FITS.int)) return "int";
-  if (all(FITS.bigint)) return "bigint";
+  if (all(FITS.bigint)) return hasTwins(texts, BigInt) ? "string" : all(FITS.int) ? "int" : "bigint";
   const digits = (text: string) => text.replace(/e.*|\D/gi, "").replace(/^0+/, "").length;
-  return all((text) => digits(text) <= EXACT_DIGITS) ? "double" : "string";
+  return all((text) => digits(text) <= EXACT_DIGITS) && !hasTwins(texts, Number) ? "double" : "string";
 }
