@@ -18,13 +18,25 @@ from catalog import resources, uploads
 from catalog.errors import Conflict, NotFound, Refused
 from catalog.models import Transaction
 from catalog.readers.cells import Cells, Column
-from catalog.readers.convert import Converted, convert
+from catalog.readers.convert import convert
 from catalog.readers.formats import read_cells
-from catalog.readers.options import ReadOptions, check_size
-from catalog.readers.sample import Sample, sample_of
+from catalog.readers.options import Notes, ReadOptions, check_size
+from catalog.tables import types
+from catalog.tables.paging import PageQuery, page
+from catalog.tables.source import ParquetSource
 from catalog.uploads import Destination
 
 GONE = "There is no such upload. It may have been canceled, finished or left for over a day."
+SAMPLE_ROWS = 50
+SAMPLE_CELLS = 50_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    columns: list[types.Column]
+    rows: list[list[str | None]]
+    row_count: int
+    notes: Notes
 
 
 @dataclass(frozen=True)
@@ -89,8 +101,12 @@ def add_chunk(user: User, upload_id: UUID, offset: int, chunk: bytes) -> int:
 
 def preview_upload(user: User, upload_id: UUID, options: ReadOptions, destination: Destination | None) -> Sample:
     with _locked(user, upload_id) as upload:
-        base = uploads.check_destination(user, destination) if destination else None
-        return sample_of(_converted(upload, options, base))
+        head = uploads.check_destination(user, destination) if destination else None
+        file, notes = _converted(upload, options, head, bool(destination and destination.append))
+        table = ParquetSource([file])
+        width = len(table.columns)
+        query = PageQuery.model_validate({"limit": min(SAMPLE_ROWS, SAMPLE_CELLS // width), "column_limit": width})
+        return Sample(table.columns, page(table, query).rows, table.row_count, notes)
 
 
 def commit_upload(
@@ -99,16 +115,15 @@ def commit_upload(
     """After a refusal the upload is still there, to be committed another way."""
     with _locked(user, upload_id) as upload:
         upload.require_whole()
-        base = uploads.check_destination(user, destination)
+        head = uploads.check_destination(user, destination)
         if raw:
-            file, notes = upload.folder / "raw" / upload.name, []
+            file, notes = upload.folder / "raw" / upload.name, Notes()
             file.parent.mkdir(exist_ok=True)
             file.unlink(missing_ok=True)
             file.hardlink_to(upload.content)
         else:
-            table = _converted(upload, options, base)
-            file, notes = table.path, table.notes
-        transaction = uploads.publish(user, destination, base, file, upload.name, table=not raw, notes=notes)
+            file, notes = _converted(upload, options, head, destination.append)
+        transaction = uploads.publish(user, destination, head, file, upload.name, table=not raw, notes=[*notes])
         shutil.rmtree(upload.folder, ignore_errors=True)
         return transaction
 
@@ -141,18 +156,18 @@ def _locked(user: User, upload_id: UUID) -> Iterator[_Upload]:
         raise
 
 
-def _converted(upload: _Upload, options: ReadOptions, base: Transaction | None) -> Converted:
+def _converted(upload: _Upload, options: ReadOptions, head: Transaction | None, append: bool) -> tuple[Path, Notes]:
     upload.require_whole()
-    output, key = upload.folder / "table.parquet", (options, base and base.columns)
+    output, key = upload.folder / "table.parquet", (options, head and head.columns, append)
     if (notes := upload.recall("table", key)) is None:
-        notes = convert(_cells(upload, options), options, output, uploads.schema_of(base)).notes
+        notes = convert(_cells(upload, options), options, output, uploads.schema_of(head), append)
         upload.remember("table", key, notes)
-    return Converted(output, notes)
+    return output, notes
 
 
 def _cells(upload: _Upload, options: ReadOptions) -> Cells:
     """Parsing is the slow part, and a change of type needs none."""
-    key = replace(options, types={}, date_order=None)
+    key = replace(options, types={}, nulls={}, date_order=None, century_start=None)
     if noted := upload.recall("cells", key):
         return Cells(**noted | {"path": Path(noted["path"]), "columns": [Column(**c) for c in noted["columns"]]})
     cells = read_cells(upload.content, upload.name, options, upload.folder, uploads.size_limit())

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from uuid import UUID
 
 import pyarrow as pa
@@ -18,7 +19,7 @@ from catalog.models import MASTER, Dataset, Resource, Transaction
 from catalog.permissions import Role
 from catalog.readers.convert import convert
 from catalog.readers.formats import NotATable, read_cells
-from catalog.readers.options import ReadOptions, check_size
+from catalog.readers.options import Notes, ReadOptions, check_size
 from catalog.tables.source import ParquetSource
 
 DEFAULTS = ReadOptions()
@@ -41,10 +42,11 @@ def upload_file(
     append: bool = False,
     options: ReadOptions = DEFAULTS,
     raw: bool = False,
+    on_notes: Callable[[Notes], None] = lambda notes: None,
 ) -> Transaction:
     """Replaces or appends to the dataset at `path`, creating what is missing. Its note says what was skipped."""
     destination = Destination(lambda: _find_or_create(user, path), branch, append)
-    base = check_destination(user, destination)
+    head = check_destination(user, destination)
     try:
         if not file.is_file():
             raise Refused(f"There is no file at {file}.")
@@ -58,15 +60,16 @@ def upload_file(
             if cells is None:
                 resources.check_name(file.name)
                 copy = shutil.copyfile(file, folder / file.name)
-                return publish(user, destination, base, copy, file.name, table=False, notes=[])
-            table = convert(cells, options, folder / "table.parquet", schema_of(base))
-            return publish(user, destination, base, table.path, file.name, table=True, notes=table.notes)
+                return publish(user, destination, head, copy, file.name, table=False, notes=[])
+            table = folder / "table.parquet"
+            on_notes(notes := convert(cells, options, table, schema_of(head), append))
+            return publish(user, destination, head, table, file.name, table=True, notes=[*notes])
     except OSError as error:
         raise Refused(f"{file.name} can't be uploaded: {error.strerror or error}.") from None
 
 
 def check_destination(user: User, destination: Destination) -> Transaction | None:
-    """Refuses, before the slow work, what the commit would refuse. Returns the transaction to append to."""
+    """Refuses, before the slow work, what the commit would refuse. Returns what is replaced or appended to."""
     return _try_out(user, destination)[1]
 
 
@@ -74,15 +77,15 @@ def _try_out(user: User, destination: Destination) -> tuple[Dataset, Transaction
     with db.atomic():
         dataset = destination.dataset()
         datasets.require_writable(user, dataset.pk, destination.branch)
-        base = _base(dataset, destination)
+        head = _head(dataset, destination)
         db.set_rollback(True)
-    return dataset, base
+    return dataset, head
 
 
 def publish(
     user: User,
     destination: Destination,
-    base: Transaction | None,
+    head: Transaction | None,
     file: Path,
     name: str,
     *,
@@ -90,12 +93,12 @@ def publish(
     notes: list[str],
 ) -> Transaction:
     """Moves `file` into the dataset. `name` is what the user calls it."""
-    staged = datasets.stage([file], table=table, append_to=base)
+    staged = datasets.stage([file], table=table, append_to=head if destination.append else None)
     try:
         datasets.vet(_try_out(user, destination)[0].pk, destination.branch, staged)
         with db.atomic():
             dataset = destination.dataset()
-            if _base(dataset, destination) != base:
+            if destination.append and _head(dataset, destination) != head:
                 raise Conflict(f"{dataset} changed while this append was prepared. Append again.")
             note = "\n".join([f"Uploaded {name}", *notes])
             return datasets.commit(user, dataset, destination.branch, staged, note=note)
@@ -121,8 +124,16 @@ def new_dataset(user: User, folder_id: UUID, name: str, branch: str) -> Destinat
     return Destination(create, branch, append=False)
 
 
-def schema_of(base: Transaction | None) -> pa.Schema | None:
-    return ParquetSource(base.paths()[:1]).schema if base and base.columns else None
+def schema_of(head: Transaction | None) -> pa.Schema | None:
+    return ParquetSource(head.paths()[:1]).schema if head and head.columns else None
+
+
+def list_offers(notes: Notes) -> list[dict[str, Any]]:
+    return [
+        {"note": note, "label": label, "options": options}
+        for note, offers in notes.items()
+        for label, options in offers.items()
+    ]
 
 
 def size_limit() -> int:
@@ -145,10 +156,8 @@ def _find_or_create(user: User, path: str) -> Dataset:
     return datasets.create_dataset(user, name, folder.pk)
 
 
-def _base(dataset: Dataset, destination: Destination) -> Transaction | None:
-    if not destination.append:
-        return None
-    base = datasets.heads([dataset.pk], [destination.branch]).get(dataset.pk)
-    if base is None and dataset.transactions.exists():
+def _head(dataset: Dataset, destination: Destination) -> Transaction | None:
+    head = datasets.heads([dataset.pk], [destination.branch]).get(dataset.pk)
+    if destination.append and head is None and dataset.transactions.exists():
         raise Refused(f"{dataset} has nothing on the branch {destination.branch} to append to.")
-    return base
+    return head

@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from typing import Any
 from uuid import UUID
 
 from ninja import Field, Router, Schema, Status
@@ -61,11 +62,20 @@ class UploadColumn(Schema):
     type: str
 
 
+class UploadOffer(Schema):
+    """Another way to read what a note tells of. Its options go on top of those already given."""
+
+    note: str
+    label: str
+    options: dict[str, Any]
+
+
 class UploadSample(Schema):
     columns: list[UploadColumn]
     rows: list[list[str | None]]
     row_count: int
     notes: list[str]
+    offers: list[UploadOffer]
 
 
 class UploadPreview(Schema):
@@ -104,7 +114,8 @@ def preview_upload(request: Request, upload_id: UUID, body: UploadReading) -> Up
         return UploadPreview(question=UploadQuestion(message=str(question), option=question.option, choices=choices))
     except NotATable:
         return UploadPreview()
-    return UploadPreview(table=UploadSample(**asdict(sample)))
+    table = asdict(sample) | {"notes": [*sample.notes], "offers": uploads.list_offers(sample.notes)}
+    return UploadPreview(table=UploadSample.model_validate(table))
 
 
 @router.post("/uploads/{uuid:upload_id}/commit", response=CommittedUpload)

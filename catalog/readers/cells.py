@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,11 +13,13 @@ import pyarrow.parquet as pq
 # Turns a column's cells into values, or raises ValueError if any one of them does not fit.
 Reading = Callable[[pa.Array], pa.Array]
 Row = tuple[int, Sequence[str | None]]
+Item = TypeVar("Item")
 
 LINE = "line"
-PIECE_CELLS = 20_000
-PIECE_CHARACTERS = 2**21
+# A Python string costs far more than its text does, so few are alive at once.
+CELL_BYTES, PIECE_BYTES = 100, 2**21
 GROUP_BYTES = 32 * 2**20
+ROW = pa.struct({LINE: pa.int64(), "cells": pa.list_(pa.string())})
 
 
 @dataclass
@@ -29,9 +33,17 @@ class Column:
     is_text: bool = False
     # The format says that these are numbers, and so they have a decimal point.
     is_number: bool = False
+    # Spark's JSON for a type that Parquet has no word for.
+    spark_type: Any = None
+    nulls: Sequence[str] = ()
+
+    def with_nulls(self, cells: pa.Array) -> pa.Array:
+        is_null = self.nulls and pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(self.nulls))
+        return pc.if_else(is_null, None, cells) if self.nulls else cells
 
     def own_values(self, cells: pa.Array) -> pa.Array:
-        return self.decode(cells) if self.decode else cells
+        is_interval = self.spark_type and cells.type == pa.int64()
+        return self.decode(cells) if self.decode else cells.view(pa.duration("us")) if is_interval else cells
 
 
 @dataclass
@@ -46,25 +58,27 @@ class Cells:
     # Real numbers were spelled with a point, beside text that may spell them otherwise.
     mixes_numbers_and_text: bool = False
 
-    def __post_init__(self) -> None:
-        self._file = pq.ParquetFile(self.path)
-        self._schema = self._file.schema_arrow
+    @cached_property
+    def _file(self) -> pq.ParquetFile:
+        return pq.ParquetFile(self.path)
+
+    @cached_property
+    def _schema(self) -> pa.Schema:
+        return self._file.schema_arrow
 
     def chunks(self, column: Column) -> Iterator[pa.Array]:
-        for group in range(self._file.num_row_groups):
-            yield self._read(group, str(column.position))
+        return (column.with_nulls(self._read(at, str(column.position))) for at in range(self._file.num_row_groups))
 
     def stored_type(self, column: Column) -> pa.DataType:
         return self._schema.field(str(column.position)).type
 
     def groups(self) -> Iterator[pa.Table]:
-        for group in range(self._file.num_row_groups):
-            yield self._file.read_row_group(group, use_threads=False)
+        return (self._file.read_row_group(at, use_threads=False) for at in range(self._file.num_row_groups))
 
     def locate(self, column: Column, value: str) -> str:
         """Where the column first has this value."""
         for group, chunk in enumerate(self.chunks(column)):
-            if (index := pc.index(chunk.cast(pa.string()), value).as_py()) >= 0:
+            if (index := pc.index(pc.utf8_trim_whitespace(chunk.cast(pa.string())), value.strip()).as_py()) >= 0:
                 return f"{self.unit} {self._read(group, LINE)[index]}"
         raise LookupError(value)
 
@@ -84,7 +98,10 @@ def write_rows(path: Path, width: int, rows: Iterable[Row], *, empty_is_null: bo
     filled: set[int] = set()
 
     def tables() -> Iterator[pa.Table]:
-        for lines, lists in _gather(rows):
+        pieces = batched(rows, lambda row: len("".join(filter(None, row[1]))) + CELL_BYTES * width, PIECE_BYTES)
+        packed = (pa.array(piece, ROW) for piece in pieces)
+        for group in batched(packed, lambda piece: piece.nbytes, GROUP_BYTES):
+            lines, lists = pa.concat_arrays(group).flatten()
             columns = [pc.list_element(lists, position) for position in range(width)]
             if empty_is_null:
                 nothing, empty = pa.scalar(None, pa.string()), pa.scalar("")
@@ -96,31 +113,12 @@ def write_rows(path: Path, width: int, rows: Iterable[Row], *, empty_is_null: bo
     return filled
 
 
-def _gather(rows: Iterable[Row]) -> Iterator[tuple[pa.Array, pa.Array]]:
-    lines: list[pa.Array] = []
-    lists: list[pa.Array] = []
-    size = 0
-    for piece in _pieces(rows):
-        numbers, cells = zip(*piece, strict=True)
-        lines.append(pa.array(numbers, pa.int64()))
-        lists.append(pa.array(cells, pa.list_(pa.string())))
-        size += lists[-1].nbytes
-        if size >= GROUP_BYTES:
-            yield pa.concat_arrays(lines), pa.concat_arrays(lists)
-            lines, lists, size = [], [], 0
-    if lines:
-        yield pa.concat_arrays(lines), pa.concat_arrays(lists)
-
-
-def _pieces(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    """A Python string costs ten times what its text does, so few are alive at once."""
-    piece: list[Row] = []
-    characters = 0
-    for row in rows:
-        piece.append(row)
-        characters += len("".join(filter(None, row[1])))
-        if len(piece) * len(row[1]) >= PIECE_CELLS or characters >= PIECE_CHARACTERS:
-            yield piece
-            piece, characters = [], 0
-    if piece:
-        yield piece
+def batched(items: Iterable[Item], size_of: Callable[[Item], int], limit: int) -> Iterator[list[Item]]:
+    batch, size = list[Item](), 0
+    for item in items:
+        batch.append(item)
+        if (size := size + size_of(item)) >= limit:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -2,27 +2,30 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from catalog.errors import Refused
-from catalog.readers import dates, numbers
+from catalog.readers import numbers
 from catalog.readers.cells import Cells, Column, Reading
-from catalog.readers.options import Question, quoted
-from catalog.readers.readings import ANY_DECIMAL, SHEET_ERRORS, TextAs, present, type_label
-from catalog.tables.types import INSTANT
+from catalog.readers.options import Question, ReadOptions, quoted
+from catalog.readers.readings import ANY_DECIMAL, TEXT, TextAs, present, type_label
+from catalog.tables.query import MEMORY_MB, feeding
+from catalog.tables.types import INSTANT, is_number
 
-MAX_STRAY_WORDS = 5
 CONVENTIONS = {
     "decimal": {"point": "Decimal point: 1,234.5", "comma": "Decimal comma: 1.234,5"},
     "date_order": {"dmy": "Day first: 31/12/2024", "mdy": "Month first: 12/31/2024"},
 }
-
+USUAL_MARKS = {",": "point", ";": "comma"}
 # Values that either convention can read.
 TWO_WAYS = {"decimal": r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$", "date_order": r"^\D*((0?[1-9]|1[0-2])[./-]){2}"}
+TWINS = """SELECT spelling, lag(spelling) OVER (PARTITION BY number ORDER BY spelling) AS other FROM feed
+QUALIFY spelling <> other ORDER BY ALL LIMIT 1"""
 
 
 def option_for(target: pa.DataType) -> str:
@@ -32,8 +35,11 @@ def option_for(target: pa.DataType) -> str:
 class ColumnValues:
     """One column's distinct values, a chunk at a time."""
 
-    def __init__(self, cells: Cells, column: Column) -> None:
-        self.cells, self.column = cells, column
+    def __init__(self, cells: Cells, column: Column, options: ReadOptions) -> None:
+        self.cells, self.column, self.options = cells, column, options
+        self.name, self.stored = f"Column {quoted(column.name)}", cells.stored_type(column)
+        self.own_type = column.own_values(pa.array([], self.stored)).type
+        self.is_spelled_by_us = column.is_number or (column.is_typed and self.own_type != pa.string())
 
     @cached_property
     def _first(self) -> list[pa.Array]:
@@ -48,35 +54,39 @@ class ColumnValues:
         if len(self._first) > 1:
             yield from islice(self._scan(), 2, None)
 
-    def own_type(self) -> pa.DataType:
-        return self.column.own_values(pa.array([], self.cells.stored_type(self.column))).type
+    def matching(self, pattern: str) -> Iterator[pa.Array]:
+        return filter(len, (chunk.filter(pc.match_substring_regex(present(chunk), pattern)) for chunk in self))
+
+    def first(self, pattern: str) -> str | None:
+        return next((chunk[0].as_py() for chunk in self.matching(pattern)), None)
+
+    def cite(self, value: str) -> str:
+        return f"{self.cells.locate(self.column, value)} has {quoted(value)}"
+
+    def point_at(self, value: str) -> str:
+        return f"{self.name}, {self.cells.locate(self.column, value)}: {quoted(value)}"
 
     def infer(self) -> list[TextAs]:
-        sample = next((value for chunk in self for value in present(chunk).drop_null()[:1].to_pylist()), None)
-        if sample is None:
-            return [TextAs(pa.string())]
-        if not self.column.is_text:
-            if sample.lower() in ("true", "false"):
-                return self._fitting(pa.bool_()) or [TextAs(pa.string())]
-            if not any(numbers.any_match(chunk, r"\d") for chunk in self):
-                return [TextAs(pa.string())]
-            if fits := [fit for mark in self._conventions("decimal") if (fit := self._as_number(mark))]:
-                return fits
-        has_clock = any(numbers.any_match(chunk, ":") for chunk in self)
-        return self._fitting(INSTANT if has_clock else pa.date32()) or [TextAs(pa.string())]
+        if not self.first(r"\d"):
+            fits = [] if self.column.is_text else self.fitting(pa.bool_())
+            return fits if fits and self.first(".") else [TEXT]
+        marks = [] if self.column.is_text else self._conventions("decimal")
+        fits = list(filter(None, map(self._as_number, marks)))
+        return fits or self.fitting(INSTANT if self.first(":") else pa.date32()) or [TEXT]
 
-    def require(self, target: pa.DataType, *, is_chosen: bool) -> list[TextAs]:
-        name, stored = quoted(self.column.name), self.cells.stored_type(self.column)
-        if pa.types.is_nested(stored) or pa.binary() in (stored, target):
-            raise Refused(f"Column {name} can't be read as {type_label(target)}: its structure differs.")
-        if target == pa.string():
-            return [TextAs(target)]
-        if fits := self._fitting(target, is_chosen):
+    def require(self, target: pa.DataType) -> list[TextAs]:
+        is_chosen = self.column.name in self.options.types
+        if fits := self.fitting(target, is_chosen):
             return fits
+        if not self.candidates(target, is_chosen):
+            raise Refused(f"{self.name} can't be read as {type_label(target)}: its structure differs.")
         # The convention that gets furthest is the one that the file means.
-        _, value = max(self._first_misfit(reading) for reading in self._candidates(target, is_chosen))
-        place = self.cells.locate(self.column, value)
-        raise Refused(f"Column {name}, {place}: {quoted(value)} does not fit the type {type_label(target)}.")
+        _, value = max(next(self.misfits(reading)) for reading in self.candidates(target, is_chosen))
+        message = f"{self.point_at(value)} does not fit the type {type_label(target)}."
+        raise self.ask_for(target, message) if self.fitting(target, is_chosen=True) else Refused(message)
+
+    def ask_for(self, target: pa.DataType, message: str) -> Question:
+        return Question(message, "type", {f"{self.column.name}={type_label(target)}": "Convert it all the same"})
 
     def require_nested(self, target: pa.DataType) -> Reading:
         """An append's lists and structs may leave out fields, or hold narrower numbers, but must lose nothing."""
@@ -90,140 +100,96 @@ class ColumnValues:
                 raise ValueError
             return widened
 
-        try:
-            for chunk in self.cells.chunks(self.column):
-                reading(chunk)
-        except (ValueError, pa.ArrowException):
-            raise Refused(
-                f"Column {quoted(self.column.name)} does not fit the dataset's type, {type_label(target)}."
-            ) from None
+        if not all(_fits(reading, chunk) for chunk in self.cells.chunks(self.column)):
+            raise Refused(f"{self.name} does not fit the dataset's type, {type_label(target)}.")
         return reading
 
     def first_difference(self, one: TextAs, other: TextAs) -> str | None:
         """A value that the two read differently; one with a comma, if there is one."""
-        found = None
-        for chunk in self:
-            marked = chunk.filter(pc.match_substring_regex(chunk, r"[.,/]|^\D*\d\d?-"))
-            if len(marked) and (one.target != other.target or not one(marked).equals(other(marked))):
-                differing = marked.filter(pc.not_equal(one(marked).cast(pa.string()), other(marked).cast(pa.string())))
-                for value in differing.filter(pc.match_substring(differing, ","))[:1].to_pylist():
-                    return str(value)
-                found = found or next(iter(differing[:1].to_pylist()), None)
-        return found
-
-    def contradiction(self, fit: TextAs, chosen: str) -> str | None:
-        """Only the other convention fits the column, but most values don't show it, and would be misread."""
-        option = option_for(fit.target)
-        is_ours = self._conventions(option) == [fit.convention]
-        if is_ours or (self.cells.mixes_numbers_and_text and fit.convention == "point"):
-            return None
-        doubtful = marked = 0
-        for chunk in self:
-            doubtful += len(chunk.filter(pc.match_substring_regex(chunk, TWO_WAYS[option])))
-            marked += len(chunk.filter(pc.match_substring_regex(chunk, r"\d[.,/-]\d")))
-        if 2 * doubtful <= marked:
-            return None
-        _, value = self._first_misfit(replace(fit, convention=chosen))
-        place = self.cells.locate(self.column, value)
-        return f"{place} has {quoted(value)}, which does not fit “{CONVENTIONS[option][chosen]}”"
-
-    def twins(self, fit: TextAs) -> str | None:
-        """A sheet's real numbers have no zeros at their end, so 1.10 beside 1.1 was typed as text, and is a code."""
-        for chunk in self if pa.types.is_floating(fit.target) else ():
-            padded = chunk.filter(pc.match_substring_regex(chunk, r"^\d+\.\d*[1-9]0+$"))
-            for value in padded.filter(pc.is_in(pc.utf8_rtrim(padded, "0"), chunk))[:1].to_pylist():
-                place = self.cells.locate(self.column, value)
-                return f"{place} has {quoted(value)}, which would become the same as {quoted(value.rstrip('0'))}"
+        for marked in chain(self.matching(","), self.matching(r"[./]|^\D*\d\d?-")):
+            differing = marked.filter(pc.not_equal(one(marked).cast(pa.string()), other(marked).cast(pa.string())))
+            if len(differing):
+                return str(differing[0])
         return None
 
-    def check_no_points(self) -> None:
-        """A sheet's real number 1.234 must not pass for 1234 because the text beside it has decimal commas."""
-        for chunk in self:
-            for value in chunk.filter(pc.match_substring_regex(chunk, r"^-?\d+\.\d+$"))[:1].to_pylist():
-                place = f"Column {quoted(self.column.name)}, {self.cells.locate(self.column, value)}"
-                raise Question(
-                    f"{place}: {quoted(value)} stands among decimal commas.",
-                    "decimal",
-                    {"comma": CONVENTIONS["decimal"]["comma"]},
-                )
+    def contradiction(self, fits: list[TextAs]) -> str | None:
+        """Only the convention that the user ruled out fits, but most values don't show it, and would be misread."""
+        fit, option = fits[0], option_for(fits[0].target)
+        chosen = getattr(self.options, option)
+        is_ours = self._conventions(option) == [fit.convention]
+        if not chosen or len(fits) > 1 or fit.convention in ("", chosen) or is_ours:
+            return None
+        doubtful, marked = (sum(map(len, self.matching(form))) for form in (TWO_WAYS[option], r"\d[.,/-]\d"))
+        if 2 * doubtful <= marked or (self.cells.mixes_numbers_and_text and fit.convention == "point"):
+            return None
+        _, value = next(self.misfits(replace(fit, convention=chosen)))
+        return f"{self.cite(value)}, which does not fit “{CONVENTIONS[option][chosen]}”"
 
-    def notes(self, target: pa.DataType) -> list[str]:
-        name, notes = quoted(self.column.name), []
-        if pa.types.is_temporal(target) and any(numbers.any_match(chunk, dates.SHORT_YEAR) for chunk in self):
-            notes.append(f"Column {name} has two-digit years, read as 1969 to 2068.")
-        if target != pa.string() and self.cells.mixes_numbers_and_text:
-            errors = {
-                error for chunk in self for error in chunk.filter(pc.is_in(chunk, pa.array(SHEET_ERRORS))).to_pylist()
-            }
-            if errors:
-                notes.append(f"Column {name} has error cells, read as null: {', '.join(sorted(errors))}.")
-        return notes
-
-    def why_text(self) -> list[str]:
-        """Names the word that keeps a column of numbers from being one."""
-        if self.column.is_text:
-            return []
-        count, words = 0, list[str]()
-        for chunk in self:
-            chunk = chunk.filter(present(chunk).is_valid())
-            is_word = pc.invert(pc.match_substring_regex(chunk, r"^\s*-?(0|[1-9][\d.,]*|0[.,]\d+)\s*$"))
-            count, words = count + len(chunk), words + chunk.filter(is_word)[: MAX_STRAY_WORDS + 1].to_pylist()
-            if len(words) > MAX_STRAY_WORDS:
-                return []
-        if not 0 < len(words) * 3 <= count or not any(letter.isalpha() for letter in words[0]):
-            return []
-        place = self.cells.locate(self.column, words[0])
-        return [f"Column {quoted(self.column.name)} is text, because {place} has {quoted(words[0])}."]
+    def twins(self, fit: TextAs) -> str | None:
+        """Two spellings of one number, such as 1.1 and 1.10, which may be different codes."""
+        is_plain = (numbers.all_match(present(chunk), numbers.PLAINEST) for chunk in self)
+        if not is_number(fit.target) or self.is_spelled_by_us or all(is_plain):
+            return None
+        if len(self._first) == 1 and len(fit(only := present(self._first[0]).unique()).unique()) == len(only):
+            return None
+        schema = pa.schema({"spelling": pa.string(), "number": pa.string()})
+        batches = (pa.record_batch([present(chunk), fit(chunk).cast(pa.string())], schema) for chunk in self)
+        with feeding(schema, batches, MEMORY_MB) as connection:
+            for one, other in connection.sql(TWINS).fetchall():
+                return f"{self.cite(one)}, which would become the same as {quoted(other)}"
+        return None
 
     def _as_number(self, mark: str) -> TextAs | None:
-        is_whole, fits_bigint = True, True
         try:
-            for plain in self._plain(mark, keep_codes=True):
-                is_whole = is_whole and numbers.all_match(plain, numbers.WHOLE)
-                fits_bigint = fits_bigint and is_whole and _fits(lambda text: text.cast(pa.int64()), plain)
+            plain = (numbers.plain(present(chunk), mark, keep_codes=True) for chunk in self)
+            is_whole = all(numbers.all_match(texts, numbers.WHOLE) for texts in plain)
         except ValueError:
             return None
-        if fits_bigint:
-            return TextAs(pa.int64(), mark)
-        targets = [ANY_DECIMAL] if is_whole else [pa.float64(), ANY_DECIMAL]
-        return next(filter(self._fits, (self._sized(TextAs(target, mark)) for target in targets)), None)
-
-    def _plain(self, mark: str, *, keep_codes: bool) -> Iterator[pa.Array]:
-        return (numbers.plain(present(chunk), mark, keep_codes=keep_codes) for chunk in self)
+        targets = [pa.int64() if is_whole else pa.float64(), ANY_DECIMAL]
+        return next(filter(self.fits, (self._sized(TextAs(target, mark)) for target in targets)), None)
 
     def _sized(self, reading: TextAs) -> TextAs:
         if reading.target != ANY_DECIMAL:
             return reading
-        mark = numbers.MARKS[reading.convention][0]
-        scale = max((numbers.scale_of(present(chunk), mark) for chunk in self), default=0)
+        scale = max((numbers.scale_of(present(chunk), reading.convention) for chunk in self), default=0)
         return replace(reading, target=pa.decimal128(numbers.MAX_PRECISION, min(scale, numbers.MAX_PRECISION)))
 
     def _conventions(self, option: str) -> list[str]:
-        is_spelled_by_us = self.column.is_number or (self.column.is_typed and self.own_type() != pa.string())
-        return list(CONVENTIONS[option])[: 1 if is_spelled_by_us else None]
+        usual = list(CONVENTIONS[option])[: 1 if self.is_spelled_by_us else None]
+        return ["ymd"] if getattr(self.options, option) == "ymd" else usual
 
-    def _candidates(self, target: pa.DataType, is_chosen: bool) -> list[TextAs]:
-        conventions = [""] if target == pa.bool_() else self._conventions(option_for(target))
-        return [self._sized(TextAs(target, convention, is_chosen)) for convention in conventions]
+    def candidates(self, target: pa.DataType, is_chosen: bool) -> list[TextAs]:
+        if any(pa.types.is_nested(kind) or kind == pa.binary() for kind in (self.stored, target)):
+            return []
+        conventions = [""] if target in (pa.bool_(), pa.string()) else self._conventions(option_for(target))
+        usual = self.options.decimal or USUAL_MARKS.get(self.cells.delimiter or "", "point")
+        # That 1.234 is to be a whole number does not make its point a mark of thousands.
+        is_doubtful = pa.types.is_integer(target) and usual in conventions and self.first("[.,]")
+        conventions = [usual] if is_doubtful and self.fits(TextAs(pa.float64(), usual, is_chosen)) else conventions
+        start = self.options.century_start or date.today().year - 49
+        return [self._sized(TextAs(target, convention, is_chosen, start)) for convention in conventions]
 
-    def _fitting(self, target: pa.DataType, is_chosen: bool = False) -> list[TextAs]:
-        return list(filter(self._fits, self._candidates(target, is_chosen)))
+    def fitting(self, target: pa.DataType, is_chosen: bool = False) -> list[TextAs]:
+        return list(filter(self.fits, self.candidates(target, is_chosen)))
 
-    def _fits(self, reading: Reading) -> bool:
+    def fits(self, reading: Reading) -> bool:
         return all(_fits(reading, chunk) for chunk in self)
 
-    def _first_misfit(self, reading: Reading) -> tuple[tuple[int, int], str]:
-        number, chunk = next((number, chunk) for number, chunk in enumerate(self) if not _fits(reading, chunk))
-        low, high = 0, len(chunk)
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (middle, high) if _fits(reading, chunk[low:middle]) else (low, middle)
-        return (number, low), chunk[low].as_py()
+    def misfits(self, reading: Reading) -> Iterator[tuple[tuple[int, int], str]]:
+        """Each value that does not fit, after its place in the order."""
+        return (((at, row), str(chunk[row])) for at, chunk in enumerate(self) for row in _misfits(reading, chunk, 0))
+
+
+def _misfits(reading: Reading, values: pa.Array, start: int) -> Iterator[int]:
+    if not _fits(reading, values):
+        half = len(values) // 2
+        halves = chain(_misfits(reading, values[:half], start), _misfits(reading, values[half:], start + half))
+        yield from halves if half else [start]
 
 
 def _fits(reading: Reading, values: pa.Array) -> bool:
     try:
         reading(values)
-    except ValueError:
+    except (ValueError, pa.ArrowException):
         return False
     return True

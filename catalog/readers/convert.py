@@ -1,6 +1,6 @@
 """From a file's cells to one Parquet file of typed columns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,45 +8,52 @@ import pyarrow.parquet as pq
 
 from catalog.errors import Refused
 from catalog.readers.cells import Cells
-from catalog.readers.judge import judge
-from catalog.readers.options import ReadOptions, quoted
-from catalog.readers.readings import parse_type
+from catalog.readers.column_values import ColumnValues
+from catalog.readers.judge import judge, offer
+from catalog.readers.options import Notes, ReadOptions, quoted
+from catalog.readers.readings import parse_type, type_label
+from catalog.tables.types import with_spark_note
 
 
-@dataclass(frozen=True)
-class Converted:
-    path: Path
-    notes: list[str]
-
-
-def convert(cells: Cells, options: ReadOptions, output: Path, existing: pa.Schema | None = None) -> Converted:
-    """`existing` is the schema of the dataset that the rows are appended to."""
-    if existing is not None:
-        if options.types:
-            raise Refused("An append takes the dataset's types, so none can be chosen.")
-        cells = _matched(cells, existing)
-        targets = {field.name: field.type for field in existing}
-    else:
-        if unknown := options.types.keys() - {column.name for column in cells.columns}:
-            raise Refused(f"The file has no column named {quoted(min(unknown))}.")
-        targets = {name: parse_type(type_name) for name, type_name in options.types.items()}
-    readings, notes = judge(cells, options, targets)
+def convert(cells: Cells, options: ReadOptions, output: Path, existing: pa.Schema | None, append: bool) -> Notes:
+    """`existing` is the schema of the data that the rows replace, or are appended to."""
+    cells = _matched(cells, existing) if append and existing else cells
+    if unknown := {*options.types, *options.nulls} - {column.name for column in cells.columns}:
+        raise Refused(f"The file has no column named {quoted(min(unknown))}.")
+    notes: Notes = {note: {} for note in cells.notes}
+    for column in cells.columns:
+        column.nulls = options.nulls.get(column.name, ())
+        if column.nulls and cells.stored_type(column) != pa.string():
+            raise Refused(f"Column {quoted(column.name)} is not text in the file, so none of it can be read as null.")
+        if column.nulls:
+            notes[f"Read as null in column {quoted(column.name)}: {', '.join(map(quoted, column.nulls))}."] = {}
+    types = {field.name.casefold(): field.type for field in existing or ()}
+    former = {column.name: types[key] for column in cells.columns if (key := column.name.casefold()) in types}
+    targets = {name: parse_type(type_name) for name, type_name in options.types.items()}
+    if append and former and not targets.items() <= former.items():
+        raise Refused("An append takes the dataset's types, so no others can be chosen.")
+    readings, judged = judge(cells, options, former | targets if append else targets, former)
     plan = list(zip(cells.columns, readings, strict=True))
     schema = pa.schema((column.name, read(pa.array([], cells.stored_type(column))).type) for column, read in plan)
+    for column, kind in zip(cells.columns, schema.types, strict=True):
+        if (old := former.get(column.name, kind)) != kind:
+            values = ColumnValues(cells, column, options)
+            notes[f"{values.name} changes from {type_label(old)} to {type_label(kind)}."] = offer(values, old)
+    noted = {each.name: each.spark_type for each, read in plan if each.spark_type and read == each.own_values}
+    schema = with_spark_note(schema, noted)
     with pq.ParquetWriter(output, schema) as writer:
         for group in cells.groups():
-            arrays = [read(group[str(column.position)].combine_chunks()) for column, read in plan]
+            arrays = [read(column.with_nulls(group[str(column.position)].combine_chunks())) for column, read in plan]
             writer.write_table(pa.table(arrays, schema=schema))
-    return Converted(output, cells.notes + notes)
+    return notes | judged
 
 
 def _matched(cells: Cells, existing: pa.Schema) -> Cells:
     found = {column.name.casefold(): column for column in cells.columns}
     wanted = {name.casefold(): name for name in existing.names}
-    differences = {
-        "the file lacks": [name for key, name in wanted.items() if key not in found],
-        "the dataset lacks": [column.name for key, column in found.items() if key not in wanted],
-    }
-    if causes := [f"{who} {', '.join(map(quoted, names[:10]))}" for who, names in differences.items() if names]:
+    missing = [name for key, name in wanted.items() if key not in found]
+    extra = [column.name for key, column in found.items() if key not in wanted]
+    lacks = {"the file lacks": missing, "the dataset lacks": extra}
+    if causes := [f"{who} {', '.join(map(quoted, names[:10]))}" for who, names in lacks.items() if names]:
         raise Refused(f"An append needs the dataset's columns, but {' and '.join(causes)}.")
     return replace(cells, columns=[replace(found[key], name=name) for key, name in wanted.items()])

@@ -16,12 +16,20 @@ from catalog.readers.text import read_lines
 
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|"}
 DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\r?\n?', re.IGNORECASE)
+QUOTES = {
+    "backslash": 'A quote inside quotes is written \\", as Spark does',
+    "double": 'A quote inside quotes is written "", as Excel does',
+    "none": "Read quotes as plain text",
+}
 NUMBER_WITH_COMMA = re.compile(r"[-+]?[\d.]+(,\d+)+(\.\d+)?")
 
 csv.field_size_limit(MAX_ROW_CHARACTERS)
 
 
-def read_delimited(file: Path, suffix: str, options: ReadOptions, scratch: Path) -> Cells:
+def read_delimited(file: Path, suffix: str, is_part: bool, options: ReadOptions, scratch: Path) -> Cells:
+    escapes = (re.search(r'".*\\["\\]', line) for line in read_lines(file, options.encoding))
+    if is_part and not options.quote and any(escapes):
+        raise Question("The file has backslashes inside quotes, and may come from Spark.", "quote", QUOTES)
     declared = DECLARATION.fullmatch(next(read_lines(file, options.encoding), ""))
     if options.delimiter is not None:
         delimiter = {**DELIMITERS, "space": " ", "\\t": "\t"}.get(options.delimiter, options.delimiter)
@@ -31,15 +39,15 @@ def read_delimited(file: Path, suffix: str, options: ReadOptions, scratch: Path)
         raise Refused(f"A delimiter is one character, or one of {', '.join(DELIMITERS)}; not {delimiter!r}.")
     widest = max(_sample(file, options, delimiter), key=len, default=[])
     is_spaced = len(widest) > 1 and all(cell.startswith(" ") for cell in widest[1:])
-    cells = read_table(_rows(file, options, delimiter, is_spaced), options, scratch, "line")
-    cells.delimiter = delimiter
-    return cells
+    return read_table(_rows(file, options, delimiter, is_spaced), options, scratch, delimiter, is_part)
 
 
 def _rows(
     file: Path, options: ReadOptions, delimiter: str, is_spaced: bool = False, strict: bool = True
 ) -> Iterator[TextRow]:
-    start, size = 1, 0
+    lines = read_lines(file, options.encoding)
+    skipped = 1 if DECLARATION.fullmatch(first := next(lines, "")) else 0
+    start, size = 1 + skipped, 0
 
     def limited(lines: Iterator[str]) -> Iterator[str]:
         nonlocal size
@@ -49,12 +57,9 @@ def _rows(
                 raise Refused(f"The row at line {start} is longer than {MAX_ROW_MB} MB. Is a quote left open?")
             yield line
 
-    lines = read_lines(file, options.encoding)
-    first = next(lines, "")
-    skipped = 1 if DECLARATION.fullmatch(first) else 0
-    start += skipped
+    lines = limited(lines if skipped else chain([first], lines))
     reader = csv.reader(
-        limited(lines if skipped else chain([first], lines)),
+        _with_doubled_quotes(lines, delimiter) if options.quote == "backslash" else lines,
         delimiter=delimiter,
         quoting=csv.QUOTE_NONE if options.quote == "none" else csv.QUOTE_MINIMAL,
         skipinitialspace=is_spaced,
@@ -66,9 +71,23 @@ def _rows(
             start, size = reader.line_num + skipped + 1, 0
     except csv.Error as error:
         cause = "a quote that is never closed" if "end of data" in str(error) else "text after a closing quote"
-        raise Question(
-            f"The row at line {start} has {cause}.", "quote", {"none": "Read quotes as plain text"}
-        ) from None
+        choices = {name: label for name, label in QUOTES.items() if name != (options.quote or "double")}
+        raise Question(f"The row at line {start} has {cause}.", "quote", choices) from None
+
+
+def _with_doubled_quotes(lines: Iterator[str], delimiter: str) -> Iterator[str]:
+    """The csv module would take a backslash for an escape outside quotes too, where Spark writes C:\\dir as it is."""
+    value = re.compile(rf'(?<![^{re.escape(delimiter)}]) ?"(?:[^"\\]|\\.|"")*+("?)', re.DOTALL)
+    opening = ""
+
+    def double(found: re.Match[str]) -> str:
+        nonlocal opening
+        opening = "" if found[1] else '"'
+        return re.sub(r'\\(?:(\\)|("))', r"\1\2\2", found[0])
+
+    for line in lines:
+        start = len(opening)
+        yield value.sub(double, opening + line)[start:]
 
 
 def _sample(file: Path, options: ReadOptions, delimiter: str) -> list[list[str]]:
@@ -89,11 +108,9 @@ def _find_delimiter(file: Path, suffix: str, options: ReadOptions) -> str:
     best = _best(samples, suffix)
     is_free_of_tabs = all(len(cells) == 1 for cells in samples["tab"])
     if best == "," and is_one_column and is_free_of_tabs and _reads_as_prose(commas):
-        raise Question(
-            f"The commas below {quoted(commas[0][0])} could separate columns, or belong to the values of one column.",
-            "delimiter",
-            {"comma": f"Comma: {max(map(len, commas))} columns", "tab": "Tab: one column"},
-        )
+        message = f"The commas below {quoted(commas[0][0])} could separate columns, or belong to one column's values."
+        choices = {"comma": f"Comma: {max(map(len, commas))} columns", "tab": "Tab: one column"}
+        raise Question(message, "delimiter", choices)
     return best
 
 

@@ -1,5 +1,6 @@
 """The records of a JSON or JSON Lines file, one at a time, with numbers kept as they were written."""
 
+import io
 import json
 import re
 from collections import Counter
@@ -11,7 +12,9 @@ from catalog.errors import Refused
 from catalog.readers.options import MAX_NESTING, MAX_ROW_CHARACTERS, MAX_ROW_MB, quoted
 from catalog.readers.text import read_lines
 
-NOT_SPACE = re.compile(r"\S")
+BETWEEN_VALUES = re.compile(r"\s*(?P<end>\Z)?")
+BEFORE_ITEMS = re.compile(r"\s*\[\s*(?P<end>\]\s*\Z)?")
+BETWEEN_ITEMS = re.compile(r"\s*(?:,\s*|(?P<end>\]\s*\Z))")
 
 
 class Number(str):
@@ -43,71 +46,40 @@ def to_text(value: Any) -> str | None:
 
 def read_values(file: Path, encoding: str | None, *, is_lines: bool) -> Iterator[tuple[int, Any]]:
     """Each item of the file's array, or each value of its sequence, with the line that it starts on."""
-    stream = _Stream(read_lines(file, encoding))
-    if is_lines or stream.peek() != "[":
-        while stream.peek():
-            yield stream.value()
-        return
-    stream.expect("[")
-    if stream.peek() != "]":
-        yield stream.value()
-    while stream.expect(",]") == ",":
-        yield stream.value()
-    if stream.peek():
-        raise Refused(f"Line {stream.line} is not valid JSON: there is more after the closing bracket.")
+    lines, text, at, line, is_first = read_lines(file, encoding), "", 0, 1, True
+    while True:
+        # With the longest value in hand, none is cut.
+        if len(text) - at <= MAX_ROW_CHARACTERS and (more := _read_ahead(lines)):
+            text, at = text[at:] + more, 0
+        if is_first:
+            is_lines = is_lines or not text.lstrip().startswith("[")
+        gap = (BETWEEN_VALUES if is_lines else BEFORE_ITEMS if is_first else BETWEEN_ITEMS).match(text, at)
+        if gap is None:
+            raise Refused(f"Line {line} is not valid JSON: expecting ',', or ']' and the end of the file.")
+        if gap["end"] is not None:
+            return
+        line, is_first = line + gap[0].count("\n"), False
+        value, at = _decode(text, gap.end(), line)
+        yield line, value
+        line += text.count("\n", gap.end(), at)
 
 
-class _Stream:
-    def __init__(self, lines: Iterator[str]) -> None:
-        self.lines, self.text, self.at, self.line = lines, "", 0, 1
+def _decode(text: str, at: int, line: int) -> tuple[Any, int]:
+    try:
+        return DECODER.raw_decode(text, at)
+    except json.JSONDecodeError as error:
+        if len(text) - at > MAX_ROW_CHARACTERS and (error.pos > len(text) - 16 or "Unterminated" in error.msg):
+            raise Refused(f"The JSON value at line {line} is longer than {MAX_ROW_MB} MB.") from None
+        line += text.count("\n", at, error.pos)
+        raise Refused(f"Line {line} is not valid JSON: {error.msg.removesuffix(' at')}.") from None
+    except RecursionError:
+        raise Refused(f"The value at line {line} nests more than {MAX_NESTING} deep.") from None
+    except ValueError as error:
+        raise Refused(f"At line {line}, {error}.") from None
 
-    def peek(self) -> str:
-        while not (found := NOT_SPACE.search(self.text, self.at)):
-            self._advance(len(self.text))
-            if not self._read_more():
-                return ""
-        self._advance(found.start())
-        return found[0]
 
-    def expect(self, marks: str) -> str:
-        mark = self.peek()
-        if not mark or mark not in marks:
-            raise Refused(f"Line {self.line} is not valid JSON: expecting {' or '.join(map(repr, marks))}.")
-        self.at += 1
-        return mark
-
-    def value(self) -> tuple[int, Any]:
-        self.peek()
-        line = self.line
-        while True:
-            try:
-                value, end = DECODER.raw_decode(self.text, self.at)
-            except json.JSONDecodeError as error:
-                is_cut = error.pos > len(self.text) - 16 or error.msg.startswith("Unterminated")
-                if is_cut and len(self.text) - self.at > MAX_ROW_CHARACTERS:
-                    raise Refused(f"The JSON value at line {line} is longer than {MAX_ROW_MB} MB.") from None
-                if not is_cut or not self._read_more():
-                    line += self.text.count("\n", self.at, error.pos)
-                    raise Refused(f"Line {line} is not valid JSON: {error.msg.removesuffix(' at')}.") from None
-            except RecursionError:
-                raise Refused(f"The value at line {line} nests more than {MAX_NESTING} deep.") from None
-            except ValueError as error:
-                raise Refused(f"At line {line}, {error}.") from None
-            else:
-                # A number at the very end may go on in the next part.
-                if end < len(self.text) - 2 or not self._read_more():
-                    self._advance(end)
-                    return line, value
-
-    def _advance(self, to: int) -> None:
-        self.line += self.text.count("\n", self.at, to)
-        self.at = to
-
-    def _read_more(self) -> bool:
-        parts, wanted = [self.text[self.at :]], max(2**16, len(self.text) - self.at)
-        while wanted > 0 and (line := next(self.lines, None)) is not None:
-            parts.append(line)
-            wanted -= len(line)
-        if len(parts) > 1:
-            self.text, self.at = "".join(parts), 0
-        return len(parts) > 1
+def _read_ahead(lines: Iterator[str]) -> str:
+    text = io.StringIO()
+    while text.tell() <= MAX_ROW_CHARACTERS and (line := next(lines, None)) is not None:
+        text.write(line)
+    return text.getvalue()

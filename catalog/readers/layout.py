@@ -7,9 +7,9 @@ from itertools import chain, islice, pairwise, takewhile
 from pathlib import Path
 
 from catalog.errors import Refused
-from catalog.readers.cells import Cells, Column, write_rows
+from catalog.readers.cells import Cells, Column, batched, write_rows
 from catalog.readers.names import unique_names
-from catalog.readers.options import Question, ReadOptions, check_width, quoted
+from catalog.readers.options import Empty, Question, ReadOptions, check_width, quoted
 from catalog.readers.readings import MISSING
 
 TextRow = tuple[int, list[str]]
@@ -24,42 +24,35 @@ MOMENT = re.compile(r"\d[-/:]|\.\d\d?\.")
 TOTAL = re.compile(r"((grand |sub)?totals?( \w+)?|sum(me)?|gesamt\w*):?", re.IGNORECASE)
 
 
-def read_table(rows: Iterator[TextRow], options: ReadOptions, path: Path, unit: str) -> Cells:
-    """`unit` is what messages call a row: "line" or "row"."""
-    layout = _Layout(rows, options, unit)
+def read_table(
+    rows: Iterator[TextRow], options: ReadOptions, path: Path, delimiter: str | None, is_part: bool
+) -> Cells:
+    """A sheet has no `delimiter`. A part keeps its empty columns, which other parts may fill."""
+    layout = _Layout(rows, options, "line" if delimiter else "row")
     header = layout.read_header()
     filled = write_rows(path, len(header), layout.read_body(header), empty_is_null=True)
     names = [" ".join(name.strip().splitlines()) for name in header]
-    used = [position for position, name in enumerate(names) if name or position in filled]
+    used = [position for position, name in enumerate(names) if name or position in filled or is_part]
     kept = range(used[0], used[-1] + 1)
     unique = unique_names(names[position] for position in kept)
     columns = [Column(name, position) for name, position in zip(unique, kept, strict=True)]
-    return Cells(path, columns, layout.notes(), unit)
+    notes = layout.skipped
+    for what, (count, line) in layout.tallies.items():
+        notes.append(f"{what}: {count:,}, {'first ' * (count > 1)}at {layout.unit} {line}.")
+    return Cells(path, columns, notes, layout.unit, delimiter, mixes_numbers_and_text=not delimiter)
 
 
 def take_sample(rows: Iterator[TextRow]) -> list[TextRow]:
-    sample, size = [], 0
-    for row in islice(rows, SAMPLE_ROWS):
-        sample.append(row)
-        size += len(row[1]) + sum(map(len, row[1]))
-        if size > SAMPLE_CHARACTERS:
-            break
-    return sample
+    samples = batched(islice(rows, SAMPLE_ROWS), lambda row: len(row[1]) + sum(map(len, row[1])), SAMPLE_CHARACTERS)
+    return next(samples, [])
 
 
 class _Layout:
     def __init__(self, rows: Iterator[TextRow], options: ReadOptions, unit: str) -> None:
         self.rows, self.options, self.unit = rows, options, unit
         self.skipped: list[str] = []
-        self.counts: Counter[str] = Counter()
-        self.first: dict[str, int] = {}
+        self.tallies: dict[str, tuple[int, int]] = {}
         self.after_blank: deque[int] = deque(maxlen=2 * MAX_FOOTER_ROWS)
-
-    def notes(self) -> list[str]:
-        return self.skipped + [
-            f"{what}: {count:,}, {'first ' * (count > 1)}at {self.unit} {self.first[what]}."
-            for what, count in self.counts.items()
-        ]
 
     def read_header(self) -> list[str]:
         wanted = self.options.header_line
@@ -68,7 +61,7 @@ class _Layout:
                 break
             self._tally("Skipped rows above the header" if _filled(row[1]) else "Skipped blank rows", row[0])
         else:
-            raise Refused(f"There is no {self.unit} {wanted} to be the header." if wanted else "The file is empty.")
+            raise Empty(f"There is no {self.unit} {wanted} to be the header." if wanted else "The file is empty.")
         sample = [row, *take_sample(self.rows)]
         if wanted == 0:
             self.rows = chain(sample, self.rows)
@@ -79,6 +72,9 @@ class _Layout:
                 if _filled(cells):
                     self.skipped.append(f"Skipped {self.unit} {line}, above the header: {_shown(cells)}.")
             self.rows = chain(sample[at + 1 :], self.rows)
+            more = (row for row in self.rows if _filled(row[1]))
+            for line, cells in islice(more, max(self.options.header_rows or 1, 1) - 1):
+                self.skipped.append(f"Skipped {self.unit} {line}, under the header: {_shown(cells)}.")
             header = sample[at][1]
         check_width(len(header))
         return header
@@ -127,33 +123,27 @@ class _Layout:
                 is_title = is_alone or is_remark or len(cells) * 2 <= width or (is_apart and not _figures(next_cells))
             else:
                 heads_figures = _is_words(next_cells) and all(_figures(row) for _, row in rows[index + 2 :])
-                is_title = (is_apart or is_remark) and heads_figures and index + 2 < len(rows)
-                if is_title and not (is_remark or _figures(cells) or " " in "".join(cells)):
-                    raise self._two_headers([sample[at], sample[below]])
+                is_phrase = bool(_figures(cells)) or " " in "".join(cells)
+                is_title = (is_remark or (is_apart and is_phrase)) and heads_figures and index + 2 < len(rows)
             if not is_title:
                 break
             found = below
+        found = self._header_below(sample, [row for row in rows if row[0] >= found])
         line, cells = sample[found]
         figures = [cell for cell in _figures(cells) if not YEAR_OR_DATE.fullmatch(cell)]
         is_all_figures = len(_figures(cells)) == len(_filled(cells)) and not _counts_from(0, figures)
         next_row = next((row for _, row in sample[found + 1 :] if _filled(row)), [])
         if (figures and (found or is_all_figures)) or _is_record_like(cells, next_row):
-            choices = {
-                str(number): f"{self.unit.title()} {number}: {_shown(row)}"
-                for number, row in sample[: found + 1]
-                if _filled(row)
-            }
-            raise Question(
-                f"The header is unclear: {self.unit} {line}, {_shown(cells)}, looks like data.",
-                "header_line",
-                {**choices, "0": "There is no header"},
-            )
+            choices = self._choices(sample[: found + 1]) | {"0": "There is no header"}
+            message = f"The header is unclear: {self.unit} {line}, {_shown(cells)}, looks like data."
+            raise Question(message, "header_line", choices)
         table = [row for row in sample[found:] if _filled(row[1])]
-        if found and _span(cells) > 1 and _span(sample[found - 1][1]) == 1 and self._is_one_column(table[1:]):
+        # Above a single column, a wider row may be a stray among its values. A sheet's rows all have the same length.
+        singles = sum((len(row) if self.unit == "line" else _span(row)) == 1 for _, row in table[1:])
+        if found and _span(cells) > 1 and _span(sample[found - 1][1]) == 1 and singles * 2 >= len(table) - 1:
             raise self._two_headers([sample[0], sample[found]])
         if width == 1 and not found:
             self._check_no_title(table)
-        self._check_one_header(table)
         return found
 
     def _check_no_title(self, rows: list[TextRow]) -> None:
@@ -165,27 +155,27 @@ class _Layout:
         if 0 < at < len(rows) - 1 and not _figures(rows[at][1]):
             raise self._two_headers([rows[0], rows[at]])
 
-    def _is_one_column(self, rows: list[TextRow]) -> bool:
-        """Then a wider row above them may be a stray among its values. A sheet's rows all have the same length."""
-        count = len if self.unit == "line" else _span
-        return sum(count(cells) == 1 for _, cells in rows) * 2 >= len(rows)
-
-    def _check_one_header(self, rows: list[TextRow]) -> None:
-        """Group names over column names: gaps or twins in the first row, and words above numbers in the second."""
-        if len(rows) < 3:
-            return
-        (_, upper), (_, lower) = rows[:2]
-        is_sparse = len(set(_filled(upper))) < len(set(_filled(lower))) - (not upper[0].strip())
-        below = rows[2:-MAX_FOOTER_ROWS] or rows[2:4]
-        if is_sparse and _is_words(lower) and all(_figures(cells) for _, cells in below):
-            raise self._two_headers(rows[:2])
+    def _header_below(self, sample: list[TextRow], rows: list[TextRow]) -> int:
+        """What seems the header may be a label or a group name, if a later row of words shows the signs of one."""
+        found, header = rows[0]
+        most = len(set(_filled(header))) + (not header[0].strip())
+        for index, (at, cells) in enumerate(rows[1:-1][:MAX_FOOTER_ROWS], 1):
+            is_apart = at > rows[index - 1][0] + 1 and rows[index + 1][0] == at + 1
+            names_more = len(set(_filled(cells))) > most
+            heads_figures = all(_figures(row) for _, row in rows[index + 1 : -MAX_FOOTER_ROWS] or rows[index + 1 :][:2])
+            if _is_words(cells) and cells != header and is_apart + names_more + heads_figures >= 2:
+                if is_apart and names_more and heads_figures:
+                    return at
+                raise self._two_headers([sample[found], sample[at]])
+            most = max(most, len(set(_filled(cells))))
+        return found
 
     def _two_headers(self, rows: list[TextRow]) -> Question:
-        return Question(
-            f"The header is unclear: {self.unit}s {rows[0][0]} and {rows[1][0]} both look like column names.",
-            "header_line",
-            {str(line): f"{self.unit.title()} {line}: {_shown(cells)}" for line, cells in rows},
-        )
+        message = f"The header is unclear: {self.unit}s {rows[0][0]} and {rows[1][0]} both look like column names."
+        return Question(message, "header_line", self._choices(rows))
+
+    def _choices(self, rows: list[TextRow]) -> dict[str, str]:
+        return {str(line): f"{self.unit.title()} {line}: {_shown(cells)}" for line, cells in rows if _filled(cells)}
 
     def _count_footer(self, last: list[TextRow], header: list[str]) -> int:
         if _span(header) < 2:
@@ -205,11 +195,8 @@ class _Layout:
         else:
             return 0
         line, cells = last[-count]
-        raise Question(
-            f"{self.unit.title()} {line}, {_shown(cells)}, may be a footer rather than data.",
-            "footer_rows",
-            {str(count): "Leave out the footer", "0": "Keep it as data"},
-        )
+        message = f"{self.unit.title()} {line}, {_shown(cells)}, may be a footer rather than data."
+        raise Question(message, "footer_rows", {str(count): "Leave out the footer", "0": "Keep it as data"})
 
     def _fit(self, row: TextRow, width: int) -> TextRow:
         line, cells = row
@@ -223,8 +210,8 @@ class _Layout:
         return line, cells[:width] + [""] * (width - len(cells))
 
     def _tally(self, what: str, line: int) -> None:
-        self.counts[what] += 1
-        self.first.setdefault(what, line)
+        count, first = self.tallies.get(what, (0, line))
+        self.tallies[what] = count + 1, first
 
 
 def _filled(cells: Iterable[str]) -> list[str]:

@@ -9,6 +9,7 @@ MAX_PRECISION = 38
 SPACES = " '’\u00a0\u202f"
 MARKS = {"point": (".", ","), "comma": (",", ".")}
 WHOLE = r"^-?\d+$"
+PLAINEST = r"^(0|-?[1-9]\d*)$"
 PHONE_OR_PART_NUMBER = r"^(\+[\d ]{8,}|\d\d+[eE]\d+)$"
 ADDRESS = r"^[12]?\d?\d(\.[12]\d\d){3}$"
 
@@ -23,11 +24,14 @@ def any_match(values: pa.Array, pattern: str) -> bool:
 
 def plain(values: pa.Array, decimal: str, *, keep_codes: bool) -> pa.Array:
     """The numbers with a decimal point and no grouping. Codes such as 007 and +4930123456 are not numbers."""
-    if all_match(values, r"^-?(0|[1-9]\d*)$"):
+    if all_match(values, PLAINEST):
         return values
     mark, group = MARKS[decimal]
     if not keep_codes:
-        values = pc.replace_substring_regex(values, r"^([-(]?)[$€£¥₹] ?|[ \x{a0}]?[$€£¥₹]$", r"\1")
+        # This makes full-width digits plain. It would also make 10² into 102.
+        values = values if any_match(values, r"\p{No}") else pc.utf8_normalize(values, "NFKC")
+        values = pc.replace_substring_regex(values, r"^([-+−(]?)[A-Z]{0,2}\p{Sc} ?| ?[\p{Sc}円元]$", r"\1")
+        values = pc.replace_substring_regex(values, " ?%$", "e-2")
     # Accounts write (20.25) or 20.25- for a loss, but (1) may well be a label.
     amount = r"[\d.,]+[.,]\d+" if keep_codes else r"[\d.,]+"
     values = pc.replace_substring_regex(values, rf"^\(({amount})\)$|^({amount})-$", r"-\1\2")
@@ -68,6 +72,6 @@ def holds(value: float, text: str) -> bool:
     return exact in (Decimal(repr(value)), Decimal(f"{value:.{digits - 1}e}"))
 
 
-def scale_of(values: pa.Array, mark: str) -> int:
-    fractions = pc.replace_substring_regex(values, f"^[^{mark}]*[{mark}]?", "")
-    return int(pc.max(pc.utf8_length(fractions)).as_py() or 0)
+def scale_of(values: pa.Array, decimal: str) -> int:
+    fractions = pc.replace_substring_regex(values, rf"^.*?(?:[{MARKS[decimal][0]}](\pN*).*)?$", r"\1")
+    return int(pc.max(pc.utf8_length(fractions)).as_py() or 0) + 2 * any_match(values, "[%％]")

@@ -11,34 +11,38 @@ import pyarrow.parquet as pq
 from pyarrow import types
 
 from catalog.errors import Refused
+from catalog.readers.calendars import rebased
 from catalog.readers.cells import GROUP_BYTES, LINE, Cells, Column, write_groups
 from catalog.readers.names import unique_names
 from catalog.readers.numbers import MAX_PRECISION
 from catalog.readers.options import MAX_NESTING, Question, ReadOptions, check_size, check_width, quoted
-from catalog.tables.types import INSTANT
+from catalog.tables.types import INSTANT, canonical, noted_intervals
 
-WIDER = {
-    pa.uint8(): pa.int16(),
-    pa.uint16(): pa.int32(),
-    pa.uint32(): pa.int64(),
-    pa.uint64(): pa.decimal128(20, 0),
-    pa.float16(): pa.float32(),
-    pa.date64(): pa.date32(),
-    pa.large_binary(): pa.binary(),
-    pa.binary_view(): pa.binary(),
-}
-KEPT = (types.is_signed_integer, types.is_floating, types.is_boolean, types.is_date32, types.is_binary)
+OPEN = partial(pq.ParquetFile, pre_buffer=False, buffer_size=2**16, page_checksum_verification=True)
 NANOSECONDS = {"truncate": "Cut to microseconds", "text": "Keep every digit, as text"}
 
 
 def read_parquet(file: Path, options: ReadOptions, scratch: Path, limit: int) -> Cells:
     try:
-        with pq.ParquetFile(
-            file, pre_buffer=False, buffer_size=2**16, coerce_int96_timestamp_unit="us", page_checksum_verification=True
-        ) as source:
+        with OPEN(file, coerce_int96_timestamp_unit="ns" if _has_int96_nanoseconds(file, options) else "us") as source:
             return _read(source, options, scratch, limit)
     except (pa.ArrowException, OSError) as error:
         raise Refused(f"This is not a readable Parquet file: {error}") from None
+
+
+def _has_int96_nanoseconds(file: Path, options: ReadOptions) -> bool:
+    """Counted in nanoseconds, years outside 1677 to 2262 wrap around, as they do in an unsafe cast."""
+    with OPEN(file, coerce_int96_timestamp_unit="us") as coarse, OPEN(file) as fine:
+        leaves = [at for at, leaf in enumerate(coarse.schema) if leaf.physical_type == "INT96"]
+        both = (each.reader.iter_batches(2**14, range(each.num_row_groups), leaves) for each in (coarse, fine))
+        is_finer = is_far = False
+        for cut, whole in zip(*both, strict=True) if leaves and options.nanoseconds != "truncate" else ():
+            wrapped = cut.cast(whole.schema, safe=False)
+            is_finer |= not wrapped.equals(whole)
+            is_far |= not wrapped.cast(cut.schema, safe=False).equals(cut)
+    if is_finer and is_far:
+        raise Question("Spark keeps no nanoseconds.", "nanoseconds", {"truncate": NANOSECONDS["truncate"]})
+    return is_finer
 
 
 def _read(source: pq.ParquetFile, options: ReadOptions, scratch: Path, limit: int) -> Cells:
@@ -46,20 +50,21 @@ def _read(source: pq.ParquetFile, options: ReadOptions, scratch: Path, limit: in
     check_width(len(original))
     if not original.names:
         raise Refused("The file has no columns.")
-    for field in filter(_is_period, original):
-        raise Refused(f"Column {quoted(field.name)} holds pandas periods. Save it as text, or with to_timestamp().")
+    for field in original:
+        # A period is stored as a bare count of months or days. Arrow knows the type only once pandas has told it.
+        unknown = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
+        if getattr(field.type, "extension_name", unknown) == "pandas.period":
+            raise Refused(f"Column {quoted(field.name)} holds pandas periods. Save it as text, or with to_timestamp().")
     size = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
     check_size(size, limit, "Unpacked, the file")
-    names = unique_names("index" if name == "__index_level_0__" else name for name in original.names)
     counters = _named_ranges(original, metadata.num_rows)
-    names = unique_names([*names, *counters])
-    # Spark and Hive store instants as INT96, which has no place for a zone.
-    is_utc = any(column.physical_type == "INT96" for column in source.schema)
-    timestamps = partial(_timestamps, options=options, is_utc=is_utc)
+    names = unique_names("index" if name == "__index_level_0__" else name for name in [*original.names, *counters])
+    footer = metadata.metadata or {}
 
     def convert(batch: pa.RecordBatch, start: int) -> pa.Table:
         end = start + len(batch)
-        columns = [_for_spark(values, name, timestamps) for name, values in zip(names, batch.columns, strict=False)]
+        leaf = partial(_leaf, iter(source.schema), footer, options)
+        columns = [_for_spark(values, name, leaf) for name, values in zip(names, batch.columns, strict=False)]
         columns += [pa.array(counter[start:end], pa.int64()) for counter in counters.values()]
         return pa.table([pa.arange(start + 1, end + 1), *columns], [LINE, *map(str, range(len(columns)))])
 
@@ -76,14 +81,9 @@ def _read(source: pq.ParquetFile, options: ReadOptions, scratch: Path, limit: in
 
     empty = pa.record_batch([pa.nulls(0, field.type) for field in original], names=original.names)
     write_groups(scratch, convert(empty, 0).schema, tables())
-    columns = [Column(name, position, is_typed=True) for position, name in enumerate(names)]
+    intervals = noted_intervals(original.with_metadata(footer))
+    columns = [Column(name, at, is_typed=True, spark_type=intervals.get(name)) for at, name in enumerate(names)]
     return Cells(scratch, columns, unit="row")
-
-
-def _is_period(field: pa.Field) -> bool:
-    """It is stored as a bare count of months or days. Arrow knows the type only once pandas has told it."""
-    unknown = (field.metadata or {}).get(b"ARROW:extension:name", b"").decode()
-    return getattr(field.type, "extension_name", unknown) == "pandas.period"
 
 
 def _named_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
@@ -97,19 +97,12 @@ def _named_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
     return {name: numbers for name, numbers in ranges.items() if len(numbers) == rows}
 
 
-def _for_spark(
-    values: pa.Array, name: str, timestamps: Callable[[pa.Array, str], pa.Array], depth: int = 0
-) -> pa.Array:
+def _for_spark(values: pa.Array, name: str, leaf: Callable[[pa.Array, str], pa.Array], depth: int = 0) -> pa.Array:
     kind = values.type
     if depth > MAX_NESTING:
         raise Refused(f"Column {quoted(name)} nests more than {MAX_NESTING} deep.")
-
-    def inner(child: pa.Array) -> pa.Array:
-        return _for_spark(child, name, timestamps, depth + 1)
-
-    if isinstance(kind, pa.UuidType):
-        return pa.array([value and str(value) for value in values.to_pylist()], pa.string())
-    if isinstance(kind, pa.BaseExtensionType):
+    inner = partial(_for_spark, name=name, leaf=leaf, depth=depth + 1)
+    if isinstance(kind, pa.BaseExtensionType) and not isinstance(kind, pa.UuidType):
         return inner(values.storage)
     if types.is_dictionary(kind):
         return inner(values.dictionary_decode())
@@ -122,21 +115,29 @@ def _for_spark(
         lengths = values.value_lengths().fill_null(0).cast(pa.int32())
         offsets = pa.concat_arrays([pa.array([0], pa.int32()), pc.cumulative_sum(lengths)])
         return pa.ListArray.from_arrays(offsets, inner(values.flatten()), mask=values.is_null())
+    return leaf(values, name)
+
+
+def _leaf(stored: Iterator, footer: dict[bytes, bytes], options: ReadOptions, values: pa.Array, name: str) -> pa.Array:
+    """`stored` goes through the file's leaves, which come in the same order as these calls."""
+    kind, leaf = values.type, next(stored)
+    # Spark and Hive store instants as INT96, which has no place for a zone.
+    is_int96 = leaf.physical_type == "INT96"
     if types.is_timestamp(kind):
-        return timestamps(values, name)
+        values = _timestamps(values, name, INSTANT if kind.tz or is_int96 else pa.timestamp("us"), options)
+    if values.type in (INSTANT, pa.date32()):
+        return rebased(values, footer, is_int96)
+    if isinstance(kind, pa.UuidType):
+        return pa.array([value and str(value) for value in values.to_pylist()], pa.string())
     if types.is_duration(kind):
         return pc.binary_join_element_wise(values.cast(pa.int64()).cast(pa.string()), kind.unit, " ")
-    if types.is_decimal(kind) and 0 <= kind.scale <= kind.precision <= MAX_PRECISION:
-        return values.cast(pa.decimal128(kind.precision, kind.scale))
-    if types.is_fixed_size_binary(kind):
-        return values.cast(pa.binary())
-    if kind in WIDER:
-        return values.cast(WIDER[kind])
-    return values if any(test(kind) for test in KEPT) else values.cast(pa.string())
+    is_wide = types.is_decimal(kind) and not 0 <= kind.scale <= kind.precision <= MAX_PRECISION
+    if is_wide or types.is_time(kind) or types.is_null(kind) or leaf.logical_type.type in ("ENUM", "JSON"):
+        return values.cast(pa.string())
+    return values.cast(pa.float32() if types.is_float16(kind) else canonical(values.type))
 
 
-def _timestamps(values: pa.Array, name: str, options: ReadOptions, is_utc: bool) -> pa.Array:
-    target = INSTANT if values.type.tz or is_utc else pa.timestamp("us")
+def _timestamps(values: pa.Array, name: str, target: pa.DataType, options: ReadOptions) -> pa.Array:
     if values.type.unit != "ns":
         return values.cast(target)
     if options.nanoseconds == "text":
@@ -145,8 +146,6 @@ def _timestamps(values: pa.Array, name: str, options: ReadOptions, is_utc: bool)
     floored = pc.floor_temporal(values, unit="microsecond")
     finer = values.filter(pc.not_equal(values, floored))
     if len(finer) and options.nanoseconds is None:
-        example = finer[:1].cast(pa.string())[0]
-        raise Question(
-            f"Column {quoted(name)} has {example}, and Spark keeps no nanoseconds.", "nanoseconds", NANOSECONDS
-        )
+        message = f"Column {quoted(name)} has {finer[:1].cast(pa.string())[0]}, and Spark keeps no nanoseconds."
+        raise Question(message, "nanoseconds", NANOSECONDS)
     return floored.cast(target)

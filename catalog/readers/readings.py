@@ -14,7 +14,10 @@ TYPES = {
     "string": pa.string(),
     "bigint": pa.int64(),
     "int": pa.int32(),
+    "smallint": pa.int16(),
+    "tinyint": pa.int8(),
     "double": pa.float64(),
+    "float": pa.float32(),
     "boolean": pa.bool_(),
     "date": pa.date32(),
     "timestamp": INSTANT,
@@ -26,9 +29,7 @@ SHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL
 MISSING = ["", "NA", "N/A", "n/a", "N.A.", "n.a.", "na", "NULL", "null", "Null", "None", "<NA>", "NaT", "\\N"]
 MISSING += ["NaN", "nan", "-", "–", "—", *SHEET_ERRORS]
 TRUE, FALSE = ["true", "yes", "t", "y", "1"], ["false", "no", "f", "n", "0"]
-
-_MISSING = pa.array(MISSING)
-_NOTHING = pa.scalar(None, pa.string())
+_MISSING, _NOTHING = pa.array(MISSING), pa.scalar(None, pa.string())
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class TextAs:
     convention: str = ""
     # The user asked for this type, so 007 may become 7, and "yes" true.
     is_chosen: bool = False
+    century_start: int = 2000
 
     def __call__(self, cells: pa.Array) -> pa.Array:
         text = cells.cast(pa.string())
@@ -45,6 +47,9 @@ class TextAs:
             return text
         encoded = text.dictionary_encode()
         return self.read(present(encoded.dictionary)).take(encoded.indices)
+
+    def show(self, cell: str) -> str:
+        return str(self(pa.array([cell]))[0])
 
     def read(self, values: pa.Array) -> pa.Array:
         if self.target == pa.bool_():
@@ -54,8 +59,13 @@ class TextAs:
                 raise ValueError
             return pc.less(index, len(TRUE[:count]))
         if pa.types.is_temporal(self.target):
-            return dates.to_moment(values, self.convention, self.target)
+            if not self.is_chosen and numbers.any_match(values, dates.LIKE_A_CODE):
+                raise ValueError
+            return dates.to_moment(values, self.convention, self.century_start, self.target)
         return numbers.to_number(numbers.plain(values, self.convention, keep_codes=not self.is_chosen), self.target)
+
+
+TEXT = TextAs(pa.string())
 
 
 def present(text: pa.Array) -> pa.Array:

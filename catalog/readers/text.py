@@ -26,9 +26,8 @@ def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
             while line := file.readline(MAX_ROW_CHARACTERS + 1):
                 count += 1
                 if "\0" in line:
-                    raise Question(
-                        f"The file is not {name} text: line {count} holds a zero byte.", "encoding", ENCODINGS
-                    )
+                    message = f"The file is not {name} text: line {count} holds a zero byte."
+                    raise Question(message, "encoding", ENCODINGS)
                 # Older programs end a file with Ctrl-Z.
                 yield "" if line == "\x1a" else line.removeprefix("\ufeff")
     except LookupError:

@@ -29,9 +29,12 @@ class Folder:
         """Uploads a pyarrow table, or a dict of columns, with `branch` or `append`. Returns the dataset's id."""
         file = io.BytesIO()
         pq.write_table(pa.table(table), file)
-        upload = self.api.post("/uploads", {"name": "table.parquet", "size": file.tell()})
-        for offset in range(0, file.tell(), upload["chunk_bytes"]):
-            chunk = file.getvalue()[offset : offset + upload["chunk_bytes"]]
+        return self.upload(name, "table.parquet", file.getvalue(), **options)
+
+    def upload(self, name, file_name, content, **options):
+        upload = self.api.post("/uploads", {"name": file_name, "size": len(content)})
+        for offset in range(0, len(content), upload["chunk_bytes"]):
+            chunk = content[offset : offset + upload["chunk_bytes"]]
             self.api.http.put(f"/uploads/{upload['id']}/content?offset={offset}", content=chunk).raise_for_status()
         known = self._children().get(name)
         target = {"dataset_id": known} if known else {"folder_id": self.id, "name": name}

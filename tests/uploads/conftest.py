@@ -14,22 +14,27 @@ from catalog.tables.source import columns_of
 class Read:
     table: pa.Table
     types: list
-    notes: list
+    notes: dict
 
     @property
     def columns(self):
         return self.table.to_pydict()
+
+    @property
+    def offers(self):
+        return [options for offers in self.notes.values() for options in offers.values()]
 
 
 @pytest.fixture
 def read(tmp_path):
     """read(content, name, **options): the table that an upload would store."""
 
-    def read_(content, name="data.csv", limit=2**30, existing=None, **options):
+    def read_(content, name="data.csv", limit=2**30, existing=None, append=True, **options):
         file = tmp_path / name
         file.write_bytes(content.encode() if isinstance(content, str) else content)
         options = ReadOptions(**options)
-        made = convert(read_cells(file, name, options, tmp_path, limit), options, tmp_path / "out", existing)
-        return Read(pq.read_table(made.path), [column["type"] for column in columns_of(made.path)], made.notes)
+        out = tmp_path / "out"
+        notes = convert(read_cells(file, name, options, tmp_path, limit), options, out, existing, append)
+        return Read(pq.read_table(out), [column["type"] for column in columns_of(out)], notes)
 
     return read_

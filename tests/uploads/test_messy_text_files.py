@@ -33,6 +33,8 @@ SAVED_AS = {
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,\n"),
     "title": "Sales, by zip\n\n" + CLEAN,
     "padded title": "Sales,,,\nExported:,2024-03-01,,\n" + CLEAN,
+    "labels": "Konto,DE123,,\nZeitraum,Mai,,\n\n" + CLEAN,
+    "two-digit years": CLEAN.replace("2024-01-15", "15.01.24").replace("2024-02-03", "03.02.24"),
     "footer": CLEAN + "\nSource: the ledger\n",
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "repeated header": CLEAN.replace("90210", "zip,country,amount,day\n90210"),
@@ -134,6 +136,10 @@ def test_a_type_is_judged_on_the_whole_column(read, monkeypatch):
         (column("é").encode("utf-16"), "not UTF-8", {"encoding": "utf-16"}, ["é"]),
         ("x,n\na,1\nb,2\nTotal,3\n", "Line 4, 'Total, 3'", {"footer_rows": 1}, ["a", "b"]),
         ("Who,,Sums,\nx,y,n,m\na,b,1,2\n", "lines 1 and 2", {"header_line": 2}, ["a"]),
+        ("Konto;DE1;;\nZeit;Mai;;\nx;b;c;d\na;1;2;3\n", "lines 1 and 3", {"header_line": 3}, ["a"]),
+        ("Konto;DE1;;\nZeit;Mai;;\n\nx;b;c;d\na;e;f;g\n", "lines 1 and 4", {"header_line": 4}, ["a"]),
+        ("Konto;DE1\nZeit;Mai\n\nx;n\na;1\nb;2\n", "lines 1 and 4", {"header_line": 4}, ["a", "b"]),
+        ('id,x\n1,"24\\" monitor"', "text after a closing quote", {"quote": "backslash"}, ['24" monitor']),
         ("x,\na,1\nb,2\n", "line 2, 'a, 1'", {"header_line": 1}, ["a", "b"]),
         ("x,n\n\na,b\nc,5\n", "lines 1 and 3", {"header_line": 1}, ["a", "c"]),
         ("x\nAnn\nAcme, Inc.\nBo\nCy\n", "commas below 'x'", {"delimiter": "tab"}, ["Ann", "Acme, Inc.", "Bo", "Cy"]),
@@ -220,6 +226,11 @@ def test_a_title_above_a_mostly_empty_column_is_still_a_title(read):
     assert read("People\nname,note\nAnn,\nBo,\n").columns == {"name": ["Ann", "Bo"], "note": [None, None]}
 
 
+def test_backslashes_escape_only_inside_quotes(read):
+    text = 'x,n\nC:\\dir\\,1\n"a,\\\\b\\\\",2\n"\\"",3\n"a\\"\n\\",""b",4\n'
+    assert read(text, quote="backslash").columns["x"] == ["C:\\dir\\", "a,\\b\\", '"', 'a"\n","b']
+
+
 def test_small_shapes(read):
     assert read("a,b\n\nx,NA\ny,1\n").columns == {"a": ["x", "y"], "b": [None, 1]}
     assert read("# of items\n1\n2\n").columns == {"# of items": [1, 2]}
@@ -232,7 +243,7 @@ def test_small_shapes(read):
 
 
 def test_all_that_is_skipped_or_filled_is_reported(read):
-    assert read("Report\na,b,c\n1,2,3\n\n4,5\n6,7,8\nsix,9,9\n\nSource: us\n").notes == [
+    assert list(read("Report\na,b,c\n1,2,3\n\n4,5\n6,7,8\nsix,9,9\n\nSource: us\n").notes) == [
         "Skipped line 1, above the header: 'Report'.",
         "Skipped line 9, below the table: 'Source: us'.",
         "Skipped blank rows: 2, first at line 4.",

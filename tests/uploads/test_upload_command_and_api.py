@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shlex
 from importlib.metadata import distribution
 
 import pandas as pd
@@ -61,6 +62,36 @@ def test_an_append_is_matched_by_name_and_read_with_the_datasets_types(upload):
         upload("zip,n\n1,2\n", "--append", "--branch", "dev")
     assert stored(upload("a\n1\n", "--type", "a=string")) == {"a": ["1"]}
     assert Transaction.objects.count() == 3
+
+
+def test_a_replacement_keeps_the_types_that_fit_and_names_those_that_change(upload):
+    upload("zip,v,n\n12345,1,1\n", "--type", "zip=string", "--type", "v=double")
+    made = upload("zip,v,n\n54321,2,1.234\n")
+    assert [column["type"] for column in made.columns] == ["string", "double", "double"]
+    assert stored(made) == {"zip": ["54321"], "v": [2.0], "n": [1.234]}
+    assert "Column 'n' changes from bigint to double." in made.note
+    made = upload("zip,v,n\n1,007,1\n", "--type", "zip=int")
+    assert stored(made) == {"zip": [1], "v": ["007"], "n": [1.0]}
+    assert "Column 'v' changes from double to string." in made.note
+
+
+def test_an_append_asks_before_it_makes_two_spellings_one_number(upload):
+    upload("v\n2.5\n")
+    for text in ("v\n1.5\n1.50\n", "v\n$1.5\n"):
+        with pytest.raises(CommandError, match="--type v=double"):
+            upload(text, "--append")
+    with pytest.raises(CommandError, match="no others can be chosen"):
+        upload("v\n1.5\n", "--append", "--type", "v=string")
+    assert stored(upload("v\n1.5\n1.50\n", "--append", "--type", "v=double")) == {"v": [2.5, 1.5, 1.5]}
+
+
+def test_the_command_prints_the_options_that_a_note_offers(ann, upload, tmp_path):
+    text, output = "unit price\n1\nask us\n3\n", io.StringIO()
+    (tmp_path / "b.csv").write_text(text)
+    call_command("upload", tmp_path / "b.csv", "/P/data/t", "--user", "ann", stdout=output)
+    _, note, offer = output.getvalue().splitlines()
+    assert note == "Column 'unit price' is text, because line 3 has 'ask us'."
+    assert stored(upload(text, *shlex.split(offer.partition("  (")[0]))) == {"unit price": [1, None, 3]}
 
 
 def test_a_refusal_names_the_option_and_changes_nothing(upload, settings):

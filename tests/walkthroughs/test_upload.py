@@ -109,6 +109,46 @@ def test_dropped_files_go_in_turn_and_a_taken_name_asks(server, open_page):
     assert server.api().http.get(f"/transactions/{raw['transaction_id']}/files/0").content == b"weights"
 
 
+def test_notes_offer_types_and_a_replacement_keeps_them(server, open_page):
+    page, dialog = open_dialog(open_page, server, "Offered types")
+    text = "zip,price,weight,born,stock\n,,kg,,\n12345,$5,2,5/13/50,3\n54321,$6.50,3,6/1/05,none\n"
+    dialog.get_by_text("Drop files here").evaluate(DROP, [["items.csv", text]])
+    dialog.get_by_role("button", name="Years 1900 to 1999").click()
+    expect(dialog).to_contain_text("Column 'weight' is text, because line 2 has 'kg'.")
+    dialog.get_by_role("button", name="Skip the row under the header").click()
+    dialog.get_by_role("button", name="Read as double: '$5' becomes 5.0").click()
+    dialog.get_by_role("button", name="Read as bigint, with 'none' as null").click()
+    expect(dialog).to_contain_text("Read as null in column 'stock': 'none'.")
+    dialog.get_by_label("Type of zip").select_option("string")
+    made = save(page, "Create dataset")
+    assert download(server, made) == {
+        "zip": ["12345", "54321"],
+        "price": [5, 6.5],
+        "weight": [2, 3],
+        "born": [date(1950, 5, 13), date(1905, 6, 1)],
+        "stock": [3, None],
+    }
+
+    def upload_again(text):
+        page.goto(f"/datasets/{made['dataset_id']}")
+        page.get_by_role("button", name="Upload", exact=True).click()
+        dialog.get_by_text("Drop files here").evaluate(DROP, [["items.csv", text]])
+
+    upload_again("zip,price,weight\n11111,7,2.5\n")
+    expect(dialog).to_contain_text("Column 'zip' stays string, as in the dataset.")
+    expect(dialog).to_contain_text("Column 'weight' changes from bigint to double.")
+    save(page, "Replace")
+
+    upload_again("zip,price,weight\n22222,1.5,1\n33333,1.50,1\n")
+    dialog.get_by_text("Append to its data").click()
+    dialog.get_by_role("button", name="Convert it all the same").click()
+    assert download(server, save(page, "Append")) == {
+        "zip": ["11111", "22222", "33333"],
+        "price": [7, 1.5, 1.5],
+        "weight": [2.5, 1, 1],
+    }
+
+
 def test_a_file_dropped_on_a_workbook_is_imported(server, open_page):
     screen = Screen(open_page(server, Folder(server).workbook().url))
     screen.canvas.evaluate(DROP, [["zips.csv", "zip,n\n007,1\n"]])

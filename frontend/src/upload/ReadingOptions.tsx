@@ -2,31 +2,35 @@ import { Button, HTMLSelect, InputGroup, Tag } from "@blueprintjs/core";
 import { useState } from "react";
 import type { Options, Upload } from "./useUpload";
 
-type Option = Exclude<keyof Options, "types">;
+type Option = Exclude<keyof Options, "types" | "nulls">;
 
 const LABELS: Record<Option, string> = {
   member: "File",
   sheet: "Sheet",
+  records: "Rows",
   encoding: "Encoding",
   delimiter: "Separator",
   quote: "Quotes",
   header_line: "Header line",
+  header_rows: "Header rows",
   footer_rows: "Footer rows",
   decimal: "Decimal mark",
   date_order: "Date order",
+  century_start: "Two-digit years from",
   nanoseconds: "Nanoseconds",
 };
 const CHOICES: Partial<Record<Option, string[]>> = {
   delimiter: ["comma", "semicolon", "tab", "pipe", "space"],
+  quote: ["double", "backslash", "none"],
   decimal: ["point", "comma"],
-  date_order: ["dmy", "mdy"],
+  date_order: ["dmy", "mdy", "ymd"],
 };
 
 function optionsFor({ name }: File): Option[] {
   if (/\.(parquet|pq)$/i.test(name)) return [];
-  if (/\.(jsonl?|ndjson)(\.gz)?$/i.test(name)) return ["encoding"];
-  const shared: Option[] = ["header_line", "footer_rows", "decimal", "date_order"];
-  return /\.xls[xm]?$/i.test(name) ? shared : ["encoding", "delimiter", ...shared];
+  if (/\.(jsonl?|ndjson)(\.gz)?$/i.test(name)) return ["encoding", "records"];
+  const shared: Option[] = ["header_line", "header_rows", "footer_rows", "decimal", "date_order", "century_start"];
+  return /\.xls[xm]?$/i.test(name) ? shared : ["encoding", "delimiter", "quote", ...shared];
 }
 
 /** The answers given so far, each of which can be taken back, and fields to overrule what was detected. */

@@ -20,7 +20,22 @@ export function SampleTable({ table, upload }: { table: Schemas["UploadSample"];
       {table.notes.length > 0 && (
         <ul className="upload-notes" aria-label="Notes on the file">
           {table.notes.map((note) => (
-            <li key={note}>{note}</li>
+            <li key={note}>
+              {note}
+              {table.offers
+                .filter((offer) => offer.note === note)
+                .map(({ label, options }) => (
+                  <Button
+                    key={label}
+                    size="small"
+                    variant="minimal"
+                    intent="primary"
+                    text={label}
+                    disabled={upload.isReading}
+                    onClick={() => upload.accept(options)}
+                  />
+                ))}
+            </li>
           ))}
         </ul>
       )}
@@ -42,7 +57,7 @@ export function SampleTable({ table, upload }: { table: Schemas["UploadSample"];
                     value={chosen.get(name) ?? ""}
                     options={
                       chosen.has(name)
-                        ? [{ value: "", label: "auto" }, ...TYPES]
+                        ? [{ value: "", label: "auto" }, ...new Set([...TYPES, chosen.get(name)!])]
                         : [{ value: "", label: type }, ...TYPES.filter((other) => other !== type)]
                     }
                     onChange={(event) => upload.setType(name, event.target.value)}

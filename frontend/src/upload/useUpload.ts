@@ -15,6 +15,12 @@ export interface Destination {
   branch?: string;
 }
 
+// These say how values are spelled, and change no column's name.
+const OF_VALUES = ["decimal", "date_order", "century_start", "nanoseconds"];
+
+const without = <T>(byColumn: Record<string, T> | undefined, column: string) =>
+  Object.fromEntries(Object.entries(byColumn ?? {}).filter(([other]) => other !== column));
+
 export const datasetNameFor = (file: File) =>
   file.name
     .replace(/\.(gz|zip)$/i, "")
@@ -52,7 +58,7 @@ export function useUpload(file: File, destination: Destination, firstMode: Mode,
   const append = mode === "append";
   const params = { path: { upload_id: transfer.id ?? "" } };
   const reading = {
-    options: append ? { ...options, types: {} } : options,
+    options,
     dataset_id: mode && existing?.id,
     branch: destination.branch,
     append,
@@ -86,6 +92,12 @@ export function useUpload(file: File, destination: Destination, firstMode: Mode,
     },
   });
 
+  /** Lays options over those given. What is said of one column leaves the others as they are. */
+  function accept({ types, nulls, ...others }: Options) {
+    const merged = { types: { ...options.types, ...types }, nulls: { ...options.nulls, ...nulls } };
+    setOptions({ ...options, ...others, ...merged });
+  }
+
   const isRead = raw || (!!preview.data?.table && !preview.isFetching);
   const isUndecided = !!clash && !mode;
   return {
@@ -110,6 +122,8 @@ export function useUpload(file: File, destination: Destination, firstMode: Mode,
     },
     setMode(value: Mode) {
       commit.reset();
+      // An append takes the dataset's types.
+      if (value === "append") setOptions({ ...options, types: {} });
       setMode(value);
     },
     rename(value: string) {
@@ -118,14 +132,21 @@ export function useUpload(file: File, destination: Destination, firstMode: Mode,
       setClash(undefined);
       setMode(undefined);
     },
-    /** Types go by column name, and any other option may change the columns. */
+    accept,
+    /** Types and nulls go by column name, so they are dropped when the columns may change. */
     setOption(option: string, value: string) {
+      if (option === "type") {
+        const at = value.lastIndexOf("=");
+        return accept({ types: { [value.slice(0, at)]: value.slice(at + 1) } });
+      }
+      const answer = { [option]: value || undefined };
+      if (OF_VALUES.includes(option)) return accept(answer);
       setLastTable(undefined);
-      setOptions({ ...options, types: {}, [option]: value || undefined });
+      setOptions({ ...options, types: {}, nulls: {}, ...answer });
     },
     setType(column: string, type: string) {
-      const others = Object.entries(options.types ?? {}).filter(([other]) => other !== column);
-      setOptions({ ...options, types: Object.fromEntries(type ? [...others, [column, type]] : others) });
+      if (type) accept({ types: { [column]: type } });
+      else setOptions({ ...options, types: without(options.types, column), nulls: without(options.nulls, column) });
     },
   };
 }
