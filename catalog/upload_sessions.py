@@ -158,9 +158,9 @@ def _locked(user: User, upload_id: UUID) -> Iterator[_Upload]:
 
 def _converted(upload: _Upload, options: ReadOptions, head: Transaction | None, append: bool) -> tuple[Path, Notes]:
     upload.require_whole()
-    output, key = upload.folder / "table.parquet", (options, head and head.columns, append)
+    output, key = upload.folder / "table.parquet", (options, head and head.pk, append)
     if (notes := upload.recall("table", key)) is None:
-        notes = convert(_cells(upload, options), options, output, uploads.schema_of(head), append)
+        notes = convert(_cells(upload, options), options, output, uploads.schema_of(head, append), append)
         upload.remember("table", key, notes)
     return output, notes
 

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -62,7 +63,7 @@ def upload_file(
                 copy = shutil.copyfile(file, folder / file.name)
                 return publish(user, destination, head, copy, file.name, table=False, notes=[])
             table = folder / "table.parquet"
-            on_notes(notes := convert(cells, options, table, schema_of(head), append))
+            on_notes(notes := convert(cells, options, table, schema_of(head, append), append))
             return publish(user, destination, head, table, file.name, table=True, notes=[*notes])
     except OSError as error:
         raise Refused(f"{file.name} can't be uploaded: {error.strerror or error}.") from None
@@ -124,8 +125,19 @@ def new_dataset(user: User, folder_id: UUID, name: str, branch: str) -> Destinat
     return Destination(create, branch, append=False)
 
 
-def schema_of(head: Transaction | None) -> pa.Schema | None:
-    return ParquetSource(head.paths()[:1]).schema if head and head.columns else None
+def schema_of(head: Transaction | None, append: bool) -> pa.Schema | None:
+    """The types that new rows must have or, in a replacement, should keep."""
+    if not (head and head.columns):
+        return None
+    if append:
+        return ParquetSource(head.paths()[:1]).schema
+    source = ParquetSource(head.paths())
+    # A column with no values is text only for want of any. The first batch rules out most.
+    empty = {at for at, kind in enumerate(source.schema.types) if kind == pa.string()}
+    for batches in (1, None):
+        for _, arrays in islice(source.scan(columns := sorted(empty)), batches if empty else 0):
+            empty -= {at for at, array in zip(columns, arrays, strict=True) if array.null_count < len(array)}
+    return pa.schema(field for at, field in enumerate(source.schema) if at not in empty)
 
 
 def list_offers(notes: Notes) -> list[dict[str, Any]]:

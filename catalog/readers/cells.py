@@ -29,7 +29,7 @@ class Column:
     # The format itself gives the type: that of the stored cells, or of what `decode` makes of them.
     is_typed: bool = False
     decode: Reading | None = None
-    # The format says that this is text, so it can only turn out to be dates.
+    # The format says that this is text, or of mixed kinds, so it can only turn out to be dates.
     is_text: bool = False
     # The format says that these are numbers, and so they have a decimal point.
     is_number: bool = False

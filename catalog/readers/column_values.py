@@ -13,7 +13,7 @@ from catalog.errors import Refused
 from catalog.readers import numbers
 from catalog.readers.cells import Cells, Column, Reading
 from catalog.readers.options import Question, ReadOptions, quoted
-from catalog.readers.readings import ANY_DECIMAL, TEXT, TextAs, present, type_label
+from catalog.readers.readings import ANY_DECIMAL, TEXT, TYPES, TextAs, present, type_label
 from catalog.tables.query import MEMORY_MB, feeding
 from catalog.tables.types import INSTANT, is_number
 
@@ -159,7 +159,8 @@ class ColumnValues:
         return ["ymd"] if getattr(self.options, option) == "ymd" else usual
 
     def candidates(self, target: pa.DataType, is_chosen: bool) -> list[TextAs]:
-        if any(pa.types.is_nested(kind) or kind == pa.binary() for kind in (self.stored, target)):
+        is_known = target in TYPES.values() or pa.types.is_decimal(target)
+        if not is_known or pa.types.is_nested(self.stored) or self.stored == pa.binary():
             return []
         conventions = [""] if target in (pa.bool_(), pa.string()) else self._conventions(option_for(target))
         usual = self.options.decimal or USUAL_MARKS.get(self.cells.delimiter or "", "point")

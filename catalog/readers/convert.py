@@ -27,8 +27,8 @@ def convert(cells: Cells, options: ReadOptions, output: Path, existing: pa.Schem
             raise Refused(f"Column {quoted(column.name)} is not text in the file, so none of it can be read as null.")
         if column.nulls:
             notes[f"Read as null in column {quoted(column.name)}: {', '.join(map(quoted, column.nulls))}."] = {}
-    types = {field.name.casefold(): field.type for field in existing or ()}
-    former = {column.name: types[key] for column in cells.columns if (key := column.name.casefold()) in types}
+    fields = {field.name.casefold(): field for field in existing or ()}
+    former = {each.name: fields.pop(key).type for each in cells.columns if (key := each.name.casefold()) in fields}
     targets = {name: parse_type(type_name) for name, type_name in options.types.items()}
     if append and former and not targets.items() <= former.items():
         raise Refused("An append takes the dataset's types, so no others can be chosen.")
@@ -39,6 +39,8 @@ def convert(cells: Cells, options: ReadOptions, output: Path, existing: pa.Schem
         if (old := former.get(column.name, kind)) != kind:
             values = ColumnValues(cells, column, options)
             notes[f"{values.name} changes from {type_label(old)} to {type_label(kind)}."] = offer(values, old)
+    if gone := [field.name for field in fields.values()]:
+        notes[f"The file lacks these columns of the dataset: {', '.join(map(quoted, gone))}."] = {}
     noted = {each.name: each.spark_type for each, read in plan if each.spark_type and read == each.own_values}
     schema = with_spark_note(schema, noted)
     with pq.ParquetWriter(output, schema) as writer:

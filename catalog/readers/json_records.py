@@ -26,9 +26,10 @@ def read_json(file: Path, is_lines: bool, options: ReadOptions, scratch: Path, s
 
     def records() -> Iterator[tuple[int, dict[str, Any]]]:
         for line, value in wrapped or read_values(file, options.encoding, is_lines=is_lines):
-            if isinstance(value, list):
+            if isinstance(value, list) and not all(isinstance(item, dict) for item in value):
                 value = {f"column_{position}": item for position, item in enumerate(value, 1)}
-            yield line, value if isinstance(value, dict) else {"value": value}
+            for record in value if isinstance(value, list) else [value]:
+                yield line, record if isinstance(record, dict) else {"value": record}
 
     for _, record in records():
         for key, value in record.items():
@@ -120,9 +121,7 @@ class Shape:
     def column(self, name: str, position: int) -> Column:
         if pa.types.is_nested(self.settle()):
             return Column(name, position, is_typed=True, decode=self._read)
-        if self.kinds in ({Number}, {bool}, {str}):
-            return Column(name, position, is_text=self.kinds == {str}, is_number=self.kinds == {Number})
-        return Column(name, position, is_typed=True)
+        return Column(name, position, is_text=self.kinds not in ({Number}, {bool}), is_number=self.kinds == {Number})
 
     def settle(self) -> pa.DataType:
         """The type of what was seen so far."""

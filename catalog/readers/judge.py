@@ -1,5 +1,6 @@
 """Decides how each column is read, and tells the user what else it could be."""
 
+import re
 from dataclasses import replace
 from datetime import date
 from itertools import islice
@@ -12,15 +13,15 @@ from catalog.readers.cells import Cells, Reading
 from catalog.readers.column_values import CONVENTIONS, USUAL_MARKS, ColumnValues, option_for
 from catalog.readers.dates import SHORT_YEAR
 from catalog.readers.options import Notes, Offers, Question, ReadOptions, quoted
-from catalog.readers.readings import SHEET_ERRORS, TEXT, TYPES, TextAs, present, type_label
+from catalog.readers.readings import SHEET_ERRORS, TEXT, TextAs, present, type_label
 from catalog.tables.types import INSTANT
 
 MAX_STRAYS = 20
 # The types to try, if at least half of a column's first values have this look.
 LOOKS = {
     r"(?i)^(true|false)$": (pa.bool_(),),
-    r"\d[-/.]\d\d?[-/.]\d|\d[-/ ]\pL{3,9}[-/ ]\d|\pL \d\d?, \d": (pa.date32(), INSTANT),
-    r"^(\pL{1,3}[ $])?\PL*\pN\PL*([eE][-+]?\d+| \pL{1,4}|[円元])?$": (pa.int64(), pa.float64()),
+    r"(?i)\d[-/.]\d\d?[-/.]\d|\d[-/ ][a-z]{3,9}[-/ ]\d|[a-z] \d\d?, \d": (pa.date32(), INSTANT),
+    r"^([A-Z]{1,3}[ $])?[^\w:]*\d([^\w:]|\d)*([eE][-+]?\d+| [a-zA-Z]{1,4}|[円元])?$": (pa.int64(), pa.float64()),
 }
 Types = dict[str, pa.DataType]
 
@@ -81,7 +82,7 @@ def _review(values: ColumnValues, fit: TextAs, is_settled: bool, shown: set[str]
         notes[f"{values.name} is double, so {quoted(cell)} becomes {fit.show(cell)}."] = offer(values, pa.string())
     if pa.types.is_temporal(fit.target):
         notes |= _on_short_years(values, fit)
-    if fit.target != pa.string() and cells.mixes_numbers_and_text:
+    if fit.target != pa.string():
         found = (chunk.filter(pc.is_in(chunk, pa.array(SHEET_ERRORS))) for chunk in values)
         if errors := {error for chunk in found for error in chunk.to_pylist()}:
             notes[f"{values.name} has error cells, read as null: {', '.join(sorted(errors))}."] = {}
@@ -115,31 +116,30 @@ def _settle(values: ColumnValues, fits: list[TextAs], shown: set[str]) -> TextAs
 
 
 def offer(values: ColumnValues, target: pa.DataType) -> Offers:
-    if not (target in TYPES.values() or pa.types.is_decimal(target)) or not values.fitting(target, is_chosen=True):
-        return {}
-    return {f"Read as {type_label(target)}": {"types": {values.column.name: type_label(target)}}}
+    name, kind = values.column.name, type_label(target)
+    return {f"Read as {kind}": {"types": {name: kind}}} if values.fitting(target, is_chosen=True) else {}
 
 
 def _why_text(values: ColumnValues) -> Notes:
     """Names the cell or symbol that keeps a column from having another type."""
     name, chunks = values.column.name, values.cells.chunks(values.column)
-    top = next(filter(len, (present(chunk).drop_null()[:1000] for chunk in chunks)), None)
-    looks = (kinds for look, kinds in LOOKS.items() if pc.mean(pc.match_substring_regex(top, look)).as_py() >= 0.5)
-    if values.column.is_text or top is None or not (targets := next(looks, ())):
+    top = next(filter(None, (present(chunk).drop_null()[:100].to_pylist() for chunk in chunks)), list[str]())
+    looks = (kinds for look, kinds in LOOKS.items() if 2 * sum(bool(re.search(look, cell)) for cell in top) >= len(top))
+    if not top or not (targets := next(looks, ())):
         return {}
     readings = [reading for target in targets for reading in values.candidates(target, is_chosen=True)]
     found = {reading: [cell for _, cell in islice(values.misfits(reading), MAX_STRAYS + 1)] for reading in readings}
     best = min(found, key=lambda reading: len(found[reading]))
     strays = list(dict.fromkeys(cell.strip() for cell in found[best]))
-    cause = strays[0] if strays else next(values.misfits(replace(best, is_chosen=False)), (0, top[0].as_py()))[1]
+    cause = strays[0] if strays else next(values.misfits(replace(best, is_chosen=False)), (0, top[0]))[1]
     note, kind = f"{values.name} is text, because {values.cite(cause)}.", type_label(best.target)
-    if len(found[best]) > MAX_STRAYS or set(top.to_pylist()) <= set(strays):
+    if len(found[best]) > MAX_STRAYS or set(top) <= set(strays):
         return {note: {}} if any(map(str.isalpha, cause)) else {}
     if not strays:
         return {note: {f"Read as {kind}: {quoted(cause)} becomes {best.show(cause)}": {"types": {name: kind}}}}
     label = f"Read as {kind}, with {', '.join(map(quoted, strays))} as null"
     offers: Offers = {label: {"types": {name: kind}, "nulls": {name: [*values.column.nulls, *strays]}}}
-    if not values.column.is_typed and present(next(values.cells.chunks(values.column))[:1])[0].as_py() == cause:
+    if not values.column.is_text and present(next(values.cells.chunks(values.column))[:1])[0].as_py() == cause:
         offers["Skip the row under the header"] = {"header_rows": (values.options.header_rows or 1) + 1}
     return {note: offers}
 

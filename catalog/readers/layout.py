@@ -73,7 +73,7 @@ class _Layout:
                     self.skipped.append(f"Skipped {self.unit} {line}, above the header: {_shown(cells)}.")
             self.rows = chain(sample[at + 1 :], self.rows)
             more = (row for row in self.rows if _filled(row[1]))
-            for line, cells in islice(more, max(self.options.header_rows or 1, 1) - 1):
+            for _, (line, cells) in zip(range(1, self.options.header_rows or 1), more, strict=False):
                 self.skipped.append(f"Skipped {self.unit} {line}, under the header: {_shown(cells)}.")
             header = sample[at][1]
         check_width(len(header))

@@ -212,8 +212,9 @@ RECORDS = [
         ("a.json", json.dumps(RECORDS, indent=2)),
         ("a.json", json.dumps({"data": RECORDS})),
         ("a.jsonl", "\r\n\r\n".join(map(json.dumps, RECORDS))),
+        ("a.jsonl", json.dumps(RECORDS)),
     ],
-    ids=["array", "wrapped", "lines"],
+    ids=["array", "wrapped", "lines", "array on a line"],
 )
 def test_json_keeps_structure_and_digits(read, name, text):
     assert read(text, name).columns == {

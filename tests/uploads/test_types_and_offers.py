@@ -97,6 +97,17 @@ def test_a_column_that_stays_text_says_why_and_offers_the_type(read, texts, caus
     assert read(column(*texts), **result.offers[0]).columns["x"] == values
 
 
+def test_a_word_among_json_numbers_is_named(read):
+    text = json.dumps([{"x": 1.5}, {"x": "unknown"}, {"x": 2}])
+    result = read(text, "a.json")
+    assert list(result.notes) == ["Column 'x' is text, because line 1 has 'unknown'."]
+    assert read(text, "a.json", **result.offers[0]).columns == {"x": [1.5, None, 2]}
+
+
+def test_errors_saved_from_a_sheet_are_reported(read):
+    assert list(read(column("1", "#DIV/0!")).notes) == ["Column 'x' has error cells, read as null: #DIV/0!."]
+
+
 def test_percentages_keep_their_digits_as_decimals(read):
     assert read(column("12.25%", "3%"), types={"x": "decimal"}).columns["x"] == [Decimal("0.1225"), Decimal("0.03")]
 

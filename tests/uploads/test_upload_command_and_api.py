@@ -75,6 +75,11 @@ def test_a_replacement_keeps_the_types_that_fit_and_names_those_that_change(uplo
     assert "Column 'v' changes from double to string." in made.note
 
 
+def test_a_column_that_had_no_values_takes_the_type_of_its_first(upload):
+    upload("a,b\n,x\n")
+    assert stored(upload("a,b\n1,2\n")) == {"a": [1], "b": ["2"]}
+
+
 def test_an_append_asks_before_it_makes_two_spellings_one_number(upload):
     upload("v\n2.5\n")
     for text in ("v\n1.5\n1.50\n", "v\n$1.5\n"):

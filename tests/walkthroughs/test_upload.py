@@ -137,6 +137,7 @@ def test_notes_offer_types_and_a_replacement_keeps_them(server, open_page):
     upload_again("zip,price,weight\n11111,7,2.5\n")
     expect(dialog).to_contain_text("Column 'zip' stays string, as in the dataset.")
     expect(dialog).to_contain_text("Column 'weight' changes from bigint to double.")
+    expect(dialog).to_contain_text("The file lacks these columns of the dataset: 'born', 'stock'.")
     save(page, "Replace")
 
     upload_again("zip,price,weight\n22222,1.5,1\n33333,1.50,1\n")
