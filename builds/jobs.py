@@ -11,7 +11,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from builds import queue
 from builds.models import Build, Job
-from catalog import permissions
+from builds.versions import Versions
+from catalog import datasets, permissions
 from catalog.errors import Expired, Forbidden, NotFound
 from catalog.models import MASTER, DatasetBranch
 from catalog.permissions import Role
@@ -48,13 +49,20 @@ def find(user: User, job_id: UUID) -> Job:
     return job
 
 
+def versions_behind(user: User, transaction_id: UUID) -> Versions | None:
+    """For whoever can view the data, though its job may have run on a branch that they can't see."""
+    job_id = datasets.open_transaction(user, transaction_id).job_id
+    job = Job.objects.filter(pk=job_id).first() if job_id else None
+    return job.read_versions() if job else None
+
+
 def with_readable_results(user: User, jobs: Iterable[Job]) -> set[UUID]:
     """A preview, log, plot or error can show the job's code and inputs, so it needs the right to view them all."""
     inputs = {job.pk: {str(job.source_id), *(ref["dataset"] for ref in job.inputs if ref["dataset"])} for job in jobs}
     wanted = set().union(*inputs.values())
     allowed = permissions.allowed(user, with_trash=True).filter(pk__in=wanted).values_list("pk", flat=True)
     readable = wanted if user.is_superuser else set(map(str, allowed))
-    return {pk for pk, datasets in inputs.items() if datasets <= readable}
+    return {pk for pk, needed in inputs.items() if needed <= readable}
 
 
 def open_results(user: User, job_id: UUID) -> Job:

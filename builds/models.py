@@ -9,6 +9,7 @@ from builds.environments.models import Environment as Environment
 from builds.scheduling.models import Schedule as Schedule
 from builds.scheduling.models import ScheduleRun as ScheduleRun
 from builds.specs import InputRef, Logic, Spec
+from builds.versions import Packages, Versions
 from catalog.models import Ancestry, Dataset, Resource, Transaction
 from runtime.protocol import Outcome, Plan
 
@@ -144,8 +145,9 @@ class SparkModule(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.STARTING, db_index=True)
     # On a live module, this asks the engine to stop it.
     end_reason = models.TextField(blank=True)
-    # The PackageLock that it ran with.
+    # The Packages that it ran with. Release 0.1.0 recorded no Python, and packages that may since have been replaced.
     packages = models.JSONField(default=dict)
+    python_version = models.CharField(max_length=50, blank=True)
     startup_log = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     ready_at = models.DateTimeField(null=True)
@@ -161,6 +163,9 @@ class SparkModule(models.Model):
     @property
     def interactive(self) -> bool:
         return self.build_id is None
+
+    def read_versions(self) -> Versions | None:
+        return Versions.of(self.python_version, Packages.model_validate(self.packages)) if self.python_version else None
 
 
 class Job(SpecFields):
@@ -221,6 +226,11 @@ class Job(SpecFields):
 
     def read_outcome(self) -> Outcome:
         return OUTCOME.validate_python(self.outcome or {})
+
+    def read_versions(self) -> Versions | None:
+        """None if it has not run on a module, or they were not recorded."""
+        versions = self.module.read_versions() if self.module and self.started_at else None
+        return versions and versions.used_by(self.read_plan())
 
 
 class Heartbeat(models.Model):

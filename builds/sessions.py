@@ -43,7 +43,9 @@ def place(job: Job, user: User) -> tuple[ModuleKey, str]:
 
 
 def live_module(key: ModuleKey) -> SparkModule | None:
-    return SparkModule.objects.filter(state__in=SparkModule.LIVE, end_reason="", **asdict(key)).first()
+    """The newest, since one whose packages were upgraded may still be finishing its jobs."""
+    live = SparkModule.objects.filter(state__in=SparkModule.LIVE, end_reason="", **asdict(key))
+    return live.order_by("created_at").last()
 
 
 def history(user: User, source: Resource) -> QuerySet[SparkModule]:

@@ -107,7 +107,7 @@ class BuildCommand(UserCommand):
 
 
 def report(build: Build) -> Report:
-    listed = list(build.jobs.defer("plan", "logic", "provenance"))
+    listed = list(build.jobs.defer("logic", "provenance").prefetch_related("module"))
     readable = with_readable_results(build.user, listed) if build.user else set()
     jobs = [_describe(job, build, job.pk in readable) for job in listed]
     errors = [f"{job['name']}: {job['error']}" for job in jobs if job["status"] == Status.FAILED]
@@ -148,6 +148,7 @@ def _describe(job: Job, build: Build, readable: bool) -> dict[str, object]:
         "startedAt": _time(job.started_at),
         "finishedAt": _time(job.finished_at),
         "error": _error(job, readable),
+        "versions": (versions := job.read_versions()) and versions.model_dump(),
     }
 
 

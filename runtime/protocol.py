@@ -62,6 +62,10 @@ class Plan:
         return any(step.language == "sql" for step in self.steps)
 
     @property
+    def has_r(self) -> bool:
+        return any(step.language == "r" for step in self.steps)
+
+    @property
     def needs_python_slot(self) -> bool:
         return self.console is None and any(step.language == "python" for step in self.steps)
 

@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeInt
 from builds import jobs, sessions
 from builds.api.schemas import JobDetail, in_detail
 from builds.models import UNFINISHED
+from builds.versions import Versions
 from catalog.api.base import Request
 from catalog.api.tables import add_table_routes
 
@@ -28,6 +29,11 @@ class LogOut(Schema):
 
 class JobIds(Schema):
     ids: Annotated[list[UUID], Field(min_length=1, max_length=5000)]
+
+
+class TransactionVersions(Schema):
+    # Null for an upload, a writeback, and what release 0.1.0 made.
+    versions: Versions | None
 
 
 class StartupLog(Schema):
@@ -58,6 +64,11 @@ def get_plot(request: Request, id: UUID, index: int) -> HttpResponse:
     # An SVG can hold scripts, which must not run as this site if it is opened by itself.
     headers = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
     return HttpResponse(path.read_bytes(), PLOT_TYPES[plot.format], headers=headers)
+
+
+@router.get("/transactions/{id}/versions", response=TransactionVersions)
+def get_transaction_versions(request: Request, id: UUID) -> TransactionVersions:
+    return TransactionVersions(versions=jobs.versions_behind(request.auth, id))
 
 
 @router.get("/modules/{id}/log", response=StartupLog)

@@ -11,6 +11,7 @@ from builds import jobs
 from builds.environments import missing
 from builds.environments.choices import NamedPackage
 from builds.models import Job
+from builds.versions import Versions
 from catalog import permissions
 from catalog.permissions import Role
 from runtime.protocol import Failure, Outcome
@@ -77,6 +78,8 @@ class JobDetail(JobOut):
     environment: str
     module_note: str
     steps: list[StepOut]
+    # Null until it runs, for a writeback, and for a job of release 0.1.0.
+    versions: Versions | None
 
 
 class ModuleOut(Schema):
@@ -118,6 +121,7 @@ def in_detail(user: User, job: Job) -> JobDetail:
         environment=job.environment,
         module_note=job.module_note,
         steps=[StepOut.from_orm(step) for step in steps],
+        versions=job.read_versions(),
     )
 
 

@@ -74,7 +74,7 @@ async def _run_in_server(order: Order, executor: executors.Executor) -> None:
 
 
 async def _run_on_a_module(order: Order, pool: Pool) -> bool:
-    """False if the module went away while the job was in line, so that it needs another."""
+    """False if the module went away or was outdated while the job was in line, so that it needs another."""
     job, kinds = order.job, needs(order.plan)
 
     async def wait(reason: Waiting, hosted: Hosted | None = None) -> None:
@@ -91,7 +91,8 @@ async def _run_on_a_module(order: Order, pool: Pool) -> bool:
             if hosted.failed:
                 raise ModuleDied(hosted.end_reason)
         async with hosted.slots.hold(job.turn, kinds, lambda: wait(Waiting.SLOT, hosted)):
-            if hosted.end_reason is not None:
+            await hosted.check_versions(order.plan)
+            if hosted.end_reason is not None or hosted.is_outdated:
                 return False
             # Recorded while the slot is held, so that the times of jobs never show more of them than there are slots.
             async with _recording_failure(job):
@@ -105,6 +106,9 @@ async def _run(order: Order, hosted: Hosted) -> None:
     await asyncio.to_thread(_make_folder, job)
     try:
         outcome = await _outcome(order, hosted)
+        if replaced := await hosted.check_versions(order.plan):
+            names = ", ".join(replaced[:5]) + ", …" * (len(replaced) > 5)
+            raise Refused(f"{names} changed on the server during the job, which may have mixed versions. Run it again.")
         if outcome.failure:
             await db(records.end, job, Status.FAILED, outcome)
         else:

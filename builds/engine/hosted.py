@@ -14,12 +14,16 @@ from django.utils import timezone
 
 from builds.engine.database import db
 from builds.engine.slots import Slots
-from builds.environments import installs, registry
+from builds.environments import registry
 from builds.environments.installation import Installation
 from builds.models import SparkModule
 from builds.modules import Module, ModuleDied, end_leftovers
 from builds.sessions import ModuleKey
+from builds.versions import Versions
 from catalog import events
+from runtime.protocol import Plan
+
+UPGRADED = "Its packages were changed on the server, so a new module took its place."
 
 logger = logging.getLogger(__name__)
 
@@ -42,6 +46,10 @@ class Hosted:
         self.settled = asyncio.Event()
         self.end_reason: str | None = None
         self.failed = False
+        # It takes no more jobs, and ends with the last of those that it has.
+        self.is_outdated = False
+        self._installation: Installation | None = None
+        self._versions: Versions | None = None
         self._module: Module | None = None
         self._is_claim_recorded = False
         self._calm = calm
@@ -70,6 +78,17 @@ class Hosted:
             self.takes_jobs.set()
             self.settled.set()
 
+    async def check_versions(self, plan: Plan) -> list[str]:
+        """Names what the plan uses and has been replaced on disk since the module started.
+
+        Any change outdates the module. It would mix old imports with new ones, and reuse what the old ones made.
+        """
+        if self._installation is None or self._versions is None:
+            return []
+        present = await asyncio.to_thread(self._installation.versions)
+        self.is_outdated |= present != self._versions
+        return self._versions.used_by(plan).replaced_in(present)
+
     async def record(self, **fields: Any) -> None:
         """Writes the fields, and its claim if it has one."""
         if fields or not self._is_claim_recorded:
@@ -92,10 +111,9 @@ class Hosted:
 
     async def _serve(self) -> None:
         try:
-            environment = await db(registry.find, self.environment)
-            self._module = Module(modules_folder() / str(self.id), Installation(environment).module_config())
-            await self.record(packages=await db(installs.packages_of, environment))
-            await self.module.start()
+            self._installation = Installation(await db(registry.find, self.environment))
+            self._module = Module(modules_folder() / str(self.id), self._installation.module_config())
+            await asyncio.gather(self._record_versions(self._installation), self.module.start())
             self.takes_jobs.set()
             await self.module.spark_ready()
             await self.record(
@@ -109,6 +127,10 @@ class Hosted:
         except Exception as error:
             logger.exception("Module %s could not start", self.id)
             self.end(f"The Spark module could not start: {error}", failed=True)
+
+    async def _record_versions(self, installation: Installation) -> None:
+        self._versions = versions = await asyncio.to_thread(installation.versions)
+        await self.record(python_version=versions.python, packages=versions.packages.model_dump())
 
     async def _warm_up(self) -> None:
         with suppress(ModuleDied):

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from builds.engine.archiver import Archiver
 from builds.engine.database import db
-from builds.engine.hosted import Hosted
+from builds.engine.hosted import UPGRADED, Hosted
 from builds.environments.installs import Installs
 from builds.models import SparkModule
 from builds.sessions import ModuleKey
@@ -44,7 +44,7 @@ class Pool:
                 self._last_uses[environment] = last_use
 
     def find(self, key: ModuleKey) -> Hosted | None:
-        return next((hosted for hosted in self._live() if hosted.key == key), None)
+        return next((hosted for hosted in self._live() if hosted.key == key and not hosted.is_outdated), None)
 
     @asynccontextmanager
     async def lease(self, key: ModuleKey, on_wait: Callable[[], Awaitable[None]]) -> AsyncIterator[Hosted]:
@@ -60,6 +60,8 @@ class Pool:
             yield hosted
         finally:
             hosted.jobs -= 1
+            if hosted.is_outdated and not hosted.jobs:
+                hosted.end(UPGRADED)
             hosted.last_used = time.monotonic()
             self._announce_change()
 

@@ -8,6 +8,7 @@ from builds import sessions
 from builds.environments import provided, registry
 from builds.environments.choices import FAST, FAST_DEFINITION, EnvironmentDefinition, PackageLock
 from builds.environments.models import Environment, Profile
+from builds.versions import Packages
 from catalog.api.base import Request
 
 router = Router(tags=["environments"])
@@ -38,7 +39,7 @@ class EnvironmentOut(Schema):
 
 class SessionEnvironment(Schema):
     requested: EnvironmentDefinition
-    resolved: PackageLock
+    resolved: Packages
 
 
 def describe(environment: Environment) -> EnvironmentOut:

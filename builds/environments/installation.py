@@ -16,11 +16,12 @@ import uv
 from django.conf import settings
 from pydantic import BaseModel, ValidationError
 
-from builds.environments import provided, sources
+from builds.environments import on_disk, provided, sources
 from builds.environments.choices import PackageLock
 from builds.environments.models import Environment
 from builds.modules import ModuleConfig, folders, leftovers, sandboxed
 from builds.specs import DEFAULT_ENVIRONMENT
+from builds.versions import Packages, Versions
 from catalog.errors import Refused
 from runtime.installer import distributions
 
@@ -77,6 +78,16 @@ class Installation:
             return config
         spark_settings = settings.SPARK_SETTINGS | config.spark_settings
         return replace(config, spark_master=settings.SPARK_MASTER, spark_settings=spark_settings)
+
+    def versions(self) -> Versions:
+        """What a module that started now would run."""
+        own = [] if self._is_default else [self._packages]
+        sites = [str(site) for folder in own for site in (folder / folders.VENV).glob("lib/*/site-packages")]
+        python = dict(on_disk.python_packages([*sites, *distributions.server_folders()]))
+        if self._definition.backend == "sail":
+            python.pop("pyspark", None)
+        r = on_disk.r_packages([str(folder / folders.R_LIBRARY) for folder in own])
+        return Versions.of(on_disk.python_version(), Packages(python=python, r=r))
 
     async def install(self, on_output: Callable[[], Awaitable[None]]) -> PackageLock:
         """Installs the lock, or resolves the definition if there is none yet."""

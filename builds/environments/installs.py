@@ -8,7 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from builds.engine.database import db
-from builds.environments import provided, registry
+from builds.environments import registry
 from builds.environments.choices import PackageLock
 from builds.environments.installation import Installation, InstallFailed
 from builds.environments.models import Environment
@@ -84,11 +84,6 @@ class Installs:
 
 def requested() -> list[str]:
     return list(Environment.objects.filter(state=State.INSTALLING).values_list("pk", flat=True))
-
-
-def packages_of(environment: Environment) -> dict[str, Any]:
-    """For a module's record, which must stay true when the server's own packages change."""
-    return provided.as_run(environment.read_lock() or PackageLock(), environment.read_definition().backend).model_dump()
 
 
 async def _is_installed(environment_id: str) -> bool:

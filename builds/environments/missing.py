@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from builds.environments import provided
+from builds.environments import on_disk, provided
 from builds.environments.choices import NamedPackage, PackageLanguage, PackageLock, package_name
 from builds.environments.models import Environment
 
@@ -67,6 +67,6 @@ def lacking(environment: Environment, language: PackageLanguage, imported: Itera
         names -= {*provided.python_modules(), *lock.modules}
         present = {*definition.python_packages, *lock.python, *provided.python_versions()}
     else:
-        present = {*definition.r_packages, *lock.r, *(provided.r_versions() if names else ())}
+        present = {*definition.r_packages, *lock.r, *(on_disk.r_packages() if names else ())}
     packages = {package for name in names if (package := package_for(language, name))}
     return sorted((package for package in packages if package.name not in present), key=lambda each: each.name.lower())

@@ -1,47 +1,31 @@
 """What the server has installed, which is the default environment and lies under every other."""
 
 import pkgutil
-import shutil
-import subprocess
 import sys
-from functools import cache
+from functools import lru_cache
 
+from builds.environments import on_disk
 from builds.environments.choices import PackageLock
 from builds.specs import digest
 from runtime.backend import BackendName
 from runtime.installer import distributions
 
-LIST_R_PACKAGES = 'p <- installed.packages(c(.Library.site, .Library)); writeLines(paste(p[, 1], p[, "Version"]))'
 
-
-@cache
 def python_versions() -> dict[str, str]:
-    return {name: each.version for name, each in distributions.installed_in(distributions.server_folders()).items()}
+    return on_disk.python_packages(distributions.server_folders())
 
 
-@cache
 def python_modules() -> frozenset[str]:
-    installed = pkgutil.iter_modules(distributions.server_folders())
-    return sys.stdlib_module_names | {module.name for module in installed}
+    return _python_modules(on_disk.python_stamp(distributions.server_folders()))
 
 
-@cache
-def r_versions() -> dict[str, str]:
-    if (rscript := shutil.which("Rscript")) is None:
-        return {}
-    listed = subprocess.run([rscript, "--vanilla", "-e", LIST_R_PACKAGES], capture_output=True, text=True).stdout
-    return dict(line.split() for line in reversed(listed.splitlines()))
-
-
-@cache
 def default_lock() -> PackageLock:
-    installed = distributions.installed_in(distributions.server_folders())
-    return PackageLock(python=distributions.with_dependencies(distributions.LIBRARIES, installed))
+    return _default_lock(on_disk.python_stamp(distributions.server_folders()))
 
 
 def as_run(lock: PackageLock, backend: BackendName) -> PackageLock:
     """With the packages that are the server's in every environment."""
-    fixed = {name: python_versions()[name] for name in distributions.FIXED}
+    fixed = {name: version for name, version in python_versions().items() if name in distributions.FIXED}
     if backend == "sail":
         del fixed["pyspark"]
         fixed |= distributions.SAIL
@@ -51,4 +35,16 @@ def as_run(lock: PackageLock, backend: BackendName) -> PackageLock:
 def fingerprint(with_r: bool) -> str:
     """An installation holds only what differs from the server's packages, so it is good while this stays the same."""
     server = sys.version, distributions.server_folders(), python_versions(), distributions.SAIL
-    return digest(*server, with_r and r_versions())
+    return digest(*server, with_r and on_disk.r_packages())
+
+
+@lru_cache(1)
+def _python_modules(_: on_disk.Stamp) -> frozenset[str]:
+    installed = pkgutil.iter_modules(distributions.server_folders())
+    return sys.stdlib_module_names | {module.name for module in installed}
+
+
+@lru_cache(1)
+def _default_lock(_: on_disk.Stamp) -> PackageLock:
+    installed = distributions.installed_in(distributions.server_folders())
+    return PackageLock(python=distributions.with_dependencies(distributions.LIBRARIES, installed))

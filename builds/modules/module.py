@@ -144,7 +144,7 @@ class Module:
         With a key for each step, it uses the cache of ancestors.
         """
         self._host.check_alive()
-        self._has_used_r |= any(step.language == "r" for step in plan.steps)
+        self._has_used_r |= plan.has_r
         name = f"{job_id}-{secrets.token_hex(4)}"
         listener = JobListener(results / "log.txt", on_log, on_progress)
         staging = self._folder / folders.STAGING / name

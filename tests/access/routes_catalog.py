@@ -73,6 +73,7 @@ routes(
             "editor", {"id": w.dataset}, {"transaction_id": w.transaction.pk}
         ),
         "GET /transactions/{id}/files": on_transaction,
+        "GET /transactions/{id}/versions": on_transaction,
         "GET /transactions/{id}/files/{index}": on_transaction,
         "GET /transactions/{id}/download": on_transaction,
     }

@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 
 import { api, data } from "../api/client";
+import { TransactionVersions } from "../jobs/Versions";
 import { shapeQuery } from "../table/api";
 import { Waiting } from "../table/Notice";
 import { countOf, formatCount, formatSize, fullTime } from "../ui/time";
@@ -19,6 +20,11 @@ export function DetailsTab({ head }: TabProps) {
         <Fact name="Written">
           {fullTime(head.created_at)} {head.author && `by ${head.author}`}
         </Fact>
+        {head.job_id && (
+          <Fact name="Made with">
+            <TransactionVersions id={head.id} />
+          </Fact>
+        )}
         <Fact name="Transaction">
           <span className="mono">{head.id}</span>
         </Fact>

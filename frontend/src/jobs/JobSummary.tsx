@@ -7,6 +7,7 @@ import { Waiting } from "../table/Notice";
 import { formatDuration, fullTime } from "../ui/time";
 import { branchOf, isOfMerge, useJobDetail } from "./job";
 import { JobError } from "./JobError";
+import { Versions } from "./Versions";
 import "./jobs.css";
 
 const languageOf = (step: string) => (["python", "sql", "r"].includes(step) ? step : "text") as Language;
@@ -30,6 +31,7 @@ export function JobSummary({ id }: { id: string }) {
     Started: start && fullTime(start),
     Finished: end && fullTime(end),
     Took: start && end && formatDuration(Date.parse(end) - Date.parse(start)),
+    "Made with": start && job.module && <Versions versions={job.versions} />,
     "Spark module ID": job.module && <span className="mono">{job.module}</span>,
     isInteractive: String(job.interactive),
     "Why this module": job.module_note,

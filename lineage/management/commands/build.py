@@ -61,7 +61,9 @@ def _datasets(resource: Resource, branches: list[str]) -> list[UUID]:
 
 def _plan(entries: list[Entry]) -> Report:
     listed = [entry for entry in entries if entry.status != "blocked"]
-    never_ran = dict.fromkeys(["module", "createdAt", "startedAt", "finishedAt", "error"]) | {"isInteractive": False}
+    never_ran = dict.fromkeys(["module", "createdAt", "startedAt", "finishedAt", "error", "versions"]) | {
+        "isInteractive": False
+    }
     jobs = [{"name": entry.spec.name, "status": entry.status, "reason": entry.reason} | never_ran for entry in listed]
     text = "\n".join(f"{entry.spec.name}: {entry.status}. {entry.reason}" for entry in listed)
     return Report({"status": "planned", "jobs": jobs}, text)

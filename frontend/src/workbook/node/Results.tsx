@@ -7,6 +7,7 @@ import { fetchLog } from "../../jobs/job";
 import { OfferPackage } from "../../environments/OfferPackage";
 import { JobError } from "../../jobs/JobError";
 import { JobLog } from "../../jobs/JobLog";
+import { JobSummary } from "../../jobs/JobSummary";
 import { Notice } from "../../table/Notice";
 import { relativeTime } from "../../ui/time";
 import { goToLine } from "../editor/requests";
@@ -17,6 +18,11 @@ import { Preview } from "./Preview";
 import { bestTab, resultOf, type ResultTab } from "./result";
 import { TabbedPane } from "./TabbedPane";
 import { Visualizations } from "./Visualizations";
+
+const RUN_TABS = [
+  { id: "logs", title: "Logs" },
+  { id: "job", title: "Job" },
+] as const;
 
 /** The tabs that the user chose, by workbook and node. */
 const usePicks = create<Record<string, ResultTab | undefined>>(() => ({}));
@@ -54,7 +60,8 @@ function Loaded({ node, state }: { node: Node; state: NodeState }) {
   const hasEndedBadly = status.name === "failed" || status.name === "stopped";
   const isOld = hasContent && (isRunning || hasEndedBadly || status.name === "stale");
   const failed = status.name === "failed" && state.job?.failure ? state.job : null;
-  const isOnlyError = failed && !hasContent && tab !== "logs" && !(tab === "visualizations" && failed.plots.length);
+  const isOfRun = tab === "logs" || tab === "job";
+  const isOnlyError = failed && !hasContent && !isOfRun && !(tab === "visualizations" && failed.plots.length);
 
   return (
     <TabbedPane
@@ -64,23 +71,31 @@ function Loaded({ node, state }: { node: Node; state: NodeState }) {
       tabs={[
         { id: "preview", title: "Preview" },
         { id: "visualizations", title: "Visualizations", count: job?.plots.length },
-        ...(node.kind === "import" ? [] : [{ id: "logs" as const, title: "Logs" }]),
+        ...(node.kind === "import" ? [] : RUN_TABS),
       ]}
     >
-      {failed && (
+      {failed && tab !== "job" && (
         <div className={`node-failure ${isOnlyError ? "alone" : ""}`}>
           {status.text !== "Failed" && <div className="node-banner muted">The code has changed since this error.</div>}
           <JobError job={failed} onGo={goToLine} />
           <OfferPackage job={failed} />
         </div>
       )}
-      {isOld && !(tab === "logs" && (isRunning || hasEndedBadly)) && <OldResult node={node} state={state} />}
+      {isOld && !(isOfRun && (isRunning || hasEndedBadly)) && <OldResult node={node} state={state} />}
       {!isOnlyError && (
-        <div className="node-result" data-old={isOld && tab !== "logs"}>
+        <div className="node-result" data-old={isOld && !isOfRun}>
           {tab === "preview" && <Preview node={node} result={result} />}
           {tab === "visualizations" && <Visualizations node={node} result={result} job={job} />}
           {tab === "logs" &&
             (state.job ? <JobLog job={state.job} /> : <Notice>What it prints appears here when it runs.</Notice>)}
+          {tab === "job" &&
+            (state.job ? (
+              <div className="node-job">
+                <JobSummary key={state.job.id} id={state.job.id} />
+              </div>
+            ) : (
+              <Notice>It has not run yet.</Notice>
+            ))}
         </div>
       )}
     </TabbedPane>

@@ -1,6 +1,6 @@
 import { isActive, type Job, type Node, type NodeState } from "../state/types";
 
-export type ResultTab = "preview" | "visualizations" | "logs";
+export type ResultTab = "preview" | "visualizations" | "logs" | "job";
 
 export type Table = { kind: "table"; url: string; isSample: boolean };
 
