@@ -16,7 +16,7 @@ from exchange.pipeline_files import FILES, Block, ExportError, has_nodes, read_t
 from exchange.sidecar import FILE as SIDECAR_FILE
 from exchange.sidecar import Sidecar
 from exchange.sidecar import read as read_sidecar
-from workbook.code import references
+from workbook.code import references, running
 
 __all__ = ["Export", "ExportError", "ExportedImport", "ExportedInput", "ExportedNode", "read_export"]
 
@@ -190,9 +190,10 @@ def _local_inputs(block: Block, name: str, global_code: str, notes: list[str]) -
         return set() if "SparkR" in block.code else set(block.inputs)
     if block.language != "python" or not block.inputs:
         return set()
-    annotated = references("python", block.code, name, global_code) or {}
+    function = running("python", block.code, name, block.inputs)
+    annotated = references("python", block.code, function, global_code) or {}
     guessed = sorted(
-        alias for alias in used_as_pandas(block.code, name) & block.inputs.keys() if not annotated.get(alias)
+        alias for alias in used_as_pandas(block.code, function) & block.inputs.keys() if not annotated.get(alias)
     )
     notes += [f"{name} gets {alias} as a pandas table, judging by how its code uses it." for alias in guessed]
     return {*guessed, *(alias for alias, kind in annotated.items() if kind == "pandas")}

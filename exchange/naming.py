@@ -6,10 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, count
 
 from exchange.pipeline_files import Block, ExportError
-from workbook.code import MAX_NAME_LENGTH, check_name, python_syntax, r, references
-
-# Trying a function reads the whole code again.
-_MAX_CANDIDATES = 20
+from workbook.code import MAX_NAME_LENGTH, check_name, python_syntax, r, running
 
 
 def name_everything(blocks: list[Block], notes: list[str], given: dict[str, str]) -> dict[str, str]:
@@ -75,13 +72,8 @@ def _function_name(block: Block, aliases: list[str]) -> str | None:
     preferred = chain(
         (name for name in functions if name in aliases),
         (name for name in functions if name.lower() in lowered),
-        (name for name in functions[:_MAX_CANDIDATES] if _takes_the_inputs(block, name)),
     )
-    return next(preferred, functions[0])
-
-
-def _takes_the_inputs(block: Block, name: str) -> bool:
-    return block.inputs.keys() <= (references(block.language, block.code, name) or {}).keys()
+    return next(preferred, None) or running(block.language, block.code, "", block.inputs) or functions[0]
 
 
 def _is_broken(block: Block) -> bool:

@@ -1,8 +1,6 @@
 """Running a plan's steps, and leaving the target's result in the staging folder."""
 
-import random
 import signal
-import sys
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,11 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from runtime import failures, manual_entry, plots
+from runtime import failures, library_settings, manual_entry, plots
 from runtime.backend import Session
 from runtime.cache.entries import Entries
 from runtime.files import close_written_files
@@ -92,7 +89,9 @@ class Job:
         self._stand_in_for([step for step in self._plan.steps if step.key not in running and step.language == "python"])
         *ancestors, target = steps
         for step in ancestors:
-            self._results[step.key] = self._kept(step, self._run_step(step, is_target=False))
+            with library_settings.taken_back():
+                result = self._run_step(step, is_target=False)
+            self._results[step.key] = self._kept(step, result)
             self._clear_up()
         return self._deliver(self._kept(target, self._run_step(target, is_target=True)))
 
@@ -102,7 +101,7 @@ class Job:
             self._runner.sources.add(step)
         for step in {step.global_code: step for step in skipped if step.global_code}.values():
             self.blamed = step
-            with plots.collecting(None):
+            with library_settings.taken_back(), plots.collecting(None):
                 Namespace(self._spark, self._runner.sources).load_global_code(step)
             self._clear_up()
 
@@ -110,8 +109,7 @@ class Job:
         """A saved or cached parent could not leave its children a view or a seed either."""
         if self._plan.console is None:
             self._session.drop_views()
-            random.seed()
-            np.random.seed()
+            library_settings.forget_seeds()
 
     def _kept(self, step: Step, result: Result) -> Result:
         value, table = self._cache.keep(step, result.value, result.table)
@@ -226,13 +224,12 @@ class Job:
 
 
 def _with_output(result: Result, output: TransformOutput) -> Result:
-    """What a node wrote to its output takes the place of what it returned."""
+    """What a node wrote to its output is its result."""
     close_written_files()
     has_files = output.has_files
     if output.table is None and not has_files:
         return result
     if output.table is not None and has_files:
         raise NodeError("A dataset is a table or raw files, but this node wrote both. Use a node for each.")
-    if result.table is not None:
-        print("[The returned table was not saved, since the node wrote to its output.]", file=sys.stderr)
+    output.refuse_another(result.value, result.table)
     return Result(None, output.table, result.step, has_files)

@@ -11,6 +11,8 @@ from typing import Any
 from pyspark.sql import SparkSession
 
 from runtime import plots
+from runtime.console_variables import ConsoleVariables
+from runtime.node_function import Function, choose
 from runtime.protocol import Step
 from runtime.sources import NodeError, Sources
 from runtime.transforms import TransformOutput, Transforms
@@ -32,6 +34,7 @@ class Namespace:
             synchronous_node_execution=lambda function: function,
         )
         self._global_code = ""
+        self._variables = ConsoleVariables(self._names)
 
     def load_global_code(self, step: Step) -> None:
         """Runs it, unless it is what ran here last."""
@@ -45,19 +48,18 @@ class Namespace:
         filename = self._sources.add(step)
         tree = ast.parse(step.code, filename)
         self._execute(tree, filename)
-        lines = {
-            statement.name: statement.lineno
+        definitions = [
+            statement
             for statement in tree.body
             if isinstance(statement, ast.FunctionDef) and callable(self._names.get(statement.name))
-        }
-        if not lines:
+        ]
+        if not definitions:
             raise NodeError(f"This node defines no function. Put its code in “def {step.name}(…):”.")
         aliases = [argument.alias for argument in step.arguments]
-        signatures = {name: inspect.signature(self._names[name]) for name in lines}
-        covering = [name for name, signature in signatures.items() if not _unwanted(signature, aliases)]
-        callable_ = [name for name in covering if not _missing(signatures[name], aliases)]
-        name = step.name if step.name in lines else next(iter(callable_ or covering or lines))
-        signature = signatures[name]
+        lines = {each.name: each.lineno for each in definitions}
+        name = choose((Function.in_python(each.name, each.args) for each in definitions), step.name, aliases).name
+        # A decorator may have changed what it takes.
+        signature = inspect.signature(self._names[name])
         if unwanted := _unwanted(signature, aliases):
             raise NodeError(
                 f"{name}() has no parameter for the input “{unwanted[0]}”. Add the parameter, or remove the input.",
@@ -75,13 +77,13 @@ class Namespace:
         """Returns the value of the last statement, if that is an expression."""
         filename = self._sources.add(step)
         tree = ast.parse(step.code, filename)
-        self._names.update(variables)
         last = tree.body[-1] if tree.body else None
-        if not isinstance(last, ast.Expr):
-            return self._execute(tree, filename)
-        tree.body.pop()
-        self._execute(tree, filename)
-        return eval(compile(ast.Expression(last.value), filename, "eval"), self._names)
+        with self._variables.offering(variables):
+            if not isinstance(last, ast.Expr):
+                return self._execute(tree, filename)
+            tree.body.pop()
+            self._execute(tree, filename)
+            return eval(compile(ast.Expression(last.value), filename, "eval"), self._names)
 
     def _execute(self, tree: ast.Module, filename: str) -> None:
         sys.modules["__main__"] = self._module

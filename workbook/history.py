@@ -61,7 +61,7 @@ def restore(user: User, workbook_id: UUID, branch: str, revision_id: int, item_i
 def _with_node(graph: Graph, past: Node, notices: list[str]) -> Graph:
     """The node as it was, under the name and in the place that it has now."""
     inputs = tuple(edge for edge in past.inputs if edge.source in graph.nodes)
-    node = past.but(inputs=inputs, group=past.group if past.group in graph.groups else None)
+    node = wiring.with_inputs(past, inputs).but(group=past.group if past.group in graph.groups else None)
     if present := graph.nodes.get(past.id):
         kept = {name: getattr(present, name) for name in ("x", "y", "group", "saved")}
         graph = graph.put(wiring.with_name(node, present.name).but(**kept))

@@ -63,27 +63,36 @@ run_statements <- function(statements, scope, prints = FALSE) {
     last
 }
 
-# The one named as the node, else the first whose parameters cover the inputs, else the first.
+# As node_function.py takes it. R misses an argument only when it reads one, and code can test for that first.
+outline <- function(name, definition) {
+    parameters <- as.list(formals(definition))
+    read <- all.names(body(definition))
+    bare <- names(Filter(function(default) identical(default, quote(expr = )), parameters))
+    required <- if (!"missing" %in% read) setdiff(intersect(bare, read), "...")
+    own <- setdiff(names(parameters), "...")
+    list(name = name, parameters = as.list(own), required = as.list(required), takes_any = "..." %in% names(parameters))
+}
+
 find_function <- function(statements, scope, name, aliases) {
     places <- list()
+    is_written_out <- logical()
     for (at in seq_along(statements)) {
         statement <- statements[[at]]
         assigns <- is.call(statement) && is.name(statement[[1]]) && as.character(statement[[1]]) %in% c("<-", "=")
-        if (assigns && is.name(statement[[2]]) && is.function(scope[[as.character(statement[[2]])]])) {
-            places[[as.character(statement[[2]])]] <- frame_at(attr(statements, "srcref")[[at]])
+        if (assigns && is.name(statement[[2]]) && is.function(scope[[each <- as.character(statement[[2]])]])) {
+            places[[each]] <- frame_at(attr(statements, "srcref")[[at]])
+            is_written_out[each] <- is.call(statement[[3]]) && identical(statement[[3]][[1]], quote(`function`))
         }
     }
     if (!length(places)) refuse("This node defines no function. Put its code in “", name, " <- function(…) { }”.")
-    unwanted <- function(each) {
-        parameters <- names(formals(scope[[each]]))
-        if ("..." %in% parameters) character() else setdiff(aliases, parameters)
-    }
-    covering <- Filter(function(each) !length(unwanted(each)), names(places))
-    chosen <- c(intersect(name, names(places)), covering, names(places))[1]
-    if (length(unwanted(chosen))) {
+    # The editor can't see the parameters of a function that a call makes, so those come last.
+    functions <- lapply(names(places)[order(!is_written_out)], function(each) outline(each, scope[[each]]))
+    chosen <- if (length(places) == 1) names(places) else ask(jsonlite::toJSON(functions, auto_unbox = TRUE))
+    parameters <- names(formals(scope[[chosen]]))
+    unwanted <- if (!"..." %in% parameters) setdiff(aliases, parameters)
+    if (length(unwanted)) {
         refuse(
-            chosen, "() has no parameter for the input “", unwanted(chosen)[1],
-            "”. Add the parameter, or remove the input.",
+            chosen, "() has no parameter for the input “", unwanted[1], "”. Add the parameter, or remove the input.",
             place = places[[chosen]]
         )
     }
@@ -132,7 +141,15 @@ run_command <- function(code, global, arguments) {
         run_statements(parse_source(global), console)
         state$console_global <- global$lines
     }
-    list2env(arguments, console)
+    # As in console_variables.py, a node's name that a command has assigned to is the user's.
+    for (name in intersect(names(arguments), state$own)) {
+        message("[", name, " is your variable, and not the node. “rm(", name, ")” brings the node back.]")
+    }
+    list2env(arguments[!names(arguments) %in% state$own], console)
+    before <- as.list(console)
+    on.exit(state$own <- Filter(function(name) {
+        name %in% state$own || !identical(before[name], mget(name, console))
+    }, ls(console)))
     state$maker <- list(statements = parse_source(code))
     run_statements(state$maker$statements, console, prints = TRUE)
 }
@@ -176,5 +193,6 @@ run_step <- function(key, name, code, global, inputs, output, plots, image_type,
     makers[[key]] <- state$maker
     # A model holds on to its scope, and may outlive this job's files.
     if (!is_command) scope$graphicsFile <- NULL
-    c(describe(value), is_written = !is.null(written$table))
+    returned_another <- is.data.frame(last$value) && !identical(last$value, value)
+    c(describe(value), is_written = !is.null(written$table), returned_another = returned_another)
 }

@@ -16,6 +16,7 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from runtime import plots
+from runtime.node_function import Function, choose
 from runtime.protocol import Step
 from runtime.r.from_r import read_table
 from runtime.r.input_columns import InputColumns
@@ -23,7 +24,7 @@ from runtime.r.session import RError, RSession
 from runtime.r.to_r import write_table
 from runtime.sources import NodeError, Sources
 from runtime.tables.value import LocalTable, Table
-from runtime.transforms import UNSAVED_INPUT, UNSAVED_OUTPUT, TransformInput, TransformOutput
+from runtime.transforms import RETURNED_TOO, UNSAVED_INPUT, UNSAVED_OUTPUT, TransformInput, TransformOutput
 from runtime.wire import Message
 
 SVG_COMMENT = re.compile(r"#+[ \t]*image:[ \t]*svg\b", re.IGNORECASE)
@@ -103,6 +104,12 @@ class RSteps:
                 given[alias] = value.table
             return {"object": value.key} if value else {}
 
+        def answer(question: str) -> str:
+            """R asks for a transform input's table by its name, or else which of its functions to call."""
+            if question in self._offered:
+                return json.dumps(hand_over(question, self._offered[question]))
+            return json.dumps(choose((Function(**each) for each in json.loads(question)), step.name, inputs).name)
+
         try:
             request = {
                 "key": step.key,
@@ -115,7 +122,7 @@ class RSteps:
                 "image_type": "svg" if SVG_COMMENT.search(step.code) else "png",
                 "is_command": is_command,
             }
-            result = session.call("run", request, lambda name: json.dumps(hand_over(name, self._offered[name])))
+            result = session.call("run", request, answer)
         finally:
             _show_plots(folder / "plots")
             shutil.rmtree(folder, ignore_errors=True)
@@ -123,6 +130,8 @@ class RSteps:
             given = self._console_tables = given | {k: v for k, v in self._console_tables.items() if k not in given}
         table = RTable(self._spark, session, step.key, list(given.values())) if result["kind"] == "table" else None
         if output and result["is_written"]:
+            if result["returned_another"]:
+                raise NodeError(RETURNED_TOO)
             output.table = table
             return None, None
         return (None if result["kind"] == "nothing" else RObject(step.key, result["class"], result["text"])), table

@@ -116,6 +116,12 @@ def table_of(folder, code):
     return read_export(write(folder, py=node("1", code))).nodes[0].table
 
 
+def test_a_node_is_named_and_typed_by_the_function_that_runs(tmp_path):
+    code = "def helper(t, n): pass\ndef main(t):\n    return helper(t.reset_index(), 1)"
+    [found] = read_export(write(tmp_path, py=node(SAVED + "1", code, t=SAVED + "0"))).nodes
+    assert (found.name, found.inputs[0].type) == ("main", "pandas")
+
+
 def test_manual_tables_are_restored(tmp_path):
     assert table_of(tmp_path, TABLE.format(FIELDS, '[["AMS",-12,True],[None,None,None]]')) == {
         "columns": [

@@ -1,7 +1,7 @@
 import pyarrow as pa
 import pytest
 
-from tests.modules.harness import node, python, sql, wait_until
+from tests.modules.harness import node, python, sql, step, wait_until
 from tests.modules.test_isolation import ACTIVE_TASKS, ENDLESS
 
 
@@ -32,6 +32,29 @@ def test_nodes_are_variables_and_views(module, console):
     parent = sql("p", "SELECT 1 AS n")
     assert console("p.assign(m=p.n + 1)", before=[parent], p="p:pandas").rows == [{"n": 1, "m": 2}]
     assert module.run(parent, sql("q", "SELECT n + 2 AS n FROM p", p="p"), console=console.name).rows == [{"n": 3}]
+
+
+@pytest.mark.parametrize(
+    ("language", "change", "total", "forget"),
+    [
+        ("python", "d = d[d.n > 1]", "int(d.n.sum())", "del d"),
+        ("python", "d.loc[0, 'n'] = 0", "int(d.n.sum())", "del d"),
+        ("r", "d$n[1] <- 0", "sum(d$n)", "rm(d)"),
+    ],
+)
+def test_a_nodes_name_that_a_command_changes_keeps_the_change(module, console, language, change, total, forget):
+    def run(code, *values):
+        inputs = [module.dataset("d", pa.table({"n": values}))]
+        return module.run(
+            step(language, "console", code, d="d:pandas"), console=console.name, inputs=inputs
+        ).succeeded()
+
+    assert [run(total, 1, n).text[-1] for n in (5, 2)] == ["6", "3"]
+    run(change, 1, 2)
+    changed = run(total, 1, 2)
+    assert changed.text[-1] == "2" and "d is your variable" in changed.log
+    run(forget, 1, 2)
+    assert run(total, 1, 2).text[-1] == "3"
 
 
 def test_global_code_runs_when_it_is_new_or_changed(console):

@@ -47,6 +47,29 @@ def test_steps_share_no_names_or_views(module):
     assert module.run(parent, child).text == "(False, None, False)"
 
 
+def test_what_a_parent_sets_in_a_library_does_not_reach_its_child(module):
+    imports = "import decimal, os, time\nimport matplotlib, numpy as np, pandas as pd, sklearn"
+    meddler = """
+        def meddler():
+            pd.options.mode.copy_on_write = True
+            np.seterr(divide="raise")
+            decimal.getcontext().prec = 2
+            sklearn.set_config(transform_output="pandas")
+            matplotlib.rcParams["lines.linewidth"] = 9
+            os.environ["TZ"] = "JST-9"
+            time.tzset()
+            os.chdir("/")
+    """
+    facts = """
+        return (
+            pd.options.mode.copy_on_write, np.geterr(), decimal.Decimal(1000) / 3, sklearn.get_config(),
+            matplotlib.rcParams["lines.linewidth"], time.localtime(0).tm_hour, os.getcwd() == "/",
+        )
+    """
+    alone = module.run(node(facts, imports))
+    assert module.run(python("meddler", meddler, imports), node(facts, imports, m="meddler")).text == alone.text
+
+
 def test_udfs_and_rdds_use_helpers_of_the_node_and_of_global_code(module):
     code = """
         def plus_one(x): return double(x) + 1

@@ -196,6 +196,19 @@ def test_refused_text_is_combined_or_restored(workbook, show):
     assert stored(workbook, "report") == "SELECT 1 AS mine, 1 AS theirs, 3"
 
 
+def test_the_edges_follow_the_function_that_runs_and_not_its_helper(workbook, show):
+    workbook.add("r", "total", "total <- function() NULL")
+    panel = show("total")
+    code = "doubled <- function(x) 2 * x\nmain <- function(sales) paste('Sum', sum(doubled(sales$amount)))\n"
+    panel.set_code(code)
+    expect(panel.page.locator(".react-flow__edge")).to_have_count(1)
+    panel.run_open_node()
+    expect(panel.result.get_by_text("Sum 24")).to_be_visible()
+    panel.set_code(code.replace("(x) 2 * x", "(sales) 2 * sales"))
+    panel.panel.locator(".cm-lintRange-warning").hover()
+    expect(panel.page.get_by_text("This node runs doubled(). To run main() instead")).to_be_visible()
+
+
 def test_a_line_goes_to_the_console_and_a_description_stays_text(workbook, show):
     workbook.python("total", "def total(sales):\n    sales.count()")
     panel = show("total")

@@ -1,4 +1,7 @@
-"""Reading and rewriting the code of nodes. Nothing here runs it, and broken code is expected."""
+"""Reading and rewriting the code of nodes. Nothing here runs it, and broken code is expected.
+
+A `name` is that of a node with no inputs, or else of the function that `running` or `intended` gives for the node.
+"""
 
 import keyword
 import re
@@ -6,6 +9,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from workbook.code import python, r, sql
+from workbook.code.functions import definitions, intended, running
 from workbook.code.text import CannotRewrite
 
 __all__ = [
@@ -13,11 +17,14 @@ __all__ = [
     "add_input",
     "check_name",
     "command_to_node",
+    "definitions",
+    "intended",
     "mentioned_names",
     "references",
     "remove_input",
     "rename_input",
     "rename_self",
+    "running",
     "set_input_type",
     "starter",
 ]
@@ -59,9 +66,10 @@ def references(language: str, code: str, name: str, global_code: str = "") -> di
 
     None when it can't be told. SQL ignores case, so each table is listed once, as first spelled.
     """
+    function = running(language, code, name)
     if language == "python":
-        return python.input_types(code, name, global_code)
-    names = _LANGUAGES[language].references(code, name)
+        return python.input_types(code, function, global_code)
+    names = _LANGUAGES[language].references(code, function)
     return None if names is None else dict.fromkeys(names)
 
 
@@ -71,16 +79,18 @@ def starter(language: str, name: str, aliases: Sequence[str]) -> str:
 
 def add_input(language: str, code: str, name: str, alias: str) -> str:
     """Unchanged if the parameter is there already, or the signature can't be read."""
-    return _LANGUAGES[language].add_input(code, name, alias)
+    return _LANGUAGES[language].add_input(code, running(language, code, name), alias)
 
 
 def remove_input(language: str, code: str, name: str, alias: str) -> str:
-    return _LANGUAGES[language].remove_input(code, name, alias)
+    return _LANGUAGES[language].remove_input(code, running(language, code, name), alias)
 
 
 def set_input_type(language: str, code: str, name: str, alias: str, type: str, global_code: str = "") -> str:
     """Drop the parameter's annotation if it sets another input type."""
-    return python.set_input_type(code, name, alias, type, global_code) if language == "python" else code
+    if language != "python":
+        return code
+    return python.set_input_type(code, running(language, code, name), alias, type, global_code)
 
 
 def rename_self(language: str, code: str, old: str, new: str) -> str:
@@ -90,7 +100,7 @@ def rename_self(language: str, code: str, old: str, new: str) -> str:
 
 def rename_input(language: str, code: str, name: str, old: str, new: str) -> str:
     """Rename one input and its uses. Raises CannotRewrite rather than change what the code means."""
-    return code if old == new else _LANGUAGES[language].rename_input(code, name, old, new)
+    return code if old == new else _LANGUAGES[language].rename_input(code, running(language, code, name), old, new)
 
 
 def mentioned_names(language: str, command: str) -> set[str]:

@@ -3,10 +3,10 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal
 
-from workbook.code import python_problems, sql_problems
+from workbook.code import functions, python_problems, sql_problems
 from workbook.code.text import Finding, line_starts
 
 MAX_PROBLEMS = 100
@@ -34,16 +34,14 @@ def problems(
 ) -> list[Problem]:
     """`parents` gives each alias its column names, or None where they aren't known."""
     findings: Iterator[Finding]
-    if language == "python":
-        findings = (
-            python_problems.in_global_code(code)
-            if is_global
-            else python_problems.in_node(code, name, global_code, parents)
-        )
-    elif language == "sql" and not is_global:
+    if is_global:
+        findings = python_problems.in_global_code(code) if language == "python" else iter(())
+    elif language == "sql":
         findings = sql_problems.in_node(code, parents)
     else:
-        return []
+        function = functions.running(language, code, name, parents)
+        own = python_problems.in_node(code, function, global_code, parents) if language == "python" else ()
+        findings = chain(_helper_that_runs(language, code, name, function), own)
     starts = line_starts(code)
 
     def place(offset: int) -> tuple[int, int]:
@@ -54,3 +52,11 @@ def problems(
         Problem(*place(finding.start), *place(finding.end), finding.severity, finding.message)
         for finding in sorted(set(islice(findings, MAX_PROBLEMS)))
     ]
+
+
+def _helper_that_runs(language: str, code: str, name: str, function: str) -> Iterator[Finding]:
+    defined = functions.definitions(language, code, name) if function != name else []
+    if caller := next((each for each in defined if function in each.words and each.function.name != function), None):
+        token = next(each.name for each in reversed(defined) if each.function.name == function)
+        message = f"This node runs {function}(). To run {caller.function.name}() instead, rename that to {name}."
+        yield Finding(token.start, token.end, message, "warning")

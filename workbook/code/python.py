@@ -6,14 +6,30 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 
+from runtime.node_function import Function
 from workbook.code import signature
 from workbook.code.python_annotations import imported_names, input_type
 from workbook.code.python_rename import rename_input as rename_input
 from workbook.code.python_rename import rename_self as rename_self
 from workbook.code.python_scopes import uses
-from workbook.code.python_syntax import GRAMMAR, find_signature, named_parameters, parse
-from workbook.code.signature import Parameter
+from workbook.code.python_syntax import GRAMMAR, find_signature, function_names, named_parameters, parse, read_signature
+from workbook.code.signature import Definition, Parameter
 from workbook.code.text import CLOSING, NEWLINE, OPENING, Edit, apply, indent, line_starts, offset_of, scan
+
+
+def definitions(code: str) -> list[Definition]:
+    """Empty unless every signature can be read."""
+    names = function_names(code)
+    # Broken text above the first function may be the node's own `def`, and this one only a helper.
+    if not names or not parse(code[: names[0].end] + "(): pass"):
+        return []
+    listed = []
+    for name, end in zip(names, [*(following.start for following in names[1:]), len(code)], strict=True):
+        if not (found := read_signature(code, name)):
+            return []
+        words = {token.text for token in scan(GRAMMAR, code[found[0].closing.end : end])}
+        listed.append(Definition(name, Function.in_python(name.text, found[1]), words))
+    return listed
 
 
 def references(code: str, name: str) -> list[str] | None:

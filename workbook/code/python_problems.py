@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator
 from pyflakes import messages
 from pyflakes.checker import Checker
 
+from runtime.node_function import Function
 from workbook.code.python_scopes import uses
-from workbook.code.python_syntax import find_function, parse, parse_or_raise
+from workbook.code.python_syntax import find_function, named_parameters, parse, parse_or_raise
 from workbook.code.text import NEWLINE, Finding, line_starts, offset_of, suggestion
 
 PREDEFINED = frozenset(
@@ -74,12 +75,9 @@ def _syntax_error(code: str, error: SyntaxError) -> Finding:
 
 
 def _unbound_parameters(code: str, function: ast.FunctionDef, parents: Collection[str]) -> Iterator[Finding]:
-    arguments, starts = function.args, line_starts(code)
-    positional = [*arguments.posonlyargs, *arguments.args]
-    required = positional[: len(positional) - len(arguments.defaults)]
-    required += [each for each, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True) if not default]
-    for parameter in required:
-        if parameter.arg not in parents:
+    required, starts = Function.in_python(function.name, function.args).required, line_starts(code)
+    for parameter in named_parameters(function.args):
+        if parameter.arg in required and parameter.arg not in parents:
             start = offset_of(code, starts, parameter.lineno, parameter.col_offset)
             message = f"No input is called {parameter.arg}.{suggestion(parameter.arg, parents)}"
             # A decorator may supply it.

@@ -10,10 +10,9 @@ from workbook.code.text import CannotRewrite, Edit, apply
 
 def rename_self(code: str, old: str, new: str) -> str:
     tree = _parse(code)
-    function = find_function(tree, old)
-    if function and function.name == old:
+    if find_function(tree, old):
         return _rename(code, tree, tree, old, new)
-    if find_function(tree, new) is not function:
+    if find_function(tree, new):
         raise CannotRewrite(f"The code already has a function called {new}.")
     return code
 

@@ -45,10 +45,8 @@ def parse(code: str) -> ast.Module | None:
 
 
 def find_function(tree: ast.Module, name: str) -> ast.FunctionDef | None:
-    """The top-level function that ends up with this name, else the first."""
-    functions = [statement for statement in tree.body if isinstance(statement, ast.FunctionDef)]
-    named = [function for function in functions if function.name == name]
-    return named[-1] if named else next(iter(functions), None)
+    """The top-level function that ends up with this name."""
+    return next((each for each in reversed(tree.body) if isinstance(each, ast.FunctionDef) and each.name == name), None)
 
 
 def function_names(code: str) -> list[Token]:
@@ -61,15 +59,9 @@ def function_names(code: str) -> list[Token]:
 
 
 def find_signature(code: str, name: str) -> tuple[Signature, ast.arguments] | None:
-    """The node's signature, if that much is valid."""
-    names = function_names(code)
-    named = [token for token in names if token.text == name]
-    if named:
-        return read_signature(code, named[-1])
-    # Broken text above the first function may be the node's own `def`, and this one only a helper.
-    if names and parse(code[: names[0].end] + "(): pass"):
-        return read_signature(code, names[0])
-    return None
+    """That of the function of this name, if that much is valid."""
+    named = [token for token in function_names(code) if token.text == name]
+    return read_signature(code, named[-1]) if named else None
 
 
 def read_signature(code: str, name: Token) -> tuple[Signature, ast.arguments] | None:

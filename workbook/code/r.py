@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from runtime.node_function import Function
 from workbook.code import signature
-from workbook.code.signature import Signature
+from workbook.code.signature import Definition, Signature
 from workbook.code.text import CLOSING, NEWLINE, OPENING, CannotRewrite, Edit, Token, apply, indent, scan
 
 GRAMMAR = re.compile(
@@ -35,6 +36,25 @@ def function_names(code: str) -> list[str]:
     return [_name(token) for token, _ in _functions(code)]
 
 
+def definitions(code: str, name: str) -> list[Definition]:
+    """Empty unless every signature can be read, and if a call may make the node's own function."""
+    if any(_name(token) == name and value.text not in _FUNCTION for token, value in _assignments(code)):
+        return []
+    listed = []
+    for token, keyword in _functions(code):
+        if not (found := _read(code, token, keyword)):
+            return []
+        words = {_name(each) for each in _function_tokens(code, found) if each.start > found.closing.start}
+        own = [parameter for parameter in found.parameters if parameter.name != "..."]
+        # R misses an argument only when it reads one, and code can test for that first.
+        required = [
+            each.name for each in own if len(each.tokens) == 1 and each.name in words and "missing" not in words
+        ]
+        function = Function(_name(token), [each.name for each in own], required, len(own) < len(found.parameters))
+        listed.append(Definition(token, function, words))
+    return listed
+
+
 def references(code: str, name: str) -> list[str] | None:
     found = _find(code, name)
     return [parameter.name for parameter in found.parameters if parameter.name != "..."] if found else None
@@ -61,16 +81,16 @@ def rename_self(code: str, old: str, new: str) -> str:
     tokens = list(scan(GRAMMAR, code))
     if any(_name(token) == new for token, _ in _variables(tokens)):
         raise CannotRewrite(f"The code already uses the name {new}.")
-    definitions = [token for token, _ in _functions(code) if _name(token) == old]
-    if not definitions:
+    defining = [token for token, _ in _assignments(code) if _name(token) == old]
+    if not defining:
         return code
-    mentions = [(token, role) for token, role in _variables(tokens) if _name(token) == old and token not in definitions]
+    mentions = [(token, role) for token, role in _variables(tokens) if _name(token) == old and token not in defining]
     calls = [token for token, role in mentions if role == "call"]
     # A local table named after the node is common and stays. Any other mention may be the function, or a column.
     assigned = {token for token, following in pairwise(tokens) if following.text in ("<-", "=")}
     if len(calls) < len(mentions) and not any(token in assigned or role == "parameter" for token, role in mentions):
         raise CannotRewrite(f"The code also uses {old} in a way that can't be renamed.")
-    return apply(code, (Edit(token.start, token.end, quote(new)) for token in [*definitions, *calls]))
+    return apply(code, (Edit(token.start, token.end, quote(new)) for token in [*defining, *calls]))
 
 
 def rename_input(code: str, name: str, old: str, new: str) -> str:
@@ -82,6 +102,8 @@ def rename_input(code: str, name: str, old: str, new: str) -> str:
         return code
     own = found.parameters[index].tokens[0]
     tokens = _function_tokens(code, found)
+    if sum((token.text in OPENING) - (token.text in CLOSING) for token in tokens):
+        raise CannotRewrite("The function's brackets don't match.")
     variables = [(token, role) for token, role in _variables(tokens) if role != "call"]
     if found.find(new) is not None or any(_name(token) == new for token, _ in variables):
         raise CannotRewrite(f"The code already uses the name {new}.")
@@ -109,21 +131,33 @@ def _name(token: Token) -> str:
     return token.text.strip("`")
 
 
-def _functions(code: str) -> Iterator[tuple[Token, Token]]:
-    """The name and the `function` keyword of each top-level function."""
+def _starts_a_statement(code: str, before: Token, token: Token) -> bool:
+    complete = before.kind != "symbol" or before.text in CLOSING
+    return before.text == ";" or (complete and NEWLINE.search(code, before.end, token.start) is not None)
+
+
+def _assignments(code: str) -> Iterator[tuple[Token, Token]]:
+    """The name that each top-level statement assigns to, and the first token of the value."""
     tokens, depth = list(scan(GRAMMAR, code)), 0
-    for token, arrow, keyword in zip(tokens, tokens[1:], tokens[2:], strict=False):
+    for at, (token, arrow, value) in enumerate(zip(tokens, tokens[1:], tokens[2:], strict=False)):
         depth += (token.text in OPENING) - (token.text in CLOSING)
-        if depth == 0 and token.kind == "name" and arrow.text in ("<-", "=") and keyword.text in _FUNCTION:
-            yield token, keyword
+        assigns = depth == 0 and token.kind == "name" and arrow.text in ("<-", "=")
+        if assigns and (at == 0 or _starts_a_statement(code, tokens[at - 1], token)):
+            yield token, value
+
+
+def _functions(code: str) -> list[tuple[Token, Token]]:
+    """The name and the `function` keyword of each top-level function."""
+    return [(token, value) for token, value in _assignments(code) if value.text in _FUNCTION]
 
 
 def _find(code: str, name: str) -> Signature | None:
-    functions = list(_functions(code))
-    if not functions:
-        return None
-    token, keyword = next((pair for pair in reversed(functions) if _name(pair[0]) == name), functions[0])
-    found = signature.read(token, scan(GRAMMAR, code, keyword.end))
+    named = [pair for pair in _functions(code) if _name(pair[0]) == name]
+    return _read(code, *named[-1]) if named else None
+
+
+def _read(code: str, name: Token, keyword: Token) -> Signature | None:
+    found = signature.read(name, scan(GRAMMAR, code, keyword.end))
     for parameter in found.parameters if found else ():
         first, *rest = parameter.tokens
         if first.kind != "name" or (rest and rest[0].text != "="):
@@ -136,15 +170,11 @@ def _function_tokens(code: str, found: Signature) -> list[Token]:
     tokens: list[Token] = []
     depth = 0
     for token in scan(GRAMMAR, code, found.opening.start):
-        if depth == 0 and tokens and tokens[-1].start > found.closing.start:
-            last = tokens[-1]
-            complete = last.kind != "symbol" or last.text in CLOSING
-            if token.text == ";" or (complete and NEWLINE.search(code, last.end, token.start)):
-                break
+        may_end = depth == 0 and tokens and tokens[-1].start > found.closing.start
+        if may_end and _starts_a_statement(code, tokens[-1], token):
+            break
         depth += (token.text in OPENING) - (token.text in CLOSING)
         tokens.append(token)
-    if depth:
-        raise CannotRewrite("The function's brackets don't match.")
     return tokens
 
 

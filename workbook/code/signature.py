@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from runtime.node_function import Function
 from workbook.code.text import CLOSING, NEWLINE, OPENING, Edit, Token, apply, line_start, newline_of
 
 
@@ -35,6 +36,14 @@ class Signature:
 
     def find(self, name: str) -> int | None:
         return next((index for index, parameter in enumerate(self.parameters) if parameter.name == name), None)
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: Token
+    function: Function
+    # What its body is made of.
+    words: set[str]
 
 
 def read(name: Token, tokens: Iterator[Token], lambdas: bool = False) -> Signature | None:

@@ -49,8 +49,8 @@ def _copy(graph: Graph, node: Node, ids: dict[str, str], names: dict[str, str]) 
     edges = node.inputs if node.takes_inputs else ()
     inputs = tuple(edge.model_copy(update={"source": source}) for edge in edges if (source := source_of(edge)))
     group = node.group if node.group in graph.groups else None
-    copy = wiring.with_name(node, names[ids[node.id]])
-    copy = copy.but(id=ids[node.id], inputs=inputs, saved=False, rid=None, group=group)
+    copy = wiring.with_inputs(wiring.with_name(node, names[ids[node.id]]), inputs)
+    copy = copy.but(id=ids[node.id], saved=False, rid=None, group=group)
     for edge in inputs:
         with suppress(code.CannotRewrite):
             copy = wiring.with_alias(copy, edge.source, names[edge.source])

@@ -73,8 +73,12 @@ class Node(Value):
     def takes_inputs(self) -> bool:
         return self.has_code or self.kind == "nocode"
 
+    @property
+    def aliases(self) -> list[str]:
+        return [edge.alias for edge in self.inputs]
+
     def compiled(self) -> Compiled:
-        return compile_recipe(self.recipe, [edge.alias for edge in self.inputs])
+        return compile_recipe(self.recipe, self.aliases)
 
     def as_code(self) -> "Node":
         """A no-code node as the SQL node that does the same. Any other is itself."""

@@ -26,12 +26,13 @@ def connect(graph: Graph, source_id: str, target_id: str) -> Graph:
         return instances.connect(graph, source_id, target)
     if any(edge.alias == source.name for edge in target.inputs):
         raise Conflict(f"{target.name} already has an input named {source.name}.")
+    function = code.intended(target.kind, target.code, target.name, target.aliases, [*target.aliases, source.name])
     if target.kind == "nocode":
         target = target.but(recipe=target.recipe.with_input(source.name))
     else:
-        target = target.but(code=code.add_input(target.kind, target.code, target.name, source.name))
+        target = target.but(code=code.add_input(target.kind, target.code, function, source.name))
     edge = Edge(source=source_id, alias=source.name, typed=source.name in target.recipe.inputs)
-    return graph.put(target.but(inputs=(*target.inputs, edge)))
+    return graph.put(_running(target.but(inputs=(*target.inputs, edge)), function))
 
 
 def disconnect(graph: Graph, source_id: str, target_id: str) -> Graph:
@@ -52,7 +53,8 @@ def set_input_type(graph: Graph, target_id: str, alias: str, type: InputType) ->
         raise Refused(f"The template of {target.name} sets the types of its inputs.")
     if target.kind not in ("python", "r"):
         raise Refused("Only a Python or R node chooses the type of its inputs.")
-    text = code.set_input_type(target.kind, target.code, target.name, alias, type, graph.global_code(target.kind))
+    global_code = graph.global_code(target.kind)
+    text = code.set_input_type(target.kind, target.code, function_of(target), alias, type, global_code)
     inputs = tuple(edge.model_copy(update={"type": type}) if edge.alias == alias else edge for edge in target.inputs)
     return graph.put(target.but(code=text, inputs=inputs))
 
@@ -98,8 +100,11 @@ def adopt_readers(graph: Graph, name: str) -> Graph:
     for node in list(graph.nodes.values()):
         may_ask = name in node.code or name in node.recipe.inputs
         if may_ask and node is not parent and all(edge.alias != name for edge in node.inputs):
-            edges = follow_code(graph, node.id, []).nodes[node.id].inputs
-            graph = graph.put(node.but(inputs=(*node.inputs, *(edge for edge in edges if edge.alias == name))))
+            followed = follow_code(graph, node.id, []).nodes[node.id]
+            if asked := [edge for edge in followed.inputs if edge.alias == name]:
+                # Its other edges stay as they are, unless the name is what another function was waiting for.
+                stays = function_of(followed) == function_of(node)
+                graph = graph.put(node.but(inputs=(*node.inputs, *asked)) if stays else followed)
     return graph
 
 
@@ -125,12 +130,22 @@ def check_name(graph: Graph, name: str) -> None:
         raise Conflict(f"This workbook already has a node named {name}.")
 
 
+def function_of(node: Node) -> str:
+    return code.running(node.kind, node.code, node.name, node.aliases)
+
+
 def with_name(node: Node, name: str) -> Node:
-    # A function that keeps its old name is still found by its parameters.
+    function = function_of(node)
     with suppress(code.CannotRewrite):
-        if node.has_code:
-            node = node.but(code=code.rename_self(node.kind, node.code, node.name, name))
-    return node.but(name=name)
+        if node.has_code and function == node.name:
+            return node.but(name=name, code=code.rename_self(node.kind, node.code, function, name))
+    # A function that keeps its old name may still be found by its parameters.
+    return _running(node.but(name=name), function)
+
+
+def with_inputs(node: Node, inputs: tuple[Edge, ...]) -> Node:
+    """For edges that go without the code being asked."""
+    return _running(node.but(inputs=inputs), function_of(node))
 
 
 def with_alias(child: Node, source_id: str, alias: str) -> Node:
@@ -142,25 +157,50 @@ def with_alias(child: Node, source_id: str, alias: str) -> Node:
     inputs = tuple(other.model_copy(update={"alias": alias}) if other is edge else other for other in child.inputs)
     if child.kind == "nocode":
         return child.but(recipe=child.recipe.with_aliases({edge.alias: alias}), inputs=inputs)
-    return child.but(code=code.rename_input(child.kind, child.code, child.name, edge.alias, alias), inputs=inputs)
+    function = function_of(child)
+    text = code.rename_input(child.kind, child.code, function, edge.alias, alias)
+    return _named_if_need_be(child.but(code=text, inputs=inputs), function)
+
+
+def _named_if_need_be(node: Node, function: str) -> Node:
+    """Where another function would run after an edit, this one gets the node's name, which settles it."""
+    defined = [each.function.name for each in code.definitions(node.kind, node.code, node.name)]
+    if function not in defined or function_of(node) == function:
+        return node
+    return node.but(code=code.rename_self(node.kind, node.code, function, node.name))
+
+
+def _running(node: Node, function: str) -> Node:
+    try:
+        return _named_if_need_be(node, function)
+    except code.CannotRewrite as reason:
+        raise Refused(
+            f"{node.name} would run {function_of(node)}() in place of {function}(), which can't take its name. {reason}"
+        ) from None
 
 
 def _references(graph: Graph, node: Node) -> dict[str, str | None] | None:
     if node.kind == "nocode":
         return dict.fromkeys(node.recipe.inputs)
-    return code.references(node.kind, node.code, node.name, graph.global_code(node.kind)) if node.has_code else None
+    if not node.has_code:
+        return None
+    below = {graph.nodes[key].name for key in (node.id, *dag.reachable(graph.children, [node.id]))}
+    offered = {*node.aliases, *graph.named.keys() - below}
+    function = code.intended(node.kind, node.code, node.name, node.aliases, offered)
+    return code.references(node.kind, node.code, function, graph.global_code(node.kind))
 
 
 def _without_input(node: Node, source_id: str, *, keep_if_used: bool) -> Node:
     text, aliases = node.code, [edge.alias for edge in node.inputs if edge.source == source_id]
+    function = function_of(node)
     node = node.but(inputs=tuple(edge for edge in node.inputs if edge.source != source_id))
     if node.kind == "nocode":
         return node if keep_if_used else node.but(recipe=node.recipe.with_aliases(dict.fromkeys(aliases, "")))
     for alias in aliases:
-        shorter = code.remove_input(node.kind, text, node.name, alias)
+        shorter = code.remove_input(node.kind, text, function, alias)
         if not (keep_if_used and re.search(rf"\b{re.escape(alias)}\b", shorter)):
             text = shorter
-    return node.but(code=text)
+    return _running(node.but(code=text), function)
 
 
 def node_called(graph: Graph, name: str, *, any_case: bool) -> Node | None:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 
 from pydantic import ValidationError
 
 from catalog.errors import Refused
 from workbook import code
+from workbook.graph import wiring
 from workbook.graph.model import Graph, Node, free_name
 from workbook.templating import instances, rendering
 from workbook.templating.definition import TemplateContent, TemplateInput, TemplateParameter, TemplateStep
@@ -46,8 +48,13 @@ def _step(graph: Graph, node: Node, parameters: dict[str, TemplateParameter]) ->
             return "{{{" + names[match[1]] + "}}}" if match[1] in names else match[0]
 
         text, global_code = PLACEHOLDER.sub(renamed, rendering.with_name(pin.step, node.name)), pin.step.global_code
-    elif node.kind != "sql" and code.references(node.kind, text, node.name) is None:
-        raise Refused(f"{node.name} defines no function.")
+    elif node.kind != "sql":
+        function = wiring.function_of(node)
+        if code.references(node.kind, text, function) is None:
+            raise Refused(f"{node.name} defines no function.")
+        # A template's function has the name of its node. Saving says so if this can't be done.
+        with suppress(code.CannotRewrite):
+            text = code.rename_self(node.kind, text, function, node.name)
     fields = {"code": text, "global_code": global_code, "inputs": inputs, "saved": node.saved}
     return TemplateStep.model_validate({"name": node.name, "language": node.kind, **fields})
 
