@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
 
@@ -29,7 +28,5 @@ def main(pipeline: Pipeline) -> None:
     # Imported this late because it takes seconds.
     from runtime.standalone.running import run
 
-    with tempfile.TemporaryDirectory() as tempfile.tempdir:
-        failed = run(pipeline, options.inputs.resolve(), options.outputs.resolve())
-    if failed:
+    if failed := run(pipeline, options.inputs.resolve(), options.outputs.resolve()):
         sys.exit(f"Not written: {', '.join(failed)}")

@@ -4,8 +4,6 @@ import ast
 import os
 import sys
 import tempfile
-import traceback
-import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -13,15 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pyspark import SparkContext
 from pyspark.sql import SparkSession
 
-from runtime import plots
+from runtime import library_settings, plots
 from runtime.protocol import Argument, Step
 from runtime.python_steps import Namespace, copied
 from runtime.sources import NodeError, Sources
 from runtime.standalone import storage
 from runtime.standalone.graph import Input, Pipeline
+from runtime.standalone.isolation import run_apart
 from runtime.tables.given import Given
 from runtime.tables.value import Table, as_table
 from runtime.transforms import TransformInput, TransformOutput
@@ -30,11 +28,10 @@ GLOBAL_CODE = "global_code"
 
 
 def start_spark(pipeline: Pipeline) -> SparkSession:
-    settings = {"spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1))} | pipeline.spark_settings
-    spark = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
-    # No node may end the session of those that follow it. Spark ends with this process.
-    SparkSession.stop = SparkContext.stop = lambda _: None
-    return spark
+    """Spark ends with this process."""
+    # A worker that was used again would keep what an earlier node's UDF did to it.
+    defaults = {"spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)), "spark.python.worker.reuse": "false"}
+    return SparkSession.builder.master("local[*]").config(map=defaults | pipeline.spark_settings).getOrCreate()
 
 
 def run(pipeline: Pipeline, inputs: Path, outputs: Path) -> list[str]:
@@ -44,28 +41,31 @@ def run(pipeline: Pipeline, inputs: Path, outputs: Path) -> list[str]:
     failed: list[str] = []
     for name in (name for name, node in pipeline.nodes.items() if node.saved):
         path = outputs / f"{name}.parquet"
-        try:
-            if parents := [each for each in pipeline.needed_for(name) if each in failed]:
-                raise NodeError(f"It needs {parents[0]}, which was not written.")
-            storage.write(Job(pipeline, _fresh_session(spark)).compute(name, stored), path)
-        except (Exception, SystemExit) as error:
-            cause = error if isinstance(error, NodeError) else f"\n{traceback.format_exc()}"
+        if parents := [each for each in pipeline.needed_for(name) if each in failed]:
+            cause: str | None = f"It needs {parents[0]}, which was not written."
+        else:
+            cause = run_apart(spark, partial(_write, pipeline, name, stored, path), preload=__name__)
+        if cause is None:
+            print(f"Wrote {path}", flush=True)
+            stored[name] = path
+        else:
             print(f"{name} failed: {cause}", file=sys.stderr)
             failed.append(name)
-        else:
-            print(f"Wrote {path}")
-            stored[name] = path
     return failed
 
 
-def _fresh_session(spark: SparkSession) -> SparkSession:
-    """Has none of the settings, views and functions that earlier nodes left, and is what `getOrCreate` gives."""
-    with warnings.catch_warnings(action="ignore"):
-        # Options of pandas can change a result too. Some are deprecated, and warn even of this.
-        pd.reset_option("all")
-    spark.catalog.clearCache()
-    SparkSession._instantiatedSession = None
-    return spark.newSession()
+def _write(pipeline: Pipeline, name: str, stored: Mapping[str, Path], path: Path, spark: SparkSession) -> None:
+    storage.write(Job(pipeline, spark).compute(name, stored), path)
+
+
+class _StoredInput(TransformInput):
+    """In a workbook it has a dataset, so None would be a wrong answer."""
+
+    @property
+    def rid(self) -> str:
+        raise NodeError(f"Outside Flintbook, “{self.alias}” is no dataset, so it has no rid and no branch.")
+
+    branch = rid
 
 
 class _Files(Sources):
@@ -95,8 +95,10 @@ class Job:
         for each in needed:
             if each in stored:
                 self._tables[each] = storage.read(self._spark, stored[each])
-            else:
+            elif each == name:
                 self._run(each)
+            else:
+                self._run_ancestor(each)
         table, value = self._tables[name], self._returned[name]
         if table is None and value is not None and plots.figure_of(value) is None:
             raise NodeError(f"Only a table can be saved, but it returned a {type(value).__name__}.")
@@ -120,6 +122,14 @@ class Job:
         namespace.load_global_code(step)
         return namespace.load_node(step)
 
+    def _run_ancestor(self, name: str) -> None:
+        """It leaves its children its result and nothing else, as a saved one does."""
+        with library_settings.taken_back():
+            self._run(name)
+        library_settings.forget_seeds()
+        if session := SparkSession.getActiveSession():
+            session._jsparkSession.sessionState().catalog().clearTempTables()
+
     def _run(self, name: str) -> None:
         node = self._pipeline.nodes[name]
         given = Given()
@@ -131,12 +141,15 @@ class Job:
         if output and output.has_files:
             raise NodeError("It writes raw files, and a pipeline writes only tables.")
         self._returned[name] = value
-        self._tables[name] = (output and output.table) or to_table(value)
+        self._tables[name] = to_table(value)
+        if output and output.table:
+            output.refuse_another(value, self._tables[name])
+            self._tables[name] = output.table
 
     def _argument(self, alias: str, edge: Input, given: Given) -> Any:
         table, value = self._tables[edge.source], self._returned.get(edge.source)
         if edge.type == "transform":
-            return TransformInput(alias, table, None)
+            return (TransformInput if edge.source in self._returned else _StoredInput)(alias, table, None)
         if table is None:
             return copied(value) if self._readers[edge.source] > 1 else value
         if edge.type == "object" and value is not None:

@@ -201,6 +201,8 @@ PYTHON = {
             assert SparkSession.builder.getOrCreate() is spark
             spark.stop()
             pandas.options.display.max_rows = 3
+            __import__("decimal").getcontext().prec = 2
+            __import__("statistics").left_behind = open("left behind", "w")
             spark.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
             predict = F.udf(lambda number: number and __init__.predict(number), "long")
             facts = [counted(), list({"a", "b", "c", "d", "e"}), datetime.datetime.fromtimestamp(0), table.dtypes]
@@ -211,6 +213,8 @@ PYTHON = {
         def written(nothing, nanos):
             table = nanos.dataframe().select(F.hour("at").alias("hour"), F.lit(nothing is None).alias("got_none"))
             table = table.withColumn("option", F.lit(__import__("pandas").options.display.max_rows))
+            left = [hasattr(__import__("statistics"), "left_behind"), __import__("os").path.exists("left behind")]
+            table = table.withColumn("left", F.lit(str([*left, __import__("decimal").Decimal(1000) / 3])))
             Transforms.get_output().write_dataframe(table)
     """,
 }

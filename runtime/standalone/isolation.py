@@ -1,0 +1,62 @@
+"""A process for each saved node, as each job of a workbook has a kernel. They share Spark, which starts slowly."""
+
+import multiprocessing
+import os
+import tempfile
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from pyspark import SparkConf, SparkContext
+from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession
+
+from runtime import library_settings
+from runtime.sources import NodeError
+
+
+def run_apart(spark: SparkSession, work: Callable[[SparkSession], None], preload: str) -> str | None:
+    """Calls `work` with a new session, in a new process and working folder. Returns why it failed, if it did."""
+    context: multiprocessing.context.ForkServerContext | multiprocessing.context.SpawnContext
+    if "forkserver" in multiprocessing.get_all_start_methods():
+        # Imported once there, these cost a node nothing.
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload([preload, "sklearn"])
+    else:
+        context = multiprocessing.get_context("spawn")
+    gateway = spark.sparkContext._gateway.gateway_parameters
+    with tempfile.TemporaryDirectory() as folder:
+        verdict = Path(folder, "verdict")
+        process = context.Process(target=_enter, args=(work, gateway.port, gateway.auth_token, verdict))
+        process.start()
+        process.join()
+        if not verdict.exists():
+            return f"Its process ended with the code {process.exitcode}."
+        return verdict.read_text("utf-8") or None
+
+
+def _enter(work: Callable[[SparkSession], None], port: int, secret: str, verdict: Path) -> None:
+    tempfile.tempdir = tempfile.mkdtemp(dir=verdict.parent)
+    os.chdir(tempfile.tempdir)
+    library_settings.forget_seeds()
+    # A node's own processes start as they would in a script.
+    multiprocessing.set_start_method(None, force=True)
+    cause = ""
+    try:
+        work(_new_session(port, secret))
+    except (Exception, SystemExit) as error:
+        cause = str(error) if isinstance(error, NodeError) else f"\n{traceback.format_exc()}"
+    verdict.write_text(cause, "utf-8", "backslashreplace")
+
+
+def _new_session(port: int, secret: str) -> SparkSession:
+    """Has none of the settings, views and functions that earlier nodes left, and is what `getOrCreate` gives."""
+    os.environ |= {"PYSPARK_GATEWAY_PORT": str(port), "PYSPARK_GATEWAY_SECRET": secret}
+    gateway = launch_gateway()
+    shared = gateway.jvm.org.apache.spark.sql.classic.SparkSession.getDefaultSession().get()
+    shared.catalog().clearCache()
+    java_context = gateway.jvm.JavaSparkContext(shared.sparkContext())
+    context = SparkContext(gateway=gateway, jsc=java_context, conf=SparkConf(_jconf=java_context.getConf()))
+    # No node may end the Spark of those that follow it.
+    SparkSession.stop = SparkContext.stop = lambda _: None
+    return SparkSession(context, shared.newSession())
