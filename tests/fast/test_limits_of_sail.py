@@ -93,3 +93,11 @@ def test_the_menu_switches_to_fast(server, folder, open_page):
     assert book.get("/environment")["environment"]["id"] == "fast"
     page.keyboard.press("Escape")
     expect(dialog).to_have_count(0)
+
+
+def test_a_result_names_sail_and_not_spark(fast):
+    fast.python(
+        "engine", "def engine():\n    import importlib.metadata\n    return importlib.metadata.version('pysail')"
+    )
+    job = fast.succeed()["engine"]
+    assert (repr(job["versions"]["sail"]), job["versions"]["spark"]) == (job["text"], None)
