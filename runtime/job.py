@@ -1,6 +1,7 @@
 """Running a plan's steps, and leaving the target's result in the staging folder."""
 
 import signal
+import sys
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -224,12 +225,13 @@ class Job:
 
 
 def _with_output(result: Result, output: TransformOutput) -> Result:
-    """What a node wrote to its output is its result."""
+    """What a node wrote to its output takes the place of what it returned."""
     close_written_files()
     has_files = output.has_files
     if output.table is None and not has_files:
         return result
     if output.table is not None and has_files:
         raise NodeError("A dataset is a table or raw files, but this node wrote both. Use a node for each.")
-    output.refuse_another(result.value, result.table)
+    if result.table is not None:
+        print("[The returned table was not saved, since the node wrote to its output.]", file=sys.stderr)
     return Result(None, output.table, result.step, has_files)

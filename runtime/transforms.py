@@ -18,10 +18,6 @@ UNSAVED_OUTPUT = (
     "Only a node that is saved as a dataset has an output to write to, and the console never has. "
     "Turn on “Save as dataset”."
 )
-RETURNED_TOO = (
-    "This node wrote to its output and also returned a table, but a dataset holds only one of them. "
-    "Return nothing, or use a node for each."
-)
 
 
 @dataclass(frozen=True)
@@ -61,7 +57,6 @@ class TransformOutput:
         self.folder = folder
         self.table: Table | None = None
         self._as_table = as_table
-        self._written: Any = None
 
     @property
     def has_files(self) -> bool:
@@ -75,16 +70,11 @@ class TransformOutput:
     ) -> None:
         if self.table is not None:
             raise NodeError("A node writes one table, and this one has already done so.")
-        self._written, self.table = df, self._as_table(df)
+        self.table = self._as_table(df)
         if self.table is None:
             raise NodeError(f"write_dataframe() takes a Spark or pandas DataFrame, not a {type(df).__name__}.")
         if partition_cols or output_format not in (None, "parquet"):
             print("[The table is stored as every dataset is: in Parquet files, without partitions.]", file=sys.stderr)
-
-    def refuse_another(self, returned: Any, table: Table | None) -> None:
-        """For a node that has written here. Any other table that it returned would be lost."""
-        if table is not None and returned is not self._written:
-            raise NodeError(RETURNED_TOO)
 
 
 class Transforms:

@@ -193,6 +193,5 @@ run_step <- function(key, name, code, global, inputs, output, plots, image_type,
     makers[[key]] <- state$maker
     # A model holds on to its scope, and may outlive this job's files.
     if (!is_command) scope$graphicsFile <- NULL
-    returned_another <- is.data.frame(last$value) && !identical(last$value, value)
-    c(describe(value), is_written = !is.null(written$table), returned_another = returned_another)
+    c(describe(value), is_written = !is.null(written$table))
 }

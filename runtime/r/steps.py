@@ -24,7 +24,7 @@ from runtime.r.session import RError, RSession
 from runtime.r.to_r import write_table
 from runtime.sources import NodeError, Sources
 from runtime.tables.value import LocalTable, Table
-from runtime.transforms import RETURNED_TOO, UNSAVED_INPUT, UNSAVED_OUTPUT, TransformInput, TransformOutput
+from runtime.transforms import UNSAVED_INPUT, UNSAVED_OUTPUT, TransformInput, TransformOutput
 from runtime.wire import Message
 
 SVG_COMMENT = re.compile(r"#+[ \t]*image:[ \t]*svg\b", re.IGNORECASE)
@@ -130,8 +130,6 @@ class RSteps:
             given = self._console_tables = given | {k: v for k, v in self._console_tables.items() if k not in given}
         table = RTable(self._spark, session, step.key, list(given.values())) if result["kind"] == "table" else None
         if output and result["is_written"]:
-            if result["returned_another"]:
-                raise NodeError(RETURNED_TOO)
             output.table = table
             return None, None
         return (None if result["kind"] == "nothing" else RObject(step.key, result["class"], result["text"])), table

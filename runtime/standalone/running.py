@@ -58,16 +58,6 @@ def _write(pipeline: Pipeline, name: str, stored: Mapping[str, Path], path: Path
     storage.write(Job(pipeline, spark).compute(name, stored), path)
 
 
-class _StoredInput(TransformInput):
-    """In a workbook it has a dataset, so None would be a wrong answer."""
-
-    @property
-    def rid(self) -> str:
-        raise NodeError(f"Outside Flintbook, “{self.alias}” is no dataset, so it has no rid and no branch.")
-
-    branch = rid
-
-
 class _Files(Sources):
     """Lets a traceback name a node's real file."""
 
@@ -141,15 +131,12 @@ class Job:
         if output and output.has_files:
             raise NodeError("It writes raw files, and a pipeline writes only tables.")
         self._returned[name] = value
-        self._tables[name] = to_table(value)
-        if output and output.table:
-            output.refuse_another(value, self._tables[name])
-            self._tables[name] = output.table
+        self._tables[name] = (output and output.table) or to_table(value)
 
     def _argument(self, alias: str, edge: Input, given: Given) -> Any:
         table, value = self._tables[edge.source], self._returned.get(edge.source)
         if edge.type == "transform":
-            return (TransformInput if edge.source in self._returned else _StoredInput)(alias, table, None)
+            return TransformInput(alias, table, None)
         if table is None:
             return copied(value) if self._readers[edge.source] > 1 else value
         if edge.type == "object" and value is not None:

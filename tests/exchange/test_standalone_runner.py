@@ -1,16 +1,11 @@
-import pyarrow as pa
-import pyarrow.parquet as pq
-import pytest
-
-from runtime.sources import NodeError
 from runtime.standalone.graph import Input, Node, Pipeline
 from runtime.standalone.running import Job
 
 
-def job(folder, codes, nodes, imports=()):
+def job(folder, codes, nodes):
     for name, code in codes.items():
         (folder / f"{name}.py").write_text(code)
-    return Job(Pipeline(folder, list(imports), nodes, {}), spark=None)
+    return Job(Pipeline(folder, [], nodes, {}), spark=None)
 
 
 def test_a_child_does_not_see_what_another_did_to_their_parents_object(tmp_path):
@@ -38,12 +33,3 @@ def test_a_child_gets_neither_the_settings_nor_the_seed_of_its_parent(tmp_path):
     }
     nodes = {"parent": Node("parent.py"), "child": Node("child.py", {"parent": Input("parent")}, saved=True)}
     assert job(tmp_path, codes, nodes).compute("child", {}).arrow.to_pylist() == [{"sum": "1001", "seeded": False}]
-
-
-@pytest.mark.parametrize("field", ["rid", "branch"])
-def test_what_only_a_dataset_has_is_refused(tmp_path, field):
-    pq.write_table(pa.table({"n": [1]}), file := tmp_path / "sales.parquet")
-    codes = {"origin": f"import pandas as pd\ndef origin(sales):\n    return pd.DataFrame([sales.{field}])\n"}
-    nodes = {"origin": Node("origin.py", {"sales": Input("sales", "transform")}, saved=True)}
-    with pytest.raises(NodeError, match="no rid and no branch"):
-        job(tmp_path, codes, nodes, ["sales"]).compute("origin", {"sales": file})

@@ -59,8 +59,8 @@ def test_r_reads_and_writes_files(module, model):
 
 def test_a_table_passes_through_transform_inputs_and_outputs(module):
     inputs = [module.dataset("t", pa.table({"n": [1, 2]}))]
-    in_python = node("Transforms.get_output().write_dataframe(df := t.dataframe())\nreturn df", t="t:transform")
-    in_r = r("new.output()$write.data.frame(t$data.frame())\nt$data.frame()", t="t:transform")
+    in_python = node("Transforms.get_output().write_dataframe(t.dataframe())\nreturn spark.range(9)", t="t:transform")
+    in_r = r("new.output()$write.data.frame(t$data.frame())\ncars", t="t:transform")
     for writer in (in_python, in_r):
         assert module.run(writer, inputs=inputs, save=True).saved.equals(pa.table({"n": [1, 2]}))
 
@@ -75,8 +75,6 @@ def test_a_table_passes_through_transform_inputs_and_outputs(module):
         ("os.mkfifo(here / 'pipe')", "pipe is not a plain file"),
         ("fs.open('sparse', 'wb').truncate(10**11)", "larger than 50 GB"),
         ("fs.open('f', 'w'); Transforms.get_output().write_dataframe(spark.range(1))", "wrote both"),
-        ("fs.open('f', 'w'); return spark.range(1)", "also returned a table"),
-        ("Transforms.get_output().write_dataframe(spark.range(2)); return spark.range(1)", "also returned a table"),
         ("fs.open('f', 'w'); 1 / 0", "ZeroDivisionError"),
         ("m.filesystem().open('notes.txt', 'a')", "can only be read"),
     ],
@@ -85,11 +83,6 @@ def test_a_refused_write_leaves_nothing(module, model, body, message):
     job = module.run(node(OUTPUT + body, m="model"), inputs=[model], save=True)
     assert message in job.failure.message
     assert not (job.results / "output").exists()
-
-
-@pytest.mark.parametrize("write", ["write.data.frame(cars)", "fileSystem()$open('f', 'w')"])
-def test_r_does_not_drop_a_table_that_it_returns_beside_its_output(module, write):
-    assert "also returned a table" in module.run(r(f"new.output()${write}\nhead(cars)"), save=True).failure.message
 
 
 def test_only_saved_nodes_have_files(module):
