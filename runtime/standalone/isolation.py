@@ -13,6 +13,7 @@ from pyspark.sql import SparkSession
 
 from runtime import library_settings
 from runtime.sources import NodeError
+from runtime.tables import corrections
 
 
 def run_apart(spark: SparkSession, work: Callable[[SparkSession], None], preload: str) -> str | None:
@@ -39,6 +40,7 @@ def _enter(work: Callable[[SparkSession], None], port: int, secret: str, verdict
     tempfile.tempdir = tempfile.mkdtemp(dir=verdict.parent)
     os.chdir(tempfile.tempdir)
     library_settings.forget_seeds()
+    corrections.install()
     # A node's own processes start as they would in a script.
     multiprocessing.set_start_method(None, force=True)
     cause = ""

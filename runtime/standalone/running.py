@@ -29,8 +29,14 @@ GLOBAL_CODE = "global_code"
 
 def start_spark(pipeline: Pipeline) -> SparkSession:
     """Spark ends with this process."""
-    # A worker that was used again would keep what an earlier node's UDF did to it.
-    defaults = {"spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)), "spark.python.worker.reuse": "false"}
+    defaults = {
+        "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
+        # A worker that was used again would keep what an earlier node's UDF did to it.
+        "spark.python.worker.reuse": "false",
+        # With these, a pandas UDF gets its values as it does in a workbook.
+        "spark.python.daemon.module": f"{library_settings.__package__}.spark.udf_daemon",
+        "spark.executorEnv.PYTHONPATH": str(pipeline.folder.resolve().parent),
+    }
     return SparkSession.builder.master("local[*]").config(map=defaults | pipeline.spark_settings).getOrCreate()
 
 

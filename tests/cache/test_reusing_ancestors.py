@@ -115,6 +115,19 @@ def test_r_models_and_tables_are_reused(folder):
     assert "Reused from an earlier run: points, model." in log(book, second)
 
 
+def test_a_cached_result_keeps_its_keys_and_its_large_ids(folder):
+    book = folder.workbook()
+    book.import_dataset("ids", folder.dataset("ids", {"id": [2**62 + 1, 7]}))
+    book.python("sums", "def sums(ids):\n    return ids.toPandas().groupby([2013, 2014]).sum()")
+    book.add("r", "picked", "picked <- function(sums) sums")
+    book.add("r", "child", "child <- function(picked) transform(picked, copy = id)")
+    book.succeed("sums")
+    edges(book, "child", picked="object")
+    for _ in range(2):
+        assert "Reused from an earlier run: sums." in log(book, book.succeed("child")["child"])
+        assert book.rows("child") == [["2013", str(2**62 + 1), str(2**62 + 1)], ["2014", "7", "7"]]
+
+
 def test_a_spark_node_is_cached_on_request_and_its_ancestors_are_then_not_run(server, folder, open_page):
     book = folder.workbook()
     book.python(

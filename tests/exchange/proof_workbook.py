@@ -205,6 +205,9 @@ PYTHON = {
             __import__("statistics").left_behind = open("left behind", "w")
             spark.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
             predict = F.udf(lambda number: number and __init__.predict(number), "long")
+            ids = spark.sql("SELECT explode(array(9223372036854775707L, NULL)) AS id")
+            ids = ids.select(F.pandas_udf(lambda each: each - 1, "long")("id").alias("id")).toPandas()
+            assert ids.id[0] == 9223372036854775706 and type(ids.groupby([7, 8]).sum().index) is not pandas.Index
             facts = [counted(), list({"a", "b", "c", "d", "e"}), datetime.datetime.fromtimestamp(0), table.dtypes]
             return json.select(predict("long").alias("predicted"), F.lit(str(facts)).alias("facts"))
     """,

@@ -24,6 +24,9 @@ EXPRESSIONS = [
     "t.select('k').describe()",
     "t.groupBy('k').applyInPandas(lambda part: part.nsmallest(1, 'x'), t.schema).orderBy('k')",
     "view_then_replaced()",
+    "extremes.toPandas().astype(str).values.tolist()",
+    "extremes.select(*(F.pandas_udf(lambda s: s, f.dataType)(f.name).alias(f.name) for f in extremes.schema))",
+    "extremes.mapInPandas(lambda parts: parts, extremes.schema)",
     "spark.sql(\"SELECT hour(timestamp'2020-01-01 10:00:00+02:00') AS h, try_cast('x' AS int) AS n, 7 / 2 AS q\")",
     "isinstance(spark, SparkSession), isinstance(t, DataFrame), spark.conf.get('spark.sql.ansi.enabled')",
     "SparkSession.builder.master('local[1]').appName('mine').getOrCreate() is spark",
@@ -34,6 +37,9 @@ from pyspark.sql import DataFrame, SparkSession, functions as F
 
 t = spark.sql("SELECT * FROM VALUES ('a', 3), ('b', 4), ('a', 1), ('b', 2) t(k, x)")
 few, many = spark.range(-3, 0), spark.range(100_000)
+extremes = spark.sql(
+    "SELECT * FROM VALUES (9223372036854775707L, double('NaN'), timestamp'9999-12-30'), (NULL, NULL, NULL) t(n, x, at)"
+)
 
 def view_then_replaced():
     t.createOrReplaceTempView("v")

@@ -91,3 +91,10 @@ def test_a_table_arrives_exact(module, route, seed):
         if values != ours[name]
     }
     assert not changed
+
+
+def test_many_files_keep_their_order_and_their_lineage(module):
+    numbers = module.dataset("t", *in_files(pa.table({"n": range(ROWS), "_metadata": range(ROWS)}), seed=0))
+    job = module.run(sql("node", "SELECT n + 1 AS m FROM t LIMIT 3", t="t"), inputs=[numbers], save=True)
+    assert job.saved["m"].to_pylist() == [1, 2, 3]
+    assert [(origin.sources, origin.complete) for origin in job.outcome.origins] == [((("t", "n"),), True)]
