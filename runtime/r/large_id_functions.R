@@ -1,4 +1,5 @@
-# What R's functions do with the stand-ins of large_ids.R. None of this is in place until a job meets a large id.
+# What R's functions do with the stand-ins of large_ids.R. None of this is in place until a job meets a large id,
+# or code that makes its own with bit64.
 #
 # Methods reach into packages, but only while a vector has its class. Functions such as unlist() and `for` drop that,
 # so a node's own calls also pass through masks, which know a stand-in by its value.
@@ -21,12 +22,14 @@ throughout <- function(x, change) {
     if (identical(changed, x)) x else changed
 }
 
+plain <- function(x) bare(from_integer64(x))
+
 each <- function(change) function(arguments) throughout(arguments, change)
 
 # Gives vectors that are about to meet one form, as R's own coercion would: text, else doubles, else ids.
 alike <- function(vectors) {
     if (!any(vapply(vectors, function(x) holds_ids(x) || inherits(x, "integer64"), NA))) return(vectors)
-    vectors <- lapply(vectors, function(x) bare(from_integer64(x)))
+    vectors <- lapply(vectors, plain)
     is_text <- function(x) is.character(x) || is.factor(x)
     is_rounded <- function(x) is.double(x) && !is.object(x) && any(is.finite(x) & abs(x) > EXACT & places_of(x) == 0)
     if (any(vapply(vectors, is_text, NA))) return(lapply(vectors, as_digits))
@@ -39,7 +42,7 @@ compared <- function(x) {
 }
 
 operate <- function(name, ...) {
-    operands <- lapply(list(...), function(x) bare(from_integer64(x)))
+    operands <- lapply(list(...), plain)
     if (!any(vapply(operands, holds_ids, NA))) return(do.call(name, operands))
     if (name %in% COMPARISONS) return(do.call(name, alike(lapply(operands, compared))))
     is_whole <- function(x) (is.numeric(x) || is.logical(x)) && !is.object(x) && are_whole(x)
@@ -66,7 +69,6 @@ METHODS <- list(
     },
     c = function(...) marked(do.call(c, lapply(alike(list(...)), bare))),
     as.list = function(x, ...) if (is_marked(x)) lapply(bare(x), marked) else NextMethod(),
-    mtfrm = bare,
     as.character = reading_with("as.character", as_digits),
     as.double = reading_with("as.double", as_nearest),
     mean = reading_with("mean", as_nearest),
@@ -175,9 +177,8 @@ MASKED <- list(
         "max", "min", "pmax", "pmin", "setdiff", "union"
     )),
     list(prepare = each(bare), names = c("is.vector", "rbind", "rbindlist")),
-    list(prepare = identity, names = c(
-        "case_when", "coalesce", "if_else", "lag", "lead", "map_dbl", "mapply", "sapply", "unlist", "vapply"
-    )),
+    list(prepare = each(from_integer64), names = c("mapply", "order", "sapply", "unlist", "vapply")),
+    list(prepare = identity, names = c("case_when", "coalesce", "if_else", "lag", "lead", "map_dbl")),
     list(prepare = merge_keys_alike, names = "merge"),
     list(prepare = whole_formats_as_text, names = "sprintf"),
     # A stand-in means nothing to a later job.
@@ -220,15 +221,19 @@ mask_exported <- function(package, name) {
 }
 
 teach_large_ids <- function() {
+    if (length(masks)) return()
     for (name in names(METHODS)) registerS3method(name, "numeric", METHODS[[name]], baseenv())
-    registerS3method("mtfrm", "integer64", function(x) bare(from_integer64(x)), baseenv())
+    # From R 4.2, match() asks a class what to compare.
+    if (exists("mtfrm")) {
+        for (class in c("numeric", "integer64")) registerS3method("mtfrm", class, plain, baseenv())
+    }
     for (name in c("median", "quantile")) {
         registerS3method(name, "numeric", reading_with(name, as_nearest), asNamespace("stats"))
     }
     registerS3method("model.matrix", "terms", refuse_ids_in_model, asNamespace("stats"))
     if (requireNamespace("bit64", quietly = TRUE)) {
-        plain <- utils::getS3method("as.integer64", "double", envir = asNamespace("bit64"))
-        exact <- function(x, ...) if (holds_ids(x)) as_integer64(x) else plain(bare(x), ...)
+        of_double <- utils::getS3method("as.integer64", "double", envir = asNamespace("bit64"))
+        exact <- function(x, ...) if (holds_ids(x)) as_integer64(x) else of_double(bare(x), ...)
         for (class in c("numeric", "double")) registerS3method("as.integer64", class, exact, asNamespace("bit64"))
     }
     if (requireNamespace("vctrs", quietly = TRUE)) teach_vctrs()

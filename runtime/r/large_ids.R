@@ -73,7 +73,7 @@ from_digits <- function(digits) {
 }
 
 add_large_ids <- function(digits) {
-    if (!has_large_ids()) teach_large_ids()
+    teach_large_ids()
     slots <- c(large$slots, rep(NA, length(digits)))
     digits <- c(large$digits, digits)
     rising <- order(nchar(digits, "bytes"), digits, method = "radix")

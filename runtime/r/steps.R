@@ -36,6 +36,7 @@ user_frames <- function(condition, calls) {
 
 parse_source <- function(source) {
     lines <- unlist(source$lines)
+    if (any(grepl("bit64|integer64", lines, useBytes = TRUE))) teach_large_ids()
     parsed <- function(text) {
         parse(text = text, srcfile = srcfilecopy(source$file, text), keep.source = TRUE, encoding = "UTF-8")
     }

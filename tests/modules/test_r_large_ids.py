@@ -100,9 +100,10 @@ def cases(a):
 
 
 @pytest.fixture(scope="module")
-def small_day():
-    with r_session() as run:
-        yield run
+def small_days():
+    """One R that never hears of a large id, and one for the code that names bit64."""
+    with r_session() as plain, r_session() as with_bit64:
+        yield lambda code, **tables: (with_bit64 if "bit64" in code else plain)(code, **tables)
 
 
 @pytest.fixture(scope="module")
@@ -112,9 +113,9 @@ def run():
 
 
 @pytest.mark.parametrize("number", range(len(cases(0))), ids=list(cases(0)))
-def test_code_gives_the_same_on_the_day_that_a_large_id_arrives(small_day, run, number):
+def test_code_gives_the_same_on_the_day_that_a_large_id_arrives(small_days, run, number):
     types = set()
-    for session, first in ((small_day, SMALL), (run, LARGE)):
+    for session, first in ((small_days, SMALL), (run, LARGE)):
         code, expected = list(cases(first).items())[number]
         found = session(f"data.frame(x = {code}, row.names = NULL)", **day(first))
         assert found.to_pydict() == {"x": expected}
@@ -149,6 +150,16 @@ def test_many_inputs_of_rising_ids_all_find_room(run):
 def test_what_can_not_be_exact_is_refused(run, code, message):
     with pytest.raises(ERRORS, match=message):
         run(f"{code}\nu", **day(LARGE))
+
+
+def test_ids_that_code_makes_with_bit64_are_as_safe():
+    body = """
+        id <- bit64::as.integer64(t$text)
+        data.frame(a = ifelse(is.na(id), 5, id), b = sapply(id, identity), c = order(id), d = match(id, rev(id)))
+    """
+    with r_session() as run:
+        found = run(body, t=pa.table({"text": [str(LARGE + 1), None, str(-LARGE)]}))
+    assert list(found.to_pydict().values()) == [[LARGE + 1, 5, -LARGE], [LARGE + 1, None, -LARGE], [3, 1, 2], [3, 2, 1]]
 
 
 def test_a_saved_object_holds_the_ids_themselves(run, tmp_path):
