@@ -24,15 +24,28 @@ with_mark <- function(x) `attr<-`(x, "class", "numeric")
 
 # The place of each value among the large ids, or 0.
 places_of <- function(x) {
-    size <- abs(as.vector(unclass(x)))
-    # findInterval() itself would read all the stand-ins at each call, to see that they are sorted.
-    places <- .Internal(findInterval(large$stand_ins, as.double(size), FALSE, FALSE, FALSE))
-    found <- which(places > 0)
-    replace(integer(length(size)), found, places[found] * (large$stand_ins[places[found]] == size[found]))
+    sizes <- abs(as.vector(unclass(x)))
+    candidates <- which(sizes > EXACT)
+    wanted <- sizes[candidates]
+    # findInterval() reads all the stand-ins at each call, which in a loop over the rows would take hours.
+    places <- if (length(wanted) > 100) findInterval(wanted, large$stand_ins) else vapply(wanted, bisect, 0)
+    replace(numeric(length(sizes)), candidates, places * (large$stand_ins[pmax(places, 1)] == wanted & places > 0))
+}
+
+bisect <- function(size) {
+    low <- 0
+    high <- length(large$stand_ins)
+    while (low < high) {
+        middle <- ceiling((low + high) / 2)
+        if (large$stand_ins[middle] <= size) low <- middle else high <- middle - 1
+    }
+    low
 }
 
 holds_ids <- function(x) {
-    is.double(x) && (!is.object(x) || is_marked(x)) && any(abs(unclass(x)) > EXACT, na.rm = TRUE) && any(places_of(x) > 0)
+    if (!has_large_ids() || !is.double(x) || (is.object(x) && !is_marked(x))) return(FALSE)
+    candidates <- unclass(x)[which(abs(unclass(x)) > EXACT)]
+    length(candidates) > 0 && (places_of(candidates[1]) > 0 || any(places_of(candidates) > 0))
 }
 
 marked <- function(x) if (holds_ids(x)) with_mark(x) else bare(x)
