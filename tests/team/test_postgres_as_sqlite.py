@@ -2,6 +2,7 @@
 
 import json
 
+from tests.support.names import FOUND_BY
 from tests.support.server import eventually
 
 VALUES = r"""
@@ -21,6 +22,22 @@ try:
     Heartbeat.objects.filter(name="scheduler").update(name=secrets.token_hex(9000))
 except Refused as refusal:
     print(json.dumps([same, str(refusal)]))
+"""
+
+SEARCH = """
+import json
+from django.contrib.auth.models import Group
+from django.db import transaction
+from django.db.models.functions import Collate
+
+with transaction.atomic():
+    made = Group.objects.bulk_create(Group(name=name) for names in FOUND_BY.values() for name in names)
+    # As on a server whose locale knows only ASCII.
+    groups = Group.objects.filter(pk__in=[group.pk for group in made]).annotate(plain=Collate("name", "C"))
+    print(json.dumps({text: [*map(str, groups.filter(plain__icontains=text).order_by("pk"))] for text in FOUND_BY}))
+    assert groups.get(name__iexact="üBERSICHT").name == "Übersicht"
+    assert not groups.filter(name__icontains="Üß" * 5000)
+    transaction.set_rollback(True)
 """
 
 FENCED = """
@@ -47,6 +64,10 @@ def test_columns_give_back_exactly_what_they_were_given(server):
     same, refusal = json.loads(server.shell(VALUES))
     assert same == [True] * 3
     assert "too long" in refusal
+
+
+def test_a_search_ignores_case_in_any_script(server):
+    assert json.loads(server.shell(f"FOUND_BY = {FOUND_BY!r}{SEARCH}")) == FOUND_BY
 
 
 def test_a_write_outside_any_transaction_waits_for_the_write_lock(server, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """Saving and finding templates, and using them in a workbook."""
 
+import re
 from collections.abc import Sequence
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from catalog import permissions, resources
 from catalog.errors import Conflict, NotFound
 from catalog.models import Resource
 from catalog.permissions import Role
+from catalog.searching import search_pattern
 from workbook import editing
 from workbook.access import open_branch
 from workbook.editing import Edited
@@ -64,16 +66,17 @@ def search(user: User, text: str) -> list[Release]:
     versions = TemplateVersion.objects.filter(resource=OuterRef("resource"))
     found = TemplateVersion.objects.filter(resource__in=permissions.allowed(user).filter(kind=TemplateVersion.KIND))
     found = found.exclude(Exists(versions.filter(number__gt=OuterRef("number"))))
-    for word in text.split():
+    words = text.split()
+    for word in words:
         by_author = Exists(versions.filter(author__username__icontains=word))
-        found = found.filter(Q(resource__name__icontains=word) | Q(keywords__contains=word.lower()) | by_author)
+        found = found.filter(Q(resource__name__icontains=word) | Q(keywords__icontains=word) | by_author)
     saved = found.select_related("resource", "author").order_by("-created_at")[:MAX_FOUND]
     return [
         *map(_release, saved),
         *(
             release
             for release in BUILT_IN.values()
-            if all(word in f"{release.title.lower()} {_keywords(release.content)}" for word in text.lower().split())
+            if all(re.search(search_pattern(word), f"{release.title} {_keywords(release.content)}") for word in words)
         ),
     ]
 
