@@ -14,11 +14,12 @@ from django.contrib.auth.models import User
 from catalog import storage
 from catalog.datasets import open_transaction
 from catalog.errors import NotFound, Refused
-from catalog.tables import as_source
+from catalog.tables import Source, TableView, as_source
 from catalog.tables.csv import csv_chunks
 from catalog.tables.excel import write_excel
 from catalog.tables.query import scratch
 from catalog.tables.types import SPARK_SCHEMA_KEY
+from catalog.tables.view import viewed
 
 Format = Literal["csv", "spreadsheet_csv", "parquet", "xlsx"]
 Chunks = Generator[bytes, None, None]
@@ -30,23 +31,26 @@ class Download:
     chunks: Chunks
 
 
-def download_table(user: User, transaction_id: UUID, file_format: Format) -> Download:
-    """Any refusal comes now, before the first chunk."""
+def download_table(user: User, transaction_id: UUID, file_format: Format, view: TableView | None = None) -> Download:
+    """All rows, or those of the view. Any refusal comes now, before the first chunk."""
     # First, so that either the collector sees the pin or this sees that the data has expired.
     pin = storage.pin(transaction_id)
     transaction = open_transaction(user, transaction_id)
     dataset, paths = transaction.dataset, transaction.paths()
     if not transaction.columns:
         raise Refused(f"{dataset} holds {'raw files' if paths else 'nothing'}, not a table.")
+    stored = as_source(paths)
+    source = viewed(stored, view) if view else stored
     if file_format == "parquet":
-        chunks = storage.chunks_of(paths[0].open("rb")) if len(paths) == 1 else _merge_parquet(paths)
+        is_the_file = source is stored and len(paths) == 1
+        chunks = storage.chunks_of(paths[0].open("rb")) if is_the_file else _parquet_chunks(source, paths[0])
     elif file_format == "xlsx":
         with scratch() as folder:
             path = Path(folder) / "table.xlsx"
-            write_excel(as_source(paths), path)
+            write_excel(source, path)
             chunks = storage.chunks_of(path.open("rb"))
     else:
-        chunks = csv_chunks(as_source(paths), for_spreadsheets=file_format == "spreadsheet_csv")
+        chunks = csv_chunks(source, for_spreadsheets=file_format == "spreadsheet_csv")
     return Download(f"{dataset}.{file_format.removeprefix('spreadsheet_')}", _holding(pin, chunks))
 
 
@@ -64,9 +68,8 @@ def _holding(pin: IO[bytes], chunks: Chunks) -> Chunks:
         yield from chunks
 
 
-def _merge_parquet(paths: list[Path]) -> Chunks:
-    source = as_source(paths)
-    notes = pq.read_metadata(paths[0]).metadata or {}
+def _parquet_chunks(source: Source, first_file: Path) -> Chunks:
+    notes = pq.read_metadata(first_file).metadata or {}
     schema = source.schema.with_metadata({key: note for key, note in notes.items() if key == SPARK_SCHEMA_KEY})
     written = io.BytesIO()
     # Arrow counts the bytes it has written itself, so the buffer can be emptied as it goes.

@@ -1,8 +1,10 @@
 """Measures data without Spark. Users' names, values and patterns go to PyArrow as arguments, and never into SQL."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC
+from datetime import UTC, datetime
+from fractions import Fraction
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +12,14 @@ import pyarrow.compute as pc
 
 from catalog.errors import Refused
 from catalog.tables import RowFilter, Source
-from catalog.tables.filters import comparable, matching
+from catalog.tables.figures import figure, mean_of
+from catalog.tables.filters import matching
 from catalog.tables.paging import CELL_LENGTH
-from catalog.tables.query import attach, querying, rows_of
+from catalog.tables.query import attach, fetch, querying, rows_of
 from catalog.tables.text import cut, to_text
 from catalog.tables.types import is_moment, is_number
-from health.readings import Data, FailingRows, Reading, count_of, moment, number, percent
+from catalog.tables.values import among, common_type
+from health.readings import Data, FailingRows, Reading, count_of, moment, percent
 from health.rules import CheckRule
 
 SAMPLE_ROWS = 10
@@ -57,15 +61,10 @@ def unique_percentage(rule: CheckRule, data: Data) -> Reading:
 
 
 def allowed_values(rule: CheckRule, data: Data) -> Reading:
-    column = _column(rule, data.table)
-    kind = comparable(pa.array([], data.table.type_of(column))).type
-    try:
-        allowed = pa.array(rule.values, pa.string()).cast(kind)
-    except pa.ArrowException as error:
-        raise Refused(f"{rule.column} is of type {data.table.columns[column]['type']}. {error}") from None
+    is_allowed = among(data.table.field_of(_column(rule, data.table)), rule.values or ())
 
     def is_other(array: pa.Array) -> pa.Array:
-        return pc.and_not(pc.is_valid(array), pc.is_in(comparable(array), allowed))
+        return pc.and_not(pc.is_valid(array), is_allowed(array))
 
     return _each(rule, data.table, is_other, "a value that is not allowed")
 
@@ -99,36 +98,51 @@ def date_range(rule: CheckRule, data: Data) -> Reading:
 
 
 def mean(rule: CheckRule, data: Data) -> Reading:
-    return _statistic(rule, data.table, "mean", "SELECT favg(v::DOUBLE) FROM feed WHERE isfinite(v)")
+    table, column = data.table, _numbers(rule, data.table)
+    if (unfit := _not_finite(rule, table, "mean")).failed:
+        return unfit
+    present = (array.drop_null() for _, [array] in table.scan([column]))
+    return _statistic(rule, table, "mean", mean_of((values, pa.repeat(1, len(values))) for values in present))
 
 
 def median(rule: CheckRule, data: Data) -> Reading:
-    # DuckDB's own median must hold every value in memory. A sort can go to disk.
-    middle = """SELECT avg(v::DOUBLE) FROM (
-        SELECT v, n, sum(n) OVER (ORDER BY v) AS upto, sum(n) OVER () AS total
-        FROM (SELECT v, count(*) AS n FROM feed WHERE isfinite(v) GROUP BY v)
-    ) WHERE 2 * upto >= total AND 2 * (upto - n) <= total"""
-    return _statistic(rule, data.table, "median", middle)
+    """NaN is the largest number, as in Spark."""
+    with querying(data.table, {"v": _numbers(rule, data.table)}) as connection:
+        # DuckDB's own median must hold every value in memory. A sort can go to disk.
+        middle = fetch(
+            connection,
+            """SELECT v FROM (
+                SELECT v, n, sum(n) OVER (ORDER BY v) AS upto, sum(n) OVER () AS total
+                FROM (SELECT v, count(*) AS n FROM feed WHERE v IS NOT NULL GROUP BY v)
+            ) WHERE 2 * upto >= total AND 2 * (upto - n) <= total""",
+        )["v"]
+    if pc.is_finite(middle).false_count:
+        return _not_finite(rule, data.table, "median")
+    return _statistic(rule, data.table, "median", mean_of([(middle, pa.repeat(1, len(middle)))]))
 
 
 def freshness(rule: CheckRule, data: Data) -> Reading:
     with querying(data.table, {"v": _moments(rule, data.table)}) as connection:
-        [(newest,)] = connection.execute("SELECT max(v)::TIMESTAMP FROM feed").fetchall()
-    if newest is None:
+        [text] = to_text(fetch(connection, "SELECT max(v) FROM feed")[0]).to_pylist()
+    if text is None:
         raise Refused(f"{rule.column} holds no dates.")
-    newest = newest.replace(tzinfo=UTC)
-    return Reading(f"The newest value is {moment(newest)}.", since=newest)
+    # Python has no year before 1 or after 9999.
+    newest = datetime.min if text.startswith(("-", "0000")) else datetime.max
+    with suppress(ValueError):
+        newest = datetime.fromisoformat(text)
+        text = moment(newest.replace(tzinfo=UTC))
+    return Reading(f"The newest value is {text}.", since=newest.replace(tzinfo=UTC))
 
 
 def relation(rule: CheckRule, data: Data, other: Data) -> Reading:
     table, column, other_column = data.table, _column(rule, data.table), other.table.index_of(rule.other_column or "")
-    mine, theirs = table.type_of(column), other.table.type_of(other_column)
-    if mine != theirs and not any(family(mine) and family(theirs) for family in (is_number, is_moment)):
+    common = common_type(table.field_of(column), other.table.field_of(other_column))
+    if common is None:
         types = f"{table.columns[column]['type']} and {other.table.columns[other_column]['type']}"
         raise Refused(f"Columns of types {types} can't be compared.")
     present = table.row_count - sum(array.null_count for _, [array] in table.scan([column]))
-    with querying(table, {"v": column}) as connection:
-        attach(connection, "other", *rows_of(other.table, {"v": other_column}))
+    with querying(table, {"v": column}, read_as=common) as connection:
+        attach(connection, "other", *rows_of(other.table, {"v": other_column}, read_as=common))
         [(missing, places)] = connection.execute(
             f"""SELECT count(*), min(feed.place, {SAMPLE_ROWS}) FROM feed ANTI JOIN other ON feed.v = other.v
                 WHERE feed.v IS NOT NULL"""
@@ -157,12 +171,15 @@ def _typed(rule: CheckRule, table: Source, fits: Callable[[pa.DataType], bool], 
     return column
 
 
-def _statistic(rule: CheckRule, table: Source, name: str, sql: str) -> Reading:
-    with querying(table, {"v": _numbers(rule, table)}) as connection:
-        [(value,)] = connection.execute(sql).fetchall()
-    if value is None or not np.isfinite(value):
-        raise Refused(f"{rule.column} has no finite {name}.")
-    return Reading(f"The {name} is {number(value)}.", value)
+def _statistic(rule: CheckRule, table: Source, name: str, value: Fraction | None) -> Reading:
+    if value is None:
+        raise Refused(f"{rule.column} holds no numbers.")
+    return Reading(f"The {name} is {figure(value, table.type_of(_column(rule, table)))}.", float(value))
+
+
+def _not_finite(rule: CheckRule, table: Source, name: str) -> Reading:
+    found = _each(rule, table, lambda array: pc.invert(pc.is_finite(array)), "NaN or an infinity")
+    return replace(found, message=f"The {name} is not a finite number. {found.message}", value=None)
 
 
 def _outside(rule: CheckRule, table: Source, column: int) -> Reading:

@@ -1,17 +1,18 @@
 """The table of check kinds. frontend/src/health/kinds.ts has their forms."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
-from decimal import Decimal
 
+import pyarrow as pa
 from django.utils.text import Truncator
 
 from catalog.errors import Refused
+from catalog.tables.figures import figure
+from catalog.tables.types import INSTANT
+from catalog.tables.values import extent
 from health import activity, content, structure
 from health.models import Check
-from health.readings import Reading, Unit, duration, number, percent
+from health.readings import Reading, Unit, duration, percent
 from health.rules import CheckDefinition, CheckRule
 
 
@@ -27,7 +28,7 @@ class Kind:
     needs: tuple[str, ...] = ()
     limits: tuple[str, ...] = ()
     takes: tuple[str, ...] = ()
-    unit: Unit = number
+    unit: Unit = figure
     # The least deviation that learned limits assume.
     noise: float = 0
     # It measures whole numbers.
@@ -116,16 +117,19 @@ def validate(definition: CheckDefinition) -> None:
         raise Refused("A length of time can't be negative.")
     if rule.pattern is not None:
         content.whole_match(rule.pattern)
-    bounds = [_bound(rule, text) for text in (rule.lowest, rule.highest) if text is not None]
-    if bounds != sorted(bounds):
+    if kind.limits == BOUNDS:
+        _check_bounds(rule)
+
+
+def _check_bounds(rule: CheckRule) -> None:
+    """The column may not be there yet, so they are read as the widest type of their kind."""
+    field = pa.field("", pa.int64() if rule.kind == "numeric_range" else INSTANT)
+    extents = []
+    for text in (bound for bound in (rule.lowest, rule.highest) if bound is not None):
+        try:
+            extents.append(extent(text, field))
+        except Refused:
+            wanted = "a date or a time, such as 2024-12-31 18:00" if field.type == INSTANT else "a number"
+            raise Refused(f"{text!r} is not {wanted}.") from None
+    if extents[0][0] > extents[-1][1]:
         raise Refused("The lowest value is above the highest.")
-
-
-def _bound(rule: CheckRule, text: str) -> Decimal | datetime:
-    numeric = rule.kind == "numeric_range"
-    with suppress(ArithmeticError, ValueError):
-        if numeric and Decimal(text).is_finite():
-            return Decimal(text)
-        if not numeric and datetime.fromisoformat(text).tzinfo is None:
-            return datetime.fromisoformat(text)
-    raise Refused(f"{text!r} is not {'a number' if numeric else 'a date or a time in UTC, such as 2024-12-31 18:00'}.")

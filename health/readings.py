@@ -12,6 +12,7 @@ from catalog.errors import Refused
 from catalog.models import Transaction
 from catalog.staging import Staged
 from catalog.tables import Source, as_source
+from catalog.tables.figures import figure
 
 Unit = Callable[[float], str]
 
@@ -52,18 +53,14 @@ class Reading:
     since: datetime | None = None
 
 
-def number(value: float) -> str:
-    return f"{value:,.0f}" if value == round(value) or abs(value) >= 1e6 else f"{value:,.6g}"
-
-
 def percent(value: float) -> str:
     # A few bad rows in millions must not read as 100%.
-    return f"{number(min(value, 99.9999) if value < 100 else value)}%"
+    return f"{figure(min(value, 99.9999) if value < 100 else value)}%"
 
 
 def duration(seconds: float) -> str:
     size, unit = next((pair for pair in [(86400, "d"), (3600, "h"), (60, "min")] if seconds >= 2 * pair[0]), (1, "s"))
-    return f"{number(round(seconds / size, 1))} {unit}"
+    return f"{figure(round(seconds / size, 1))} {unit}"
 
 
 def moment(time: datetime) -> str:

@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 from functools import cache
 from uuid import UUID
 
-import pyarrow as pa
 from django.contrib.auth.models import User
 
 from catalog import events
 from catalog.errors import Conflict, Refused
-from ontology import reading, sources, writeback
+from ontology import keys, reading, sources, writeback
 from ontology.access import OpenLink
 from ontology.models import Action, Edit, Store, Submission
 from ontology.overlay import CREATED, DELETED, FOLLOWING, UNEDITED, State
 from ontology.reading import FoundObject
-from ontology.values import Values, all_normalised, normalised, pair_key
+from ontology.values import Values, are_one_key, key_parts, normalised, pair_key
 
 MAX_EDITS = 10_000
 MAX_KEY_LENGTH = 500
@@ -44,20 +43,20 @@ class Changes:
         self._drafts: dict[UUID, dict[str, Draft]] = defaultdict(dict)
         self._normalised = cache(self._normalise)
 
-    def drafts(self, store: Store, keys: Iterable[str]) -> list[Draft]:
+    def drafts(self, store: Store, texts: Iterable[str]) -> list[Draft]:
         """Reads these objects at once, and holds the store until the end."""
         store = self._locked(store)
-        keys, known = list(keys), self._drafts[store.pk]
-        if len(store.key) == 1 and any(key not in known for key in keys):
-            keys = all_normalised(store.key[0], keys, self._type_of(store, store.key[0]))
-        if missing := {key for key in keys if key not in known}:
+        wanted, known = list(texts), self._drafts[store.pk]
+        if any(key not in known for key in wanted):
+            wanted = keys.spelled(store, wanted, known)
+        if missing := {key for key in wanted if key not in known}:
             if len(known) + len(missing) > MAX_EDITS:
                 raise Refused(f"At most {MAX_EDITS:,} objects or links of a type can be changed at once.")
             found, states = reading.look_up(store, missing)
             for key in sorted(missing):
                 values = dict(found[key].values) if key in found else None
                 known[key] = Draft(key, found.get(key), states.get(key, UNEDITED), values)
-        return [known[key] for key in keys]
+        return [known[key] for key in wanted]
 
     def existing(self, store: Store, key: str, version: str | None = None) -> tuple[Draft, Values]:
         [draft] = self.drafts(store, [key])
@@ -115,14 +114,14 @@ class Changes:
             self.existing(link.first, first)
             self.existing(link.second, second)
         if link.pairs is None:
-            column = link.type.foreign_key
+            column, field = link.type.foreign_key, reading.foreign_key_of(link)
             for first, second in ends:
-                if (self.existing(link.first, first)[1][column] == second) != linked:
+                if are_one_key(self.existing(link.first, first)[1][column], second, field) != linked:
                     self.modify(link.first, first, {column: second if linked else None})
             return
-        for draft, end in zip(self.drafts(link.pairs, (pair_key(*end) for end in ends)), ends, strict=True):
+        for draft in self.drafts(link.pairs, (pair_key(*end) for end in ends)):
             if linked and draft.values is None:
-                parts = zip(link.pairs.key, end, strict=True)
+                parts = zip(link.pairs.key, key_parts(draft.key, 2), strict=True)
                 self._start(link.pairs, draft, {name: self._normalised(link.pairs, name, key) for name, key in parts})
             elif not linked and draft.values is not None:
                 _end(draft)
@@ -162,11 +161,7 @@ class Changes:
         return {name: self._normalised(store, name, text) for name, text in values.items()}
 
     def _normalise(self, store: Store, name: str, text: str | None) -> str | None:
-        return normalised(name, text, self._type_of(store, name))
-
-    def _type_of(self, store: Store, name: str) -> pa.DataType:
-        table = sources.table_of(self._locked(store).source)
-        return table.type_of(table.index_of(name))
+        return normalised([text], sources.field_of(self._locked(store), name))[0]
 
 
 def _end(draft: Draft) -> None:

@@ -3,7 +3,6 @@
 from typing import Annotated
 from uuid import UUID
 
-import pyarrow as pa
 from django.contrib.auth.models import User
 from django.db import transaction
 from pydantic import BaseModel, Field
@@ -13,9 +12,10 @@ from catalog.errors import Conflict, Refused
 from catalog.models import Transaction
 from catalog.permissions import Role
 from catalog.tables import Source
+from catalog.tables.values import parse
 from ontology import access, log, sources, writeback
 from ontology.models import LINK_TYPE, OBJECT_TYPE, LinkType, Store
-from ontology.values import can_be_edited, can_be_key, from_text
+from ontology.values import can_be_edited, can_be_key
 
 MAX_PROPERTIES = 400
 
@@ -163,8 +163,8 @@ def _edited_columns(store: Store, table: Source) -> set[str]:
     for name in edited:
         at = table.index_of(name)
         try:
-            from_text([state.values.get(name) for state in states], table.type_of(at))
-        except pa.ArrowInvalid:
+            parse([state.values.get(name) for state in states], table.field_of(at))
+        except Refused:
             kind = table.columns[at]["type"]
             raise Refused(f"Some edits of {name} are not of its new type, {kind}. Change or reset them.") from None
     return edited

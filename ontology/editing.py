@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from catalog.errors import Conflict, NotFound, Refused
 from catalog.permissions import Role
-from ontology import access, log
+from ontology import access, keys, log, reading
 from ontology.actions import managing
 from ontology.changes import MAX_EDITS, Changes
 from ontology.models import Submission
@@ -93,11 +93,12 @@ def undo(user: User, submission_id: UUID) -> Submission | None:
     changes = Changes(user)
     for store_id in submission.edits.order_by("store").values_list("store", flat=True).distinct():
         store = access.open_store(user, store_id, role)
-        positions = dict(submission.edits.filter(store=store).values_list("key", "position"))
-        if any(draft.state.position != positions[draft.key] for draft in changes.drafts(store, positions)):
+        logged = dict(submission.edits.filter(store=store).values_list("key", "position"))
+        drafts = changes.drafts(store, logged)
+        if [draft.state.position for draft in drafts] != list(logged.values()):
             raise Conflict("It can't be undone, because what it changed has been edited since.")
-        earlier = log.states_of(store, positions, min(positions.values()) - 1)
-        changes.restore(store, {key: earlier.get(key, UNEDITED) for key in positions}, "undo")
+        earlier = keys.states_of(store, [draft.key for draft in drafts], min(logged.values()) - 1)
+        changes.restore(store, {draft.key: earlier.get(draft.key, UNEDITED) for draft in drafts}, "undo")
     return changes.commit(action, undoes=submission)
 
 
@@ -105,7 +106,9 @@ def history(user: User, store_id: UUID, key: str | None = None, before: int | No
     """Newest first, from before a position."""
     store = access.open_store(user, store_id)
     edits = store.edits.filter(position__lt=before or store.position + 1).select_related("submission")
-    listed = list((edits if key is None else edits.filter(key=key)).order_by("-position")[: HISTORY_PAGE + 1])
+    if key is not None:
+        edits = edits.filter(key__in=keys.in_log(store, [reading.key_of(store, key)] if len(store.key) == 1 else [key]))
+    listed = list(edits.order_by("-position")[: HISTORY_PAGE + 1])
     states = log.states_of(store, {edit.key for edit in listed}, store.position)
 
     def shown(values: Values) -> Values:

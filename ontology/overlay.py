@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from catalog.tables.source import BATCH_ROWS, Arrays, Source
-from ontology.values import Values, from_text
+from catalog.tables.values import parse
+from ontology.values import Values
 
 # Its values win over its source row's, and it exists while that does.
 FOLLOWING = "following"
@@ -57,11 +58,10 @@ class Overlay(Source):
 
         self._hidden = np.array(hidden, np.int64)
         self._patches = [
-            (np.array(patches[field.name][0], np.int64), from_text(patches[field.name][1], field.type))
-            for field in self.schema
+            (np.array(patches[field.name][0], np.int64), parse(patches[field.name][1], field)) for field in self.schema
         ]
         self._created = [
-            from_text([row.get(field.name) if field.name in known else None for row in created], field.type)
+            parse([row.get(field.name) if field.name in known else None for row in created], field)
             for field in self.schema
         ]
         self._kept = base.row_count - len(hidden)

@@ -12,10 +12,12 @@ from pydantic import BaseModel, Field
 from builds.specs import digest
 from catalog.errors import NotFound, Refused
 from catalog.tables import MemorySource, PageQuery, RowFilter, SortKey, Source, page
+from catalog.tables.collations import collations_of
 from catalog.tables.paging import cells_at
 from catalog.tables.source import Arrays
 from catalog.tables.text import to_text
-from ontology import log, sources
+from catalog.tables.values import among
+from ontology import keys, log, sources
 from ontology.access import OpenLink
 from ontology.models import Store
 from ontology.overlay import UNEDITED, Overlay, State
@@ -68,7 +70,8 @@ class Properties(Source):
         read = list({self._at[at] for at in columns if at < last} | set(self._searched if last in columns else ()))
         for start, arrays in self._table.scan(read, wanted):
             by_place = dict(zip(read, arrays, strict=True))
-            yield start, [by_place[self._at[at]] if at < last else self._text(by_place) for at in columns]
+            text = self._text(by_place) if last in columns else None
+            yield start, [by_place[self._at[at]] if at < last else text for at in columns]
 
     def _text(self, by_place: Mapping[int, pa.Array]) -> pa.Array:
         return pc.binary_join_element_wise(*(to_text(by_place[at]).fill_null("") for at in self._searched), "\n")
@@ -78,22 +81,23 @@ def search(store: Store, query: ObjectQuery) -> ObjectPage:
     """Each word must be in the key, the title or a text property."""
     table, states = _now(store)
     count = len(store.columns)
-    words = tuple(RowFilter(column=count, op="contains", value=word) for word in query.search.split()[:10])
-    window = {"offset": query.offset, "limit": query.limit, "column_limit": count}
-    found = page(table, PageQuery(filters=query.filters + words, sort=query.sort, full=True, **window))
+    words = tuple(RowFilter(column=count, op="contains", value=word) for word in query.search.split())
+    window = PageQuery(offset=query.offset, limit=query.limit, column_limit=count, sort=query.sort, full=True)
+    # The words don't count against the filters that a request may have.
+    found = page(table, window.model_copy(update={"filters": query.filters + words}))
     return ObjectPage(total=found.total, objects=[_object(store, row, states) for row in found.rows])
 
 
-def look_up(store: Store, keys: Collection[str]) -> tuple[dict[str, FoundObject], dict[str, State]]:
+def look_up(store: Store, wanted: Collection[str]) -> tuple[dict[str, FoundObject], dict[str, State]]:
     """Those of these objects that exist, and the states of those with edits. It reads no other's edits."""
-    states = log.states_of(store, keys, store.position)
-    return with_states(store, keys, states), states
+    states = keys.states_of(store, wanted, store.position)
+    return with_states(store, wanted, states), states
 
 
-def with_states(store: Store, keys: Collection[str], states: Mapping[str, State]) -> dict[str, FoundObject]:
+def with_states(store: Store, wanted: Collection[str], states: Mapping[str, State]) -> dict[str, FoundObject]:
     """What these objects would be in these states."""
     base = sources.table_of(store.source)
-    places = _places(sources.row_keys(base, tuple(store.key)), pa.array(list(keys), pa.large_string()))
+    places = _places(pc.is_in(sources.row_keys(base, tuple(store.key)), pa.array(list(wanted), pa.large_string())))
     columns = [base.index_of(name) for name in store.columns]
     schema = pa.schema(map(base.schema.field, columns))
     batches = [pa.record_batch(arrays, schema=schema) for _, arrays in base.take(places, columns)]
@@ -101,7 +105,7 @@ def with_states(store: Store, keys: Collection[str], states: Mapping[str, State]
     own_keys = keys_of([rows[name].combine_chunks() for name in store.key])
     try:
         edited = Overlay(MemorySource(rows), own_keys, states, store.columns)
-    except pa.ArrowInvalid:
+    except Refused:
         raise Refused("An earlier edit does not fit the type that its property has now.") from None
     found = (
         (key, _object(store, row, states, key))
@@ -115,51 +119,69 @@ def with_states(store: Store, keys: Collection[str], states: Mapping[str, State]
     return dict(found)
 
 
-def get(store: Store, key: str) -> FoundObject:
+def key_of(store: Store, text: str) -> str:
+    try:
+        return keys.spelled(store, [text])[0]
+    except Refused as cause:
+        raise NotFound(f"There is no {store} with this key. {cause}") from None
+
+
+def get(store: Store, text: str) -> FoundObject:
+    key = key_of(store, text)
     if found := look_up(store, [key])[0].get(key):
         return found
     raise NotFound(f"There is no {store} with the key {key}.")
+
+
+def foreign_key_of(link: OpenLink) -> pa.Field:
+    """It compares by its own collation, or else by that of the key."""
+    held = sources.field_of(link.first, link.type.foreign_key)
+    return held if collations_of(held) else sources.field_of(link.second, link.second.key[0])
 
 
 def linked(link: OpenLink, side: LinkSide, key: str, offset: int = 0) -> ObjectPage:
     """The objects at the link's other end."""
     own, other = (link.first, link.second) if side == "from" else (link.second, link.first)
     found = get(own, key)
-    column, wanted = other.key[0], pa.array([key])
+    column, wanted = other.key[0], [found.key]
     if link.pairs:
         pairs, near = _now(link.pairs)[0], int(side == "to")
-        kept = [to_text(both[1 - near]).filter(pc.equal(to_text(both[near]), key)) for _, both in pairs.scan([0, 1])]
-        wanted = pa.chunked_array(kept, pa.string()).combine_chunks()
-    elif side == "from":
-        wanted = pa.array([found.values[link.type.foreign_key]], pa.string()).drop_null()
+        is_own, field = among(pairs.field_of(near), wanted), pairs.field_of(1 - near)
+        kept = (both[1 - near].filter(is_own(both[near])) for _, both in pairs.scan([0, 1]))
+        wanted = [text for keys_there in kept for text in to_text(keys_there).to_pylist()]
     else:
-        column = link.type.foreign_key
+        field, held = foreign_key_of(link), link.type.foreign_key
+        if side == "to":
+            column = held
+        else:
+            wanted = [] if (text := found.values[held]) is None else [text]
     table, states = _now(other)
-    held = pa.chunked_array([to_text(array) for _, [array] in table.scan([other.columns.index(column)])], pa.string())
-    places = _places(held, wanted)
+    at = other.columns.index(column)
+    is_linked = among(field.with_type(table.type_of(at)), wanted)
+    places = _places(pa.chunked_array([is_linked(array) for _, [array] in table.scan([at])], pa.bool_()))
     shown = places[offset : offset + LINKED_PAGE]
     cells = cells_at(table, shown, range(len(other.columns)), full=True).to_pydict() if len(shown) else {}
     objects = [_object(other, row, states) for row in zip(*cells.values(), strict=True)]
     return ObjectPage(total=len(places), objects=objects)
 
 
-def _places(texts: pa.Array | pa.ChunkedArray, wanted: pa.Array) -> np.ndarray:
-    return np.flatnonzero(pc.is_in(texts, wanted).to_numpy(zero_copy_only=False))
+def _places(chosen: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    return np.flatnonzero(chosen.to_numpy(zero_copy_only=False))
 
 
 def _now(store: Store) -> tuple[Source, Mapping[str, State]]:
     snapshot = log.snapshot(store, store.position)
     searched = [name for name in store.columns if name in (*store.key, store.title) or store.required[name] == "string"]
-    table = _laid(sources.table_of(store.source), snapshot, tuple(store.key), tuple(store.columns), tuple(searched))
-    return table, snapshot.states
+    return _laid(sources.table_of(store.source), snapshot, tuple(store.key), tuple(store.columns), tuple(searched))
 
 
 # Sorted and filtered orders are remembered by table, so an unchanged table must be the same object.
 @lru_cache(maxsize=8)
 def _laid(
     base: Source, snapshot: log.Snapshot, key: tuple[str, ...], names: tuple[str, ...], searched: tuple[str, ...]
-) -> Source:
-    return Properties(Overlay(base, sources.row_keys(base, key), snapshot.states, names), names, searched)
+) -> tuple[Source, Mapping[str, State]]:
+    states = keys.in_source_spelling(base, key, snapshot.states)
+    return Properties(Overlay(base, sources.row_keys(base, key), states, names), names, searched), states
 
 
 def _object(

@@ -1,6 +1,6 @@
 """Which transaction of its backing dataset a store reads: the latest that has good keys and the columns it needs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -15,8 +15,9 @@ from catalog.errors import Refused
 from catalog.models import MASTER, DatasetBranch, Transaction
 from catalog.permissions import Role
 from catalog.tables import Source, as_source
+from catalog.tables.collations import collations_of
 from ontology.models import Store
-from ontology.values import key_parts, keys_of
+from ontology.values import identities_of, key_parts, keys_of
 
 MAX_ROWS = 20_000_000
 FAULTS_SHOWN = 5
@@ -34,10 +35,24 @@ def head_of(store: Store) -> Transaction | None:
     return datasets.heads([store.backing_id], [MASTER]).get(store.backing_id) if store.backing_id else None
 
 
+def field_of(store: Store, name: str) -> pa.Field:
+    table = table_of(store.source)
+    return table.field_of(table.index_of(name))
+
+
+def is_collated(table: Source, key: Sequence[str]) -> bool:
+    return any(collations_of(table.field_of(table.index_of(name))) for name in key)
+
+
 @lru_cache(maxsize=8)
 def row_keys(table: Source, key: tuple[str, ...]) -> pa.Array:
-    parts = [keys_of(arrays).cast(pa.large_string()) for _, arrays in table.scan([*map(table.index_of, key)])]
-    return pa.concat_arrays(parts) if parts else pa.array([], pa.large_string())
+    return _whole(keys_of(arrays) for _, arrays in table.scan([*map(table.index_of, key)]))
+
+
+@lru_cache(maxsize=8)
+def row_identities(table: Source, key: tuple[str, ...]) -> pa.Array:
+    columns = [*map(table.index_of, key)]
+    return _whole(identities_of(arrays, [*map(table.field_of, columns)]) for _, arrays in table.scan(columns))
 
 
 def check(table: Source, key: Sequence[str], required: Mapping[str, str]) -> None:
@@ -54,11 +69,12 @@ def check(table: Source, key: Sequence[str], required: Mapping[str, str]) -> Non
     keys, name = row_keys(table, tuple(key)), " and ".join(key)
     if keys.null_count:
         raise Refused(f"The key {name} is null in {_rows(keys.is_null())}.")
-    counts = pc.value_counts(keys)
+    identities = row_identities(table, tuple(key)) if is_collated(table, key) else keys
+    counts = pc.value_counts(identities)
     repeated = counts.field("values").filter(pc.greater(counts.field("counts"), 1))
     faults = [
-        f"{', '.join(key_parts(value.as_py(), len(key)))[:100]} in {_rows(pc.equal(keys, value))}"
-        for value in repeated[:FAULTS_SHOWN]
+        f"{', '.join(key_parts(keys.filter(rows)[0].as_py(), len(key)))[:100]} in {_rows(rows)}"
+        for rows in (pc.equal(identities, value) for value in repeated[:FAULTS_SHOWN])
     ]
     if faults:
         more = f"; and {len(repeated) - len(faults):,} more keys" * (len(repeated) > len(faults))
@@ -91,6 +107,10 @@ def follow_all() -> None:
     lines = DatasetBranch.objects.filter(dataset=OuterRef("backing"), name=MASTER, head=OuterRef("checked"))
     for store in Store.objects.filter(backing__isnull=False).exclude(Exists(lines)):
         follow(store)
+
+
+def _whole(parts: Iterable[pa.Array]) -> pa.Array:
+    return pa.concat_arrays([pa.array([], pa.large_string()), *(part.cast(pa.large_string()) for part in parts)])
 
 
 def _last_good(store: Store, head: Transaction) -> Transaction | None:

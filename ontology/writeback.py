@@ -17,7 +17,7 @@ from catalog.errors import Refused
 from catalog.models import MASTER, Dataset, Resource
 from catalog.tables import as_source
 from catalog.tables.types import SPARK_SCHEMA_KEY
-from ontology import log, sources
+from ontology import keys, log, sources
 from ontology.models import Store
 from ontology.overlay import Overlay
 from runtime.protocol import ColumnOrigin, Outcome, Plan
@@ -69,7 +69,7 @@ def write(work: Work) -> Outcome:
         raise Refused("The backing dataset has no table.")
     table = as_source(paths)
     sources.check(table, store.key, store.required)
-    states = log.snapshot(store, work.revision).states
+    states = keys.in_source_spelling(table, store.key, log.snapshot(store, work.revision).states)
     edited = Overlay(table, sources.row_keys(table, tuple(store.key)), states, store.required)
     schema = edited.schema.with_metadata(_noted_by_spark(paths[0]))
     with pq.ParquetWriter(work.folder / "part.parquet", schema) as writer:

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 PREVIEW_ROWS = 50
 PREVIEW_BYTES = 32_000_000
+# A column's metadata may hold Spark's JSON form of it, which names the collations that Arrow lacks.
+SPARK_FIELD = b"flintbook.spark_field"
 PLOT_BYTES = 20_000_000
 PLOTS_PER_JOB = 50
 LINEAGE_BYTES = 600_000

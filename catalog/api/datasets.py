@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from ninja import Router, Schema
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from catalog import comparing, datasets, downloads, history, permissions
 from catalog.api.base import Request
@@ -17,6 +17,7 @@ from catalog.api.tables import add_table_routes
 from catalog.errors import Refused
 from catalog.models import MASTER, Transaction
 from catalog.permissions import Role
+from catalog.tables import TableView
 from catalog.tables.diff import TableDiff
 
 router = Router()
@@ -139,8 +140,15 @@ def download_transaction_file(request: Request, id: UUID, index: int) -> Streami
 
 
 @router.get("/transactions/{id}/download")
-def download_transaction(request: Request, id: UUID, format: downloads.Format = "csv") -> StreamingHttpResponse:
-    return _attachment(downloads.download_table(request.auth, id, format))
+def download_transaction(
+    request: Request, id: UUID, format: downloads.Format = "csv", view: str = "{}"
+) -> StreamingHttpResponse:
+    """The view is JSON, so that a plain link can hold it."""
+    try:
+        chosen = TableView.model_validate_json(view)
+    except ValidationError as error:
+        raise Refused(f"The view must be JSON with `filters` and `sort`: {error.errors()[0]['msg']}.") from None
+    return _attachment(downloads.download_table(request.auth, id, format, chosen))
 
 
 def _table_of(user: User, transaction_id: UUID) -> list[Path]:

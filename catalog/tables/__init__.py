@@ -2,7 +2,7 @@
 
 from catalog.tables.charts import ChartSpec, chart_data
 from catalog.tables.filters import RowFilter
-from catalog.tables.paging import PageQuery, SortKey, page
+from catalog.tables.paging import PageQuery, SortKey, TableView, page
 from catalog.tables.source import MemorySource, ParquetSource, Source, as_source
 from catalog.tables.stats import column_stats
 
@@ -14,6 +14,7 @@ __all__ = [
     "RowFilter",
     "SortKey",
     "Source",
+    "TableView",
     "as_source",
     "chart_data",
     "column_stats",

@@ -8,20 +8,19 @@ from pydantic import BaseModel, Field
 
 from catalog.errors import Refused
 from catalog.tables.bins import Bins, find_bins
-from catalog.tables.paging import CELL_LENGTH
+from catalog.tables.paging import CELL_LENGTH, texts_of
 from catalog.tables.query import Connection, fetch, querying
 from catalog.tables.source import Source
 from catalog.tables.stats import finite
-from catalog.tables.text import cut, to_text
-from catalog.tables.types import is_moment, is_number
+from catalog.tables.text import cut
+from catalog.tables.types import MAX_DECIMAL_DIGITS, is_exact, is_moment, is_number
+from catalog.tables.values import scale_of
 
 MAX_SERIES = 10
 MAX_BARS = 50
 MAX_STEPS = 2_000
 MAX_POINTS = 5_000
 HISTOGRAM_BINS = 60
-
-_AGGREGATES = {"count": "count(*)", "sum": "fsum(y)", "mean": "favg(y)", "min": "min(y)", "max": "max(y)"}
 
 
 class ChartSpec(BaseModel):
@@ -58,21 +57,30 @@ def chart_data(source: Source, spec: ChartSpec) -> ChartData:
     axis: Literal["number", "date", "category"] = "date" if is_moment(kind) else "number"
     chart = ChartData(x_axis=axis if continuous else "category", x_values=[], y_title=y_title, series=[], notes=[])
 
+    def labels(name: str, keys: pa.Array) -> list[str | None]:
+        return _labels(texts_of(connection, "t", name, keys, source, columns[name]))
+
     with querying(source, columns) as connection:
         _load(connection, chart, spec, columns, source.row_count)
-        aggregate = _AGGREGATES[spec.aggregate if measured else "count"]
+        aggregate = _aggregate(connection, spec, source.type_of(columns["y"])) if measured else "count(*)"
         bins = None
         if spec.kind == "histogram" or (spec.kind == "line" and continuous and _distinct(connection, "x") > MAX_STEPS):
-            bins = find_bins(connection, "t", "x", kind, HISTOGRAM_BINS if spec.kind == "histogram" else MAX_STEPS)
+            count = HISTOGRAM_BINS if spec.kind == "histogram" else MAX_STEPS
+            bins = find_bins(connection, "t", "x", kind, count, plotted=True)
         if spec.kind == "scatter":
             points = _sample(connection, chart)
         elif bins:
             points = _by_interval(connection, chart, spec, bins, aggregate)
         else:
-            points = _by_value(connection, chart, spec, aggregate, by_size=not (is_number(kind) or is_moment(kind)))
+            points, shown = _by_value(connection, chart, spec, aggregate, not (is_number(kind) or is_moment(kind)))
+            chart.x_values = labels("x", shown)
+        names = labels("s", points["s"]) if "s" in columns else [None] * len(points)
+        xs = points["start"].to_pylist() if bins else labels("x", points["x"])
 
+    if chart.x_axis == "number" and len({float(str(x)) for x in xs}) < len(set(xs)):
+        chart.notes.append(f"Some values of {spec.x} differ only past the 15th digit, and are drawn in one place.")
     by_name: dict[str | None, ChartSeries] = {}
-    for name, x, y in zip(_labels(points["s"]), _labels(points["x"]), points["y"].to_pylist(), strict=True):
+    for name, x, y in zip(names, xs, points["y"].to_pylist(), strict=True):
         series = by_name.get(name) or by_name.setdefault(name, ChartSeries(name=name, x=[], y=[]))
         series.x.append(x)
         series.y.append(finite(y))
@@ -102,7 +110,7 @@ def _load(connection: Connection, chart: ChartData, spec: ChartSpec, columns: di
     """Fills the table t with the rows that can be drawn."""
     needed = {"x": spec.x} if chart.x_axis != "category" else {}
     needed |= {"y": spec.y} if "y" in columns else {}
-    y, series = "y::DOUBLE" if "y" in columns else "0", "s" if "s" in columns else "NULL::VARCHAR"
+    y, series = "y" if "y" in columns else "0", "s" if "s" in columns else "NULL::VARCHAR"
     drawable = " AND ".join(f"isfinite({name})" for name in needed) or "true"
     connection.execute(f"CREATE TABLE t AS SELECT place, x, {y} AS y, {series} AS s FROM feed WHERE {drawable}")
     if left_out := total - _count(connection):
@@ -116,10 +124,21 @@ def _load(connection: Connection, chart: ChartData, spec: ChartSpec, columns: di
         chart.notes.append(f"Shows only the {MAX_SERIES} most frequent of {count:,} values of {spec.series}.")
 
 
+def _aggregate(connection: Connection, spec: ChartSpec, kind: pa.DataType) -> str:
+    """Whole numbers and decimals are added exactly, unless DuckDB's 38 digits might not hold their sum."""
+    if spec.aggregate in ("min", "max"):
+        return f"{spec.aggregate}(y)::DOUBLE"
+    [(bound,)] = connection.execute("SELECT coalesce(sum(abs(y::DOUBLE)), 0) FROM t").fetchall()
+    fits = is_exact(kind) and bound < 10 ** (MAX_DECIMAL_DIGITS - 1 - scale_of(kind))
+    total = "sum(y)::DOUBLE" if fits else "fsum(y::DOUBLE)"
+    return f"{total} / count(*)" if spec.aggregate == "mean" else total
+
+
 def _sample(connection: Connection, chart: ChartData) -> pa.RecordBatch:
     if (count := _count(connection)) > MAX_POINTS:
         chart.notes.append(f"Shows a random sample of {MAX_POINTS:,} of {count:,} rows.")
-    return fetch(connection, f"SELECT s, x, y FROM (FROM t ORDER BY hash(place) LIMIT {MAX_POINTS}) ORDER BY s, x, y")
+    sample = f"FROM t ORDER BY hash(place) LIMIT {MAX_POINTS}"
+    return fetch(connection, f"SELECT s, x, y::DOUBLE AS y FROM ({sample}) ORDER BY s, x, y")
 
 
 def _by_interval(
@@ -131,28 +150,28 @@ def _by_interval(
     if spec.kind == "histogram":
         chart.x_values = list(edges)
     else:
-        chart.notes.append(f"Each point stands for one of {len(bins.numbers):,} equal intervals of {spec.x}.")
-    starts = [edges[number - bins.numbers.start] for number in points["bin"].to_pylist()]
-    return points.append_column("x", pa.array(starts, pa.string()))
+        chart.notes.append(f"Each point stands for one of {bins.count:,} equal intervals of {spec.x}.")
+    starts = [edges[number] for number in points["bin"].to_pylist()]
+    return points.append_column("start", pa.array(starts, pa.string()))
 
 
 def _by_value(
     connection: Connection, chart: ChartData, spec: ChartSpec, aggregate: str, by_size: bool
-) -> pa.RecordBatch:
+) -> tuple[pa.RecordBatch, pa.Array]:
+    """Also gives the values of X in the order of the axis."""
     ranked = by_size and spec.kind == "bar"
     limit = MAX_BARS if ranked else MAX_STEPS
     top = f"SELECT x, {aggregate} AS size FROM t GROUP BY x ORDER BY size DESC, x LIMIT {limit}"
     connection.execute(f"CREATE TABLE shown AS {top}")
     if (count := _distinct(connection, "x")) > limit:
         chart.notes.append(f"Shows only the top {limit:,} of {count:,} values of {spec.x}, by {chart.y_title}.")
-    chart.x_values = _labels(
-        fetch(connection, f"SELECT x FROM shown ORDER BY {'size DESC, x' if ranked else 'x'}")["x"]
-    )
-    return fetch(
+    shown = fetch(connection, f"SELECT x FROM shown ORDER BY {'size DESC, x' if ranked else 'x'}")["x"]
+    points = fetch(
         connection,
         f"""SELECT s, x, {aggregate} AS y FROM t SEMI JOIN shown ON t.x IS NOT DISTINCT FROM shown.x
             GROUP BY s, x ORDER BY s, x""",
     )
+    return points, shown
 
 
 def _count(connection: Connection) -> int:
@@ -163,8 +182,7 @@ def _distinct(connection: Connection, column: str) -> int:
     return connection.execute(f"SELECT count(*) FROM (SELECT DISTINCT {column} FROM t)").fetchall()[0][0]
 
 
-def _labels(values: pa.Array) -> list[str | None]:
+def _labels(whole: pa.Array) -> list[str | None]:
     """A long value is cut, and ends in a checksum so that it is not merged with another."""
-    whole = to_text(values)
     pairs = list(zip(whole.to_pylist(), cut(whole, CELL_LENGTH).to_pylist(), strict=True))
     return [short if text == short else f"{short} #{zlib.crc32(text.encode()):08x}" for text, short in pairs]

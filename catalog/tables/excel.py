@@ -1,6 +1,6 @@
 """A table as an Excel workbook. A value that Excel would round, shift or run is written as text."""
 
-import math
+import sys
 from collections.abc import Callable
 from datetime import datetime
 from decimal import Decimal
@@ -13,7 +13,7 @@ from xlsxwriter.worksheet import Worksheet
 from catalog.errors import Refused
 from catalog.tables.source import Source
 from catalog.tables.text import to_text
-from catalog.tables.types import is_moment
+from catalog.tables.types import is_exact, is_moment
 
 MAX_ROWS = 1_048_575
 MAX_COLUMNS = 16_384
@@ -23,7 +23,17 @@ MAX_DIGITS = 15
 # Excel counts a 29 February 1900 that never was.
 FIRST_DAY = "1900-03-01"
 
+# Excel refuses larger numbers, and takes smaller ones for zero.
+MAX_NUMBER, MIN_NUMBER = 9.99999999999999e307, sys.float_info.min
+
 Writer = Callable[[int, int, str], object]
+
+
+class _Double(float):
+    """XlsxWriter asks for 16 digits, and a double can need 17."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(self).upper()
 
 
 def write_excel(source: Source, path: Path) -> None:
@@ -58,8 +68,8 @@ def _writer(book: Workbook, sheet: Worksheet, kind: pa.DataType) -> Writer:
         return lambda row, column, text: sheet.write_boolean(row, column, text == "true")
     parse: Callable[[str], object]
     if pa.types.is_floating(kind):
-        parse, pattern = _finite_number, "General"
-    elif pa.types.is_integer(kind) or pa.types.is_decimal(kind):
+        parse, pattern = _double, "General"
+    elif is_exact(kind):
         parse, pattern = _short_number, ("0." + "0" * min(getattr(kind, "scale", 0), 30)).rstrip(".")
     elif is_moment(kind):
         parse, pattern = _moment, "yyyy-mm-dd" if pa.types.is_date(kind) else "yyyy-mm-dd hh:mm:ss"
@@ -78,8 +88,9 @@ def _writer(book: Workbook, sheet: Worksheet, kind: pa.DataType) -> Writer:
     return write
 
 
-def _finite_number(text: str) -> float | None:
-    return number if math.isfinite(number := float(text)) else None
+def _double(text: str) -> float | None:
+    number = _Double(text)
+    return number if number == 0 or MIN_NUMBER <= abs(number) <= MAX_NUMBER else None
 
 
 def _short_number(text: str) -> Decimal | None:

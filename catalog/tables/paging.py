@@ -1,15 +1,18 @@
 """A rectangle of cells, out of all rows sorted and filtered."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import BaseModel, Field
 
 from catalog.errors import Refused
 from catalog.tables.filters import RowFilter, matching
-from catalog.tables.query import fetch, querying
+from catalog.tables.query import Connection, fetch, querying
+from catalog.tables.sort_keys import is_its_own_key
 from catalog.tables.source import Source
 from catalog.tables.text import cut, to_text
 
@@ -28,13 +31,16 @@ class SortKey(BaseModel, frozen=True):
     descending: bool = False
 
 
-class PageQuery(BaseModel):
+class TableView(BaseModel):
+    sort: tuple[SortKey, ...] = Field(default=(), max_length=10)
+    filters: tuple[RowFilter, ...] = Field(default=(), max_length=50)
+
+
+class PageQuery(TableView):
     offset: int = Field(0, ge=0, lt=2**53)
     limit: int = Field(100, ge=0, le=10_000)
-    column_offset: int = Field(0, ge=0)
+    column_offset: int = Field(default=0, ge=0)
     column_limit: int = Field(100, ge=0)
-    sort: tuple[SortKey, ...] = Field((), max_length=10)
-    filters: tuple[RowFilter, ...] = Field((), max_length=50)
     # Whole values, however long.
     full: bool = False
 
@@ -48,7 +54,6 @@ class TablePage(BaseModel):
 
 
 def page(source: Source, query: PageQuery) -> TablePage:
-    """Rows that tie keep their stored order, and nulls come last in both directions."""
     columns = range(len(source.columns))[query.column_offset : query.column_offset + query.column_limit]
     if query.limit * len(columns) > MAX_PAGE_CELLS:
         raise Refused(f"A page has at most {MAX_PAGE_CELLS:,} cells.")
@@ -89,6 +94,25 @@ def cells_at(source: Source, places: np.ndarray, columns: Sequence[int], full: b
     return pa.concat_tables(pieces).take(np.argsort(np.concatenate(positions)))
 
 
+def texts_of(connection: Connection, table: str, name: str, keys: pa.Array, source: Source, column: int) -> pa.Array:
+    """The values behind some sort keys. Each is that of the first `place` in the table that has the key."""
+    if is_its_own_key(source.field_of(column)) or keys.null_count == len(keys):
+        return to_text(keys)
+    connection.register("wanted", pa.table({"key": pc.unique(keys.drop_null())}))
+    found = fetch(connection, f"SELECT key, min(place) AS place FROM {table} JOIN wanted ON {name} = key GROUP BY key")
+    pieces = list(source.take(found["place"].to_numpy(), [column]))
+    texts = pa.concat_arrays([to_text(array) for _, [array] in pieces])
+    return texts.take(pc.index_in(keys, found["key"].take(np.concatenate([positions for positions, _ in pieces]))))
+
+
+@contextmanager
+def sorting(source: Source, sort: Sequence[SortKey], filters: Sequence[RowFilter]) -> Iterator[tuple[Connection, str]]:
+    """With the query for each row's `place`. Ties keep their stored order, and nulls come last in both directions."""
+    order = "".join(f"c{at} {'DESC' if key.descending else 'ASC'} NULLS LAST, " for at, key in enumerate(sort))
+    with querying(source, {f"c{at}": key.column for at, key in enumerate(sort)}, filters) as connection:
+        yield connection, f"SELECT place FROM feed ORDER BY {order} place"
+
+
 def _places(
     source: Source, sort: tuple[SortKey, ...], filters: tuple[RowFilter, ...], start: int, stop: int
 ) -> np.ndarray:
@@ -112,7 +136,6 @@ def _window(
             kept.append(places[max(start - total, 0) : max(start + WINDOW_ROWS - total, 0)].copy())
             total += len(places)
         return np.concatenate(kept), total
-    order = "".join(f"c{at} {'DESC' if key.descending else 'ASC'} NULLS LAST, " for at, key in enumerate(sort))
-    with querying(source, {f"c{at}": key.column for at, key in enumerate(sort)}, filters) as connection:
-        found = fetch(connection, f"SELECT place FROM feed ORDER BY {order} place LIMIT {WINDOW_ROWS} OFFSET {start}")
+    with sorting(source, sort, filters) as (connection, sql):
+        found = fetch(connection, f"{sql} LIMIT {WINDOW_ROWS} OFFSET {start}")
     return found["place"].to_numpy(), _window(source, (), filters, 0)[1] if filters else source.row_count

@@ -10,8 +10,10 @@ import pyarrow as pa
 
 from catalog.errors import Refused
 from catalog.storage import temporary_folder
-from catalog.tables.filters import RowFilter, comparable, matching
+from catalog.tables.filters import RowFilter, matching
+from catalog.tables.sort_keys import sort_keys
 from catalog.tables.source import Source
+from catalog.tables.values import widened
 
 MEMORY_MB = 256
 _slots = threading.BoundedSemaphore(2)
@@ -20,22 +22,27 @@ Connection = duckdb.DuckDBPyConnection
 
 
 @contextmanager
-def querying(source: Source, columns: Mapping[str, int], filters: Sequence[RowFilter] = ()) -> Iterator[Connection]:
-    """A connection on which `feed` can be read once: the matching rows, with their number as `place`."""
-    with _slots, feeding(*rows_of(source, columns, filters), MEMORY_MB) as connection:
+def querying(
+    source: Source, columns: Mapping[str, int], filters: Sequence[RowFilter] = (), read_as: pa.Field | None = None
+) -> Iterator[Connection]:
+    """A connection on which `feed` can be read once: the `rows_of` the source."""
+    with _slots, feeding(*rows_of(source, columns, filters, read_as), MEMORY_MB) as connection:
         yield connection
 
 
 def rows_of(
-    source: Source, columns: Mapping[str, int], filters: Sequence[RowFilter] = ()
+    source: Source, columns: Mapping[str, int], filters: Sequence[RowFilter] = (), read_as: pa.Field | None = None
 ) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
-    fields = [(name, comparable(pa.array([], source.type_of(at))).type) for name, at in columns.items()]
-    schema = pa.schema([("place", pa.int64()), *fields])
-    batches = (
-        pa.record_batch([places, *map(comparable, arrays)], schema)
-        for places, arrays in matching(source, list(columns.values()), filters)
-    )
-    return schema, batches
+    """The sort keys of the matching rows, and their number as `place`. `read_as` is a type to widen them to first."""
+    fields = [read_as or source.field_of(at) for at in columns.values()]
+
+    def keys(arrays: Sequence[pa.Array]) -> list[pa.Array]:
+        return [sort_keys(widened(array, field.type), field) for array, field in zip(arrays, fields, strict=True)]
+
+    kinds = [array.type for array in keys([pa.array([], field.type) for field in fields])]
+    schema = pa.schema([("place", pa.int64()), *zip(columns, kinds, strict=True)])
+    found = matching(source, list(columns.values()), filters)
+    return schema, (pa.record_batch([places, *keys(arrays)], schema) for places, arrays in found)
 
 
 def attach(connection: Connection, name: str, schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> None:

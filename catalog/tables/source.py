@@ -43,10 +43,13 @@ class Source(ABC):
             if last > first:
                 yield order[first:last], [array.take(wanted[first:last] - start) for array in arrays]
 
-    def type_of(self, column: int) -> pa.DataType:
+    def field_of(self, column: int) -> pa.Field:
         if not 0 <= column < len(self.columns):
             raise Refused(f"There is no column {column}: the table has {len(self.columns)}.")
-        return self.schema.field(column).type
+        return self.schema.field(column)
+
+    def type_of(self, column: int) -> pa.DataType:
+        return self.field_of(column).type
 
     def index_of(self, name: str) -> int:
         found = self.schema.get_all_field_indices(name)

@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 
+import pyarrow as pa
 from pydantic import BaseModel
 
 from catalog.tables.bins import find_bins
-from catalog.tables.filters import RowFilter
-from catalog.tables.paging import CELL_LENGTH
+from catalog.tables.figures import Counted, deviation_of, figure, mean_of
+from catalog.tables.filters import RowFilter, digest_of
+from catalog.tables.paging import CELL_LENGTH, texts_of
 from catalog.tables.query import Connection, fetch, querying
-from catalog.tables.source import Source
-from catalog.tables.text import cut, to_text
+from catalog.tables.source import BATCH_ROWS, Source
+from catalog.tables.text import cut
 from catalog.tables.types import is_moment, is_number
 
 TOP_VALUES = 10
@@ -20,6 +22,8 @@ HISTOGRAM_BINS = 30
 class ValueCount(BaseModel):
     value: str
     count: int
+    # If the value is cut, what a filter finds its rows by.
+    digest: str | None = None
 
 
 class ColumnHistogram(BaseModel):
@@ -39,22 +43,25 @@ class ColumnStats(BaseModel):
     not_finite: int = 0
     mean: float | None = None
     deviation: float | None = None
+    # For reading. A mean of long numbers has more digits here than a double holds.
+    mean_text: str | None = None
+    deviation_text: str | None = None
     histogram: ColumnHistogram | None = None
 
 
 def column_stats(source: Source, column: int, filters: Sequence[RowFilter] = ()) -> ColumnStats:
     kind = source.type_of(column)
     with querying(source, {"v": column}, filters) as connection:
-        connection.execute("CREATE TABLE counts AS SELECT v, count(*) AS n FROM feed GROUP BY v")
-        stats = _count(connection)
+        connection.execute("CREATE TABLE counts AS SELECT v, count(*) AS n, min(place) AS place FROM feed GROUP BY v")
+        stats = _count(connection, source, column)
         if is_number(kind):
-            stats.not_finite, stats.mean, stats.deviation = _moments(connection)
+            _add_moments(connection, stats, kind)
         if (is_number(kind) or is_moment(kind)) and (
             bins := find_bins(connection, "counts", "v", kind, HISTOGRAM_BINS)
         ):
             sql = f"SELECT {bins.number_of('v')}, sum(n) FROM counts WHERE isfinite(v) GROUP BY 1"
             counts = dict(connection.execute(sql).fetchall())
-            stats.histogram = ColumnHistogram(edges=bins.edges(), counts=[counts.get(n, 0) for n in bins.numbers])
+            stats.histogram = ColumnHistogram(edges=bins.edges(), counts=[counts.get(n, 0) for n in range(bins.count)])
     return stats
 
 
@@ -62,26 +69,32 @@ def finite(number: float | None) -> float | None:
     return number if number is not None and math.isfinite(number) else None
 
 
-def _count(connection: Connection) -> ColumnStats:
-    totals = fetch(
-        connection,
-        """SELECT coalesce(sum(n), 0)::BIGINT AS rows, coalesce(sum(n) FILTER (v IS NULL), 0)::BIGINT AS nulls,
-           count(v) AS "distinct", min(v) AS min, max(v) AS max FROM counts""",
-    )
-    top = fetch(connection, f"SELECT v, n FROM counts WHERE v IS NOT NULL ORDER BY n DESC, v LIMIT {TOP_VALUES}")
-    values = cut(to_text(top["v"]), CELL_LENGTH).to_pylist()
-    return ColumnStats(
-        **{name: totals[name][0].as_py() for name in ("rows", "nulls", "distinct")},
-        **{name: cut(to_text(totals[name]), CELL_LENGTH)[0].as_py() for name in ("min", "max")},
-        top=[ValueCount(value=value, count=n) for value, n in zip(values, top["n"].to_pylist(), strict=True)],
-    )
-
-
-def _moments(connection: Connection) -> tuple[int, float | None, float | None]:
-    [(not_finite, mean, deviation)] = connection.execute(
-        """WITH finite AS NOT MATERIALIZED (SELECT v::DOUBLE AS v, n FROM counts WHERE isfinite(v)),
-           centre AS (SELECT fsum(v * n) / sum(n) AS mean FROM finite)
-           SELECT (SELECT coalesce(sum(n), 0) FROM counts WHERE NOT isfinite(v)), any_value(mean),
-           sqrt(sum((v - mean) * (v - mean) * n) / nullif(sum(n) - 1, 0)) FROM finite, centre"""
+def _count(connection: Connection, source: Source, column: int) -> ColumnStats:
+    [(rows, nulls, distinct)] = connection.execute(
+        "SELECT coalesce(sum(n), 0), coalesce(sum(n) FILTER (v IS NULL), 0), count(v) FROM counts"
     ).fetchall()
-    return not_finite, finite(mean), finite(deviation)
+    ends = fetch(connection, "SELECT unnest([min(v), max(v)]) AS v FROM counts")["v"]
+    top = fetch(connection, f"SELECT v, n FROM counts WHERE v IS NOT NULL ORDER BY n DESC, v LIMIT {TOP_VALUES}")
+    shown = texts_of(connection, "counts", "v", pa.concat_arrays([ends, top["v"]]), source, column)
+    least, most, *values = cut(shown, CELL_LENGTH).to_pylist()
+    frequent = [
+        ValueCount(value=value, count=n.as_py(), digest=digest_of(key) if len(value) > CELL_LENGTH else None)
+        for value, key, n in zip(values, top["v"], top["n"], strict=True)
+    ]
+    return ColumnStats(rows=rows, nulls=nulls, distinct=distinct, min=least, max=most, top=frequent)
+
+
+def _finite_counts(connection: Connection) -> Counted:
+    batches = connection.sql("SELECT v, n FROM counts WHERE isfinite(v)").to_arrow_reader(BATCH_ROWS)
+    return ((batch["v"], batch["n"]) for batch in batches)
+
+
+def _add_moments(connection: Connection, stats: ColumnStats, kind: pa.DataType) -> None:
+    [(stats.not_finite,)] = connection.execute(
+        "SELECT coalesce(sum(n), 0) FROM counts WHERE NOT isfinite(v)"
+    ).fetchall()
+    if (mean := mean_of(_finite_counts(connection))) is None:
+        return
+    stats.mean, stats.mean_text = float(mean), figure(mean, kind)
+    if (deviation := finite(deviation_of(_finite_counts(connection), mean))) is not None:
+        stats.deviation, stats.deviation_text = deviation, figure(deviation, kind if kind == pa.float32() else None)

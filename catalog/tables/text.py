@@ -5,13 +5,16 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catalog.tables.types import is_number
+from catalog.tables.types import is_moment, is_number
 
 CUT_MARK = "…"
-_DAY = timedelta(days=1) // timedelta(microseconds=1)
+# In microseconds.
+SECOND = 10**6
+DAY = 86_400 * SECOND
 
 
 def to_text(array: pa.Array) -> pa.Array:
@@ -27,9 +30,8 @@ def to_text(array: pa.Array) -> pa.Array:
         return _each(array, lambda value: "0x" + value.hex())
     if pa.types.is_duration(kind):
         return _each(array.cast(pa.int64()), _interval)
-    if pa.types.is_timestamp(kind) or pa.types.is_time(kind):
-        in_utc = array.view(pa.timestamp("us")) if pa.types.is_timestamp(kind) else array
-        return pc.replace_substring(in_utc.cast(pa.string()), ".000000", "")
+    if is_moment(kind) or pa.types.is_time(kind):
+        return pc.replace_substring(_moments(array), ".000000", "")
     return array.cast(pa.string())
 
 
@@ -66,8 +68,19 @@ def _decimals(array: pa.Array) -> pa.Array:
     return join(sign, pc.binary_replace_slice(digits, -scale, -scale, "."))
 
 
+def _moments(array: pa.Array) -> pa.Array:
+    in_utc = array.view(pa.timestamp("us")) if pa.types.is_timestamp(array.type) else array
+    texts = in_utc.cast(pa.string())
+    # Arrow gives up past the year 32767, and Spark does not.
+    far = pc.starts_with(texts, "<").fill_null(False)
+    if not far.true_count:
+        return texts
+    written = np.datetime_as_string(in_utc.filter(far).to_numpy(zero_copy_only=False)).tolist()
+    return pc.replace_with_mask(texts, far, pa.array([text.replace("T", " ") for text in written]))
+
+
 def _interval(microseconds: int) -> str:
-    days, rest = divmod(abs(microseconds), _DAY)
+    days, rest = divmod(abs(microseconds), DAY)
     return f"{'-' if microseconds < 0 else ''}{days} {(datetime.min + timedelta(microseconds=rest)).time()}"
 
 

@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from catalog.errors import Refused
+from catalog.tables.collations import with_collations
+from runtime.protocol import SPARK_FIELD
 
 
 class Column(TypedDict):
@@ -78,8 +80,12 @@ def spark_name(kind: pa.DataType) -> str:
     return _NAMES[kind]
 
 
+def is_exact(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_decimal(kind)
+
+
 def is_number(kind: pa.DataType) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    return is_exact(kind) or pa.types.is_floating(kind)
 
 
 def is_moment(kind: pa.DataType) -> bool:
@@ -95,10 +101,10 @@ def describe(schema: pa.Schema, leaves: Iterator[pq.ColumnSchema] | None = None)
             kind = canonical(field.type, leaves)
         except Refused as cause:
             raise Refused(f"The column {field.name} holds {cause}, which Spark can't read.") from None
-        name = noted.get(field.name) or spark_name(kind)
+        name, own_note = noted.get(field.name) or (spark_name(kind), (field.metadata or {}).get(SPARK_FIELD, b""))
         if kind == pa.int64() and name.startswith("interval"):
             kind = pa.duration("us")
-        fields.append(pa.field(field.name, kind))
+        fields.append(with_collations(pa.field(field.name, kind), own_note))
         columns.append(Column(name=field.name, type=name))
     return pa.schema(fields), columns
 
@@ -144,11 +150,11 @@ def _canonical_leaf(kind: pa.DataType, stored: pq.ColumnSchema | None) -> pa.Dat
     return _STANDS_FOR.get(kind, kind)
 
 
-def _noted_by_spark(schema: pa.Schema) -> dict[str, str]:
+def _noted_by_spark(schema: pa.Schema) -> dict[str, tuple[str, bytes]]:
     """Spark trusts the schema that it left in a file's footer, which also names what Parquet can't, such as vectors."""
     try:
         fields = json.loads((schema.metadata or {})[SPARK_SCHEMA_KEY])["fields"]
-        return {field["name"]: _name_from_json(field["type"]) for field in fields}
+        return {field["name"]: (_name_from_json(field["type"]), json.dumps(field).encode()) for field in fields}
     except (KeyError, TypeError, ValueError, RecursionError):
         return {}
 

@@ -1,13 +1,14 @@
 """What an action asks for, when it may be submitted, and what it does."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast, get_args
 from uuid import UUID
 
 import pyarrow as pa
 from pydantic import BaseModel, Field
 
 from catalog.tables.types import INSTANT
+from catalog.tables.values import Operator
 
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
 Text = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
@@ -34,6 +35,10 @@ class ActionParameter(BaseModel):
     def takes_objects(self) -> bool:
         return self.type not in PARAMETER_TYPES
 
+    @property
+    def field(self) -> pa.Field:
+        return pa.field(self.name, PARAMETER_TYPES[self.type])
+
 
 class ActionValue(BaseModel):
     """An object parameter stands for its key, or with `property` for that property."""
@@ -58,10 +63,14 @@ class ActionRule(BaseModel):
 class ActionCondition(BaseModel):
     """A comparison, membership of the group that `right` names, or a combination of other conditions."""
 
-    test: Literal["all", "any", "none", "eq", "ne", "lt", "le", "gt", "ge", "is_null", "not_null", "in_group"]
+    test: Literal["all", "any", "none", Operator, "is_null", "not_null", "in_group"]
     left: ActionValue | None = None
     right: ActionValue | None = None
     conditions: list["ActionCondition"] = Field([], max_length=50)
+
+    @property
+    def operator(self) -> Operator | None:
+        return cast(Operator, self.test) if self.test in get_args(Operator) else None
 
     def walk(self, depth: int = 1) -> Iterator[tuple["ActionCondition", int]]:
         yield self, depth

@@ -13,6 +13,7 @@ from catalog.errors import Conflict, Forbidden, NotFound, Refused
 from catalog.permissions import Role
 from ontology import access
 from ontology.actions.forms import ActionForm, Name
+from ontology.actions.operands import check_types
 from ontology.actions.scope import Scope
 from ontology.models import Action, Store
 
@@ -106,7 +107,9 @@ def _save(user: User, action: Action, draft: ActionDraft) -> Action:
     # Granting an action shares the right to make its edits, and sharing is for owners.
     role = Role.OWNER if draft.users or draft.groups else Role.EDITOR
     store = access.open_type(user, action.object_type_id, role)
-    Scope(user, draft.form, role).check()
+    scope = Scope(user, draft.form, role)
+    scope.check()
+    check_types(scope)
     if any(str(other) == draft.form.name for other in store.actions.all() if other.pk != action.pk):
         raise Conflict(f"{store} already has an action named {draft.form.name}.")
     action.form = draft.form.model_dump(mode="json")

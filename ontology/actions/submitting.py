@@ -9,17 +9,16 @@ from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from catalog.errors import Refused
-from catalog.tables import MemorySource, RowFilter
-from catalog.tables.filters import matching
-from catalog.tables.types import INSTANT
+from catalog.tables.values import among, holds, parse
 from ontology import sources
 from ontology.access import OpenLink
 from ontology.actions import managing
-from ontology.actions.forms import PARAMETER_TYPES, ActionCondition, ActionParameter, ActionRule, ActionValue
+from ontology.actions.forms import ActionCondition, ActionParameter, ActionRule, ActionValue
+from ontology.actions.operands import operand
 from ontology.actions.scope import Scope
 from ontology.changes import MAX_EDITS, Changes
 from ontology.models import Store, Submission
-from ontology.values import Values, can_be_edited, from_text, normalised
+from ontology.values import Values, normalised
 
 
 class ObjectChoice(BaseModel):
@@ -58,6 +57,8 @@ class _Run:
         for name in unknown:
             raise Refused(f"The action takes no such argument as {name}.")
         self._values: Values = {}
+        # A number as it was typed, with the digits that a double would lose.
+        self._digits: Values = {}
         self._objects: dict[str, dict[str, Values]] = {}
         for parameter in scope.form.parameters:
             if parameter.takes_objects:
@@ -80,13 +81,11 @@ class _Run:
         if expected is None:
             wanted = {"is_null": True, "eq": True, "not_null": False, "ne": False}.get(test)
             return all((text is None) == wanted for text in texts)
-        texts = [text for text in texts if text is not None or test != "ne"]
-        values = self._typed(left, texts)
-        if right and right.source == "time" and values.type == pa.date32():
-            expected = self._now.date().isoformat()
-        table = MemorySource(pa.table({left.property or left.parameter: values}))
-        passed = matching(table, [], [RowFilter.model_construct(column=0, op=test, value=expected)])
-        return sum(len(places) for places, _ in passed) == len(texts)
+        if None in texts and test != "ne":
+            return False
+        assert right and condition.operator
+        present = operand(self._scope, left, [text for text in texts if text is not None])
+        return holds(present, condition.operator, operand(self._scope, right, [expected]))
 
     def apply(self, rule: ActionRule, target: Store | OpenLink) -> None:
         keys = self._objects.get(rule.parameter, {})
@@ -119,39 +118,38 @@ class _Run:
         self._objects[parameter.name] = {draft.key: values for draft, values in found}
 
     def _take_value(self, parameter: ActionParameter, text: str | None) -> None:
-        kind = PARAMETER_TYPES[parameter.type]
-        text = self._values[parameter.name] = normalised(parameter.name, text, kind)
-        if text is None and parameter.required:
-            raise Refused(f"{parameter.name} is required.")
-        choices = [normalised(parameter.name, choice, kind) for choice in parameter.choices]
-        if text is not None and choices and text not in choices:
+        field = parameter.field
+        [self._values[parameter.name]] = normalised([text], field)
+        if text is None:
+            if parameter.required:
+                raise Refused(f"{parameter.name} is required.")
+            return
+        if parameter.choices and not among(field, parameter.choices)(parse([text], field)).true_count:
             raise Refused(f"{parameter.name} must be one of: {', '.join(parameter.choices)}.")
+        if parameter.type == "double":
+            self._digits[parameter.name] = text
 
     def _assigned(self, rule: ActionRule, store: Store, key: str | None = None) -> Values:
         """An optional parameter that was left out leaves its property alone."""
         return {
-            name: self._now.date().isoformat()
-            if value.source == "time" and store.required[name] == "date"
-            else self._read(value, key if value.parameter == rule.parameter else None)
+            name: self._stored(value, sources.field_of(store, name), key if value.parameter == rule.parameter else None)
             for name, value in rule.values.items()
             if value.source != "parameter" or self._objects.get(value.parameter) or self._values.get(value.parameter)
         }
+
+    def _stored(self, value: ActionValue, field: pa.Field, key: str | None) -> str | None:
+        if value.source == "time" and field.type == pa.date32():
+            return self._now.date().isoformat()
+        if value.source == "parameter" and value.parameter in self._values and field.type == pa.string():
+            return self._values[value.parameter]
+        return self._read(value, key)
 
     def _read(self, value: ActionValue, key: str | None = None) -> str | None:
         if value.source != "parameter":
             now = self._now.replace(tzinfo=None).isoformat(" ")
             return {"static": value.value, "user": self._user.username, "time": now}[value.source]
         if value.parameter in self._values:
-            return self._values[value.parameter]
+            return self._digits.get(value.parameter) or self._values[value.parameter]
         objects = self._objects[value.parameter]
         key = next(iter(objects), None) if key is None else key
         return objects[key][value.property] if key is not None and value.property else key
-
-    def _typed(self, value: ActionValue, texts: list[str | None]) -> pa.Array:
-        kind = INSTANT if value.source == "time" else pa.string()
-        if value.source == "parameter" and (store := self._scope.parameters.get(value.parameter)):
-            table = sources.table_of(store.source)
-            kind = table.type_of(table.index_of(value.property or store.key[0]))
-        elif value.source == "parameter" and (parameter := self._scope.form.parameter(value.parameter)):
-            kind = PARAMETER_TYPES[parameter.type]
-        return from_text(texts, kind if can_be_edited(kind) else pa.string())

@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import CalendarIntervalType, VariantType, YearMonthIntervalType
 
-from runtime.protocol import PREVIEW_ROWS
+from runtime.protocol import PREVIEW_ROWS, SPARK_FIELD
 from runtime.sources import NodeError
 from runtime.tables import pandas_on_spark, parquet
 from runtime.tables.from_pandas import as_shown, from_pandas
@@ -73,7 +73,9 @@ class SparkTable(Table):
         return self._frame
 
     def head(self) -> pa.Table:
-        return _collect(self._frame.limit(PREVIEW_ROWS + 1))
+        head = _collect(self._frame.limit(PREVIEW_ROWS + 1))
+        pairs = zip(head.schema, self._frame.schema, strict=True)
+        return head.cast(pa.schema([field.with_metadata({SPARK_FIELD: own.json()}) for field, own in pairs]))
 
     def write(self, folder: Path) -> list[Path]:
         _check_names(self._frame.columns)

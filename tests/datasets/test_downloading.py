@@ -3,6 +3,7 @@ import io
 from datetime import datetime
 from decimal import Decimal
 
+import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,7 +12,7 @@ from django.core.management import CommandError, call_command
 
 from catalog import datasets, downloads
 from catalog.errors import Refused
-from catalog.tables import MemorySource
+from catalog.tables import MemorySource, TableView, view
 from catalog.tables.hashing import content_hash
 from tests.datasets.samples import TABLE, TEXTS
 
@@ -25,7 +26,10 @@ def commit(owner, dataset, parquet):
 
 @pytest.fixture
 def download(owner, commit):
-    return lambda form, *tables: b"".join(downloads.download_table(owner, commit(*tables).pk, form).chunks)
+    def fetch(form, *tables, **chosen):
+        return b"".join(downloads.download_table(owner, commit(*tables).pk, form, TableView(**chosen)).chunks)
+
+    return fetch
 
 
 def parse(content):
@@ -71,6 +75,32 @@ def test_excel_gets_as_text_what_it_would_change(download):
         ["1000000000000001", "0.12345678901234567", "2024-01-02 03:04:05.000006", "1899-01-01 00:00:00", "NaN"],
     ]
     assert len(sheet(download("xlsx", TABLE))[0]) == TABLE.num_columns
+
+
+def test_excel_gets_every_digit_of_a_double(download):
+    numbers = [0.1 + 0.2, 1.2345678901234568e17, 1e-7, 5e-324, 1.7976931348623157e308]
+    cells = [cell.value for [cell] in sheet(download("xlsx", {"x": numbers}))[1:]]
+    assert cells == [*numbers[:3], "5e-324", "1.7976931348623157e+308"]
+
+
+def test_a_view_downloads_its_rows_in_its_order(download):
+    filters, sort = [{"column": 0, "op": "not_null"}], [{"column": 0}]
+    parquet = pq.read_table(pa.BufferReader(download("parquet", TABLE[:1], TABLE[1:], filters=filters, sort=sort)))
+    assert content_hash(MemorySource(parquet)) == content_hash(MemorySource(TABLE.take([1, 2, 0])))
+    assert len(pq.read_table(pa.BufferReader(download("parquet", TABLE, filters=filters)))) == 3
+    assert [row[0].value for row in sheet(download("xlsx", {"id": [2, None, 1]}, filters=filters))] == ["id", 2, 1]
+    assert download("csv", {"id": pa.nulls(2, "int8")}, filters=filters, sort=sort) == b"id\n"
+    with pytest.raises(Refused, match="no column 9"):
+        download("csv", {"id": [1]}, sort=[{"column": 9}])
+
+
+def test_a_sorted_download_keeps_its_order_across_buckets(download):
+    count = 2 * view.BUCKET_BATCHES * view.BATCH_ROWS + 1000
+    keys = np.random.default_rng(1).integers(0, 1000, count)
+    chosen = {"filters": [{"column": 0, "op": "ne", "value": "7"}], "sort": [{"column": 0, "descending": True}]}
+    found = pq.read_table(pa.BufferReader(download("parquet", {"key": keys, "n": np.arange(count)}, **chosen)))
+    order = np.argsort(-keys, kind="stable")
+    assert np.array_equal(found["n"], order[keys[order] != 7])
 
 
 def test_excel_refuses_what_does_not_fit(download):

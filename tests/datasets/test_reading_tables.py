@@ -1,15 +1,27 @@
 import math
 import statistics
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from catalog.errors import Refused
 from catalog.tables import ChartSpec, PageQuery, RowFilter, as_source, chart_data, column_stats, page
 from catalog.tables.paging import WINDOW_ROWS
 from tests.datasets.samples import COLUMNS, TABLE, TEXTS
+from tests.support.names import FOUND_BY
+
+NUMBERS = [
+    st.integers(-(2**63), 2**63 - 1),
+    st.integers(2**63 - 99, 2**63 - 1),
+    st.floats(allow_nan=False, allow_infinity=False),
+    st.decimals("1e30", "1000000000000000000000000000000.5", places=7),
+]
 
 
 def rows(source, **query):
@@ -89,12 +101,86 @@ def test_sorted_pages_follow_a_stable_sort_across_windows(parquet):
         (["A%b", "ab", None], "contains", "a%", ["A%b"]),
         ([timedelta(days=10), timedelta(days=2)], "gt", "259200", ["10 00:00:00"]),
         ([time(9), time(11)], "gt", "9:30", ["11:00:00"]),
+        ([1, 2], "eq", "+2.0", ["2"]),
+        ([1, 2], "lt", "1e99", ["1", "2"]),
+        (pa.array([0.1, math.inf], pa.float32()), "eq", "0.1", ["0.1"]),
+        (pa.array([0.1, math.inf], pa.float32()), "gt", "1e39", ["Infinity"]),
+        ([[9], [10]], "gt", "[9]", ["[10]"]),
+        (pa.array([[(1, 2), (3, 4)]], pa.map_(pa.int8(), pa.int8())), "eq", '{"3": 4, "1": 2}', ['{"1": 2, "3": 4}']),
+        (pa.array([0, 20_000_000], pa.date32()), "gt", "9999-12-31", ["56728-02-22"]),
         (["", None], "is_null", "", [None]),
         ([datetime(2024, 1, 1, 5), datetime(2023, 1, 1)], "ge", "2024-01-01", ["2024-01-01 05:00:00"]),
     ],
 )
 def test_filters(values, op, value, expected):
     assert [row[0] for row in rows(memory(v=values), filters=[{"column": 0, "op": op, "value": value}])] == expected
+
+
+@pytest.mark.parametrize("zone", ["UTC", None])
+def test_a_date_stands_for_its_whole_day(zone):
+    midnight, tick = datetime(2024, 1, 15), timedelta(microseconds=1)
+    times = [midnight - tick, midnight, midnight + timedelta(1) - tick, midnight + timedelta(1)]
+    source = memory(n=list("abcd"), at=pa.array(times, pa.timestamp("us", zone)))
+    for op, expected in {"eq": "bc", "ne": "ad", "lt": "a", "le": "abc", "gt": "d", "ge": "bcd"}.items():
+        assert [n for n, _ in rows(source, filters=[{"column": 1, "op": op, "value": "2024-01-15"}])] == list(expected)
+    assert [n for n, _ in rows(source, filters=[{"column": 1, "op": "eq", "value": "2024-01-15 00:00"}])] == ["b"]
+
+
+def test_contains_ignores_case_in_any_script():
+    source = memory(name=[name for names in FOUND_BY.values() for name in names] + ["ü" * 10_000])
+    for text, names in {**FOUND_BY, "Ü" * 10_000: ["ü" * 10_000]}.items():
+        assert rows(source, filters=[{"column": 0, "op": "contains", "value": text}], full=True) == [[n] for n in names]
+
+
+@pytest.mark.parametrize("long", ["x" * 400, "é" * 50_000, ["x" * 400]], ids=["long", "very long", "array"])
+def test_a_long_frequent_value_finds_its_rows(long):
+    alike = [long[0][:-1] + "y"] if isinstance(long, list) else long[:-1] + "è"
+    source = memory(n=[1, 2, 3, 4], v=[long, alike, long, None])
+    top = column_stats(source, 1).top[0]
+    found = rows(source, filters=[{"column": 1, "op": "eq", "value": top.value, "digest": top.digest}])
+    assert (top.count, [n for n, _ in found]) == (2, ["1", "3"])
+
+
+@pytest.mark.parametrize(
+    ("values", "mean", "deviation"),
+    [
+        ([14_981_134.96], "14,981,134.96", None),
+        ([2**62, 2**62 + 1], "4,611,686,018,427,387,904.5", "0.707107"),
+        ([Decimal("9" * 36 + ".01"), Decimal("9" * 36 + ".03")], "999," * 11 + "999.02", "0.0141421"),
+        ([1e16, 1.0, -1e16], "0.333333", "1e+16"),
+        ([1.5e308, 1.5e308], "1.5e+308", "0"),
+        ([1e-200, 3e-200], "2e-200", "1.41421e-200"),
+        (pa.array([1234.56] * 3, pa.float32()), "1,234.56", "0"),
+    ],
+)
+def test_statistics_have_no_false_digit(values, mean, deviation):
+    stats = column_stats(memory(v=values), 0)
+    assert (stats.mean_text, stats.deviation_text) == (mean, deviation)
+
+
+@settings(max_examples=40)
+@example([0, 10**18 - 1], False)
+@example([0.0, 0.29999999999, 2.9], False)
+@example([Decimal("0." + "9" * 37), Decimal(0)], True)
+@given(st.one_of(st.lists(each, min_size=1, max_size=8) for each in NUMBERS), st.booleans())
+def test_any_numbers_are_counted_between_their_own_edges(values, plotted):
+    source = memory(v=values)
+    if plotted:
+        drawn = chart(source, kind="histogram", x="v")
+        edges, counts = drawn.x_values, dict(zip(drawn.series[0].x, drawn.series[0].y, strict=True))
+    else:
+        histogram = column_stats(source, 0).histogram
+        edges, counts = histogram.edges, dict(zip(histogram.edges, histogram.counts, strict=False))
+    for low, high in pairwise(edges):
+        assert counts.get(low, 0) == sum(Decimal(low) <= Decimal(str(value)) < Decimal(high) for value in values)
+
+
+def test_a_chart_adds_longs_exactly_and_says_when_it_cannot_draw_them_apart():
+    source = memory(x=[2**62, 2**62, 2**62 + 1], y=[2**62 + 1, -(2**62), 5], wide=[Decimal("9" * 38)] * 3)
+    line = chart(source, kind="line", x="x", y="y", aggregate="sum")
+    assert line.series[0].y == [1, 5]
+    assert line.notes == ["Some values of x differ only past the 15th digit, and are drawn in one place."]
+    assert chart(source, x="x", y="wide", aggregate="sum").series[0].y == pytest.approx([2e38, 1e38])
 
 
 def test_bad_queries_name_the_cause():

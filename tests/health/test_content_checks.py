@@ -7,14 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from catalog import datasets
 from catalog.errors import Blocked, Refused
 from health import suggestions
 from health.limits import limits_of
 from health.rules import CheckRule
+from tests.support.collations import collated
 
 HOSTILE = 'v"; DROP TABLE feed; --'
 NAN = float("nan")
 COLUMN = {"column": HOSTILE}
+AROUND_A_DAY = [datetime(2024, 1, 14, 23), datetime(2024, 1, 15), datetime(2024, 1, 15, 23), datetime(2024, 1, 16)]
+# The last two are in the years 10183 and 56728.
+FAR_DAYS = pa.array([0, 3_000_000, 20_000_000], pa.date32())
 
 # The kind, its rule, the column, then the status, value and numbers of the sample rows that are expected.
 CASES = [
@@ -34,6 +39,27 @@ CASES = [
         [3],
     ),
     ("allowed_values", {**COLUMN, "values": ["1", "2.50"]}, [1.0, 2.5], "passing", 0, None),
+    ("allowed_values", {**COLUMN, "values": ["0", "1"]}, [-0.0, 1.0], "passing", 0, None),
+    (
+        "allowed_values",
+        {**COLUMN, "values": ["+1", "2.0", "2.5", "1000"]},
+        pa.array([1, 2, 3], "int8"),
+        "failing",
+        1,
+        [3],
+    ),
+    ("allowed_values", {**COLUMN, "values": ["2024-01-15"]}, AROUND_A_DAY, "failing", 2, [1, 4]),
+    ("date_range", {**COLUMN, "lowest": "2024-01-15", "highest": "2024-01-15"}, AROUND_A_DAY, "failing", 2, [1, 4]),
+    (
+        "date_range",
+        {**COLUMN, "lowest": "2024-01-15 12:00", "highest": "2024-01-15"},
+        AROUND_A_DAY[2:3],
+        "passing",
+        0,
+        None,
+    ),
+    ("date_range", {**COLUMN, "highest": "2024-01-15 12:00"}, FAR_DAYS, "failing", 2, [2, 3]),
+    ("date_range", {**COLUMN, "highest": "10183-09-21"}, FAR_DAYS, "failing", 1, [3]),
     ("allowed_values", {**COLUMN, "values": ["one"]}, [1], "error", None, None),
     ("regex", {**COLUMN, "pattern": "[A-Z]{2}|'"}, ["UA", "UAL", "'", None, "UA\n"], "failing", 2, [2, 5]),
     ("regex", {**COLUMN, "pattern": "(a+)+"}, ["a" * 5000 + "!"], "failing", 1, [1]),
@@ -50,7 +76,12 @@ CASES = [
         1,
         [1],
     ),
-    ("mean", {**COLUMN, "maximum": 2}, [1.0, 4.0, None, NAN], "failing", 2.5, None),
+    ("mean", {**COLUMN, "maximum": 2}, [1.0, 4.0, None], "failing", 2.5, None),
+    ("mean", {**COLUMN, "maximum": 2}, [1.0, None, NAN], "failing", None, [3]),
+    ("mean", {**COLUMN, "minimum": 0.1, "maximum": 0.1}, [0.1] * 3, "passing", 0.1, None),
+    ("mean", {**COLUMN, "minimum": 0.5}, [2**62 + 1, -(2**62)], "passing", 0.5, None),
+    ("median", {**COLUMN, "maximum": 1.5}, [1.0, 2.0, NAN], "failing", 2, None),
+    ("median", {**COLUMN, "maximum": 2}, [1.0, NAN], "failing", None, [2]),
     ("mean", {**COLUMN, "maximum": 2}, pa.array([None], pa.int64()), "error", None, None),
     ("median", {**COLUMN, "maximum": 2}, [Decimal(1), Decimal(2), Decimal(90)], "passing", 2, None),
     ("median", {**COLUMN, "minimum": 3}, [1, 1, 4, 9], "failing", 2.5, None),
@@ -120,6 +151,33 @@ def test_a_relation_follows_both_datasets(site):
     assert site.result(check).status == "passing"
     site.upload({"code": ["1"]}, "/Travel/airlines")
     assert "bigint and string can't be compared" in site.result(check).message
+
+
+def test_a_relation_of_longs_and_fine_decimals_has_a_verdict(site):
+    other = site.upload({"code": pa.array([Decimal(1)], pa.decimal128(38, 30))}, "/Travel/airlines").dataset_id
+    dataset = site.upload({"airline": [1, 2**62]}).dataset_id
+    check = site.check(dataset, "relation", column="airline", other_dataset=other, other_column="code", minimum=100)
+    assert (site.result(check).status, check.latest.value) == ("failing", 50)
+
+
+@pytest.mark.parametrize(("day", "status"), [(3_000_000, "passing"), (-800_000, "failing")])
+def test_freshness_has_a_verdict_in_any_year(site, day, status):
+    dataset = site.upload({"day": pa.array([day], pa.date32())}).dataset_id
+    assert site.result(site.check(dataset, "freshness", column="day", maximum=60)).status == status
+
+
+def test_a_primary_key_follows_its_collation(site):
+    dataset = datasets.create_dataset(site.owner, "codes", site.project.pk)
+    file = site.file(collated({"code": ["a", "b", "A"]}, code="UTF8_LCASE"))
+    datasets.commit(site.owner, dataset, "master", datasets.stage([file]))
+    assert site.result(site.check(dataset.pk, "primary_key", columns=["code"])).sample["rows"] == [["a"], ["A"]]
+
+
+@pytest.mark.parametrize("kind", ["mean", "median"])
+def test_a_figure_has_no_false_digit(site, kind):
+    dataset = site.upload({"id": [2**62, 2**62 + 1]}).dataset_id
+    result = site.result(site.check(dataset, kind, column="id", minimum=1_000_000.25, maximum=1e23))
+    assert result.message == f"The {kind} is 4,611,686,018,427,387,904.5. Expected: 1,000,000.25 to 1e+23."
 
 
 def test_limits_are_learned_from_writes_before_the_check_and_not_from_blocked_ones(site):

@@ -6,31 +6,8 @@ from django.contrib.auth.models import Group
 from catalog.errors import Conflict, Forbidden, Refused
 from ontology import editing
 from ontology.actions import managing, submitting
-from ontology.actions.managing import ActionDraft
 from ontology.actions.submitting import ActionArguments
-
-
-def given(parameter, property=""):
-    return {"source": "parameter", "parameter": parameter, "property": property}
-
-
-def fixed(value):
-    return {"source": "static", "value": value}
-
-
-def action(tasks, rules, parameters=(), criteria=(), user=None, **grants):
-    parameters = [{"name": "tasks", "type": "objects", "object_type": tasks.id}, *parameters]
-    criteria = [{"condition": condition, "message": "Not now."} for condition in criteria]
-    form = {"name": "Do", "parameters": parameters, "rules": rules, "criteria": criteria}
-    return managing.create_action(user or tasks.office.owner, tasks.id, ActionDraft(form=form, **grants)).pk
-
-
-def submit(user, action_id, *keys, **values):
-    arguments = ActionArguments(values=values, objects={"tasks": [{"key": key} for key in keys]})
-    return submitting.submit(user, action_id, arguments)
-
-
-SIGN = {"kind": "modify", "parameter": "tasks", "values": {"name": {"source": "user"}}}
+from tests.support.actions import SIGN, action, fixed, given, submit
 
 
 def test_an_action_can_be_granted_without_free_edits(office, tasks):
