@@ -6,7 +6,7 @@ from typing import assert_never
 
 from exchange.to_code.java_text import call, indented, string
 from workbook.steps import model, text
-from workbook.steps.compiler import POSITION
+from workbook.steps.compiler import POSITION, condition_of
 from workbook.steps.model import Recipe, Step
 
 ALL = 'col("*")'
@@ -72,9 +72,9 @@ def _calls(step: Step, variables: Mapping[str, str], before: Step | None) -> lis
             return _with_position(rank, f".filter({_column(POSITION)}.equalTo(1))")
         case model.LimitStep() if isinstance(before, model.SortStep):
             order = call(".orderBy", *_order(before.order_by), _column(POSITION))
-            return _with_position(WHOLE_ROW, order, f".limit({step.count})")
+            return _with_position(WHOLE_ROW, order, f".limit({text.count(step.count)})")
         case model.LimitStep():
-            return [f".limit({step.count})"]
+            return [f".limit({text.count(step.count)})"]
     assert_never(step)
 
 
@@ -96,6 +96,8 @@ def _condition(condition: model.RowCondition) -> str:
         return f"{column}.{'isNull' if operator == 'is_null' else 'isNotNull'}()"
     if operator in _SEARCHES:
         return call(f"{column}.{_SEARCHES[operator]}", string(condition.values[0]))
+    if any(text.names_a_day(condition.type, value) for value in condition.values):
+        return _expression(condition_of(condition))
     if operator in ("in", "not_in"):
         among = call(f"{column}.isin", *(_literal(condition.type, value) for value in condition.values))
         return among if operator == "in" else call("not", among)
@@ -135,7 +137,7 @@ def _summary(function: model.Summary, values: str) -> str:
 
 def _pivoted(step: model.PivotStep, value: str) -> str:
     """Every summary passes over nulls."""
-    matches = call(f"{_column(step.column)}.equalTo", _literal(step.type, value))
+    matches = _condition(step.condition_for(value))
     return _summary(step.function, call("when", matches, _counted(step.function, step.of)))
 
 
@@ -149,12 +151,12 @@ def _windowed(step: model.WindowStep, column: model.WindowColumn) -> str:
         order += [WHOLE_ROW] * (function == "row_number")
         return call(f"{function}().over", _window(step.partition_by, order))
     if function in model.SHIFTS:
-        value = call(function, _column(column.column), str(column.offset))
+        value = call(function, _column(column.column), str(text.count(column.offset)))
         return call(f"{value}.over", _window(step.partition_by, [*order, WHOLE_ROW]))
     value = call(function, _column(column.column))
     if step.frame == "group" and function not in ("first", "last"):
         return call(f"{value}.over", _window(step.partition_by, []))
-    start = str(-step.preceding) if step.frame == "moving" else "Window.unboundedPreceding()"
+    start = str(-text.count(step.preceding)) if step.frame == "moving" else "Window.unboundedPreceding()"
     end = "Window.unboundedFollowing()" if step.frame == "group" else "Window.currentRow()"
     return call(f"{value}.over", _window(step.partition_by, [*order, WHOLE_ROW], f".rowsBetween({start}, {end})"))
 

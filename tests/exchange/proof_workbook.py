@@ -139,6 +139,7 @@ RECIPES = {
         step("fill", fills=[{"column": ODD, "value": ODD}]),
         where(ODD, "=", ODD),
         where("at", ">", "2024-03-31 23:00:00", type="timestamp"),
+        where("at", "<=", "2024-03-31", type="timestamp"),
         step("rename", renamings=pairs(("long", "a.b"), ("price", "*"))),
         join("exact", "inner", (ODD, ODD), columns=[("long", f"{ODD}2")]),
         compute("hour", f"concat(hour(at), `{ODD.replace('`', '``')}`, '${{x}}')"),

@@ -55,8 +55,8 @@ def answers():
 RUN_STEPS = """
 import json
 
-def steps(sales, filtered, order):
-    for name, table in dict(sales=sales, filtered=filtered, order=order).items():
+def steps(sales, filtered, events, order):
+    for name, table in dict(sales=sales, filtered=filtered, events=events, order=order).items():
         table.createOrReplaceTempView(name)
     rows = [(name, json.dumps(spark.sql(query).collect(), default=str)) for name, query in {queries!r}.items()]
     return spark.createDataFrame(rows, "name string, rows string")

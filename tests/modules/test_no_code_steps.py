@@ -1,7 +1,7 @@
 """Each step's SQL on real Spark, all in one job: its rows, and the columns that the checks foresaw."""
 
 import json
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pyarrow as pa
 import pytest
@@ -27,6 +27,14 @@ TABLES = {
     ),
     # Also what a filter's CTE would be called.
     "filtered": pa.table({"key": ["a", "c"], "city": ["Oslo", "Rome"], "id": [100, 200]}),
+    "events": pa.table(
+        {
+            "id": [1, 2, 3, 4],
+            "at": [datetime(2024, 1, day, hour, tzinfo=UTC) for day, hour in [(14, 23), (15, 0), (15, 23), (16, 0)]],
+            "single": pa.array([0.1, 0.2, None, 1], pa.float32()),
+            "long": [2**53, 2**53 + 1, None, 0],
+        }
+    ),
     "order": pa.table({ODD: [ODD, None, "x"], **{word: [1, 2, 3] for word in KEYWORDS}}),
 }
 SHOPS = select("id", "shop")
@@ -36,6 +44,10 @@ NUMBERS = {"type": "number"}
 
 def ids(*steps):
     return recipe("sales", *steps, select("id"))
+
+
+def events(*condition, type="timestamp"):
+    return recipe("events", where(*condition, type=type), select("id"))
 
 
 def window(*names, **fields):
@@ -57,6 +69,13 @@ def expression(typed):
 
 # A list of rows is compared in any order, and a tuple in its own.
 CASES = {
+    "on a day": (events("at", "=", "2024-01-15"), [[2], [3]]),
+    "after a day": (events("at", ">", "2024-01-15"), [[4]]),
+    "until the end of a day": (events("at", "between", "2024-01-15 12:00", "2024-01-15"), [[3]]),
+    "neither a day nor a time": (events("at", "not_in", "2024-01-15", "2024-01-16 00:00"), [[1]]),
+    "a float": (events("single", "=", "0.1", type="float"), [[1]]),
+    "a long with an exponent": (events("long", "in", "9.007199254740993e15", type="number"), [[2]]),
+    "pivot by day": (recipe("events", step("pivot", column="at", type="timestamp", values=["2024-01-15"])), [[2]]),
     "no steps": (recipe("filtered"), [["a", "Oslo", 100], ["c", "Rome", 200]]),
     "turned off": (
         recipe("filtered", select("nothing") | {"enabled": False}, select("id", "KEY")),
@@ -226,7 +245,7 @@ RUN_ALL = """
     from runtime.sql_steps import run_query
     def run(query):
         try:
-            table = run_query(spark, query, {"sales": sales, "filtered": filtered, "order": order})
+            table = run_query(spark, query, {"sales": sales, "filtered": filtered, "events": events, "order": order})
             return {"columns": table.dtypes, "rows": table.collect()}
         except Exception as error:
             return {"error": str(error)[:1000]}

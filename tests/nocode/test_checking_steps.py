@@ -19,6 +19,7 @@ INPUTS = {
     "sales": shape(id="int", shop="string", amount="double", day="date", tags="map<string,int>"),
     "shops": shape(id="bigint", shop="string", city="string"),
     "old": shape(is_old=True, id="int"),
+    "exact": shape(at="timestamp", single="float", long="bigint", fine="decimal(38,30)"),
     "unrun": Shape(),
 }
 
@@ -144,3 +145,22 @@ def test_any_name_and_value_stay_one_name_and_one_value(typed):
     assert "${" not in sql.replace(text.BROKEN_VARIABLE, "")
     condition = parse(sql.replace(text.BROKEN_VARIABLE, "${")).find(exp.Where).this
     assert (type(condition), condition.left.name, condition.right.is_string) == (exp.EQ, typed, True)
+
+
+@pytest.mark.parametrize(
+    ("made", "severity", "message"),
+    [
+        (step("limit", count="2.5"), "unfinished", "“2.5” is not a whole number"),
+        (step("limit", count="3000000000"), "unfinished", "from 0 to 2,147,483,647"),
+        (step("limit", count="1; --"), "unfinished", "is not a whole number"),
+        (step("cast", casts=[{"column": "long", "type": "decimal(1,5, 2)"}]), "unfinished", "are whole numbers"),
+        (where("at", "=", "2024-01-15", type="date"), "error", "a Date is only its midnight"),
+        (where("single", "=", "0.1", type="number"), "warning", "Make the value's type Float"),
+        (where("long", "=", "16777217", type="float"), "error", "would be rounded to a float"),
+        (step("fill", fills=[{"column": "fine", "type": "number", "value": "0"}]), "error", "would round its values"),
+        (step("fill", fills=[{"column": "long", "type": "number", "value": "1e99"}]), "error", "would round"),
+    ],
+)
+def test_a_value_that_would_change_is_a_problem(made, severity, message):
+    _, found, words = problems(recipe("exact", made))[0]
+    assert (found, message in words) == (severity, True), words

@@ -28,6 +28,14 @@ def test_steps_are_filled_in_checked_previewed_run_and_converted(server, open_pa
     pivot.pick("Of", "amount").click("Find in the data")
     expect(steps.form).to_contain_text("Gives 3 columns: city, 2023, 2024", timeout=RUN_TIMEOUT)
 
+    steps.add("Limit")
+    rows = steps.card(4).get_by_label("Rows", exact=True)
+    rows.click()
+    rows.press_sequentially("2.5")
+    expect(steps.problems(4).first).to_contain_text("“2.5” is not a whole number")
+    expect(rows).to_have_value("2.5")
+    steps.command(4, "Delete")
+
     steps.command(3, "Move up")
     expect(steps.problems(2)).to_have_text("There is no column called city.")
     steps.command(2, "Move down")

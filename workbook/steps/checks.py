@@ -9,7 +9,7 @@ from typing import Literal, assert_never
 from catalog.tables.types import Column
 from workbook.code.text import suggestion
 from workbook.steps import compiler, expressions, model, text
-from workbook.steps.columns import NUMBER, UNKNOWN, Shape, common_type, family, summary_type
+from workbook.steps.columns import NUMBER, UNKNOWN, Shape, common_type, family, rounds, summary_type
 from workbook.steps.model import Recipe, Step
 from workbook.steps.text import Mistake
 
@@ -18,7 +18,7 @@ _NEED_NUMBERS = ("sum", "avg", "median", "stddev")
 _SEARCHES = ("contains", "starts_with", "ends_with", "matches")
 _NESTED = ("array", "map", "struct")
 _NO_CAST = {("time", "boolean"), ("boolean", "time"), ("number", "binary"), ("time", "binary"), ("boolean", "binary")}
-_VALUE_WORDS = {"text": "text", "number": "a number", "boolean": "true or false", "date": "a date"}
+_VALUE_WORDS = {"text": "text", "number": "a number", "float": "a number", "boolean": "true or false", "date": "a date"}
 _KEEP_ORDER = ("select", "drop", "rename", "cast", "filter", "compute", "fill", "limit")
 
 
@@ -114,7 +114,7 @@ class _Reader:
                 self._order(step.order_by)
                 return self._after(Column(name=c.name, type=self._summary(c.function, c.column)) for c in step.columns)
             case model.PivotStep():
-                self._compared(step.column, step.type)
+                self._tested(step.column, step.type)
                 type = self._summary(step.function, step.of)
                 return self._picked(step.group_by) + [Column(name=value, type=type) for value in step.values]
             case model.SortStep():
@@ -175,11 +175,18 @@ class _Reader:
         type = self._type(column)
         if family(type) not in (UNKNOWN, family(value)):
             self.error(f"{column} is {type}, but the value is {_VALUE_WORDS.get(value, 'a time')}.")
+        elif value == "float" and type not in (UNKNOWN, NUMBER, "float"):
+            self.error(f"{column} is {type}, but the value would be rounded to a float. Make its type Number.")
+        elif (type, value) == ("float", "number"):
+            self.warn(f"{column} is float, whose 0.1 is not the number 0.1. Make the value's type Float.")
         return type
 
     def _filled(self, fill: model.Filling) -> str:
         type = self._compared(fill.column, fill.type)
         if fill.type == "number":
+            with suppress(Mistake):
+                if rounds(type, text.literal(fill.type, fill.value)):
+                    self.error(f"{fill.column} is {type}, and making room for {fill.value} would round its values.")
             keeps = type == "double" or (type in ("int", "bigint") and fill.value.lstrip("-").isdigit())
             return type if keeps and len(fill.value) < 10 else common_type(type, NUMBER)
         return common_type(type, "string" if fill.type == "text" else fill.type)
@@ -191,7 +198,11 @@ class _Reader:
         elif condition.operator in ("is_null", "not_null"):
             self._type(condition.column)
         else:
-            self._compared(condition.column, "text" if condition.operator in _SEARCHES else condition.type)
+            self._tested(condition.column, "text" if condition.operator in _SEARCHES else condition.type)
+
+    def _tested(self, column: str, value: model.ValueType) -> None:
+        if self._compared(column, value).startswith("timestamp") and value == "date":
+            self.error(f"{column} has times, so a Date is only its midnight. As a Timestamp, it is the whole day.")
 
     def _expression(self, typed: str) -> str:
         with suppress(Mistake):

@@ -1,10 +1,14 @@
 """The columns that flow between steps, as far as they can be known without running anything."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import pyarrow as pa
+
+from catalog.tables import values
 from catalog.tables.types import Column
 
 INTEGERS = ("tinyint", "smallint", "int", "bigint")
@@ -60,6 +64,23 @@ def common_type(left: str, right: str) -> str:
     if left == right:
         return left
     return NUMBER if family(left) == family(right) == "number" else UNKNOWN
+
+
+def rounds(type: str, number: str) -> bool:
+    """Whether a column loses digits in the type that it has in common with this literal."""
+    digits = re.fullmatch(r"decimal\((\d+),(\d+)\)", type)
+    if not digits and type != "bigint":
+        return False
+    own = pa.decimal128(*map(int, digits.groups())) if digits else pa.int64()
+    whole, point, fraction = number.lstrip("-").partition(".")
+    if "e" in number.lower():
+        return True
+    if point or abs(int(whole)) >= 2**63:
+        literal = pa.decimal128(max(len(whole.lstrip("0") + fraction), 1), len(fraction))
+    else:
+        literal = pa.int32() if abs(int(whole)) < 2**31 else pa.int64()
+    common = values.common_type(pa.field("", own), pa.field("", literal))
+    return common is not None and values.scale_of(common.type) < values.scale_of(own)
 
 
 def summary_type(function: str, type: str) -> str:

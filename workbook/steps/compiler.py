@@ -1,6 +1,6 @@
 """Compiles a recipe to Spark SQL, a CTE for each step. It needs no schema, so it stays right when inputs change."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import assert_never
@@ -85,7 +85,7 @@ def query_of(step: Step, table: str, aliases: Collection[str], before: Step | No
         case model.CastStep():
             return _replaced(table, [(each.column, _cast(each, step.lenient)) for each in _some(step.casts)])
         case model.FilterStep():
-            first, *rest = map(_condition, _some(step.conditions, "Add a condition."))
+            first, *rest = map(condition_of, _some(step.conditions, "Add a condition."))
             word = "AND" if step.match == "all" else "OR"
             return ["SELECT *", source, f"WHERE {first}", *(f"  {word} {each}" for each in rest)]
         case model.ComputeStep():
@@ -118,9 +118,9 @@ def query_of(step: Step, table: str, aliases: Collection[str], before: Step | No
             return [*_with_position(table, rank), f"WHERE {POSITION} = 1"]
         case model.LimitStep() if isinstance(before, model.SortStep):
             order = ", ".join([*_order(before.order_by), POSITION])
-            return _with_position(table, WHOLE_ROW, f"ORDER BY {order}", f"LIMIT {step.count}")
+            return _with_position(table, WHOLE_ROW, f"ORDER BY {order}", f"LIMIT {text.count(step.count)}")
         case model.LimitStep():
-            return ["SELECT *", source, f"LIMIT {step.count}"]
+            return ["SELECT *", source, f"LIMIT {text.count(step.count)}"]
     assert_never(step)
 
 
@@ -132,7 +132,7 @@ def _cast(cast: model.Casting, lenient: bool) -> str:
     return f"{'TRY_' * lenient}CAST({column} AS {type.upper()})"
 
 
-def _condition(condition: model.RowCondition) -> str:
+def condition_of(condition: model.RowCondition) -> str:
     operator = condition.operator
     if operator == "expression":
         return f"({text.expression(condition.expression)})"
@@ -143,12 +143,22 @@ def _condition(condition: model.RowCondition) -> str:
     if operator in _SEARCHES:
         return f"{_SEARCHES[operator]}({column}, {text.string(typed[0])})"
     if operator in ("in", "not_in"):
-        values = ", ".join(text.literal(condition.type, value) for value in typed)
-        return f"{column} {'NOT ' * (operator == 'not_in')}IN ({values})"
-    first = text.literal(condition.type, typed[0])
-    if operator == "between":
-        return f"{column} BETWEEN {first} AND {text.literal(condition.type, _some(typed[1:], 'Enter both ends.')[0])}"
-    return f"{column} {operator} {first}"
+        lists: dict[str, list[str]] = defaultdict(list)
+        for side, value in (_sides(column, condition.type, each) for each in typed):
+            lists[side].append(value)
+        tests = [f"{side} {'NOT ' * (operator == 'not_in')}IN ({', '.join(values)})" for side, values in lists.items()]
+        return tests[0] if len(tests) == 1 else f"({(' OR ' if operator == 'in' else ' AND ').join(tests)})"
+    side, first = _sides(column, condition.type, typed[0])
+    if operator != "between":
+        return f"{side} {operator} {first}"
+    other, last = _sides(column, condition.type, _some(typed[1:], "Enter both ends.")[0])
+    return f"{side} BETWEEN {first} AND {last}" if side == other else f"({side} >= {first} AND {other} <= {last})"
+
+
+def _sides(column: str, type: model.ValueType, typed: str) -> tuple[str, str]:
+    if text.names_a_day(type, typed):
+        return f"CAST({column} AS DATE)", text.literal("date", typed)
+    return column, text.literal(type, typed)
 
 
 def _join(step: model.JoinStep, other: str) -> list[str]:
@@ -179,9 +189,8 @@ def _summary(function: model.Summary, column: str, only: str = "") -> str:
 
 
 def _pivoted(step: model.PivotStep) -> list[tuple[str, str]]:
-    column = name(step.column)
     return [
-        (_summary(step.function, step.of, f"{column} = {text.literal(step.type, value)}"), value)
+        (_summary(step.function, step.of, condition_of(step.condition_for(value))), value)
         for value in _some(step.values, "List the values that become columns.")
     ]
 
@@ -202,8 +211,8 @@ def _windowed(step: model.WindowStep, column: model.WindowColumn) -> str:
     if function == "row_number":
         return f"row_number() OVER ({window})"
     if function in model.SHIFTS:
-        return f"{function}({name(column.column)}, {column.offset}) OVER ({window})"
-    start = step.preceding if step.frame == "moving" else "UNBOUNDED"
+        return f"{function}({name(column.column)}, {text.count(column.offset)}) OVER ({window})"
+    start = text.count(step.preceding) if step.frame == "moving" else "UNBOUNDED"
     end = "UNBOUNDED FOLLOWING" if step.frame == "group" else "CURRENT ROW"
     rows = f" ROWS BETWEEN {start} PRECEDING AND {end}" if is_ordered else ""
     return f"{function}({name(column.column)}) OVER ({window}{rows})"

@@ -14,9 +14,11 @@ T = TypeVar("T")
 Entries = Annotated[tuple[T, ...], Field(max_length=MAX_ENTRIES)]
 Name = Annotated[str, StringConstraints(max_length=1000)]
 Typed = Annotated[str, StringConstraints(max_length=10_000)]
-Count = Annotated[int, Field(ge=0, lt=2**31)]
+MAX_COUNT = 2**31 - 1
+# Or what was typed in its place, which leaves the step unfinished.
+Count = Annotated[int, Field(ge=0, le=MAX_COUNT)] | Name
 # How the text of a value is read.
-ValueType = Literal["text", "number", "boolean", "date", "timestamp", "timestamp_ntz"]
+ValueType = Literal["text", "number", "float", "boolean", "date", "timestamp", "timestamp_ntz"]
 Operator = Literal[
     "=", "!=", "<", "<=", ">", ">=", "between", "in", "not_in", "is_null", "not_null",
     "contains", "starts_with", "ends_with", "matches", "expression",
@@ -184,6 +186,9 @@ class PivotStep(_Step):
     values: Entries[Name] = ()
     function: Summary = "count_rows"
     of: Name = ""
+
+    def condition_for(self, value: str) -> RowCondition:
+        return RowCondition(column=self.column, type=self.type, values=(value,))
 
 
 class SortStep(_Step):

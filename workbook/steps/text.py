@@ -2,9 +2,11 @@
 
 import re
 from datetime import date, datetime
+from decimal import Decimal
 
+from catalog.tables.types import MAX_DECIMAL_DIGITS
 from workbook.code import sql
-from workbook.steps.model import ValueType
+from workbook.steps.model import MAX_COUNT, ValueType
 
 # Spark fills in ${variables} once before it parses, even between backticks, where nothing can be escaped.
 # This one is empty, and leaves "${" behind.
@@ -53,6 +55,8 @@ def literal(type: ValueType, text: str) -> str:
         raise Mistake("Enter a value.")
     if type == "number":
         return _number(text)
+    if type == "float":
+        return f"CAST({_number(text)} AS FLOAT)"
     if type == "boolean":
         if text.lower() not in ("true", "false"):
             raise Mistake(f"“{text}” is neither true nor false.")
@@ -65,6 +69,21 @@ def literal(type: ValueType, text: str) -> str:
     return f"{type.upper()} '{moment}'"
 
 
+def names_a_day(type: ValueType, text: str) -> bool:
+    """Whether a date is given for a timestamp. In a comparison it stands for its whole day."""
+    try:
+        date.fromisoformat(text.strip())
+    except ValueError:
+        return False
+    return type in ("timestamp", "timestamp_ntz")
+
+
+def count(typed: int | str) -> int:
+    if not re.fullmatch(r"\s*[0-9]{1,10}\s*", str(typed)) or int(typed) > MAX_COUNT:
+        raise Mistake(f"“{typed}” is not a whole number from 0 to {MAX_COUNT:,}." if typed else "Enter a number.")
+    return int(typed)
+
+
 def type_name(text: str) -> str:
     """As Spark writes it."""
     text = text.lower().replace(" ", "")
@@ -73,6 +92,8 @@ def type_name(text: str) -> str:
         if not (1 <= precision <= 38 and scale <= precision):
             raise Mistake("A decimal has 1 to 38 digits, and at most that many after the point.")
         return f"decimal({precision},{scale})"
+    if text.startswith("decimal("):
+        raise Mistake("The digits and decimals of a decimal are whole numbers up to 38.")
     if not re.fullmatch(_PLAIN_TYPES, text):
         raise Mistake(f"“{text}” is not a type." if text else "Choose a type.")
     return text
@@ -121,4 +142,7 @@ def _number(text: str) -> str:
         raise Mistake(f"“{text}” is not a number.")
     if abs(float(text)) == float("inf") or sum(map(str.isdigit, text)) > 38:
         raise Mistake(f"{text} has too many digits.")
-    return text.removeprefix("+")
+    # With an exponent it would be a double, and turn the column's longs and decimals into doubles too.
+    written_out = format(Decimal(text), "f")
+    is_short = sum(map(str.isdigit, written_out)) <= MAX_DECIMAL_DIGITS
+    return written_out if "e" in text.lower() and is_short else text.removeprefix("+")

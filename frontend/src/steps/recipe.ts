@@ -96,8 +96,9 @@ export function moved(steps: Step[], id: string, to: number) {
 
 /** How a value for a column of this Spark type is read. Undefined if the type is unknown, or has no such values. */
 export function valueTypeOf(type = ""): ValueType | undefined {
-  if (/^(tinyint|smallint|int|bigint|float|double|number|decimal.*)$/.test(type)) return "number";
-  if (type === "boolean" || type === "date" || type === "timestamp" || type === "timestamp_ntz") return type;
+  if (/^(tinyint|smallint|int|bigint|double|number|decimal.*)$/.test(type)) return "number";
+  if (type === "float" || type === "boolean" || type === "date" || type === "timestamp" || type === "timestamp_ntz")
+    return type;
   return type === "string" ? "text" : undefined;
 }
 

@@ -74,6 +74,7 @@ export const JOINS: Record<StepOf<"join">["how"], string> = {
 export const VALUE_TYPES: Record<ValueType, string> = {
   text: "Text",
   number: "Number",
+  float: "Float",
   boolean: "Boolean",
   date: "Date",
   timestamp: "Timestamp",
@@ -90,7 +91,7 @@ const order = (keys: OrderKey[]) =>
 function value(type: ValueType, text?: string) {
   if (text === undefined) return "…";
   if (type === "text") return JSON.stringify(text);
-  return type === "number" || type === "boolean" ? text || "…" : `${VALUE_TYPES[type].toLowerCase()} ${text}`;
+  return ["number", "float", "boolean"].includes(type) ? text || "…" : `${VALUE_TYPES[type].toLowerCase()} ${text}`;
 }
 
 function condition({ column, operator, type, values, expression }: Condition) {

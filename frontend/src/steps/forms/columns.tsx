@@ -93,8 +93,12 @@ export const CastForm = ({ step, set }: FormProps<"cast">) => (
 );
 
 function TypeField({ label, value, onChange }: Props<string>) {
-  const [, precision, scale] = /^decimal\((\d+), ?(\d+)\)$/.exec(value) ?? [];
-  const chosen = precision ? "decimal" : value;
+  const [, precision, scale] = /^decimal\((.*), (.*)\)$/.exec(value) ?? /^decimal\((\d+),(\d+)\)$/.exec(value) ?? [];
+  const isDecimal = precision !== undefined;
+  const chosen = isDecimal ? "decimal" : value;
+  // The space keeps the two apart while one holds a comma of its own.
+  const setDigits = (...both: (number | string)[]) =>
+    onChange(`decimal(${both.join(both.every((each) => /^\d+$/.test(String(each))) ? "," : ", ")})`);
   const types = Object.fromEntries([chosen, ...TYPES.split(" ")].map((type) => [type, type || "Choose…"]));
   return (
     <>
@@ -104,15 +108,11 @@ function TypeField({ label, value, onChange }: Props<string>) {
         options={types}
         onChange={(type) => onChange(type === "decimal" ? "decimal(18,2)" : type)}
       />
-      {precision && (
+      {isDecimal && (
         <>
-          <CountField label="Digits" value={Number(precision)} onChange={(to) => onChange(`decimal(${to},${scale})`)} />
+          <CountField label="Digits" value={precision} onChange={(to) => setDigits(to, scale)} />
           <Word>digits,</Word>
-          <CountField
-            label="Decimals"
-            value={Number(scale)}
-            onChange={(to) => onChange(`decimal(${precision},${to})`)}
-          />
+          <CountField label="Decimals" value={scale} onChange={(to) => setDigits(precision, to)} />
           <Word>decimals</Word>
         </>
       )}

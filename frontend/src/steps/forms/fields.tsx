@@ -9,10 +9,10 @@ import type { Node } from "../../workbook/state/types";
 import { BLANK, type OrderKey, type Step, type StepOf, type ValueType, valueTypeOf } from "../recipe";
 import { VALUE_TYPES } from "../wording";
 
-const MAX_COUNT = 2 ** 31 - 1;
 const EXAMPLES: Record<ValueType, string> = {
   text: "Text",
   number: "A number",
+  float: "A number",
   boolean: "true or false",
   date: "2024-12-31",
   timestamp: "2024-12-31 18:30",
@@ -100,15 +100,17 @@ export function TextField({
   );
 }
 
-export function CountField({ label, value, onChange }: Props<number>) {
+/** What is no plain count is kept as it was typed, and the step then says what is wrong with it. */
+export function CountField({ label, value, onChange }: Props<number | string>) {
   return (
     <InputGroup
       className="step-count"
       aria-label={label}
       inputMode="numeric"
+      maxLength={100}
       value={String(value)}
       onFocus={({ target }) => target.select()}
-      onValueChange={(text) => onChange(Math.min(Number(text.replace(/\D/g, "")), MAX_COUNT))}
+      onValueChange={(text) => onChange(/^(0|[1-9]\d{0,8})$/.test(text) ? Number(text) : text)}
     />
   );
 }
