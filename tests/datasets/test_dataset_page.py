@@ -1,4 +1,5 @@
 import json
+from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
@@ -44,6 +45,11 @@ def ids(server, tmp_path_factory):
         "awkward": TABLE.append_column("long", [["x" * 999 + "y", "", "", None]]),
         "tall": {"n": n, "kind": pa.array(["<b>even</b>", "odd"]).take(n % 2)},
         "wide": {f"c{at}": [at] for at in range(5000)},
+        "orders": {
+            "at": [datetime(2024, 1, 15, 9), datetime(2024, 1, 15, 17), datetime(2024, 1, 16), datetime(2024, 1, 15)],
+            "amount": [14_981_134.95, 14_981_134.97, 14_981_134.96, 14_981_134.96],
+            "note": ["x" * 400] * 3 + ["x" * 401],
+        },
         "versions.1": {"word": ["first"]},
         "versions.2": {"word": ["second"]},
     }
@@ -98,6 +104,48 @@ def test_scrolling_sorting_and_filtering_cover_all_rows(server, ids, open_page):
     page.keyboard.press("Enter")
     expect(page.get_by_text("10 of 2,000,000 rows")).to_be_visible()
     expect(cell(page, 0, 0)).to_have_text("9")
+
+
+def test_a_view_survives_a_reload_and_can_be_downloaded(server, ids, open_page):
+    def download(rows):
+        page.get_by_role("button", name="Download").click()
+        with page.expect_download() as started:
+            page.get_by_role("menu", name=rows).get_by_role("menuitem", name="Exact CSV").click()
+        expect(page.get_by_role("menu")).to_have_count(0)
+        return [line[:19] for line in started.value.path().read_text().splitlines()[1:]]
+
+    page = open_page(server, f"/datasets/{ids['orders']}")
+    page.get_by_label("Filter and statistics of amount").click()
+    expect(page.locator("dt:text-is('Mean') + dd")).to_have_text("14,981,134.96")
+    page.get_by_label("Filter and statistics of note").click()
+    page.get_by_role("group", name="Most frequent values").get_by_role("button").first.click()
+    expect(page.get_by_text("3 of 4 rows")).to_be_visible()
+    page.get_by_label("Filter and statistics of at").click()
+    page.get_by_label("Filter value").fill("2024-01-15")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("2 of 4 rows")).to_be_visible()
+    page.get_by_role("columnheader", name="at timestamp_ntz").dblclick()
+    expect(cell(page, 0, 0)).to_have_text("2024-01-15 17:00:00")
+
+    page.reload()
+    expect(page.get_by_text("2 of 4 rows")).to_be_visible()
+    expect(cell(page, 0, 0)).to_have_text("2024-01-15 17:00:00")
+    assert download("These rows, filtered and sorted (2)") == ["2024-01-15 17:00:00", "2024-01-15 09:00:00"]
+    assert len(download("All rows (4)")) == 4
+
+
+def test_a_limit_of_a_check_keeps_every_character(server, ids, open_page):
+    page = open_page(server, f"/datasets/{ids['orders']}?tab=health")
+    page.get_by_role("button", name="Add check").first.click()
+    least = page.get_by_label("At least", exact=True)
+    least.press_sequentially("1,5")
+    least.press("Enter")
+    expect(page.locator("input:invalid")).to_have_value("1,5")
+    least.fill("0.0005")
+    least.press("Enter")
+    expect(page.get_by_text("Expected: at least 1.")).to_be_visible()
+    page.get_by_role("button", name="Row count").click()
+    expect(page.get_by_text("at least 0.0005")).to_be_visible()
 
 
 def test_a_wide_table_holds_only_the_columns_in_view(server, ids, open_page):

@@ -1,18 +1,23 @@
-import { AnchorButton, Button, Menu, MenuItem } from "@blueprintjs/core";
-import { useMutation } from "@tanstack/react-query";
+import { AnchorButton, Button, Menu, MenuDivider, MenuItem } from "@blueprintjs/core";
+import { useMutation, useQuery } from "@tanstack/react-query";
 
 import { api, data } from "../api/client";
+import { type Column, countQuery, type RowView, shapeQuery } from "../table/api";
 import { Popover } from "../ui/Popover";
-import type { Transaction } from "./useDataset";
+import { formatCount } from "../ui/time";
+import { tableUrl, type Transaction } from "./useDataset";
+import { useRowView } from "./useRowView";
+
+const NO_COLUMNS: Column[] = [];
 
 export function DownloadMenu({ name, transaction }: { name: string; transaction: Transaction }) {
   const { id } = transaction;
   // Excel can refuse a table, and a plain link could not show why.
   const excel = useMutation({
-    mutationFn: () =>
+    mutationFn: (view?: RowView) =>
       data(
         api.GET("/api/transactions/{id}/download", {
-          params: { path: { id }, query: { format: "xlsx" } },
+          params: { path: { id }, query: { format: "xlsx", view: view && JSON.stringify(view) } },
           parseAs: "blob",
         }),
       ),
@@ -23,19 +28,43 @@ export function DownloadMenu({ name, transaction }: { name: string; transaction:
   if (!transaction.column_count) {
     return transaction.file_count === 1 && <AnchorButton {...look} href={`/api/transactions/${id}/files/0`} download />;
   }
-  const link = (format: string) => ({ href: `/api/transactions/${id}/download?format=${format}`, download: true });
-  const menu = (
-    <Menu>
-      <MenuItem text="CSV for spreadsheets" label="formulas stay text" {...link("spreadsheet_csv")} />
-      <MenuItem text="Exact CSV" label="for programs" {...link("csv")} />
-      <MenuItem text="Parquet" label="keeps types" {...link("parquet")} />
-      <MenuItem text="Excel" onClick={() => excel.mutate()} />
-    </Menu>
-  );
+  const menu = <Choices transaction={transaction} onExcel={excel.mutate} />;
   return (
     <Popover content={menu} placement="bottom-end" arrow={false} animation="minimal">
       <Button {...look} endIcon="caret-down" loading={excel.isPending} />
     </Popover>
+  );
+}
+
+function Choices({ transaction, onExcel }: { transaction: Transaction; onExcel: (view?: RowView) => void }) {
+  const url = tableUrl(transaction);
+  const [view] = useRowView(useQuery(shapeQuery(url)).data?.columns ?? NO_COLUMNS);
+  const isFiltered = view.filters.length > 0;
+  const matches = useQuery({ ...countQuery(url, view.filters), enabled: isFiltered });
+  const count = isFiltered ? matches.data?.total : transaction.row_count;
+  const how = [isFiltered && "filtered", view.sort.length > 0 && "sorted"].filter(Boolean).join(" and ");
+
+  function formats(title: string, view?: RowView) {
+    function link(format: string) {
+      const query = new URLSearchParams({ format, ...(view && { view: JSON.stringify(view) }) });
+      return { href: `/api/transactions/${transaction.id}/download?${query}`, download: true };
+    }
+    return (
+      <Menu aria-label={title}>
+        <MenuDivider title={title} />
+        <MenuItem text="CSV for spreadsheets" label="formulas stay text" {...link("spreadsheet_csv")} />
+        <MenuItem text="Exact CSV" label="for programs" {...link("csv")} />
+        <MenuItem text="Parquet" label="keeps types" {...link("parquet")} />
+        <MenuItem text="Excel" onClick={() => onExcel(view)} />
+      </Menu>
+    );
+  }
+
+  return (
+    <>
+      {how && !matches.error && formats(`These rows, ${how}${count == null ? "" : ` (${formatCount(count)})`}`, view)}
+      {formats(`All rows (${formatCount(transaction.row_count ?? 0)})`)}
+    </>
   );
 }
 

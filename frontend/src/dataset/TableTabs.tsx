@@ -5,11 +5,12 @@ import { ChartBuilder, type ChartSpec } from "../table/ChartBuilder";
 import { Grid } from "../table/Grid";
 import { FileList } from "./DetailsTab";
 import { tableUrl, type TabProps } from "./useDataset";
+import { useRowView } from "./useRowView";
 
 const CHART_FIELDS = ["kind", "x", "y", "aggregate", "series"];
 
 export function PreviewTab({ head }: TabProps) {
-  if (head.column_count) return <Grid url={tableUrl(head)} />;
+  if (head.column_count) return <Grid url={tableUrl(head)} useView={useRowView} />;
   if (!head.file_count) return <NonIdealState icon="th" title="Empty" description="Its node returned nothing." />;
   return (
     <div className="dataset-sheet">

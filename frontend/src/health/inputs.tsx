@@ -4,6 +4,7 @@ import { useId, useState } from "react";
 import { ResourcePicker } from "../files/ResourcePicker";
 import { useResource } from "../files/useResource";
 import type { Column } from "../table/api";
+import { readNumber } from "../ui/numbers";
 
 interface Props<Value> {
   label: string;
@@ -11,18 +12,27 @@ interface Props<Value> {
   onChange: (value: Value | null) => void;
 }
 
+/** A browser's own number field drops what it does not expect, and so turns 1,5 into 15. */
 export function NumberInput({ label, value, onChange }: Props<number>) {
-  // What is typed, such as "-" or "1.", is not a number yet.
+  // What is typed, such as "-" or "1e", is not a number yet.
   const [text, setText] = useState(String(value ?? ""));
+  const [problem, setProblem] = useState("");
   return (
     <InputGroup
-      type="number"
-      step="any"
+      className="health-number"
+      inputMode="decimal"
       aria-label={label}
+      intent={problem ? "danger" : "none"}
+      title={problem}
+      // This keeps its form from being sent.
+      inputRef={(input) => input?.setCustomValidity(problem)}
       value={text}
       onValueChange={(typed) => {
+        const read = typed.trim() ? readNumber(typed) : null;
+        const isRead = read === null || typeof read === "number";
         setText(typed);
-        onChange(typed === "" ? null : Number(typed));
+        setProblem(isRead ? "" : read.problem);
+        if (isRead) onChange(read);
       }}
     />
   );

@@ -1,4 +1,4 @@
-import { formatCount, formatDuration } from "../ui/time";
+import { formatDuration } from "../ui/time";
 import type { Rule } from "./api";
 
 export type Field = Exclude<keyof Rule, "kind">;
@@ -114,7 +114,7 @@ export const MATCHES = {
 export function formatValue(kind: string, value: number): string {
   const { unit } = KINDS[kind];
   if (unit === "seconds") return formatDuration(value * 1000).replace(/ 0 (s|min)$/, "");
-  return formatCount(value) + (unit === "percent" ? "%" : "");
+  return value.toLocaleString("en-US", { maximumSignificantDigits: 21 }) + (unit === "percent" ? "%" : "");
 }
 
 /** What a rule asks, in a few words. */

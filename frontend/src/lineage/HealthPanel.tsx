@@ -40,18 +40,21 @@ export function HealthPanel() {
   if (!datasets.length) return <p className="muted">Select datasets to add a check to all of them.</p>;
   return (
     <>
-      <CheckForm definition={definition} onChange={setDefinition} dataset={datasets[0]} branches={branches}>
-        <Line label="Group">
-          <GroupSelect value={group} onChange={setGroup} near={datasets[0]} />
-        </Line>
-      </CheckForm>
-      <Refusal error={adding.error} />
-      <Button
-        intent="primary"
-        text={`Add check to ${targets}`}
-        loading={adding.isPending}
-        onClick={() => adding.mutate()}
-      />
+      <form
+        className="health-stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (!adding.isPending) adding.mutate();
+        }}
+      >
+        <CheckForm definition={definition} onChange={setDefinition} dataset={datasets[0]} branches={branches}>
+          <Line label="Group">
+            <GroupSelect value={group} onChange={setGroup} near={datasets[0]} />
+          </Line>
+        </CheckForm>
+        <Refusal error={adding.error} />
+        <Button type="submit" intent="primary" text={`Add check to ${targets}`} loading={adding.isPending} />
+      </form>
       {nodes.slice(0, MAX_LISTED).map(({ id, name, health, data }) => (
         <div key={id} className="row">
           <Link

@@ -3,7 +3,7 @@ import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { errorMessage } from "../ui/toast";
-import { type Column, type Filter, pageQuery, statsQuery, type View } from "./api";
+import { type Column, countQuery, type Filter, statsQuery, type View } from "./api";
 import { OPERATORS, takesValue } from "./columns";
 import { ColumnStats } from "./ColumnStats";
 import { Waiting } from "./Notice";
@@ -23,8 +23,7 @@ export function ColumnPanel({ view, index, column, onFilter, onClose }: Props) {
   const [value, setValue] = useState("");
   // A filter is tried before it is applied, so that a mistyped value leaves the table as it is.
   const add = useMutation({
-    mutationFn: (filter: Filter) =>
-      client.fetchQuery(pageQuery({ ...view, sort: [], filters: [...view.filters, filter] }, { limit: 0 })),
+    mutationFn: (filter: Filter) => client.fetchQuery(countQuery(view.url, [...view.filters, filter])),
     onSuccess(_page, filter) {
       onFilter(filter);
       setValue("");
@@ -80,7 +79,10 @@ export function ColumnPanel({ view, index, column, onFilter, onClose }: Props) {
         </div>
       )}
       {stats.data ? (
-        <ColumnStats stats={stats.data} onPick={(value) => add.mutate({ column: index, op: "eq", value })} />
+        <ColumnStats
+          stats={stats.data}
+          onPick={({ value, digest }) => add.mutate({ column: index, op: "eq", value, digest })}
+        />
       ) : (
         <Waiting error={stats.error} retry={stats.refetch} />
       )}

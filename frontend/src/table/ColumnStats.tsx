@@ -1,22 +1,25 @@
 import { Fragment } from "react";
 
+import { formatShare } from "../ui/numbers";
 import { countOf, formatCount } from "../ui/time";
 import type { Stats } from "./api";
 
-const rounded = (n?: number | null) =>
-  n?.toLocaleString("en-US", { maximumSignificantDigits: 7, notation: Math.abs(n) < 1e15 ? "standard" : "scientific" });
+interface Props {
+  stats: Stats;
+  onPick: (frequent: Stats["top"][number]) => void;
+}
 
-export function ColumnStats({ stats, onPick }: { stats: Stats; onPick: (value: string) => void }) {
-  const share = (n: number) => (n / stats.rows).toLocaleString("en-US", { style: "percent", maximumFractionDigits: 1 });
+export function ColumnStats({ stats, onPick }: Props) {
+  const ofWhich = stats.not_finite ? " of the rest" : "";
   const facts = {
     Rows: formatCount(stats.rows),
-    Null: stats.nulls ? `${formatCount(stats.nulls)} (${share(stats.nulls)})` : "0",
-    "NaN or infinite": stats.not_finite ? formatCount(stats.not_finite) : null,
+    Null: stats.nulls ? `${formatCount(stats.nulls)} (${formatShare(stats.nulls, stats.rows)})` : "0",
     Distinct: formatCount(stats.distinct),
     Min: stats.min,
     Max: stats.max,
-    Mean: rounded(stats.mean),
-    "Std. deviation": rounded(stats.deviation),
+    "NaN or infinite": stats.not_finite ? formatCount(stats.not_finite) : null,
+    [`Mean${ofWhich}`]: stats.mean_text,
+    [`Std. deviation${ofWhich}`]: stats.deviation_text,
   };
   return (
     <>
@@ -42,7 +45,7 @@ export function ColumnStats({ stats, onPick }: { stats: Stats; onPick: (value: s
               className="row mono"
               title="Show only these rows"
               style={{ backgroundSize: `${(100 * n) / stats.top[0]!.count}% 100%` }}
-              onClick={() => onPick(value)}
+              onClick={() => onPick(stats.top[at]!)}
             >
               <span className="grow ellipsis">{value || '""'}</span> <span className="muted">{formatCount(n)}</span>
             </button>

@@ -3,7 +3,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 
 import { countOf, formatCount } from "../ui/time";
-import { type Filter, pageQuery, type Shape, type SortKey } from "./api";
+import { type Column, countQuery, type Filter, type RowView, type Shape, type SortKey } from "./api";
 import { CellDialog } from "./CellDialog";
 import { Cells } from "./Cells";
 import { ColumnPanel } from "./ColumnPanel";
@@ -12,26 +12,33 @@ import type { Cell } from "./geometry";
 import { Notice, Waiting } from "./Notice";
 import { openingQuery } from "./useCells";
 
+/** A hook that keeps the sort and filters of a table with these columns. */
+type ViewKeeper = (columns: Column[]) => [RowView, (view: RowView) => void];
+
+const useOwnView: ViewKeeper = () => useState<RowView>({ sort: [], filters: [] });
+
 /** The table at `url`, filling its parent. Sort and filters outlive a change of `url` that keeps the columns. */
-export function Grid({ url }: { url: string }) {
+export function Grid({ url, useView = useOwnView }: { url: string; useView?: ViewKeeper }) {
   const { data, error, refetch, isPlaceholderData } = useQuery({
     ...openingQuery(url),
     placeholderData: keepPreviousData,
   });
   if (!data) return <Waiting error={error} retry={refetch} />;
   if (!data.shape.columns.length) return <Notice>There is no table here.</Notice>;
-  return <Table key={JSON.stringify(data.shape.columns)} {...data} outdated={isPlaceholderData} />;
+  return <Table key={JSON.stringify(data.shape.columns)} {...data} outdated={isPlaceholderData} useView={useView} />;
 }
 
 interface TableProps {
   shape: Shape & { url: string };
   sample?: (string | null)[][];
   outdated: boolean;
+  useView: ViewKeeper;
 }
 
-function Table({ shape: { url, columns, row_count }, sample, outdated }: TableProps) {
-  const [sort, setSort] = useState<SortKey[]>([]);
-  const [filters, setFilters] = useState<Filter[]>([]);
+function Table({ shape: { url, columns, row_count }, sample, outdated, useView }: TableProps) {
+  const [{ sort, filters }, setView] = useView(columns);
+  const setSort = (sort: SortKey[]) => setView({ sort, filters });
+  const setFilters = (filters: Filter[]) => setView({ sort, filters });
   const [resized, setResized] = useState<Record<number, number>>({});
   const [inspected, setInspected] = useState<number>();
   const [opened, setOpened] = useState<Cell>();
@@ -42,7 +49,7 @@ function Table({ shape: { url, columns, row_count }, sample, outdated }: TablePr
     [columns, sample],
   );
   const widths = useMemo(() => natural.map((width, at) => resized[at] ?? width), [natural, resized]);
-  const matches = useQuery({ ...pageQuery({ ...view, sort: [] }, { limit: 0 }), enabled: filters.length > 0 });
+  const matches = useQuery({ ...countQuery(url, filters), enabled: filters.length > 0 });
   const total = filters.length ? matches.data?.total : row_count;
 
   return (

@@ -11,11 +11,14 @@ export type Stats = Schemas["ColumnStats"];
 export type ChartSpec = Schemas["ChartSpec"];
 export type ChartData = Schemas["ChartData"];
 
-/** A table as the user has sorted and filtered it. */
-export interface View {
-  url: string;
+export interface RowView {
   sort: SortKey[];
   filters: Filter[];
+}
+
+/** A table as the user has sorted and filtered it. */
+export interface View extends RowView {
+  url: string;
 }
 
 // Every table has the same routes under its URL, so those of a transaction lend their types.
@@ -40,6 +43,8 @@ export const pageQuery = (view: View, range: Schemas["PageQuery"]) =>
     queryFn: ({ signal }) => fetchPage(view, range, signal),
     ...immutable,
   });
+
+export const countQuery = (url: string, filters: Filter[]) => pageQuery({ url, sort: [], filters }, { limit: 0 });
 
 export const statsQuery = (url: string, column: number, filters: Filter[]) =>
   queryOptions({
