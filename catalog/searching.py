@@ -9,8 +9,12 @@ from functools import cache
 from django.db.models import CharField, TextField
 from django.db.models.lookups import Regex
 
+from catalog.errors import Refused
+
 # No script beyond these planes has case.
 _CASED = range(0x20000)
+# PostgreSQL finds the pattern of a much longer one too complex.
+MAX_LENGTH = 1000
 
 
 def search_pattern(text: str) -> str:
@@ -27,12 +31,14 @@ def register_lookups() -> None:
 
 class _Contains(Regex):
     def get_prep_lookup(self) -> str:
+        if len(self.rhs) > MAX_LENGTH:
+            raise Refused(f"A name or a word to search for can have at most {MAX_LENGTH:,} characters.")
         return search_pattern(self.rhs)
 
 
-class _Equals(Regex):
+class _Equals(_Contains):
     def get_prep_lookup(self) -> str:
-        return rf"\A{search_pattern(self.rhs)}\Z"
+        return rf"\A{super().get_prep_lookup()}\Z"
 
 
 def _folded(text: str) -> str:

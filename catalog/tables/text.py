@@ -15,6 +15,8 @@ CUT_MARK = "…"
 # In microseconds.
 SECOND = 10**6
 DAY = 86_400 * SECOND
+# NumPy takes the earliest timestamp for a missing one.
+_EARLIEST = "-290308-12-21 19:59:05.224192"
 
 
 def to_text(array: pa.Array) -> pa.Array:
@@ -76,7 +78,8 @@ def _moments(array: pa.Array) -> pa.Array:
     if not far.true_count:
         return texts
     written = np.datetime_as_string(in_utc.filter(far).to_numpy(zero_copy_only=False)).tolist()
-    return pc.replace_with_mask(texts, far, pa.array([text.replace("T", " ") for text in written]))
+    written = [_EARLIEST if text == "NaT" else text.replace("T", " ") for text in written]
+    return pc.replace_with_mask(texts, far, pa.array(written))
 
 
 def _interval(microseconds: int) -> str:

@@ -2,11 +2,13 @@ import re
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pytest
 from django.contrib.auth.models import User
 from hypothesis import given
 from hypothesis import strategies as st
 
 from catalog import browsing, resources
+from catalog.errors import Refused
 from catalog.searching import search_pattern
 from tests.support.names import FOUND_BY
 
@@ -18,6 +20,8 @@ def test_a_search_ignores_case_in_any_script(db):
     for text, names in FOUND_BY.items():
         assert sorted(entry.resource.name for entry in browsing.browse(user, "all", search=text)[0]) == sorted(names)
     assert browsing.browse(user, "all", search="über\0sicht") == ([], 0)
+    with pytest.raises(Refused, match="at most 1,000 characters"):
+        browsing.browse(user, "all", search="ü" * 1001)
 
 
 @given(st.text(max_size=20), st.sampled_from([str, str.upper, str.lower]))

@@ -29,6 +29,7 @@ import json
 from django.contrib.auth.models import Group
 from django.db import transaction
 from django.db.models.functions import Collate
+from catalog.searching import MAX_LENGTH
 
 with transaction.atomic():
     made = Group.objects.bulk_create(Group(name=name) for names in FOUND_BY.values() for name in names)
@@ -36,7 +37,7 @@ with transaction.atomic():
     groups = Group.objects.filter(pk__in=[group.pk for group in made]).annotate(plain=Collate("name", "C"))
     print(json.dumps({text: [*map(str, groups.filter(plain__icontains=text).order_by("pk"))] for text in FOUND_BY}))
     assert groups.get(name__iexact="üBERSICHT").name == "Übersicht"
-    assert not groups.filter(name__icontains="Üß" * 5000)
+    assert not groups.filter(name__icontains="Üß" * (MAX_LENGTH // 2))
     transaction.set_rollback(True)
 """
 
