@@ -33,8 +33,8 @@ class Column:
     is_text: bool = False
     # The format says that these are numbers, and so they have a decimal point.
     is_number: bool = False
-    # Spark's JSON for a type that Parquet has no word for.
-    spark_type: Any = None
+    # Spark's JSON for a column whose type Parquet has no word for.
+    spark_field: Any = None
     nulls: Sequence[str] = ()
 
     def with_nulls(self, cells: pa.Array) -> pa.Array:
@@ -42,7 +42,7 @@ class Column:
         return pc.if_else(is_null, None, cells) if self.nulls else cells
 
     def own_values(self, cells: pa.Array) -> pa.Array:
-        is_interval = self.spark_type and cells.type == pa.int64()
+        is_interval = self.spark_field and cells.type == pa.int64()
         return self.decode(cells) if self.decode else cells.view(pa.duration("us")) if is_interval else cells
 
 

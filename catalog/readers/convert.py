@@ -41,7 +41,7 @@ def convert(cells: Cells, options: ReadOptions, output: Path, existing: pa.Schem
             notes[f"{values.name} changes from {type_label(old)} to {type_label(kind)}."] = offer(values, old)
     if gone := [field.name for field in fields.values()]:
         notes[f"The file lacks these columns of the dataset: {', '.join(map(quoted, gone))}."] = {}
-    noted = {each.name: each.spark_type for each, read in plan if each.spark_type and read == each.own_values}
+    noted = {each.name: each.spark_field for each, read in plan if each.spark_field and read == each.own_values}
     schema = with_spark_note(schema, noted)
     with pq.ParquetWriter(output, schema) as writer:
         for group in cells.groups():

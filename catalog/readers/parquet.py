@@ -16,7 +16,7 @@ from catalog.readers.cells import GROUP_BYTES, LINE, Cells, Column, write_groups
 from catalog.readers.names import unique_names
 from catalog.readers.numbers import MAX_PRECISION
 from catalog.readers.options import MAX_NESTING, Question, ReadOptions, check_size, check_width, quoted
-from catalog.tables.types import INSTANT, canonical, noted_intervals
+from catalog.tables.types import INSTANT, canonical, noted_fields
 
 OPEN = partial(pq.ParquetFile, pre_buffer=False, buffer_size=2**16, page_checksum_verification=True)
 NANOSECONDS = {"truncate": "Cut to microseconds", "text": "Keep every digit, as text"}
@@ -81,8 +81,8 @@ def _read(source: pq.ParquetFile, options: ReadOptions, scratch: Path, limit: in
 
     empty = pa.record_batch([pa.nulls(0, field.type) for field in original], names=original.names)
     write_groups(scratch, convert(empty, 0).schema, tables())
-    intervals = noted_intervals(original.with_metadata(footer))
-    columns = [Column(name, at, is_typed=True, spark_type=intervals.get(name)) for at, name in enumerate(names)]
+    noted = noted_fields(original.with_metadata(footer))
+    columns = [Column(name, at, is_typed=True, spark_field=noted.get(name)) for at, name in enumerate(names)]
     return Cells(scratch, columns, unit="row")
 
 

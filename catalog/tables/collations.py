@@ -36,7 +36,7 @@ def collations_of(field: pa.Field) -> Collations:
 
 
 def with_collations(field: pa.Field, noted: bytes) -> pa.Field:
-    """Those in Spark's JSON form of it. They stay out of the type's name, which content hashes cover."""
+    """Those in Spark's JSON form of it. They stay out of the type's name, by which an append is matched."""
     collated = field.with_metadata({SPARK_FIELD: noted})
     return collated if collations_of(collated) else field
 

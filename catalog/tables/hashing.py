@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from catalog.tables.collations import collations_of
 from catalog.tables.source import BATCH_ROWS, Source
 
 MAX_THREADS = min(4, os.cpu_count() or 1)
@@ -23,6 +24,9 @@ def content_hash(source: Source) -> str:
     with ThreadPoolExecutor(MAX_THREADS) as pool:
         list(pool.map(partial(_read_into, columns, source), shares))
     summary = [source.columns, source.row_count, [column.summary() for column in columns]]
+    # They change what a query makes of the same values. A table without any has the hash that it always had.
+    if any(collations := [collations_of(field) for field in source.schema]):
+        summary.append(collations)
     return hashlib.sha256(json.dumps(summary).encode()).hexdigest()
 
 

@@ -109,22 +109,21 @@ def describe(schema: pa.Schema, leaves: Iterator[pq.ColumnSchema] | None = None)
     return pa.schema(fields), columns
 
 
-def noted_intervals(schema: pa.Schema) -> dict[str, Any]:
-    """Spark's JSON for each column with an interval in it, which Parquet holds as a bare number."""
-    names = {name for name, kind in _noted_by_spark(schema).items() if "interval " in kind}
-    fields = json.loads(schema.metadata[SPARK_SCHEMA_KEY])["fields"] if names else []
-    return {field["name"]: field["type"] for field in fields if field["name"] in names}
+def noted_fields(schema: pa.Schema) -> dict[str, Any]:
+    """Spark's JSON for each column with an interval or a collation in it, which Parquet has no word for."""
+    notes = _noted_by_spark(schema).items()
+    return {name: json.loads(note) for name, (kind, note) in notes if "interval " in kind or b"__COLLATIONS" in note}
 
 
-def with_spark_note(schema: pa.Schema, kinds: dict[str, Any]) -> pa.Schema:
+def with_spark_note(schema: pa.Schema, fields: dict[str, Any]) -> pa.Schema:
     """With the note that Spark leaves in a footer, if some columns have types that only it can name."""
-    if not kinds:
+    if not fields:
         return schema
     # PySpark is slow to load, and few tables need it.
     from pyspark.sql.pandas.types import from_arrow_schema
 
     note = from_arrow_schema(schema, prefer_timestamp_ntz=True).jsonValue()
-    note["fields"] = [field | {"type": kinds.get(field["name"], field["type"])} for field in note["fields"]]
+    note["fields"] = [fields.get(field["name"], field) | {"name": field["name"]} for field in note["fields"]]
     return schema.with_metadata({SPARK_SCHEMA_KEY: json.dumps(note)})
 
 

@@ -10,6 +10,7 @@ from catalog.tables import MemorySource, ParquetSource, hashing
 from catalog.tables.hashing import content_hash
 from catalog.tables.source import BATCH_ROWS
 from tests.datasets.samples import TABLE
+from tests.support.collations import collated
 
 
 def hash_of(values, kind=None, name="v"):
@@ -23,6 +24,11 @@ def test_files_row_groups_and_encodings_leave_no_trace(parquet):
         [parquet(TABLE[:1]), parquet(TABLE[:0]), parquet(TABLE[1:], use_deprecated_int96_timestamps=True)],
     ]
     assert {content_hash(ParquetSource(files)) for files in layouts} == {content_hash(MemorySource(TABLE))}
+
+
+def test_a_collation_is_content(parquet):
+    tables = [pa.table({"v": ["a"]}), *(collated({"v": ["a"]}, v=name) for name in ("UTF8_LCASE", "UNICODE"))]
+    assert len({content_hash(ParquetSource([parquet(table)])) for table in tables}) == 3
 
 
 def test_the_number_of_threads_leaves_no_trace(parquet, monkeypatch):

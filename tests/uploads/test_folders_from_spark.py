@@ -33,7 +33,8 @@ def written():
         write(form, items, format=form, header=True, partitionBy=["code", "day", "odd"])
     write("types", spark.sql('''
         SELECT INTERVAL '1 02:03:04' DAY TO SECOND AS span, INTERVAL '1-2' YEAR TO MONTH AS age,
-            array(INTERVAL 1 HOUR) AS spans, TIMESTAMP '2024-01-15 10:00' AS instant,
+            'a' COLLATE UTF8_LCASE AS code, array(INTERVAL 1 HOUR) AS spans,
+            TIMESTAMP '2024-01-15 10:00' AS instant,
             named_struct('at', TIMESTAMP_NTZ '2024-01-15 10:00') AS clock, 1 AS part
     '''), partitionBy="part")
 
@@ -101,12 +102,12 @@ def test_the_types_in_the_footer_reach_a_node(server, written):
     folder.upload("types", "out.zip", written["types"], append=True)
     book = folder.workbook()
     book.import_dataset("types", dataset)
-    shown = "string(span), string(age), string(spans), typeof(instant), typeof(clock.at), part"
+    shown = "string(span), string(age), string(spans), typeof(instant), typeof(clock.at), part, code = 'A'"
     book.sql("shown", f"SELECT concat_ws('|', {shown}) AS text FROM types")
     book.succeed("shown")
     expected = (
         "INTERVAL '1 02:03:04' DAY TO SECOND|INTERVAL '1-2' YEAR TO MONTH|[INTERVAL '01' HOUR]"
-        "|timestamp|timestamp_ntz|1"
+        "|timestamp|timestamp_ntz|1|true"
     )
     assert book.rows("shown") == [[expected]] * 2
 
