@@ -2,7 +2,7 @@
 #
 # Each gets a stand-in: a double of about 1e284 that is its own, and that sorts as it does. So a bigint is `numeric`
 # whatever its values, and all that only moves, matches or sorts values is right, in any package. What reads a value
-# goes through large_id_functions.R.
+# goes through large_id_methods.R and large_id_masks.R.
 
 EXACT <- 2^53
 # The stand-ins differ within 15 digits, since merge() and factor() compare doubles by their text.

@@ -66,6 +66,7 @@ def cases(a):
         "-u$id %/% 7": [-a // 7, -c // 7, -b // 7],
         "diff(u$id)": [2, -1],
         "sum(u$id)": [a + b + c],
+        "sum(1, t$id[1:2], na.rm = TRUE)": [b + 1],
         "range(t$id, na.rm = TRUE)": [7, b],
         "u$id / 2": [a / 2, c / 2, b / 2],
         "mean(u$id)": [float(b)],

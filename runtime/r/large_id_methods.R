@@ -1,11 +1,5 @@
-# What R's functions do with the stand-ins of large_ids.R. None of this is in place until a job meets a large id,
-# or code that makes its own with bit64.
-#
-# Methods reach into packages, but only while a vector has its class. Functions such as unlist() and `for` drop that,
-# so a node's own calls also pass through masks, which know a stand-in by its value.
-
-# The parent of each node's scope.
-masks <- new.env(parent = globalenv())
+# What R's generic functions do with the stand-ins of large_ids.R. Methods reach into packages, but most of them only
+# while a vector has its class.
 
 COMPARISONS <- c("==", "!=", "<", "<=", ">", ">=")
 WHOLE_ARITHMETIC <- list(
@@ -15,16 +9,7 @@ WHOLE_ARITHMETIC <- list(
     "%%" = function(a, b) a - WHOLE_ARITHMETIC[["%/%"]](a, b) * b
 )
 
-# Applies `change` to a vector, or to those in a table or a list.
-throughout <- function(x, change) {
-    if (!is.list(x) || (is.object(x) && !is.data.frame(x))) return(change(x))
-    changed <- `attributes<-`(lapply(unclass(x), throughout, change), attributes(x))
-    if (identical(changed, x)) x else changed
-}
-
 plain <- function(x) bare(from_integer64(x))
-
-each <- function(change) function(arguments) throughout(arguments, change)
 
 # Gives vectors that are about to meet one form, as R's own coercion would: text, else doubles, else ids.
 alike <- function(vectors) {
@@ -130,98 +115,10 @@ teach_vctrs <- function() {
     }
 }
 
-# R would not choose between the methods of two classes.
-operands_marked <- function(operands) {
-    if (any(vapply(operands, holds_ids, NA))) lapply(operands, function(x) marked(from_integer64(x))) else operands
-}
-
-merge_keys_alike <- function(arguments) {
-    keyed <- function(x, y, by = intersect(names(x), names(y)), by.x = by, by.y = by, ...) {
-        if (!is.data.frame(x) || !is.data.frame(y)) return(arguments)
-        for (keys in Map(c, by.x, by.y)) {
-            pair <- alike(list(x[[keys[1]]], y[[keys[2]]]))
-            x[[keys[1]]] <- marked(pair[[1]])
-            y[[keys[2]]] <- marked(pair[[2]])
-        }
-        list(x, y, by.x = by.x, by.y = by.y, ...)
-    }
-    do.call(keyed, arguments)
-}
-
-whole_formats_as_text <- function(arguments) {
-    if (!any(vapply(arguments, holds_ids, NA))) return(arguments)
-    no_fraction <- all(vapply(Filter(is.double, arguments), function(x) are_whole(bare(x)), NA))
-    whole_format <- paste0("%%(*SKIP)(*F)|%[di]", if (no_fraction) "|%\\.0?f")
-    arguments[[1]] <- gsub(whole_format, "%s", arguments[[1]], perl = TRUE)
-    lapply(arguments, as_digits)
-}
-
-# What is done to the arguments of each function that has a mask.
-MASKED <- list(
-    list(prepare = each(as_digits), names = c(
-        "as.character", "cat", "formatC", "fwrite", "grepl", "gsub", "nchar", "paste", "paste0", "sub", "substr",
-        "substring", "toJSON", "toString",
-        paste0("str_", c("c", "detect", "ends", "extract", "length", "pad", "remove", "replace", "starts", "sub"))
-    )),
-    list(prepare = each(as_nearest), names = c(
-        "as.double", "as.numeric", "colMeans", "colSums", "cor", "cov", "findInterval", "hist", "rowMeans", "rowSums",
-        "scale", "sd", "var", "weighted.mean"
-    )),
-    list(prepare = operands_marked, names = c(COMPARISONS, names(WHOLE_ARITHMETIC), "/", "^")),
-    list(prepare = each(marked), names = c(
-        "as.factor", "cumsum", "exp", "factor", "log", "log10", "log2", "prod", "round", "signif", "split",
-        "sqrt", "sum", "table", "tapply", "write.csv", "write.table"
-    )),
-    list(prepare = alike, names = c(
-        "%in%", "between", "c", "fcoalesce", "fifelse", "identical", "ifelse", "intersect", "is.element", "match",
-        "max", "min", "pmax", "pmin", "setdiff", "union"
-    )),
-    list(prepare = each(bare), names = c("is.vector", "rbind", "rbindlist")),
-    list(prepare = each(from_integer64), names = c("mapply", "order", "sapply", "unlist", "vapply")),
-    list(prepare = identity, names = c("case_when", "coalesce", "if_else", "lag", "lead", "map_dbl")),
-    list(prepare = merge_keys_alike, names = "merge"),
-    list(prepare = whole_formats_as_text, names = "sprintf"),
-    # A stand-in means nothing to a later job.
-    list(prepare = each(function(x) if (holds_ids(x)) as_integer64(x) else x), names = "saveRDS")
-)
-
-are_ordinary <- function(arguments) {
-    for (x in arguments) if (is.object(x) || is.list(x) || holds_ids(x)) return(FALSE)
-    TRUE
-}
-
-# `find` gives the function itself, whose package may be attached later.
-mask <- function(name, find = function() get(name, globalenv(), mode = "function")) {
-    group <- Find(function(group) name %in% group$names, MASKED)
-    if (is.null(group)) return(find())
-    function(...) {
-        original <- find()
-        arguments <- list(...)
-        # A loop calls operators on single numbers, and must not pay for the rest.
-        if (is.primitive(original) && are_ordinary(arguments)) return(original(...))
-        prepared <- group$prepare(arguments)
-        # Some functions label their result with the code of their arguments.
-        result <- withVisible(
-            if (is.primitive(original) || !identical(prepared, arguments)) {
-                do.call(original, prepared, quote = TRUE, envir = parent.frame())
-            } else {
-                eval(quote(original(...)), list(original = original, ... = environment()$...), parent.frame())
-            }
-        )
-        value <- result$value
-        # A data.table must not be copied.
-        if (is.atomic(value) || identical(class(value), "data.frame")) value <- throughout(value, marked)
-        if (result$visible) value else invisible(value)
-    }
-}
-
-mask_exported <- function(package, name) {
-    exported <- getExportedValue(as.character(substitute(package)), as.character(substitute(name)))
-    mask(as.character(substitute(name)), function() exported)
-}
-
+# None of this is in place until a job meets a large id, or code that makes its own with bit64.
 teach_large_ids <- function() {
     if (length(masks)) return()
+    fill_masks()
     for (name in names(METHODS)) registerS3method(name, "numeric", METHODS[[name]], baseenv())
     # From R 4.2, match() asks a class what to compare.
     if (exists("mtfrm")) {
@@ -237,9 +134,6 @@ teach_large_ids <- function() {
         for (class in c("numeric", "double")) registerS3method("as.integer64", class, exact, asNamespace("bit64"))
     }
     if (requireNamespace("vctrs", quietly = TRUE)) teach_vctrs()
-    for (group in MASKED) list2env(sapply(group$names, mask, simplify = FALSE), masks)
-    masks[["::"]] <- mask_exported
-    masks$.large_id <- from_digits
     # Otherwise data.table sums and compares without R's functions.
     options(datatable.optimize = 0L, datatable.auto.index = FALSE)
 }
