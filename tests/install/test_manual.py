@@ -9,7 +9,9 @@ from django.core.management.base import BaseCommand
 from flintbook.overview import own_commands
 from tests.support.server import ROOT
 
-PAGES = {page: page.read_text() for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {
+    page: page.read_text() for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+}
 MANUAL = "\n".join(text for page, text in PAGES.items() if page.name != "CHANGELOG.md")
 # The two ways in which the source names a variable.
 SETTING = r'"FLINTBOOK_([A-Z_]*[A-Z])"|\bnumber\("([A-Z_]+)"'
