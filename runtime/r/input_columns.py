@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from runtime.r.to_r import as_doubles, is_whole
 from runtime.wire import Message
 
-ARITHMETIC, FRACTION, UNKNOWN, RENAMED, UNNAMED_FRACTIONS = "+", "/", "?", "~", "*"
+ARITHMETIC, FRACTION, UNKNOWN, DECIMALS, RENAMED, UNNAMED_FRACTIONS = "+", "/", "?", ".", "~", "*"
 
 
 class InputColumns:
@@ -30,6 +30,8 @@ class InputColumns:
         if not sources:
             return []
         kinds, namesakes = {column.type for column in sources}, self._by_name.get(name)
+        if DECIMALS in marks and all(map(is_whole, kinds)):
+            return []
         if FRACTION in marks or (UNKNOWN in marks and not namesakes):
             return _times(namesakes or [])
         if UNNAMED_FRACTIONS in marks and not any(_has_all(column, read()) for column in sources):

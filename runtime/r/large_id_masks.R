@@ -36,11 +36,22 @@ merge_keys_alike <- function(arguments) {
     do.call(keyed, arguments)
 }
 
+# A format of whole numbers, such as %020d, becomes one of text for each argument that has large ids.
 whole_formats_as_text <- function(arguments) {
-    if (!any(vapply(arguments, holds_ids, NA))) return(arguments)
-    no_fraction <- all(vapply(Filter(is.double, arguments), function(x) are_whole(bare(x)), NA))
-    whole_format <- paste0("%%(*SKIP)(*F)|%[di]", if (no_fraction) "|%\\.0?f")
-    arguments[[1]] <- gsub(whole_format, "%s", arguments[[1]], perl = TRUE)
+    if (length(arguments[[1]]) == 1 && !grepl("%[0-9]*[$*]", arguments[[1]])) {
+        found <- gregexpr("%%(*SKIP)(*F)|%[^a-zA-Z]*[a-zA-Z]", arguments[[1]], perl = TRUE)
+        formats <- regmatches(arguments[[1]], found)[[1]]
+        has_ids <- vapply(arguments[-1], holds_ids, NA)[seq_along(formats)]
+        for (at in which(has_ids & grepl("^%-?[0-9]*([di]|\\.0?f)$", formats))) {
+            width <- sub("^%(-?[0-9]*).*", "\\1", formats[at])
+            digits <- as_digits(arguments[[at + 1]])
+            zeros <- strrep("0", if (startsWith(width, "0")) pmax(as.integer(width) - nchar(digits), 0) else 0)
+            padded <- paste0(ifelse(startsWith(digits, "-"), "-", ""), zeros, sub("-", "", digits))
+            arguments[[at + 1]] <- replace(padded, is.na(digits), NA)
+            formats[at] <- paste0("%", sub("^0+", "", width), "s")
+        }
+        regmatches(arguments[[1]], found) <- list(formats)
+    }
     lapply(arguments, as_digits)
 }
 

@@ -148,12 +148,19 @@ large_id_mistake <- function(values) {
     }
 }
 
-# R's parser would round a long number in the code.
-with_exact_numbers <- function(lines, statements) {
-    tokens <- utils::getParseData(statements)
-    for (at in which(tokens$token == "NUM_CONST" & grepl("^[1-9][0-9]{15,37}$", tokens$text))) {
-        alone <- sprintf("(?<![\\w.\"'])(%s)(?![\\w.\"'])", tokens$text[at])
-        lines[tokens$line1[at]] <- gsub(alone, ".large_id(\"\\1\")", lines[tokens$line1[at]], perl = TRUE)
+# R's parser would round a long number in the code, and a bound such as 1e18 must sort among the stand-ins.
+with_exact_numbers <- function(lines) {
+    # In this copy each character is one column.
+    narrow <- gsub("[^ -~]", "x", gsub("[[:space:]]", " ", lines), perl = TRUE)
+    tokens <- utils::getParseData(parse(text = narrow, keep.source = TRUE))
+    for (at in rev(which(tokens$token == "NUM_CONST"))) {
+        text <- tokens$text[at]
+        value <- suppressWarnings(as.numeric(text))
+        if (isTRUE(value > EXACT && value < 1e19) && grepl("[e.]", text)) text <- sprintf("%.0f", value)
+        if (!grepl("^[1-9][0-9]{15,37}$", text)) next
+        line <- lines[tokens$line1[at]]
+        rest <- substring(line, tokens$col2[at] + 1, nchar(line))
+        lines[tokens$line1[at]] <- paste0(substr(line, 1, tokens$col1[at] - 1), ".large_id('", text, "')", rest)
     }
     lines
 }

@@ -7,6 +7,8 @@ COLUMN <- "$"
 ARITHMETIC <- "+"
 FRACTION <- "/"
 UNKNOWN <- "?"
+# It is rounded to places after the point, which a decimal has and a whole number has not.
+DECIMALS <- "."
 # The code gives this name to some column.
 RENAMED <- "~"
 # The code makes fractions of columns that it does not name.
@@ -134,6 +136,10 @@ origin_of <- function(part, code, given) {
     if (name %in% COMBINERS) return(all_of(unlabelled(part)))
     if (name %in% WHOLE_MAKERS) return(all_of(list(part)))
     if (name %in% FRACTION_MAKERS) return(FRACTION)
+    if (name == "ave") return(origin_of_applying(c(arguments$FUN, "mean")[[1]], list(all_of(arguments[1])), code))
+    if (name == "round" && length(arguments) > 1 && isTRUE(is.numeric(arguments[[2]]) && arguments[[2]] > 0)) {
+        return(c(UNKNOWN, DECIMALS))
+    }
     if (name == "case_when") return(all_of(lapply(arguments, right_side)))
     if (name %in% c("sapply", "vapply", "map_dbl") && length(arguments) > 1) {
         return(origin_of_applying(arguments[[2]], list(all_of(arguments[1])), code))

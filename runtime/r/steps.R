@@ -41,7 +41,10 @@ parse_source <- function(source) {
         parse(text = text, srcfile = srcfilecopy(source$file, text), keep.source = TRUE, encoding = "UTF-8")
     }
     tryCatch(
-        if (has_large_ids()) parsed(with_exact_numbers(lines, parsed(lines))) else parsed(lines),
+        {
+            as_written <- parsed(lines)
+            if (has_large_ids() && length(as_written)) parsed(with_exact_numbers(lines)) else as_written
+        },
         error = function(condition) {
             text <- sub(paste0(source$file, ":"), "", conditionMessage(condition), fixed = TRUE)
             found <- regmatches(text, regexec("^([0-9]+):[0-9]+: ([^\n]*)", text))[[1]]
