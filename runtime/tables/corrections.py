@@ -1,6 +1,8 @@
 """Where PySpark's conversions to and from pandas would lose data, these take their place.
 
-They serve `toPandas()`, `createDataFrame()` and every kind of pandas UDF. All else is converted as PySpark does it.
+They serve `toPandas()`, `createDataFrame()` and every kind of pandas UDF. All else is converted as PySpark does it,
+since code counts on that. Spark's own setting for nullable integers would change every integer column: `n != 5` would
+drop the nulls, and NumPy would refuse the rest.
 """
 
 from collections.abc import Callable, Iterator
@@ -36,13 +38,13 @@ def install() -> None:
     pd.arrays.IntegerArray.to_numpy = _keeping_digits(pd.arrays.IntegerArray.to_numpy)
     pandas_conversion._convert_arrow_table_to_pandas = _for_code(pandas_conversion._convert_arrow_table_to_pandas)
     pandas_types._create_converter_from_pandas = _from_code(pandas_types._create_converter_from_pandas)
+    to_spark = pandas_conversion.SparkConversionMixin
+    to_spark.createDataFrame = _refusing_rounded_ids(to_spark.createDataFrame)
     to_udf = conversion.ArrowArrayToPandasConversion
     to_udf.convert = staticmethod(_for_udf(to_udf.convert))
 
 
 def _for_code(convert: Callable[..., pd.DataFrame]) -> Callable[..., pd.DataFrame]:
-    """`toPandas()` keeps PySpark's dtypes wherever they lose nothing, floats for small integers beside nulls too."""
-
     def to_pandas(arrow_table: pa.Table, schema: types.StructType, **options: Any) -> pd.DataFrame:
         if not schema.fields:
             return convert(arrow_table, schema, **options)
@@ -52,7 +54,7 @@ def _for_code(convert: Callable[..., pd.DataFrame]) -> Callable[..., pd.DataFram
         columns = []
         for column, field in zip(arrow_table.columns, schema.fields, strict=True):
             with reading(field.name):
-                if _would_change(column, EXACT):
+                if _would_change(column):
                     series = _exact(column, field.dataType, options.get("timezone"), structs)
                 else:
                     series = convert(pa.table([column], ["c"]), types.StructType([field]), **options).iloc[:, 0]
@@ -63,8 +65,6 @@ def _for_code(convert: Callable[..., pd.DataFrame]) -> Callable[..., pd.DataFram
 
 
 def _for_udf(convert: Callable[..., Any]) -> Callable[..., Any]:
-    """A UDF sees a batch at a time, and must not print 1 as 1.0 in those that have a null."""
-
     def to_pandas(array: pa.Array, kind: types.DataType, *, ser_name: str | None = None, **options: Any) -> Any:
         if options.get("df_for_struct") and isinstance(kind, types.StructType):
             options |= {"df_for_struct": False}
@@ -73,23 +73,23 @@ def _for_udf(convert: Callable[..., Any]) -> Callable[..., Any]:
             return pd.concat(columns, axis="columns").set_axis(kind.names, axis="columns", copy=False)
         column = pa.chunked_array(array) if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
         with reading(ser_name or "of a UDF"):
-            if not _would_change(column, -1):
+            if not _would_change(column):
                 return convert(array, kind, ser_name=ser_name, **options)
             return _exact(column, kind, options["timezone"], options.get("struct_in_pandas", "dict")).rename(ser_name)
 
     return to_pandas
 
 
-def _would_change(column: pa.ChunkedArray, floats_up_to: int) -> bool:
+def _would_change(column: pa.ChunkedArray) -> bool:
     """PySpark makes floats of integers beside a null, NaN of a null, and nanoseconds of times."""
     kind = column.type
     if pa.types.is_nested(kind):
         return any(
-            pa.types.is_duration(leaf.type) or (_is_number(leaf.type) and leaf.null_count > 0) or _would_change(leaf, 0)
+            pa.types.is_duration(leaf.type) or (_is_number(leaf.type) and leaf.null_count > 0) or _would_change(leaf)
             for leaf in _parts(column)
         )
     if pa.types.is_integer(kind):
-        return bool(column.null_count and magnitude(column) > floats_up_to)
+        return bool(column.null_count and magnitude(column) > EXACT)
     if pa.types.is_floating(kind):
         return bool(pc.any(pc.is_nan(column)).as_py())
     if pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
@@ -154,6 +154,16 @@ def _refuse_rounded(series: pd.Series) -> None:
             f"{column} is to be a bigint, but it holds floats above 2^53, which have lost digits. "
             'Keep its values as integers, for example with dtype="Int64".'
         )
+
+
+def _refusing_rounded_ids(create: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(create)
+    def created(self: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
+        if Given.current and isinstance(data, pd.DataFrame):
+            Given.current.refuse_rounded_ids(data)
+        return create(self, data, *args, **kwargs)
+
+    return created
 
 
 def _keeping_digits(to_numpy: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:

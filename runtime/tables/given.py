@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from runtime.tables.from_pandas import column_name, holds_numpy_floats
+from runtime.tables.from_pandas import column_name
 from runtime.tables.to_pandas import to_pandas
 from runtime.tables.types import EXACT, magnitude, unusable_column
 
@@ -49,11 +49,12 @@ class Given:
             return
         for label, series in pd.DataFrame(frame).items():
             name = column_name(label)
-            is_new_float = holds_numpy_floats(series) and not pa.types.is_floating(self.types.get(name, pa.null()))
-            if is_new_float and (series.abs() >= EXACT).any():
-                candidates = (ids for source, ids in self._large_ids if source == name or series.hasnans)
-                if any(_are_rounded(series.dropna().to_numpy(), ids) for ids in candidates):
-                    raise unusable_column(name, ValueError(ROUNDED))
+            if pd.api.types.infer_dtype(series) != "floating" or pa.types.is_floating(self.types.get(name, pa.null())):
+                continue
+            floats = series.dropna().to_numpy(np.float64)
+            candidates = (ids for source, ids in self._large_ids if source == name or series.hasnans)
+            if (np.abs(floats) >= EXACT).any() and any(_are_rounded(floats, ids) for ids in candidates):
+                raise unusable_column(name, ValueError(ROUNDED))
 
 
 def _are_rounded(floats: np.ndarray, ids: pa.ChunkedArray) -> bool:

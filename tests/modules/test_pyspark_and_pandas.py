@@ -33,7 +33,7 @@ def test_to_pandas_keeps_pysparks_dtypes_wherever_they_lose_nothing(module):
         ("s - 1", "long", "id", [LONG - 1, None]),
         ("s.apply(lambda v: v)", "long", "id", [LONG, None]),
         ("s.map(str, na_action='ignore')", "string", "id", [str(LONG), None]),
-        ("s.astype('string')", "string", "small", ["1", None]),
+        ("pd.Series(np.where(s != 1, s.fillna(0.5), 0))", "double", "small", [0, 0.5]),
         ("pd.Series(np.dot(s.values[:, None], [2]))", "long", "k", [2, 4]),
         ("s.where(s > 1) / 2", "double", "k", [None, 1.0]),
     ],
@@ -47,6 +47,8 @@ def test_a_pandas_udf_computes_on_exact_values(module, function, kind, column, v
     ("body", "kind"),
     [
         ("return t.mapInPandas(lambda parts: (part.astype(float) for part in parts), t.schema)", "spark"),
+        ("return t.assign(v=0.5).apply(lambda row: row, axis=1)", "pandas"),
+        ("return spark.createDataFrame(t.dropna().toPandas()[['id']].reindex([0, 1]))", "spark"),
         ("return t[['k']].merge(t.dropna().astype('int64'), how='left')", "pandas"),
         ("return pd.DataFrame({'k': [1, 2]}).merge(t.dropna().toPandas(), how='left').fillna(0)", "spark"),
     ],
