@@ -70,8 +70,7 @@ class ColumnValues:
         if not self.first(r"\d"):
             fits = [] if self.column.is_text else self.fitting(pa.bool_())
             return fits if fits and self.first(".") else [TEXT]
-        marks = [] if self.column.is_text else self._conventions("decimal")
-        fits = list(filter(None, map(self._as_number, marks)))
+        fits = [] if self.column.is_text else list(filter(None, map(self._as_number, self._conventions("decimal"))))
         return fits or self.fitting(INSTANT if self.first(":") else pa.date32()) or [TEXT]
 
     def require(self, target: pa.DataType) -> list[TextAs]:
@@ -116,8 +115,7 @@ class ColumnValues:
         """Only the convention that the user ruled out fits, but most values don't show it, and would be misread."""
         fit, option = fits[0], option_for(fits[0].target)
         chosen = getattr(self.options, option)
-        is_ours = self._conventions(option) == [fit.convention]
-        if not chosen or len(fits) > 1 or fit.convention in ("", chosen) or is_ours:
+        if not chosen or len(fits) > 1 or fit.convention in ("", chosen) or len(self._conventions(option)) == 1:
             return None
         doubtful, marked = (sum(map(len, self.matching(form))) for form in (TWO_WAYS[option], r"\d[.,/-]\d"))
         if 2 * doubtful <= marked or (self.cells.mixes_numbers_and_text and fit.convention == "point"):

@@ -42,8 +42,7 @@ def convert(cells: Cells, options: ReadOptions, output: Path, existing: pa.Schem
     if gone := [field.name for field in fields.values()]:
         notes[f"The file lacks these columns of the dataset: {', '.join(map(quoted, gone))}."] = {}
     noted = {each.name: each.spark_field for each, read in plan if each.spark_field and read == each.own_values}
-    schema = with_spark_note(schema, noted)
-    with pq.ParquetWriter(output, schema) as writer:
+    with pq.ParquetWriter(output, with_spark_note(schema, noted)) as writer:
         for group in cells.groups():
             arrays = [read(column.with_nulls(group[str(column.position)].combine_chunks())) for column, read in plan]
             writer.write_table(pa.table(arrays, schema=schema))

@@ -14,7 +14,7 @@ from catalog.readers.column_values import CONVENTIONS, USUAL_MARKS, ColumnValues
 from catalog.readers.dates import SHORT_YEAR
 from catalog.readers.options import Notes, Offers, Question, ReadOptions, quoted
 from catalog.readers.readings import SHEET_ERRORS, TEXT, TextAs, present, type_label
-from catalog.tables.types import INSTANT
+from catalog.tables.types import INSTANT, is_exact
 
 MAX_STRAYS = 20
 # The types to try, if at least half of a column's first values have this look.
@@ -98,6 +98,10 @@ def _settle(values: ColumnValues, fits: list[TextAs], shown: set[str]) -> TextAs
     if is_mixed and (cell := values.first(r"^-?\d+\.\d+$")):
         choices = {"comma": CONVENTIONS[option]["comma"]}
         raise Question(f"{values.point_at(cell)} stands among decimal commas.", option, choices)
+    if len(fits) == 1 and not chosen and is_exact(fits[0].target):
+        # That only 2500 fits the type does not rule out 2.5, if other columns have decimal points.
+        rivals = shown & {*CONVENTIONS[option]} - {fits[0].convention}
+        fits = [*fits, *filter(values.fits, (TextAs(pa.float64(), mark) for mark in rivals))]
     if len(fits) == 1 or not (example := values.first_difference(*fits)):
         return fits[0]
     by_convention = {fit.convention: fit for fit in fits}

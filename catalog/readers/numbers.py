@@ -67,9 +67,8 @@ def to_number(numbers: pa.Array, target: pa.DataType) -> pa.Array:
 
 def holds(value: float, text: str) -> bool:
     """Whether the float gives these digits back, as its shortest spelling or printed to their length."""
-    exact = Decimal(text)
-    digits = len(exact.as_tuple().digits)
-    return exact in (Decimal(repr(value)), Decimal(f"{value:.{digits - 1}e}"))
+    digits = len(Decimal(text).as_tuple().digits)
+    return Decimal(text) in (Decimal(repr(value)), Decimal(f"{value:.{digits - 1}e}"))
 
 
 def scale_of(values: pa.Array, decimal: str) -> int:

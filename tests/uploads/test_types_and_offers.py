@@ -72,6 +72,15 @@ def test_a_fraction_is_not_read_as_thousands_to_fit_a_whole_type(read):
     assert read("x,n\n1.234,1\n", existing=whole, decimal="comma").columns["x"] == [1234]
 
 
+@pytest.mark.parametrize("append", [True, False])
+def test_a_whole_type_does_not_overrule_what_other_columns_show(read, append):
+    options = {"existing": pa.schema({"x": pa.int64(), "w": pa.float64()}), "append": append}
+    with pytest.raises(Question, match=r"could be 2500 or 2\.5"):
+        read("x;w\n2.500;1.5\n", **options)
+    assert read("x;w\n2.500;1,5\n", **options).columns["x"] == [2500]
+    assert read("x;w\n2.500;1.5\n", decimal="comma", **options).columns["x"] == [2500]
+
+
 @pytest.mark.parametrize(
     ("texts", "cause", "values"),
     [
