@@ -51,7 +51,8 @@ def download_table(user: User, transaction_id: UUID, file_format: Format, view: 
             chunks = storage.chunks_of(path.open("rb"))
     else:
         chunks = csv_chunks(source, for_spreadsheets=file_format == "spreadsheet_csv")
-    return Download(f"{dataset}.{file_format.removeprefix('spreadsheet_')}", _holding(pin, chunks))
+    name = f"{dataset} (filtered)" if view and view.filters else dataset
+    return Download(f"{name}.{file_format.removeprefix('spreadsheet_')}", _holding(pin, chunks))
 
 
 def download_file(user: User, transaction_id: UUID, index: int) -> Download:

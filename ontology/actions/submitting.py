@@ -140,8 +140,6 @@ class _Run:
     def _stored(self, value: ActionValue, field: pa.Field, key: str | None) -> str | None:
         if value.source == "time" and field.type == pa.date32():
             return self._now.date().isoformat()
-        if value.source == "parameter" and value.parameter in self._values and field.type == pa.string():
-            return self._values[value.parameter]
         return self._read(value, key)
 
     def _read(self, value: ActionValue, key: str | None = None) -> str | None:

@@ -144,7 +144,7 @@ def test_a_criterion_compares_by_type_from_either_side(office, things, monkeypat
         ("double", "5", "long", "5"),
         ("double", "1234567890123456789", "long", "1234567890123456789"),
         ("double", "1e-1", "money", "0.10"),
-        ("double", "5", "name", "5.0"),
+        ("double", "5", "name", "5"),
         ("bigint", "+7", "single", "7.0"),
         ("string", "007", "long", "7"),
         ("date", "2024-02-01", "at", "2024-02-01 00:00:00"),
