@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +36,7 @@ def read_table(description: Message, folder: Path, inputs: InputColumns) -> pa.T
 
 
 def _column(column: Message, folder: Path, inputs: InputColumns) -> pa.Array:
-    def as_r_has_it() -> pa.Array:
-        return _read(column, folder, [])
-
+    as_r_has_it = cache(partial(_read, column, folder, []))
     return _read(column, folder, inputs.behind(column["name"], column["origin"], as_r_has_it))
 
 

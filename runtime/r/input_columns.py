@@ -25,8 +25,7 @@ class InputColumns:
         marks = set(origin["marks"])
         sources = [column for source in origin["columns"] for column in self._by_name[source]]
         if RENAMED in marks:
-            values = read()
-            sources += [each for columns in self._by_name.values() for each in columns if _has_all(each, values)]
+            sources += [each for columns in self._by_name.values() for each in columns if _has_all(each, read())]
         if not sources:
             return []
         kinds, namesakes = {column.type for column in sources}, self._by_name.get(name)

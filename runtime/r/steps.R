@@ -85,7 +85,7 @@ find_function <- function(statements, scope, name, aliases) {
         assigns <- is.call(statement) && is.name(statement[[1]]) && as.character(statement[[1]]) %in% c("<-", "=")
         if (assigns && is.name(statement[[2]]) && is.function(scope[[each <- as.character(statement[[2]])]])) {
             places[[each]] <- frame_at(attr(statements, "srcref")[[at]])
-            is_written_out[each] <- is.call(statement[[3]]) && identical(statement[[3]][[1]], quote(`function`))
+            is_written_out[each] <- called(statement[[3]]) == "function"
         }
     }
     if (!length(places)) refuse("This node defines no function. Put its code in “", name, " <- function(…) { }”.")

@@ -71,7 +71,7 @@ def _for_udf(convert: Callable[..., Any]) -> Callable[..., Any]:
             fields = zip(array.flatten(), kind.fields, strict=True)
             columns = [to_pandas(each, field.dataType, ser_name=field.name, **options) for each, field in fields]
             return pd.concat(columns, axis="columns").set_axis(kind.names, axis="columns", copy=False)
-        column = pa.chunked_array(array) if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+        column = array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
         with reading(ser_name or "of a UDF"):
             if not _would_change(column):
                 return convert(array, kind, ser_name=ser_name, **options)
