@@ -1,7 +1,7 @@
 """Batch builds: previewing one, and starting it."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Annotated, Literal
 from uuid import UUID
@@ -12,15 +12,15 @@ from django.db.models import Avg, F
 from django.utils import timezone
 from pydantic import Field
 
-from builds import executors, jobs, planner, queue
+from builds import executors, planner, queue
 from builds.inputs import among
-from builds.models import UNFINISHED, Build, Job, JobSpec, Status
+from builds.models import Build, Job, JobSpec, Status
 from builds.pipeline import Pipeline
 from builds.planner import Strategy
-from builds.specs import Value
+from builds.specs import Value, digest
 from catalog import permissions
 from catalog.datasets import check_branch_name
-from catalog.errors import Forbidden, NotFound, Refused
+from catalog.errors import Conflict, Forbidden, NotFound, Refused
 from catalog.models import MASTER, Resource
 from catalog.permissions import Role
 
@@ -58,10 +58,15 @@ class Entry:
     status: Literal["planned", "skipped", "blocked"]
     reason: str
     after: frozenset[UUID] = frozenset()
+    # The content of its inputs, by key.
+    hashes: Mapping[str, str] = field(default_factory=dict)
 
 
-def preview(user: User, request: BuildRequest) -> list[Entry]:
-    """Parents first. What the user can't view is neither listed nor walked through."""
+def preview(user: User, request: BuildRequest, forced: Collection[UUID] | None = None) -> list[Entry]:
+    """Parents first. What the user can't view is neither listed nor walked through.
+
+    `forced` narrows a forced build to these datasets.
+    """
     for name in (request.branch, *request.fallbacks):
         check_branch_name(name)
     selected = set(request.datasets)
@@ -70,7 +75,7 @@ def preview(user: User, request: BuildRequest) -> list[Entry]:
     names, editable = _rights(user, relevant)
     if selected - names.keys():
         raise NotFound("There is no such dataset, or you can't view it.")
-    parents = {output: pipeline.followed[output] for output in pipeline.specs}
+    parents = pipeline.followed
     chosen = planner.scope(parents, selected, request.strategy, set(request.excluded) | (relevant - names.keys()))
     if not chosen:
         raise Refused(f"There is nothing to build: no saved node makes the selection on {request.branch}.")
@@ -84,7 +89,8 @@ def preview(user: User, request: BuildRequest) -> list[Entry]:
     recorded = executors.made_in_server(selected & chosen)
     being_written = queue.writers_under_way(request.branch).keys()
     unsettled = {output for output in chosen if not being_written.isdisjoint([output, *parents[output]])}
-    changed = chosen if request.force else {*pipeline.own_causes, *recorded, *unsettled}
+    forced = set(chosen if forced is None else forced) if request.force else set()
+    changed = {*forced, *recorded, *unsettled, *(output for output in chosen if pipeline.results[output].changes)}
     try:
         planned = planner.plan(parents, chosen - barred, changed)
     except planner.Cycle as cycle:
@@ -92,35 +98,29 @@ def preview(user: User, request: BuildRequest) -> list[Entry]:
         raise Circular(f"These datasets are built from each other, so none can come first: {path}.") from None
     blocked = [
         Entry(output, names[output], pipeline.specs[output], "blocked", "It is out of date, but you may not build it.")
-        for output in sorted(barred & pipeline.causes.keys())
+        for output in sorted(barred)
+        if output in pipeline.causes
     ]
     sources = permissions.allowed(user).filter(among("pk", {pipeline.specs[output].source_id for output in chosen}))
     open_sources = set(sources.values_list("pk", flat=True))
     return blocked + [
-        _entry(step, pipeline, names, open_sources, request.force, step.dataset in recorded) for step in planned
+        _entry(step, pipeline, names, open_sources, step.dataset in forced, step.dataset in recorded)
+        for step in planned
     ]
 
 
+def plan_id(entries: list[Entry]) -> str:
+    """Names all that a user who confirms this plan agrees to: what is built, with which code and from which data."""
+    return digest([(entry.dataset, entry.status, entry.spec.fingerprint, entry.hashes) for entry in entries])
+
+
 @transaction.atomic
-def start(user: User, request: BuildRequest) -> Build:
-    return submit(user, request, preview(user, request))
-
-
-def retry(user: User, build_id: int) -> Build:
-    """A new build of what this one left unbuilt, with today's logic and inputs."""
-    build = jobs.find_build(user, build_id)
-    if build.interactive:
-        raise Refused("An interactive run is retried by running its nodes again.")
-    if build.status in UNFINISHED:
-        raise Refused(f"{build} has not ended yet.")
-    unbuilt = jobs.visible(user).filter(build=build).exclude(status__in=[Status.SUCCEEDED, Status.SKIPPED])
-    datasets = [output for output in unbuilt.values_list("output", flat=True) if output]
-    if not datasets:
-        raise Refused(f"{build} left nothing unbuilt.")
-    same = ("branch", "fallbacks", "force", "abort_on_failure", "retries", "retry_wait_seconds")
-    options = {name: getattr(build, name) for name in same}
-    # A plan can be larger than the selection that one request may name.
-    return start(user, BuildRequest.model_construct(datasets=datasets, strategy="selected", **options))
+def start(user: User, request: BuildRequest, confirmed: str | None = None) -> Build:
+    """`confirmed` is the id of the plan that the user saw."""
+    entries = preview(user, request)
+    if confirmed not in (None, plan_id(entries)):
+        raise Conflict("The code or the data has changed since this plan was made. Nothing was built.", new_plan=True)
+    return submit(user, request, entries)
 
 
 def submit(user: User, request: BuildRequest, previewed: list[Entry]) -> Build:
@@ -175,7 +175,8 @@ def _entry(
     recorded: bool,
 ) -> Entry:
     output = step.dataset
-    if causes := pipeline.own_causes.get(output):
+    result = pipeline.results[output]
+    if causes := result.changes:
         knows_code = pipeline.specs[output].source_id in open_sources
         reason = " ".join(dict.fromkeys(cause.message if knows_code else cause.without_code(names) for cause in causes))
     elif force:
@@ -189,6 +190,5 @@ def _entry(
         reason = "Its inputs have not changed. An ancestor is out of date, but is not in this build."
     else:
         reason = "It is up to date."
-    return Entry(
-        output, names[output], pipeline.specs[output], "planned" if step.runs else "skipped", reason, step.after
-    )
+    status: Literal["planned", "skipped"] = "planned" if step.runs else "skipped"
+    return Entry(output, names[output], pipeline.specs[output], status, reason, step.after, result.hashes)

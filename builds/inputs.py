@@ -7,7 +7,8 @@ from uuid import UUID
 from django.db.models import Q
 
 from builds.specs import InputRef
-from catalog.models import DatasetBranch, Transaction
+from catalog.fallback import lines_read
+from catalog.models import SCRATCH_PREFIX, Transaction
 
 MAX_QUERY_PARAMETERS = 20_000
 
@@ -18,41 +19,26 @@ def among(field: str, values: Collection[object]) -> Q:
 
 
 class Heads:
-    """The heads of some datasets, read in one query."""
+    """What some inputs read on a branch. It takes a query, and one more for each branch that is picked by hand."""
 
     def __init__(self, refs: Iterable[InputRef], branch: str, fallbacks: Sequence[str]) -> None:
-        refs = list(refs)
-        self._branches = [branch, *fallbacks]
-        self._rows: dict[UUID | None, dict[str, DatasetBranch]] = defaultdict(dict)
-        if refs:
-            self._load({ref.dataset for ref in refs if ref.dataset}, {ref.branch for ref in refs if ref.branch})
-
-    @classmethod
-    def of_datasets(
-        cls, datasets: Collection[UUID] | None, branch: str, fallbacks: Sequence[str], picked: Collection[str]
-    ) -> "Heads":
-        """None is every dataset. `picked` are the branches that inputs name by hand."""
-        heads = cls([], branch, fallbacks)
-        heads._load(datasets, picked)
-        return heads
-
-    def branch_of(self, ref: InputRef) -> DatasetBranch | None:
-        rows = self._rows[ref.dataset]
-        if ref.own and self._branches[0] in rows:
-            return rows[self._branches[0]]
-        candidates = (rows.get(name) for name in ([ref.branch] if ref.branch else self._branches))
-        return next((row for row in candidates if row and row.published and row.head_id), None)
+        self._branches = (branch, *fallbacks)
+        self._is_trial = branch.startswith(SCRATCH_PREFIX)
+        wanted = defaultdict(set)
+        for ref in refs:
+            if ref.dataset:
+                wanted[self._search(ref)].add(ref.dataset)
+        self._found: dict[tuple[tuple[str, ...], bool], dict[UUID | None, Transaction | None]] = defaultdict(dict)
+        for (branches, trials), datasets in wanted.items():
+            lines = lines_read(branches, trials=trials).filter(among("dataset", datasets))
+            read = lines.select_related("head").defer("head__files")
+            self._found[branches, trials] = {line.dataset_id: line.head for line in read}
 
     def of(self, ref: InputRef) -> Transaction | None:
-        row = self.branch_of(ref)
-        return row.head if row else None
+        return self._found[self._search(ref)].get(ref.dataset)
 
     def hashes(self, refs: Iterable[InputRef]) -> dict[str, str]:
         return {ref.key: head.content_hash for ref in refs if (head := self.of(ref))}
 
-    def _load(self, datasets: Collection[UUID] | None, picked: Collection[str]) -> None:
-        rows = DatasetBranch.objects.filter(name__in={*self._branches, *picked})
-        if datasets is not None:
-            rows = rows.filter(among("dataset", datasets))
-        for row in rows.select_related("head").defer("head__files"):
-            self._rows[row.dataset_id][row.name] = row
+    def _search(self, ref: InputRef) -> tuple[tuple[str, ...], bool]:
+        return (ref.branch,) if ref.branch else self._branches, ref.own and self._is_trial

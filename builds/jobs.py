@@ -118,14 +118,17 @@ def cancel_build(user: User, build_id: int) -> None:
     _cancel(user, build.jobs.all())
 
 
+def may_cancel(user: User, chosen: QuerySet[Job]) -> bool:
+    editable = permissions.allowed(user, Role.EDITOR).values("pk")
+    return not chosen.exclude(Q(build__user=user) | Q(source__in=editable) | Q(output__in=editable)).exists()
+
+
 def _require_results(job: Job) -> None:
     if job.expired_at:
         raise Expired(EXPIRED)
 
 
 def _cancel(user: User, chosen: QuerySet[Job]) -> None:
-    editable = permissions.allowed(user, Role.EDITOR).values("pk")
-    others = chosen.exclude(Q(build__user=user) | Q(source__in=editable) | Q(output__in=editable))
-    if others.exists():
+    if not may_cancel(user, chosen):
         raise Forbidden("Cancelling another user's job needs the editor role on its workbook or dataset.")
     queue.request_cancel(chosen)

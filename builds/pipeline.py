@@ -1,48 +1,54 @@
 """The graph of datasets across workbooks and projects, as a branch sees it, and which of them are out of date."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 from uuid import UUID
+
+from django.db.models import QuerySet
 
 from builds import dag
 from builds.inputs import Heads, among
 from builds.models import JobSpec
-from builds.provenance import Cause, ancestor_cause, made_from, own_causes
+from builds.provenance import made_from
 from builds.specs import InputRef
-from catalog.models import Transaction
+from builds.staleness import Cause, Result, why_out_of_date
+from catalog.fallback import nearest
+from catalog.models import Ancestry, Dataset
+
+# Beyond so many workbooks in a row, one query for all the rest is quicker.
+MAX_SOURCES_WALKED = 5
 
 
 class Pipeline:
-    """Takes the same number of queries at any size. It checks no rights.
+    """Takes a bounded number of queries at any size. It checks no rights.
 
-    `parents` and `children` always cover every dataset. With `above`, the rest covers only those and their ancestors.
+    With `above`, it covers only those datasets and their ancestors. `with_trash` counts code that is in the trash.
     """
 
-    def __init__(self, branch: str, fallbacks: Sequence[str], above: Iterable[UUID] | None = None) -> None:
+    def __init__(
+        self, branch: str, fallbacks: Sequence[str], above: Iterable[UUID] | None = None, *, with_trash: bool = False
+    ) -> None:
         self.branch, self.fallbacks = branch, list(fallbacks)
-        self._above = None if above is None else set(above)
-        rank = {name: position for position, name in reversed(list(enumerate([branch, *fallbacks])))}
-        rows = JobSpec.in_force().filter(branch__in=rank).values_list("branch", "output", "pk", "inputs")
-        self._chosen = {output: (pk, inputs) for _, output, pk, inputs in sorted(rows, key=lambda row: -rank[row[0]])}
+        specs = JobSpec.objects.all() if with_trash else JobSpec.in_force()
+        self._chosen = self._choose(specs, None if above is None else set(above))
 
     @cached_property
     def parents(self) -> dict[UUID, list[UUID]]:
         """The inputs of each dataset that has a job spec."""
-        return self._links(picked_by_hand=True)
-
-    @cached_property
-    def children(self) -> dict[UUID, list[UUID]]:
-        return dag.inverted(self.parents)
+        return {output: _datasets(refs) for output, (_, refs) in self._chosen.items()}
 
     @cached_property
     def followed(self) -> dict[UUID, list[UUID]]:
         """Without inputs that are read on a branch picked by hand, which a build on this branch does not change."""
-        return self._links(picked_by_hand=False)
+        return {
+            output: list(dict.fromkeys(ref.dataset for ref in refs if ref.dataset and ref.follows(self.branch)))
+            for output, refs in self.inputs.items()
+        }
 
     @cached_property
     def specs(self) -> dict[UUID, JobSpec]:
-        outputs = self._chosen.keys() & self._covered
-        wanted = {self._chosen[output][0] for output in outputs}
+        wanted = {pk for pk, _ in self._chosen.values()}
         rows = JobSpec.objects.filter(among("pk", wanted), branch__in=[self.branch, *self.fallbacks]).defer("plan")
         return {spec.output_id: spec for spec in rows if spec.pk in wanted}
 
@@ -50,48 +56,51 @@ class Pipeline:
     def inputs(self) -> dict[UUID, tuple[InputRef, ...]]:
         return {output: spec.read_inputs() for output, spec in self.specs.items()}
 
-    def head(self, dataset: UUID) -> Transaction | None:
-        """What anyone who may view the dataset gets on this branch."""
-        return self._heads.of(InputRef(key="", name="", dataset=dataset))
+    @cached_property
+    def results(self) -> dict[UUID, Result]:
+        outputs = {output: InputRef(key="", name="", dataset=output) for output in self.specs}
+        read = (ref for refs in self.inputs.values() for ref in refs)
+        heads = Heads([*outputs.values(), *read], self.branch, self.fallbacks)
+        return {
+            output: Result(
+                made_from(heads.of(outputs[output])), self.specs[output].read_logic(), refs, heads.hashes(refs)
+            )
+            for output, refs in self.inputs.items()
+        }
 
     @cached_property
-    def own_causes(self) -> dict[UUID, list[Cause]]:
-        """For the datasets that could come out differently if they alone were built now."""
-        found = {}
-        for output, spec in self.specs.items():
-            made = made_from(self._heads.of(InputRef(key="", name="", dataset=output, own=True)))
-            refs = self.inputs[output]
-            if causes := own_causes(made, spec.read_logic(), refs, self._heads.hashes(refs)):
-                found[output] = causes
-        return found
-
-    @cached_property
-    def causes(self) -> dict[UUID, list[Cause]]:
+    def causes(self) -> dict[Hashable, list[Cause]]:
         """Why each dataset is out of date. One that is up to date has no entry."""
-        stale = (
-            self.own_causes.keys() | dag.reachable(dag.inverted(self.followed), self.own_causes)
-        ) & self.specs.keys()
-        return {
-            output: self.own_causes.get(output, [])
-            + [ancestor_cause(ref) for ref in self.inputs[output] if ref.dataset in stale and ref.follows(self.branch)]
-            for output in stale
-        }
+        return self.causes_with({})
 
-    @cached_property
-    def _covered(self) -> set[UUID]:
-        above = set(self.parents) if self._above is None else self._above
-        return above | dag.reachable(self.parents, above)
+    def causes_with(self, others: Mapping[Hashable, Result]) -> dict[Hashable, list[Cause]]:
+        """Also judges results that have no job spec, such as a preview's."""
+        results: dict[Hashable, Result] = dict([*self.results.items(), *others.items()])
+        involved = {key for key in results if isinstance(key, UUID)}
+        involved |= {ref.dataset for result in results.values() for ref in result.inputs if ref.dataset}
+        trashed = Ancestry.objects.filter(among("descendant", involved), ancestor__trashed_at__isnull=False)
+        return why_out_of_date(results, self.branch, set(trashed.values_list("descendant", flat=True)))
 
-    @cached_property
-    def _heads(self) -> Heads:
-        picked = {ref.branch for refs in self.inputs.values() for ref in refs if ref.branch}
-        return Heads.of_datasets(None if self._above is None else self._covered, self.branch, self.fallbacks, picked)
+    def _choose(self, specs: QuerySet[JobSpec], above: set[UUID] | None) -> dict[UUID, tuple[int, list[Any]]]:
+        """The id and the inputs of each job spec."""
+        specs = nearest(specs, [self.branch, *self.fallbacks], dataset="output", branch="branch")
+        rows = specs.values_list("output", "pk", "inputs")
+        if above is None:
+            return {output: (pk, refs) for output, pk, refs in rows}
+        chosen: dict[UUID, tuple[int, list[Any]]] = {}
+        parents: dict[UUID, list[UUID]] = {}
+        asked: set[UUID] = set()
+        covered = above
+        for walked in range(MAX_SOURCES_WALKED + 1):
+            if not (wanted := covered - chosen.keys() - asked):
+                break
+            asked |= wanted
+            sources = Dataset.objects.filter(among("pk", wanted)).values("producer")
+            for output, pk, refs in rows.filter(source__in=sources) if walked < MAX_SOURCES_WALKED else rows:
+                chosen[output], parents[output] = (pk, refs), _datasets(refs)
+            covered = above | dag.reachable(parents, above)
+        return {output: chosen[output] for output in covered & chosen.keys()}
 
-    def _links(self, *, picked_by_hand: bool) -> dict[UUID, list[UUID]]:
-        def counts(ref: dict[str, str]) -> bool:
-            return bool(ref["dataset"]) and (picked_by_hand or ref["branch"] in (None, self.branch))
 
-        return {
-            output: [UUID(dataset) for dataset in dict.fromkeys(ref["dataset"] for ref in refs if counts(ref))]
-            for output, (_, refs) in self._chosen.items()
-        }
+def _datasets(refs: list[Any]) -> list[UUID]:
+    return [UUID(dataset) for dataset in dict.fromkeys(ref["dataset"] for ref in refs) if dataset]

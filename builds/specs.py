@@ -25,7 +25,7 @@ class InputRef(Value):
     dataset: UUID | None
     # Picked by hand, in place of the job's branch and fallbacks.
     branch: str | None = None
-    # Made by the same source, which also sees the data that its branch was forked with.
+    # Made by the same source, which alone can read its trials.
     own: bool = False
 
     def follows(self, branch: str) -> bool:

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from catalog import events, permissions, resources
 from catalog.errors import Conflict, Forbidden, NotFound, Refused
+from catalog.fallback import lines_read
 from catalog.models import SCRATCH_PREFIX, Dataset, DatasetBranch, Resource, Transaction
 from catalog.permissions import Role
 from catalog.staging import Staged
@@ -129,14 +130,6 @@ def move_head(line: DatasetBranch, transaction: Transaction) -> None:
 
 
 def heads(dataset_ids: Iterable[UUID | str], branches: Sequence[str]) -> dict[UUID, Transaction]:
-    """For each dataset, the head of the first of these branches that is published and has one."""
-    lines = DatasetBranch.objects.filter(dataset__in=list(dataset_ids), name__in=branches, published=True)
-    last_choice_first = sorted(lines.select_related("head"), key=lambda line: -branches.index(line.name))
-    return {line.dataset_id: line.head for line in last_choice_first if line.head}
-
-
-def starting_head(user: User, dataset_id: UUID, branch: str) -> Transaction | None:
-    """What a branch that no job has written was forked with, for those who can view the dataset's producer."""
-    lines = DatasetBranch.objects.filter(dataset=dataset_id, dataset__producer__in=permissions.allowed(user))
-    line = lines.exclude(name__startswith=SCRATCH_PREFIX).filter(name=branch, published=False).first()
-    return line.head if line else None
+    """What is read of each dataset on the first of these branches, with the others as its fallbacks."""
+    lines = lines_read(branches).filter(dataset__in=list(dataset_ids)).select_related("head")
+    return {line.dataset_id: line.head for line in lines if line.head}

@@ -9,6 +9,7 @@ from django.db import transaction as db
 from catalog import permissions, resources
 from catalog.datasets import move_head, open_dataset, vet
 from catalog.errors import Forbidden, NotFound
+from catalog.fallback import lines_read
 from catalog.models import DatasetBranch, Transaction
 from catalog.permissions import Role
 
@@ -22,7 +23,7 @@ class Entry:
 
 def history(user: User, dataset_id: UUID, branch: str, offset: int, limit: int) -> tuple[list[Entry], int]:
     """A page of the branch's transactions, newest first, and how many there are."""
-    line = open_dataset(user, dataset_id).branches.filter(name=branch, published=True).first()
+    line = lines_read([branch]).filter(dataset=open_dataset(user, dataset_id)).first()
     if line is None:
         return [], 0
     rolled_back = _transactions_of(line)
@@ -46,7 +47,7 @@ def roll_back(user: User, dataset_id: UUID, branch: str, transaction_id: UUID) -
 
 def _way_back(user: User, dataset_id: UUID, branch: str, transaction_id: UUID) -> tuple[DatasetBranch, Transaction]:
     dataset = open_dataset(user, dataset_id, Role.EDITOR)
-    line = dataset.branches.select_for_update().filter(name=branch, published=True).first()
+    line = lines_read([branch]).filter(dataset=dataset).first()
     if line is None or transaction_id not in _transactions_of(line):
         raise NotFound(f"There is no such transaction on the branch {branch} of {dataset}.")
     if line.protected and not permissions.may(user, Role.OWNER, dataset.producer_id or dataset.pk):

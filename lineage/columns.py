@@ -15,7 +15,8 @@ from builds.models import Job
 from builds.specs import InputRef
 from catalog import datasets, permissions
 from catalog.errors import NotFound
-from catalog.models import DatasetBranch, Transaction
+from catalog.fallback import lines_read
+from catalog.models import Transaction
 from runtime.protocol import ColumnOrigin
 
 _ORIGINS: TypeAdapter[tuple[ColumnOrigin, ...] | None] = TypeAdapter(tuple[ColumnOrigin, ...] | None)
@@ -87,10 +88,9 @@ class _Web:
     def __init__(self, user: User, start: UUID, branches: list[str]) -> None:
         viewable = permissions.allowed(user).filter(dataset__isnull=False)
         self.names: dict[UUID, str] = dict(viewable.values_list("pk", "name"))
-        lines = DatasetBranch.objects.filter(name__in=branches, published=True, head__isnull=False)
+        lines = lines_read(branches).exclude(head=None)
         rows = lines.filter(dataset__resource__in=viewable).values_list("dataset", "head", "head__job_id", "name")
-        last_choice_first = sorted(rows, key=lambda row: -branches.index(row[3]))
-        self.heads = {pk: _Head(head, job, branch) for pk, head, job, branch in last_choice_first}
+        self.heads = {pk: _Head(head, job, branch) for pk, head, job, branch in rows}
 
         inputs = dict(Job.objects.filter(pk__in=lines.values("head__job_id")).values_list("pk", "inputs"))
         self.inputs = {

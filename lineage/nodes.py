@@ -10,6 +10,7 @@ from django.db.models import Max
 from builds import jobs
 from builds.models import JobSpec
 from catalog import permissions, resources
+from catalog.fallback import lines_read
 from catalog.models import MASTER, Dataset, DatasetBranch
 from health import checks
 from health.models import Health
@@ -31,7 +32,7 @@ class LineageProducer:
 
 @dataclass
 class LineageData:
-    # The first of the graph's branches that has data.
+    # Which of the graph's branches it is read on.
     branch: str
     rows: int | None
     written_at: datetime
@@ -125,8 +126,7 @@ def _producers(network: Network, nodes: dict[UUID, LineageNode]) -> None:
 
 
 def _data(network: Network, nodes: dict[UUID, LineageNode]) -> None:
-    lines = DatasetBranch.objects.filter(dataset__in=nodes, name__in=network.branches, published=True)
-    lines = lines.exclude(head=None)
+    lines = lines_read(network.branches).filter(dataset__in=nodes).exclude(head=None)
     writers = jobs.visible(network.user).filter(pk__in=lines.values("head__job_id"))
     seconds = {
         pk: (end - start).total_seconds()
@@ -134,7 +134,7 @@ def _data(network: Network, nodes: dict[UUID, LineageNode]) -> None:
         if start and end
     }
     heads = lines.values_list("name", "dataset", "head__row_count", "head__created_at", "head__job_id")
-    for branch, pk, rows, written_at, job in sorted(heads, key=lambda head: -network.branches.index(head[0])):
+    for branch, pk, rows, written_at, job in heads:
         nodes[pk].data = LineageData(branch, rows, written_at, seconds.get(job) if job else None)
 
 

@@ -64,13 +64,13 @@ def require_runnable(branch: Branch) -> None:
 def default_fallbacks(user: User, resource_ids: Iterable[UUID], branch: str) -> list[str] | None:
     """The branch's ancestors in the workbooks that are, or that produce, these. None if none of them has it.
 
-    Whoever can't view a workbook knows of its branch only once a job has written one of these datasets there.
+    Whoever can't view a workbook knows of its branch only if one of these datasets has it too.
     """
     ids = list(resource_ids)
     produced = Dataset.objects.filter(pk__in=ids)
     behind = Q(workbook__in=ids) | Q(workbook__in=produced.values("producer"))
-    written = produced.filter(branches__name=branch, branches__published=True)
-    known = Q(workbook__resource__in=permissions.allowed(user)) | Q(workbook__in=written.values("producer"))
+    forked = produced.filter(branches__name=branch)
+    known = Q(workbook__resource__in=permissions.allowed(user)) | Q(workbook__in=forked.values("producer"))
     chains = [found.fallbacks() for found in Branch.objects.filter(behind, known, name=branch).order_by("pk")]
     return max(chains, key=len) if chains else [] if branch == MASTER else None
 

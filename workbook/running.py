@@ -90,9 +90,7 @@ def _chosen(opened: Opened, scope: Scope, node_ids: Collection[str]) -> set[str]
         case "saved":
             chosen = {node.id for node in graph.nodes.values() if node.saved}
         case "stale":
-            chosen = {
-                key for key, state in states_of(opened).items() if any(c.kind != "never_built" for c in state.causes)
-            }
+            chosen = {key for key, state in states_of(opened).items() if state.stale}
     runnable = {key for key in chosen if graph.nodes[key].kind != "import"}
     if scope == "nodes" and chosen and not runnable:
         raise Refused("An import is a dataset, so there is nothing to run.")

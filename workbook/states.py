@@ -1,13 +1,19 @@
 """What each node shows: its last job, its dataset, and whether that result is still current."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from uuid import UUID
 
 from builds.inputs import Heads
 from builds.models import Job
-from builds.provenance import Cause, Provenance, ancestor_cause, made_from, own_causes
+from builds.pipeline import Pipeline
+from builds.provenance import Provenance, made_from
+from builds.staleness import NEVER_BUILT, Cause, Result
 from catalog.models import Transaction
 from workbook.access import Opened
+
+# Its own causes would name the nodes of another workbook.
+IMPORT_IS_STALE = "It needs a build. Start one on its page, or run the workbook that makes it."
 
 
 @dataclass(frozen=True)
@@ -19,28 +25,51 @@ class State:
     causes: list[Cause] = field(default_factory=list)
     # Whether its job ran other logic than the node has now.
     job_is_old: bool = False
+    built_elsewhere: bool = False
+
+    @property
+    def has_result(self) -> bool:
+        return NEVER_BUILT not in self.causes
+
+    @property
+    def stale(self) -> list[str]:
+        return [cause.message for cause in self.causes] if self.has_result else []
 
 
 def states_of(opened: Opened) -> dict[str, State]:
     graph, branch, compiler = opened.graph, opened.branch, opened.compiler()
+    fallbacks = branch.fallbacks()
     refs = {node.id: compiler.ref(node) for node in graph.nodes.values() if node.is_stored}
-    heads = Heads(refs.values(), branch.name, branch.fallbacks())
+    heads = Heads(refs.values(), branch.name, fallbacks)
     runs = branch.node_runs.select_related("job__build").defer("job__plan", "job__logic", "job__pins")
     jobs = {run.node: run.job for run in runs}
+    datasets = {key: ref.dataset for key, ref in refs.items()}
+    results: dict[Hashable, Result] = {}
+    for node in graph.nodes.values():
+        if node.kind != "import":
+            computed, inputs = compiler.reach(node.id)
+            made = made_from(heads.of(refs[node.id])) if node.saved else _shown_result(jobs.get(node.id))
+            results[datasets.get(node.id) or node.id] = Result(
+                made, compiler.logic(computed), inputs, heads.hashes(inputs)
+            )
+    imports = {
+        key: ref.dataset for key, ref in refs.items() if ref.dataset and not ref.own and ref.follows(branch.name)
+    }
+    upstream = Pipeline(branch.name, fallbacks, above=imports.values())
+    causes = upstream.causes_with(results)
+
     states: dict[str, State] = {}
     for node in graph.in_run_order:
-        ref, job = refs.get(node.id), jobs.get(node.id)
-        head = heads.of(ref) if ref else None
+        dataset, job = datasets.get(node.id), jobs.get(node.id)
+        head = heads.of(refs[node.id]) if node.is_stored else None
         if node.kind == "import":
-            states[node.id] = State(None, node.dataset, head)
-            continue
-        computed, inputs = compiler.reach(node.id)
-        made = made_from(head) if node.saved else _shown_result(job)
-        causes = own_causes(made, compiler.logic(computed), inputs, heads.hashes(inputs))
-        if made:
-            causes += [ancestor_cause(parent) for parent in inputs if states[parent.key].causes]
-        is_old = job is not None and job.fingerprint != compiler.fingerprints[node.id]
-        states[node.id] = State(job, ref.dataset if ref else None, head, causes, is_old)
+            stale = [Cause(kind="ancestor", message=IMPORT_IS_STALE, dataset=dataset)] * (
+                imports.get(node.id) in causes
+            )
+            states[node.id] = State(None, dataset, head, stale, built_elsewhere=dataset in upstream.specs)
+        else:
+            is_old = job is not None and job.fingerprint != compiler.fingerprints[node.id]
+            states[node.id] = State(job, dataset, head, causes.get(dataset or node.id, []), is_old)
     return states
 
 

@@ -2,10 +2,11 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
+from django.http import HttpResponse
 from ninja import Query, Router, Schema
 
-from builds import batch, jobs, listing
-from builds.api.build_schemas import BuildHead, BuildsPage, Timeline, heads_of
+from builds import batch, jobs, listing, retrying
+from builds.api.build_schemas import BuildsPage, Timeline, heads_of
 from builds.api.schemas import JobOut, briefly
 from builds.batch import BuildRequest
 from builds.listing import BuildFilter, BuildStatus
@@ -38,9 +39,10 @@ class BuildOut(Schema):
 
 
 @router.post("/builds/plan", response=list[PlanEntry])
-def plan_build(request: Request, body: BuildRequest) -> list[PlanEntry]:
-    """Builds nothing."""
+def plan_build(request: Request, response: HttpResponse, body: BuildRequest) -> list[PlanEntry]:
+    """Builds nothing. The header Flintbook-Plan holds the plan's id."""
     entries = batch.preview(request.auth, body)
+    response["Flintbook-Plan"] = batch.plan_id(entries)
     seconds = batch.estimates([entry.dataset for entry in entries])
     return [
         PlanEntry(
@@ -51,8 +53,9 @@ def plan_build(request: Request, body: BuildRequest) -> list[PlanEntry]:
 
 
 @router.post("/builds", response=BuildOut)
-def start_build(request: Request, body: BuildRequest) -> BuildOut:
-    return _describe(request, batch.start(request.auth, body))
+def start_build(request: Request, body: BuildRequest, plan: str | None = None) -> BuildOut:
+    """Given the id of a plan, it answers 409 unless that is still the plan."""
+    return _describe(request, batch.start(request.auth, body, plan))
 
 
 @router.get("/builds/{int:id}", response=BuildOut)
@@ -83,17 +86,17 @@ def get_timeline(request: Request, id: int) -> dict[str, object]:
         for job in jobs.visible(request.auth).filter(build=build).values(*fields)
     ]
     same = ("fallbacks", "force", "abort_on_failure", "retries")
-    return heads_of(request.auth, [build])[0] | {name: getattr(build, name) for name in same} | {"jobs": listed}
+    options = {name: getattr(build, name) for name in same}
+    rights = {
+        "may_cancel": jobs.may_cancel(request.auth, build.jobs.all()),
+        "may_retry": retrying.may_retry(request.auth, build),
+    }
+    return heads_of(request.auth, [build])[0] | options | rights | {"jobs": listed}
 
 
 @router.post("/builds/{int:id}/cancel", response={204: None})
 def cancel_build(request: Request, id: int) -> None:
     jobs.cancel_build(request.auth, id)
-
-
-@router.post("/builds/{int:id}/retry", response=BuildHead)
-def retry_build(request: Request, id: int) -> dict[str, object]:
-    return heads_of(request.auth, [batch.retry(request.auth, id)])[0]
 
 
 def _describe(request: Request, build: Build) -> BuildOut:

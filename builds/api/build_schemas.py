@@ -55,6 +55,8 @@ class Timeline(BuildHead):
     force: bool
     abort_on_failure: bool
     retries: int
+    may_cancel: bool
+    may_retry: bool
     jobs: list[TimelineJob]
 
 

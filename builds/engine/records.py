@@ -12,9 +12,10 @@ from builds import queue, reuse, sessions, signals
 from builds.inputs import Heads
 from builds.models import UNFINISHED, Job, SparkModule, Status, Waiting
 from builds.modules import CacheKey, Input
-from builds.provenance import Provenance, Read, made_from, own_causes
+from builds.provenance import Provenance, Read, made_from
 from builds.sessions import ModuleKey
 from builds.specs import InputRef
+from builds.staleness import Result
 from catalog import datasets
 from catalog.errors import Forbidden, Refused
 from catalog.models import Transaction
@@ -82,7 +83,7 @@ def present_result(order: Order) -> tuple[Transaction | None, bool]:
     output = InputRef(key=job.key, name=job.name, dataset=job.output_id, own=True)
     head = Heads([output], build.branch, build.fallbacks).of(output)
     hashes = {key: read.content_hash for key, read in order.provenance.reads.items()}
-    return head, not own_causes(made_from(head), order.provenance.logic, job.read_inputs(), hashes)
+    return head, not Result(made_from(head), order.provenance.logic, job.read_inputs(), hashes).changes
 
 
 @transaction.atomic

@@ -64,7 +64,7 @@ class DatasetBranch(models.Model):
     dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="branches")
     name = models.CharField(max_length=100)
     head = models.ForeignKey(Transaction, null=True, on_delete=models.RESTRICT, related_name="+")
-    # What a workbook's new branch starts from is its own until a job writes here.
+    # Only a branch that has been written is listed. A workbook's new branch is read with what it started from.
     published = models.BooleanField(default=True)
     protected = models.BooleanField(default=False)
 

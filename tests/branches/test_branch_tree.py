@@ -1,13 +1,11 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from django.contrib.auth.models import User
 
 from builds.models import JobSpec
-from catalog import datasets, history, sharing, trash
+from catalog import datasets, history, trash
 from catalog.errors import Conflict, Forbidden, NotFound, Refused
 from catalog.models import DatasetBranch
-from catalog.permissions import Role
 from workbook import history as workbook_history
 from workbook import revisions, running
 from workbook.branching import branches, merging, previews
@@ -57,16 +55,15 @@ def test_a_viewer_changes_no_branch_and_master_stays(book):
         branches.delete(book.owner, book.id, "master")
 
 
-def test_a_fork_keeps_the_data_it_started_from_to_itself(book, build):
+def test_a_fork_keeps_the_data_it_started_from_for_every_reader(book, build):
     book.fork("early")
     first = build("master", 1)
     book.fork("dev")
     second = build("master", 2)
     assert (shown(book, "early"), shown(book, "dev"), shown(book, "master")) == (None, first, second)
-    assert datasets.heads([first.dataset_id], ["dev", "master"]) == {first.dataset_id: second}
-    reader = User.objects.create(username="reader")
-    sharing.set_role(book.owner, first.dataset.resource, reader, Role.VIEWER)
-    assert [datasets.starting_head(user, first.dataset_id, "dev") for user in (book.viewer, reader)] == [first, None]
+    read = [datasets.heads([first.dataset_id], [name, "master"]) for name in ("early", "dev", "other")]
+    assert read == [{}, {first.dataset_id: first}, {first.dataset_id: second}]
+    assert [entry.transaction for entry in history.history(book.viewer, first.dataset_id, "dev", 0, 9)[0]] == [first]
 
 
 def test_a_fork_starts_from_its_parent_even_if_a_build_used_its_name(book, build):

@@ -157,15 +157,15 @@ def test_a_dataset_has_one_producer_and_protection_stops_only_uploads(owner, dat
     assert write([1], to=made, **node).row_count == 1
 
 
-def test_heads_fall_back_past_private_and_empty_branches(dataset, write, django_assert_num_queries):
+def test_heads_fall_back_past_trials_and_empty_branches(dataset, write, django_assert_num_queries):
     master = write([1])
-    DatasetBranch.objects.create(dataset=dataset, name="fork", head=write([2], "other"), published=False)
+    DatasetBranch.objects.create(dataset=dataset, name="scratch:1", head=write([2], "other"), published=False)
     DatasetBranch.objects.create(dataset=dataset, name="empty")
-    order = ["missing", "empty", "fork", "master", "other"]
+    order = ["missing", "empty", "scratch:1", "master", "other"]
     with django_assert_num_queries(1):
         assert datasets.heads([dataset.pk], order) == {dataset.pk: master}
-    on_fork = write([3], "fork")
-    assert datasets.heads([dataset.pk], order) == {dataset.pk: on_fork}
+    filled = write([3], "empty")
+    assert datasets.heads([dataset.pk], order) == {dataset.pk: filled}
 
 
 def test_a_failing_listener_undoes_the_commit(dataset, write):

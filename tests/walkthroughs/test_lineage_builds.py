@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.lineage.screen import LineageScreen
+from tests.support.screen import Screen
 from tests.support.workbooks import Folder
 
 ANCESTORS = "All ancestor datasets"
@@ -49,6 +50,11 @@ def test_each_strategy_a_fallback_branch_and_a_saved_snapshot(server, open_page)
     expect(screen.selected).to_have_text(["total"])
     screen.button("Add all to graph").click()
     expect(screen.node("valid")).to_contain_text("Will build")
+
+    # A plan that a colleague's edit has overtaken is shown anew, and builds nothing.
+    cleaning.set_code("taxed", "SELECT 2 * amount AS amount FROM valid")
+    screen.button("Run build").click()
+    expect(screen.panel("Builds").get_by_role("alert")).to_contain_text("This is the new plan")
     assert head("valid") is None
     run_build()
     expect(screen.node("total")).to_contain_text("Up to date")
@@ -74,6 +80,8 @@ def test_each_strategy_a_fallback_branch_and_a_saved_snapshot(server, open_page)
     page.get_by_text("Force build on up-to-date datasets").click()
 
     # An upload off the graph shows at once, down to the root cause.
+    workbook = Screen(open_page(server, f"/workbooks/{reporting.id}"))
+    expect(workbook.node("taxed")).to_contain_text("Updated")
     folder.dataset("orders", {"amount": [10, 20, 30]})
     expect(screen.node("total")).to_contain_text("Out of date with an ancestor")
     screen.select("total")
@@ -81,10 +89,16 @@ def test_each_strategy_a_fallback_branch_and_a_saved_snapshot(server, open_page)
     screen.button("Add the parents of valid").click()
     expect(screen.node("orders")).to_contain_text("Uploaded")
 
+    expect(workbook.node("total")).to_contain_text("Stale: taxed is out of date.")
+    expect(workbook.node("taxed")).to_contain_text("It needs a build")
+
     # A branch reads what it lacks from its fallback, and only it is written.
     folder.dataset("orders", {"amount": [400, 100]}, branch="trial")
     on_master = head("total")["id"]
     screen.button("Branches: master").click()
+    page.get_by_label("Branch", exact=True).fill("trail")
+    screen.button("Apply").click()
+    expect(page.get_by_role("form", name="Branches")).to_contain_text("named trail. They have master, trial.")
     page.get_by_label("Branch", exact=True).fill("trial")
     screen.button("Add fallback").click()
     expect(page.get_by_label("Fallback 1")).to_have_value("master")

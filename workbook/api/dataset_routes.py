@@ -1,15 +1,17 @@
-"""What a dataset's page needs to build it. It is here because a branch's fallbacks come from its workbook."""
+"""The routes of builds that need a workbook: for a branch's fallbacks, or to run its nodes again."""
 
 from uuid import UUID
 
 from ninja import Router, Schema
 
 from builds import jobs
+from builds.api.build_schemas import BuildHead, heads_of
 from builds.api.schemas import JobOut, briefly
 from builds.models import UNFINISHED, JobSpec
 from catalog import datasets
 from catalog.api.base import Request
 from catalog.models import MASTER
+from workbook import retrying
 from workbook.access import default_fallbacks
 
 router = Router(tags=["builds"])
@@ -33,3 +35,8 @@ def get_build_state(request: Request, id: UUID, branch: str = MASTER) -> Dataset
         fallbacks=fallbacks,
         job=briefly(request.auth, [job])[job.pk] if job else None,
     )
+
+
+@router.post("/builds/{int:id}/retry", response=BuildHead)
+def retry_build(request: Request, id: int) -> dict[str, object]:
+    return heads_of(request.auth, [retrying.retry(request.auth, id)])[0]

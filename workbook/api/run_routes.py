@@ -40,6 +40,8 @@ class NodeState(Schema):
     has_result: bool
     # Why its result is out of date. Empty if it is current, or has none.
     stale: list[str]
+    # An import that is built elsewhere. It can go out of date with no event about this workbook or its datasets.
+    built_elsewhere: bool
 
 
 class RunIn(Schema):
@@ -78,8 +80,9 @@ def get_states(request: Request, id: UUID, branch: str = MASTER) -> dict[str, No
             job=jobs[state.job.pk] if state.job else None,
             job_is_old=state.job_is_old,
             dataset=_dataset(state.dataset, names[state.dataset], state.head) if state.dataset in names else None,
-            has_result=all(cause.kind != "never_built" for cause in state.causes),
-            stale=[cause.message for cause in state.causes if cause.kind != "never_built"],
+            has_result=state.has_result,
+            stale=state.stale,
+            built_elsewhere=state.built_elsewhere,
         )
         for key, state in states.items()
     }

@@ -24,9 +24,7 @@ class Command(UserCommand):
     def perform(self, user: User, options: dict[str, Any]) -> Report:
         path, branch, output = options["path"], options["branch"], Path(options["output"])
         dataset = resources.resolve(user, path, Resource.DATASET)
-        head = datasets.heads([dataset.pk], [branch]).get(dataset.pk) or datasets.starting_head(
-            user, dataset.pk, branch
-        )
+        head = datasets.heads([dataset.pk], [branch]).get(dataset.pk)
         if head is None:
             raise Refused(f"{path} has no data on the branch {branch}.")
         try:

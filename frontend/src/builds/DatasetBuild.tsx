@@ -9,11 +9,9 @@ import { SchedulesDialog } from "../schedules/ScheduleManager";
 import { openDialog } from "../shell/dialogs";
 import { Popover } from "../ui/Popover";
 import { showToast } from "../ui/toast";
-import { isActive, isUnbuilt, jobUrl } from "./builds";
+import { isActive, isUnbuilt, jobUrl, STALENESS_POLL_MS } from "./builds";
 import { Status } from "./Status";
 
-/** An ancestor's change sends no event about this dataset. */
-const STALENESS_POLL_MS = 10_000;
 const MAX_STEPS = 20;
 
 interface Props {

@@ -13,6 +13,8 @@ export type BuildHead = Schemas["BuildHead"];
 
 /** The user's own builds announce themselves. Others' are noticed this often. */
 export const POLL_MS = 2000;
+/** An ancestor's change sends no event about the datasets below it. */
+export const STALENESS_POLL_MS = 10_000;
 const PAUSE_MS = 300;
 
 export const isActive = ({ status }: { status: string }) => status === "queued" || status === "running";
@@ -49,16 +51,6 @@ export function useNow(ticking: boolean) {
     return () => clearInterval(timer);
   }, [ticking]);
   return now;
-}
-
-/** Returns the new build's id. */
-export async function retry(build: Timeline): Promise<number> {
-  if (!build.interactive) {
-    return (await data(api.POST("/api/builds/{id}/retry", { params: { path: { id: build.id } } }))).id;
-  }
-  const params = { path: { id: build.jobs[0].source }, query: { branch: build.branch } };
-  const ids = build.jobs.filter(isUnbuilt).map((job) => job.key);
-  return (await data(api.POST("/api/workbooks/{id}/runs", { params, body: { scope: "nodes", ids } }))).build;
 }
 
 export function countsOf(jobs: TimelineJob[]) {

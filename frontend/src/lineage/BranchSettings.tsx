@@ -1,4 +1,4 @@
-import { Button, FormGroup, InputGroup } from "@blueprintjs/core";
+import { Button, Callout, FormGroup, InputGroup } from "@blueprintjs/core";
 import { useId, useState } from "react";
 
 import { MASTER } from "../dataset/useDataset";
@@ -7,10 +7,19 @@ import { useExplorer, useLineage } from "./explorer";
 
 const MAX_FALLBACKS = 20;
 
+const noSuchBranch = (names: string[]) => `No dataset on this graph has a branch named ${names.join(" or ")}.`;
+
+/** A build may start a branch, so a name that nothing has is questioned and not refused. */
+function useUnknownBranches(names: string[]) {
+  const known = useLineage((state) => state.graph.branches);
+  return known.length ? names.filter((name) => name && name !== MASTER && !known.includes(name)) : [];
+}
+
 export function BranchSettings() {
   const { branch, fallbacks } = useLineage((state) => state.view);
   const fixed = useLineage((state) => state.readOnly || state.locked);
   const [isOpen, setOpen] = useState(false);
+  const unknown = useUnknownBranches([branch, ...fallbacks]);
   const chain = [branch, ...fallbacks].join(" → ");
   return (
     <Popover
@@ -25,7 +34,9 @@ export function BranchSettings() {
       <Button
         className="lineage-branches"
         variant="minimal"
-        icon="git-branch"
+        icon={unknown.length ? "warning-sign" : "git-branch"}
+        intent={unknown.length ? "warning" : undefined}
+        title={unknown.length ? noSuchBranch(unknown) : undefined}
         endIcon={fixed ? undefined : "caret-down"}
         ellipsizeText
         aria-label={`Branches: ${chain}`}
@@ -40,6 +51,10 @@ function Form({ onDone }: { onDone: () => void }) {
   const known = useLineage((state) => state.graph.branches);
   const [branch, setBranch] = useState(explorer.state.view.branch);
   const [fallbacks, setFallbacks] = useState(explorer.state.view.fallbacks);
+  const chosen = { branch: branch.trim(), fallbacks: fallbacks.map((name) => name.trim()).filter(Boolean) };
+  const unknown = useUnknownBranches([chosen.branch, ...chosen.fallbacks]);
+  const [questioned, setQuestioned] = useState("");
+  const isQuestioned = unknown.length > 0 && questioned === noSuchBranch(unknown);
   const list = useId();
   const field = { list, maxLength: 100, autoComplete: "off", fill: true };
   const small = { variant: "minimal", size: "small" } as const;
@@ -52,10 +67,8 @@ function Form({ onDone }: { onDone: () => void }) {
       aria-label="Branches"
       onSubmit={(event) => {
         event.preventDefault();
-        void explorer.setBranches({
-          branch: branch.trim(),
-          fallbacks: fallbacks.map((name) => name.trim()).filter(Boolean),
-        });
+        if (unknown.length && !isQuestioned) return setQuestioned(noSuchBranch(unknown));
+        void explorer.setBranches(chosen);
         onDone();
       }}
     >
@@ -102,7 +115,18 @@ function Form({ onDone }: { onDone: () => void }) {
           onClick={() => setFallbacks([...fallbacks, suggested])}
         />
       </FormGroup>
-      <Button fill type="submit" intent="primary" text="Apply" disabled={!branch.trim()} />
+      {isQuestioned && (
+        <Callout compact intent="warning" role="alert">
+          {questioned} They have {known.join(", ")}.
+        </Callout>
+      )}
+      <Button
+        fill
+        type="submit"
+        intent="primary"
+        text={isQuestioned ? "Use it anyway" : "Apply"}
+        disabled={!chosen.branch}
+      />
     </form>
   );
 }

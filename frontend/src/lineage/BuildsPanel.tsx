@@ -1,8 +1,8 @@
-import { Button, Checkbox, Radio, RadioGroup } from "@blueprintjs/core";
+import { Button, Callout, Checkbox, Radio, RadioGroup } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 
-import { api, data, type Schemas } from "../api/client";
+import { api, ApiError, data, type Schemas } from "../api/client";
 import { Refusal } from "../ui/Refusal";
 import { countOf, formatCount, formatDuration } from "../ui/time";
 import { BuildProgress } from "./BuildProgress";
@@ -12,6 +12,14 @@ import { branchesOf } from "./view";
 type Request = Schemas["BuildRequest"];
 type Strategy = NonNullable<Request["strategy"]>;
 type Entry = Schemas["PlanEntry"];
+
+interface Proposal {
+  request: Request;
+  entries: Entry[];
+  id: string;
+  /** It replaces a plan that no longer held. */
+  again: boolean;
+}
 
 const STRATEGIES: Record<Strategy, [label: string, hint: string]> = {
   ancestors: ["All ancestor datasets", "The selection, and what is out of date above it."],
@@ -31,7 +39,10 @@ export function BuildsPanel() {
   const [strategy, setStrategy] = useState<Strategy>("ancestors");
   const [force, setForce] = useState(false);
   const planning = useMutation({
-    mutationFn: (body: Request) => data(api.POST("/api/builds/plan", { body })),
+    async mutationFn({ request, again = false }: { request: Request; again?: boolean }): Promise<Proposal> {
+      const answer = await api.POST("/api/builds/plan", { body: request });
+      return { request, again, entries: answer.data!, id: answer.response.headers.get("Flintbook-Plan")! };
+    },
     meta: QUIET,
   });
   const datasets = selectedNodes({ graph, selection }).flatMap((node) => (node.kind === "dataset" ? node.id : []));
@@ -42,7 +53,10 @@ export function BuildsPanel() {
     return () => explorer.set({ locked: false });
   }, [explorer, locked]);
 
-  if (planning.isSuccess) return <Plan request={planning.variables} entries={planning.data} onClose={planning.reset} />;
+  if (planning.isSuccess) {
+    const planAgain = () => planning.mutate({ request: planning.data.request, again: true });
+    return <Plan proposal={planning.data} onChanged={planAgain} onClose={planning.reset} />;
+  }
   if (build !== null) return <BuildProgress id={build} />;
   return (
     <>
@@ -72,18 +86,22 @@ export function BuildsPanel() {
         text="Next"
         disabled={!datasets.length}
         loading={planning.isPending}
-        onClick={() => planning.mutate({ ...branchesOf(view), datasets, strategy, force, excluded: [] })}
+        onClick={() => planning.mutate({ request: { ...branchesOf(view), datasets, strategy, force, excluded: [] } })}
       />
     </>
   );
 }
 
-function Plan({ request, entries, onClose }: { request: Request; entries: Entry[]; onClose: () => void }) {
+function Plan({ proposal, onChanged, onClose }: { proposal: Proposal; onChanged: () => void; onClose: () => void }) {
+  const { request, entries } = proposal;
   const explorer = useExplorer();
   const canAdd = useLineage((state) => !state.readOnly && entries.some((entry) => !state.positions[entry.dataset]));
   const planned = entries.filter((entry) => entry.status === "planned");
   const starting = useMutation({
-    mutationFn: () => data(api.POST("/api/builds", { body: request })),
+    mutationFn: () => data(api.POST("/api/builds", { params: { query: { plan: proposal.id } }, body: request })),
+    onError(error) {
+      if (error instanceof ApiError && error.body.new_plan) onChanged();
+    },
     onSuccess({ id }) {
       explorer.set({ build: id });
       onClose();
@@ -105,6 +123,11 @@ function Plan({ request, entries, onClose }: { request: Request; entries: Entry[
         </b>
         <div className="muted">{STRATEGIES[request.strategy!][0]}</div>
       </div>
+      {proposal.again && (
+        <Callout compact intent="warning" role="alert">
+          The code or the data changed while you were looking, so nothing was built. This is the new plan.
+        </Callout>
+      )}
       <ul className="lineage-list" aria-label="Build plan">
         {listed.slice(0, MAX_LISTED).map(({ dataset, name, status, reason, estimate_seconds: seconds }) => (
           <li key={dataset} className="lineage-entry" data-status={status}>

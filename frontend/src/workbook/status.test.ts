@@ -11,6 +11,7 @@ const state = (job: Partial<Job> | null, rest: Partial<NodeState> = {}): NodeSta
   dataset: null,
   has_result: true,
   stale: [],
+  built_elsewhere: false,
   ...rest,
 });
 

@@ -40,6 +40,8 @@ export function statusOf(node: Node | undefined, state: NodeState | undefined, e
     if (!dataset)
       return { name: "hidden", icon: "lock", text: "No access", detail: "It is in the trash, or not shared with you." };
     const pinned = node.branch ? `Pinned to ${node.branch} · ` : "";
+    if (state.stale.length)
+      return { name: "stale", icon: "outdated", text: `${pinned}Stale`, detail: state.stale.join(" ") };
     return updated
       ? { name: "current", icon: "tick", text: pinned + updated, detail: `Read from the branch ${dataset.branch}.` }
       : { name: "new", icon: "circle", text: `${pinned}No data` };

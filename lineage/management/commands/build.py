@@ -25,6 +25,7 @@ class Command(BuildCommand):
         parser.add_argument("--strategy", choices=get_args(Strategy), default="ancestors")
         parser.add_argument("--force", action="store_true", help="also build what is up to date")
         parser.add_argument("--dry-run", action="store_true", help="show the plan and build nothing")
+        parser.add_argument("--plan", metavar="ID", help="build only if this is still the plan, as --dry-run named it")
         parser.add_argument(
             "--fallback", metavar="BRANCH", action="append", help="in order (default: the branch's ancestors)"
         )
@@ -45,7 +46,7 @@ class Command(BuildCommand):
         for entry in entries:
             if entry.status == "blocked":
                 self.stderr.write(f"{entry.name} is left out. {entry.reason}")
-        return _plan(entries) if options["dry_run"] else batch.start(user, request)
+        return _plan(entries) if options["dry_run"] else batch.start(user, request, options["plan"])
 
 
 def _datasets(resource: Resource, branches: list[str]) -> list[UUID]:
@@ -65,5 +66,7 @@ def _plan(entries: list[Entry]) -> Report:
         "isInteractive": False
     }
     jobs = [{"name": entry.spec.name, "status": entry.status, "reason": entry.reason} | never_ran for entry in listed]
-    text = "\n".join(f"{entry.spec.name}: {entry.status}. {entry.reason}" for entry in listed)
-    return Report({"status": "planned", "jobs": jobs}, text)
+    plan = batch.plan_id(entries)
+    lines = [f"{entry.spec.name}: {entry.status}. {entry.reason}" for entry in listed]
+    text = "\n".join([*lines, f"To build exactly this, pass --plan {plan}"])
+    return Report({"status": "planned", "plan": plan, "jobs": jobs}, text)

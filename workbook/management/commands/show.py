@@ -39,8 +39,7 @@ def _workbook(user: User, resource: Resource, branch: str) -> Report:
 
 def _dataset(user: User, dataset: Dataset, branch: str) -> Report:
     fallbacks = default_fallbacks(user, [dataset.pk], branch)
-    head = datasets.starting_head(user, dataset.pk, branch)
-    head = head or datasets.heads([dataset.pk], [branch, *(fallbacks or [])]).get(dataset.pk)
+    head = datasets.heads([dataset.pk], [branch, *(fallbacks or [])]).get(dataset.pk)
     if head is None and fallbacks is None:
         raise NotFound(f"{dataset} has no branch named {branch}.")
     causes = Pipeline(branch, fallbacks or [MASTER], above=[dataset.pk]).causes.get(dataset.pk, [])

@@ -5,7 +5,9 @@ export const activeJobs = (state: WorkbookState, ids = state.order) =>
   ids.flatMap((id) => (isActive(state.states[id]?.job) ? state.states[id].job!.id : []));
 
 export const staleCount = (state: WorkbookState) =>
-  state.order.filter((id) => state.states[id]?.stale.length && !isActive(state.states[id].job)).length;
+  state.order.filter(
+    (id) => state.nodes[id].kind !== "import" && state.states[id]?.stale.length && !isActive(state.states[id].job),
+  ).length;
 
 const NEVER_SPARK = ["import", "table", "r"];
 

@@ -1,5 +1,6 @@
 import { api } from "../../api/client";
 import { listen, type LiveEvent, sharePlace } from "../../api/live";
+import { STALENESS_POLL_MS } from "../../builds/builds";
 import type { WorkbookSession } from "./session";
 import type { WorkbookState } from "./types";
 
@@ -62,9 +63,14 @@ export function connect(session: WorkbookSession): () => void {
   const stopListening = listen(session.id, hear);
   const part = () => session.part();
   addEventListener("pagehide", part);
+  const polling = setInterval(() => {
+    if (!document.hidden && Object.values(session.state.states).some((node) => node.built_elsewhere))
+      session.refreshStates();
+  }, STALENESS_POLL_MS);
   refresh();
 
   return () => {
+    clearInterval(polling);
     removeEventListener("pagehide", part);
     session.drafts.flush().catch(() => {});
     stopObserving();

@@ -1,0 +1,55 @@
+"""One answer, on every screen, to which version a branch reads and whether that is out of date."""
+
+from catalog import trash
+from tests.support.stepping import function
+from workbook.branching import branches
+
+
+def page_says_stale(shop, name, branch="master"):
+    fallbacks = shop.api("get", f"/datasets/{shop.ids[name]}/build", {"branch": branch})["fallbacks"]
+    return bool(
+        shop.api("post", f"/lineage/datasets/{shop.ids[name]}/reasons", {"branch": branch, "fallbacks": fallbacks})
+    )
+
+
+def test_a_branch_never_gets_the_numbers_of_its_parents_later_code(shop):
+    for book in (shop.up, shop.down):
+        branches.create(shop.ada, book.id, "master", "rel")
+    shop.up.type("clean", function("clean", "src * 100", "src"))
+    shop.build("total")
+    shop.build("total", branch="rel", fallbacks=["master"])
+    assert (shop.number("total"), shop.number("total", "rel")) == (1001, 11)
+    on_page = shop.api("get", f"/datasets/{shop.ids['clean']}", {"branch": "rel"})["head"]["id"]
+    shown = [shop.states(book, "rel")["clean"] for book in (shop.up, shop.down)]
+    assert [(state["dataset"]["transaction"], state["stale"]) for state in shown] == [(on_page, [])] * 2
+
+
+def test_a_workbook_shows_that_an_import_is_out_of_date(shop):
+    assert shop.states(shop.down)["total"]["stale"] == []
+    shop.up.type("clean", function("clean", "src * 100", "src"))
+    states = shop.states(shop.down)
+    assert states["total"]["stale"] == ["clean is out of date."] and page_says_stale(shop, "total")
+    assert "needs a build" in states["clean"]["stale"][0]
+    shop.build("total")
+    assert [state["stale"] for state in shop.states(shop.down).values()] == [[], []]
+
+
+def test_nothing_is_up_to_date_while_its_dataset_or_an_input_is_in_the_trash(shop):
+    trash.trash(shop.ada, [shop.ids["clean"]])
+    assert shop.states(shop.up)["clean"]["stale"] == ["Its dataset is in the trash."]
+    assert shop.states(shop.down)["total"]["stale"] == ["The dataset of clean is in the trash."]
+    assert page_says_stale(shop, "total")
+    trash.restore(shop.ada, [shop.ids["clean"]])
+    assert not (shop.states(shop.down)["total"]["stale"] or page_says_stale(shop, "total"))
+
+
+def test_a_change_reaches_down_a_long_row_of_workbooks(shop):
+    above = "total"
+    for number in range(8):
+        book = type(shop.up)(shop.ada, f"/P/Book {number}")
+        book.add("import", "above", dataset=shop.ids[above])
+        shop.node(book, above := f"n{number}", "above", "above")
+    shop.build(above)
+    assert shop.states(book)[above]["stale"] == []
+    shop.new_source(20)
+    assert shop.states(book)[above]["stale"] == ["above is out of date."]

@@ -1,0 +1,32 @@
+"""Retry, for a run as for a build."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from builds import dag, jobs, retrying
+from builds.models import Build
+from catalog.errors import Refused
+from catalog.models import SCRATCH_PREFIX
+from workbook import running
+from workbook.states import states_of
+
+
+@transaction.atomic
+def retry(user: User, build_id: int) -> Build:
+    build = jobs.find_build(user, build_id)
+    return _run_again(user, build) if build.interactive else retrying.retry_batch(user, build)
+
+
+def _run_again(user: User, build: Build) -> Build:
+    if build.branch.startswith(SCRATCH_PREFIX):
+        raise Refused("A merge's run is retried with Run Affected, in the merge.")
+    workbook = jobs.visible(user).filter(build=build).values_list("source", flat=True)[0]
+    opened = running.open_to_run(user, workbook, build.branch)
+    graph, states, left_out = opened.graph, states_of(opened), retrying.left_out(build)
+    targets = graph.nodes.keys() & set(retrying.unbuilt(user, build).values_list("key", flat=True))
+    retrying.require_some(build, targets)
+    above = dag.reachable(graph.parents, targets, lambda key: states[key].dataset not in left_out)
+    stale = {
+        key for key in above if graph.nodes[key].saved and states[key].stale and states[key].dataset not in left_out
+    }
+    return running.run(user, workbook, build.branch, "nodes", targets | stale)
