@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from builds.specs import InputRef
 from catalog.fallback import lines_read
-from catalog.models import SCRATCH_PREFIX, Transaction
+from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
 
 MAX_QUERY_PARAMETERS = 20_000
 
@@ -30,9 +30,9 @@ class Heads:
                 wanted[self._search(ref)].add(ref.dataset)
         self._found: dict[tuple[tuple[str, ...], bool], dict[UUID | None, Transaction | None]] = defaultdict(dict)
         for (branches, trials), datasets in wanted.items():
-            lines = lines_read(branches, trials=trials).filter(among("dataset", datasets))
-            read = lines.select_related("head").defer("head__files")
-            self._found[branches, trials] = {line.dataset_id: line.head for line in read}
+            lines = DatasetBranch.objects.filter(among("dataset", datasets)).select_related("head").defer("head__files")
+            read = lines_read(lines, branches, trials=trials)
+            self._found[branches, trials] = {dataset: line.head for dataset, line in read.items()}
 
     def of(self, ref: InputRef) -> Transaction | None:
         return self._found[self._search(ref)].get(ref.dataset)

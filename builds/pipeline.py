@@ -83,10 +83,14 @@ class Pipeline:
 
     def _choose(self, specs: QuerySet[JobSpec], above: set[UUID] | None) -> dict[UUID, tuple[int, list[Any]]]:
         """The id and the inputs of each job spec."""
-        specs = nearest(specs, [self.branch, *self.fallbacks], dataset="output", branch="branch")
-        rows = specs.values_list("output", "pk", "inputs")
+        branches = [self.branch, *self.fallbacks]
+
+        def read(some: QuerySet[JobSpec]) -> dict[UUID, tuple[int, list[Any]]]:
+            rows = some.filter(branch__in=branches).values_list("output", "branch", "pk", "inputs")
+            return nearest(((output, branch, (pk, refs)) for output, branch, pk, refs in rows), branches)
+
         if above is None:
-            return {output: (pk, refs) for output, pk, refs in rows}
+            return read(specs)
         chosen: dict[UUID, tuple[int, list[Any]]] = {}
         parents: dict[UUID, list[UUID]] = {}
         asked: set[UUID] = set()
@@ -96,8 +100,9 @@ class Pipeline:
                 break
             asked |= wanted
             sources = Dataset.objects.filter(among("pk", wanted)).values("producer")
-            for output, pk, refs in rows.filter(source__in=sources) if walked < MAX_SOURCES_WALKED else rows:
-                chosen[output], parents[output] = (pk, refs), _datasets(refs)
+            found = read(specs.filter(source__in=sources) if walked < MAX_SOURCES_WALKED else specs)
+            chosen |= found
+            parents |= {output: _datasets(refs) for output, (_, refs) in found.items()}
             covered = above | dag.reachable(parents, above)
         return {output: chosen[output] for output in covered & chosen.keys()}
 

@@ -131,5 +131,5 @@ def move_head(line: DatasetBranch, transaction: Transaction) -> None:
 
 def heads(dataset_ids: Iterable[UUID | str], branches: Sequence[str]) -> dict[UUID, Transaction]:
     """What is read of each dataset on the first of these branches, with the others as its fallbacks."""
-    lines = lines_read(branches).filter(dataset__in=list(dataset_ids)).select_related("head")
-    return {line.dataset_id: line.head for line in lines if line.head}
+    lines = DatasetBranch.objects.filter(dataset__in=list(dataset_ids)).select_related("head")
+    return {dataset: line.head for dataset, line in lines_read(lines, branches).items() if line.head}

@@ -1,27 +1,28 @@
 """Which version of a dataset a branch reads. Every screen, job, plan and merge asks here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
+from uuid import UUID
 
-from django.db.models import Case, Exists, Model, OuterRef, Q, QuerySet, When
+from django.db.models import Q, QuerySet
 
 from catalog.models import SCRATCH_PREFIX, DatasetBranch
 
-Row = TypeVar("Row", bound=Model)
+Found = TypeVar("Found")
 
 
-def nearest(rows: QuerySet[Row], branches: Sequence[str], *, dataset: str, branch: str) -> QuerySet[Row]:
-    """Each dataset's row on the first of these branches that has one. The keywords name the rows' fields."""
-    rank = Case(*(When(Q(**{branch: name}), then=position) for position, name in enumerate(branches)), default=0)
-    ranked = rows.filter(**{f"{branch}__in": branches}).annotate(rank=rank)
-    return ranked.exclude(Exists(ranked.filter(**{dataset: OuterRef(dataset)}, rank__lt=OuterRef("rank"))))
+def nearest(found: Iterable[tuple[UUID, str, Found]], branches: Sequence[str]) -> dict[UUID, Found]:
+    """Of what each dataset has on some of these branches, that on the first."""
+    return {dataset: it for dataset, _, it in sorted(found, key=lambda each: -branches.index(each[1]))}
 
 
-def lines_read(branches: Sequence[str], *, trials: bool = False) -> QuerySet[DatasetBranch]:
-    """The branch of each dataset that is read. Only its own workbook asks for `trials`.
+def lines_read(
+    lines: QuerySet[DatasetBranch], branches: Sequence[str], *, trials: bool = False
+) -> dict[UUID, DatasetBranch]:
+    """Of these datasets' branches, the one that is read for each. Only a dataset's own workbook asks for `trials`.
 
     A workbook's branch counts from its creation, even while it is empty: further down lie the results of other code.
     """
     names = [name for name in branches if trials or not name.startswith(SCRATCH_PREFIX)]
-    lines = DatasetBranch.objects.exclude(Q(head=None, dataset__producer_key=""))
-    return nearest(lines, names, dataset="dataset", branch="name")
+    counting = lines.filter(Q(head__isnull=False) | Q(dataset__producer_key__gt=""), name__in=names)
+    return nearest(((line.dataset_id, line.name, line) for line in counting), names)

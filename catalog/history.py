@@ -23,7 +23,8 @@ class Entry:
 
 def history(user: User, dataset_id: UUID, branch: str, offset: int, limit: int) -> tuple[list[Entry], int]:
     """A page of the branch's transactions, newest first, and how many there are."""
-    line = lines_read([branch]).filter(dataset=open_dataset(user, dataset_id)).first()
+    dataset = open_dataset(user, dataset_id)
+    line = lines_read(dataset.branches.all(), [branch]).get(dataset.pk)
     if line is None:
         return [], 0
     rolled_back = _transactions_of(line)
@@ -47,7 +48,7 @@ def roll_back(user: User, dataset_id: UUID, branch: str, transaction_id: UUID) -
 
 def _way_back(user: User, dataset_id: UUID, branch: str, transaction_id: UUID) -> tuple[DatasetBranch, Transaction]:
     dataset = open_dataset(user, dataset_id, Role.EDITOR)
-    line = lines_read([branch]).filter(dataset=dataset).first()
+    line = lines_read(dataset.branches.all(), [branch]).get(dataset.pk)
     if line is None or transaction_id not in _transactions_of(line):
         raise NotFound(f"There is no such transaction on the branch {branch} of {dataset}.")
     if line.protected and not permissions.may(user, Role.OWNER, dataset.producer_id or dataset.pk):

@@ -16,7 +16,7 @@ from builds.specs import InputRef
 from catalog import datasets, permissions
 from catalog.errors import NotFound
 from catalog.fallback import lines_read
-from catalog.models import Transaction
+from catalog.models import DatasetBranch, Transaction
 from runtime.protocol import ColumnOrigin
 
 _ORIGINS: TypeAdapter[tuple[ColumnOrigin, ...] | None] = TypeAdapter(tuple[ColumnOrigin, ...] | None)
@@ -88,9 +88,9 @@ class _Web:
     def __init__(self, user: User, start: UUID, branches: list[str]) -> None:
         viewable = permissions.allowed(user).filter(dataset__isnull=False)
         self.names: dict[UUID, str] = dict(viewable.values_list("pk", "name"))
-        lines = lines_read(branches).exclude(head=None)
-        rows = lines.filter(dataset__resource__in=viewable).values_list("dataset", "head", "head__job_id", "name")
-        self.heads = {pk: _Head(head, job, branch) for pk, head, job, branch in rows}
+        lines = DatasetBranch.objects.filter(dataset__resource__in=viewable, name__in=branches)
+        read = lines_read(lines.select_related("head").only("dataset", "name", "head__job_id"), branches)
+        self.heads = {pk: _Head(line.head.pk, line.head.job_id, line.name) for pk, line in read.items() if line.head}
 
         inputs = dict(Job.objects.filter(pk__in=lines.values("head__job_id")).values_list("pk", "inputs"))
         self.inputs = {

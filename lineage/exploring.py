@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from builds.models import JobSpec
 from catalog import datasets, permissions
 from catalog.errors import Forbidden, NotFound
+from catalog.fallback import nearest
 from catalog.permissions import Role
 from lineage.network import Network, check_size
 from workbook.access import open_branch
@@ -42,7 +43,7 @@ def read_code(user: User, dataset_id: UUID, branches: Sequence[str]) -> JobSpec:
     """The logic that a build would run. It belongs to the workbook, so viewing the dataset is not enough."""
     datasets.open_dataset(user, dataset_id)
     specs = JobSpec.objects.filter(output=dataset_id, branch__in=branches).select_related("source")
-    spec = min(specs, key=lambda spec: branches.index(spec.branch), default=None)
+    spec = nearest(((spec.output_id, spec.branch, spec) for spec in specs), branches).get(dataset_id)
     if spec is None:
         raise NotFound("No code makes this dataset on these branches.")
     if not permissions.may(user, Role.VIEWER, spec.source_id):

@@ -126,16 +126,19 @@ def _producers(network: Network, nodes: dict[UUID, LineageNode]) -> None:
 
 
 def _data(network: Network, nodes: dict[UUID, LineageNode]) -> None:
-    lines = lines_read(network.branches).filter(dataset__in=nodes).exclude(head=None)
-    writers = jobs.visible(network.user).filter(pk__in=lines.values("head__job_id"))
+    lines = DatasetBranch.objects.filter(dataset__in=nodes).select_related("head")
+    read = lines_read(
+        lines.only("dataset", "name", "head__row_count", "head__created_at", "head__job_id"), network.branches
+    )
+    heads = {(pk, line.name): line.head for pk, line in read.items() if line.head}
+    writers = jobs.visible(network.user).filter(pk__in=[head.job_id for head in heads.values() if head.job_id])
     seconds = {
         pk: (end - start).total_seconds()
         for pk, start, end in writers.values_list("pk", "started_at", "finished_at")
         if start and end
     }
-    heads = lines.values_list("name", "dataset", "head__row_count", "head__created_at", "head__job_id")
-    for branch, pk, rows, written_at, job in heads:
-        nodes[pk].data = LineageData(branch, rows, written_at, seconds.get(job) if job else None)
+    for (pk, branch), head in heads.items():
+        nodes[pk].data = LineageData(branch, head.row_count, head.created_at, head.job_id and seconds.get(head.job_id))
 
 
 def _health(network: Network, nodes: dict[UUID, LineageNode]) -> None:
