@@ -109,6 +109,8 @@ class Build(models.Model):
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     interactive = models.BooleanField()
+    # An interactive run that gets a module of its own, as a batch build does, which no other code has touched.
+    isolated = models.BooleanField(default=False)
     branch = models.CharField(max_length=100)
     fallbacks = models.JSONField(default=list)
     force = models.BooleanField(default=False)

@@ -32,7 +32,7 @@ def interactive_key(user_id: int, source: Resource, environment: str) -> ModuleK
 
 def place(job: Job, user: User) -> tuple[ModuleKey, str]:
     """The job's module, with the reason if it is not the one that the rest of its project or build uses."""
-    if job.build.interactive:
+    if job.build.interactive and not job.build.isolated:
         key = interactive_key(user.pk, job.source, job.environment)
         apart = key.editors != _editors(key.project_id or "")
     else:

@@ -41,7 +41,7 @@ def run(user: User, workbook_id: UUID | str, branch: str, scope: Scope, node_ids
     return start(opened, _chosen(opened, scope, node_ids), cache_spark=scope == "cache")
 
 
-def start(opened: Opened, chosen: set[str], *, cache_spark: bool = False) -> Build:
+def start(opened: Opened, chosen: set[str], *, cache_spark: bool = False, isolated: bool = False) -> Build:
     graph = opened.graph
     targets = _with_unbuilt_ancestors(opened, chosen)
     order = [node.id for node in graph.in_run_order if node.id in targets]
@@ -51,7 +51,7 @@ def start(opened: Opened, chosen: set[str], *, cache_spark: bool = False) -> Bui
     specs = list(map(opened.compiler().spec, order))
     if cache_spark:
         specs = [replace(spec, plan=replace(spec.plan, cache_spark=not spec.plan.save)) for spec in specs]
-    build = submit(opened, specs, {index[key]: [index[p] for p in above[key]] for key in order})
+    build = submit(opened, specs, {index[key]: [index[p] for p in above[key]] for key in order}, isolated=isolated)
     opened.branch.node_runs.filter(node__in=order).delete()
     jobs = build.jobs.values_list("key", "pk")
     NodeRun.objects.bulk_create(NodeRun(branch=opened.branch, node=key, job_id=job) for key, job in jobs)
@@ -72,9 +72,17 @@ def show_batch_job(job: Job, **kwargs: object) -> None:
             NodeRun.objects.update_or_create(branch=branch, node=job.key, defaults={"job": job})
 
 
-def submit(opened: Opened, specs: list[Spec], parents: dict[int, list[int]]) -> Build:
+def submit(opened: Opened, specs: list[Spec], parents: dict[int, list[int]], *, isolated: bool = False) -> Build:
     branch = opened.branch
-    return queue.accept(opened.user, specs, parents, branch=branch.name, fallbacks=branch.fallbacks(), interactive=True)
+    return queue.accept(
+        opened.user,
+        specs,
+        parents,
+        branch=branch.name,
+        fallbacks=branch.fallbacks(),
+        interactive=True,
+        isolated=isolated,
+    )
 
 
 def _chosen(opened: Opened, scope: Scope, node_ids: Collection[str]) -> set[str]:
