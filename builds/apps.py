@@ -13,12 +13,14 @@ class BuildsConfig(AppConfig):
     def ready(self) -> None:
         # Models can be imported only now.
         from builds import periodic, removal
+        from builds.dependents import producers_and_outputs, schedules
         from builds.scheduling import firing, managing, runs, watching
         from builds.signals import build_finished, logic_changed
-        from catalog import signals
+        from catalog import dependents, signals
         from catalog.datasets import head_moved
 
         gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
+        dependents.register(producers_and_outputs, schedules)
         signals.trashing.connect(removal.cancel_jobs)
         signals.deleting.connect(removal.remove_results)
         signals.deleting.connect(managing.forget_target)

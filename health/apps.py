@@ -7,4 +7,9 @@ class HealthConfig(AppConfig):
     name = "health"
 
     def ready(self) -> None:
+        # Models can be imported only now.
+        from catalog import dependents
+        from health.dependents import checks
+
         import_module("health.receivers")
+        dependents.register(checks)

@@ -7,11 +7,13 @@ class OntologyConfig(AppConfig):
     def ready(self) -> None:
         # Models can be imported only now.
         from builds import executors, periodic
-        from catalog import signals
+        from catalog import dependents, signals
         from ontology import removal, sources, writeback
+        from ontology.dependents import actions, types
         from ontology.models import LINK_TYPE, OBJECT_TYPE
 
         for kind in (OBJECT_TYPE, LINK_TYPE):
             executors.register(kind, writeback.write)
+        dependents.register(types, actions)
         signals.deleting.connect(removal.remove_link_types)
         periodic.register("object sources", sources.follow_all)

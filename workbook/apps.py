@@ -7,10 +7,12 @@ class WorkbookConfig(AppConfig):
     def ready(self) -> None:
         # Models can be imported only now.
         from builds.signals import accepting, job_started
-        from catalog import signals
+        from catalog import dependents, signals
         from workbook import running
         from workbook.branching import protection
+        from workbook.dependents import importers, merge_requests, output_folders
 
+        dependents.register(importers, merge_requests, output_folders)
         signals.trashing.connect(protection.guard_trashing)
         signals.relocating.connect(protection.guard_relocating)
         accepting.connect(protection.guard_build)

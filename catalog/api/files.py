@@ -5,7 +5,7 @@ from uuid import UUID
 from django.contrib.auth.models import Group
 from ninja import Field, Query, Router, Schema
 
-from catalog import browsing, moving, resources, sharing, trash
+from catalog import browsing, dependents, moving, resources, sharing, trash
 from catalog.api.base import Request
 from catalog.models import Resource
 from catalog.permissions import Role
@@ -75,6 +75,11 @@ class ResourceRestore(ResourceIds):
     name: str | None = None
 
 
+class DependentsQuery(ResourceIds):
+    # With it, only that branch of the workbooks or datasets is meant.
+    branch: Text | None = None
+
+
 class Grantee(Schema):
     name: Text
     is_group: bool = False
@@ -123,6 +128,11 @@ def create_project(request: Request, body: NewProject) -> Resource:
 @router.post("/folders", response=ResourceLink)
 def create_folder(request: Request, body: NewFolder) -> Resource:
     return resources.create(request.auth, Resource.FOLDER, body.name, body.folder_id)
+
+
+@router.post("/resources/dependents", response=dependents.Dependents)
+def list_dependents(request: Request, body: DependentsQuery) -> dependents.Dependents:
+    return dependents.before_changing(request.auth, body.ids, body.branch)
 
 
 @router.post("/resources/move", response={204: None})

@@ -91,5 +91,12 @@ class ActionForm(BaseModel):
     rules: list[ActionRule] = Field(min_length=1, max_length=50)
     criteria: list[ActionCriterion] = Field([], max_length=50)
 
+    @property
+    def types(self) -> set[UUID]:
+        """The object types and link types that it needs."""
+        taken = [parameter.object_type for parameter in self.parameters if parameter.takes_objects]
+        ruled = [rule.type for rule in self.rules if rule.kind not in ("modify", "delete")]
+        return {pk for pk in (*taken, *ruled) if pk}
+
     def parameter(self, name: str) -> ActionParameter | None:
         return next((parameter for parameter in self.parameters if parameter.name == name), None)

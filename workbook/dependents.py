@@ -1,0 +1,47 @@
+"""The workbooks and merge requests that depend on files."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from uuid import UUID
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from catalog import permissions
+from catalog.dependents import Subject, Thing, Use
+from workbook.models import Branch, ItemVersion, Merge, Workbook
+
+
+def importers(subject: Subject) -> Iterator[Use]:
+    """On every branch, whether or not a saved node reads the import."""
+    datasets = {str(pk) for pk in subject.datasets}
+    stored = ItemVersion.objects.annotate(text=Cast("content", TextField())).filter(text__contains='"dataset": "')
+    imports: dict[UUID, dict[int, tuple[UUID, str | None]]] = defaultdict(dict)
+    for pk, workbook, content in stored.values_list("pk", "workbook", "content"):
+        if content.get("dataset") in datasets:
+            imports[workbook][pk] = UUID(content["dataset"]), content.get("branch")
+    branches = Branch.objects.select_related("head").filter(workbook__in=imports)
+    by_id = {branch.pk: branch for branch in branches}
+    # With their parents at hand, their fallbacks take no query.
+    for branch in by_id.values():
+        branch.parent = by_id[branch.parent_id] if branch.parent_id else None
+    for branch in by_id.values():
+        versions = imports[branch.workbook_id]
+        for dataset, picked in (versions[pk] for pk in branch.head.versions.values() if pk in versions):
+            if not branch.is_scratch and subject.is_read_on([picked] if picked else [branch.name, *branch.fallbacks()]):
+                yield Use(branch.workbook_id, "Imports", dataset, branch.name)
+
+
+def output_folders(subject: Subject) -> Iterator[Use]:
+    for workbook, folder in Workbook.objects.filter(output_folder__in=subject.files).values_list("pk", "output_folder"):
+        yield Use(workbook, "Saves its datasets in", folder)
+
+
+def merge_requests(subject: Subject) -> Iterator[Use]:
+    requests = Merge.objects.filter(workbook__in=subject.files, status=Merge.Status.REQUESTED)
+    known = permissions.allowed(subject.user, with_trash=True).filter(pk__in=requests.values("workbook"))
+    viewable = set(known.values_list("pk", flat=True))
+    for merge in requests.select_related("author"):
+        if subject.is_read_on([merge.source_name, merge.target_name]):
+            thing = Thing("merge_request", merge.pk, merge.title, f"/merges/{merge.pk}", merge.workbook_id in viewable)
+            yield Use(thing, f"{merge.author or 'Someone'} asks to merge {merge} in", merge.workbook_id)
