@@ -6,10 +6,10 @@ class WorkbookConfig(AppConfig):
 
     def ready(self) -> None:
         # Models can be imported only now.
-        from builds.signals import accepting, job_started
+        from builds.signals import accepting, job_finished, job_started
         from catalog import dependents, signals
         from workbook import running
-        from workbook.branching import protection
+        from workbook.branching import previews, protection
         from workbook.dependents import importers, merge_requests, output_folders
 
         dependents.register(importers, merge_requests, output_folders)
@@ -18,3 +18,4 @@ class WorkbookConfig(AppConfig):
         accepting.connect(protection.guard_build)
         job_started.connect(running.require_editor_still)
         job_started.connect(running.show_batch_job)
+        job_finished.connect(previews.note_new_rows)

@@ -107,7 +107,12 @@ class Merge(models.Model):
     result = models.ForeignKey(Revision, on_delete=models.DO_NOTHING, related_name="+")
     # By the key of their conflict.
     resolutions = models.JSONField(default=dict)
-    # Counts changes to the outcome. Approving and merging name the version that the user saw.
+    # The target as the preview found it: the content hash of each dataset that bears on the outcome, by node, and
+    # whether it was protected. Release 0.1.0 recorded neither.
+    inputs = models.JSONField(default=dict)
+    protected = models.BooleanField(null=True)
+    # Counts changes to what is reviewed: the code, the inputs, and the rows that a protected target would adopt.
+    # Approving and merging name the version that the user saw.
     version = models.IntegerField(default=0)
     title = models.CharField(max_length=200, blank=True)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")

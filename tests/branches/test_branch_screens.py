@@ -48,6 +48,37 @@ def test_conflicts_are_resolved_side_by_side_and_the_merge_can_be_reverted(serve
     expect(Screen(page).node("a")).to_be_visible()
 
 
+def test_an_open_merge_follows_its_inputs_and_warns_of_failures_and_readers(server, folder, open_page):
+    master = folder.workbook()
+    master.import_dataset("numbers", folder.dataset("numbers", {"n": [1]}))
+    for name in ("kept", "broken", "dropped"):
+        master.sql(name, "SELECT n FROM numbers", saved=True)
+    master.succeed("kept")
+    folder.workbook("Report").import_dataset("dropped", folder.find("dropped"))
+    master.post("/branches", {"name": "dev"})
+    dev = Workbook(master.api, master.id, "dev")
+    dev.set_code("kept", "SELECT n + 40 AS n FROM numbers")
+    dev.set_code("broken", "SELECT missing FROM numbers")
+    dev.edit({"op": "delete", "ids": ["dropped"]})
+    dev.run("kept", "broken")
+    page = open_page(server, f"/merges/{dev.post('/merges', {})['id']}?node=kept")
+    data, merge = page.get_by_role("region", name="Data", exact=True), page.get_by_role("button", name="Merge branch")
+    expect(data).to_contain_text("41")
+    folder.dataset("numbers", {"n": [2]})
+    expect(page.get_by_role("note")).to_contain_text("The data of numbers changed")
+    expect(data).to_contain_text("Not computed yet")
+    expect(merge).to_be_disabled()
+    page.get_by_role("button", name="Update merge").click()
+    expect(page.get_by_role("note")).to_contain_text("broken failed on dev")
+    page.get_by_role("button", name="dropped Deleted").click()
+    page.get_by_role("button", name="broken").click()
+    expect(data).to_contain_text("missing")
+    merge.click()
+    expect(page.get_by_role("alertdialog")).to_contain_text("Imports dropped on master")
+    page.get_by_role("button", name="Merge anyway").click()
+    expect(page.locator(".merge-status")).to_have_text("Merged")
+
+
 def test_the_menu_creates_switches_and_deletes_and_a_refused_edit_moves_to_a_branch(server, folder, open_page):
     master = folder.workbook()
     master.import_dataset("numbers", folder.dataset("numbers", {"n": [1]}))

@@ -86,6 +86,31 @@ def test_an_update_brings_the_parents_data_and_keeps_it_private(folder, master):
     assert [branch["name"] for branch in dev.api.get(f"/datasets/{folder.find('total')}")["branches"]] == ["master"]
 
 
+def test_no_session_can_alter_the_rows_that_a_protected_branch_adopts(server, master):
+    dev = fork(master)
+    server.cli("branch", master.path, "protect", "master")
+    dev.set_code("total", "SELECT sum(n) * 2 AS total FROM kept")
+    [in_session] = dev.succeed("total").values()
+    assert server.json("branch", master.path, "merge", "dev")["adopted"] == ["total"]
+    assert (master.rows("total"), stale(master)) == ([["12"]], set())
+    assert master.state("total")["job"]["module"] not in (None, in_session["module"])
+
+
+def test_the_branch_command_previews_and_then_merges_only_what_it_showed(server, folder, master):
+    dev = fork(master)
+    dev.set_code("kept", "SELECT missing FROM numbers")
+    failing = server.cli("branch", master.path, "preview", "dev", exit_code=1)
+    assert "kept: failed" in failing.stdout and "missing" in failing.stderr
+    dev.set_code("kept", "SELECT n FROM numbers WHERE n > 1")
+    shown = server.json("branch", master.path, "preview", "dev")
+    assert shown["nodes"][0] == {"name": "kept", "state": "computed", "rowsBefore": 3, "rowsAfter": 2}
+    merge = ("branch", master.path, "merge", "dev", "--reviewed", shown["version"])
+    folder.dataset("numbers", {"n": [7]})
+    assert "data of numbers changed" in server.cli(*merge, exit_code=2).stderr
+    folder.dataset("numbers", {"n": [1, 2, 3]})
+    assert server.json(*merge)["adopted"] == ["kept", "total"]
+
+
 def test_a_job_in_flight_does_not_bring_a_deleted_branch_back(server, folder):
     master = folder.workbook()
     with Gate() as gate:

@@ -152,8 +152,8 @@ def test_owners_hear_of_a_request_and_those_who_took_part_hear_the_rest(book):
     merging.approve(book.owner, merge.pk, merge.version)
     book.write("dev", "a", "SELECT 3")
     previews.update(book.editor, merge.pk)
-    merging.comment(book.viewer, merge.pk, "Why three?")
-    book.merge("dev")
+    merge = merging.comment(book.viewer, merge.pk, "Why three?")
+    merging.merge_now(book.owner, book.id, "dev", reviewed=merging.label(merge))
     book.write("dev", "a", "SELECT 4")
     book.merge("dev")
     assert heard(book.owner) == ["editor asks to merge", "editor needs a new approval of", "viewer commented on"]
@@ -185,11 +185,12 @@ def test_a_merge_waits_for_a_moved_target_and_for_its_conflicts(book):
     book.merge("other")
     with pytest.raises(Conflict, match="master changed"):
         merging.complete(book.owner, merge.pk, merge.version)
+    merge = previews.update(book.editor, merge.pk)
     with pytest.raises(Conflict, match="conflicts in a"):
-        book.merge("dev")
-    [clash] = previews.outcome(previews.update(book.editor, merge.pk))[1]
-    previews.resolve(book.editor, merge.pk, clash.key, Resolution(side="theirs", text="SELECT 5"))
-    book.merge("dev")
+        merging.approve(book.owner, merge.pk, merge.version)
+    [clash] = previews.outcome(merge)[1]
+    merge = previews.resolve(book.editor, merge.pk, clash.key, Resolution(side="theirs", text="SELECT 5"))
+    merging.merge_now(book.owner, book.id, "dev", reviewed=merging.label(merge))
     assert book.code()["a"] == "SELECT 5"
 
 

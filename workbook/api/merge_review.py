@@ -11,18 +11,22 @@ from ninja import Schema
 
 from builds.api.schemas import JobOut, briefly
 from catalog import permissions, resources
+from catalog.dependents import Dependents
 from catalog.errors import Refused
 from catalog.permissions import Role
 from catalog.text import textmerge
 from workbook import revisions
 from workbook.access import Opened
-from workbook.branching import merging, previews
+from workbook.branching import merging, outlook, previews
 from workbook.branching.previews import Live
 from workbook.graph.merge import TEXTS, ClashKind, Resolution, comparable, merged_recipe, substance
 from workbook.graph.model import Edge, Graph, Item, Node, title_of
 from workbook.models import Merge
-from workbook.states import states_of
+from workbook.outputs import lines_of
 from workbook.steps.model import Recipe
+
+# A socket watches at most 200 resources.
+MAX_WATCHED = 150
 
 
 class MergeOut(Schema):
@@ -67,8 +71,11 @@ class AffectedNode(Schema):
     name: str
     saved: bool
     # "pending" has yet to run with the merged logic. After the merge, data was "adopted" or the old data "kept".
-    state: Literal["pending", "computed", "adopted", "kept"]
+    # After a revert, what was adopted is "withdrawn", or "left" on the target for lack of earlier data that fits.
+    state: Literal["pending", "computed", "adopted", "kept", "withdrawn", "left"]
     job: JobOut | None = None
+    # Its job failed on the source, and the preview has not run it since.
+    failed_on_source: bool = False
     # Its dataset, if the user may view it, with the target's transaction and the merge's.
     dataset: UUID | None = None
     before: UUID | None = None
@@ -95,6 +102,14 @@ class MergeReview(MergeOut):
     conflicts: list[MergeConflict] = []
     # The branches that changed since the preview was made.
     moved: list[str] = []
+    # The nodes whose data changed since then, and the datasets on whose events to look again.
+    moved_inputs: list[str] = []
+    watch: list[UUID] = []
+    # The target adopts only rows that the preview made on a module of its own.
+    protected: bool = False
+    # The nodes, by id, whose datasets the target would no longer make, and what depends on those.
+    abandoned: dict[str, str] = {}
+    readers: Dependents | None = None
     approved_by: str | None = None
     # Why the user can't complete it, or once it is merged, revert it. Null if they can.
     blocker: str | None = None
@@ -134,7 +149,10 @@ def review(user: User, merge: Merge) -> MergeReview:
     if merge.status in Merge.LIVE:
         live = Live.of(user, merge)
         described.conflicts, described.affected = _conflicts(user, merge, before), _previewed(live)
-        described.moved = live.moved
+        described.moved, described.moved_inputs = live.moved, live.names(live.moved_inputs)
+        described.watch, described.protected = _watched(live), live.target.protected
+        abandoned, described.readers = outlook.abandoned(user, merge)
+        described.abandoned = {node.id: node.name for node in abandoned}
         described.approved_by = _name(merging.approver(live))
         described.blocker = _refusal(lambda: merging.require_mergeable(user, live))
     elif merge.status != Merge.Status.CLOSED and merge.target:
@@ -180,48 +198,49 @@ def _texts(field: str | None, *items: Item | None) -> list[str] | None:
 
 
 def _previewed(live: Live) -> list[AffectedNode]:
-    scratch = live.scratch
-    states, on_target = states_of(scratch), states_of(Opened(scratch.user, scratch.workbook, live.target))
-    affected = previews.affected(live.merge, scratch, scratch.graph)
-    pending = previews.pending(scratch.graph, affected, states)
-    jobs = briefly(scratch.user, (job for key in affected if (job := states[key].job)))
-    described = []
-    for node in (node for node in scratch.graph.in_run_order if node.id in affected):
-        state, old = states[node.id], on_target.get(node.id)
-        # While it is pending, a job from another branch is about other logic or data.
-        job = state.job if state.job and not state.job_is_old else None
-        if job and node.id in pending and job.build.branch != scratch.branch.name:
-            job = None
-        described.append(
-            AffectedNode(
-                id=node.id,
-                name=node.name,
-                saved=node.saved,
-                state="pending" if node.id in pending else "computed",
-                job=jobs[job.pk] if job else None,
-                dataset=state.dataset,
-                before=old.head.pk if old and old.head else None,
-                after=state.head.pk if state.head and node.id not in pending else None,
-                before_is_stale=bool(old and old.head and old.causes),
-            )
+    forecasts = outlook.forecasts(live)
+    jobs = briefly(live.scratch.user, (each.job for each in forecasts if each.job))
+    return [
+        AffectedNode(
+            id=each.node.id,
+            name=each.node.name,
+            saved=each.node.saved,
+            state="pending" if each.is_pending else "computed",
+            job=jobs[each.job.pk] if each.job else None,
+            failed_on_source=each.failed_on_source,
+            dataset=each.dataset,
+            before=each.before.pk if each.before else None,
+            after=each.after.pk if each.after else None,
+            before_is_stale=each.before_is_stale,
         )
-    return described
+        for each in forecasts
+    ]
+
+
+def _watched(live: Live) -> list[UUID]:
+    """Imports first, since the workbook's own events tell of the jobs that write the others."""
+    compiler = live.scratch.compiler()
+    nodes = sorted((compiler.graph.nodes[key] for key in live.merge.inputs), key=lambda node: (node.saved, node.id))
+    datasets = [dataset for node in nodes if (dataset := compiler.ref(node).dataset)]
+    viewable = permissions.allowed_among(live.scratch.user, datasets)
+    return [dataset for dataset in datasets if str(dataset) in viewable][:MAX_WATCHED]
 
 
 def _merged(merge: Merge, target: Opened, graph: Graph) -> list[AffectedNode]:
     listed, outputs = previews.affected(merge, target, graph) | merge.adopted.keys(), target.outputs()
-    return [
-        AffectedNode(
-            id=node.id,
-            name=node.name,
-            saved=True,
-            state="adopted" if node.id in merge.adopted else "kept",
-            dataset=outputs.get(node.id),
-            **dict(zip(("before", "after"), merge.adopted.get(node.id, (None, None)), strict=True)),
-        )
-        for node in graph.in_run_order
-        if node.saved and node.id in listed
-    ]
+    held = {str(head) for head in lines_of(merge.workbook, target.branch.name).values_list("head", flat=True)}
+    described = []
+    for node in (node for node in graph.in_run_order if node.saved and node.id in listed):
+        entry = AffectedNode(id=node.id, name=node.name, saved=True, state="kept", dataset=outputs.get(node.id))
+        if node.id in merge.adopted:
+            before, after = merge.adopted[node.id]
+            entry.before, entry.after = before and UUID(before), UUID(after)
+            if merge.status == Merge.Status.MERGED:
+                entry.state = "adopted"
+            else:
+                entry.state = "left" if after in held else "withdrawn"
+        described.append(entry)
+    return described
 
 
 def _fields(user: User, graph: Graph, key: str) -> dict[str, Any] | None:

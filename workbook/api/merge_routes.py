@@ -46,6 +46,8 @@ class MergeApproval(Schema):
 
 class MergeCompletion(MergeApproval):
     delete_source: bool = False
+    # Merges although a node failed.
+    anyway: bool = False
 
 
 @router.get("/workbooks/{id}/merges", response=list[MergeOut])
@@ -104,7 +106,8 @@ def approve_merge(request: Request, id: int, body: MergeApproval) -> MergeOut:
 
 @router.post("/merges/{id}/complete", response=MergeOut)
 def complete_merge(request: Request, id: int, body: MergeCompletion) -> MergeOut:
-    return describe_merge(merging.complete(request.auth, id, body.version, delete_source=body.delete_source))
+    merge = merging.complete(request.auth, id, body.version, delete_source=body.delete_source, anyway=body.anyway)
+    return describe_merge(merge)
 
 
 @router.post("/merges/{id}/revert", response=MergeOut)

@@ -1,6 +1,6 @@
 """Takes over results from elsewhere, where their provenance proves that running here would make the same."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from uuid import UUID
@@ -31,12 +31,11 @@ def offer_of(branch: Branch) -> Offer:
     return Offer({line.dataset_id: line.head for line in lines if line.head}, {run.node: run.job for run in runs})
 
 
-def vet_ahead(origins: Iterable[Branch | None], target: str) -> None:
+def vet_ahead(origin: Branch, target: str) -> None:
     """Does the slow part of vetting before a merge takes the write lock. What is blocked matters only if adopted."""
-    for origin in filter(None, origins):
-        for dataset, made in offer_of(origin).data.items():
-            with suppress(Blocked):
-                datasets.vet(dataset, target, made)
+    for dataset, made in offer_of(origin).data.items():
+        with suppress(Blocked):
+            datasets.vet(dataset, target, made)
 
 
 def adopt(opened: Opened, offers: Sequence[Offer], note: str, *, publish: bool) -> dict[str, list[str | None]]:

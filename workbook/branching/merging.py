@@ -1,23 +1,31 @@
 """Requesting, approving, completing and reverting a merge."""
 
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from builds.models import Build
 from catalog import permissions, resources
 from catalog.errors import Conflict, Forbidden, Refused
 from catalog.models import Transaction
 from catalog.permissions import Role
 from workbook import editing, revisions
 from workbook.access import Opened
-from workbook.branching import adoption, branches, data, previews, protection
-from workbook.branching.previews import Live, open_live, touch
+from workbook.branching import adoption, branches, data, outlook, previews, protection
+from workbook.branching.outlook import Forecast
+from workbook.branching.previews import Live, Unseen, open_live, touch
 from workbook.graph.merge import merge as merge_items
 from workbook.graph.reconcile import reconcile
 from workbook.models import Branch, Merge
 
 MAX_EVENTS = 1000
+
+
+class Failing(Conflict):
+    """A node of the merge failed."""
 
 
 @transaction.atomic
@@ -54,12 +62,12 @@ def approve(user: User, merge_id: int, version: int) -> Merge:
 
 
 def approver(live: Live) -> User | None:
-    """An edit to the source voids an approval at once, before the preview has taken it in.
+    """A change to either branch or to an input voids an approval at once, before the preview has taken it in.
 
     So does the end of the approver's role.
     """
     user = live.merge.approved_by
-    holds = user and live.source.name not in live.moved and permissions.may(user, Role.OWNER, live.merge.workbook_id)
+    holds = user and live.is_current and permissions.may(user, Role.OWNER, live.merge.workbook_id)
     return user if holds else None
 
 
@@ -86,25 +94,35 @@ def require_rights(user: User, target: Branch) -> None:
         raise Forbidden(f"{target} is protected, so only an owner can merge into it, or revert a merge.")
 
 
-def complete(user: User, merge_id: int, version: int, *, delete_source: bool = False) -> Merge:
-    merge = previews.find(user, merge_id, Role.EDITOR)
-    adoption.vet_ahead([merge.scratch, merge.source], merge.target_name)
-    return _complete(user, merge_id, version, delete_source)
+def complete(user: User, merge_id: int, version: int, *, delete_source: bool = False, anyway: bool = False) -> Merge:
+    """Merges that version, with the rows that it shows. Only with `anyway` does it merge a node that failed."""
+    live = open_live(user, merge_id)
+    adoption.vet_ahead(live.scratch.branch, live.target.name)
+    return _complete(user, merge_id, version, delete_source, anyway)
+
+
+def require_working(forecasts: Iterable[Forecast]) -> None:
+    if failed := [each.node.name for each in forecasts if each.failed]:
+        raise Failing(f"{', '.join(failed)} failed. Mend that, run the preview again, or merge anyway.")
 
 
 @transaction.atomic
-def _complete(user: User, merge_id: int, version: int, delete_source: bool) -> Merge:
+def _complete(user: User, merge_id: int, version: int, delete_source: bool, anyway: bool) -> Merge:
     live = open_live(user, merge_id)
     merge, source, target = live.merge, live.source, live.target
     require_mergeable(user, live)
     live.require_seen(version)
+    forecasts = outlook.forecasts(live)
+    if not anyway:
+        require_working(forecasts)
     opened = Opened(user, merge.workbook, target)
     summary = f"Merged {merge} (merge {merge.pk})"
     merge.result = editing.store(opened, live.scratch.graph, summary)
-    if not merge.into_parent:
+    if not (merge.into_parent or target.protected):
         data.inherit(target, source)
-    offers = [adoption.offer_of(live.scratch.branch), adoption.offer_of(source)]
-    merge.adopted = adoption.adopt(opened, offers, summary, publish=merge.into_parent)
+    shown = {each.after.dataset_id: each.after for each in forecasts if each.after}
+    offer = adoption.Offer(shown, adoption.offer_of(live.scratch.branch).jobs)
+    merge.adopted = adoption.adopt(opened, [offer], summary, publish=merge.into_parent)
     Branch.objects.filter(pk=(source if merge.into_parent else target).pk).update(base=merge.source_revision)
     previews.drop_scratch(merge)
     merge.status = Merge.Status.MERGED
@@ -116,13 +134,69 @@ def _complete(user: User, merge_id: int, version: int, delete_source: bool) -> M
     return merge
 
 
-@transaction.atomic
-def merge_now(user: User, workbook_id: UUID, name: str, *, into_parent: bool = True) -> Merge:
-    """Without a review. An owner who merges a request this way approves it."""
-    merge = previews.preview(user, workbook_id, name, into_parent=into_parent)
-    if merge.status == Merge.Status.REQUESTED and permissions.may(user, Role.OWNER, workbook_id):
+def merge_now(
+    user: User,
+    workbook_id: UUID,
+    name: str,
+    *,
+    into_parent: bool = True,
+    reviewed: str | None = None,
+    anyway: bool = False,
+    wait: Callable[[Build], None] | None = None,
+) -> Merge:
+    """Merges the state that `reviewed` names, or else the present one. An owner thereby approves a request.
+
+    Given a way to `wait`, what the source has computed is first made again for a protected target that is to get it.
+    """
+    with transaction.atomic():
+        live = _as_reviewed(user, workbook_id, name, into_parent, reviewed)
+        if not anyway:
+            require_working(outlook.forecasts(live))
+        build = _remake(user, live) if wait and not reviewed else None
+        if not (wait and build):
+            return _approve_and_complete(user, live, anyway)
+    wait(build)
+    with transaction.atomic():
+        remade = open_live(user, live.merge.pk)
+        if remade.merge.result_id != live.merge.result_id:
+            raise Unseen
+        return _approve_and_complete(user, remade, anyway)
+
+
+def label(merge: Merge) -> str:
+    """Names a version where the merge is not named: a later preview of the same branches counts from 1 again."""
+    return f"{merge.pk}.{merge.version}"
+
+
+def _as_reviewed(user: User, workbook_id: UUID, name: str, into_parent: bool, reviewed: str | None) -> Live:
+    known = previews.under_way(user, workbook_id, name, into_parent=into_parent)
+    if reviewed is not None:
+        if known is None or label(known.merge) != reviewed:
+            raise Unseen
+    elif known and known.target.protected and known.merge.status == Merge.Status.REQUESTED:
+        if known.is_current and not approver(known) and known.merge.events.filter(action="voided").exists():
+            raise Unseen("This request changed since it was approved, so it needs a new review.")
+    else:
+        known = Live.of(user, previews.preview(user, workbook_id, name, into_parent=into_parent))
+    known.require_ready()
+    protection.check_imports(known.target, known.scratch.graph)
+    require_rights(user, known.target)
+    return known
+
+
+def _remake(user: User, live: Live) -> Build | None:
+    """New rows would void an approval. An owner who may not run these nodes still merges their code."""
+    if live.target.protected and not approver(live) and (nodes := outlook.computed_only_on_source(live)):
+        with suppress(Forbidden):
+            return previews.run_affected(user, live.merge.pk, nodes)
+    return None
+
+
+def _approve_and_complete(user: User, live: Live, anyway: bool) -> Merge:
+    merge = live.merge
+    if merge.status == Merge.Status.REQUESTED and permissions.may(user, Role.OWNER, merge.workbook_id):
         approve(user, merge.pk, merge.version)
-    return _complete(user, merge.pk, merge.version, delete_source=False)
+    return _complete(user, merge.pk, merge.version, delete_source=False, anyway=anyway)
 
 
 @transaction.atomic
@@ -141,7 +215,9 @@ def revert(user: User, merge_id: int) -> Merge:
     editing.store(opened, graph, summary)
     displaced = Transaction.objects.filter(pk__in=[earlier for earlier, _ in merge.adopted.values() if earlier])
     offer = adoption.Offer({earlier.dataset_id: earlier for earlier in displaced.filter(expired_at=None)})
-    adoption.adopt(opened, [offer], summary, publish=merge.into_parent)
+    # Rows that it lost before it was protected may have come from anyone's run.
+    if not (target.protected and merge.protected is False):
+        adoption.adopt(opened, [offer], summary, publish=merge.into_parent)
     _take_out_of_base(merge)
     merge.status = Merge.Status.REVERTED
     touch(merge, user, "reverted")

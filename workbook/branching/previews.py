@@ -1,6 +1,7 @@
 """The preview of a merge: its outcome on a scratch branch, where it can be run without touching either side."""
 
 import uuid
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
@@ -9,8 +10,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from builds import dag
-from builds.models import Build
+from builds import dag, queue
+from builds.inputs import Heads
+from builds.models import Build, Job, Status
 from catalog import events, permissions
 from catalog.errors import Conflict, NotFound, Refused
 from catalog.models import SCRATCH_PREFIX
@@ -25,6 +27,13 @@ from workbook.models import Branch, Merge
 from workbook.states import State, states_of
 
 KEPT_FOR = timedelta(days=7)
+
+
+class Unseen(Conflict):
+    """What would be merged is not what the user was shown."""
+
+    def __init__(self, message: str = "The merge changed since you looked at it. Look at it again.") -> None:
+        super().__init__(message)
 
 
 @dataclass(frozen=True)
@@ -44,17 +53,38 @@ class Live:
 
     @property
     def moved(self) -> list[str]:
-        """The branches that changed since the preview was made."""
-        pinned = (self.source, self.merge.source_revision_id), (self.target, self.merge.target_revision_id)
-        return [branch.name for branch, revision in pinned if branch.head_id != revision]
+        """The branches that changed since the preview was made. Protection decides which rows may be adopted."""
+        merge, source, target = self.merge, self.source, self.target
+        target_moved = (target.head_id, target.protected) != (merge.target_revision_id, merge.protected)
+        return [source.name] * (source.head_id != merge.source_revision_id) + [target.name] * target_moved
+
+    @property
+    def moved_inputs(self) -> list[str]:
+        """The nodes whose data, as the target reads it, changed since the preview was made."""
+        return [key for key, now in self.hashes(self.merge.inputs).items() if now != self.merge.inputs[key]]
+
+    @property
+    def is_current(self) -> bool:
+        return not (self.moved or self.moved_inputs)
+
+    def hashes(self, keys: Iterable[str]) -> dict[str, str | None]:
+        compiler = self.scratch.compiler()
+        refs = [compiler.ref(self.scratch.graph.nodes[key]) for key in keys]
+        hashes = Heads(refs, self.target.name, self.target.fallbacks()).hashes(refs)
+        return {ref.key: hashes.get(ref.key) for ref in refs}
+
+    def names(self, keys: Iterable[str]) -> list[str]:
+        return sorted(self.scratch.graph.nodes[key].name for key in keys)
 
     def require_seen(self, version: int) -> None:
         if version != self.merge.version:
-            raise Conflict("The merge changed since you looked at it. Look at it again.")
+            raise Unseen
 
     def require_ready(self) -> None:
         if moved := self.moved:
-            raise Conflict(f"{' and '.join(moved)} changed since this preview. Update the merge first.")
+            raise Unseen(f"{' and '.join(moved)} changed since this preview. Update the merge first.")
+        if inputs := self.names(self.moved_inputs):
+            raise Unseen(f"The data of {', '.join(inputs)} changed since this preview. Update the merge first.")
         graph, clashes = outcome(self.merge)
         if unresolved := [clash for clash in clashes if clash.key not in self.merge.resolutions]:
             where = names_in(unresolved, revisions.load(self.merge.source_revision), self.scratch.graph, graph)
@@ -73,6 +103,13 @@ def open_live(user: User, merge_id: int, role: Role = Role.EDITOR) -> Live:
     return Live.of(user, find(user, merge_id, role))
 
 
+def under_way(user: User, workbook_id: UUID, name: str, *, into_parent: bool = True) -> Live | None:
+    branch = open_branch(user, workbook_id, name, Role.EDITOR).branch
+    source, target = (branch, branch.parent) if into_parent else (branch.parent, branch)
+    merge = Merge.objects.filter(workbook=workbook_id, source=source, target=target, status__in=Merge.LIVE).first()
+    return Live.of(user, merge) if merge else None
+
+
 @transaction.atomic
 def preview(user: User, workbook_id: UUID, name: str, *, into_parent: bool = True) -> Merge:
     """The branch's merge into its parent, or the parent's into it. One that is under way is brought up to date."""
@@ -82,9 +119,9 @@ def preview(user: User, workbook_id: UUID, name: str, *, into_parent: bool = Tru
         raise Refused(f"{branch} has no parent to merge with.")
     for forgotten in workbook.merges.filter(status=Merge.Status.PREVIEW, updated_at__lt=timezone.now() - KEPT_FOR):
         discard(user, forgotten)
+    if known := under_way(user, workbook_id, name, into_parent=into_parent):
+        return update(user, known.merge.pk)
     source, target = (branch, branch.parent) if into_parent else (branch.parent, branch)
-    if known := workbook.merges.filter(source=source, target=target, status__in=Merge.LIVE).first():
-        return update(user, known.pk)
     merge = workbook.merges.create(
         source=source,
         target=target,
@@ -106,13 +143,14 @@ def preview(user: User, workbook_id: UUID, name: str, *, into_parent: bool = Tru
 def update(user: User, merge_id: int) -> Merge:
     """Takes in what happened on both branches since. A resolution holds as long as its conflict is the same."""
     live = open_live(user, merge_id)
-    if live.moved:
+    if not live.is_current:
         merge, base = live.merge, (live.source if live.merge.into_parent else live.target).base
         assert base, "Only master has no base."
         merge.base, merge.source_revision, merge.target_revision = base, live.source.head, live.target.head
         _compute(live)
     else:
-        _gather_results(live)
+        if not live.target.protected:
+            _gather_results(live)
         touch(live.merge)
     return live.merge
 
@@ -131,17 +169,23 @@ def resolve(user: User, merge_id: int, key: str, resolution: Resolution | None) 
 
 
 @transaction.atomic
-def run_affected(user: User, merge_id: int) -> Build:
-    """Runs the affected nodes that have no current result yet."""
+def run_affected(user: User, merge_id: int, only: Collection[str] | None = None) -> Build:
+    """Runs the affected nodes that have no current result yet, on the target's inputs as they are now."""
+    if not open_live(user, merge_id).moved:
+        update(user, merge_id)
     live = open_live(user, merge_id)
     live.require_ready()
     scratch = live.scratch
     require_imports(user, scratch.graph)
-    _gather_results(live)
-    touch(live.merge)
-    return running.start(
-        scratch, pending(scratch.graph, affected(live.merge, scratch, scratch.graph), states_of(scratch))
-    )
+    chosen = pending(scratch.graph, affected(live.merge, scratch, scratch.graph), states_of(scratch))
+    return running.start(scratch, chosen if only is None else chosen & set(only), isolated=live.target.protected)
+
+
+def note_new_rows(job: Job, **kwargs: object) -> None:
+    """Rows for a protected branch are reviewed, and whoever looked before this job ended has not seen these."""
+    if job.transaction_id and job.build.isolated:
+        for merge in Merge.objects.filter(workbook=job.source_id, scratch__name=job.build.branch):
+            _revise(merge, job.build.user)
 
 
 def discard(user: User, merge: Merge) -> None:
@@ -205,21 +249,35 @@ def _compute(live: Live) -> None:
     merge.result = editing.store(scratch, graph, f"Preview {merge.version + 1} of merging {merge}")
     live.scratch.graph = graph
     merge.resolutions = {clash.key: merge.resolutions[clash.key] for clash in clashes if clash.key in merge.resolutions}
-    merge.version += 1
+    merge.protected = live.target.protected
     _gather_results(live)
+    _revise(merge, scratch.user)
+
+
+def _revise(merge: Merge, user: User | None) -> None:
+    """What was seen or approved until now is no longer what would be merged."""
+    merge.version += 1
     if merge.approved_by_id:
         merge.approved_by = None
-        touch(merge, scratch.user, "voided")
+        touch(merge, user, "voided")
     else:
         touch(merge)
 
 
 def _gather_results(live: Live) -> None:
-    """The target's results as they are now, and over them what the source or an earlier run here has made."""
-    scratch = live.scratch
-    offers = [adoption.offer_of(scratch.branch), adoption.offer_of(live.source)]
+    """The target's results as they are now, and over them what the source or an earlier run here has made.
+
+    A protected target takes neither: code that is not under review shared their modules, and could have altered them.
+    """
+    scratch, graph = live.scratch, live.scratch.graph
+    offers = [] if live.target.protected else [adoption.offer_of(scratch.branch), adoption.offer_of(live.source)]
+    if live.target.protected:
+        queue.request_cancel(Job.objects.filter(source=scratch.workbook.pk, build__branch=scratch.branch.name))
+        scratch.branch.node_runs.exclude(job__status=Status.FAILED).delete()
     outputs.lines_of(scratch.workbook, scratch.branch.name).update(head=None)
     scratch.branch.node_runs.exclude(job__build__branch=scratch.branch.name).delete()
     data.inherit(scratch.branch, live.target)
-    outputs.provide(scratch, scratch.graph.nodes.values())
-    adoption.adopt(scratch, offers, "", publish=False)
+    outputs.provide(scratch, graph.nodes.values())
+    changing = affected(live.merge, scratch, graph) | adoption.adopt(scratch, offers, "", publish=False).keys()
+    bearing = changing | dag.reachable(graph.parents, changing)
+    live.merge.inputs = live.hashes(key for key in bearing if graph.nodes[key].is_stored)

@@ -9,6 +9,7 @@ import { JobPlots } from "../jobs/JobPlots";
 import { isActive } from "../workbook/state/types";
 import { branchUrl } from "./branches";
 import { ConflictCard } from "./ConflictCard";
+import { MergeReaders } from "./MergeReaders";
 import {
   type Affected,
   differingFields,
@@ -39,6 +40,7 @@ export function EntryPanel({ review, entry }: { review: Review; entry: Entry }) 
       {entry.conflicts.map((conflict) => (
         <ConflictCard key={conflict.key} review={review} conflict={conflict} />
       ))}
+      {isSettled && review.abandoned?.[entry.id] && <MergeReaders review={review} />}
       {isSettled && entry.change && <Change change={entry.change} />}
       {isSettled && entry.affected && <Result review={review} node={entry.affected} />}
     </main>
@@ -89,14 +91,22 @@ function Result({ review, node }: { review: Review; node: Affected }) {
   );
 }
 
-function noteOn({ state, job, saved, dataset, before_is_stale }: Affected, { target }: Review) {
+function noteOn(node: Affected, review: Review) {
+  const { state, job, saved, dataset, before_is_stale } = node;
+  const { source, target } = review;
   if (job && isActive(job)) return `${job.label}…`;
+  if (node.failed_on_source) return `It failed on ${source}. Run Affected tries it on the inputs of ${target}.`;
   if (state === "pending" && job?.failure) return "It could not be computed with the merged logic.";
+  if (state === "pending" && review.protected)
+    return `Not computed yet. ${target} is protected, so it takes only the data that Run Affected computes here.`;
   if (state === "pending") return `Not computed yet. Run Affected computes it without changing ${target}.`;
   if (state === "kept") return `It had not been computed with the merged logic, so ${target} kept its own data.`;
   if (!saved) return "It runs with the merged logic. It is not saved, so there is no dataset to compare.";
   if (!dataset) return "You can't view its dataset.";
   if (state === "adopted") return `${target} adopted this data, without computing it again.`;
+  if (state === "withdrawn") return `The merge was reverted, and ${target} no longer has this data.`;
+  if (state === "left")
+    return `The merge was reverted, but ${target} still has this data: no earlier data could return.`;
   return before_is_stale
     ? `The data on ${target} is out of date, so not every difference comes from this merge.`
     : `How the merge would change it on ${target}.`;

@@ -7,10 +7,11 @@ import { closeDialog, openDialog } from "../shell/dialogs";
 import { countOf } from "../ui/time";
 import { isActive } from "../workbook/state/types";
 import { branchUrl } from "./branches";
-import { failing, type Review, unresolved, useStep } from "./review";
+import { MergeReaders } from "./MergeReaders";
+import { failures, type Review, unresolved, useStep } from "./review";
 
 export function LiveActions({ review }: { review: Review }) {
-  const { version, affected = [], moved = [] } = review;
+  const { version, affected = [], moved = [], moved_inputs = [] } = review;
   const run = useStep(review, (params) => api.POST("/api/merges/{id}/run", { params }));
   const approve = useStep(review, (params) => api.POST("/api/merges/{id}/approve", { params, body: { version } }));
   const ids = affected.flatMap(({ job }) => (job && isActive(job) ? [job.id] : []));
@@ -32,7 +33,12 @@ export function LiveActions({ review }: { review: Review }) {
         />
       )}
       {isRequest && review.role === "owner" && !review.approved_by && (
-        <Button icon="endorsed" text="Approve" disabled={!isReady} onClick={() => approve.mutate()} />
+        <Button
+          icon="endorsed"
+          text="Approve"
+          disabled={!isReady || moved_inputs.length > 0}
+          onClick={() => approve.mutate()}
+        />
       )}
       <Button
         intent="primary"
@@ -78,17 +84,16 @@ function ExitButton({ review }: { review: Review }) {
 /** It keeps the review that it was opened with, so that a change made meanwhile is refused, not merged unseen. */
 function MergeAlert({ review }: { review: Review }) {
   const [deleteSource, setDeleteSource] = useState(false);
-  const complete = useStep(review, (params) =>
-    api.POST("/api/merges/{id}/complete", { params, body: { version: review.version, delete_source: deleteSource } }),
-  );
+  const failed = failures(review);
+  const body = { version: review.version, delete_source: deleteSource, anyway: Boolean(failed) };
+  const complete = useStep(review, (params) => api.POST("/api/merges/{id}/complete", { params, body }));
   const pending = (review.affected ?? []).filter(({ saved, state }) => saved && state === "pending").length;
-  const failed = failing(review);
   return (
     <Alert
       isOpen
-      intent={failed.length ? "danger" : "primary"}
+      intent={failed ? "danger" : "primary"}
       icon="git-merge"
-      confirmButtonText={failed.length ? "Merge anyway" : "Merge"}
+      confirmButtonText={failed ? "Merge anyway" : "Merge"}
       cancelButtonText="Cancel"
       canEscapeKeyCancel
       loading={complete.isPending}
@@ -96,14 +101,15 @@ function MergeAlert({ review }: { review: Review }) {
       onConfirm={() => complete.mutate(undefined, { onSettled: closeDialog })}
     >
       <p>
-        Merge <b>{review.source}</b> into <b>{review.target}</b>? Data that is already computed with the merged logic
-        comes along. {pending > 0 && `${countOf(pending, "dataset")} will be out of date until built.`}
+        Merge <b>{review.source}</b> into <b>{review.target}</b>? The data that this preview shows comes along.{" "}
+        {pending > 0 && `${countOf(pending, "dataset")} will be out of date until built.`}
       </p>
-      {failed.length > 0 && (
+      {failed && (
         <Callout compact intent="danger" className="merge-failing">
-          {failed.join(", ")} failed with the merged logic.
+          {failed}
         </Callout>
       )}
+      <MergeReaders review={review} />
       {review.into_parent && (
         <Checkbox
           label={`Delete ${review.source} afterwards`}

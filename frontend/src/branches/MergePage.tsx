@@ -18,7 +18,7 @@ import { MergeStatus, titleOf } from "./MergeList";
 import {
   type Affected,
   entriesOf,
-  failing,
+  failures,
   isLive,
   type Review,
   tagOf,
@@ -75,10 +75,11 @@ export function MergePage() {
 function Notice({ review }: { review: Review }) {
   const update = useStep(review, (params) => api.POST("/api/merges/{id}/update", { params }));
   const canEdit = review.role !== "viewer";
-  if (review.moved?.length) {
+  const { moved = [], moved_inputs = [] } = review;
+  if (moved.length || moved_inputs.length) {
     return (
       <div className="merge-notice warning row" role="note">
-        {review.moved.join(" and ")} changed since this preview was made.
+        {moved.join(" and ") || `The data of ${moved_inputs.join(", ")}`} changed since this preview was made.
         {canEdit && (
           <Button
             size="small"
@@ -92,10 +93,9 @@ function Notice({ review }: { review: Review }) {
     );
   }
   const conflicts = unresolved(review.conflicts).length;
-  const failed = failing(review);
   const trouble = conflicts
     ? `${countOf(conflicts, "conflict")} to resolve before it can run or merge.`
-    : failed.length > 0 && `${failed.join(", ")} failed with the merged logic.`;
+    : failures(review);
   const text = [trouble, canEdit && !conflicts && review.blocker].filter(Boolean).join(" ");
   return (
     text && (
@@ -144,6 +144,8 @@ function Progress({ node }: { node?: Affected }) {
   if (!node) return <Icon icon="blank" size={13} />;
   if (node.job && (isActive(node.job) || (node.state === "pending" && isUnbuilt(node.job))))
     return <Status status={node.job.status} text="" />;
+  if (node.state === "withdrawn" || node.state === "left")
+    return <Icon icon="undo" size={13} className="muted" title="Reverted" />;
   if (node.state === "pending" || node.state === "kept")
     return <Icon icon="circle" size={13} className="muted" title="Not computed" />;
   return <Icon icon="tick-circle" size={13} intent="success" title="Computed" />;

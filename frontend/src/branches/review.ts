@@ -1,7 +1,8 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
 
 import { api, data, type Schemas } from "../api/client";
-import { useLive } from "../api/live";
+import { listen } from "../api/live";
 import type { Language } from "../code/CodeEditor";
 import { spell, type Versions } from "../environments/packages";
 import { refetch } from "../files/refetch";
@@ -34,9 +35,14 @@ export function useReview(id: number) {
     queryKey: ["merge", id],
     queryFn: () => data(api.GET("/api/merges/{id}", { params: { path: { id } } })),
   });
-  useLive(query.data?.workbook_id ?? null, ({ kind }) => {
-    if (!QUIET.includes(kind)) void refetch(["merge", id]);
-  });
+  const { workbook_id, watch = [] } = query.data ?? {};
+  const watched = [workbook_id, ...watch].join(" ");
+  useEffect(() => {
+    const stops = watched
+      .split(" ")
+      .map((resource) => listen(resource || null, ({ kind }) => QUIET.includes(kind) || void refetch(["merge", id])));
+    return () => stops.forEach((stop) => stop());
+  }, [id, watched]);
   return query;
 }
 
@@ -52,8 +58,17 @@ export function useStep<T = void>(
 }
 
 export const isLive = ({ status }: Review) => status === "preview" || status === "requested";
-export const failing = ({ affected = [] }: Review) =>
-  affected.filter(({ state, job }) => state === "pending" && job?.status === "failed").map(({ name }) => name);
+
+/** Says which nodes failed, and where. It is empty if none did. */
+export function failures({ affected = [], source }: Review) {
+  const failed = affected.filter(({ state, job }) => state === "pending" && job?.status === "failed");
+  const sentence = (onSource: boolean, where: string) => {
+    const names = failed.filter((node) => Boolean(node.failed_on_source) === onSource).map(({ name }) => name);
+    return names.length > 0 ? [`${names.join(", ")} failed ${where}.`] : [];
+  };
+  return [...sentence(false, "with the merged logic"), ...sentence(true, `on ${source}`)].join(" ");
+}
+
 export const unresolved = (conflicts: Conflict[] = []) => conflicts.filter((conflict) => !conflict.resolution);
 
 /** Conflicts first, then changes, then what is only affected. */

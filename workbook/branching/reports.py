@@ -1,0 +1,77 @@
+"""What the `branch` command says of a preview and of a merge."""
+
+from django.contrib.auth.models import User
+
+from catalog import permissions
+from catalog.commands import Report
+from catalog.models import Transaction
+from workbook import revisions
+from workbook.access import Opened
+from workbook.branching import merging, outlook, previews
+from workbook.branching.outlook import Forecast
+from workbook.branching.previews import Live
+from workbook.graph.merge import substance
+from workbook.graph.model import title_of
+from workbook.models import Merge
+from workbook.states import states_of
+
+
+def of_preview(live: Live) -> Report:
+    user, merge = live.scratch.user, live.merge
+    before, after = revisions.load(merge.target_revision).items, live.scratch.graph.items
+    changed = [
+        title_of(item)
+        for key, item in {**before, **after}.items()
+        if substance(before.get(key)) != substance(after.get(key))
+    ]
+    forecasts = outlook.forecasts(live)
+    viewable = permissions.allowed_among(user, [each.dataset for each in forecasts if each.dataset])
+    nodes = [_node(each, str(each.dataset) in viewable) for each in forecasts]
+    common, warning = _common(user, merge)
+    lines = [
+        f"Merging {merge} changes {', '.join(changed) or 'no logic'}.",
+        *(line for _, line in nodes),
+        *warning,
+        f"Its code and data are compared at /merges/{merge.pk}. To accept this: --reviewed {merging.label(merge)}",
+    ]
+    value = {**common, "version": merging.label(merge), "changed": changed, "nodes": [node for node, _ in nodes]}
+    return Report(value, "\n".join(lines), failed=any(each.failed for each in forecasts))
+
+
+def of_merge(user: User, merge: Merge) -> Report:
+    assert merge.target, "It was just merged."
+    target = Opened(user, merge.workbook, merge.target)
+    graph, states = target.graph, states_of(target)
+    affected = previews.affected(merge, target, graph)
+    adopted = [node.name for node in graph.in_run_order if node.id in merge.adopted]
+    stale = [node.name for node in graph.in_run_order if node.saved and node.id in affected and states[node.id].causes]
+    common, warning = _common(user, merge)
+    lines = [f"Merged {merge}" + (f", with the data of {', '.join(adopted)}." if adopted else ".")]
+    if stale:
+        lines.append(f"Out of date until built: {', '.join(stale)}.")
+    return Report({**common, "adopted": adopted, "stale": stale}, "\n".join([*lines, *warning]))
+
+
+def _common(user: User, merge: Merge) -> tuple[dict[str, object], list[str]]:
+    nodes, readers = outlook.abandoned(user, merge)
+    names = [node.name for node in nodes]
+    value = {"merge": merge.pk, "source": merge.source_name, "target": merge.target_name, "abandoned": names}
+    if readers is None:
+        return {**value, "readers": None}, []
+    lines = [f"No longer built on {merge.target_name} after this merge: {', '.join(names)}."]
+    lines += [f"  {reader.name}: {reader.how}" for reader in readers.listed]
+    if readers.unlisted:
+        lines.append(f"  Further dependents: {readers.unlisted:,}")
+    if readers.hidden:
+        lines.append(f"  Dependents that you can't view: {readers.hidden:,}")
+    return {**value, "readers": readers.model_dump()}, lines
+
+
+def _node(forecast: Forecast, is_viewable: bool) -> tuple[dict[str, object], str]:
+    def rows(version: Transaction | None) -> int | None:
+        return version.row_count if version and is_viewable else None
+
+    name, before, after = forecast.node.name, rows(forecast.before), rows(forecast.after)
+    state = "failed" if forecast.failed else "pending" if forecast.is_pending else "computed"
+    counts = "" if after is None else f", rows: {before or 0:,} before, {after:,} after"
+    return {"name": name, "state": state, "rowsBefore": before, "rowsAfter": after}, f"  {name}: {state}{counts}"
