@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from uuid import UUID
 
 from builds.inputs import Heads
 from builds.models import UNFINISHED, Job, Status
 from builds.provenance import Provenance, Read
+from builds.staleness import Result
 from catalog import datasets, permissions
 from catalog.errors import Blocked
 from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
@@ -52,41 +54,34 @@ def adopt(opened: Opened, offers: Sequence[Offer], note: str, *, publish: bool) 
     shown = offer_of(branch).jobs
     adopted: dict[str, list[str | None]] = {}
     for node in graph.in_run_order:
-        inputs = {ref.key: heads.get(ref.key) for ref in compiler.reach(node.id)[1]}
-        proof = _Proof(compiler.fingerprints[node.id], inputs)
+        computed, inputs = compiler.reach(node.id)
+        read = {ref.key: heads[ref.key] for ref in inputs if ref.key in heads}
+        hashes = {key: head.content_hash for key, head in read.items()}
+        fits = partial(_fits, Result(None, compiler.logic(computed), inputs, hashes))
         line, before = lines.get(compiler.outputs[node.id]) if node.id in compiler.outputs else None, heads.get(node.id)
-        if node.saved and line and str(line.dataset_id) in writable and not proof.fits(before):
+        if node.saved and line and str(line.dataset_id) in writable and not fits(before):
             candidates = (offer.data.get(line.dataset_id) for offer in offers)
-            if made := next((candidate for candidate in candidates if proof.fits(candidate)), None):
-                heads[node.id] = _take(opened, line, made, proof, note, publish=publish or line.published)
+            if made := next((candidate for candidate in candidates if fits(candidate)), None):
+                heads[node.id] = _take(opened, line, made, read, note, publish=publish or line.published)
                 adopted[node.id] = [str(before.pk) if before else None, str(heads[node.id].pk)]
         own = shown.get(node.id)
-        if own is None or (own.status not in UNFINISHED and (node.id in adopted or not proof.fits(own))):
-            jobs = (job for offer in offers if (job := offer.jobs.get(node.id)) and proof.fits(job))
+        if own is None or (own.status not in UNFINISHED and (node.id in adopted or not fits(own))):
+            jobs = (job for offer in offers if (job := offer.jobs.get(node.id)) and fits(job))
             wrote = heads[node.id].job_id if node.saved and node.id in heads else None
             if job := next((job for job in jobs if not node.saved or job.pk == wrote), None):
                 NodeRun.objects.update_or_create(branch=branch, node=node.id, defaults={"job": job})
     return adopted
 
 
-@dataclass(frozen=True)
-class _Proof:
-    """What a node's result must have been made from."""
-
-    fingerprint: str
-    inputs: Mapping[str, Transaction | None]
-
-    def fits(self, result: Transaction | Job | None) -> bool:
-        if result is None or not result.provenance or (isinstance(result, Job) and result.status != Status.SUCCEEDED):
-            return False
-        made = Provenance.model_validate(result.provenance)
-        read = {key: read.content_hash for key, read in made.reads.items()}
-        present = {key: head and head.content_hash for key, head in self.inputs.items()}
-        return made.logic.fingerprint == self.fingerprint and read == present
+def _fits(wanted: Result, offered: Transaction | Job | None) -> bool:
+    """Whether it would be up to date in the wanted one's place."""
+    if offered is None or not offered.provenance or (isinstance(offered, Job) and offered.status != Status.SUCCEEDED):
+        return False
+    return not replace(wanted, made=Provenance.model_validate(offered.provenance)).changes
 
 
 def _take(
-    opened: Opened, line: DatasetBranch, made: Transaction, proof: _Proof, note: str, *, publish: bool
+    opened: Opened, line: DatasetBranch, made: Transaction, read: Mapping[str, Transaction], note: str, *, publish: bool
 ) -> Transaction:
     # A trial's transaction goes with its scratch branch, so nothing else may point at it.
     if opened.branch.is_scratch or not (publish or made.branch.startswith(SCRATCH_PREFIX)):
@@ -94,9 +89,7 @@ def _take(
         line.save(update_fields=["head"])
         return made
     # A transaction of its own, on the same files, keeps the branch's history a chain of what it really held.
-    reads = {
-        key: Read(transaction=head.pk, content_hash=head.content_hash) for key, head in proof.inputs.items() if head
-    }
+    reads = {key: Read(transaction=head.pk, content_hash=head.content_hash) for key, head in read.items()}
     copy = Transaction.objects.create(
         **{
             name: getattr(made, name)
