@@ -5,7 +5,7 @@ Messages hold no error text and no names, since those follow other permissions t
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice, pairwise, takewhile
 from uuid import UUID
@@ -66,8 +66,9 @@ def schedule_status(check: Check) -> Observed:
     readings = []
     for schedule in Schedule.objects.filter(targets=check.line.dataset_id, branch=check.line.name):
         runs = schedule.runs.filter(status__in=[*ScheduleRun.GOOD, *ScheduleRun.BAD]).order_by("-pk")
-        outcomes = [status in ScheduleRun.BAD for status in runs.values_list("status", flat=True)[:HISTORY]]
-        readings.append(_streak("scheduled run", outcomes))
+        recent = list(runs.values_list("pk", "status")[:HISTORY])
+        reading = _streak("scheduled run", [status in ScheduleRun.BAD for _, status in recent])
+        readings.append(replace(reading, run=recent[0][0]) if reading and reading.failed else reading)
     return max(filter(None, readings), key=lambda reading: reading.value or 0, default=None), []
 
 

@@ -1,5 +1,6 @@
 """Who hears of a check: once when it starts to fail, and once when it recovers."""
 
+from collections import defaultdict
 from urllib.parse import urlencode
 from uuid import UUID
 
@@ -8,6 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from builds.scheduling.reporting import Account, account_by_name
 from catalog import permissions
 from catalog.models import MASTER
 from catalog.permissions import Role
@@ -44,15 +46,23 @@ def tell_of_change(check: Check, verdict: Verdict) -> int:
     # Those whose threshold was crossed, upwards or downwards.
     crossed = range(min(before, alarm) + 1, max(before, alarm) + 1)
     headline = HEADLINES[check.status] + (" (critical)" if alarm == Alarm.CRITICAL else "")
-    notify(
-        [user for user, threshold in _watchers(check).items() if threshold in crossed],
-        title=f"{headline}: {describe(check)}",
-        body="\n\n".join(filter(None, [for_any_viewer(check, verdict.message), check.read().notes if alarm else ""])),
-        url=f"/datasets/{check.line.dataset_id}?"
-        + urlencode({"tab": "health", "branch": check.line.name, "check": check.pk}),
-        about=[check.line.dataset_id],
-        webhooks=Webhook.objects.select_related("user") if Alarm.MODERATE in crossed else (),
-    )
+    users = [user for user, threshold in _watchers(check).items() if threshold in crossed]
+    hooks = list(Webhook.objects.select_related("user")) if Alarm.MODERATE in crossed else []
+    run = check.latest.run if check.latest else None
+    audiences: dict[Account, set[User]] = defaultdict(set)
+    for user in {*users, *(hook.user for hook in hooks)}:
+        audiences[account_by_name(user, run, with_errors=False) if run else Account()].add(user)
+    for account, audience in audiences.items():
+        parts = [for_any_viewer(check, verdict.message), account.text, check.read().notes if alarm else ""]
+        notify(
+            audience.intersection(users),
+            title=f"{headline}: {describe(check)}",
+            body="\n\n".join(filter(None, parts)),
+            url=f"/datasets/{check.line.dataset_id}?"
+            + urlencode({"tab": "health", "branch": check.line.name, "check": check.pk}),
+            about=[check.line.dataset_id, *account.datasets],
+            webhooks=[hook for hook in hooks if hook.user in audience],
+        )
     return alarm
 
 

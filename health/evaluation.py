@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from builds.models import ScheduleRun
 from catalog import events
 from catalog.errors import Blocked
 from catalog.models import Transaction
@@ -111,6 +112,7 @@ def _store(check: Check, verdict: Verdict, status: Health, head: Transaction | N
         transaction=head,
         sample=verdict.sample and verdict.sample.model_dump(),
         other=check.rule.other_dataset,
+        run=ScheduleRun.objects.filter(pk=verdict.run).first() if verdict.run else None,
     )
     check.alarm = alerts.tell_of_change(check, verdict)
     check.save()

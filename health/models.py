@@ -76,6 +76,8 @@ class CheckResult(models.Model):
     sample = models.JSONField(null=True)
     # A second dataset that it tells of. No foreign key: once that is deleted, nobody can view it, or these details.
     other = models.UUIDField(null=True)
+    # The schedule's run that is at fault. Each reader is told as much of it as they may know.
+    run = models.ForeignKey("builds.ScheduleRun", null=True, on_delete=models.SET_NULL, related_name="+")
 
 
 class CheckGroup(models.Model):

@@ -51,6 +51,8 @@ class Reading:
     sample: FailingRows | None = None
     # The value is the time since this moment, so it grows while nothing happens.
     since: datetime | None = None
+    # The schedule's run that is at fault.
+    run: int | None = None
 
 
 def percent(value: float) -> str:

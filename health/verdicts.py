@@ -36,6 +36,7 @@ class Verdict:
     sample: FailingRows | None = None
     # When time alone would change it.
     until: datetime | None = None
+    run: int | None = None
 
 
 def judge(check: Check, content: Staged | Transaction | None) -> Verdict:
@@ -86,7 +87,7 @@ def _weigh(kind: Kind, reading: Reading, limits: Limits) -> Verdict:
     failed = reading.failed or (value is not None and not limits.admit(value))
     message = " ".join(filter(None, [reading.message, _in_words(kind, limits), limits.note]))
     status, sample = (Health.FAILING, reading.sample) if failed else (Health.PASSING, None)
-    return Verdict(status, message, value, limits.low, limits.high, sample, until)
+    return Verdict(status, message, value, limits.low, limits.high, sample, until, reading.run)
 
 
 def _in_words(kind: Kind, limits: Limits) -> str:

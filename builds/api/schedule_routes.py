@@ -9,7 +9,7 @@ from ninja import Query, Router, Schema
 from pydantic import Field
 
 from builds.models import Heartbeat, Schedule, ScheduleRun
-from builds.scheduling import access, managing, triggers, wording
+from builds.scheduling import access, managing, reporting, triggers, wording
 from builds.scheduling.managing import ScheduleDefinition
 from builds.scheduling.triggers import Trigger
 from catalog.api.base import Request
@@ -153,7 +153,11 @@ def run_schedule_now(request: Request, id: UUID) -> ScheduleOut:
 @router.get("/schedules/{id}/runs", response=ScheduleRunsPage)
 def list_schedule_runs(request: Request, id: UUID, offset: Offset = 0) -> dict[str, object]:
     runs = access.require(request.auth, id).runs.order_by("-pk")
-    return {"items": list(runs[offset : offset + PAGE]), "total": runs.count()}
+    return {"items": [_describe_run(request.auth, run) for run in runs[offset : offset + PAGE]], "total": runs.count()}
+
+
+def _describe_run(user: User, run: ScheduleRun) -> ScheduleRunOut:
+    return ScheduleRunOut.model_validate(vars(run) | {"message": reporting.account(user, run).text})
 
 
 def _describe(user: User, *schedules: Schedule) -> list[ScheduleOut]:
@@ -164,7 +168,7 @@ def _describe(user: User, *schedules: Schedule) -> list[ScheduleOut]:
     editable = set(access.visible(user, Role.EDITOR).filter(pk__in=ids).values_list("pk", flat=True))
     acted = ScheduleRun.objects.filter(schedule__in=ids).exclude(status=ScheduleRun.Status.IGNORED)
     latest = ScheduleRun.objects.filter(pk__in=acted.values("schedule").annotate(last=Max("pk")).values("last"))
-    last_runs = {run.schedule_id: ScheduleRunOut.from_orm(run) for run in latest}
+    last_runs = {run.schedule_id: _describe_run(user, run) for run in latest}
     now = timezone.now()
     return [
         ScheduleOut(

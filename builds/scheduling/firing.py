@@ -15,6 +15,11 @@ NAME = "scheduler"
 # Logic is published as it is typed.
 LOGIC_SETTLES = timedelta(seconds=30)
 PUT_OFF_AFTER_ERROR = timedelta(minutes=1)
+RETRY_AFTER_REFUSAL = timedelta(seconds=15)
+LOOK_BEYOND_REACH = timedelta(minutes=10)
+# It differs from every state, so what is noted so counts as updated once it is in reach again.
+MISSED = "missed"
+OUT_OF_REACH = "Something that it watches has changed."
 BROKEN = "The scheduler failed on this schedule, and tries again every minute. The server's log has the cause."
 ECHO = "The update came from this schedule's own run, by way of another schedule, so acting on it could start a loop."
 
@@ -48,13 +53,35 @@ def attend(schedule: Schedule) -> None:
     elif cause or schedule.pending:
         inherited = [] if due or schedule.pending else triggers.chain_of(ripe)
         runs.start(schedule, trigger, schedule.pending or cause, [*inherited, str(schedule.pk)])
-        schedule.seen, schedule.pending = {fact.key: fact.state for fact in facts}, ""
+        schedule.seen |= {fact.key: fact.state for fact in facts if not fact.out_of_reach}
+        schedule.pending = ""
+    elif (missed := _newly_missed(schedule, facts)) and triggers.cause(trigger, due, now, [*ripe, *missed]):
+        runs.start(schedule, trigger, OUT_OF_REACH, [str(schedule.pk)], in_reach=False)
+        schedule.seen |= {fact.key: MISSED for fact in missed}
+    elif not schedule.paused and (owed := schedule.last_refusal()):
+        still_missed = owed.cause == OUT_OF_REACH and any(
+            fact.out_of_reach and schedule.seen.get(fact.key) == MISSED for fact in facts
+        )
+        runs.start(schedule, trigger, owed.cause, owed.chain, again=True, in_reach=not still_missed)
 
     # A clock that is set back must not bring a time round again.
     schedule.timed_until = max(schedule.timed_until, now)
     reasons = [] if schedule.paused else triggers.next_times(trigger, schedule.timed_until, 1)
-    schedule.look_at = min(reasons + [settled_at] * (len(ripe) < len(updates)), default=None)
+    reasons += [settled_at] * (len(ripe) < len(updates))
+    # A right, the trash or a protection can change in too many ways for each of them to wake it.
+    if not schedule.paused and schedule.last_refusal():
+        reasons.append(now + RETRY_AFTER_REFUSAL)
+    elif any(fact.out_of_reach for fact in facts):
+        reasons.append(now + LOOK_BEYOND_REACH)
+    schedule.look_at = min(reasons, default=None)
     schedule.save(update_fields=["seen", "pending", "timed_until", "look_at"])
+
+
+def forget_out_of_reach(schedule: Schedule) -> None:
+    """Whoever saves a schedule takes it with what their rights reach now."""
+    facts = watching.observe(schedule, Trigger.model_validate(schedule.trigger))
+    beyond = {fact.key for fact in facts if fact.out_of_reach}
+    schedule.seen = {key: state for key, state in schedule.seen.items() if key not in beyond}
 
 
 @transaction.atomic
@@ -67,20 +94,28 @@ def _claim(pk: UUID) -> None:
 def _updates(schedule: Schedule, facts: list[Fact]) -> list[Fact]:
     """What changed since its last run. What it sees for the first time, or caused itself, is only noted."""
     own, seen = str(schedule.pk), schedule.seen
-    changed = [fact for fact in facts if seen.get(fact.key, fact.state) != fact.state]
+    reached = [fact for fact in facts if not fact.out_of_reach]
+    changed = [fact for fact in reached if seen.get(fact.key, fact.state) != fact.state]
     # A followed schedule's last success can be pruned from its history, or deleted with it.
     changed = [fact for fact in changed if fact.state or fact.kind != "schedule"]
     if any(own in fact.chain[:-1] for fact in changed):
         runs.record(schedule, ScheduleRun.Status.IGNORED, "An input was updated.", ECHO)
     updates = [fact for fact in changed if own not in fact.chain]
-    schedule.seen = {fact.key: fact.state for fact in facts} | {fact.key: seen[fact.key] for fact in updates}
+    # What has gone out of reach is remembered as it was. What never was in reach is none of its readers' business.
+    remembered = [*updates, *(fact for fact in facts if fact.out_of_reach and fact.key in seen)]
+    schedule.seen = {fact.key: fact.state for fact in reached} | {fact.key: seen[fact.key] for fact in remembered}
     return updates
+
+
+def _newly_missed(schedule: Schedule, facts: list[Fact]) -> list[Fact]:
+    """What has changed since it went out of reach, and its history does not tell of yet."""
+    seen = schedule.seen
+    return [fact for fact in facts if fact.out_of_reach and seen.get(fact.key, MISSED) not in (MISSED, fact.state)]
 
 
 @transaction.atomic
 def _put_off(pk: UUID) -> None:
     """Nothing of the attempt was stored, so what was due is still due."""
-    if Schedule.objects.filter(pk=pk).update(look_at=timezone.now() + PUT_OFF_AFTER_ERROR):
-        schedule = Schedule.objects.get(pk=pk)
-        if schedule.runs.order_by("pk").values_list("message", flat=True).last() != BROKEN:
-            runs.record(schedule, ScheduleRun.Status.REFUSED, "", BROKEN)
+    if schedule := Schedule.objects.select_for_update().filter(pk=pk).first():
+        runs.refuse(schedule, "", BROKEN, chain=[str(pk)], again=True)
+        Schedule.objects.filter(pk=pk).update(look_at=timezone.now() + PUT_OFF_AFTER_ERROR)

@@ -116,6 +116,7 @@ def _save(user: User, schedule: Schedule, definition: ScheduleDefinition, action
     schedule.targets.set(Dataset.objects.filter(pk__in=targets))
     signals.schedule_retargeted.send(Schedule, instance=schedule)
     schedule.follows.set(Schedule.objects.filter(pk__in=trigger.schedules))
+    firing.forget_out_of_reach(schedule)
     # Notes the present state now, so that an update straight after this is one.
     firing.attend(schedule)
     _audit(user, action, schedule)

@@ -36,12 +36,20 @@ class Schedule(models.Model):
     seen = models.JSONField(default=dict)
     # Why it runs again once the present run has ended.
     pending = models.TextField(blank=True)
+    # A digest of what is wrong with it, as these users were last told. Empty while all is well.
+    trouble = models.CharField(max_length=32, blank=True)
+    told = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
 
     def __str__(self) -> str:
         return self.name
 
     def target_ids(self) -> list[uuid.UUID]:
         return [target.pk for target in self.targets.all()]
+
+    def last_refusal(self) -> "ScheduleRun | None":
+        """The run that it still owes."""
+        last = self.runs.exclude(status=ScheduleRun.Status.IGNORED).order_by("pk").last()
+        return last if last and last.status == ScheduleRun.Status.REFUSED else None
 
 
 class ScheduleRun(models.Model):
@@ -66,6 +74,9 @@ class ScheduleRun(models.Model):
     # Neither names a dataset but the targets, so whoever may see the schedule may read them.
     cause = models.TextField()
     message = models.TextField(blank=True)
+    # The refusal as it was worded for the user whose rights the run had. Only they may read it.
+    detail = models.TextField(blank=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     # The schedules whose runs led to this one, with its own.
     chain = models.JSONField(default=list)
     started_at = models.DateTimeField()

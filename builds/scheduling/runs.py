@@ -3,42 +3,57 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
 from builds import batch, signals
 from builds.models import Build, Schedule, ScheduleRun
-from builds.scheduling import access, watching, wording
+from builds.scheduling import notices, refusals, watching, wording
 from builds.scheduling.triggers import Trigger
-from catalog.errors import Forbidden, NotFound, Refused
+from catalog.errors import Refused
+from catalog.models import Resource
 
 Status = ScheduleRun.Status
 KEPT_RUNS = 1000
 
 
-def start(schedule: Schedule, trigger: Trigger, cause: str, chain: list[str]) -> None:
+def start(
+    schedule: Schedule, trigger: Trigger, cause: str, chain: list[str], *, again: bool = False, in_reach: bool = True
+) -> None:
+    """`again` is another try at a refused run. Unless the cause is `in_reach`, it only finds out why it can't run."""
     try:
         with transaction.atomic():
-            build, note = _build(schedule, trigger)
+            user = refusals.require_runnable(schedule, trigger)
+            if not in_reach:
+                raise refusals.out_of_reach(schedule)
+            build, note = _build(schedule, user)
     except Refused as refusal:
-        record(schedule, Status.REFUSED, cause, _explain(schedule, refusal), chain)
+        refuse(schedule, cause, *refusals.explain(schedule, refusal), chain=chain, again=again)
     else:
-        record(schedule, Status.RUNNING if build else Status.SKIPPED, cause, note, chain, build)
+        record(schedule, Status.RUNNING if build else Status.SKIPPED, cause, note, chain=list(chain), build=build)
 
 
-def record(
-    schedule: Schedule, status: Status, cause: str, message: str, chain: Sequence[str] = (), build: Build | None = None
+def refuse(
+    schedule: Schedule, cause: str, message: str, detail: str = "", *, chain: Sequence[str] = (), again: bool
 ) -> None:
+    """Another try adds to the history only if the reason is new."""
+    last = schedule.last_refusal()
+    if not (again and last and (last.message, last.detail) == (message, detail)):
+        record(schedule, Status.REFUSED, cause, message, detail=detail, chain=list(chain))
+
+
+def record(schedule: Schedule, status: Status, cause: str, message: str, **fields: Any) -> None:
     now = timezone.now()
     run = schedule.runs.create(
         status=status,
         cause=cause,
         message=message,
-        chain=list(chain),
-        build=build,
+        user=schedule.saved_by,
         started_at=now,
-        finished_at=None if build else now,
+        finished_at=None if status == Status.RUNNING else now,
+        **fields,
     )
     for oldest in schedule.runs.order_by("-pk")[KEPT_RUNS : KEPT_RUNS + 1]:
         schedule.runs.filter(pk__lte=oldest.pk).exclude(status=Status.RUNNING).delete()
@@ -58,35 +73,21 @@ def build_finished(build: Build, **_: Any) -> None:
     _announce(run)
 
 
-def _build(schedule: Schedule, trigger: Trigger) -> tuple[Build | None, str]:
-    user = schedule.saved_by
-    if user is None or not user.is_active:
-        raise Forbidden("That user is no longer active.")
-    access.require_watchable(user, trigger)
+def _build(schedule: Schedule, user: User) -> tuple[Build | None, str]:
     request = watching.request_of(schedule)
     entries = batch.preview(user, request)
-    blocked = sum(entry.status == "blocked" for entry in entries)
-    note = f"Out-of-date ancestors that {user.username} may not build were left out: {blocked}." if blocked else ""
-    if not any(entry.status == "planned" for entry in entries):
-        return None, note
-    return batch.submit(user, request, entries), note
-
-
-def _explain(schedule: Schedule, refusal: Refused) -> str:
-    """A refusal is worded for the user who builds, and can name what the schedule's other readers can't view."""
-    who = schedule.saved_by.username if schedule.saved_by else "a deleted user"
-    mend = f"It runs with the rights of {who}, who last saved it. Save it to run it with yours."
-    if isinstance(refusal, batch.Circular):
-        return "Some of its datasets are built from each other, so none can come first. Edit it to see which."
-    if isinstance(refusal, NotFound):
-        return f"A target or a trigger's dataset or schedule is in the trash, or can no longer be viewed. {mend}"
-    if isinstance(refusal, Forbidden):
-        return f"The build is not allowed: a right is missing, the user is inactive or a branch is protected. {mend}"
-    return str(refusal)
+    notes = []
+    if blocked := sum(entry.status == "blocked" for entry in entries):
+        notes.append(f"Out-of-date ancestors that {user.username} may not build were left out: {blocked}.")
+    if unmade := set(schedule.target_ids()) - {entry.dataset for entry in entries}:
+        notes.append(f"No saved node makes {wording.some(Resource.objects.filter(pk__in=unmade))} any more.")
+    planned = any(entry.status == "planned" for entry in entries)
+    return batch.submit(user, request, entries) if planned else None, " ".join(notes)
 
 
 def _announce(run: ScheduleRun) -> None:
     # It may have been triggered meanwhile, and others may follow it.
     waiting = Q(pk=run.schedule_id) | Q(follows=run.schedule_id, paused=False)
     Schedule.objects.filter(waiting).update(look_at=timezone.now())
+    notices.tell_of_change(run)
     signals.schedule_run_finished.send(ScheduleRun, run=run)

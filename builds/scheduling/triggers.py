@@ -71,6 +71,8 @@ class Fact:
     chain: tuple[str, ...] = ()
     # For an input that is read on a branch picked by hand.
     branch: str = ""
+    # The schedule can't act on it: the way to it is in the trash, or beyond the rights that the schedule has.
+    out_of_reach: bool = False
 
     @property
     def key(self) -> str:

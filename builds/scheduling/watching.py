@@ -1,6 +1,7 @@
 """What a schedule watches, as it is now. Content is compared, so data that came out the same is no update."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Literal
 from uuid import UUID
 
@@ -10,12 +11,13 @@ from django.utils import timezone
 from builds import planner
 from builds.batch import BuildRequest
 from builds.inputs import Heads, among
-from builds.models import Job, Schedule, ScheduleRun
+from builds.models import Job, JobSpec, Schedule, ScheduleRun
 from builds.pipeline import Pipeline
 from builds.scheduling.triggers import DataUpdated, Fact, NewLogic, Trigger
 from builds.specs import InputRef
 from catalog import permissions
 from catalog.models import Dataset
+from catalog.permissions import Role
 
 
 def request_of(schedule: Schedule) -> BuildRequest:
@@ -30,13 +32,19 @@ def observe(schedule: Schedule, trigger: Trigger) -> list[Fact]:
     watched = trigger.datasets
     on_inputs, on_logic = DataUpdated() in trigger.conditions, NewLogic() in trigger.conditions
     if on_inputs or on_logic:
-        pipeline = Pipeline(request.branch, request.fallbacks, above=request.datasets)
-        built = _scope(schedule, request, pipeline)
+        pipeline = Pipeline(request.branch, request.fallbacks, above=request.datasets, with_trash=True)
+        whole, built = _scope(request, pipeline, set()), _buildable(schedule, request, pipeline)
         # Those that it builds itself too: someone else may write one, and leave the rest out of date.
-        refs = [ref for output in built for ref in pipeline.inputs[output] if ref.dataset and on_inputs]
-        facts += _data("input", refs, request)
-        facts += [Fact("logic", output, pipeline.specs[output].fingerprint) for output in built if on_logic]
-        watched |= built | {*request.datasets} | {ref.dataset for ref in refs if ref.dataset}
+        refs = [ref for output in whole for ref in pipeline.inputs[output] if ref.dataset and on_inputs]
+        reached = {(ref.dataset, ref.branch or "") for output in built for ref in pipeline.inputs[output]}
+        inputs = _data("input", refs, request)
+        facts += [replace(fact, out_of_reach=(fact.subject, fact.branch) not in reached) for fact in inputs]
+        facts += [
+            Fact("logic", output, pipeline.specs[output].fingerprint, out_of_reach=output not in built)
+            for output in whole
+            if on_logic
+        ]
+        watched |= whole | {*request.datasets} | {ref.dataset for ref in refs if ref.dataset}
     schedule.watched.set(found for found in Dataset.objects.filter(among("pk", watched)) if found.pk in watched)
     return facts + _successes(trigger.schedules)
 
@@ -52,15 +60,23 @@ def logic_changed(outputs: list[UUID], branch: str, **_: Any) -> None:
     Schedule.objects.filter(pk__in=reached).update(look_at=now, logic_changed_at=now)
 
 
-def _scope(schedule: Schedule, request: BuildRequest, pipeline: Pipeline) -> set[UUID]:
-    """A schedule tells its readers nothing of what lies beyond the view of the user whose rights it has."""
-    user, targets = schedule.saved_by, set(request.datasets)
-    viewable = (
-        permissions.allowed(user).filter(among("pk", pipeline.specs)).values_list("pk", flat=True) if user else ()
-    )
-    hidden = pipeline.specs.keys() - set(viewable) - targets
+def _buildable(schedule: Schedule, request: BuildRequest, pipeline: Pipeline) -> set[UUID]:
+    """What the user whose rights it has could build now. It does not walk through what they can't view."""
+    user, outputs = schedule.saved_by, pipeline.specs.keys()
+    if user is None:
+        return set()
+
+    def allowed(role: Role) -> set[UUID]:
+        return set(permissions.allowed(user, role).filter(among("pk", outputs)).values_list("pk", flat=True))
+
+    specs = JobSpec.in_force().filter(among("output", outputs), branch__in=[request.branch, *request.fallbacks])
+    open_to_it = allowed(Role.VIEWER) & set(specs.values_list("output", flat=True))
+    return _scope(request, pipeline, outputs - open_to_it) & allowed(Role.EDITOR)
+
+
+def _scope(request: BuildRequest, pipeline: Pipeline, closed: set[UUID]) -> set[UUID]:
     parents = {output: pipeline.followed[output] for output in pipeline.specs}
-    return planner.scope(parents, targets, request.strategy, hidden | set(request.excluded))
+    return planner.scope(parents, set(request.datasets), request.strategy, closed | set(request.excluded))
 
 
 def _data(kind: Literal["input", "data"], refs: list[InputRef], request: BuildRequest) -> list[Fact]:

@@ -1,6 +1,6 @@
 """Triggers and outcomes in words."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from uuid import UUID
 
 from builds.scheduling import cron
@@ -32,6 +32,11 @@ def describe(trigger: Trigger, names: Mapping[UUID, str]) -> str:
 def outcome(counts: Mapping[str, int]) -> str:
     """From a build's count of jobs by status."""
     return ", ".join(f"{counts[status]:,} {word}" for status, word in OUTCOMES.items() if counts.get(status)) + "."
+
+
+def some(things: Iterable[object]) -> str:
+    names = sorted(map(str, things))
+    return ", ".join(names[:MAX_NAMED]) + (f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else "")
 
 
 def _time(time: AtTime) -> str:

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from ninja import Schema
 
+from builds.scheduling.reporting import account_by_name
 from catalog import permissions, resources
 from catalog.permissions import Role
 from health import checks
@@ -81,7 +82,7 @@ def describe_checks(user: User, found: Sequence[Check]) -> list[CheckInfo]:
                 blocking=definition.blocking,
                 notes=definition.notes,
                 definition=definition if other is None or str(other) in viewable else None,
-                latest=_entry(check.latest, viewable) if check.latest else None,
+                latest=_entry(user, check.latest, viewable) if check.latest else None,
                 groups=[group.pk for group in check.groups.all() if str(group.pk) in viewable],
                 can_run=can_run,
                 can_change=can_run and (check not in guards or str(guards[check]) in owned),
@@ -92,10 +93,11 @@ def describe_checks(user: User, found: Sequence[Check]) -> list[CheckInfo]:
 
 def describe_results(user: User, results: Sequence[CheckResult]) -> list[CheckHistoryEntry]:
     viewable = permissions.allowed_among(user, [result.other for result in results if result.other])
-    return [_entry(result, viewable) for result in results]
+    return [_entry(user, result, viewable) for result in results]
 
 
-def _entry(result: CheckResult, viewable: set[str]) -> CheckHistoryEntry:
+def _entry(user: User, result: CheckResult, viewable: set[str]) -> CheckHistoryEntry:
     if result.other and str(result.other) not in viewable:
         return CheckHistoryEntry(id=result.pk, at=result.at, status=Health(result.status), message=WITHHELD)
-    return CheckHistoryEntry.model_validate(vars(result))
+    account = account_by_name(user, result.run).text if result.run else ""
+    return CheckHistoryEntry.model_validate(vars(result) | {"message": f"{result.message} {account}".strip()})
