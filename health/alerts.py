@@ -25,6 +25,7 @@ HEADLINES: dict[str, str] = {
     Health.ERROR: "Failing",
     Health.PASSING: "Recovered",
 }
+CLEARED = "The blocked batch was never written, and nothing has been since. The data from before it passes."
 
 
 @transaction.atomic
@@ -45,7 +46,10 @@ def tell_of_change(check: Check, verdict: Verdict) -> int:
         return alarm
     # Those whose threshold was crossed, upwards or downwards.
     crossed = range(min(before, alarm) + 1, max(before, alarm) + 1)
-    headline = HEADLINES[check.status] + (" (critical)" if alarm == Alarm.CRITICAL else "")
+    headline, message = HEADLINES[check.status], for_any_viewer(check, verdict.message)
+    if check.batch_owed and not alarm:
+        headline, message = "Cleared by hand", CLEARED
+    headline += " (critical)" if alarm == Alarm.CRITICAL else ""
     users = [user for user, threshold in _watchers(check).items() if threshold in crossed]
     hooks = list(Webhook.objects.select_related("user")) if Alarm.MODERATE in crossed else []
     run = check.latest.run if check.latest else None
@@ -53,7 +57,7 @@ def tell_of_change(check: Check, verdict: Verdict) -> int:
     for user in {*users, *(hook.user for hook in hooks)}:
         audiences[account_by_name(user, run, with_errors=False) if run else Account()].add(user)
     for account, audience in audiences.items():
-        parts = [for_any_viewer(check, verdict.message), account.text, check.read().notes if alarm else ""]
+        parts = [message, account.text, check.read().notes if alarm else ""]
         notify(
             audience.intersection(users),
             title=f"{headline}: {describe(check)}",

@@ -76,6 +76,10 @@ def _record(judged: Check, verdict: Verdict) -> None:
         return
     if check.turn == judged.turn:
         check.due_at = verdict.until
+    if check.blocks_a_build:
+        check.status = Health.BLOCKED
+        check.save()
+        return announce(check)
     head = judged.head
     if check.rule.match == "strict" and verdict.status == Health.PASSING and head and head.columns:
         _require_columns(check, head.columns)
@@ -85,7 +89,7 @@ def _record(judged: Check, verdict: Verdict) -> None:
 @transaction.atomic
 def _record_block(judged: Check, verdict: Verdict) -> None:
     if check := _unchanged(judged):
-        check.due_at, check.turn = None, check.turn + 1
+        check.due_at, check.turn, check.batch_owed = None, check.turn + 1, True
         _store(check, verdict, Health.BLOCKED, None)
 
 
@@ -115,6 +119,7 @@ def _store(check: Check, verdict: Verdict, status: Health, head: Transaction | N
         run=ScheduleRun.objects.filter(pk=verdict.run).first() if verdict.run else None,
     )
     check.alarm = alerts.tell_of_change(check, verdict)
+    check.batch_owed &= status == Health.BLOCKED
     check.save()
     if old := list(check.results.order_by("-pk").values_list("pk", flat=True)[RESULTS_KEPT:]):
         check.results.filter(pk__in=old).delete()

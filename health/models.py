@@ -43,6 +43,8 @@ class Check(models.Model):
     latest = models.ForeignKey("CheckResult", null=True, on_delete=models.SET_NULL, related_name="+")
     # The loudest that watchers have been told since it last passed.
     alarm = models.IntegerField(choices=Alarm, default=Alarm.NONE)
+    # It blocked a batch, and since then nothing was written, and no build found the dataset up to date.
+    batch_owed = models.BooleanField(default=False)
     due_at = models.DateTimeField(null=True, db_index=True)
     # Counts reasons to evaluate it, so that one that comes up during an evaluation is not lost.
     turn = models.BigIntegerField(default=0)
@@ -56,6 +58,12 @@ class Check(models.Model):
     @property
     def rule(self) -> CheckRule:
         return self.read().rule
+
+    @property
+    def blocks_a_build(self) -> bool:
+        """The next build would be blocked as the last one was, whatever the data from before is like."""
+        as_it_was = self.latest and (self.latest.status, self.latest.version) == (Health.BLOCKED, self.version)
+        return bool(self.batch_owed and as_it_was and self.line.dataset.producer_key)
 
     @property
     def head(self) -> Transaction | None:

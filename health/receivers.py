@@ -28,9 +28,9 @@ periodic.register("old notifications", inbox.forget_old)
 
 @receiver(datasets.head_moved)
 def data_changed(dataset_id: UUID, branch: str, **_: Any) -> None:
-    make_due(
-        Check.objects.filter(line__dataset=dataset_id, line__name=branch, kind__in=[*MEASURING, "time_since_updated"])
-    )
+    own = Check.objects.filter(line__dataset=dataset_id, line__name=branch)
+    own.filter(batch_owed=True).update(batch_owed=False)
+    make_due(own.filter(kind__in=[*MEASURING, "time_since_updated"]))
     # A blocked batch stays on show until the dataset itself is written.
     related = Check.objects.filter(other=dataset_id).exclude(status=Health.BLOCKED)
     make_due(related if branch == MASTER else related.filter(line__name=branch))
@@ -54,6 +54,7 @@ def build_finished(build: Build, **_: Any) -> None:
     make_due(checks.filter(line__dataset__in=build.jobs.values("output"), kind="build_status"))
     # What is up to date has no failed job or blocked batch still owing.
     current = checks.filter(line__dataset__in=build.jobs.filter(status=Status.SKIPPED).values("output"))
+    current.filter(batch_owed=True).update(batch_owed=False)
     make_due(current.filter(status=Health.BLOCKED) | current.filter(kind="job_status", status=Health.FAILING))
 
 

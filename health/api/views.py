@@ -49,6 +49,8 @@ class CheckInfo(Schema):
     version: int
     latest: CheckOutcome | None
     groups: list[UUID]
+    # Only a build can end this, so there is no point in evaluating it now.
+    blocks_a_build: bool
     can_run: bool
     can_change: bool
 
@@ -73,7 +75,10 @@ def describe_checks(user: User, found: Sequence[Check]) -> list[CheckInfo]:
         other = definition.rule.other_dataset
         described.append(
             CheckInfo(
-                **{name: getattr(check, name) for name in ("id", "title", "kind", "status", "version")},
+                **{
+                    name: getattr(check, name)
+                    for name in ("id", "title", "kind", "status", "version", "blocks_a_build")
+                },
                 dataset_id=line.dataset_id,
                 dataset_name=line.dataset.resource.name,
                 dataset_path=paths.get(line.dataset_id, ""),

@@ -109,6 +109,38 @@ def test_a_merge_cannot_adopt_bad_data(site, book):
     assert site.head(book.output).row_count == 3
 
 
+def test_a_blocked_build_stays_blocked_until_a_write_passes(site, book):
+    def write(ids):
+        staged = datasets.stage([site.file({"id": ids})])
+        datasets.vet(book.output, "master", staged)
+        output = Dataset.objects.get(pk=book.output)
+        datasets.commit(site.owner, output, "master", staged, producer_id=book.id, producer_key="clean")
+
+    write([1])
+    with pytest.raises(Blocked):
+        write([2, 2])
+    checks.evaluate_soon(site.editor, book.guard.pk)
+    assert site.heard() == ["Blocked a bad batch: Primary key: id on clean"]
+    for paused in (True, False):
+        checks.pause_check(site.editor, book.guard.pk, paused=paused)
+    assert (site.result(book.guard).status, book.guard.status) == ("blocked", "blocked")
+    write([2])
+    assert site.heard()[1:] == ["Recovered: Primary key: id on clean"]
+
+
+@pytest.mark.parametrize("way", ["check now", "edit"])
+def test_a_block_that_someone_clears_is_not_called_a_recovery(site, guard, way):
+    for version in (1, 2):
+        with pytest.raises(Blocked):
+            site.upload({"id": [7, 7]})
+        if way == "edit":
+            checks.edit_check(site.editor, guard.pk, guard.read(), version)
+        else:
+            checks.evaluate_soon(site.editor, guard.pk)
+        assert site.result(guard).status == "passing"
+    assert [title.split(":")[0] for title in site.heard()] == ["Blocked a bad batch", "Cleared by hand"] * 2
+
+
 def test_only_an_owner_weakens_a_blocking_check_on_a_protected_branch(site, book):
     guard, plain = book.guard, site.check(book.output, "row_count", minimum=1)
     protection.protect(site.owner, book.id, "master", protected=True)
