@@ -26,7 +26,12 @@ export function CreateDialog({ type, onCreated }: { type: ObjectType; onCreated:
     onCreated(key!);
   }
   return (
-    <FormDialog title={`New ${type.name}`} confirmText="Create" disabled={!key} onSubmit={save}>
+    <FormDialog
+      title={`New ${type.name}`}
+      confirmText="Create"
+      whyNot={!key && "Enter the primary key."}
+      onSubmit={save}
+    >
       <div className="objects-fields">
         {type.properties
           .filter(({ column, editable }) => editable || column === type.key)
@@ -60,7 +65,7 @@ export function BulkEditDialog({ type, objects, onDone }: Selection) {
     <FormDialog
       title={`Edit ${named(objects)}`}
       confirmText="Save"
-      disabled={!Object.keys(values).length}
+      whyNot={!Object.keys(values).length && "Nothing has changed."}
       onSubmit={() => edit(type, edits, `Edited ${named(objects)}.`).then(onDone)}
     >
       <span className="muted">Only the ticked properties change. An empty one becomes null.</span>
@@ -109,7 +114,7 @@ export function LinkObjectsDialog({ objects, onDone, end, linked }: Selection & 
     <FormDialog
       title={`${verb} ${named(objects)}`}
       confirmText={verb}
-      disabled={!others.length}
+      whyNot={!others.length && "Choose an object."}
       onSubmit={() => setLinks(end, objects, others, linked).then(onDone)}
     >
       <span className="muted">

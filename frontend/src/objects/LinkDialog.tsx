@@ -45,7 +45,7 @@ export function LinkDialog({ from = "" }: { from?: string }) {
     <FormDialog
       title="Define a link type"
       confirmText="Define"
-      disabled={!needed.every(Boolean)}
+      whyNot={!needed.every(Boolean) && "Fill in every field."}
       onSubmit={() => api.POST("/api/link-types", { body }).then(refresh)}
     >
       <div className="health-form">

@@ -55,7 +55,9 @@ export function NewTypeDialog({ dataset }: { dataset?: string }) {
     <FormDialog
       title="Define an object type"
       confirmText="Define"
-      disabled={!name.trim() || !key || !folder}
+      whyNot={
+        (!name.trim() && "Enter a name.") || (!key && "Choose the primary key.") || (!folder && "Choose a folder.")
+      }
       onSubmit={save}
     >
       <div className="health-form">
@@ -100,7 +102,12 @@ export function EditTypeDialog({ type }: { type: ObjectType }) {
       .PUT("/api/object-types/{id}", { ...at(type.id), body: { title, properties, version: type.version } })
       .then(refresh);
   return (
-    <FormDialog title={`Definition of ${type.name}`} confirmText="Save" disabled={!columns.length} onSubmit={save}>
+    <FormDialog
+      title={`Definition of ${type.name}`}
+      confirmText="Save"
+      whyNot={!columns.length && "The dataset has no columns."}
+      onSubmit={save}
+    >
       <div className="health-form">
         <Line label="Title">
           <Choose label="Title" options={columns.map((column) => column.name)} value={title} onChange={setTitle} />
