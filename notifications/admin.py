@@ -1,7 +1,9 @@
+from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from notifications import addresses, pause
 from notifications.inbox import notify
 from notifications.models import Delivery, Webhook
 
@@ -16,15 +18,36 @@ class ForSuperusers(admin.ModelAdmin):
     has_change_permission = has_delete_permission = has_module_permission
 
 
+class AddressInput(forms.TextInput):
+    def format_value(self, value: str | None) -> str | None:
+        return addresses.masked(value) if value else None
+
+
+class WebhookForm(forms.ModelForm):
+    class Meta:
+        widgets = {"url": AddressInput(attrs={"class": "vURLField"})}
+        help_texts = {"url": "A login, as in https://user:password@host/path, is sent to that host and never shown."}
+
+    def clean_url(self) -> str:
+        try:
+            url = addresses.with_login_of(self.instance.url, self.cleaned_data["url"])
+            addresses.split(url)
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
+        return url
+
+
 @admin.register(Webhook)
 class WebhookAdmin(ForSuperusers):
+    form = WebhookForm
     list_display = ["name", "format", "user", "active"]
     actions = ["send_test"]
 
     @admin.action(description="Send a test message")
     def send_test(self, request: HttpRequest, webhooks: QuerySet[Webhook]) -> None:
         notify([], title="A test message from Flintbook", about=[], webhooks=webhooks)
-        self.message_user(request, "It is on its way to the active ones. Deliveries shows how it went.")
+        sent = "It is on its way to the active ones. Deliveries shows how it went."
+        self.message_user(request, f"It has to wait. {pause.NOTICE}" if pause.is_on() else sent)
 
 
 @admin.register(Delivery)

@@ -1,14 +1,20 @@
 """One attempt to hand a message to a mail server or a webhook."""
 
+import base64
 import html
 import json
 import smtplib
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection, HTTPSConnection
 from typing import Any
-from urllib import request
+from urllib.parse import SplitResult, unquote_to_bytes
 
-from django.conf import settings
 from django.core.mail import EmailMessage
 
+from notifications import addresses
 from notifications.models import Message, Webhook
 
 WEBHOOK_TIMEOUT_SECONDS = 10
@@ -37,18 +43,57 @@ def send_email(message: Message, address: str) -> None:
 
 def post(message: Message, webhook: Webhook) -> None:
     payload = _for_slack(message) if webhook.format == Webhook.Format.SLACK else _plain(message)
-    call = request.Request(webhook.url, json.dumps(payload).encode(), {"Content-Type": "application/json"})
-    # With these handlers alone, no redirect is followed and no other scheme is opened.
-    opener = request.OpenerDirector()
-    for handler in (request.HTTPHandler(), request.HTTPSHandler(), request.UnknownHandler()):
-        opener.add_handler(handler)
-    with opener.open(call, timeout=WEBHOOK_TIMEOUT_SECONDS) as response:
-        if not 200 <= response.status < 300:
-            raise (Rejected if response.status in REJECTIONS else OSError)(f"The answer was HTTP {response.status}.")
+    try:
+        address = addresses.split(webhook.url)
+    except ValueError as error:
+        raise Rejected(str(error)) from None
+    status = _status_of_post(address, json.dumps(payload).encode())
+    if not 200 <= status < 300:
+        raise (Rejected if status in REJECTIONS else OSError)(f"The answer was HTTP {status}.")
+
+
+def _status_of_post(address: SplitResult, body: bytes) -> int:
+    """It follows no redirect and uses no proxy."""
+    headers = {"Content-Type": "application/json", "User-Agent": "Flintbook"}
+    if address.username or address.password:
+        login = unquote_to_bytes(f"{address.username}:{address.password or ''}")
+        headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
+    kind = HTTPSConnection if address.scheme == "https" else HTTPConnection
+    target = (address.path or "/") + (f"?{address.query}" if address.query else "")
+    with closing(kind(address.netloc.rpartition("@")[2], timeout=WEBHOOK_TIMEOUT_SECONDS)) as connection:
+        connection.connect()
+        with _time_limit(connection.sock):
+            connection.request("POST", target, body, headers)
+            with connection.getresponse() as response:
+                return response.status
+
+
+@contextmanager
+def _time_limit(line: socket.socket) -> Iterator[None]:
+    """A socket's own timeout starts again with each byte, so a receiver could drag an answer out for ever."""
+    late = threading.Event()
+
+    def cut() -> None:
+        late.set()
+        with suppress(OSError):
+            # A TLS socket's own method would take its state from under the thread that reads.
+            socket.socket.shutdown(line, socket.SHUT_RDWR)
+
+    timer = threading.Timer(WEBHOOK_TIMEOUT_SECONDS, cut)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    except TimeoutError:
+        late.set()
+    finally:
+        timer.cancel()
+        if late.is_set():
+            raise TimeoutError(f"There was no answer within {WEBHOOK_TIMEOUT_SECONDS} seconds.")
 
 
 def _link(message: Message) -> str:
-    return message.url and settings.PUBLIC_URL + message.url
+    return message.url and addresses.own() + message.url
 
 
 def _plain(message: Message) -> dict[str, Any]:

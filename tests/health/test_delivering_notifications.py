@@ -1,10 +1,15 @@
+import base64
+import threading
+
 import pytest
+from django.apps import apps
 from django.contrib.auth.models import Permission
+from django.db.migrations.loader import MigrationLoader
 
 from catalog import sharing
-from notifications import delivery, inbox, notify
+from notifications import channels, delivery, inbox, notify
 from notifications.models import Delivery, Webhook
-from tests.support.receivers import HookServer, MailServer
+from tests.support.receivers import HookServer, MailServer, self_signed
 
 ADDRESS = "viewer@example.com"
 
@@ -128,3 +133,74 @@ def test_only_a_superuser_sets_up_and_tries_a_webhook(site, hooks, client, admin
     deliver()
     assert [(path, sent["text"]) for path, sent in hooks.calls] == [("/chat", "A test message from Flintbook")]
     assert "A test message" in client.get("/admin/notifications/delivery/").text
+
+
+@pytest.mark.parametrize(
+    ("trusted", "password", "error"), [(False, "secret", "CERTIFICATE_VERIFY_FAILED"), (True, "mistyped", "535")]
+)
+def test_no_mail_goes_to_an_unknown_certificate_or_past_a_wrong_password(
+    site, mail, settings, tmp_path, monkeypatch, trusted, password, error
+):
+    certificate, tls = self_signed(tmp_path)
+    if trusted:
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with MailServer(tls, ("flint", "secret")) as strict:
+        settings.EMAIL_PORT, settings.EMAIL_USE_TLS = strict.port, True
+        settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD = "flint", password
+        tell(site, "Failing")
+        deliver()
+    stored = Delivery.objects.get()
+    assert (strict.messages, stored.state, error in stored.error, password in stored.error) == (
+        [],
+        "pending",
+        True,
+        False,
+    )
+
+
+def test_an_answer_that_never_ends_is_cut_off_and_tried_again(site, hooks, monkeypatch):
+    monkeypatch.setattr(channels, "WEBHOOK_TIMEOUT_SECONDS", 0.5)
+    Webhook.objects.update(url=f"{hooks.url}/hang")
+    # Without a limit, this would be the answer's end.
+    (release := threading.Timer(20, hooks.released.set)).start()
+    tell(site, "Failing")
+    deliver()
+    release.cancel()
+    assert Delivery.objects.values_list("state", "error").get() == (
+        "pending",
+        "There was no answer within 0.5 seconds.",
+    )
+
+
+def test_a_webhooks_password_is_sent_as_a_login_and_shown_nowhere(site, hooks, client, admin_user):
+    Webhook.objects.all().delete()
+    client.force_login(admin_user, "django.contrib.auth.backends.ModelBackend")
+    page, host = "/admin/notifications/webhook", hooks.url.removeprefix("http://")
+    form = {"name": "Chat", "url": f"http://bot:hunter2%40@{host}/a@b?c=d", "format": "json", "user": site.owner.pk}
+    shown = [client.post(f"{page}/add/", form | {"name": ""}).text]
+    for mistyped in ("hunter2/x", "hunter2#x", "1#hunter2", "x@hunter2 "):
+        shown.append(client.post(f"{page}/add/", form | {"url": f"http://bot:{mistyped}@{host}/"}).text)
+    client.post(f"{page}/add/", form)
+    change = f"{page}/{Webhook.objects.get().pk}/change/"
+    shown.append(client.get(change).text)
+    assert not any("hunter2" in text for text in shown)
+
+    assert f'value="http://****@{host}/a@b?c=d"' in shown[-1]
+    assert "password again" in client.post(change, form | {"url": "http://****@127.0.0.1/"}).text
+    client.post(change, form | {"url": f"http://****@{host}/e@f?g=h", "active": "on"})
+    tell(site, "Failing")
+    deliver()
+    assert hooks.calls[0][0] == "/e@f?g=h"
+    assert hooks.authorizations == [f"Basic {base64.b64encode(b'bot:hunter2@').decode()}"]
+
+
+def test_no_error_quotes_a_webhooks_password(site, hooks):
+    Webhook.objects.update(url=hooks.url.replace("//", "//bot:hunter2#x@"))
+    tell(site, "Failing")
+    deliver()
+    assert "hunter2" not in Delivery.objects.get().error
+
+    Delivery.objects.update(error="nonnumeric port: 'hunter2@example.com'")
+    [migration] = [one for (_, name), one in MigrationLoader(None).disk_migrations.items() if "hide_passwords" in name]
+    migration.operations[0].code(apps, None)
+    assert "hunter2" not in Delivery.objects.get().error

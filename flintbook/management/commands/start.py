@@ -14,6 +14,7 @@ from catalog.commands import first_admin
 from flintbook import example, team
 from flintbook.server import serve
 from flintbook.views import INDEX
+from notifications import addresses, pause
 
 
 class Command(BaseCommand):
@@ -36,6 +37,7 @@ class Command(BaseCommand):
         try:
             with alone, _listen(host, port) as listener:
                 address = settings.PUBLIC_URL if settings.BEHIND_PROXY else f"http://{host}:{listener.getsockname()[1]}"
+                addresses.note_own(address.replace("//0.0.0.0:", "//localhost:"))
                 admin = first_admin()
                 if admin:
                     example.create_if_home_is_empty(admin)
@@ -46,6 +48,8 @@ class Command(BaseCommand):
 
     def _greet(self, address: str, link: str | None, open_browser: bool) -> None:
         self.stdout.write(f"Flintbook is at {address}/ and keeps its data in {settings.HOME}. Ctrl+C stops it.")
+        if pause.is_on():
+            self.stdout.write(f"{pause.NOTICE} `flintbook resume` resumes them.")
         if link:
             self.stdout.write(f"Sign in with this link, which works once:\n\n    {link}\n")
         self.stdout.flush()
