@@ -51,7 +51,7 @@ def play(folder: Path, seeds: range, output: Path | None) -> int:
             if played.broken:
                 print(server.log.read_bytes()[logged:][-LOG_TAIL:].decode(errors="replace"), flush=True)
         print(table(rounds))
-        server.cli("collect", "--older-than", 0)
+        server.cli("collect", "--older-than", 0, "--uploads-older-than", 0)
         rig.work.check()
         print(server.cli("verify").stdout, end="")
     if output:

@@ -41,12 +41,14 @@ class Busy(Conflict):
     pass
 
 
-def collect(user: User, *, older_than_days: int | None = None, dry_run: bool = False) -> Collected:
+def collect(
+    user: User, *, older_than_days: int | None = None, uploads_older_than_days: int | None = None, dry_run: bool = False
+) -> Collected:
     require_admin(user)
-    if older_than_days is not None and older_than_days < 0:
+    if min(older_than_days or 0, uploads_older_than_days or 0) < 0:
         raise Refused("The number of days can't be negative.")
     with _one_at_a_time():
-        return _collect(older_than_days, dry_run)
+        return _collect(older_than_days, uploads_older_than_days, dry_run)
 
 
 class Hourly:
@@ -59,7 +61,7 @@ class Hourly:
         if time.monotonic() >= self._due:
             # It never waits: the holder may be a frozen engine that this one has replaced.
             with suppress(Busy, Timeout), _one_at_a_time().acquire(blocking=False):
-                _collect(None, dry_run=False)
+                _collect(None, None, dry_run=False)
                 self._due = time.monotonic() + PERIOD_SECONDS
 
 
@@ -67,20 +69,25 @@ def _one_at_a_time() -> BaseFileLock:
     return FileLock(settings.HOME / "run" / "collect.lock")
 
 
-def _collect(days: int | None, dry_run: bool) -> Collected:
-    days = (settings.RETENTION_DAYS or FOR_EVER_DAYS) if days is None else days
+def _cutoff(now: datetime, days_this_once: int | None, setting: int) -> datetime:
+    days = (setting or FOR_EVER_DAYS) if days_this_once is None else days_this_once
+    return now - timedelta(days=min(days, FOR_EVER_DAYS))
+
+
+def _collect(days: int | None, upload_days: int | None, dry_run: bool) -> Collected:
     with storage.removing() as allowed:
         if not allowed:
             raise Busy("A backup or a verification is under way. Collect when it has ended.")
         now = timezone.now()
-        cutoff = now - timedelta(days=min(days, FOR_EVER_DAYS))
+        cutoff = _cutoff(now, days, settings.RETENTION_DAYS)
+        cutoffs = retention.Cutoffs(cutoff, _cutoff(now, upload_days, settings.UPLOAD_RETENTION_DAYS))
         if dry_run:
-            transactions = retention.overdue_transactions(now, cutoff)
+            transactions = retention.overdue_transactions(now, cutoffs)
             jobs = retention.overdue_jobs(cutoff, transactions)
             garbage = [*_garbage(transactions, jobs), *_unused_environments(cutoff)]
             return Collected(len(transactions), len(jobs), _places(garbage), _size(garbage))
         retention.note_unused(now)
-        transaction_count = retention.expire_transactions(retention.overdue_transactions(now, cutoff), now, cutoff)
+        transaction_count = retention.expire_transactions(retention.overdue_transactions(now, cutoffs), now, cutoffs)
         job_count = retention.expire_jobs(retention.overdue_jobs(cutoff, set()), now)
         garbage, environments = _garbage(set(), set()), _set_environments_aside(cutoff)
         doomed = [*garbage, *environments.values()]

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import DatabaseError
 from filelock import FileLock
 
@@ -11,7 +12,9 @@ from builds.engine import records
 from builds.modules.folders import INPUT_MODE
 from catalog import storage
 from catalog.errors import Refused
+from notifications import pause
 from operations import database, manifest, pairing, verifying
+from operations.access import require_admin
 from operations.manifest import Manifest
 from operations.verifying import Findings
 
@@ -36,6 +39,7 @@ def restore(backup: Path, *, accept_damage: bool = False) -> Findings:
         try:
             marker.touch()
             storage.sync(settings.HOME)
+            pause.begin()
             _copy_files(backup, listed, {damage.file for damage in findings.damage})
             database.load(backup, listed.migrations)
             records.recover(INTERRUPTED)
@@ -47,6 +51,14 @@ def restore(backup: Path, *, accept_damage: bool = False) -> Findings:
             raise
         marker.unlink()
     return findings
+
+
+def resume(user: User) -> bool:
+    """Ends the pause that a restore begins. Returns whether there was one."""
+    require_admin(user)
+    was_paused = pause.is_on()
+    pause.end()
+    return was_paused
 
 
 def _contents() -> list[Path]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from uuid import UUID
@@ -17,6 +18,14 @@ from catalog.models import MASTER, DatasetBranch, Transaction
 from ontology.models import Store
 from operations import holdings
 from workbook.models import NodeRun
+
+
+@dataclass(frozen=True)
+class Cutoffs:
+    """What nothing has needed since then expires. An upload may be the only copy, so it has a time of its own."""
+
+    computed: datetime
+    uploaded: datetime
 
 
 def needed() -> set[UUID]:
@@ -51,7 +60,7 @@ def note_unused(now: datetime) -> None:
         batch.update(unused_since=now)
 
 
-def overdue_transactions(now: datetime, cutoff: datetime) -> set[UUID]:
+def overdue_transactions(now: datetime, cutoffs: Cutoffs) -> set[UUID]:
     """Without those whose files all stay anyway, such as the earlier states of a chain of appends."""
     held = needed()
     # A job may commit again the files that its dataset had when it started.
@@ -61,8 +70,9 @@ def overdue_transactions(now: datetime, cutoff: datetime) -> set[UUID]:
     old: dict[UUID, set[UUID]] = defaultdict(set)
     staying: dict[UUID, set[UUID]] = defaultdict(set)
     appended_to: dict[UUID, UUID] = {}
-    rows = holdings.unexpired().values_list("pk", "dataset", "unused_since", "kind", "previous")
-    for pk, dataset, since, kind, previous in rows.iterator():
+    rows = holdings.unexpired().values_list("pk", "dataset", "unused_since", "kind", "previous", "job_id")
+    for pk, dataset, since, kind, previous, job in rows.iterator():
+        cutoff = cutoffs.computed if job else cutoffs.uploaded
         is_old = pk not in held and (since or now) <= min(cutoff, started.get(dataset) or cutoff)
         (old if is_old else staying)[dataset].add(pk)
         if kind == Transaction.APPEND and previous:
@@ -81,10 +91,12 @@ def overdue_transactions(now: datetime, cutoff: datetime) -> set[UUID]:
 
 
 @transaction.atomic
-def expire_transactions(overdue: set[UUID], now: datetime, cutoff: datetime) -> int:
+def expire_transactions(overdue: set[UUID], now: datetime, cutoffs: Cutoffs) -> int:
     """They were chosen without the write lock, so some may have come back into use."""
     batches = in_batches(overdue - needed())
-    return sum(batch.filter(unused_since__lte=cutoff).update(expired_at=now) for batch in batches)
+    computed = Q(job_id__isnull=False, unused_since__lte=cutoffs.computed)
+    old = computed | Q(job_id=None, unused_since__lte=cutoffs.uploaded)
+    return sum(batch.filter(old).update(expired_at=now) for batch in batches)
 
 
 def overdue_jobs(cutoff: datetime, expiring: set[UUID]) -> set[UUID]:

@@ -9,11 +9,12 @@ from ninja import Query, Router, Schema
 from pydantic import Field
 
 from builds.models import Heartbeat, Schedule, ScheduleRun
-from builds.scheduling import access, managing, reporting, triggers, wording
+from builds.scheduling import access, cron, managing, reporting, triggers, wording
 from builds.scheduling.managing import ScheduleDefinition
 from builds.scheduling.triggers import Trigger
 from catalog.api.base import Request
 from catalog.permissions import Role
+from notifications import pause
 
 router = Router(tags=["schedules"])
 
@@ -46,6 +47,8 @@ class ScheduleOut(TriggerInWords):
     # Of the datasets and schedules in the definition that the user can view.
     names: dict[str, str]
     paused: bool
+    # The whole server fires no schedule, until an admin resumes it.
+    server_paused: bool
     # It runs again when the present run ends.
     pending: bool
     runs_as: str | None
@@ -100,6 +103,11 @@ def list_heartbeats(request: Request) -> list[HeartbeatOut]:
         )
         for beat in Heartbeat.objects.order_by("name")
     ]
+
+
+@router.get("/time-zones", response=list[str])
+def list_time_zones(request: Request) -> list[str]:
+    return cron.zones_offered()
 
 
 @router.get("/schedules", response=SchedulesPage)
@@ -169,7 +177,7 @@ def _describe(user: User, *schedules: Schedule) -> list[ScheduleOut]:
     acted = ScheduleRun.objects.filter(schedule__in=ids).exclude(status=ScheduleRun.Status.IGNORED)
     latest = ScheduleRun.objects.filter(pk__in=acted.values("schedule").annotate(last=Max("pk")).values("last"))
     last_runs = {run.schedule_id: _describe_run(user, run) for run in latest}
-    now = timezone.now()
+    now, server_paused = timezone.now(), pause.is_on()
     return [
         ScheduleOut(
             id=schedule.pk,
@@ -177,8 +185,11 @@ def _describe(user: User, *schedules: Schedule) -> list[ScheduleOut]:
             version=schedule.version,
             names={str(pk): names[pk] for pk in mentioned | definition.trigger.schedules if pk in names},
             words=wording.describe(definition.trigger, names),
-            next_times=[] if schedule.paused else triggers.next_times(definition.trigger, now, NEXT_TIMES),
+            next_times=[]
+            if schedule.paused or server_paused
+            else triggers.next_times(definition.trigger, now, NEXT_TIMES),
             paused=schedule.paused,
+            server_paused=server_paused,
             pending=bool(schedule.pending),
             runs_as=schedule.saved_by.username if schedule.saved_by else None,
             can_edit=schedule.pk in editable,

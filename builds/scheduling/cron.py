@@ -1,8 +1,10 @@
 """The instants that a cron expression names in a time zone. All that leave here are in UTC."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from importlib.resources import files
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -11,7 +13,17 @@ from catalog.errors import Refused
 
 FIELDS = "minute, hour, day of month, month and day of week"
 
+# A range of weekdays that ends on Sunday, and starts on another day or on 7.
+_TO_SUNDAY = re.compile(r"\b(MON|TUE|WED|THU|FRI|SAT|[1-7])-(?:SUN|0)\b", re.IGNORECASE)
+
 _zones = cache(available_timezones)
+
+
+@cache
+def zones_offered() -> list[str]:
+    """By today's names. A browser's own list has Calcutta and Kiev, which are accepted too."""
+    lines = (files("tzdata") / "zoneinfo" / "zone.tab").read_text("utf-8").splitlines()
+    return ["UTC", *sorted(line.split("\t")[2] for line in lines if not line.startswith("#"))]
 
 
 def check(expression: str, zone: str, now: datetime) -> None:
@@ -32,7 +44,7 @@ def check(expression: str, zone: str, now: datetime) -> None:
 
 
 def explain(expression: str) -> str:
-    return CronSim(expression, datetime.min).explain()
+    return CronSim(_for_cronsim(expression), datetime.min).explain()
 
 
 def times_after(expression: str, zone: str, moment: datetime) -> Iterator[datetime]:
@@ -41,7 +53,7 @@ def times_after(expression: str, zone: str, moment: datetime) -> Iterator[dateti
     What runs in every hour keeps its pace through a clock change. Anything else follows the wall clock: a time that
     is repeated counts the first time, and one that is skipped counts when the clocks jump.
     """
-    local = moment.astimezone(ZoneInfo(zone))
+    expression, local = _for_cronsim(expression), moment.astimezone(ZoneInfo(zone))
     on_the_wall = CronSim(expression, local.replace(tzinfo=None))
     if len(on_the_wall.hours) == 24:
         minute, _, *days = expression.split()
@@ -52,6 +64,12 @@ def times_after(expression: str, zone: str, moment: datetime) -> Iterator[dateti
         if instant > moment:
             moment = instant
             yield instant
+
+
+def _for_cronsim(expression: str) -> str:
+    """It takes SUN for 0, and so MON-SUN for a range that runs backwards."""
+    *others, weekdays = expression.split()
+    return " ".join([*others, _TO_SUNDAY.sub(r"\1-7", weekdays)])
 
 
 def _first_instant(wall: datetime, zone: ZoneInfo) -> datetime:

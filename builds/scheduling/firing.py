@@ -10,6 +10,7 @@ from django.utils import timezone
 from builds.models import Schedule, ScheduleRun
 from builds.scheduling import runs, triggers, watching
 from builds.scheduling.triggers import Fact, Trigger
+from notifications import pause
 
 NAME = "scheduler"
 # Logic is published as it is typed.
@@ -27,6 +28,8 @@ logger = logging.getLogger(__name__)
 
 
 def fire_due() -> None:
+    if pause.is_on():
+        return
     due = Schedule.objects.filter(look_at__lte=timezone.now()).order_by("look_at")
     for pk in list(due.values_list("pk", flat=True)):
         try:
@@ -36,7 +39,7 @@ def fire_due() -> None:
             _put_off(pk)
 
 
-def attend(schedule: Schedule) -> None:
+def attend(schedule: Schedule, *, by_hand: bool = False) -> None:
     """The caller's transaction holds the schedule's row, so its build and its new state are stored together."""
     now, trigger = timezone.now(), Trigger.model_validate(schedule.trigger)
     facts = [] if schedule.paused else watching.observe(schedule, trigger)
@@ -47,7 +50,8 @@ def attend(schedule: Schedule) -> None:
     due = next((time for time in first if time <= now), None)
     cause = triggers.cause(trigger, due, now, ripe)
 
-    if schedule.runs.filter(status=ScheduleRun.Status.RUNNING).exists():
+    held = pause.is_on()
+    if (held and not by_hand) or schedule.runs.filter(status=ScheduleRun.Status.RUNNING).exists():
         # An update stays a difference until it is acted on, but a time passes.
         schedule.pending = schedule.pending or (cause if due else "")
     elif cause or schedule.pending:
@@ -73,7 +77,7 @@ def attend(schedule: Schedule) -> None:
         reasons.append(now + RETRY_AFTER_REFUSAL)
     elif any(fact.out_of_reach for fact in facts):
         reasons.append(now + LOOK_BEYOND_REACH)
-    schedule.look_at = min(reasons, default=None)
+    schedule.look_at = now if held else min(reasons, default=None)
     schedule.save(update_fields=["seen", "pending", "timed_until", "look_at"])
 
 

@@ -73,7 +73,7 @@ def run_now(user: User, schedule_id: UUID) -> Schedule:
     """Also when it is paused. If it is running, it runs again afterwards."""
     schedule = _open(user, schedule_id)
     schedule.pending = f"{user.username} ran it."
-    firing.attend(schedule)
+    firing.attend(schedule, by_hand=True)
     return schedule
 
 

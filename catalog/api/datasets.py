@@ -65,6 +65,10 @@ class DatasetOut(Schema):
 class DatasetHistoryEntry(TransactionOut):
     is_head: bool
     rolled_back: bool
+    # The bytes that it added to the disk. An append shares the rest of its size with what came before.
+    added_size: int
+    # An owner removed its files, at `expired_at`.
+    deleted: bool
 
 
 class DatasetHistory(Schema):
@@ -115,7 +119,12 @@ def get_dataset_history(
     limit: Annotated[int, Field(ge=1, le=200)] = 50,
 ) -> dict[str, Any]:
     entries, total = history.history(request.auth, id, branch, offset, limit)
-    described = [{**_describe(e.transaction), "is_head": e.is_head, "rolled_back": e.rolled_back} for e in entries]
+    described = [
+        _describe(entry.transaction)
+        | {"is_head": entry.is_head, "rolled_back": entry.rolled_back}
+        | {"added_size": entry.transaction.added_size, "deleted": entry.transaction.deleted}
+        for entry in entries
+    ]
     return {"entries": described, "total": total}
 
 

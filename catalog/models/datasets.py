@@ -47,11 +47,19 @@ class Transaction(models.Model):
     # When a collection first found that nothing needs it. Its retention counts from then.
     unused_since = models.DateTimeField(null=True)
     expired_at = models.DateTimeField(null=True)
+    # It did not expire under a retention: an owner deleted it, at that time.
+    deleted = models.BooleanField(default=False)
+
+    @property
+    def added_size(self) -> int:
+        """Of the files that it brought, without those that it shares with an earlier transaction."""
+        return sum(file["size"] for file in self.files if file["path"].startswith(f"{self.pk}/"))
 
     def require_data(self) -> None:
         if self.expired_at:
+            fate = "was deleted" if self.deleted else "expired"
             raise Expired(
-                f"The data that was written on {self.created_at:%Y-%m-%d} expired on {self.expired_at:%Y-%m-%d}, "
+                f"The data that was written on {self.created_at:%Y-%m-%d} {fate} on {self.expired_at:%Y-%m-%d}, "
                 "and its files were removed."
             )
 

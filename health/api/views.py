@@ -14,6 +14,7 @@ from health import checks
 from health.models import Alarm, Check, CheckResult, Health
 from health.readings import FailingRows
 from health.rules import CheckDefinition
+from notifications import pause
 
 WITHHELD = "The details involve a dataset that you can't view."
 
@@ -73,6 +74,9 @@ def describe_checks(user: User, found: Sequence[Check]) -> list[CheckInfo]:
         line, definition = check.line, check.read()
         can_run = str(line.dataset_id) in editable
         other = definition.rule.other_dataset
+        latest = _entry(user, check.latest, viewable) if check.latest else None
+        if latest and check.kind == "schedule_status" and pause.is_on():
+            latest.message = f"{pause.NOTICE} {latest.message}"
         described.append(
             CheckInfo(
                 **{
@@ -87,7 +91,7 @@ def describe_checks(user: User, found: Sequence[Check]) -> list[CheckInfo]:
                 blocking=definition.blocking,
                 notes=definition.notes,
                 definition=definition if other is None or str(other) in viewable else None,
-                latest=_entry(user, check.latest, viewable) if check.latest else None,
+                latest=latest,
                 groups=[group.pk for group in check.groups.all() if str(group.pk) in viewable],
                 can_run=can_run,
                 can_change=can_run and (check not in guards or str(guards[check]) in owned),

@@ -25,6 +25,7 @@ def naming_secrets(w):
 routes(
     {
         "GET /heartbeats": lambda w: Call("stranger"),
+        "GET /time-zones": lambda w: Call("stranger"),
         "GET /schedules": lambda w: w.once(schedule) and Call("stranger"),
         "POST /schedules": lambda w: Call("editor", body=definition(w)),
         "POST /schedules/wording": lambda w: Call("stranger", body=naming_secrets(w)),

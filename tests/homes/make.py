@@ -85,7 +85,7 @@ def fill(server):
 def add_datasets(folder):
     folder.dataset("orders", {"id": [0]})
     folder.dataset("orders", {name: values[:2] for name, values in ORDERS.items()})
-    folder.server.cli("collect", "--older-than", 0)
+    folder.server.cli("collect", "--older-than", 0, "--uploads-older-than", 0)
     orders = folder.dataset("orders", {name: values[2:] for name, values in ORDERS.items()}, append=True)
     (model := folder.server.home.parent / "model.bin").write_bytes(b"\x00\x01weights")
     folder.server.cli("upload", model, f"{folder.path}/model")

@@ -28,6 +28,19 @@ from builds.models import Job
 job = Job.objects.get(pk={!r})
 print(job.status + ":", job.read_outcome().failure.message)
 """
+REPLACE_LONG_AGO = """
+from datetime import timedelta
+from django.utils import timezone
+from catalog.commands import first_admin
+from catalog.models import Transaction
+from catalog import history
+from operations.collecting import collect
+last = Transaction.objects.get(dataset__resource__name="orders", kind="append")
+history.roll_back(first_admin(), last.dataset_id, "master", last.previous_id)
+Transaction.objects.filter(pk=last.pk).update(unused_since=timezone.now() - timedelta(days=400))
+collect(first_admin())
+print(all(path.exists() for path in last.paths()))
+"""
 
 
 def unpack(archive, folder):
@@ -115,6 +128,7 @@ def test_a_home_opens_whole_builds_only_what_changes_and_is_backed_up_while_a_jo
     with server, Gate() as gate:
         api = server.api()
         assert_whole(api)
+        assert api.get("/pause") == {"paused": False}
         ids = contents(api)
         everything = api.post("/builds", {"datasets": [ids[name] for name in SAVED]})
         assert [job["status"] for job in everything["jobs"]] == ["skipped"] * len(SAVED)
@@ -135,6 +149,13 @@ def test_a_home_opens_whole_builds_only_what_changes_and_is_backed_up_while_a_jo
     restored.cli("restore", backup)
     assert restored.shell(HOW_IT_ENDED.format(running)) == "failed: It was still under way when the backup was made."
     assert files_in(restored.home, "secret-key", "data/*/*") == files_in(server.home, "secret-key", "data/*/*")
+
+
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda folder: folder.name)
+def test_an_upload_whose_retention_was_running_out_stays(version, tmp_path):
+    home = Home(tmp_path, DATABASE_URL="")
+    unpack(version / "home.tar.xz", home.home)
+    assert home.shell(REPLACE_LONG_AGO) == "True"
 
 
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda folder: folder.name)

@@ -1,5 +1,4 @@
 import pytest
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils import timezone
 from filelock import FileLock
@@ -10,6 +9,7 @@ from catalog import datasets, downloads, history, storage, trash, upload_session
 from catalog.errors import Conflict, Expired, Forbidden
 from catalog.models import Transaction
 from operations.collecting import Hourly, collect
+from operations.verifying import verify_home
 from tests.operations import jobs
 from tests.workbook.local import LocalWorkbook
 from workbook import running
@@ -31,7 +31,10 @@ def book(admin, upload):
     return made
 
 
-def test_retention_counts_from_when_data_was_replaced_and_history_says_what_expired(admin, upload, wait, client):
+def test_retention_counts_from_when_data_was_replaced_and_history_says_what_expired(
+    admin, upload, wait, client, settings
+):
+    settings.UPLOAD_RETENTION_DAYS = 30
     old = upload()
     wait(365)
     collect(admin)
@@ -66,19 +69,61 @@ def test_retention_counts_from_when_data_was_replaced_and_history_says_what_expi
         downloads.download_table(admin, old.pk, "csv")
 
 
-def test_a_retention_of_zero_keeps_history_for_ever(admin, upload, wait, settings):
+def test_a_retention_of_zero_keeps_history_for_ever(admin, book, wait, settings):
     settings.RETENTION_DAYS = 0
-    upload(), upload()
+    book.save("copy")
+    run(book), run(book)
     collect(admin)
     wait(5000)
     assert collect(admin).removed == []
 
 
+def test_by_default_only_computed_data_expires(admin, book, upload, wait):
+    book.save("copy")
+    uploaded, computed = Transaction.objects.get(), run(book).transaction
+    upload(), run(book)
+    collect(admin)
+    wait(5000)
+    Hourly()()
+    collect(admin, older_than_days=0)
+    assert list(Transaction.objects.exclude(expired_at=None)) == [computed]
+    history.roll_back(admin, uploaded.dataset_id, "master", uploaded.pk)
+    assert uploaded.paths()[0].exists()
+
+
+def test_an_owner_deletes_uploaded_versions_that_nothing_uses(
+    admin, book, upload, client, django_capture_on_commit_callbacks
+):
+    def delete(version):
+        with django_capture_on_commit_callbacks(execute=True):
+            response = client.delete(f"/api/transactions/{version.pk}")
+        return response.status_code == 204 or response.content.decode()
+
+    client.force_login(admin, backend="django.contrib.auth.backends.ModelBackend")
+    book.save("copy")
+    first, appended = Transaction.objects.get(), upload(append=True)
+    [job] = running.run(admin, book.id, "master", "all").jobs.all()
+    files, head = appended.paths(), upload()
+    entries = client.get(f"/api/datasets/{head.dataset_id}/history").json()["entries"]
+    assert [entry["added_size"] for entry in entries] == [path.stat().st_size for path in [*head.paths(), *files[::-1]]]
+
+    assert "current version on master" in delete(head)
+    assert "appended to this one" in delete(first)
+    assert "a job is to read it" in delete(appended)
+    jobs.finish(jobs.begin(job))
+    assert "was computed" in delete(Job.objects.get().transaction)
+    assert (delete(appended), [path.exists() for path in files]) == (True, [True, False])
+    assert (delete(first), delete(first), files[0].exists()) == (True, True, False)
+    with pytest.raises(Expired, match="was deleted on"):
+        history.roll_back(admin, first.dataset_id, "master", first.pk)
+    assert verify_home(admin).damage == []
+
+
 def test_earlier_states_of_a_chain_of_appends_stay_with_it(admin, upload):
     first, _, last = upload(), upload(append=True), upload(append=True)
-    assert collect(admin, older_than_days=0).transactions == 0
+    assert collect(admin, uploads_older_than_days=0).transactions == 0
     history.roll_back(admin, first.dataset_id, "master", first.pk)
-    assert collect(admin, older_than_days=0).transactions == 2
+    assert collect(admin, uploads_older_than_days=0).transactions == 2
     assert [path.exists() for path in last.paths()] == [True, False, False]
 
 
@@ -87,9 +132,9 @@ def test_a_download_outlasts_the_replacement_of_its_data(admin, upload, wait):
     download = downloads.download_table(admin, upload(append=True).pk, "csv")
     upload()
     wait(40)
-    assert collect(admin, older_than_days=0).removed == []
+    assert collect(admin, uploads_older_than_days=0).removed == []
     assert b"".join(download.chunks).split() == [b"id,upload", b"1,0", b"2,0", b"1,1", b"2,1"]
-    assert collect(admin, older_than_days=0).transactions == 2
+    assert collect(admin, uploads_older_than_days=0).transactions == 2
 
 
 def test_a_queued_job_keeps_what_its_parent_wrote_for_it(admin, book):

@@ -99,9 +99,9 @@ class Story:
         if self.chance.random() < 0.7:
             sources.follow_all()
         before, expired = self._staleness(), self._expired()
-        foreseen = collect(self.admin, older_than_days=days, dry_run=True)
+        foreseen = collect(self.admin, older_than_days=days, uploads_older_than_days=days, dry_run=True)
         assert self._expired() == expired
-        assert collect(self.admin, older_than_days=days) == foreseen
+        assert collect(self.admin, older_than_days=days, uploads_older_than_days=days) == foreseen
         for pk in self._expired() - expired:
             assert timezone.now() - self.last_a_head[pk] >= timedelta(days=days)
         assert self._staleness() == before
@@ -132,7 +132,8 @@ class Story:
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_nothing_needed_is_collected_and_nothing_else_stays(seed, admin, home, upload, wait):
+def test_nothing_needed_is_collected_and_nothing_else_stays(seed, admin, home, upload, wait, settings):
+    settings.UPLOAD_RETENTION_DAYS = DAYS
     story = Story(seed, admin, upload, wait)
     for _ in range(70):
         story.step()

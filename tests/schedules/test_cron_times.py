@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from builds.scheduling import cron, triggers, wording
 from builds.scheduling.triggers import Trigger
 from catalog.errors import Refused
+from tests.support.server import ROOT
 
 MINUTE = timedelta(minutes=1)
 # The eves of clock changes: at two, at midnight, by half an hour, by two hours, and a whole day skipped.
@@ -97,6 +98,36 @@ def test_a_skipped_time_fires_once_and_so_does_a_repeated_one():
 def test_a_bad_time_is_refused_with_its_cause(expression, zone, cause):
     with pytest.raises(Refused, match=cause):
         cron.check(expression, zone, utc("2030-01-01"))
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("MON-SUN", "1-7"),
+        ("fri-sun", "5-7"),
+        ("6-0", "6-7"),
+        ("TUE,SAT-SUN", "2,6-7"),
+        ("MON-SUN/2", "1-7/2"),
+        ("SUN-SUN", "0"),
+    ],
+)
+def test_a_range_of_weekdays_can_end_on_sunday(written, plain):
+    def times(weekdays):
+        return list(islice(cron.times_after(f"0 9 * * {weekdays}", "UTC", utc("2030-01-01")), 10))
+
+    cron.check(f"0 9 * * {written}", "UTC", utc("2030-01-01"))
+    assert times(written) == times(plain)
+    assert "Sunday" in cron.explain(f"0 9 * * {written}")
+
+
+@pytest.mark.parametrize(
+    ("expression", "says", "days"),
+    [("0 0 1 * MON", "either matches", [1, 7, 14, 21]), ("0 0 */2 * MON", "both must match", [7, 21, 11, 25])],
+)
+def test_the_two_day_fields_combine_as_the_manual_says(expression, says, days):
+    [row] = [line for line in (ROOT / "docs/schedules.md").read_text().splitlines() if f"| `{expression}` |" in line]
+    assert says in row
+    assert [time.day for time in islice(cron.times_after(expression, "UTC", utc("2029-12-31")), 4)] == days
 
 
 @given(st.lists(st.text("012*/,-L#W", min_size=1, max_size=4), min_size=2, max_size=2))

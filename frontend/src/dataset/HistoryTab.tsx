@@ -5,6 +5,7 @@ import { useState } from "react";
 import { api, type Schemas } from "../api/client";
 import { JobSummary } from "../jobs/JobSummary";
 import { Notice, Waiting } from "../table/Notice";
+import { GuardedButton } from "../ui/GuardedButton";
 import { formatSize, fullTime } from "../ui/time";
 import { DownloadMenu } from "./DownloadMenu";
 import { PreviewTab } from "./TableTabs";
@@ -34,10 +35,15 @@ export function HistoryTab({ dataset, branch }: TabProps) {
               <b className="grow">{fullTime(entry.created_at)}</b>
               {entry.is_head && <Tag minimal intent="success" children="Current" />}
               {entry.rolled_back && <Tag minimal children="Rolled back" />}
-              {entry.expired_at && <Tag minimal intent="warning" children="Expired" />}
+              {entry.expired_at && <Tag minimal intent="warning" children={entry.deleted ? "Deleted" : "Expired"} />}
             </span>
             <span className="muted ellipsis">
-              {[entry.kind === "append" ? "Append" : "Snapshot", extent(entry), entry.author]
+              {[
+                entry.kind === "append" ? "Append" : "Snapshot",
+                extent(entry),
+                !entry.expired_at && formatSize(entry.added_size),
+                entry.author,
+              ]
                 .filter(Boolean)
                 .join(" · ")}
               {entry.branch !== branch && ` · from ${entry.branch}`}
@@ -60,6 +66,7 @@ export function HistoryTab({ dataset, branch }: TabProps) {
             <b className="ellipsis">{chosen.note || fullTime(chosen.created_at)}</b>
             <span className="muted grow">
               {extent(chosen)} · {formatSize(chosen.size)}
+              {chosen.added_size !== chosen.size && `, of which it added ${formatSize(chosen.added_size)}`}
             </span>
             {chosen.job_id && (
               <Button icon="code" text="Job details" active={showsJob} onClick={() => setShowsJob(!showsJob)} />
@@ -68,14 +75,17 @@ export function HistoryTab({ dataset, branch }: TabProps) {
             {!chosen.is_head && !chosen.expired_at && dataset.role !== "viewer" && (
               <RollBack dataset={dataset} branch={branch} to={chosen} />
             )}
+            {!chosen.is_head && !chosen.expired_at && !chosen.job_id && dataset.role !== "viewer" && (
+              <DeleteVersion dataset={dataset} version={chosen} />
+            )}
           </header>
           <div className="dataset-panel">
             {showsJob && chosen.job_id ? (
               <JobSummary id={chosen.job_id} />
             ) : chosen.expired_at ? (
               <Notice>
-                This data expired on {fullTime(chosen.expired_at)}. Its files were removed, so it can't be read or
-                rolled back to.
+                This data {chosen.deleted ? "was deleted" : "expired"} on {fullTime(chosen.expired_at)}. Its files were
+                removed, so it can't be read or rolled back to.
               </Notice>
             ) : (
               <PreviewTab dataset={dataset} branch={branch} head={chosen} />
@@ -124,7 +134,45 @@ function RollBack({ dataset, branch, to }: Omit<TabProps, "head"> & { to: Entry 
           Everything that reads <b>{dataset.name}</b> on {branch} will get the {extent(to)} of {fullTime(to.created_at)}
           .
         </p>
-        <p>Nothing is deleted: the other transactions stay in the history, and can be restored until they expire.</p>
+        <p>
+          Nothing is deleted: the other transactions stay in the history, and can be restored while their data is kept.
+        </p>
+      </Alert>
+    </>
+  );
+}
+
+function DeleteVersion({ dataset, version }: { dataset: TabProps["dataset"]; version: Entry }) {
+  const client = useQueryClient();
+  const [isAsking, setAsking] = useState(false);
+  const deleting = useMutation({
+    mutationFn: () => api.DELETE("/api/transactions/{id}", { params: { path: { id: version.id } } }),
+    onSuccess: () => client.invalidateQueries({ queryKey: datasetKey(dataset.id) }),
+    onSettled: () => setAsking(false),
+  });
+  return (
+    <>
+      <GuardedButton
+        icon="trash"
+        text="Delete this version"
+        whyNot={dataset.role !== "owner" && "Only an owner of the dataset can delete a version."}
+        onClick={() => setAsking(true)}
+      />
+      <Alert
+        isOpen={isAsking}
+        intent="danger"
+        confirmButtonText="Delete"
+        cancelButtonText="Cancel"
+        canEscapeKeyCancel
+        loading={deleting.isPending}
+        onConfirm={() => deleting.mutate()}
+        onCancel={() => setAsking(false)}
+      >
+        <p>
+          Delete what was uploaded to <b>{dataset.name}</b> on {fullTime(version.created_at)}? That frees{" "}
+          {formatSize(version.added_size)}.
+        </p>
+        <p>It does not go to the trash, and can't be brought back.</p>
       </Alert>
     </>
   );

@@ -14,11 +14,20 @@ class Command(UserCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--dry-run", action="store_true", help="list what would go, and change nothing")
-        parser.add_argument("--older-than", metavar="DAYS", type=int, help="default: FLINTBOOK_RETENTION_DAYS")
+        parser.add_argument(
+            "--older-than", metavar="DAYS", type=int, help="for what was computed (default: FLINTBOOK_RETENTION_DAYS)"
+        )
+        parser.add_argument(
+            "--uploads-older-than",
+            metavar="DAYS",
+            type=int,
+            help="for replaced uploads (default: FLINTBOOK_UPLOAD_RETENTION_DAYS)",
+        )
 
     def perform(self, user: User, options: dict[str, Any]) -> Report:
         dry_run = options["dry_run"]
-        done = collect(user, older_than_days=options["older_than"], dry_run=dry_run)
+        days, upload_days = options["older_than"], options["uploads_older_than"]
+        done = collect(user, older_than_days=days, uploads_older_than_days=upload_days, dry_run=dry_run)
         summary = (
             f"{'Would free' if dry_run else 'Freed'} {filesizeformat(done.bytes)}. "
             f"Transactions that expire: {done.transactions:,}. Jobs whose results expire: {done.jobs:,}."

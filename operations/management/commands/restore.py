@@ -1,10 +1,12 @@
 from argparse import ArgumentParser
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 
 from catalog.commands import Report, ReportingCommand
+from notifications import pause
 from operations.management.reports import report_of
 from operations.restoring import restore
 
@@ -19,4 +21,5 @@ class Command(ReportingCommand):
         )
 
     def report(self, options: dict[str, Any]) -> Report:
-        return report_of(restore(options["backup"], accept_damage=options["accept_damage"]), "Restored", settings.HOME)
+        done = report_of(restore(options["backup"], accept_damage=options["accept_damage"]), "Restored", settings.HOME)
+        return replace(done, text=f"{done.text}\n{pause.NOTICE} `flintbook resume` resumes them.")

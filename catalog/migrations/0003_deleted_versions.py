@@ -1,0 +1,9 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("catalog", "0002_retention")]
+
+    operations = [
+        migrations.AddField(model_name="transaction", name="deleted", field=models.BooleanField(default=False))
+    ]
