@@ -6,6 +6,7 @@ import { Link } from "react-router";
 import { api, data } from "../api/client";
 import { openDialog } from "../shell/dialogs";
 import { Waiting } from "../table/Notice";
+import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
 import { formatCount, fullTime } from "../ui/time";
 import { at, type Check, HEALTH, healthUrl, type Result, useChange, useGroups } from "./api";
@@ -64,6 +65,7 @@ export function CheckDetails({ check, onClose }: { check: Check; onClose: () => 
 
 function Actions({ check }: { check: Check }) {
   const paused = check.status === "paused";
+  const barred = !check.can_change && "The branch is protected, so only an owner can change a blocking check.";
   const groups = useGroups().data?.filter((group) => group.can_edit) ?? [];
   const evaluating = useChange(() => api.POST("/api/health/checks/{id}/evaluate", at(check.id)));
   const pausing = useChange(() =>
@@ -104,28 +106,30 @@ function Actions({ check }: { check: Check }) {
       <div className="row">
         {check.can_run && (
           <>
-            <Button
+            <GuardedButton
               size="small"
               icon="refresh"
               text="Check now"
-              disabled={paused}
+              whyNot={
+                paused ? "The check is paused." : check.blocks_a_build && "It stays blocked until a build passes."
+              }
               onClick={() => evaluating.mutate()}
             />
-            <Button
+            <GuardedButton
               size="small"
               icon="edit"
               text="Edit"
-              disabled={!check.can_change || !check.definition}
+              whyNot={barred || (!check.definition && "It names a dataset that you can't view.")}
               onClick={edit}
             />
-            <Button
+            <GuardedButton
               size="small"
               icon={paused ? "play" : "pause"}
               text={paused ? "Resume" : "Pause"}
-              disabled={!check.can_change && !paused}
+              whyNot={!paused && barred}
               onClick={() => pausing.mutate()}
             />
-            <Button size="small" icon="trash" text="Remove" disabled={!check.can_change} onClick={remove} />
+            <GuardedButton size="small" icon="trash" text="Remove" whyNot={barred} onClick={remove} />
           </>
         )}
         {groups.length > 0 && (
@@ -134,9 +138,7 @@ function Actions({ check }: { check: Check }) {
           </Popover>
         )}
       </div>
-      {check.can_run && !check.can_change && (
-        <span className="muted">The branch is protected, so only an owner can change a blocking check.</span>
-      )}
+      {check.can_run && barred && <span className="muted">{barred}</span>}
     </>
   );
 }

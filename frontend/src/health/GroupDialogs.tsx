@@ -41,7 +41,7 @@ export function GroupDialog({ group, near, onCreated, onClose }: Props) {
     <FormDialog
       title={group ? `Edit ${group.name}` : "Create Group"}
       confirmText={group ? "Save" : "Create"}
-      disabled={!group && (!name.trim() || !folder)}
+      whyNot={!group && (!name.trim() ? "Give the group a name." : !folder && "Choose a folder.")}
       onSubmit={save}
       onClose={onClose}
     >
@@ -96,7 +96,12 @@ export function SnoozeDialog({ group }: { group: Group }) {
   const snooze = () =>
     api.POST("/api/health/groups/{id}/snooze", { ...at(group.id), body: { hours: seconds! / 3600, reason } });
   return (
-    <FormDialog title={`Snooze ${group.name}`} confirmText="Snooze" disabled={!seconds} onSubmit={snooze}>
+    <FormDialog
+      title={`Snooze ${group.name}`}
+      confirmText="Snooze"
+      whyNot={!seconds && "Enter a period."}
+      onSubmit={snooze}
+    >
       <span>
         The checks go on running and blocking. Watchers hear nothing until the end, and then what still fails.
       </span>

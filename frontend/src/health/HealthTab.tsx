@@ -75,7 +75,7 @@ function Suggestions({ id, branch }: { id: string; branch: string }) {
     <FormDialog
       title="Suggested checks"
       confirmText={`Add ${countOf(definitions.length, "check")}`}
-      disabled={!definitions.length}
+      whyNot={!definitions.length && "Tick the checks to add."}
       onSubmit={() =>
         api.POST("/api/health/checks", { body: { datasets: [id], branches: [branch], definitions, group_id: null } })
       }

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 
 import { MASTER } from "../dataset/useDataset";
 import type { Column } from "../table/api";
+import { GuardedButton } from "../ui/GuardedButton";
 import { type Rule, useColumns } from "./api";
 import { DurationInput, LinesInput, NumberInput, PlaceInput, TextInput } from "./inputs";
 import { type Field, KINDS, MATCHES } from "./kinds";
@@ -159,7 +160,12 @@ function Expected({ value, onChange, columns }: Bound<"expected"> & { columns: C
       </div>
       <div className="row">
         <Button size="small" text="Add a column" onClick={() => onChange([...expected, { name: "", type: "" }])} />
-        <Button size="small" text="Use the present ones" disabled={!columns.length} onClick={() => onChange(columns)} />
+        <GuardedButton
+          size="small"
+          text="Use the present ones"
+          whyNot={!columns.length && "The dataset has no columns yet."}
+          onClick={() => onChange(columns)}
+        />
       </div>
     </>
   );

@@ -43,7 +43,7 @@ export function WatchMenu({ id, withDigest }: { id: string; withDigest?: boolean
         icon={watching ? "eye-on" : "eye-open"}
         endIcon="caret-down"
         text={watching ? "Watching" : "Watch"}
-        disabled={!watch}
+        loading={!watch}
       />
     </Popover>
   );

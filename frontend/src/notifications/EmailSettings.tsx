@@ -1,9 +1,10 @@
-import { Button, Callout, InputGroup, Switch } from "@blueprintjs/core";
+import { Callout, InputGroup, Switch } from "@blueprintjs/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, data, type Schemas } from "../api/client";
 import { Failed } from "../ui/Failed";
+import { GuardedButton } from "../ui/GuardedButton";
 import { showToast } from "../ui/toast";
 
 export function EmailSettings() {
@@ -37,7 +38,12 @@ export function EmailSettings() {
           value={address}
           onValueChange={setTyped}
         />
-        <Button type="submit" text="Save" disabled={address === saved.data.address || saving.isPending} />
+        <GuardedButton
+          type="submit"
+          text="Save"
+          whyNot={address === saved.data.address && "The address has not changed."}
+          loading={saving.isPending}
+        />
       </form>
       <Switch
         label="Send my notifications by email too"

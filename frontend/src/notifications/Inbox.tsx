@@ -7,6 +7,7 @@ import { Link } from "react-router";
 
 import { api, data, type Schemas } from "../api/client";
 import { useLive } from "../api/live";
+import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
 import { errorMessage } from "../ui/toast";
 import { fullTime, relativeTime } from "../ui/time";
@@ -36,11 +37,11 @@ export function Inbox() {
     <section className="inbox" aria-label="Notifications">
       <header className="row">
         <b className="grow">Notifications</b>
-        <Button
+        <GuardedButton
           variant="minimal"
           size="small"
           text="Mark all as read"
-          disabled={!unread}
+          whyNot={!unread && "Nothing is unread."}
           onClick={() => reading.mutate({ first: 0, last: entries[0].id })}
         />
       </header>

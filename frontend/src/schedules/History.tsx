@@ -31,7 +31,7 @@ export function History({ id }: { id: string }) {
               <span className="grow" />
               <span className="muted ellipsis">{fullTime(run.started_at)}</span>
             </div>
-            <div className="muted">
+            <div className="muted schedule-description">
               {run.cause} {run.message}
             </div>
           </li>

@@ -1,8 +1,9 @@
 import { Button, Checkbox, HTMLSelect, InputGroup, TextArea } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import { createContext, use, useEffect, useState } from "react";
 
 import { useMe } from "../shell/me";
+import { GuardedButton } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";
 import { DatasetList, type Picking } from "./DatasetList";
 import { type Highlighter, Plan } from "./Plan";
@@ -20,6 +21,9 @@ import { isComplete, TriggerFields } from "./TriggerFields";
 const RETRIES = Array.from({ length: 11 }, (_, count) => count);
 const WAITS = [0, 10, 30, 60, 120, 300, 600, 1800, 3600];
 
+/** Tells what holds the form whether closing it would lose something. */
+export const OnFormChanged = createContext<(isChanged: boolean) => void>(() => {});
+
 interface Props {
   initial: Definition;
   names: Names;
@@ -35,6 +39,13 @@ export function ScheduleForm({ initial, names: known, existing, selection, highl
   const me = useMe();
   const [definition, setDefinition] = useState(initial);
   const [names, setNames] = useState(known);
+  const [opened] = useState(initial);
+  const isChanged = JSON.stringify(definition) !== JSON.stringify(opened);
+  const report = use(OnFormChanged);
+  useEffect(() => {
+    report(isChanged);
+    return () => report(false);
+  }, [report, isChanged]);
   const saving = useMutation({
     mutationFn: () => save(definition, existing),
     async onSuccess(saved) {
@@ -104,10 +115,14 @@ export function ScheduleForm({ initial, names: known, existing, selection, highl
         <div className="row">
           <span className="muted grow">It will run as {me.username}.</span>
           <Button text="Cancel" onClick={() => onClose()} />
-          <Button
+          <GuardedButton
             intent="primary"
             text="Save"
-            disabled={!name.trim() || build.datasets.length === 0 || !isComplete(trigger)}
+            whyNot={
+              (!name.trim() && "Give the schedule a name.") ||
+              (build.datasets.length === 0 && "Add a target to build.") ||
+              (!isComplete(trigger) && "Choose the schedule that it runs after.")
+            }
             loading={saving.isPending}
             onClick={() => saving.mutate()}
           />
@@ -148,6 +163,7 @@ function Advanced({ build, onChange }: { build: Build; onChange: (to: Partial<Bu
           <HTMLSelect
             aria-label="Wait between attempts"
             disabled={build.retries === 0}
+            title={build.retries === 0 ? "With no retries there is nothing to wait for." : undefined}
             options={waits.map((value) => ({ value, label: formatWait(value) }))}
             value={build.retry_wait_seconds}
             onChange={(event) => onChange({ retry_wait_seconds: Number(event.target.value) })}

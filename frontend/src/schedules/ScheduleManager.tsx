@@ -6,8 +6,10 @@ import { closeDialog } from "../shell/dialogs";
 import { Waiting } from "../table/Notice";
 import { Pager } from "../ui/Pager";
 import { countOf } from "../ui/time";
+import { useCarefulClose } from "../ui/useCarefulClose";
+import { PauseBanner } from "./PauseBanner";
 import type { Highlighter } from "./Plan";
-import { ScheduleForm } from "./ScheduleForm";
+import { OnFormChanged, ScheduleForm } from "./ScheduleForm";
 import { newDefinition, PAGE, type Scope, useSchedules } from "./schedules";
 import "./schedules.css";
 import { Paused, ScheduleView } from "./ScheduleView";
@@ -42,6 +44,7 @@ function List({ datasets, onOpen }: { datasets: string[]; onOpen: (id: string) =
   const which = datasets.length === 1 ? "this dataset" : "these datasets";
   return (
     <div className="schedule-pane">
+      <PauseBanner />
       <Button intent="primary" icon="plus" text="Create new schedule" onClick={() => onOpen("new")} />
       {!found ? (
         <Waiting error={error} retry={refetch} />
@@ -52,12 +55,16 @@ function List({ datasets, onOpen }: { datasets: string[]; onOpen: (id: string) =
             {datasets.length > 0 && ` for ${which}`}
           </span>
           <ul className="schedule-list" aria-label="Schedules">
-            {found.items.map(({ id, definition, words, paused, last_run }) => (
+            {found.items.map(({ id, definition, words, paused, server_paused, last_run }) => (
               <li key={id}>
                 <button onClick={() => onOpen(id)}>
                   <span className="row">
                     <b className="grow ellipsis">{definition.name}</b>
-                    {paused ? <Paused /> : last_run && <Status status={last_run.status} />}
+                    {paused || server_paused ? (
+                      <Paused paused={paused} />
+                    ) : (
+                      last_run && <Status status={last_run.status} />
+                    )}
                   </span>
                   <span className="muted">{words}</span>
                 </button>
@@ -71,17 +78,26 @@ function List({ datasets, onOpen }: { datasets: string[]; onOpen: (id: string) =
   );
 }
 
-export const SchedulesDialog = ({ scope }: { scope: Scope }) => (
-  <Dialog
-    isOpen
-    className="schedule-dialog"
-    title="Manage Schedules"
-    icon="calendar"
-    canOutsideClickClose={false}
-    onClose={closeDialog}
-  >
-    <div className="schedule-scroll">
-      <ScheduleManager scope={scope} />
-    </div>
-  </Dialog>
-);
+export function SchedulesDialog({ scope }: { scope: Scope }) {
+  const [isChanged, setChanged] = useState(false);
+  const { onClose, question } = useCarefulClose(isChanged, closeDialog);
+  return (
+    <>
+      <Dialog
+        isOpen
+        className="schedule-dialog"
+        title="Manage Schedules"
+        icon="calendar"
+        canOutsideClickClose={false}
+        onClose={onClose}
+      >
+        <div className="schedule-scroll">
+          <OnFormChanged value={setChanged}>
+            <ScheduleManager scope={scope} />
+          </OnFormChanged>
+        </div>
+      </Dialog>
+      {question}
+    </>
+  );
+}

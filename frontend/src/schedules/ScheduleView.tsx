@@ -62,7 +62,7 @@ export function ScheduleView({ id, selection, highlight, onClose }: Props) {
       <div className="row">
         {back}
         <h3 className="grow">{name}</h3>
-        {schedule.paused && <Paused />}
+        {(schedule.paused || schedule.server_paused) && <Paused paused={schedule.paused} />}
       </div>
       {description && <p className="schedule-description">{description}</p>}
       {schedule.can_edit && <Actions schedule={schedule} onEdit={() => setEdited(schedule)} onDeleted={onClose} />}
@@ -85,15 +85,20 @@ export function ScheduleView({ id, selection, highlight, onClose }: Props) {
         <div className="muted">On {build.branch}.</div>
       )}
       <h4>History</h4>
-      {schedule.pending && <div role="status">It runs again when this run ends.</div>}
+      {schedule.pending && (
+        <div role="status">
+          It runs again when {schedule.server_paused ? "the server is resumed" : "this run ends"}.
+        </div>
+      )}
       <History id={id} />
     </section>
   );
 }
 
-export const Paused = () => (
+/** Unless the schedule itself is `paused`, it is the server that is. */
+export const Paused = ({ paused }: { paused: boolean }) => (
   <Tag minimal intent="warning" icon="pause">
-    Paused
+    {paused ? "Paused" : "Server paused"}
   </Tag>
 );
 

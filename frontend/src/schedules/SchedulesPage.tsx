@@ -9,11 +9,12 @@ import { labelOf, Status } from "../builds/Status";
 import { MASTER } from "../dataset/useDataset";
 import { Page } from "../shell/Page";
 import { Waiting } from "../table/Notice";
+import { LeavingGuard } from "../ui/LeavingGuard";
 import "../ui/list.css";
 import { Pager } from "../ui/Pager";
 import { fullTime, relativeTime } from "../ui/time";
-import { ScheduleForm } from "./ScheduleForm";
-import { formatTime, newDefinition, PAGE, type Schedule, useSchedules } from "./schedules";
+import { OnFormChanged, ScheduleForm } from "./ScheduleForm";
+import { formatTime, newDefinition, PAGE, type Schedule, useSchedules, useServerPause } from "./schedules";
 import "./schedules.css";
 import { Paused, ScheduleView } from "./ScheduleView";
 
@@ -24,6 +25,7 @@ export function SchedulesPage() {
   const navigate = useNavigate();
   const [query, setQuery] = useState({ search: "", offset: 0 });
   const { data: found, error, refetch } = useSchedules(query);
+  const [isChanged, setChanged] = useState(false);
   const open = (to = "") => navigate(`/schedules/${to}`);
 
   return (
@@ -64,18 +66,21 @@ export function SchedulesPage() {
         </div>
         {id && (
           <aside className="schedule-scroll" key={id}>
-            {id === "new" ? (
-              <ScheduleForm
-                initial={newDefinition({ datasets: {}, branch: MASTER, fallbacks: [] })}
-                names={{}}
-                onClose={(saved) => open(saved?.id)}
-              />
-            ) : (
-              <ScheduleView id={id} onClose={() => open()} />
-            )}
+            <OnFormChanged value={setChanged}>
+              {id === "new" ? (
+                <ScheduleForm
+                  initial={newDefinition({ datasets: {}, branch: MASTER, fallbacks: [] })}
+                  names={{}}
+                  onClose={(saved) => navigate(`/schedules/${saved?.id ?? ""}`, { state: { kept: true } })}
+                />
+              ) : (
+                <ScheduleView id={id} onClose={() => open()} />
+              )}
+            </OnFormChanged>
           </aside>
         )}
       </div>
+      <LeavingGuard isChanged={isChanged}>This schedule has changes that are not saved.</LeavingGuard>
     </Page>
   );
 }
@@ -101,7 +106,7 @@ function Rows({
         </tr>
       </thead>
       <tbody>
-        {schedules.map(({ id, definition, words, last_run: run, paused, next_times: [next] }) => (
+        {schedules.map(({ id, definition, words, last_run: run, paused, server_paused, next_times: [next] }) => (
           <tr
             key={id}
             aria-current={id === selected}
@@ -111,7 +116,7 @@ function Rows({
               <Link to={`/schedules/${id}`}>{definition.name}</Link>
             </td>
             <td title={words}>
-              {paused && <Paused />} {words}
+              {(paused || server_paused) && <Paused paused={paused} />} {words}
             </td>
             <td>
               {run ? (
@@ -131,6 +136,7 @@ function Rows({
 
 /** The scheduler's always, and the engine's other tasks when something is wrong with them. */
 function Heartbeats() {
+  const isPaused = useServerPause();
   const query = useQuery({
     queryKey: ["heartbeats"],
     queryFn: () => data(api.GET("/api/heartbeats")),
@@ -145,14 +151,15 @@ function Heartbeats() {
   return query.data?.map(({ name, at, alive, error, error_at }) => {
     const failed = error_at && Date.parse(at) - Date.parse(error_at) < RECENT_ERROR_MS;
     if (alive && !failed && name !== "scheduler") return null;
-    const state = !alive ? `silent since ${fullTime(at)}` : failed ? `failed ${relativeTime(error_at)}` : "running";
+    const usual = isPaused ? "paused" : "running";
+    const state = !alive ? `silent since ${fullTime(at)}` : failed ? `failed ${relativeTime(error_at)}` : usual;
     return (
       <Tag
         key={name}
         minimal
         role="status"
         icon="pulse"
-        intent={!alive ? "danger" : failed ? "warning" : "success"}
+        intent={!alive ? "danger" : failed || isPaused ? "warning" : "success"}
         htmlTitle={`Last heartbeat: ${fullTime(at)}${failed ? `\n${error}` : ""}`}
       >
         {name[0].toUpperCase() + name.slice(1)} {state}

@@ -66,6 +66,15 @@ export const useSchedule = (id: string) =>
     refetchInterval: POLL_MS,
   });
 
+/** Only a restore pauses a server, so one that is not paused needs no asking again. */
+export const useServerPause = () =>
+  useQuery({
+    queryKey: ["pause"],
+    queryFn: () => data(api.GET("/api/pause")),
+    staleTime: Infinity,
+    refetchInterval: ({ state }) => (state.data?.paused ? POLL_MS : false),
+  }).data?.paused ?? false;
+
 /** What the schedule takes in. Each run builds those of them that are then out of date. */
 export function usePlan({ datasets, strategy, excluded, branch, fallbacks }: Schemas["BuildRequest"]) {
   const body = { datasets, strategy, excluded, branch, fallbacks };
@@ -88,8 +97,10 @@ export function formatTime(time: string, trigger: Trigger) {
   const timeZone = trigger.conditions.find((condition) => "cron" in condition)?.zone;
   const day = { weekday: "short", day: "numeric", month: "short", year: "numeric" } as const;
   const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZoneName: "short" } as const;
-  const known = timeZone === "UTC" || ZONES.includes(timeZone!);
-  return new Date(time).toLocaleString(undefined, { ...day, ...clock, timeZone: known ? timeZone : undefined });
+  try {
+    return new Date(time).toLocaleString(undefined, { ...day, ...clock, timeZone });
+  } catch {
+    // The zone is newer than the browser.
+    return new Date(time).toLocaleString(undefined, { ...day, ...clock });
+  }
 }
-
-export const ZONES = Intl.supportedValuesOf("timeZone");
