@@ -17,6 +17,7 @@ from health import api as health
 from lineage import api as lineage
 from notifications import api as notifications
 from ontology import api as ontology
+from operations import api as operations
 from repositories import api as repositories
 from workbook import api as workbook
 
@@ -36,6 +37,7 @@ for module in (
     exchange,
     lineage,
     ontology,
+    operations,
     repositories,
 ):
     api.add_router("", module.router)

@@ -2,6 +2,7 @@ import { Icon, type IconName } from "@blueprintjs/core";
 import type { ReactNode } from "react";
 import { NavLink } from "react-router";
 
+import { PauseBanner } from "../schedules/PauseBanner";
 import { useMe } from "./me";
 import { TopBar } from "./TopBar";
 
@@ -41,7 +42,10 @@ export function Page({ title, resourceId, actions, children }: Props) {
           </NavLink>
         ))}
       </nav>
-      <main>{children}</main>
+      <main>
+        <PauseBanner />
+        {children}
+      </main>
     </div>
   );
 }
