@@ -34,9 +34,11 @@ class Attempt:
 
     def make(self, send: Callable[[], None]) -> None:
         try:
-            self.result.set_result(send())
+            send()
         except Exception as error:
             self.result.set_exception(error)
+        else:
+            self.result.set_result(None)
 
 
 class Courier:

@@ -113,7 +113,9 @@ def _updates(schedule: Schedule, facts: list[Fact]) -> list[Fact]:
 
 def _newly_missed(schedule: Schedule, facts: list[Fact]) -> list[Fact]:
     """What has changed since it went out of reach, and its history does not tell of yet."""
-    seen = schedule.seen
+    if not (seen := schedule.seen):
+        # It has nothing in reach and nothing to compare with, as when it is resumed with its workbook in the trash.
+        return facts
     return [fact for fact in facts if fact.out_of_reach and seen.get(fact.key, MISSED) not in (MISSED, fact.state)]
 
 

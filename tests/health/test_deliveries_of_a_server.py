@@ -89,7 +89,7 @@ def test_a_restored_home_fires_and_sends_nothing_until_an_admin_resumes_it(tmp_p
     original.shell(TELL.format(names=["ada"], url=hooks.url))
     original.cli("backup", tmp_path / "backup")
     server = ClockedServer(elsewhere, **settings)
-    assert "flintbook resume" in server.cli("restore", tmp_path / "backup").stdout
+    said = server.cli("restore", tmp_path / "backup").stdout
     server.move_clock(days=1)
     with server:
         api = server.api()
@@ -101,6 +101,7 @@ def test_a_restored_home_fires_and_sends_nothing_until_an_admin_resumes_it(tmp_p
         )
         shown = api.get(f"/schedules/{schedule}")
         assert (runs_of(api, schedule), mail.messages, hooks.calls) == ([], [], [])
+        assert "flintbook resume" in said
         assert (shown["server_paused"], shown["next_times"]) == (True, [])
         assert "are paused" in api.get("/health/checks")["checks"][0]["latest"]["message"]
         assert "Only an admin" in server.cli("resume", "--user", "viewer", exit_code=2).stderr

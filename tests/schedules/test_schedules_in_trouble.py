@@ -158,6 +158,19 @@ def test_an_update_that_its_owner_has_no_right_to_build_is_refused_and_run_once_
     assert titles(plant.bob) == titles(plant.ada) == ["can't run", "has recovered"]
 
 
+def test_one_that_is_resumed_with_its_workbook_in_the_trash_says_so(plant):
+    schedule = plant.schedule("b", INPUTS)
+    managing.pause(plant.ada, schedule.pk, paused=True)
+    trash.trash(plant.ada, [plant.book.id])
+    managing.pause(plant.ada, schedule.pk, paused=False)
+    plant.upload(2)
+    plant.tick(minutes=1)
+    trash.restore(plant.ada, [plant.book.id])
+    plant.tick(minutes=1)
+    plant.settle()
+    assert plant.history(schedule) == ["refused", "succeeded"]
+
+
 def test_each_refused_time_is_in_the_history_but_only_the_first_in_the_inbox(plant):
     give(plant, Role.EDITOR)
     schedule = plant.schedule("c", DAILY, user=plant.bob)
