@@ -4,9 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from uuid import UUID
 
-from django.db.models import TextField
-from django.db.models.functions import Cast
-
 from catalog import permissions
 from catalog.dependents import Subject, Thing, Use
 from workbook.models import Branch, ItemVersion, Merge, Workbook
@@ -14,12 +11,10 @@ from workbook.models import Branch, ItemVersion, Merge, Workbook
 
 def importers(subject: Subject) -> Iterator[Use]:
     """On every branch, whether or not a saved node reads the import."""
-    datasets = {str(pk) for pk in subject.datasets}
-    stored = ItemVersion.objects.annotate(text=Cast("content", TextField())).filter(text__contains='"dataset": "')
+    stored = ItemVersion.objects.filter(dataset__in=subject.datasets)
     imports: dict[UUID, dict[int, tuple[UUID, str | None]]] = defaultdict(dict)
     for pk, workbook, content in stored.values_list("pk", "workbook", "content"):
-        if content.get("dataset") in datasets:
-            imports[workbook][pk] = UUID(content["dataset"]), content.get("branch")
+        imports[workbook][pk] = UUID(content["dataset"]), content.get("branch")
     branches = Branch.objects.select_related("head").filter(workbook__in=imports)
     by_id = {branch.pk: branch for branch in branches}
     # With their parents at hand, their fallbacks take no query.

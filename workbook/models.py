@@ -26,6 +26,8 @@ class ItemVersion(models.Model):
 
     workbook = models.ForeignKey(Workbook, on_delete=models.CASCADE, related_name="+")
     content = models.JSONField()
+    # An import's dataset, repeated to be queried. It stays when that is deleted.
+    dataset = models.UUIDField(null=True, db_index=True)
 
 
 class Revision(models.Model):
