@@ -90,5 +90,7 @@ def _versions(head: Revision, before: Graph, after: Graph) -> dict[str, int]:
     contents = [ITEM.validate_python(item.model_dump(mode="json")).model_dump(mode="json") for item in changed]
     if after.settings in changed:
         registry.register(after.settings)
-    rows = ItemVersion.objects.bulk_create(ItemVersion(workbook_id=head.workbook_id, content=c) for c in contents)
+    rows = ItemVersion.objects.bulk_create(
+        ItemVersion(workbook_id=head.workbook_id, content=c, dataset=c.get("dataset")) for c in contents
+    )
     return {key: head.versions.get(key) for key in after.items} | {row.content["id"]: row.pk for row in rows}
