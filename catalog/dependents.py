@@ -86,11 +86,13 @@ def register(*finders: Finder) -> None:
 
 
 def before_changing(user: User, ids: Collection[UUID], branch: str | None = None) -> Dependents:
-    """For those who could move the files, or delete their branch. The files may be in the trash."""
+    """For the editors of the files, or of what produces them. The files may be in the trash."""
     roles = permissions.roles_on(user, ids)
     if set(ids) - roles.keys():
         raise NotFound("There is no such file, or you can't view it.")
-    if Role.VIEWER in roles.values():
+    viewed = [pk for pk, role in roles.items() if role is Role.VIEWER]
+    produced = Dataset.objects.filter(pk__in=viewed, producer__in=permissions.allowed(user, Role.EDITOR))
+    if produced.count() < len(viewed):
         raise Forbidden("This needs the editor role on each file.")
     return find(user, ids, branch)
 

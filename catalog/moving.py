@@ -1,10 +1,11 @@
 """Renaming and moving. Ids stay, so nothing that refers to a resource breaks."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from uuid import UUID
 
 from django.contrib.auth.models import Group, User
 from django.db import IntegrityError, transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from catalog import events, permissions, resources, sharing, signals
 from catalog.errors import Conflict, Forbidden, Refused
@@ -33,6 +34,29 @@ def move(user: User, ids: Iterable[UUID | str], folder_id: UUID | str) -> None:
         resource = permissions.require(user, Role.EDITOR, resource_id)
         if resource.parent_id != folder.pk:
             _move(user, resource, folder)
+
+
+def left_behind(user: User, ids: Collection[UUID], folder_id: UUID) -> QuerySet[Resource]:
+    """The datasets that a move would part from their producer: those beside it, or in a project that it leaves."""
+    permissions.require(user, Role.EDITOR, folder_id, *Resource.CONTAINERS)
+    moved = Ancestry.objects.filter(ancestor__in=ids).exclude(ancestor__parent=folder_id).values("descendant")
+    outputs = permissions.allowed(user, Role.EDITOR).filter(dataset__producer__in=moved).exclude(pk__in=moved)
+    left = Ancestry.objects.filter(descendant=OuterRef("pk"), ancestor__parent=None).exclude(
+        ancestor__in=Ancestry.objects.filter(descendant=folder_id).values("ancestor")
+    )
+    shared = left.filter(ancestor__descendant_links__descendant=OuterRef("dataset__producer"))
+    return outputs.filter(Q(parent=F("dataset__producer__parent")) | Exists(shared))
+
+
+@transaction.atomic
+def move_with_datasets(user: User, ids: Collection[UUID], folder_id: UUID) -> None:
+    """Each dataset that would be left behind goes to its producer's folder."""
+    producers = dict(left_behind(user, ids, folder_id).values_list("pk", "dataset__producer"))
+    move(user, ids, folder_id)
+    for producer in Resource.objects.filter(pk__in=set(producers.values())):
+        assert producer.parent_id
+        move(user, [pk for pk, made_by in producers.items() if made_by == producer.pk], producer.parent_id)
+        signals.gathered.send(Resource, resource=producer, user=user)
 
 
 def save_place(resource: Resource) -> None:

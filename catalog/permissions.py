@@ -1,4 +1,7 @@
-"""The one place that says whether a user may act, on what, and who else may. Roles are inherited down folders."""
+"""The one place that says whether a user may act, on what, and who else may.
+
+Roles are inherited down folders. On a file with a restriction, they count only for those whom that admits.
+"""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -7,9 +10,10 @@ from uuid import UUID
 
 from django.contrib.auth.models import Group, User
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 from catalog.errors import Forbidden, NotFound
-from catalog.models import Ancestry, GroupGrant, Resource, UserGrant
+from catalog.models import Ancestry, GroupGrant, Resource, Restriction, UserGrant
 
 
 class Role(StrEnum):
@@ -21,6 +25,18 @@ class Role(StrEnum):
     def and_above(self) -> list["Role"]:
         roles = list(Role)
         return roles[roles.index(self) :]
+
+
+class Absence(StrEnum):
+    """Why a file that something refers to is not there for a user."""
+
+    DELETED = "deleted"
+    TRASHED = "trashed"
+    HIDDEN = "hidden"
+
+    def of(self, subject: str) -> str:
+        fates = {"deleted": "was deleted for good", "trashed": "is in the trash", "hidden": "is not shared with you"}
+        return f"{subject} {fates[self]}."
 
 
 def allowed(user: User, role: Role = Role.VIEWER, *, with_trash: bool = False) -> QuerySet[Resource]:
@@ -39,14 +55,36 @@ def _query_of_allowed(user_id: int, is_superuser: bool, role: Role, with_trash: 
         resources = resources.exclude(Exists(above.filter(ancestor__trashed_at__isnull=False)))
     if is_superuser:
         return resources
+    in_force = Restriction.objects.filter(lifted=False)
+    barring = in_force.exclude(_has_role(user_id, Role.VIEWER, "source")).exclude(former_viewers=user_id)
+    # Compiled once here. As a query inside a query, it would more than double the cost of every check.
+    barred = RawSQL(*barring.values("resource").query.sql_with_params())
+    return resources.filter(_has_role(user_id, role, "pk")).exclude(pk__in=barred)
+
+
+def _has_role(user_id: int, role: Role, field: str) -> Exists:
+    """Whether a grant reaches the resource that the outer query has in this field."""
     own = UserGrant.objects.filter(user=user_id, permission__codename__in=role.and_above)
     of_groups = GroupGrant.objects.filter(group__user=user_id, permission__codename__in=role.and_above)
-    granted = Q(ancestor__in=own.values("content_object")) | Q(ancestor__in=of_groups.values("content_object"))
-    return resources.filter(Exists(above.filter(granted)))
+    reaching = Q(ancestor__in=own.values("content_object")) | Q(ancestor__in=of_groups.values("content_object"))
+    return Exists(Ancestry.objects.filter(reaching, descendant=OuterRef(field)))
 
 
 def allowed_among(user: User, ids: Iterable[UUID | str], role: Role = Role.VIEWER) -> set[str]:
     return {str(pk) for pk in allowed(user, role).filter(pk__in=set(ids)).values_list("pk", flat=True)}
+
+
+def absences(user: User, ids: Iterable[UUID], role: Role = Role.VIEWER) -> dict[UUID, Absence]:
+    """For those on which the user can't use the role. Only someone who otherwise could learns of the trash."""
+    wanted = set(ids)
+    absent = wanted - set(allowed(user, role).filter(pk__in=wanted).values_list("pk", flat=True))
+    existing = Resource.objects.filter(pk__in=absent).values_list("pk", flat=True)
+    trashed = allowed(user, role, with_trash=True).filter(pk__in=absent).values_list("pk", flat=True)
+    return (
+        dict.fromkeys(absent, Absence.DELETED)
+        | dict.fromkeys(existing, Absence.HIDDEN)
+        | dict.fromkeys(trashed, Absence.TRASHED)
+    )
 
 
 def may(user: User, role: Role, resource_id: UUID | str) -> bool:
@@ -93,6 +131,20 @@ def require(user: User, role: Role, resource_id: UUID | str, *kinds: str) -> Res
 
 def holders(role: Role, resource_id: UUID | str) -> QuerySet[User]:
     """The active users who have at least this role on the resource."""
+    users = granted(role, resource_id)
+    for restriction in Restriction.objects.filter(resource__pk=resource_id, lifted=False):
+        users = users.filter(pk__in=admitted_by(restriction))
+    return users
+
+
+def admitted_by(restriction: Restriction) -> QuerySet[User]:
+    if restriction.source_id:
+        return granted(Role.VIEWER, restriction.source_id)
+    return User.objects.filter(Q(is_superuser=True) | Q(pk__in=restriction.former_viewers.all()), is_active=True)
+
+
+def granted(role: Role, resource_id: UUID | str) -> QuerySet[User]:
+    """The active users whom a grant gives at least this role, whatever the resource's restrictions."""
     on_it = {"content_object__descendant_links__descendant": resource_id, "permission__codename__in": role.and_above}
     by_user = UserGrant.objects.filter(**on_it).values("user")
     by_group = User.objects.filter(groups__in=GroupGrant.objects.filter(**on_it).values("group")).values("pk")

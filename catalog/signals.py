@@ -10,3 +10,5 @@ trashing = Signal()
 deleting = Signal()
 # Before a rename or a move, for the thing itself only.
 relocating = Signal()
+# After a move brought datasets to the folder of their producer, for that producer.
+gathered = Signal()

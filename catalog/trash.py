@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from catalog import events, moving, permissions, resources, signals, storage
+from catalog import events, moving, permissions, resources, restrictions, signals, storage
 from catalog.errors import Conflict, NotFound, Refused
 from catalog.models import Resource, Transaction
 from catalog.permissions import Role
@@ -66,6 +66,7 @@ def remove(user: User, resource: Resource) -> None:
         return
     for part in parts:
         signals.deleting.send(Resource, resource=part, user=user)
+    restrictions.outlive(_subtree(resource))
     resources.audit(user, "delete", resource)
     storage.remove_after_commit(settings.HOME / "data" / name for name in _data_folders(resource))
     _subtree(resource).delete()

@@ -16,4 +16,5 @@ class OntologyConfig(AppConfig):
             executors.register(kind, writeback.write)
         dependents.register(types, actions)
         signals.deleting.connect(removal.remove_link_types)
+        signals.deleting.connect(removal.keep_edits_closed)
         periodic.register("object sources", sources.follow_all)

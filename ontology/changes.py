@@ -58,14 +58,26 @@ class Changes:
                 known[key] = Draft(key, found.get(key), states.get(key, UNEDITED), values)
         return [known[key] for key in wanted]
 
-    def existing(self, store: Store, key: str, version: str | None = None) -> tuple[Draft, Values]:
+    def require_seen(self, store: Store, seen: Sequence[tuple[str, str | None]]) -> None:
+        """Takes keys with versions. The refusal holds every object that changed, so that one retry can succeed."""
+        changed = {
+            version: draft
+            for (_, version), draft in zip(seen, self.drafts(store, (key for key, _ in seen)), strict=True)
+            if version is not None and (draft.found is None or draft.found.version != version)
+        }
+        if not changed:
+            return
+        first, *others = changed.values()
+        message = _change_of(store, first)
+        if others:
+            message += f" {len(others):,} more of the objects {'have' if len(others) > 1 else 'has'} changed too."
+        now = {version: draft.found and draft.found.model_dump() for version, draft in changed.items()}
+        raise Conflict(message, current=first.found and first.found.model_dump(), changed=now)
+
+    def existing(self, store: Store, key: str) -> tuple[Draft, Values]:
         [draft] = self.drafts(store, [key])
         if draft.values is None:
-            raise Conflict(f"There is no {store} with the key {draft.key}. It may have been deleted.")
-        if version is not None and draft.found and draft.found.version != version:
-            now = ", ".join(f"{name}: {draft.found.values.get(name) or 'empty'}"[:80] for name in store.editable[:8])
-            message = f"{draft.found.title} has changed since you saw it." + f" It now has {now}." * bool(now)
-            raise Conflict(message, current=draft.found.model_dump())
+            raise Conflict(_no_such(store, draft))
         return draft, draft.values
 
     def create(self, store: Store, key: str, values: Values) -> None:
@@ -76,22 +88,20 @@ class Changes:
             raise Refused(f"A new {store} needs its {store.key[0]}.")
         self._start(store, draft, {store.key[0]: draft.key} | self._checked(store, values))
 
-    def modify(self, store: Store, key: str, values: Values, version: str | None = None) -> None:
-        draft, shown = self.existing(store, key, version)
+    def modify(self, store: Store, key: str, values: Values) -> None:
+        draft, shown = self.existing(store, key)
         if values := self._checked(store, values):
             draft.state = State(draft.state.mode, draft.state.values | values)
             draft.values, draft.written = shown | values, draft.written | values
             draft.operation = draft.operation if draft.operation == "create" else "modify"
 
-    def delete(self, store: Store, key: str, version: str | None = None) -> None:
+    def delete(self, store: Store, key: str) -> None:
         self._checked(store, {})
-        _end(self.existing(store, key, version)[0])
+        _end(self.existing(store, key)[0])
 
-    def reset(self, store: Store, key: str, version: str | None = None) -> None:
+    def reset(self, store: Store, key: str) -> None:
         """Drops the object's edits, so that it follows the source again. That also brings back a deleted one."""
         [draft] = self.drafts(store, [key])
-        if draft.values is not None:
-            self.existing(store, key, version)
         if (draft.state.mode, draft.state.values) != (FOLLOWING, {}):
             self.restore(store, {draft.key: UNEDITED}, "reset")
 
@@ -162,6 +172,17 @@ class Changes:
 
     def _normalise(self, store: Store, name: str, text: str | None) -> str | None:
         return normalised([text], sources.field_of(self._locked(store), name))[0]
+
+
+def _no_such(store: Store, draft: Draft) -> str:
+    return f"There is no {store} with the key {draft.key}. It may have been deleted."
+
+
+def _change_of(store: Store, draft: Draft) -> str:
+    if draft.found is None:
+        return _no_such(store, draft)
+    now = ", ".join(f"{name}: {draft.found.values.get(name) or 'empty'}"[:80] for name in store.editable[:8])
+    return f"{draft.found.title} has changed since you saw it." + f" It now has {now}." * bool(now)
 
 
 def _end(draft: Draft) -> None:

@@ -66,15 +66,20 @@ def define_object_type(user: User, new: NewObjectType) -> Store:
 
 
 @transaction.atomic
-def change_object_type(user: User, type_id: UUID, shape: ObjectTypeShape, based_on: int) -> Store:
-    """Also accepts the backing dataset's columns as they are today."""
-    store = Store.objects.select_for_update().get(pk=access.open_type(user, type_id, Role.EDITOR).pk)
+def change_object_type(
+    user: User, type_id: UUID, shape: ObjectTypeShape, based_on: int, backing: UUID | None = None
+) -> Store:
+    """Also accepts the backing dataset's columns as they are today, or those of another dataset in its place."""
+    store = Store.objects.select_for_update().get(
+        pk=access.open_type(user, type_id, Role.EDITOR, backed=not backing).pk
+    )
     if store.version != based_on:
         raise Conflict(f"The definition of {store} was changed since you opened it. Open it again.")
     if LinkType.objects.filter(from_type=store, foreign_key__in=set(store.columns) - _columns(shape)).exists():
         raise Refused("A link type uses a property that you removed as its foreign key.")
     store.version += 1
     events.announce(events.resource_topic(store.pk), "objects")
+    _change_backing(user, store, backing)
     return _save(user, store, shape)
 
 
@@ -96,14 +101,32 @@ def define_link_type(user: User, new: NewLinkType) -> LinkType:
 
 
 @transaction.atomic
-def renew_link_type(user: User, link_id: UUID) -> None:
-    """Accepts the join dataset's columns as they are today, and replaces a writeback dataset that was deleted."""
-    link = access.open_link(user, link_id, Role.EDITOR)
+def renew_link_type(user: User, link_id: UUID, backing: UUID | None = None) -> None:
+    """Accepts the join dataset as it is today, or another in its place, and replaces a deleted writeback dataset."""
+    link = access.open_link(user, link_id, Role.EDITOR, backed=not backing)
+    if backing and not link.pairs:
+        raise Refused(f"{link.type} links by a foreign key, so it has no join dataset.")
     if link.pairs:
         link.pairs.version += 1
+        _change_backing(user, link.pairs, backing)
         _save_pairs(user, link.pairs, link.first, link.second)
         for changed in (link.pairs, link.first, link.second):
             events.announce(events.resource_topic(changed.pk), "objects")
+
+
+def _change_backing(user: User, store: Store, backing: UUID | None) -> None:
+    """The edits stay, and apply to the new dataset's rows of the same keys."""
+    if backing is None:
+        return
+    dataset = datasets.open_dataset(user, backing)
+    if dataset.pk == store.writeback_id:
+        raise Refused(f"{store} can't be backed by its own writeback dataset.")
+    if dataset != store.backing:
+        store.backing = dataset
+        store.resource.restrictions.all().delete()
+        writeback.change_source(store)
+        resources.audit(user, "change dataset", store.resource, f"to {resources.path_of(dataset.resource)}")
+        events.announce(events.ACCESS, "access")
 
 
 def _save_pairs(user: User, pairs: Store, first: Store, second: Store) -> None:

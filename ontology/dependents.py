@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from django.db.models import Q
+
 from catalog import permissions
 from catalog.dependents import Subject, Thing, Use
 from catalog.models import MASTER
@@ -22,8 +24,10 @@ def actions(subject: Subject) -> Iterator[Use]:
     """A form is JSON, so every one is read. An action also needs the two ends of a link type that it names."""
     going = set(subject.files)
     ends = {pk: both for pk, *both in LinkType.objects.values_list("pk", "from_type", "to_type")}
-    every = Store.objects.values("pk")
-    viewable = set(permissions.allowed(subject.user, with_trash=True).filter(pk__in=every).values_list("pk", flat=True))
+    known = permissions.allowed(subject.user, with_trash=True).values("pk")
+    viewable = set(
+        Store.objects.filter(Q(backing=None) | Q(backing__in=known), pk__in=known).values_list("pk", flat=True)
+    )
     for action in Action.objects.all():
         owner, named = action.object_type_id, ActionForm.model_validate(action.form).types
         thing = Thing("action", action.pk, str(action), f"/object-types/{owner}", owner in viewable)

@@ -23,6 +23,8 @@ class OntologyEntry(OntologyName):
     kind: str
     path: str
     has_problem: bool
+    # A dataset that it needs is in the trash, or was deleted.
+    lacks_dataset: bool
 
 
 class TypedProperty(ObjectProperty):
@@ -30,7 +32,9 @@ class TypedProperty(ObjectProperty):
 
 
 class StoreInfo(BaseModel):
-    backing: OntologyName
+    # None if it is in the trash or was deleted, and then `lack` says which.
+    backing: OntologyName | None
+    lack: str
     # None also if the user can't view it.
     writeback: OntologyName | None
     waiting: int
@@ -69,19 +73,28 @@ class DatasetOntology(BaseModel):
 
 
 def list_types(user: User, backing: UUID | None = None) -> list[OntologyEntry]:
-    stores = access.visible_stores(user).filter(Q(backing=backing) if backing else Q())
-    links = access.visible_links(user).filter(Q(pk__in=stores.values("pk")) if backing else Q())
+    stores = access.visible_stores(user, backed=False).filter(Q(backing=backing) if backing else Q())
+    links = access.visible_links(user, backed=False).filter(Q(pk__in=stores.values("pk")) if backing else Q())
     troubled = set(stores.exclude(problem="").values_list("pk", flat=True))
     found = [row.resource for row in stores.filter(resource__kind=OBJECT_TYPE)] + [row.resource for row in links]
+    backed = {*access.visible_stores(user).filter(resource__kind=OBJECT_TYPE).values_list("pk", flat=True)}
+    backed.update(access.visible_links(user).values_list("pk", flat=True))
     paths = resources.visible_paths(user, (row.pk for row in found))
     return [
-        OntologyEntry(id=row.pk, name=row.name, kind=row.kind, path=paths[row.pk], has_problem=row.pk in troubled)
+        OntologyEntry(
+            id=row.pk,
+            name=row.name,
+            kind=row.kind,
+            path=paths[row.pk],
+            has_problem=row.pk in troubled,
+            lacks_dataset=row.pk not in backed,
+        )
         for row in sorted(found, key=lambda row: row.name.casefold())
     ]
 
 
 def describe_type(user: User, type_id: UUID) -> ObjectTypeInfo:
-    store = access.open_type(user, type_id)
+    store = access.open_type(user, type_id, backed=False)
     links = access.visible_links(user).filter(Q(from_type=store) | Q(to_type=store))
     return ObjectTypeInfo(
         id=store.pk,
@@ -98,7 +111,7 @@ def describe_type(user: User, type_id: UUID) -> ObjectTypeInfo:
 
 
 def describe_link(user: User, link_id: UUID) -> LinkTypeDetail:
-    link = access.open_link(user, link_id)
+    link = access.open_link(user, link_id, backed=False)
     columns, store = (link.pairs.key, _store(user, link.pairs)) if link.pairs else ([], None)
     return LinkTypeDetail(**dict(_link(user, link.type)), columns=columns, store=store)
 
@@ -111,10 +124,11 @@ def describe_dataset(user: User, dataset_id: UUID, branch: str) -> DatasetOntolo
 
 
 def _store(user: User, store: Store) -> StoreInfo:
-    output = store.writeback
+    output, lack = store.writeback, access.lack_of(user, store)
     shown = output and permissions.may(user, Role.VIEWER, output.pk)
     return StoreInfo(
-        backing=OntologyName(id=store.backing_id, name=str(store.backing)),
+        backing=None if lack else OntologyName(id=store.backing_id, name=str(store.backing)),
+        lack=lack,
         writeback=OntologyName(id=output.pk, name=str(output)) if output and shown else None,
         waiting=writeback.waiting(store),
         problem=store.problem,

@@ -12,7 +12,7 @@ from catalog.errors import Conflict, NotFound, Refused
 from catalog.permissions import Role
 from ontology import access, keys, log, reading
 from ontology.actions import managing
-from ontology.changes import MAX_EDITS, Changes
+from ontology.changes import MAX_EDITS, Changes, Draft
 from ontology.models import Submission
 from ontology.overlay import DELETED, UNEDITED
 from ontology.values import Values, key_parts
@@ -60,18 +60,27 @@ class EditHistory(BaseModel):
 def edit_objects(user: User, type_id: UUID, edits: list[ObjectEdit]) -> Submission | None:
     store, changes = access.open_type(user, type_id, Role.EDITOR), Changes(user)
     drafts = changes.drafts(store, (edit.key for edit in edits))
+    changes.require_seen(
+        store,
+        [(draft.key, edit.version) for edit, draft in zip(edits, drafts, strict=True) if _needs_object(edit, draft)],
+    )
     for edit, draft in zip(edits, drafts, strict=True):
         if edit.operation == "create":
             changes.create(store, edit.key, edit.values)
         elif edit.version is None and draft.found:
             raise Refused(f"To {edit.operation} an object, name the version of it that you saw.")
         elif edit.operation == "modify":
-            changes.modify(store, edit.key, edit.values, edit.version)
+            changes.modify(store, edit.key, edit.values)
         elif edit.operation == "delete":
-            changes.delete(store, edit.key, edit.version)
+            changes.delete(store, edit.key)
         else:
-            changes.reset(store, edit.key, edit.version)
+            changes.reset(store, edit.key)
     return changes.commit()
+
+
+def _needs_object(edit: ObjectEdit, draft: Draft) -> bool:
+    """A reset also serves for an object that is deleted."""
+    return edit.operation in ("modify", "delete") or (edit.operation == "reset" and draft.found is not None)
 
 
 @transaction.atomic
@@ -104,7 +113,8 @@ def undo(user: User, submission_id: UUID) -> Submission | None:
 
 def history(user: User, store_id: UUID, key: str | None = None, before: int | None = None) -> EditHistory:
     """Newest first, from before a position."""
-    store = access.open_store(user, store_id)
+    store = access.open_store(user, store_id, backed=key is not None)
+    is_backed = not access.lack_of(user, store)
     edits = store.edits.filter(position__lt=before or store.position + 1).select_related("submission")
     if key is not None:
         edits = edits.filter(key__in=keys.in_log(store, [reading.key_of(store, key)] if len(store.key) == 1 else [key]))
@@ -126,7 +136,7 @@ def history(user: User, store_id: UUID, key: str | None = None, before: int | No
             before=shown(edit.before),
             after=shown(edit.after),
             deleted=edit.mode == DELETED and states[edit.key].position == edit.position,
-            can_undo=edit.submission.author_id == user.pk and states[edit.key].position == edit.position,
+            can_undo=is_backed and edit.submission.author_id == user.pk and states[edit.key].position == edit.position,
         )
         for edit in listed[:HISTORY_PAGE]
     ]

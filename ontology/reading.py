@@ -20,7 +20,7 @@ from catalog.tables.values import among
 from ontology import keys, log, sources
 from ontology.access import OpenLink
 from ontology.models import Store
-from ontology.overlay import UNEDITED, Overlay, State
+from ontology.overlay import CREATED, UNEDITED, Overlay, State
 from ontology.values import Values, keys_of
 
 MAX_PAGE = 200
@@ -48,6 +48,8 @@ class FoundObject(BaseModel):
     values: Values
     # The properties that no longer follow the source.
     edited: list[str]
+    # An edit made it, so a reset deletes it unless the source has a row with its key.
+    created: bool
 
 
 class ObjectPage(BaseModel):
@@ -192,4 +194,11 @@ def _object(
     state = states.get(key, UNEDITED)
     edited = [name for name in state.values if name in values and name not in store.key]
     version = digest(state.position, values)[:16]
-    return FoundObject(key=key, title=values[store.title] or key, version=version, values=values, edited=edited)
+    return FoundObject(
+        key=key,
+        title=values[store.title] or key,
+        version=version,
+        values=values,
+        edited=edited,
+        created=state.mode == CREATED,
+    )

@@ -1,13 +1,20 @@
-"""What goes along with an object type that is deleted for good."""
+"""What becomes of types when something that they need is removed."""
 
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from catalog import resources, trash
+from catalog import resources, restrictions, trash
 from catalog.models import Resource
-from ontology.models import OBJECT_TYPE
+from ontology.models import OBJECT_TYPE, Store
+
+
+def keep_edits_closed(resource: Resource, **kwargs: Any) -> None:
+    """A type's edits show values of its backing dataset, so they stay with those who could view that."""
+    if resource.kind == Resource.DATASET:
+        for store in Store.objects.filter(backing=resource.pk).values_list("pk", flat=True):
+            restrictions.restrict(store, resource.pk)
 
 
 def remove_link_types(resource: Resource, user: User, **kwargs: Any) -> None:

@@ -10,9 +10,10 @@ from django.utils.text import slugify
 
 from builds import publishing
 from builds.executors import Work
+from builds.models import JobSpec
 from builds.provenance import made_from
 from builds.specs import InputRef, Logic, Part, Spec, digest
-from catalog import datasets
+from catalog import datasets, restrictions
 from catalog.errors import Refused
 from catalog.models import MASTER, Dataset, Resource
 from catalog.tables import as_source
@@ -27,11 +28,22 @@ KEY, SOURCE, EDITS = "writeback", "source", "edits"
 
 def create_dataset(user: User, store: Store) -> Dataset:
     resource = store.resource
-    assert resource.parent_id
+    assert resource.parent_id and store.backing_id
     taken = set(Resource.objects.filter(parent=resource.parent_id, trashed_at=None).values_list("name", flat=True))
     stem = slugify(resource.name, allow_unicode=True).replace("-", "_")[:200] + "_writeback"
     name = next(name for name in _numbered(stem) if name not in taken)
-    return datasets.create_dataset(user, name, resource.parent_id, producer=resource, producer_key=KEY)
+    dataset = datasets.create_dataset(user, name, resource.parent_id, producer=resource, producer_key=KEY)
+    restrictions.restrict(dataset.pk, store.backing_id)
+    return dataset
+
+
+def change_source(store: Store) -> None:
+    """Its history keeps the former source's rows, so whoever that kept out stays out."""
+    if store.writeback_id and store.backing_id:
+        restrictions.drop_idle(store.writeback_id)
+        restrictions.restrict(store.writeback_id, store.backing_id)
+        # The logic may be the same, and then the spec would keep its former input.
+        JobSpec.objects.filter(source=store.pk).delete()
 
 
 def publish(store: Store) -> None:

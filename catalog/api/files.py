@@ -5,7 +5,7 @@ from uuid import UUID
 from django.contrib.auth.models import Group
 from ninja import Field, Query, Router, Schema
 
-from catalog import browsing, dependents, moving, resources, sharing, trash
+from catalog import browsing, dependents, moving, resources, restrictions, sharing, trash
 from catalog.api.base import Request
 from catalog.models import Resource
 from catalog.permissions import Role
@@ -69,6 +69,8 @@ class ResourceIds(Schema):
 
 class ResourceMove(ResourceIds):
     folder_id: UUID
+    # Whether the datasets that they produce come along, where they would be left behind.
+    with_datasets: bool = False
 
 
 class ResourceRestore(ResourceIds):
@@ -78,6 +80,13 @@ class ResourceRestore(ResourceIds):
 class DependentsQuery(ResourceIds):
     # With it, only that branch of the workbooks or datasets is meant.
     branch: Text | None = None
+    # Where they are about to be moved.
+    folder_id: UUID | None = None
+
+
+class FileDependents(dependents.Dependents):
+    # How many datasets the move would bring with `with_datasets`.
+    left_behind: int
 
 
 class Grantee(Schema):
@@ -87,6 +96,10 @@ class Grantee(Schema):
 
 class RoleChange(Grantee):
     role: Role | None
+
+
+class RestrictionChange(Schema):
+    lifted: bool
 
 
 class SharedRight(Schema):
@@ -130,14 +143,16 @@ def create_folder(request: Request, body: NewFolder) -> Resource:
     return resources.create(request.auth, Resource.FOLDER, body.name, body.folder_id)
 
 
-@router.post("/resources/dependents", response=dependents.Dependents)
-def list_dependents(request: Request, body: DependentsQuery) -> dependents.Dependents:
-    return dependents.before_changing(request.auth, body.ids, body.branch)
+@router.post("/resources/dependents", response=FileDependents)
+def list_dependents(request: Request, body: DependentsQuery) -> FileDependents:
+    found = dependents.before_changing(request.auth, body.ids, body.branch)
+    left_behind = moving.left_behind(request.auth, body.ids, body.folder_id).count() if body.folder_id else 0
+    return FileDependents(**dict(found), left_behind=left_behind)
 
 
 @router.post("/resources/move", response={204: None})
 def move_resources(request: Request, body: ResourceMove) -> None:
-    moving.move(request.auth, body.ids, body.folder_id)
+    (moving.move_with_datasets if body.with_datasets else moving.move)(request.auth, body.ids, body.folder_id)
 
 
 @router.post("/resources/trash", response={204: None})
@@ -178,6 +193,16 @@ def list_rights(request: Request, resource_id: UUID) -> list[sharing.Right]:
 @router.put("/resources/{resource_id}/rights", response={204: None})
 def share_resource(request: Request, resource_id: UUID, body: RoleChange) -> None:
     sharing.share(request.auth, resource_id, body.name, body.role, is_group=body.is_group)
+
+
+@router.get("/resources/{resource_id}/restrictions", response=list[restrictions.RestrictionInfo])
+def list_restrictions(request: Request, resource_id: UUID) -> list[restrictions.RestrictionInfo]:
+    return restrictions.restrictions_on(request.auth, resource_id)
+
+
+@router.put("/resources/{resource_id}/restrictions/{id}", response={204: None})
+def change_restriction(request: Request, resource_id: UUID, id: int, body: RestrictionChange) -> None:
+    restrictions.lift(request.auth, resource_id, id, lifted=body.lifted)
 
 
 @router.get("/grantees", response=list[Grantee])

@@ -1,5 +1,5 @@
 from catalog.models.datasets import MASTER, SCRATCH_PREFIX, Dataset, DatasetBranch, Transaction
-from catalog.models.resources import Ancestry, AuditEntry, GroupGrant, Resource, UserGrant, Visit
+from catalog.models.resources import Ancestry, AuditEntry, GroupGrant, Resource, Restriction, UserGrant, Visit
 
 __all__ = [
     "MASTER",
@@ -10,6 +10,7 @@ __all__ = [
     "DatasetBranch",
     "GroupGrant",
     "Resource",
+    "Restriction",
     "Transaction",
     "UserGrant",
     "Visit",

@@ -57,6 +57,19 @@ class GroupGrant(GroupObjectPermissionBase):
     content_object = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="group_grants")
 
 
+class Restriction(models.Model):
+    """A role on the resource counts only for those who can also view the source, whose rows it holds."""
+
+    resource = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="restrictions")
+    source = models.ForeignKey(Resource, null=True, on_delete=models.SET_NULL, related_name="+")
+    # Once the source is deleted: those who could view it until then.
+    former_viewers = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
+    lifted = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["resource", "source"], name="one_restriction_per_source")]
+
+
 class Visit(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
     resource = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="visits")

@@ -8,14 +8,14 @@ from django.contrib.auth.models import Group, User
 from django.db import transaction
 from pydantic import BaseModel, Field
 
-from catalog import events, resources
+from catalog import events, permissions, resources
 from catalog.errors import Conflict, Forbidden, NotFound, Refused
-from catalog.permissions import Role
+from catalog.permissions import Absence, Role
 from ontology import access
 from ontology.actions.forms import ActionForm, Name
 from ontology.actions.operands import check_types
 from ontology.actions.scope import Scope
-from ontology.models import Action, Store
+from ontology.models import Action, LinkType, Store
 
 MAX_ACTIONS = 100
 
@@ -33,6 +33,8 @@ class ActionInfo(ActionDraft):
     id: int
     version: int
     can_submit: bool
+    # Why nobody can submit it: something that it needs is in the trash, or was deleted.
+    problem: str
 
 
 @transaction.atomic
@@ -60,7 +62,7 @@ def delete_action(user: User, action_id: int) -> None:
 
 
 def find(user: User, action_id: int) -> Action:
-    action = Action.objects.filter(pk=action_id, object_type__in=access.visible_stores(user)).first()
+    action = Action.objects.filter(pk=action_id, object_type__in=access.visible_stores(user, backed=False)).first()
     if action is None:
         raise NotFound("There is no such action, or you can't view it.")
     return action
@@ -72,34 +74,67 @@ def is_granted(user: User, action: Action) -> bool:
 
 def open_to_submit(user: User, action: Action) -> Scope:
     try:
-        role = Role.VIEWER if is_granted(user, action) else Role.EDITOR
-        return Scope(user, ActionForm.model_validate(action.form), role)
+        return _scope(user, action, Role.VIEWER if is_granted(user, action) else Role.EDITOR)
     except Forbidden:
         raise Forbidden(f"To submit {action} you must be granted it, or be an editor of what it changes.") from None
 
 
 def actions_of(user: User, store: Store) -> list[ActionInfo]:
-    """A form names properties and values, so it is listed only for those who can view all the types it names."""
-    listed = []
-    for action in store.actions.order_by("pk"):
-        with suppress(NotFound):
-            form = Scope(user, ActionForm.model_validate(action.form), Role.VIEWER).form
-            can_submit = False
-            with suppress(Forbidden):
-                can_submit = bool(open_to_submit(user, action))
-            users, groups = sorted(map(str, action.users.all())), sorted(map(str, action.groups.all()))
-            listed.append(
-                ActionInfo(
-                    form=form, users=users, groups=groups, id=action.pk, version=action.version, can_submit=can_submit
-                )
-            )
-    return listed
+    return [info for action in store.actions.order_by("pk") if (info := _describe(user, action))]
+
+
+def _describe(user: User, action: Action) -> ActionInfo | None:
+    """A form names properties and values, so it is shown only to those whom none of its types is hidden from."""
+    form, can_submit, problem = ActionForm.model_validate(action.form), False, ""
+    if not _may_read(user, action, form):
+        return None
+    try:
+        _scope(user, action, Role.VIEWER)
+        with suppress(Forbidden):
+            can_submit = bool(open_to_submit(user, action))
+    except access.Unusable as cause:
+        problem = str(cause)
+    users, groups = sorted(map(str, action.users.all())), sorted(map(str, action.groups.all()))
+    return ActionInfo(
+        form=form,
+        users=users,
+        groups=groups,
+        id=action.pk,
+        version=action.version,
+        can_submit=can_submit,
+        problem=problem,
+    )
+
+
+def _may_read(user: User, action: Action, form: ActionForm) -> bool:
+    """Who could view a type that was deleted is not known, so then it is for the editors, who can mend it."""
+    types = _types_behind(form)
+    backings = Store.objects.filter(pk__in=types).exclude(backing=None).values_list("backing", flat=True)
+    absences = set(permissions.absences(user, [*types, *backings]).values())
+    if Absence.HIDDEN in absences:
+        return False
+    return Absence.DELETED not in absences or permissions.may(user, Role.EDITOR, action.object_type_id)
+
+
+def _scope(user: User, action: Action, role: Role) -> Scope:
+    form = ActionForm.model_validate(action.form)
+    try:
+        return Scope(user, form, role)
+    except NotFound:
+        for absence in sorted(set(permissions.absences(user, _types_behind(form)).values()) - {Absence.HIDDEN}):
+            raise access.Unusable(absence.of(f"A type that {action} uses")) from None
+        raise
+
+
+def _types_behind(form: ActionForm) -> set[UUID]:
+    ends = LinkType.objects.filter(pk__in=form.types).values_list("from_type", "to_type")
+    return form.types.union(*ends)
 
 
 def _open_to_change(user: User, action_id: int) -> Action:
     action = Action.objects.select_for_update().get(pk=find(user, action_id).pk)
     is_shared = action.users.exists() or action.groups.exists()
-    access.open_type(user, action.object_type_id, Role.OWNER if is_shared else Role.EDITOR)
+    access.open_type(user, action.object_type_id, Role.OWNER if is_shared else Role.EDITOR, backed=False)
     return action
 
 

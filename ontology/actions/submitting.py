@@ -113,8 +113,8 @@ class _Run:
         if len(chosen) > (1 if parameter.type == "object" else MAX_EDITS):
             raise Refused(f"Too many objects are given for {parameter.name}.")
         store = self._scope.parameters[parameter.name]
-        self.changes.drafts(store, (choice.key for choice in chosen))
-        found = (self.changes.existing(store, choice.key, choice.version) for choice in chosen)
+        self.changes.require_seen(store, [(choice.key, choice.version) for choice in chosen])
+        found = (self.changes.existing(store, choice.key) for choice in chosen)
         self._objects[parameter.name] = {draft.key: values for draft, values in found}
 
     def _take_value(self, parameter: ActionParameter, text: str | None) -> None:

@@ -12,6 +12,8 @@ router = Router()
 
 class ObjectTypeChange(defining.ObjectTypeShape):
     version: int
+    # Another dataset to take the place of the backing one.
+    backing: UUID | None = None
 
 
 class ActionChange(managing.ActionDraft):
@@ -40,7 +42,7 @@ def get_object_type(request: Request, id: UUID) -> describing.ObjectTypeInfo:
 
 @router.put("/object-types/{id}", response={204: None})
 def change_object_type(request: Request, id: UUID, body: ObjectTypeChange) -> None:
-    defining.change_object_type(request.auth, id, body, body.version)
+    defining.change_object_type(request.auth, id, body, body.version, body.backing)
 
 
 @router.post("/link-types", response=describing.LinkTypeDetail)
@@ -54,8 +56,8 @@ def get_link_type(request: Request, id: UUID) -> describing.LinkTypeDetail:
 
 
 @router.put("/link-types/{id}", response={204: None})
-def renew_link_type(request: Request, id: UUID) -> None:
-    defining.renew_link_type(request.auth, id)
+def renew_link_type(request: Request, id: UUID, backing: UUID | None = None) -> None:
+    defining.renew_link_type(request.auth, id, backing)
 
 
 @router.post("/object-types/{id}/actions", response=int)

@@ -119,6 +119,9 @@ def assert_objects(api, ids):
     linked = api.get(f"/link-types/{ids['Works on']}/objects", side="from", key="bob")["objects"]
     assert [each["key"] for each in linked] == ["1"]
     assert api.get(f"/datasets/{ids['task_writeback']}")["head"]["row_count"] == 2
+    assert [each["source"] for each in api.get(f"/resources/{ids['task_writeback']}/restrictions")] == ["tasks"]
+    dependents = api.post("/resources/dependents", {"ids": [ids["orders"]]})["listed"]
+    assert "Sales" in [each["name"] for each in dependents]
 
 
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda folder: folder.name)

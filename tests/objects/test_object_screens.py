@@ -1,5 +1,7 @@
 """Defining a type, editing in bulk, a conflict, and the form builder, in a browser. No Spark."""
 
+import secrets
+
 from playwright.sync_api import expect
 
 from tests.support.holding import hold_next_request
@@ -161,3 +163,92 @@ def test_leaving_unsaved_edits_asks_first(server, open_page):
     page.get_by_role("tab", name="Edits").click()
     answer("Stay")
     expect(page.get_by_label("Action name")).to_have_value("Feed")
+
+
+def chores(folder):
+    """The address of a type with three objects."""
+    dataset = folder.dataset("chores", {"id": [1, 2, 3], "state": ["open"] * 3})
+    properties = [{"column": "id"}, {"column": "state", "editable": True}]
+    shape = {"backing": dataset, "key": "id", "title": "id", "properties": properties}
+    return f"/object-types/{folder.api.post('/object-types', {'name': 'Chore', 'folder_id': folder.id, **shape})['id']}"
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def test_one_retry_succeeds_after_a_colleague_changed_the_selected_objects(server, open_page):
+    folder = Folder(server, project="Objects")
+    url = chores(folder)
+    parameter = {"name": "Chores", "type": "objects", "object_type": url.split("/")[-1]}
+    rule = {"kind": "modify", "parameter": "Chores", "values": {"state": {"source": "static", "value": "done"}}}
+    folder.api.post(f"{url}/actions", {"form": {"name": "Finish", "parameters": [parameter], "rules": [rule]}})
+    page = open_page(server, url)
+    dialog, rows = page.get_by_role("dialog"), page.get_by_role("table", name="Chore").locator("tbody tr")
+
+    def retry(button, confirm, their_edit, result):
+        for key in "123":
+            page.get_by_label(f"Select {key}").check(force=True)
+        press(page, button)
+        if button == "Edit":
+            dialog.get_by_role("textbox", name="state").fill("mine")
+        for key, operation in [("1", "modify"), ("2", their_edit)]:
+            version = folder.api.get(f"{url}/object", key=key)["version"]
+            edit = {"operation": operation, "key": key, "version": version, "values": {"state": "theirs"}}
+            folder.api.post(f"{url}/edits", {"edits": [edit]})
+        press(dialog, confirm)
+        expect(dialog.get_by_role("alert")).to_contain_text("It now has state: theirs.")
+        press(dialog, confirm)
+        expect(rows).to_have_text(result)
+        expect(dialog).to_have_count(0)
+
+    retry("Finish", "Submit", "modify", ["1done", "2done", "3done"])
+    retry("Edit", "Save", "delete", ["1mine", "3mine"])
+
+
+def test_resetting_a_created_object_asks_first(server, open_page):
+    folder = Folder(server, project="Objects")
+    url = chores(folder)
+    folder.api.post(f"{url}/edits", {"edits": [{"operation": "create", "key": "4", "values": {"state": "mine"}}]})
+    page = open_page(server, f"{url}?key=4")
+    dialog, rows = page.get_by_role("dialog"), page.get_by_role("table", name="Chore").locator("tbody tr")
+    press(page, "Reset to source")
+    expect(dialog).to_contain_text("Resetting deletes it")
+    expect(rows).to_have_count(4)
+    press(dialog, "Reset")
+    expect(rows).to_have_count(3)
+
+
+def test_a_writeback_that_is_behind_its_source_can_be_built_from_the_types_page(server, open_page):
+    folder = Folder(server, project="Objects")
+    page = open_page(server, chores(folder))
+    build = page.get_by_role("button", name="Build", exact=True)
+    build.click()
+    expect(build).to_have_count(0)
+    folder.dataset("chores", {"id": [1], "state": ["new"]})
+    expect(page.get_by_text("Out of date")).to_be_visible()
+    build.click()
+    expect(page.get_by_text("Out of date")).to_have_count(0)
+
+    page.get_by_role("link", name="chore_writeback").click()
+    press(page, "Restricted")
+    page.get_by_text("Only for those who can view chores").click()
+    expect(page.get_by_role("button", name="Not restricted")).to_be_visible()
+
+
+def test_a_type_whose_dataset_was_deleted_is_given_another(server, open_page):
+    folder = Folder(server, project="Objects")
+    url = chores(folder)
+    folder.api.post(f"{url}/edits", {"edits": [{"operation": "create", "key": "4", "values": {"state": "mine"}}]})
+    page, backing = open_page(server, url), folder.find("chores")
+    for step in ("trash", "delete"):
+        folder.api.post(f"/resources/{step}", {"ids": [backing]})
+    folder.dataset(name := f"fresh_{secrets.token_hex(3)}", {"id": [9], "state": ["new"]})
+    expect(page.get_by_role("alert")).to_contain_text("The backing dataset of Chore was deleted for good.")
+    press(page, "Choose another dataset…")
+    press(page, "Backing dataset")
+    page.get_by_placeholder("Search everywhere").fill(name)
+    page.get_by_role("option", name=name).dblclick()
+    expect(page.get_by_label("state is editable")).to_be_checked()
+    press(page, "Save")
+    expect(page.get_by_role("table", name="Chore").locator("tbody tr")).to_have_text(["9new", "4mine"])

@@ -1,6 +1,5 @@
 import pytest
 from django.db import connection
-from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from builds.scheduling import managing as schedules
@@ -9,14 +8,13 @@ from catalog.models import Resource
 from health import checks
 from health.rules import CheckDefinition
 from ontology.actions import managing as actions
+from tests.support.calling import call
 from tests.workbook.local import LocalWorkbook
 from workbook.branching import branches, merging, previews
 
 
 def ask(user, *ids, branch=None):
-    client = Client(headers={"host": "localhost"})
-    client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
-    answer = client.post("/api/resources/dependents", {"ids": ids, "branch": branch}, "application/json")
+    answer = call(user, "post", "/resources/dependents", {"ids": ids, "branch": branch})
     assert answer.status_code == 200
     return answer.json()
 

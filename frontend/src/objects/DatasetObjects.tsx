@@ -7,11 +7,24 @@ import { type Dataset, datasetKey, MASTER } from "../dataset/useDataset";
 import { KINDS, urlOf } from "../files/kinds";
 import { openDialog } from "../shell/dialogs";
 import { Popover } from "../ui/Popover";
+import { Restricted } from "./Restricted";
 import { NewTypeDialog } from "./TypeDialog";
 import { EditsWaiting } from "./Writeback";
 
+interface Props {
+  dataset: Dataset;
+  branch: string;
+}
+
+export const DatasetObjects = (props: Props) => (
+  <>
+    {!props.dataset.takes_uploads && <Restricted id={props.dataset.id} />}
+    <Types {...props} />
+  </>
+);
+
 /** For the dataset's page: the edits that it lacks, the types that it backs, and the way to define one. */
-export function DatasetObjects({ dataset: { id, head }, branch }: { dataset: Dataset; branch: string }) {
+function Types({ dataset: { id, head }, branch }: Props) {
   const navigate = useNavigate();
   const found = useQuery({
     queryKey: [...datasetKey(id), "ontology", branch],

@@ -1,11 +1,12 @@
 import { Button, Checkbox, Menu, MenuItem } from "@blueprintjs/core";
 import { Fragment, useState } from "react";
 
+import type { Schemas } from "../api/client";
 import { FormDialog } from "../health/FormDialog";
 import { openDialog } from "../shell/dialogs";
 import { Popover } from "../ui/Popover";
 import { countOf } from "../ui/time";
-import { edit, type Found, type ObjectType, type Values } from "./api";
+import { edit, type Found, type ObjectType, renewed, type Values } from "./api";
 import { ObjectPicker, ValueInput } from "./inputs";
 import { type End, endsOf, setLinks } from "./links";
 
@@ -16,6 +17,19 @@ export interface Selection {
 }
 
 const named = (objects: Found[]) => (objects.length === 1 ? objects[0].title : countOf(objects.length, "object"));
+
+/** Makes one edit of each selected object. After a conflict, the next try is based on what they are now. */
+function useEditOfEach({ type, objects: selected, onDone }: Selection) {
+  const [objects, setObjects] = useState(selected);
+  function editEach(change: Pick<Schemas["ObjectEdit"], "operation" | "values">, message: string) {
+    const edits = objects.map(({ key, version }) => ({ ...change, key, version }));
+    return edit(type, edits, message).then(onDone, (error) => {
+      setObjects(renewed(objects, error));
+      throw error;
+    });
+  }
+  return { objects, editEach };
+}
 
 export function CreateDialog({ type, onCreated }: { type: ObjectType; onCreated: (key: string) => void }) {
   const [all, setValues] = useState<Values>({});
@@ -54,9 +68,9 @@ export function CreateDialog({ type, onCreated }: { type: ObjectType; onCreated:
   );
 }
 
-export function BulkEditDialog({ type, objects, onDone }: Selection) {
+export function BulkEditDialog(selection: Selection) {
+  const { objects, editEach } = useEditOfEach(selection);
   const [values, setValues] = useState<Values>({});
-  const edits = objects.map(({ key, version }) => ({ operation: "modify" as const, key, version, values }));
   function toggle(column: string) {
     const { [column]: value, ...others } = values;
     setValues(value === undefined ? { ...others, [column]: null } : others);
@@ -65,12 +79,12 @@ export function BulkEditDialog({ type, objects, onDone }: Selection) {
     <FormDialog
       title={`Edit ${named(objects)}`}
       confirmText="Save"
-      whyNot={!Object.keys(values).length && "Nothing has changed."}
-      onSubmit={() => edit(type, edits, `Edited ${named(objects)}.`).then(onDone)}
+      whyNot={objects.length ? !Object.keys(values).length && "Nothing has changed." : "None of them exists any more."}
+      onSubmit={() => editEach({ operation: "modify", values }, `Edited ${named(objects)}.`)}
     >
       <span className="muted">Only the ticked properties change. An empty one becomes null.</span>
       <div className="objects-fields">
-        {type.properties
+        {selection.type.properties
           .filter(({ editable }) => editable)
           .map(({ column, label, type }) => (
             <Fragment key={column}>
@@ -93,16 +107,32 @@ export function BulkEditDialog({ type, objects, onDone }: Selection) {
   );
 }
 
-export function DeleteDialog({ type, objects, onDone }: Selection) {
-  const edits = objects.map(({ key, version }) => ({ operation: "delete" as const, key, version }));
+export function DeleteDialog(selection: Selection) {
+  const { objects, editEach } = useEditOfEach(selection);
   return (
     <FormDialog
       danger
       title={`Delete ${named(objects)}`}
       confirmText="Delete"
-      onSubmit={() => edit(type, edits, `Deleted ${named(objects)}.`).then(onDone)}
+      disabled={!objects.length}
+      onSubmit={() => editEach({ operation: "delete" }, `Deleted ${named(objects)}.`)}
     >
       <span>The backing dataset keeps its rows. The writeback dataset loses them when it is next built.</span>
+    </FormDialog>
+  );
+}
+
+export function ResetCreatedDialog(selection: Selection) {
+  const { objects, editEach } = useEditOfEach(selection);
+  return (
+    <FormDialog
+      danger
+      title={`Reset ${named(objects)}`}
+      confirmText="Reset"
+      disabled={!objects.length}
+      onSubmit={() => editEach({ operation: "reset" }, "Reset to the source.")}
+    >
+      <span>It was created by an edit. Resetting deletes it, unless the backing dataset has a row with its key.</span>
     </FormDialog>
   );
 }

@@ -4,6 +4,8 @@ import { Link, useParams } from "react-router";
 
 import { api, ApiError, data } from "../api/client";
 import "../dataset/dataset.css";
+import { ResourcePicker } from "../files/ResourcePicker";
+import { closeDialog, openDialog } from "../shell/dialogs";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
 import { Failed } from "../ui/Failed";
@@ -19,8 +21,12 @@ export function LinkPage() {
     queryFn: () => data(api.GET("/api/link-types/{id}", at(id))),
   });
   const { data: link, error, refetch } = query;
-  const renewing = useMutation({ mutationFn: () => api.PUT("/api/link-types/{id}", at(id)), onSuccess: () => refetch() });
+  const renewing = useMutation({
+    mutationFn: (backing?: string) => api.PUT("/api/link-types/{id}", { params: { path: { id }, query: { backing } } }),
+    onSuccess: () => refetch().then(closeDialog),
+  });
   useChanges(link?.id);
+  useChanges(link?.store?.backing?.id);
   if (!link || error instanceof ApiError) {
     return (
       <div className="dataset">
@@ -30,9 +36,24 @@ export function LinkPage() {
     );
   }
   const { from_type: from, to_type: to, store } = link;
+  const chooseDataset = () =>
+    openDialog(
+      <ResourcePicker
+        title="Choose another join dataset"
+        kinds={["dataset"]}
+        confirmText="Choose"
+        onPick={([dataset]) => renewing.mutate(dataset.id)}
+        onClose={closeDialog}
+        footer={() => <span className="muted">It needs the columns {link.columns.join(" and ")}. The edits stay.</span>}
+      />,
+    );
   return (
     <div className="dataset">
-      <TopBar resourceId={id} />
+      <TopBar resourceId={id}>
+        {store && link.can_edit && (
+          <Button variant="minimal" icon="exchange" text="Join dataset" onClick={chooseDataset} />
+        )}
+      </TopBar>
       <div className="dataset-bar row">
         <span className="ellipsis">
           <Link to={`/object-types/${from.id}`}>{from.name}</Link> {store ? "↔" : "→"}{" "}
@@ -42,11 +63,20 @@ export function LinkPage() {
           {store ? `Many to many, by ${link.columns.join(" and ")}` : `Many to one, by ${link.foreign_key}`}
         </span>
         {store && <Datasets store={store} canBuild={link.can_edit} />}
-        {store && link.can_edit && (store.problem || !store.writeback) && (
-          <Button size="small" text="Save definition" loading={renewing.isPending} onClick={() => renewing.mutate()} />
+        {store?.backing && link.can_edit && (store.problem || !store.writeback) && (
+          <Button
+            size="small"
+            text="Save definition"
+            loading={renewing.isPending}
+            onClick={() => renewing.mutate(undefined)}
+          />
         )}
       </div>
-      {store && <Problem store={store} />}
+      {store && (
+        <Problem store={store}>
+          {link.can_edit && <Button size="small" text="Choose another dataset…" onClick={chooseDataset} />}
+        </Problem>
+      )}
       <div className="dataset-panel">
         <div className="objects-sheet">
           <span className="muted">

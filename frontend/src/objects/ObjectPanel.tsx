@@ -10,7 +10,7 @@ import { openDialog } from "../shell/dialogs";
 import { Waiting } from "../table/Notice";
 import { ActionButtons } from "./actions/ActionDialog";
 import { canEdit, edit, type Found, OBJECTS, type ObjectType, type Values } from "./api";
-import { DeleteDialog } from "./EditDialogs";
+import { DeleteDialog, ResetCreatedDialog } from "./EditDialogs";
 import { History } from "./History";
 import { Value, ValueInput } from "./inputs";
 import { Linked } from "./Linked";
@@ -48,7 +48,11 @@ export function ObjectPanel({
                 icon="reset"
                 aria-label="Reset to source"
                 title="Drop its edits, and follow the source again"
-                onClick={() => resetting.mutate(object)}
+                onClick={() =>
+                  object.created
+                    ? openDialog(<ResetCreatedDialog type={type} objects={[object]} />)
+                    : resetting.mutate(object)
+                }
               />
             )}
             <Button

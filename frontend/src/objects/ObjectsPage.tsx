@@ -40,7 +40,13 @@ export function ObjectsPage() {
                   <Link key={type.id} to={urlOf(type)} className="objects-line row">
                     <Icon icon={KINDS[kind].icon} color={KINDS[kind].color} size={14} />
                     <b className="ellipsis">{type.name}</b>
-                    {type.has_problem && <Tag minimal intent="danger" children="Shows older data" />}
+                    {(type.lacks_dataset || type.has_problem) && (
+                      <Tag
+                        minimal
+                        intent="danger"
+                        children={type.lacks_dataset ? "Lacks a dataset" : "Shows older data"}
+                      />
+                    )}
                     <span className="grow" />
                     <span className="muted ellipsis">{type.path}</span>
                   </Link>

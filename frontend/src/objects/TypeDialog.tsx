@@ -93,13 +93,14 @@ export function NewTypeDialog({ dataset }: { dataset?: string }) {
 }
 
 export function EditTypeDialog({ type }: { type: ObjectType }) {
-  const columns = useColumns(type.store.backing.id, [MASTER]);
+  const [backing, setBacking] = useState(type.store.backing?.id ?? null);
+  const columns = useColumns(backing, [MASTER]);
   const [title, setTitle] = useState(type.title);
   const [chosen, setChosen] = useState<Chosen>(new Map(type.properties.map((entry) => [entry.column, entry])));
   const properties = propertiesOf(columns, chosen, type.key, title, false);
   const save = () =>
     api
-      .PUT("/api/object-types/{id}", { ...at(type.id), body: { title, properties, version: type.version } })
+      .PUT("/api/object-types/{id}", { ...at(type.id), body: { title, properties, backing, version: type.version } })
       .then(refresh);
   return (
     <FormDialog
@@ -109,10 +110,19 @@ export function EditTypeDialog({ type }: { type: ObjectType }) {
       onSubmit={save}
     >
       <div className="health-form">
+        <Line label="Dataset">
+          <PlaceInput label="Backing dataset" kind="dataset" value={backing} onChange={setBacking} />
+        </Line>
         <Line label="Title">
           <Choose label="Title" options={columns.map((column) => column.name)} value={title} onChange={setTitle} />
         </Line>
       </div>
+      {backing !== type.store.backing?.id && (
+        <span>
+          The dataset needs the key column {type.key}. The edits so far apply to its rows, and its viewers can see their
+          history.
+        </span>
+      )}
       <Properties
         {...{ columns, properties, title }}
         primary={type.key}
@@ -170,8 +180,8 @@ function Properties({ columns, properties, primary, title, onChange }: Propertie
         })}
       </div>
       <span className="muted">
-        A type with an editable property gets a writeback dataset in its folder. That has all the columns, and follows
-        its own permissions.
+        A type with an editable property gets a writeback dataset in its folder. That has all the columns, so only those
+        who can view the backing dataset can view it.
       </span>
     </>
   );

@@ -27,6 +27,7 @@ export function TypePage() {
   const [search, setSearch] = useSearchParams();
   const { data: type, error, refetch } = useType(id);
   useChanges(type?.id);
+  useChanges(type?.store.backing?.id);
   if (!type || error instanceof ApiError) {
     return (
       <div className="dataset">
@@ -35,7 +36,9 @@ export function TypePage() {
       </div>
     );
   }
-  const tab = Object.keys(TABS).find((tab) => tab === search.get("tab")) ?? "objects";
+  const tabs = Object.entries(TABS).filter(([tab]) => type.store.backing || tab !== "objects");
+  const [tab] = tabs.find(([tab]) => tab === search.get("tab")) ?? tabs[0];
+  const define = () => openDialog(<EditTypeDialog type={type} />);
   const key = search.get("key");
   const isEditor = type.role !== "viewer";
   return (
@@ -43,12 +46,7 @@ export function TypePage() {
       <TopBar resourceId={id}>
         {isEditor && (
           <>
-            <Button
-              variant="minimal"
-              icon="properties"
-              text="Definition"
-              onClick={() => openDialog(<EditTypeDialog type={type} />)}
-            />
+            <Button variant="minimal" icon="properties" text="Definition" onClick={define} />
             <Button
               variant="minimal"
               icon="link"
@@ -61,14 +59,16 @@ export function TypePage() {
       </TopBar>
       <div className="dataset-bar row">
         <Tabs id="type" animate={false} selectedTabId={tab} onChange={(to) => setSearch({ tab: String(to) })}>
-          {Object.entries(TABS).map(([id, title]) => (
+          {tabs.map(([id, title]) => (
             <Tab key={id} id={id} title={title} />
           ))}
         </Tabs>
         <span className="grow" />
         <Datasets store={type.store} canBuild={isEditor} />
       </div>
-      <Problem store={type.store} />
+      <Problem store={type.store}>
+        {isEditor && <Button size="small" text="Choose another dataset…" onClick={define} />}
+      </Problem>
       {tab === "objects" ? (
         <div className="objects-split">
           <ObjectBrowser key={type.version} type={type} opened={key} onOpen={(key) => setSearch({ key })} />

@@ -1,10 +1,13 @@
 import { Button, Callout, Tag } from "@blueprintjs/core";
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import { api, data, type Schemas } from "../api/client";
+import { MASTER } from "../dataset/useDataset";
 import { countOf } from "../ui/time";
 import { showToast } from "../ui/toast";
+import { at, OBJECTS } from "./api";
 
 type Props = { store: Schemas["StoreInfo"] };
 
@@ -22,6 +25,15 @@ export function Datasets({ store: { backing, writeback, waiting }, canBuild }: P
     onSuccess: ({ id }) =>
       showToast({ message: "The build has started.", action: { text: "Open", href: `/builds/${id}` } }),
   });
+  // Waiting edits already tell that it is out of date, and asking for the other causes walks the whole graph.
+  const causes = useQuery({
+    queryKey: [OBJECTS, "out of date", writeback?.id],
+    queryFn: () =>
+      data(api.POST("/api/lineage/datasets/{id}/reasons", { ...at(writeback!.id), body: { branch: MASTER } })),
+    enabled: Boolean(backing && writeback) && waiting === 0,
+  }).data?.flatMap(({ reasons }) => reasons.map(({ message }) => message));
+  if (!backing) return <EditsWaiting count={waiting} />;
+  const isBehindSource = waiting === 0 && Boolean(causes?.length);
   return (
     <>
       <span className="muted ellipsis">
@@ -34,7 +46,12 @@ export function Datasets({ store: { backing, writeback, waiting }, canBuild }: P
         )}
       </span>
       <EditsWaiting count={waiting} />
-      {canBuild && writeback && waiting > 0 && (
+      {isBehindSource && (
+        <Tag minimal intent="warning" icon="outdated" htmlTitle={causes!.join(" ")}>
+          Out of date
+        </Tag>
+      )}
+      {canBuild && writeback && (waiting > 0 || isBehindSource) && (
         <Button
           size="small"
           icon="build"
@@ -47,9 +64,18 @@ export function Datasets({ store: { backing, writeback, waiting }, canBuild }: P
   );
 }
 
-export const Problem = ({ store }: Props) =>
-  store.problem && (
+/** `children` is the way to choose another dataset. */
+export const Problem = ({ store: { backing, lack, problem }, children }: Props & { children: ReactNode }) =>
+  (lack || problem) && (
     <Callout compact intent="danger" role="alert" className="objects-problem">
-      <b>This shows the last good data of {store.backing.name}.</b> {store.problem}
+      {backing ? (
+        <>
+          <b>This shows the last good data of {backing.name}.</b> {problem}
+        </>
+      ) : (
+        <>
+          <b>{lack}</b> Its edits are kept, and apply again once it has a dataset. {children}
+        </>
+      )}
     </Callout>
   );

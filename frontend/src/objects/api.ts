@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
-import { api, data, type Schemas } from "../api/client";
+import { api, ApiError, data, type Schemas } from "../api/client";
 import { useLive } from "../api/live";
 import { refetch } from "../files/refetch";
 import { showError, showToast } from "../ui/toast";
@@ -16,14 +16,15 @@ export const OBJECTS = "objects";
 export const at = <Id>(id: Id) => ({ params: { path: { id } } });
 export const refresh = () => refetch([OBJECTS]);
 export const objectUrl = (type: string, key: string) => `/object-types/${type}?${new URLSearchParams({ key })}`;
-export const canEdit = (type: ObjectType) => type.role !== "viewer" && type.properties.some((entry) => entry.editable);
+export const canEdit = (type: ObjectType) =>
+  type.role !== "viewer" && Boolean(type.store.backing) && type.properties.some((entry) => entry.editable);
 export const labelOf = (type: ObjectType, column: string) =>
   type.properties.find((entry) => entry.column === column)?.label ?? column;
 
 /** Fetches everything about objects again when this resource says that something changed. */
 export function useChanges(id: string | null | undefined) {
   useLive(id ?? null, ({ kind }) => {
-    if (id && ["objects", "jobs", "watching", "access", "resource"].includes(kind)) void refresh();
+    if (id && ["objects", "data", "jobs", "watching", "access", "resource"].includes(kind)) void refresh();
   });
 }
 
@@ -62,6 +63,14 @@ export function undo(submission: string, isRedo = false) {
     isRedo ? "Redone." : "Undone.",
     isRedo ? "Undo" : "Redo",
   ).catch(showError);
+}
+
+/** The objects as a refusal says they are now, without those that were deleted. A retry is then based on them. */
+export function renewed(objects: Found[], error: unknown): Found[] {
+  const changed = (error instanceof ApiError && error.body.changed) as Record<string, Found | null> | undefined;
+  return changed
+    ? objects.flatMap((object) => (object.version in changed ? (changed[object.version] ?? []) : object))
+    : objects;
 }
 
 export const edit = (type: ObjectType, edits: Schemas["ObjectEdit"][], message: string) =>

@@ -5,7 +5,7 @@ import { api } from "../../api/client";
 import { FormDialog } from "../../health/FormDialog";
 import { openDialog } from "../../shell/dialogs";
 import { Popover } from "../../ui/Popover";
-import { type Action, applied, at, type Found, type Values } from "../api";
+import { type Action, applied, at, type Found, renewed, type Values } from "../api";
 import type { Selection } from "../EditDialogs";
 import { ObjectPicker, ValueInput } from "../inputs";
 import { takesObjects } from "./form";
@@ -54,7 +54,15 @@ function ActionDialog({ action: { id, form }, type, objects: selected, onDone }:
       found.map(({ key, version }) => ({ key, version })),
     ]);
     const body = { values, objects: Object.fromEntries(versions) };
-    return applied(api.POST("/api/actions/{id}/submit", { ...at(id), body }), `${form.name}: done.`).then(onDone);
+    return applied(api.POST("/api/actions/{id}/submit", { ...at(id), body }), `${form.name}: done.`).then(
+      onDone,
+      (error) => {
+        setChosen((now) =>
+          Object.fromEntries(Object.entries(now).map(([name, found]) => [name, renewed(found, error)])),
+        );
+        throw error;
+      },
+    );
   }
   return (
     <FormDialog title={form.name} confirmText="Submit" onSubmit={submit}>

@@ -1,4 +1,4 @@
-import { Button, Icon } from "@blueprintjs/core";
+import { Button, Icon, Tag } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { api } from "../../api/client";
@@ -45,6 +45,7 @@ export function ActionList({ type }: { type: ObjectType }) {
           <div key={action.id} className="objects-line row">
             <Icon icon="take-action" size={14} className="muted" />
             <b>{action.form.name}</b>
+            {action.problem && <Tag minimal intent="danger" htmlTitle={action.problem} children={action.problem} />}
             <span className="muted grow ellipsis">{action.form.description}</span>
             <span className="muted ellipsis">For {["editors", ...action.users!, ...action.groups!].join(", ")}</span>
             {(type.role === "owner" || (type.role === "editor" && !isGranted(action))) && (
