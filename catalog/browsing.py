@@ -68,7 +68,7 @@ def _contents(user: User, place: Place | UUID) -> QuerySet[Resource]:
     match place:
         case UUID():
             folder = permissions.require(user, Role.VIEWER, place, *Resource.CONTAINERS)
-            return folder.children.filter(trashed_at=None)
+            return viewable.filter(parent=folder)
         case "all":
             return viewable
         case "projects":
