@@ -8,13 +8,14 @@ class WorkbookConfig(AppConfig):
         # Models can be imported only now.
         from builds.signals import accepting, job_finished, job_started
         from catalog import dependents, signals
-        from workbook import running
+        from workbook import outputs, running
         from workbook.branching import previews, protection
         from workbook.dependents import importers, merge_requests, output_folders
 
         dependents.register(importers, merge_requests, output_folders)
         signals.trashing.connect(protection.guard_trashing)
         signals.relocating.connect(protection.guard_relocating)
+        signals.gathered.connect(outputs.follow_datasets)
         accepting.connect(protection.guard_build)
         job_started.connect(running.require_editor_still)
         job_started.connect(running.show_batch_job)

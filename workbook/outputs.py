@@ -1,6 +1,7 @@
 """The datasets of saved nodes, and the folder that they go to."""
 
 from collections.abc import Iterable
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -55,6 +56,13 @@ def lines_of(workbook: Workbook, branch: str) -> QuerySet[DatasetBranch]:
     return DatasetBranch.objects.filter(dataset__producer=workbook.pk, name=branch)
 
 
+def only_on(workbook: Workbook, branch: str) -> list[Resource]:
+    """Its datasets that have this branch and no other."""
+    others = DatasetBranch.objects.filter(dataset__producer=workbook.pk).exclude(name=branch)
+    lines = lines_of(workbook, branch).exclude(dataset__in=others.values("dataset"))
+    return list(Resource.objects.filter(pk__in=lines.values("dataset")))
+
+
 def publish(opened: Opened) -> None:
     compiler = opened.compiler()
     nodes = {output: key for key, output in compiler.outputs.items() if key in opened.graph.nodes}
@@ -65,15 +73,28 @@ def publish(opened: Opened) -> None:
 @transaction.atomic
 def change_folder(user: User, workbook_id: UUID, folder_id: UUID, *, move_existing: bool) -> None:
     workbook = open_branch(user, workbook_id, MASTER, Role.EDITOR).workbook
+    _set_folder(user, workbook, permissions.require(user, Role.EDITOR, folder_id, *Resource.CONTAINERS).pk)
+    if move_existing and (strays := list(elsewhere(workbook).values_list("pk", flat=True))):
+        moving.move(user, strays, folder_id)
+
+
+def elsewhere(workbook: Workbook) -> QuerySet[Resource]:
+    """Its datasets that are not in its output folder."""
+    derived = Resource.objects.filter(dataset__producer=workbook.pk).exclude(parent=folder_of(workbook))
+    return derived.exclude(ancestor_links__ancestor__trashed_at__isnull=False)
+
+
+def follow_datasets(resource: Resource, user: User, **_: Any) -> None:
+    """New datasets go where the others were brought."""
+    if resource.kind == Workbook.KIND and resource.workbook.output_folder_id:
+        _set_folder(user, resource.workbook, resource.parent_id)
+
+
+def _set_folder(user: User, workbook: Workbook, folder_id: UUID | None) -> None:
     if workbook.branches.filter(protected=True).exists() and not permissions.may(user, Role.OWNER, workbook.pk):
         raise Forbidden(f"{workbook} has a protected branch, so only an owner can change its output folder.")
-    workbook.output_folder = permissions.require(user, Role.EDITOR, folder_id, *Resource.CONTAINERS)
+    workbook.output_folder_id = None if folder_id == workbook.resource.parent_id else folder_id
     workbook.save()
-    derived = Resource.objects.filter(dataset__producer=workbook.pk).exclude(
-        ancestor_links__ancestor__trashed_at__isnull=False
-    )
-    if move_existing and (elsewhere := list(derived.exclude(parent=folder_id).values_list("pk", flat=True))):
-        moving.move(user, elsewhere, folder_id)
     events.announce(events.resource_topic(workbook.pk), "workbook")
 
 

@@ -45,6 +45,9 @@ def test_a_workbook_moves_from_home_into_a_project_and_is_shared_with_a_viewer(s
     option(page, "Fares").click(button="right")
     page.get_by_role("menuitem", name="Move…").click()
     pick_folder(page, f"{team.path}/workbooks", "Move here")
+    page.get_by_text("Bring the 2 datasets").click()
+    page.get_by_role("alertdialog").get_by_role("button", name="Move").click()
+    expect(option(page, "Fares")).to_have_count(0)
     expect(option(page, "fare_total")).to_be_visible()
 
     page.goto(workbook.url)

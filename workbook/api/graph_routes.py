@@ -36,6 +36,8 @@ class WorkbookOut(Schema):
     # Null if the user can't view it.
     output_folder: UUID | None
     output_path: str | None
+    # How many of its datasets are in other folders.
+    outputs_elsewhere: int
 
 
 class Edits(Schema):
@@ -101,4 +103,5 @@ def _describe(opened: Opened) -> WorkbookOut:
         cannot_run=cannot_run,
         output_folder=folder if path else None,
         output_path=path,
+        outputs_elsewhere=outputs.elsewhere(workbook).count(),
     )

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from builds import dag
-from catalog import events, permissions, resources
+from catalog import events, permissions, resources, trash
 from catalog.errors import Conflict, Forbidden, Refused
 from catalog.permissions import Role
 from workbook import outputs, revisions
@@ -42,7 +42,7 @@ def create(user: User, workbook_id: UUID, parent_name: str, name: str) -> Branch
 
 @transaction.atomic
 def delete(user: User, workbook_id: UUID, name: str) -> None:
-    """Its children become its parent's."""
+    """Its children become its parent's, and the datasets that no other branch has go with it."""
     opened = open_branch(user, workbook_id, name, Role.EDITOR)
     workbook, branch = opened.workbook, opened.branch
     if branch.parent is None:
@@ -52,12 +52,23 @@ def delete(user: User, workbook_id: UUID, name: str) -> None:
     if branch.children.filter(protected=True).exists() and not permissions.may(user, Role.OWNER, workbook.pk):
         raise Forbidden(f"A protected branch falls back on {branch}, so only an owner can delete it.")
     for merge in workbook.merges.filter(Q(source=branch) | Q(target=branch), status__in=Merge.LIVE):
+        require_may_close(user, merge)
         previews.discard(user, merge)
     _hand_over_children(branch, branch.parent)
+    orphans = outputs.only_on(workbook, name)
     data.retire(workbook, name)
+    for dataset in orphans:
+        resources.announce_change(dataset)
+        trash.remove(user, dataset)
     resources.audit(user, "delete branch", workbook.resource, f"{name}, at revision {branch.head_id}")
     branch.delete()
     events.announce(events.resource_topic(workbook.pk), "branches")
+
+
+def require_may_close(user: User, merge: Merge) -> None:
+    is_anothers = merge.status == Merge.Status.REQUESTED and merge.author != user
+    if is_anothers and not permissions.may(user, Role.OWNER, merge.workbook_id):
+        raise Forbidden(f"Only its author or an owner can close the merge request “{merge.title}”, of {merge}.")
 
 
 def _hand_over_children(branch: Branch, heir: Branch) -> None:

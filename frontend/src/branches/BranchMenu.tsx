@@ -1,10 +1,12 @@
-import { Alert, Button, Icon, InputGroup, Menu, MenuDivider, MenuItem, PopoverNext, Tag } from "@blueprintjs/core";
+import { Button, Icon, InputGroup, Menu, MenuDivider, MenuItem, PopoverNext, Tag } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import { useNavigate } from "react-router";
+import { type NavigateFunction, useNavigate } from "react-router";
 
 import { api } from "../api/client";
-import { closeDialog, openDialog } from "../shell/dialogs";
+import { ask, fetchDependents } from "../files/confirming";
+import { openDialog } from "../shell/dialogs";
+import { showError } from "../ui/toast";
 import { CommandItem } from "../workbook/commands/controls";
 import { matching } from "../workbook/commands/matching";
 import { useSession, useWorkbook } from "../workbook/state/context";
@@ -160,7 +162,7 @@ function Panel({ branches, requests }: { branches: Branch[]; requests: number })
                   intent="danger"
                   text="Delete this branch…"
                   disabled={!canEdit || current.protected}
-                  onClick={() => openDialog(<DeleteAlert workbook={session.id} branch={current} />)}
+                  onClick={() => deleteBranch(session.id, current, navigate).catch(showError)}
                 />
               </>
             )}
@@ -171,30 +173,20 @@ function Panel({ branches, requests }: { branches: Branch[]; requests: number })
   );
 }
 
-function DeleteAlert({ workbook, branch }: { workbook: string; branch: Branch }) {
-  const navigate = useNavigate();
-  const deleting = useMutation({
-    async mutationFn() {
-      const params = { path: { id: workbook }, query: { branch: branch.name } };
-      await api.DELETE("/api/workbooks/{id}/branches", { params });
-      await navigate(branchUrl(workbook, branch.parent!));
-    },
-    onSettled: closeDialog,
+async function deleteBranch(id: string, { name, parent }: Branch, navigate: NavigateFunction) {
+  const isAgreed = await ask({
+    text: (
+      <>
+        Delete <strong>{name}</strong> for everyone? Its unmerged changes, its data and the datasets that are saved only
+        on it go with it, and its runs stop. Branches made from it move to {parent}.
+      </>
+    ),
+    confirmText: "Delete branch",
+    icon: "trash",
+    dependents: await fetchDependents({ ids: [id], branch: name }),
+    consequence: "Its merge requests are closed, its checks are deleted, and its readers lose its data:",
   });
-  return (
-    <Alert
-      isOpen
-      intent="danger"
-      icon="trash"
-      confirmButtonText="Delete branch"
-      cancelButtonText="Cancel"
-      canEscapeKeyCancel
-      loading={deleting.isPending}
-      onCancel={closeDialog}
-      onConfirm={() => deleting.mutate()}
-    >
-      Delete <strong>{branch.name}</strong> for everyone? Its unmerged changes and its data go with it, and its runs
-      stop. Branches made from it move to {branch.parent}.
-    </Alert>
-  );
+  if (!isAgreed) return;
+  await api.DELETE("/api/workbooks/{id}/branches", { params: { path: { id }, query: { branch: name } } });
+  await navigate(branchUrl(id, parent!));
 }

@@ -7,7 +7,7 @@ import { KINDS } from "./kinds";
 
 import "./dependents.css";
 
-export type Dependents = Schemas["Dependents"];
+export type Dependents = Omit<Schemas["FileDependents"], "left_behind">;
 
 const THINGS: Record<string, { icon: IconName; label: string; color?: string }> = {
   ...KINDS,

@@ -1,4 +1,4 @@
-import { Alert, type IconName } from "@blueprintjs/core";
+import type { IconName } from "@blueprintjs/core";
 
 import { ApiError } from "../api/client";
 import { closeDialog, openDialog } from "../shell/dialogs";
@@ -27,7 +27,13 @@ export function actionsFor(items: Resource[]): Action[] {
   if (first.trashed_at) {
     return [
       { text: "Restore", icon: "undo", enabled: true, run: () => restoreOrRename(items) },
-      { text: "Delete for good…", icon: "delete", key: "Delete", enabled: true, run: () => askToDelete(items) },
+      {
+        text: "Delete for good…",
+        icon: "delete",
+        key: "Delete",
+        enabled: true,
+        run: () => deleteForGood(items).catch(showError),
+      },
     ];
   }
   const single = items.length === 1;
@@ -79,21 +85,4 @@ function restoreOrRename(items: Resource[]) {
       </NameDialog>,
     );
   });
-}
-
-function askToDelete(items: Resource[]) {
-  openDialog(
-    <Alert
-      isOpen
-      intent="danger"
-      icon="delete"
-      confirmButtonText="Delete for good"
-      cancelButtonText="Cancel"
-      canEscapeKeyCancel
-      onConfirm={() => deleteForGood(items).catch(showError)}
-      onClose={closeDialog}
-    >
-      Delete <strong>{nameOf(items)}</strong> with all contents, data and history? This can't be undone.
-    </Alert>,
-  );
 }

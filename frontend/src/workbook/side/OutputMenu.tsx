@@ -9,6 +9,7 @@ import { urlOf } from "../../files/kinds";
 import { ResourcePicker } from "../../files/ResourcePicker";
 import type { Resource } from "../../files/useResource";
 import { Popover } from "../../ui/Popover";
+import { countOf } from "../../ui/time";
 import { showToast } from "../../ui/toast";
 import { useSession, useWorkbook } from "../state/context";
 import "./menus.css";
@@ -17,6 +18,7 @@ export function OutputMenu() {
   const info = useWorkbook((state) => state.info);
   const navigate = useNavigate();
   const [changing, setChanging] = useState(false);
+  const change = useFolderChange(() => setChanging(false));
   if (!info) return null;
   const folder = info.output_folder;
   const menu = (
@@ -33,6 +35,15 @@ export function OutputMenu() {
         A saved dataset follows its own permissions, not the workbook's: whoever can view its folder can read it.
       </li>
       <MenuDivider />
+      {folder && info.outputs_elsewhere > 0 && (
+        <MenuItem
+          icon="warning-sign"
+          multiline
+          text={`Bring ${countOf(info.outputs_elsewhere, "dataset")} here from other folders`}
+          disabled={info.role === "viewer"}
+          onClick={() => change.mutate({ folder: { id: folder, name: info.output_path! }, moveExisting: true })}
+        />
+      )}
       <MenuItem
         icon="folder-shared-open"
         text="Change folder…"
@@ -51,29 +62,33 @@ export function OutputMenu() {
   );
 }
 
-function FolderDialog({ startIn, onClose }: { startIn: string | null; onClose: () => void }) {
+function useFolderChange(onDone: () => void) {
   const session = useSession();
-  const [moveExisting, setMoveExisting] = useState(true);
-  const change = useMutation({
-    mutationFn: (folder: Resource) =>
+  return useMutation({
+    mutationFn: ({ folder, moveExisting }: { folder: Pick<Resource, "id" | "name">; moveExisting: boolean }) =>
       api.PUT("/api/workbooks/{id}/output-folder", {
         params: { path: session.params.path },
         body: { folder_id: folder.id, move_existing: moveExisting },
       }),
-    onSuccess(_answer, folder) {
+    onSuccess(_answer, { folder, moveExisting }) {
       session.refreshInfo();
       void refreshFiles();
       showToast({ message: `${moveExisting ? "Saved" : "New"} datasets now go to ${folder.name}.`, icon: "tick" });
-      onClose();
+      onDone();
     },
   });
+}
+
+function FolderDialog({ startIn, onClose }: { startIn: string | null; onClose: () => void }) {
+  const [moveExisting, setMoveExisting] = useState(true);
+  const change = useFolderChange(onClose);
   return (
     <ResourcePicker
       title="Change the output folder"
       kinds={["folder"]}
       startIn={startIn}
       confirmText="Use this folder"
-      onPick={([folder]) => change.mutate(folder)}
+      onPick={([folder]) => change.mutate({ folder, moveExisting })}
       onClose={onClose}
       footer={() => (
         <div className="output-choice">

@@ -1,0 +1,35 @@
+import { ask, fetchDependents } from "../files/confirming";
+import { countDependents } from "../files/Dependents";
+import { countOf } from "../ui/time";
+import { showError } from "../ui/toast";
+import type { WorkbookSession } from "./state/session";
+import type { Edit } from "./state/types";
+
+/** Makes edits that may delete or unsave nodes. If others use their datasets, it asks first. */
+export async function editMindingReaders(session: WorkbookSession, ...edits: Edit[]) {
+  const { nodes, states } = session.state;
+  const ended = edits.flatMap((edit) =>
+    edit.op === "delete" || (edit.op === "update" && edit.saved === false) ? edit.ids : [],
+  );
+  const datasets = ended.flatMap((id) => (nodes[id]?.saved && states[id]?.dataset) || []);
+  const verb = edits.some(({ op }) => op === "delete") ? "Delete" : "Stop saving";
+  if (datasets.length && !(await isAgreed(session, datasets, verb).catch(showError))) return;
+  return session.edit(...edits);
+}
+
+async function isAgreed({ branch }: WorkbookSession, datasets: { id: string; name: string }[], verb: string) {
+  const dependents = await fetchDependents({ ids: datasets.map(({ id }) => id), branch });
+  if (countDependents(dependents) === 0) return true;
+  return ask({
+    text: (
+      <>
+        <strong>{datasets.length === 1 ? datasets[0].name : countOf(datasets.length, "dataset")}</strong> will no longer
+        be built on {branch}.
+      </>
+    ),
+    confirmText: verb,
+    icon: "warning-sign",
+    dependents,
+    consequence: "What depends on it is left with the data that was last written:",
+  });
+}
