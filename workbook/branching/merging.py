@@ -74,8 +74,7 @@ def approver(live: Live) -> User | None:
 @transaction.atomic
 def close(user: User, merge_id: int) -> None:
     merge = open_live(user, merge_id).merge
-    if merge.status == Merge.Status.REQUESTED and merge.author != user:
-        permissions.require(user, Role.OWNER, merge.workbook_id)
+    branches.require_may_close(user, merge)
     previews.discard(user, merge)
 
 
