@@ -21,8 +21,7 @@ from builds.modules import sandbox_available
 from builds.specs import InputRef, Spec
 from catalog import events, permissions
 from catalog.errors import Forbidden, Refused
-from catalog.models import Resource
-from catalog.permissions import Role
+from catalog.permissions import Absence, Role
 from runtime.protocol import Failure, Outcome
 
 MAX_JOBS_IN_BUILD = 100_000
@@ -101,13 +100,14 @@ def check_rights(user: User, sources: Collection[UUID], inputs: Iterable[InputRe
     """Checked on acceptance, and again when a job starts. `outputs` names datasets by id."""
     if executors.run_code(sources):
         require_trust(user)
-    names = {str(ref.dataset): ref.name for ref in inputs if ref.dataset}
-    # One that was deleted for good is a placeholder, and fails only the jobs that read it.
-    existing = {str(pk) for pk in Resource.objects.filter(pk__in=names).values_list("pk", flat=True)}
-    for dataset in existing - permissions.allowed_among(user, names):
-        raise Forbidden(f"You can't view the dataset of {names[dataset]}, or it is in the trash.")
-    for dataset in outputs.keys() - permissions.allowed_among(user, outputs, Role.EDITOR):
-        raise Forbidden(f"You can't edit the dataset of {outputs[dataset]}, or it is in the trash.")
+    names = {ref.dataset: ref.name for ref in inputs if ref.dataset}
+    for dataset, absence in permissions.absences(user, names).items():
+        # One that was deleted for good is a placeholder, and fails only the jobs that read it.
+        if absence is not Absence.DELETED:
+            raise Forbidden(absence.of(f"The dataset of {names[dataset]}"))
+    for dataset, absence in permissions.absences(user, map(UUID, outputs), Role.EDITOR).items():
+        what = f"dataset of {outputs[str(dataset)]}"
+        raise Forbidden(f"You can't edit the {what}." if absence is Absence.HIDDEN else absence.of(f"The {what}"))
 
 
 @transaction.atomic

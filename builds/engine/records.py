@@ -16,7 +16,7 @@ from builds.provenance import Provenance, Read, made_from
 from builds.sessions import ModuleKey
 from builds.specs import InputRef
 from builds.staleness import Result
-from catalog import datasets
+from catalog import datasets, permissions
 from catalog.errors import Forbidden, Refused
 from catalog.models import Transaction
 from runtime.protocol import Outcome, Plan
@@ -69,6 +69,8 @@ def order_for(job: Job) -> Order:
         if ref.dataset is None:
             raise Refused(f"The input {ref.name} is not bound to a dataset.")
         if head is None:
+            for absence in permissions.absences(user, [ref.dataset]).values():
+                raise Refused(absence.of(f"The dataset of {ref.name}"))
             raise Refused(f"The input {ref.name} has no data on {ref.branch or job.build.branch}.")
         raw_names = tuple(file["name"] for file in head.files) if head.columns is None else ()
         inputs.append(Input(ref.key, str(head.pk), tuple(head.paths()), raw_names, str(ref.dataset), head.branch))

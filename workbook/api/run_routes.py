@@ -37,6 +37,8 @@ class NodeState(Schema):
     job_is_old: bool
     # For a saved node or an import. Null if it is a placeholder, in the trash, or not the user's to view.
     dataset: NodeDataset | None
+    # Why it is null, for a node that has one.
+    absence: permissions.Absence | None = None
     has_result: bool
     # Why its result is out of date. Empty if it is current, or has none.
     stale: list[str]
@@ -75,11 +77,15 @@ def get_states(request: Request, id: UUID, branch: str = MASTER) -> dict[str, No
         pk__in=[state.dataset for state in states.values() if state.dataset]
     )
     names = dict(viewable.values_list("pk", "name"))
+    absences = permissions.absences(
+        request.auth, {state.dataset for state in states.values() if state.dataset} - names.keys()
+    )
     return {
         key: NodeState(
             job=jobs[state.job.pk] if state.job else None,
             job_is_old=state.job_is_old,
             dataset=_dataset(state.dataset, names[state.dataset], state.head) if state.dataset in names else None,
+            absence=absences.get(state.dataset) if state.dataset else None,
             has_result=state.has_result,
             stale=state.stale,
             built_elsewhere=state.built_elsewhere,
