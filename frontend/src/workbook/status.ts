@@ -1,6 +1,7 @@
 import type { IconName } from "@blueprintjs/core";
 
 import { formatDuration, fullTime } from "../ui/time";
+import { absenceOf } from "./absence";
 import { draftKey, isActive, type Node, type NodeState, storedText, type WorkbookState } from "./state/types";
 
 export interface Status {
@@ -37,8 +38,7 @@ export function statusOf(node: Node | undefined, state: NodeState | undefined, e
   if (node.kind === "import") {
     if (!node.dataset)
       return { name: "unbound", icon: "unlink", text: "No dataset", detail: "Choose the dataset that it stands for." };
-    if (!dataset)
-      return { name: "hidden", icon: "lock", text: "No access", detail: "It is in the trash, or not shared with you." };
+    if (!dataset) return { name: "hidden", ...absenceOf(state) };
     const pinned = node.branch ? `Pinned to ${node.branch} · ` : "";
     if (state.stale.length)
       return { name: "stale", icon: "outdated", text: `${pinned}Stale`, detail: state.stale.join(" ") };
