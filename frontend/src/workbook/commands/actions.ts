@@ -3,6 +3,7 @@ import { rename } from "../../files/changes";
 import type { ResourceLink } from "../../files/useResource";
 import { showError, showToast } from "../../ui/toast";
 import { layOut, layOutByGroup, positionsOf } from "../canvas/layout";
+import { editMindingReaders } from "../readers";
 import { type Direction, neighbour } from "../relatives";
 import type { WorkbookSession } from "../state/session";
 import { type Edit, newId, type Node, placedNodes, type Point } from "../state/types";
@@ -70,7 +71,7 @@ async function offerToRenameDataset(session: WorkbookSession, node: Node, name: 
 
 export async function deleteNodes(session: WorkbookSession, ids: string[]) {
   const which = ids.length === 1 ? session.state.nodes[ids[0]].name : `${ids.length} nodes`;
-  const made = (await session.edit({ op: "delete", ids }))?.made;
+  const made = (await editMindingReaders(session, { op: "delete", ids }))?.made;
   if (made) showToast({ message: `Deleted ${which}.`, action: { text: "Undo", onClick: () => session.undo(made) } });
 }
 

@@ -1,5 +1,6 @@
 import { openDialog } from "../../shell/dialogs";
 import { NODE_KINDS, TRANSFORM_KINDS } from "../kinds";
+import { editMindingReaders } from "../readers";
 import { possibleInputs } from "../relatives";
 import type { Node } from "../state/types";
 import { reveal, useUi } from "../state/ui";
@@ -103,7 +104,11 @@ export const EDITING = {
     needs: "edit",
     when: (target) => savable(target).length,
     run: (target) =>
-      target.session.edit({ op: "update", ids: savable(target).map((node) => node.id), saved: !allSaved(target) }),
+      editMindingReaders(target.session, {
+        op: "update",
+        ids: savable(target).map((node) => node.id),
+        saved: !allSaved(target),
+      }),
   },
   duplicate: {
     label: "Duplicate",

@@ -5,6 +5,7 @@ import { useRemembered } from "../../ui/remembered";
 import { focusCanvas } from "../commands/actions";
 import { logicOf, NODE_KINDS } from "../kinds";
 import { NodeStatus } from "../NodeStatus";
+import { editMindingReaders } from "../readers";
 import { useSession, useWorkbook } from "../state/context";
 import type { Edit } from "../state/types";
 import { reveal, useUi } from "../state/ui";
@@ -61,7 +62,7 @@ function Listing() {
       const ids = runOrder.filter((id) => saving?.[id] === saved && nodes[id].saved !== saved);
       return ids.length ? [{ op: "update", ids, saved }] : [];
     });
-    if (!edits.length || (await session.edit(...edits))) setSaving(null);
+    if (!edits.length || (await editMindingReaders(session, ...edits))) setSaving(null);
   }
 
   return (

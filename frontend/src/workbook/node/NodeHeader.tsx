@@ -8,6 +8,7 @@ import { renameNode } from "../commands/actions";
 import { NODE_KINDS } from "../kinds";
 import { NodeMenuItems } from "../NodeMenu";
 import { NodeStatus } from "../NodeStatus";
+import { editMindingReaders } from "../readers";
 import { useSession, useWorkbook } from "../state/context";
 import { isActive, type Node } from "../state/types";
 import { useUi } from "../state/ui";
@@ -37,7 +38,7 @@ export function NodeHeader({ node }: { node: Node }) {
             label="Save as dataset"
             checked={node.saved}
             disabled={Boolean(cannotEdit)}
-            onChange={() => session.edit({ op: "update", ids: [id], saved: !node.saved })}
+            onChange={() => editMindingReaders(session, { op: "update", ids: [id], saved: !node.saved })}
           />
         </span>
       )}

@@ -4,6 +4,7 @@ import { FileList } from "../../dataset/DetailsTab";
 import { useJobDetail } from "../../jobs/job";
 import { Grid } from "../../table/Grid";
 import { Notice } from "../../table/Notice";
+import { absenceOf } from "../absence";
 import { useStatus } from "../NodeStatus";
 import { useSession, useWorkbook } from "../state/context";
 import type { Job, Node } from "../state/types";
@@ -54,6 +55,7 @@ export function NoResult({ node, result }: { node: Node; result: Result }) {
   const session = useSession();
   const { name, text, detail } = useStatus(node.id);
   const canRun = useWorkbook((state) => !state.info?.cannot_run);
+  const absence = useWorkbook((state) => absenceOf(state.states[node.id]));
   if (name === "queued" || name === "running") {
     return (
       <Notice>
@@ -67,9 +69,7 @@ export function NoResult({ node, result }: { node: Node; result: Result }) {
     return (
       <Notice>
         <Icon icon="lock" />
-        {node.saved
-          ? "Its dataset is in the trash, or not shared with you."
-          : "This result was made from a dataset that you can't view."}
+        {node.saved ? absence.detail : "This result was made from a dataset that you can't view."}
       </Notice>
     );
   }
