@@ -55,5 +55,5 @@ class JobAdmin(UseCaseAdmin):
 
     @admin.action(description="Cancel the selected jobs")
     def cancel(self, request: HttpRequest, chosen: QuerySet[Job]) -> None:
-        jobs.cancel(acting_user(request), chosen.values_list("pk", flat=True))
+        jobs.cancel(acting_user(request), chosen.values_list("pk", flat=True), alone=True)
         self.message_user(request, "The jobs are being canceled.")

@@ -7,10 +7,11 @@ from uuid import UUID
 
 import pyarrow as pa
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from builds import queue
-from builds.models import Build, Job
+from builds.models import UNFINISHED, Build, Job
 from builds.versions import Versions
 from catalog import datasets, permissions
 from catalog.errors import Expired, Forbidden, NotFound
@@ -106,11 +107,23 @@ def find_plot(job: Job, index: int) -> tuple[Plot, Path]:
     return plots[index], job.folder / Path(plots[index].file).name
 
 
-def cancel(user: User, job_ids: Iterable[UUID]) -> None:
+@transaction.atomic
+def cancel(user: User, job_ids: Iterable[UUID], *, alone: bool = False) -> None:
+    """Unless `alone`, the other jobs of the same nodes on the same branch go too, so that those nodes write nothing."""
     chosen = visible(user).filter(pk__in=list(job_ids))
     if not chosen.exists():
         raise NotFound("There is no such job, or you can't view it.")
+    same_node = chosen.filter(
+        status__in=UNFINISHED,
+        private=False,
+        source=OuterRef("source"),
+        key=OuterRef("key"),
+        build__branch=OuterRef("build__branch"),
+    )
+    twins = Job.objects.filter(Exists(same_node), _cancellable_by(user), status__in=UNFINISHED)
+    others = [] if alone else list(twins.exclude(pk__in=chosen.values("pk")).values_list("pk", flat=True))
     _cancel(user, chosen)
+    queue.request_cancel(Job.objects.filter(pk__in=others))
 
 
 def cancel_build(user: User, build_id: int) -> None:
@@ -119,13 +132,17 @@ def cancel_build(user: User, build_id: int) -> None:
 
 
 def may_cancel(user: User, chosen: QuerySet[Job]) -> bool:
-    editable = permissions.allowed(user, Role.EDITOR).values("pk")
-    return not chosen.exclude(Q(build__user=user) | Q(source__in=editable) | Q(output__in=editable)).exists()
+    return not chosen.exclude(_cancellable_by(user)).exists()
 
 
 def _require_results(job: Job) -> None:
     if job.expired_at:
         raise Expired(EXPIRED)
+
+
+def _cancellable_by(user: User) -> Q:
+    editable = permissions.allowed(user, Role.EDITOR).values("pk")
+    return Q(build__user=user) | Q(source__in=editable) | Q(output__in=editable)
 
 
 def _cancel(user: User, chosen: QuerySet[Job]) -> None:

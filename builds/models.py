@@ -118,6 +118,8 @@ class Build(models.Model):
     # How often a job that failed is tried again.
     retries = models.IntegerField(default=0)
     retry_wait_seconds = models.IntegerField(default=0)
+    # Jobs of earlier runs that stand in for some of its own, so that their descendants here end with them.
+    joined = models.ManyToManyField("Job", blank=True, related_name="+")
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.trust import is_trusted
@@ -21,6 +21,7 @@ from builds.modules import sandbox_available
 from builds.specs import InputRef, Spec
 from catalog import events, permissions
 from catalog.errors import Forbidden, Refused
+from catalog.models import Transaction
 from catalog.permissions import Absence, Role
 from runtime.protocol import Failure, Outcome
 
@@ -39,11 +40,13 @@ def accept(
     fallbacks: Sequence[str],
     interactive: bool,
     skipped: Collection[int] = (),
+    joined: Collection[tuple[int, UUID]] = (),
     **options: object,
 ) -> Build:
     """Queues the specs, parents first, and pins their outside inputs.
 
-    `parents` and `skipped` hold indexes. The options are further fields of the build.
+    `parents` and `skipped` hold indexes. `joined` pairs an index with a parent in an earlier build. The options are
+    further fields of the build.
     """
     if len(specs) > MAX_JOBS_IN_BUILD:
         raise Refused(f"A build can have at most {MAX_JOBS_IN_BUILD:,} jobs.")
@@ -70,6 +73,8 @@ def accept(
         for index, spec in enumerate(specs)
     )
     links = {(jobs[child].pk, jobs[parent].pk) for child, above in parents.items() for parent in above}
+    links |= {(jobs[child].pk, parent) for child, parent in joined}
+    build.joined.add(*{parent for _, parent in joined})
     # An input that is being made anew is waited for. Reading the old one could put older data over newer.
     for job, spec in zip(jobs, specs, strict=True):
         followed = (ref.dataset for ref in spec.inputs if ref.dataset and ref.follows(branch))
@@ -88,6 +93,18 @@ def writers_under_way(branch: str) -> dict[UUID, list[UUID]]:
     for output, job in under_way.values_list("output", "pk"):
         writers[output].append(job)
     return dict(writers)
+
+
+def pinned_inputs(job: Job) -> dict[str, Transaction]:
+    """What its own build or a job that it waited for wrote, or else what there was when it was accepted."""
+    refs = [ref for ref in job.read_inputs() if ref.follows(job.build.branch)]
+    earlier = Job.objects.filter(Q(build=job.build_id) | Q(pk__in=job.parents.all()))
+    writers = earlier.filter(output__in=[ref.dataset for ref in refs], transaction__isnull=False)
+    written = dict(writers.values_list("output", "transaction"))
+    pins = {key: UUID(pin) for key, pin in job.pins.items()}
+    pins |= {ref.key: written[ref.dataset] for ref in refs if ref.dataset in written}
+    found = Transaction.objects.in_bulk(pins.values())
+    return {key: found[pin] for key, pin in pins.items() if pin in found}
 
 
 def require_trust(user: User) -> None:
@@ -153,7 +170,9 @@ def request_cancel(jobs: QuerySet[Job]) -> None:
     chosen = Job.objects.filter(pk__in=jobs.order_by().values("pk"), status__in=UNFINISHED)
     for build in Build.objects.filter(pk__in=chosen.values("build")):
         own = chosen.filter(build=build)
-        changed = list(own.values_list("pk", flat=True))
+        # They may just have ended with a job that their build had joined.
+        if not (changed := list(own.values_list("pk", flat=True))):
+            continue
         waiting = dict(own.filter(status=Status.QUEUED).values_list("pk", "name"))
         own.update(cancel_requested=True)
         build.jobs.filter(status=Status.QUEUED, cancel_requested=True).update(status=Status.CANCELED, module=None)
@@ -194,6 +213,10 @@ def _end_descendants(build: Build, ended: Collection[UUID], status: Status, beca
     reason = asdict(failure(f"It did not run, because {because}."))
     for start in range(0, len(below), MAX_QUERY_PARAMETERS):
         Job.objects.filter(pk__in=below[start : start + MAX_QUERY_PARAMETERS]).update(status=status, outcome=reason)
+    for later in Build.objects.filter(status__in=UNFINISHED, joined__build=build).distinct():
+        lost = {*ended, *below}.intersection(later.joined.values_list("pk", flat=True))
+        if changed := _end_descendants(later, lost, status, because):
+            _settle(later, changed)
     return below
 
 
@@ -209,10 +232,12 @@ def _abort(build: Build) -> list[UUID]:
 def _settle(build: Build, changed: Collection[UUID]) -> None:
     if not build.jobs.filter(status__in=UNFINISHED).exists():
         seen = set(build.jobs.order_by().values_list("status", flat=True).distinct())
-        build.status = next((status for status in (Status.FAILED, Status.CANCELED) if status in seen), Status.SUCCEEDED)
+        ending = Status.CANCELED if Status.CANCELED in seen else Status.SUCCEEDED
+        build.status = Status.FAILED if seen & {Status.FAILED, Status.ABORTED} else ending
         build.finished_at = timezone.now()
         build.save(update_fields=["status", "finished_at"])
         signals.build_finished.send(Build, build=build)
+    signals.jobs_settled.send(Build, build=build, jobs=changed)
     _announce(build, changed)
     events.announce(events.ENGINE, "wake")
 

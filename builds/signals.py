@@ -17,3 +17,6 @@ logic_changed = Signal()
 schedule_run_finished = Signal()
 # With `instance`, a Schedule, both before and after its targets or its branch are set.
 schedule_retargeted = Signal()
+
+# With `build` and the ids of its `jobs` that were queued or have ended, those that never started included.
+jobs_settled = Signal()

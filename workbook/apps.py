@@ -6,7 +6,7 @@ class WorkbookConfig(AppConfig):
 
     def ready(self) -> None:
         # Models can be imported only now.
-        from builds.signals import accepting, job_finished, job_started
+        from builds.signals import accepting, job_finished, job_started, jobs_settled
         from catalog import dependents, signals
         from workbook import outputs, running
         from workbook.branching import previews, protection
@@ -20,3 +20,4 @@ class WorkbookConfig(AppConfig):
         job_started.connect(running.require_editor_still)
         job_started.connect(running.show_batch_job)
         job_finished.connect(previews.note_new_rows)
+        jobs_settled.connect(running.show_what_goes_on)

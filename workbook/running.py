@@ -1,16 +1,17 @@
 """Interactive runs."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
 
-from builds import dag, queue
-from builds.inputs import Heads
-from builds.models import Build, Job
+from builds import dag, joining, queue
+from builds.inputs import Heads, among
+from builds.models import UNFINISHED, Build, Job, Status
 from builds.specs import Spec
 from catalog import permissions
 from catalog.errors import Forbidden, Refused
@@ -24,6 +25,14 @@ from workbook.states import states_of
 Scope = Literal["nodes", "cache", "ancestors", "downstream", "all", "saved", "stale"]
 
 
+@dataclass(frozen=True)
+class Run:
+    # If it had nothing to queue, the build of the last job that it joined.
+    build: Build
+    # One for each node, queued or joined.
+    jobs: list[UUID]
+
+
 def open_to_run(user: User, workbook_id: UUID | str, branch: str) -> Opened:
     opened = open_branch(user, workbook_id, branch, Role.EDITOR)
     require_runnable(opened.branch)
@@ -32,30 +41,61 @@ def open_to_run(user: User, workbook_id: UUID | str, branch: str) -> Opened:
     return opened
 
 
+def run(
+    user: User, workbook_id: UUID | str, branch: str, scope: Scope, node_ids: Collection[str] = (), *, join: bool = True
+) -> Build:
+    return request_run(user, workbook_id, branch, scope, node_ids, join=join).build
+
+
 @transaction.atomic
-def run(user: User, workbook_id: UUID | str, branch: str, scope: Scope, node_ids: Collection[str] = ()) -> Build:
+def request_run(
+    user: User, workbook_id: UUID | str, branch: str, scope: Scope, node_ids: Collection[str], *, join: bool = True
+) -> Run:
+    """With `join`, a node that is under way with the same code and inputs keeps the job that it has."""
     opened = open_to_run(user, workbook_id, branch)
     # A dataset that was deleted for good comes back when its node runs.
     outputs.provide(opened, opened.graph.nodes.values())
     outputs.publish(opened)
-    return start(opened, _chosen(opened, scope, node_ids), cache_spark=scope == "cache")
+    return _start(opened, _chosen(opened, scope, node_ids), cache_spark=scope == "cache", join=join)
 
 
-def start(opened: Opened, chosen: set[str], *, cache_spark: bool = False, isolated: bool = False) -> Build:
+def start(opened: Opened, chosen: set[str]) -> Build:
+    return _start(opened, chosen, cache_spark=False, join=True).build
+
+
+def _start(opened: Opened, chosen: set[str], *, cache_spark: bool, join: bool) -> Run:
     graph = opened.graph
     targets = _with_unbuilt_ancestors(opened, chosen)
     order = [node.id for node in graph.in_run_order if node.id in targets]
-    index = {node_id: position for position, node_id in enumerate(order)}
     # Through nodes that are not in the run too, so that a failure stops all its descendants.
     above = {key: dag.reachable(graph.parents, [key], lambda parent: parent not in targets) & targets for key in order}
     specs = list(map(opened.compiler().spec, order))
     if cache_spark:
         specs = [replace(spec, plan=replace(spec.plan, cache_spark=not spec.plan.save)) for spec in specs]
-    build = submit(opened, specs, {index[key]: [index[p] for p in above[key]] for key in order}, isolated=isolated)
-    opened.branch.node_runs.filter(node__in=order).delete()
-    jobs = build.jobs.values_list("key", "pk")
-    NodeRun.objects.bulk_create(NodeRun(branch=opened.branch, node=key, job_id=job) for key, job in jobs)
-    return build
+    joined = _joinable(opened, specs, above) if join else {}
+    if joined and len(joined) == len(order):
+        return Run(joined[order[-1]].build, [joined[key].pk for key in order])
+    specs = [spec for spec in specs if spec.key not in joined]
+    index = {spec.key: position for position, spec in enumerate(specs)}
+    parents = {index[key]: [index[parent] for parent in above[key] if parent in index] for key in index}
+    earlier = [(index[key], joined[parent].pk) for key in index for parent in above[key] if parent in joined]
+    build = submit(opened, specs, parents, earlier)
+    jobs = dict(build.jobs.values_list("key", "pk"))
+    opened.branch.node_runs.filter(node__in=jobs).delete()
+    NodeRun.objects.bulk_create(NodeRun(branch=opened.branch, node=key, job_id=job) for key, job in jobs.items())
+    return Run(build, [jobs.get(key) or joined[key].pk for key in order])
+
+
+def _joinable(opened: Opened, specs: list[Spec], above: dict[str, set[str]]) -> dict[str, Job]:
+    branch = opened.branch
+    runs = branch.node_runs.filter(job__build__branch=branch.name)
+    if not runs.filter(job__status__in=UNFINISHED).exists():
+        return {}
+    refs = {ref for spec in specs for ref in spec.inputs}
+    # Joining a colleague's job takes the rights that starting it would.
+    queue.check_rights(opened.user, [opened.workbook.pk], refs, {str(s.output): s.name for s in specs if s.output})
+    latest = {run.node: run.job for run in runs.select_related("job__build").defer("job__plan", "job__logic")}
+    return joining.joinable(specs, above, latest, Heads(refs, branch.name, branch.fallbacks()), branch.name)
 
 
 def require_editor_still(job: Job, **kwargs: object) -> None:
@@ -66,22 +106,39 @@ def require_editor_still(job: Job, **kwargs: object) -> None:
 
 
 def show_batch_job(job: Job, **kwargs: object) -> None:
-    """A saved node shows the job that last wrote its dataset, or tried to."""
+    """A saved node shows the job that last wrote its dataset, or tried to, unless a run of it is waiting."""
     if not job.build.interactive:
         for branch in Branch.objects.filter(workbook=job.source_id, name=job.build.branch):
-            NodeRun.objects.update_or_create(branch=branch, node=job.key, defaults={"job": job})
+            if not branch.node_runs.filter(node=job.key, job__status__in=UNFINISHED).exists():
+                NodeRun.objects.update_or_create(branch=branch, node=job.key, defaults={"job": job})
 
 
-def submit(opened: Opened, specs: list[Spec], parents: dict[int, list[int]], *, isolated: bool = False) -> Build:
+def show_what_goes_on(build: Build, jobs: Collection[UUID], **kwargs: object) -> None:
+    """A node does not read Canceled or Aborted while another job of it may still give a result."""
+    stopped = NodeRun.objects.filter(
+        among("job", jobs),
+        job__build=build,
+        job__status__in=(Status.CANCELED, Status.ABORTED),
+        branch__name=build.branch,
+    )
+    own = stopped.filter(branch__workbook=OuterRef("source"), node=OuterRef("key"))
+    # A batch job that has not started may yet be skipped. It is shown when it starts.
+    going_on = Q(status=Status.RUNNING) | Q(status=Status.QUEUED, build__interactive=True)
+    others = (
+        Job.objects.filter(going_on, Exists(own), build__branch=build.branch)
+        if stopped.exists()
+        else Job.objects.none()
+    )
+    for job, source, key in others.reverse().values_list("pk", "source", "key"):
+        stopped.filter(branch__workbook=source, node=key).update(job=job)
+
+
+def submit(
+    opened: Opened, specs: list[Spec], parents: dict[int, list[int]], joined: Collection[tuple[int, UUID]] = ()
+) -> Build:
     branch = opened.branch
     return queue.accept(
-        opened.user,
-        specs,
-        parents,
-        branch=branch.name,
-        fallbacks=branch.fallbacks(),
-        interactive=True,
-        isolated=isolated,
+        opened.user, specs, parents, branch=branch.name, fallbacks=branch.fallbacks(), interactive=True, joined=joined
     )
 
 

@@ -29,6 +29,8 @@ class LogOut(Schema):
 
 class JobIds(Schema):
     ids: Annotated[list[UUID], Field(min_length=1, max_length=5000)]
+    # Leaves the other jobs of the same nodes running.
+    alone: bool = False
 
 
 class TransactionVersions(Schema):
@@ -42,7 +44,7 @@ class StartupLog(Schema):
 
 @router.post("/jobs/cancel", response={204: None})
 def cancel_jobs(request: Request, body: JobIds) -> None:
-    jobs.cancel(request.auth, body.ids)
+    jobs.cancel(request.auth, body.ids, alone=body.alone)
 
 
 @router.get("/jobs/{id}", response=JobDetail)

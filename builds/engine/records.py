@@ -63,7 +63,7 @@ def order_for(job: Job) -> Order:
     if plan.save and job.output_id is None:
         raise Refused("Its dataset was deleted.")
     inputs, reads = [], {}
-    pinned = _pinned(job)
+    pinned = queue.pinned_inputs(job)
     for ref in job.read_inputs():
         head = pinned.get(ref.key)
         if ref.dataset is None:
@@ -189,18 +189,6 @@ def recover(reason: str) -> None:
 
 def _startable(jobs: QuerySet[Job]) -> QuerySet[Job]:
     return jobs.filter(Q(retry_at=None) | Q(retry_at__lte=timezone.now()), status=Status.QUEUED)
-
-
-def _pinned(job: Job) -> dict[str, Transaction]:
-    """What its own build or a job that it waited for wrote, or else what there was when it was accepted."""
-    refs = [ref for ref in job.read_inputs() if ref.follows(job.build.branch)]
-    earlier = Job.objects.filter(Q(build=job.build_id) | Q(pk__in=job.parents.all()))
-    writers = earlier.filter(output__in=[ref.dataset for ref in refs], transaction__isnull=False)
-    written = dict(writers.values_list("output", "transaction"))
-    pins = {key: UUID(pin) for key, pin in job.pins.items()}
-    pins |= {ref.key: written[ref.dataset] for ref in refs if ref.dataset in written}
-    found = Transaction.objects.in_bulk(pins.values())
-    return {key: found[pin] for key, pin in pins.items() if pin in found}
 
 
 def _authorised(job: Job) -> User:

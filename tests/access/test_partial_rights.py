@@ -100,7 +100,9 @@ def test_the_trial_of_a_merge_is_private_to_the_workbook(world, book):
 
 def test_a_queued_run_does_not_start_once_its_user_may_no_longer_edit(world, book):
     sharing.share(book.user, book.id, "editor", Role.EDITOR)
-    first, second = (running.run(world.users["editor"], book.id, "master", "nodes", [SECRET]) for _ in range(2))
+    first, second = (
+        running.run(world.users["editor"], book.id, "master", "nodes", [SECRET], join=False) for _ in range(2)
+    )
     begin(first.jobs.get())
     sharing.share(book.user, book.id, "editor", Role.VIEWER)
     with pytest.raises(Forbidden, match="no longer edit"):

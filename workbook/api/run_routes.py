@@ -96,8 +96,8 @@ def get_states(request: Request, id: UUID, branch: str = MASTER) -> dict[str, No
 
 @router.post("/workbooks/{id}/runs", response=RunOut)
 def run_nodes(request: Request, id: UUID, body: RunIn, branch: str = MASTER) -> RunOut:
-    build = running.run(request.auth, id, branch, body.scope, body.ids)
-    return RunOut(build=build.pk, jobs=list(build.jobs.values_list("pk", flat=True)))
+    run = running.request_run(request.auth, id, branch, body.scope, body.ids)
+    return RunOut(build=run.build.pk, jobs=run.jobs)
 
 
 @router.get("/workbooks/{id}/queue", response=QueueOut)

@@ -27,4 +27,5 @@ class Command(BuildCommand):
             raise NotFound(f"{workbook} has no node named {name}.")
         ids = [named[name].id for name in options["nodes"]]
         scope: running.Scope = "ancestors" if options["with_ancestors"] else "nodes"
-        return running.run(user, workbook.pk, options["branch"], scope if ids else "all", ids)
+        # A command reports on its own jobs, cancels them on an interrupt, and may have to run them itself.
+        return running.run(user, workbook.pk, options["branch"], scope if ids else "all", ids, join=False)

@@ -1,17 +1,20 @@
 import { Button, Icon, NonIdealState, ProgressBar, Spinner } from "@blueprintjs/core";
 import { Link } from "react-router";
 
-import type { Schemas } from "../../api/client";
+import { api, type Schemas } from "../../api/client";
 import { Failed } from "../../ui/Failed";
 import { formatCount } from "../../ui/time";
+import { showError } from "../../ui/toast";
 import { useSession } from "../state/context";
 import { reveal, useUi } from "../state/ui";
 import { Elapsed } from "./Elapsed";
 import { PanelHeader } from "./PanelHeader";
 import { runningCount, useQueue } from "./queue";
 
+/** Only the jobs that are listed: another job of the same node has a row of its own. */
+const cancel = (ids: string[]) => api.POST("/api/jobs/cancel", { body: { ids, alone: true } }).catch(showError);
+
 export function QueuePanel() {
-  const session = useSession();
   const { data, error, refetch } = useQueue();
   const queue = error ? undefined : data;
   const running = runningCount(queue);
@@ -28,7 +31,7 @@ export function QueuePanel() {
               variant="minimal"
               size="small"
               text={unlisted ? "Cancel these" : "Cancel all"}
-              onClick={() => session.cancel(queue.jobs.map(({ job }) => job.id))}
+              onClick={() => cancel(queue.jobs.map(({ job }) => job.id))}
             />
           </>
         )}
@@ -103,7 +106,7 @@ function QueueRow({ job, workbook, position }: Schemas["QueuedJob"]) {
         size="small"
         text="Cancel"
         disabled={job.canceling}
-        onClick={() => session.cancel([job.id])}
+        onClick={() => cancel([job.id])}
       />
     </li>
   );
