@@ -24,6 +24,7 @@ from catalog import events
 from runtime.protocol import Plan
 
 UPGRADED = "Its packages were changed on the server, so a new module took its place."
+RUNAWAY = "Spark could not stop the tasks of a job that had ended, so the module was replaced."
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +63,11 @@ class Hosted:
         if self._module is None:
             raise ModuleDied(self.end_reason)
         return self._module
+
+    @property
+    def has_runaway(self) -> bool:
+        """It then ends as soon as it has no jobs, and takes new ones only while there is no room for another."""
+        return self._module is not None and self._module.has_runaway
 
     @property
     def is_getting_ready(self) -> bool:

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from builds.engine.archiver import Archiver
 from builds.engine.database import db
-from builds.engine.hosted import UPGRADED, Hosted
+from builds.engine.hosted import RUNAWAY, UPGRADED, Hosted
 from builds.environments.installs import Installs
 from builds.models import SparkModule
 from builds.sessions import ModuleKey
@@ -44,7 +44,8 @@ class Pool:
                 self._last_uses[environment] = last_use
 
     def find(self, key: ModuleKey) -> Hosted | None:
-        return next((hosted for hosted in self._live() if hosted.key == key and not hosted.is_outdated), None)
+        own = [hosted for hosted in self._live() if hosted.key == key and not hosted.is_outdated]
+        return min(own, key=lambda hosted: hosted.has_runaway, default=None)
 
     @asynccontextmanager
     async def lease(self, key: ModuleKey, on_wait: Callable[[], Awaitable[None]]) -> AsyncIterator[Hosted]:
@@ -79,7 +80,9 @@ class Pool:
         now = time.monotonic()
         claimed = [hosted for hosted in self._live() if hosted.key]
         for hosted in claimed:
-            if not hosted.jobs and now - hosted.last_used > settings.MODULE_IDLE_SECONDS:
+            if not hosted.jobs and hosted.has_runaway:
+                hosted.end(RUNAWAY)
+            elif not hosted.jobs and now - hosted.last_used > settings.MODULE_IDLE_SECONDS:
                 hosted.end("The module was idle.")
         quiet = all(h.settled.is_set() and not h.jobs and now - h.last_used > QUIET_SECONDS for h in claimed)
         if quiet and self._spares:
@@ -123,16 +126,18 @@ class Pool:
                 hosted.end("Its environment had to be installed again.")
 
     def _obtain(self, key: ModuleKey) -> Hosted | None:
-        hosted = self.find(key) or next(
-            (h for h in self._live() if not h.key and h.environment == key.environment), None
-        )
-        if hosted is None and len(self.modules) < settings.MAX_MODULES:
-            hosted = self._start(key.environment)
+        hosted = self.find(key)
+        if hosted is None or hosted.has_runaway:
+            hosted = self._unclaimed(key.environment) or hosted
         if hosted:
             hosted.claim(key)
             self._last_uses[key.environment] = timezone.now()
         self._archiver.give_way()
         return hosted
+
+    def _unclaimed(self, environment: str) -> Hosted | None:
+        spare = next((hosted for hosted in self._live() if not hosted.key and hosted.environment == environment), None)
+        return self._start(environment) if spare is None and len(self.modules) < settings.MAX_MODULES else spare
 
     def _make_room(self) -> None:
         idle = [hosted for hosted in self._live() if not hosted.jobs]

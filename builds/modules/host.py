@@ -47,6 +47,7 @@ class Host(Listener):
     def __init__(self, folder: Path, config: ModuleConfig) -> None:
         self._folder = folder
         self._output = ""
+        self.has_runaway = False
         self._ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._spark_ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.death: asyncio.Future[str] = asyncio.get_running_loop().create_future()
@@ -148,6 +149,8 @@ class Host(Listener):
                             self._ready.set_result(None)
                         case {"event": "spark_ready"} if not self._spark_ready.done():
                             self._spark_ready.set_result(None)
+                        case {"event": "runaway"}:
+                            self.has_runaway = True
                         case {"event": "died", "reason": str(reason)}:
                             self.declare_dead(reason[:500])
         finally:

@@ -76,6 +76,11 @@ class Module:
         return self._launched.startup_log if self._launched else ""
 
     @property
+    def has_runaway(self) -> bool:
+        """Whether a Spark task has ignored its kill. The module still works, but that task takes a core."""
+        return self._launched is not None and self._launched.has_runaway
+
+    @property
     def _host(self) -> Host:
         if self._launched is None:
             raise ModuleDied(STOPPED)

@@ -10,7 +10,7 @@ from py4j.protocol import Py4JError
 
 from runtime import processes
 from runtime.backend import Lease
-from runtime.spark import cluster
+from runtime.spark import cluster, runaways
 from runtime.spark.driver import Address, Driver, end_reason
 from runtime.wire import Message, Wire
 
@@ -62,6 +62,8 @@ class SparkBackend:
         self._notice[0] = len(written)
         if on_cluster:
             server.send(event="died", reason=cluster.watch(address.connect().jvm))
+        else:
+            runaways.watch(address.connect().jvm, lambda: server.send(event="runaway"))
 
     def _address(self) -> Address | None:
         length = self._notice[0]

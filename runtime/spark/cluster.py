@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 
 from py4j.protocol import Py4JJavaError
 
+from runtime.spark.runaways import REAPER_SETTINGS
+
 CONNECT_SECONDS = 5
 CHECK_SECONDS = 5
 # Long enough for a standby master to take over.
@@ -21,6 +23,7 @@ DEFAULTS = {
     "spark.dynamicAllocation.enabled": "true",
     "spark.dynamicAllocation.executorIdleTimeout": "60s",
     "spark.dynamicAllocation.shuffleTracking.timeout": "60s",
+    **REAPER_SETTINGS,
 }
 # Results are right only with these.
 FIXED = {
