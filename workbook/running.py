@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -59,11 +59,13 @@ def request_run(
     return _start(opened, _chosen(opened, scope, node_ids), cache_spark=scope == "cache", join=join)
 
 
-def start(opened: Opened, chosen: set[str]) -> Build:
-    return _start(opened, chosen, cache_spark=False, join=True).build
+def start(opened: Opened, chosen: set[str], *, isolated: bool = False) -> Build:
+    return _start(opened, chosen, isolated=isolated).build
 
 
-def _start(opened: Opened, chosen: set[str], *, cache_spark: bool, join: bool) -> Run:
+def _start(
+    opened: Opened, chosen: set[str], *, cache_spark: bool = False, join: bool = True, isolated: bool = False
+) -> Run:
     graph = opened.graph
     targets = _with_unbuilt_ancestors(opened, chosen)
     order = [node.id for node in graph.in_run_order if node.id in targets]
@@ -72,23 +74,23 @@ def _start(opened: Opened, chosen: set[str], *, cache_spark: bool, join: bool) -
     specs = list(map(opened.compiler().spec, order))
     if cache_spark:
         specs = [replace(spec, plan=replace(spec.plan, cache_spark=not spec.plan.save)) for spec in specs]
-    joined = _joinable(opened, specs, above) if join else {}
+    joined = _joinable(opened, specs, above, isolated) if join else {}
     if joined and len(joined) == len(order):
         return Run(joined[order[-1]].build, [joined[key].pk for key in order])
     specs = [spec for spec in specs if spec.key not in joined]
     index = {spec.key: position for position, spec in enumerate(specs)}
     parents = {index[key]: [index[parent] for parent in above[key] if parent in index] for key in index}
     earlier = [(index[key], joined[parent].pk) for key in index for parent in above[key] if parent in joined]
-    build = submit(opened, specs, parents, earlier)
+    build = submit(opened, specs, parents, joined=earlier, isolated=isolated)
     jobs = dict(build.jobs.values_list("key", "pk"))
     opened.branch.node_runs.filter(node__in=jobs).delete()
     NodeRun.objects.bulk_create(NodeRun(branch=opened.branch, node=key, job_id=job) for key, job in jobs.items())
     return Run(build, [jobs.get(key) or joined[key].pk for key in order])
 
 
-def _joinable(opened: Opened, specs: list[Spec], above: dict[str, set[str]]) -> dict[str, Job]:
+def _joinable(opened: Opened, specs: list[Spec], above: dict[str, set[str]], isolated: bool) -> dict[str, Job]:
     branch = opened.branch
-    runs = branch.node_runs.filter(job__build__branch=branch.name)
+    runs = branch.node_runs.filter(job__build__branch=branch.name, job__build__isolated=isolated)
     if not runs.filter(job__status__in=UNFINISHED).exists():
         return {}
     refs = {ref for spec in specs for ref in spec.inputs}
@@ -133,12 +135,10 @@ def show_what_goes_on(build: Build, jobs: Collection[UUID], **kwargs: object) ->
         stopped.filter(branch__workbook=source, node=key).update(job=job)
 
 
-def submit(
-    opened: Opened, specs: list[Spec], parents: dict[int, list[int]], joined: Collection[tuple[int, UUID]] = ()
-) -> Build:
+def submit(opened: Opened, specs: list[Spec], parents: dict[int, list[int]], **options: Any) -> Build:
     branch = opened.branch
     return queue.accept(
-        opened.user, specs, parents, branch=branch.name, fallbacks=branch.fallbacks(), interactive=True, joined=joined
+        opened.user, specs, parents, branch=branch.name, fallbacks=branch.fallbacks(), interactive=True, **options
     )
 
 
