@@ -328,10 +328,13 @@ class SetEnvironment(Value):
     choice: EnvironmentChoice
     base: EnvironmentChoice
 
+    def require_base(self, present: EnvironmentChoice) -> None:
+        if present not in (self.base, self.choice):
+            raise Conflict("The environment was changed meanwhile. Look at it, and try again.")
+
     def apply(self, draft: Draft) -> str:
         settings = draft.graph.settings
-        if settings.choice not in (self.base, self.choice):
-            raise Conflict("The environment was changed meanwhile. Look at it, and try again.")
+        self.require_base(settings.choice)
         draft.graph = draft.graph.put(settings.model_copy(update=dict(self.choice)))
         return "Changed the environment"
 
