@@ -20,3 +20,5 @@ schedule_retargeted = Signal()
 
 # With `build` and the ids of its `jobs` that were queued or have ended, those that never started included.
 jobs_settled = Signal()
+# With `environment`, an id, and `error`, which is empty if it was installed.
+install_finished = Signal()

@@ -6,9 +6,9 @@ class WorkbookConfig(AppConfig):
 
     def ready(self) -> None:
         # Models can be imported only now.
-        from builds.signals import accepting, job_finished, job_started, jobs_settled
+        from builds.signals import accepting, install_finished, job_finished, job_started, jobs_settled
         from catalog import dependents, signals
-        from workbook import outputs, running
+        from workbook import environment, outputs, running
         from workbook.branching import previews, protection
         from workbook.dependents import importers, merge_requests, output_folders
 
@@ -21,3 +21,4 @@ class WorkbookConfig(AppConfig):
         job_started.connect(running.show_batch_job)
         job_finished.connect(previews.note_new_rows)
         jobs_settled.connect(running.show_what_goes_on)
+        install_finished.connect(environment.settle_changes)

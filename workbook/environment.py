@@ -1,5 +1,6 @@
-"""A branch's environment: installing it, and the packages that its code lacks."""
+"""A branch's environment: changing it, installing it, and the packages that its code lacks."""
 
+from contextlib import suppress
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -7,12 +8,78 @@ from django.db import transaction
 
 from builds import queue, sessions
 from builds.environments import missing, registry
-from builds.environments.choices import NamedPackage
+from builds.environments.choices import EnvironmentChoice, NamedPackage
+from builds.specs import DEFAULT_ENVIRONMENT
+from catalog import events
+from catalog.errors import Forbidden, Refused
 from catalog.permissions import Role
-from workbook.access import open_branch
+from workbook import editing, session
+from workbook.access import Opened, open_branch, require_imports, require_unprotected
 from workbook.code.imports import python_imports, r_imports
+from workbook.graph.edits import SetEnvironment
 from workbook.graph.model import Graph
-from workbook.session import module_key
+from workbook.models import EnvironmentChange
+
+
+@transaction.atomic
+def request_change(
+    user: User, workbook_id: UUID, branch: str, choice: EnvironmentChoice, base: EnvironmentChoice
+) -> None:
+    """The branch keeps its environment until this one has installed. It takes the place of an earlier request."""
+    opened = open_branch(user, workbook_id, branch, Role.EDITOR)
+    require_unprotected(opened.branch)
+    require_imports(user, opened.graph)
+    edit = SetEnvironment(op="set_environment", choice=choice, base=base)
+    edit.require_base(opened.choice)
+    EnvironmentChange.objects.filter(branch=opened.branch).delete()
+    if choice.environment == DEFAULT_ENVIRONMENT:
+        _store(user, workbook_id, branch, edit)
+        return
+    queue.require_trust(user)
+    registry.register(choice)
+    choices = edit.model_dump(mode="json", include={"choice", "base"})
+    EnvironmentChange.objects.create(branch=opened.branch, user=user, environment=choice.environment, **choices)
+    registry.request_install(choice.environment)
+
+
+@transaction.atomic
+def discard_change(user: User, workbook_id: UUID, branch: str) -> None:
+    EnvironmentChange.objects.filter(branch=open_branch(user, workbook_id, branch, Role.EDITOR).branch).delete()
+
+
+def change_of(opened: Opened) -> EnvironmentChange | None:
+    return EnvironmentChange.objects.filter(branch=opened.branch).first()
+
+
+def settle_changes(environment: str, error: str, **kwargs: object) -> None:
+    """Each is stored as its user's edit, so it meets the rights and the protection that hold now."""
+    waiting = EnvironmentChange.objects.filter(environment=environment, error="")
+    for change in waiting.select_related("branch", "user"):
+        change.error = error or _refusal_of(change)
+        if change.error:
+            change.save()
+        else:
+            change.delete()
+        events.announce(events.user_topic(change.user_id), "queue")
+
+
+def _refusal_of(change: EnvironmentChange) -> str:
+    """Stores the change, or says why it can't be."""
+    edit = SetEnvironment(op="set_environment", choice=change.choice, base=change.base)
+    try:
+        _store(change.user, change.branch.workbook_id, change.branch.name, edit)
+    except Refused as refusal:
+        return f"It was installed, but could not be applied. {refusal}"
+    return ""
+
+
+def _store(user: User, workbook_id: UUID, branch: str, edit: SetEnvironment) -> None:
+    if not user.is_active:
+        raise Forbidden("The user who asked for it is no longer active.")
+    editing.edit(user, workbook_id, branch, [edit])
+    # Whoever may not run code gets no module.
+    with suppress(Forbidden):
+        session.prepare(user, workbook_id, branch)
 
 
 @transaction.atomic
@@ -21,7 +88,7 @@ def install(user: User, workbook_id: UUID, branch: str) -> None:
     opened = open_branch(user, workbook_id, branch, Role.EDITOR)
     queue.require_trust(user)
     registry.request_install(opened.choice.environment)
-    sessions.prepare(module_key(opened))
+    sessions.prepare(session.module_key(opened))
 
 
 def suggest_packages(graph: Graph) -> list[NamedPackage]:

@@ -81,6 +81,18 @@ class NodeRun(models.Model):
         constraints = [models.UniqueConstraint(fields=["branch", "node"], name="one_run_per_node")]
 
 
+class EnvironmentChange(models.Model):
+    """A choice that becomes the branch's once its environment has installed. One that failed stays, with the cause."""
+
+    branch = models.OneToOneField(Branch, primary_key=True, on_delete=models.CASCADE, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    environment = models.CharField(max_length=64)
+    # Each is an EnvironmentChoice. The base is the one that it is to replace.
+    choice = models.JSONField()
+    base = models.JSONField()
+    error = models.TextField(blank=True)
+
+
 class Merge(models.Model):
     """One branch's changes on their way into its parent, or the parent's into it."""
 

@@ -59,7 +59,7 @@ class Installs:
     async def _install(self, environment_id: str) -> str:
         try:
             error = await self._attempt(environment_id)
-            await _record(environment_id, state=State.FAILED if error else State.READY, error=error)
+            await db(registry.finish_install, environment_id, error)
             return error
         finally:
             del self._tasks[environment_id]

@@ -1,5 +1,8 @@
 """From a choice to its environment's record."""
 
+from django.db import transaction
+
+from builds import signals
 from builds.environments import provided
 from builds.environments.choices import FAST, FAST_DEFINITION, EnvironmentChoice, EnvironmentDefinition, ProfileChoice
 from builds.environments.models import Environment, Profile, ProfileVersion
@@ -42,6 +45,13 @@ def request_install(environment_id: str) -> None:
     idle = Environment.objects.filter(pk=environment_id).exclude(state=Environment.State.INSTALLING)
     idle.update(state=Environment.State.INSTALLING, error="")
     events.announce(events.ENGINE, "wake")
+
+
+@transaction.atomic
+def finish_install(environment_id: str, error: str) -> None:
+    state = Environment.State.FAILED if error else Environment.State.READY
+    Environment.objects.filter(pk=environment_id).update(state=state, error=error)
+    signals.install_finished.send(Environment, environment=environment_id, error=error)
 
 
 def local_profile(foreign: ProfileChoice) -> tuple[ProfileChoice | None, list[str]]:

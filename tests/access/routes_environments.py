@@ -6,6 +6,10 @@ routes(
         "GET /modules/{id}/environment": lambda w: Call("owner", {"id": w.module.pk}, personal=True),
         "GET /workbooks/{id}/environment": lambda w: Call("viewer", {"id": w.workbook.id}),
         "GET /workbooks/{id}/environment/suggestions": lambda w: Call("viewer", {"id": w.workbook.id}),
+        "PUT /workbooks/{id}/environment/change": lambda w: Call(
+            "editor", {"id": w.workbook.id}, {"choice": {"profile": "fast"}, "base": {}}
+        ),
+        "DELETE /workbooks/{id}/environment/change": lambda w: Call("editor", {"id": w.workbook.id}),
         "POST /workbooks/{id}/environment/install": lambda w: Call("editor", {"id": w.workbook.id}),
     }
 )

@@ -78,7 +78,18 @@ def test_a_missing_package_is_added_locked_and_seen_by_udfs(own_server, reposito
     update.click()
     expect(dialog.get_by_role("alert")).to_contain_text("tiny-models was not found")
 
-    # Another try shows its progress, and a job waits for it.
+    page.screenshot(path="/var/tmp/running-env-failed.png")
+    # The branch goes on as it was, and what was typed outlasts the page.
+    workbook.python("plain", "def plain():\n    return 1")
+    assert workbook.succeed("plain")["plain"]["module"] == plain
+    page.reload()
+    menu = page.get_by_role("button", name=re.compile("^Environment"))
+    expect(menu).to_contain_text("Update failed")
+    menu.click()
+    screen.choose("Configure environment")
+    expect(version).to_have_value("0.9")
+
+    # Another try shows its progress, and takes effect only when it has installed.
     with Gate() as gate:
         repositories.source("tiny_models", gate.wait)
         update.click()
@@ -86,9 +97,12 @@ def test_a_missing_package_is_added_locked_and_seen_by_udfs(own_server, reposito
         expect(status).to_have_text("Initializing")
         expect(dialog.get_by_label("Installation log")).to_contain_text("Resolving the packages")
         dialog.get_by_role("button", name="Close").last.click()
-        screen.run("model", until="queued")
-        expect(screen.node("model")).to_contain_text("Initializing Environment")
-    screen.wait("model", "current")
+        expect(menu).to_contain_text("Updating")
+        page.screenshot(path="/var/tmp/running-env-updating.png")
+        assert workbook.state("plain")["stale"] == []
+    expect(menu).not_to_contain_text("Updating", timeout=RUN_TIMEOUT)
+    assert "environment" in workbook.state("plain")["stale"][0]
+    screen.run("model", until="current")
     assert workbook.rows("model") == RESULT
     workbook.succeed("summary")
     assert workbook.rows("summary") == [["0.9"]]
@@ -102,7 +116,6 @@ def test_a_missing_package_is_added_locked_and_seen_by_udfs(own_server, reposito
     twin.python("version", "def version():\n    import tiny_base\n    return tiny_base.VERSION")
     assert [(job["module"], job["text"]) for job in twin.succeed().values()] == [(custom, "'1.0'")]
 
-    menu = page.get_by_role("button", name=re.compile("^Environment"))
     menu.click()
     screen.choose("View session history")
     history = page.get_by_role("dialog", name="Session history")

@@ -13,16 +13,47 @@ from workbook.access import open_branch
 router = Router(tags=["environments"])
 
 
-class BranchEnvironment(Schema):
-    # The edit `set_environment` changes it.
+class EnvironmentChangeIn(Schema):
+    choice: EnvironmentChoice
+    # The choice that the user started from.
+    base: EnvironmentChoice
+
+
+class EnvironmentChangeOut(Schema):
     choice: EnvironmentChoice
     environment: EnvironmentOut
+    # Empty while it installs.
+    error: str
+
+
+class BranchEnvironment(Schema):
+    choice: EnvironmentChoice
+    environment: EnvironmentOut
+    # What is to take its place, or failed to.
+    change: EnvironmentChangeOut | None
 
 
 @router.get("/workbooks/{id}/environment", response=BranchEnvironment)
 def get_environment(request: Request, id: UUID, branch: str = MASTER) -> BranchEnvironment:
+    opened = open_branch(request.auth, id, branch)
+    change = None
+    if asked := environment.change_of(opened):
+        coming = describe(registry.find(asked.environment))
+        change = EnvironmentChangeOut(choice=asked.choice, environment=coming, error=asked.error)
+    # Read last, or a change that was stored just now would be in neither place.
     choice = open_branch(request.auth, id, branch).choice
-    return BranchEnvironment(choice=choice, environment=describe(registry.find(choice.environment)))
+    return BranchEnvironment(choice=choice, environment=describe(registry.find(choice.environment)), change=change)
+
+
+@router.put("/workbooks/{id}/environment/change", response={204: None})
+def change_environment(request: Request, id: UUID, body: EnvironmentChangeIn, branch: str = MASTER) -> None:
+    """Installs the choice, and only then stores it. The edit `set_environment` stores one untried."""
+    environment.request_change(request.auth, id, branch, body.choice, body.base)
+
+
+@router.delete("/workbooks/{id}/environment/change", response={204: None})
+def discard_environment_change(request: Request, id: UUID, branch: str = MASTER) -> None:
+    environment.discard_change(request.auth, id, branch)
 
 
 @router.get("/workbooks/{id}/environment/suggestions", response=list[NamedPackage])

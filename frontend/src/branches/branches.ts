@@ -3,6 +3,7 @@ import { create } from "zustand";
 
 import { api, data, type Schemas } from "../api/client";
 import { useLive } from "../api/live";
+import { requestChange } from "../environments/queries";
 import { refetch } from "../files/refetch";
 import type { WorkbookSession } from "../workbook/state/session";
 import type { Edit } from "../workbook/state/types";
@@ -51,9 +52,11 @@ export async function createBranch(session: WorkbookSession, name: string) {
 export async function carryEdits(session: WorkbookSession, branch: string, refused: Edit[]) {
   const drafts = session.state.info?.protected ? Object.values(session.state.drafts) : [];
   const typed = drafts.map(({ id, field, text, base }): Edit => ({ op: "set_text", id, field, text, base }));
-  const edits = [...typed, ...refused];
-  if (!edits.length) return;
   const params = { path: session.params.path, query: { branch } };
+  // An environment is stored only once it has installed.
+  for (const edit of refused) if (edit.op === "set_environment") await requestChange(params, edit);
+  const edits = [...typed, ...refused.filter((edit) => edit.op !== "set_environment")];
+  if (!edits.length) return;
   await api.POST("/api/workbooks/{id}/edits", { params, body: { edits, based_on: session.state.revision } });
   for (const { id, field } of drafts) session.drafts.discard(id, field);
 }

@@ -2,7 +2,7 @@ import { Button, Callout, Dialog, DialogFooter, NonIdealState, Spinner } from "@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
-import { api } from "../api/client";
+import { api, ApiError } from "../api/client";
 import { Failed } from "../ui/Failed";
 import { useSession, useWorkbook } from "../workbook/state/context";
 import { mayTryEdit } from "../workbook/state/types";
@@ -20,7 +20,7 @@ import {
   withPackages,
 } from "./packages";
 import { ProfilePicker } from "./ProfilePicker";
-import { type Environment, refetchEnvironment, useEnvironment, useSuggestions } from "./queries";
+import { type BranchEnvironment, refetchEnvironment, requestChange, useEnvironment, useSuggestions } from "./queries";
 import "./environments.css";
 
 interface Props {
@@ -49,38 +49,39 @@ export function ConfigureEnvironment(props: Props) {
   );
 }
 
-interface FormProps extends Props {
-  choice: Choice;
-  environment: Environment;
-}
-
-function Form({ choice, environment, adding, switchingTo, onClose }: FormProps) {
+function Form({ choice, environment, change: asked, adding, switchingTo, onClose }: Props & BranchEnvironment) {
   const session = useSession();
   const mayEdit = useWorkbook(mayTryEdit);
+  const latest = draftOf(asked?.choice ?? choice);
   const [edited, setEdited] = useState(() => {
-    if (adding) return { base: choice, draft: withPackages(draftOf(choice), [adding]) };
-    return switchingTo === undefined
-      ? undefined
-      : { base: choice, draft: { ...draftOf(choice), profile: switchingTo } };
+    if (adding) return { base: choice, draft: withPackages(latest, [adding]) };
+    return switchingTo === undefined ? undefined : { base: choice, draft: { ...latest, profile: switchingTo } };
   });
-  const draft = edited?.draft ?? draftOf(choice);
+  const draft = edited?.draft ?? latest;
   const change = (next: Draft) => setEdited({ base: edited?.base ?? choice, draft: next });
   const suggested = useSuggestions(environment).data?.filter((each) => !lists(draft, each)) ?? [];
+  const { params } = session;
   const update = useMutation({
     mutationFn: async () => {
-      if (edited && !(await session.edit({ op: "set_environment", choice: choiceOf(draft), base: edited.base }))) {
-        if (session.state.barred) onClose();
-        return;
-      }
+      const wanted = { choice: choiceOf(draft), base: edited?.base ?? choice };
       try {
-        await api.POST("/api/workbooks/{id}/environment/install", { params: session.params });
+        if (edited || asked) await requestChange(params, wanted);
+        else await api.POST("/api/workbooks/{id}/environment/install", { params });
+      } catch (error) {
+        if (!(error instanceof ApiError && error.body.protected)) throw error;
+        session.offerBranch([{ op: "set_environment", ...wanted }]);
+        return onClose();
       } finally {
         await refetchEnvironment();
-        setEdited(undefined);
       }
+      setEdited(undefined);
     },
   });
-  const isInstallable = environment.state === "new" || environment.state === "failed";
+  const discard = useMutation({
+    mutationFn: () => api.DELETE("/api/workbooks/{id}/environment/change", { params }),
+    onSuccess: refetchEnvironment,
+  });
+  const isInstallable = asked ? Boolean(asked.error) : environment.state === "new" || environment.state === "failed";
 
   return (
     <form
@@ -129,11 +130,18 @@ function Form({ choice, environment, adding, switchingTo, onClose }: FormProps) 
             />
           ))}
         </fieldset>
-        <InstallStatus environment={environment} />
+        <InstallStatus environment={environment} change={asked} />
       </div>
       <DialogFooter
         actions={
           <>
+            {asked && !edited && mayEdit && (
+              <Button
+                text="Keep the current environment"
+                loading={discard.isPending}
+                onClick={() => discard.mutate()}
+              />
+            )}
             {edited ? (
               <Button text="Discard changes" onClick={() => setEdited(undefined)} />
             ) : (
@@ -151,7 +159,7 @@ function Form({ choice, environment, adding, switchingTo, onClose }: FormProps) 
       >
         <span className="muted">
           {mayEdit
-            ? `A change applies to ${session.branch}, and makes its results out of date.`
+            ? `Once installed, a change applies to ${session.branch} and makes its results out of date.`
             : session.state.info?.cannot_edit}
         </span>
       </DialogFooter>

@@ -4,9 +4,17 @@ import { api, data, type Schemas } from "../api/client";
 import { refetch } from "../files/refetch";
 import { OWN_WORK } from "../workbook/side/queue";
 import { useSession, useWorkbook } from "../workbook/state/context";
+import type { WorkbookSession } from "../workbook/state/session";
 import type { Choice } from "./packages";
 
 export type Environment = Schemas["EnvironmentOut"];
+
+export interface BranchEnvironment {
+  choice: Choice;
+  environment: Environment;
+  /** What is to take its place once it has installed, or failed to. */
+  change: { choice: Choice; environment: Environment; error: string } | null;
+}
 
 const PROGRESS_MS = 600;
 
@@ -24,13 +32,17 @@ export function useEnvironment() {
     queryKey: [OWN_WORK, "environment", session.id, session.branch, id],
     queryFn: async () => {
       const found = await data(api.GET("/api/workbooks/{id}/environment", { params: session.params }));
-      return found as { choice: Choice; environment: Environment };
+      return found as BranchEnvironment;
     },
     placeholderData: keepPreviousData,
     // Any number of workbooks may share an environment, so its progress is announced to none of them.
-    refetchInterval: ({ state }) => state.data?.environment.state === "installing" && PROGRESS_MS,
+    refetchInterval: ({ state: { data } }) =>
+      (data?.environment.state === "installing" || data?.change?.error === "") && PROGRESS_MS,
   });
 }
+
+export const requestChange = (params: WorkbookSession["params"], { choice, base }: Schemas["EnvironmentChangeIn"]) =>
+  api.PUT("/api/workbooks/{id}/environment/change", { params, body: { choice, base } });
 
 export const refetchEnvironment = () => refetch([OWN_WORK, "environment"]);
 

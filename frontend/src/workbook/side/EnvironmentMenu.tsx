@@ -15,6 +15,11 @@ import { SessionHistory } from "./SessionHistory";
 import { StateDot } from "./StateDot";
 import "./menus.css";
 
+const CHANGE_STATES = {
+  installing: { word: "Updating", tone: "warning" },
+  failed: { word: "Update failed", tone: "danger" },
+};
+
 export function EnvironmentMenu() {
   const session = useSession();
   const cannotRun = useWorkbook((state) => state.info?.cannot_run);
@@ -88,6 +93,12 @@ export function EnvironmentMenu() {
       <Popover content={menu} placement="bottom-start" animation="minimal" arrow={false}>
         <Button variant="minimal" endIcon="caret-down" className="environment-button">
           Environment{isFast && ": fast"} {queue && <StateDot {...state} />}
+          {chosen?.change && (
+            <>
+              {" "}
+              <StateDot {...CHANGE_STATES[chosen.change.error ? "failed" : "installing"]} />
+            </>
+          )}
         </Button>
       </Popover>
       <Alert

@@ -101,13 +101,7 @@ function QueueRow({ job, workbook, position }: Schemas["QueuedJob"]) {
           )}
         </div>
       </div>
-      <Button
-        variant="minimal"
-        size="small"
-        text="Cancel"
-        disabled={job.canceling}
-        onClick={() => cancel([job.id])}
-      />
+      <Button variant="minimal" size="small" text="Cancel" disabled={job.canceling} onClick={() => cancel([job.id])} />
     </li>
   );
 }
