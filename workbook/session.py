@@ -10,6 +10,7 @@ from builds import jobs, queue, sessions
 from builds.environments import registry
 from builds.models import UNFINISHED, Job, SparkModule
 from builds.sessions import ModuleKey
+from catalog import resources
 from catalog.permissions import Role
 from workbook.access import Opened, open_branch
 
@@ -18,13 +19,23 @@ def module_key(opened: Opened) -> ModuleKey:
     return sessions.interactive_key(opened.user.pk, opened.workbook.resource, opened.choice.environment)
 
 
-def queue_of(opened: Opened) -> tuple[SparkModule | None, QuerySet[Job]]:
-    """The module, and the user's jobs that run on it or are on their way to it, from any workbook."""
-    key = module_key(opened)
-    module = sessions.live_module(key)
-    on_its_way = Q(module=None, source__ancestor_links__ancestor=key.project_id)
-    mine = jobs.visible(opened.user).filter(status__in=UNFINISHED, build__user=opened.user, build__interactive=True)
-    return module, mine.filter((on_its_way | Q(module=module)) if module else on_its_way).distinct()
+def modules_of(opened: Opened) -> list[SparkModule]:
+    """Where the next run goes, and then where this branch's jobs still are.
+
+    They differ once the workbook's editors, project or environment have changed, or a module is being replaced.
+    """
+    here = _own_jobs(opened).filter(source=opened.workbook.pk, build__branch=opened.branch.name)
+    earlier = SparkModule.objects.filter(pk__in=here.values("module"), state__in=SparkModule.LIVE, end_reason="")
+    return list(
+        dict.fromkeys(filter(None, [sessions.live_module(module_key(opened)), *earlier.order_by("-claimed_at")]))
+    )
+
+
+def queue_of(opened: Opened) -> tuple[list[SparkModule], QuerySet[Job]]:
+    """The modules that a restart stops, and the user's jobs from any workbook of the project, on whichever module."""
+    modules = modules_of(opened)
+    in_project = Q(source__ancestor_links__ancestor=resources.project_of(opened.workbook.resource))
+    return modules, _own_jobs(opened).filter(in_project | Q(module__in=modules)).distinct()
 
 
 def prepare(user: User, workbook_id: UUID, branch: str) -> None:
@@ -38,7 +49,11 @@ def prepare(user: User, workbook_id: UUID, branch: str) -> None:
 def restart(user: User, workbook_id: UUID, branch: str) -> None:
     opened = open_branch(user, workbook_id, branch, Role.EDITOR)
     queue.require_trust(user)
-    if module := sessions.live_module(module_key(opened)):
-        sessions.request_stop(SparkModule.objects.filter(pk=module.pk), f"{user.username} restarted the module.")
+    stopping = SparkModule.objects.filter(pk__in=[module.pk for module in modules_of(opened)])
+    sessions.request_stop(stopping, f"{user.username} restarted the module.")
     registry.request_install(opened.choice.environment)
     sessions.prepare(module_key(opened), insist=True)
+
+
+def _own_jobs(opened: Opened) -> QuerySet[Job]:
+    return jobs.visible(opened.user).filter(status__in=UNFINISHED, build__user=opened.user, build__interactive=True)

@@ -1,13 +1,16 @@
 import asyncio
+from dataclasses import asdict
 
 from django.contrib.auth.models import User
 
 from builds import sessions
+from builds.engine import records
 from builds.engine.slots import Slots
+from builds.models import SparkModule
 from catalog import resources, sharing
 from catalog.permissions import Role
 from tests.workbook.local import LocalWorkbook
-from workbook import running
+from workbook import running, session
 
 
 def test_workbooks_share_a_module_only_with_one_user_one_project_and_the_same_editors(db):
@@ -24,6 +27,20 @@ def test_workbooks_share_a_module_only_with_one_user_one_project_and_the_same_ed
     assert place(ada, "/A/one") == place(ada, "/A/deep/two")
     assert len({place(bob, "/A/one")[0], *(place(ada, path)[0] for path in books)}) == 5
     assert [path for path in books if place(ada, path)[1]] == ["/A/opened"]
+
+
+def test_a_running_job_stays_in_the_queue_and_in_reach_of_a_restart_when_its_workbook_gets_an_editor(db):
+    ada, _ = (User.objects.create_user(name) for name in ("ada", "bob"))
+    book = LocalWorkbook(ada)
+    book.add("sql", "node")
+    order = records.order_for(running.run(ada, book.id, "master", "all").jobs.get())
+    module = SparkModule.objects.create(state="ready", **asdict(order.key))
+    records.begin(order, module.pk)
+    sharing.share(ada, book.id, "bob", Role.EDITOR)
+    modules, listed = session.queue_of(book.opened())
+    assert list(listed) == [order.job] and modules == [module]
+    session.restart(ada, book.id, "master")
+    assert SparkModule.objects.get().end_reason == "ada restarted the module."
 
 
 def test_slots_go_by_turn_and_a_job_that_needs_two_kinds_is_not_starved():

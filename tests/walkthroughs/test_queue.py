@@ -51,6 +51,15 @@ def test_the_sixth_job_waits_behind_five_from_two_workbooks(server, open_page, f
     expect(queue.get_by_label("sixth")).to_contain_text(re.compile("#1.*in Second.*Queueing in Code Workbook"))
     expect(queue.get_by_label("a1")).to_contain_text(re.compile("in First.*1 of 2 Spark tasks"), timeout=RUN_TIMEOUT)
 
+    page.get_by_role("button", name="Environment").click()
+    screen.choose("Restart")
+    question = page.get_by_role("alertdialog")
+    expect(question.get_by_role("listitem")).to_have_text(
+        [*(f"a{n} in another workbook, First" for n in (1, 2, 3)), "b1 in this workbook", "b2 in this workbook"]
+    )
+    page.screenshot(path="/var/tmp/running-restart.png", animations="disabled")
+    question.get_by_role("button", name="Cancel").click()
+
     queue.get_by_label("a1").get_by_role("button", name="Cancel").click()
     screen.wait("sixth", "current")
     assert second.rows("sixth") == [["6"]]

@@ -1,4 +1,7 @@
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import count
 from uuid import UUID
 
 from ninja import Router, Schema
@@ -59,8 +62,9 @@ class RunOut(Schema):
 class QueuedJob(Schema):
     job: JobOut
     workbook: str
-    # Its place in the line for a slot, from 1.
+    # Its place in the line for a slot of its module, from 1.
     position: int | None
+    stopped_by_restart: bool
 
 
 class QueueOut(Schema):
@@ -102,19 +106,23 @@ def run_nodes(request: Request, id: UUID, body: RunIn, branch: str = MASTER) -> 
 
 @router.get("/workbooks/{id}/queue", response=QueueOut)
 def get_queue(request: Request, id: UUID, branch: str = MASTER) -> QueueOut:
-    module, queued = session.queue_of(open_branch(request.auth, id, branch))
+    modules, queued = session.queue_of(open_branch(request.auth, id, branch))
     listed = list(
         queued.select_related("build", "source").defer("plan", "logic").order_by("-status", "turn")[:MAX_LISTED]
     )
     described = briefly(request.auth, listed)
-    line = [job.pk for job in listed if job.status == Status.QUEUED and job.waiting == Waiting.SLOT]
+    restarted = {module.pk for module in modules}
+    lines: dict[UUID | None, Iterator[int]] = defaultdict(lambda: count(1))
     jobs = [
         QueuedJob(
-            job=described[job.pk], workbook=job.source.name, position=line.index(job.pk) + 1 if job.pk in line else None
+            job=described[job.pk],
+            workbook=job.source.name,
+            position=next(lines[job.module_id]) if (job.status, job.waiting) == (Status.QUEUED, Waiting.SLOT) else None,
+            stopped_by_restart=job.status == Status.RUNNING and job.module_id in restarted,
         )
         for job in listed
     ]
-    return QueueOut(module=ModuleOut.from_orm(module) if module else None, jobs=jobs, total=queued.count())
+    return QueueOut(module=ModuleOut.from_orm(modules[0]) if modules else None, jobs=jobs, total=queued.count())
 
 
 @router.get("/workbooks/{id}/sessions", response=list[ModuleOut])

@@ -10,7 +10,7 @@ import { countOf, fullTime } from "../../ui/time";
 import { errorMessage } from "../../ui/toast";
 import { useSession, useWorkbook } from "../state/context";
 import { mayTryEdit } from "../state/types";
-import { describeEnvironment, refreshOwnWork, runningCount, useOwnWorkEvents, useQueue } from "./queue";
+import { describeEnvironment, refreshOwnWork, stoppedByRestart, useOwnWorkEvents, useQueue } from "./queue";
 import { SessionHistory } from "./SessionHistory";
 import { StateDot } from "./StateDot";
 import "./menus.css";
@@ -40,11 +40,11 @@ export function EnvironmentMenu() {
   const other = isFast ? null : fast && { name: fast.name, version: fast.version };
   const mayEdit = useWorkbook(mayTryEdit);
   const state = install === "installing" || install === "failed" ? INSTALL_STATES[install] : describeEnvironment(queue);
-  const running = runningCount(queue);
+  const stopped = stoppedByRestart(queue);
 
   async function restartOrAsk() {
     // A job may have started since this tab last heard.
-    if (runningCount((await refetch()).data)) setDialog("restart");
+    if (stoppedByRestart((await refetch()).data).length) setDialog("restart");
     else restart.mutate();
   }
 
@@ -111,8 +111,20 @@ export function EnvironmentMenu() {
         onConfirm={() => restart.mutate()}
         onClose={close}
       >
-        A restart stops {countOf(running, "running job")} and clears your consoles' variables in this project. Waiting
-        jobs move to the new module, and saved datasets stay as they are.
+        <p>A restart stops {countOf(stopped.length, "running job")}:</p>
+        <ul>
+          {stopped.map(({ job, workbook }) => (
+            <li key={job.id}>
+              <strong>{job.name}</strong> in{" "}
+              {job.source === session.id ? "this workbook" : `another workbook, ${workbook}`}
+              {job.branch !== session.branch && `, on ${job.branch}`}
+            </li>
+          ))}
+        </ul>
+        <p>
+          It clears your consoles' variables in this project. Waiting jobs move to the new module, and saved datasets
+          stay as they are.
+        </p>
       </Alert>
       {dialog === "configure" && <ConfigureEnvironment onClose={close} />}
       {dialog === "switch" && <ConfigureEnvironment switchingTo={other} onClose={close} />}

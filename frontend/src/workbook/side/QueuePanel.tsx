@@ -41,7 +41,7 @@ export function QueuePanel() {
         <NonIdealState
           icon="tick-circle"
           iconSize={32}
-          description="Nothing is running. Your workbooks in this project share one Spark module, which runs five Python jobs at once."
+          description="Nothing is running for you in this project. Your workbooks here share one Spark module, which runs five Python jobs at once."
         />
       )}
       {queue && queue.total > 0 && (

@@ -43,6 +43,8 @@ export function useQueue() {
 
 export const runningCount = (queue?: Queue) => queue?.jobs.filter(({ job }) => job.status === "running").length ?? 0;
 
+export const stoppedByRestart = (queue?: Queue) => queue?.jobs.filter((entry) => entry.stopped_by_restart) ?? [];
+
 const MODULE_STATES = {
   starting: { word: "Starting", tone: "warning" },
   ready: { word: "Ready", tone: "success" },
@@ -53,7 +55,7 @@ const MODULE_STATES = {
 export const describeModule = (module: Module) => MODULE_STATES[module.state];
 
 export function describeEnvironment(queue?: Queue) {
-  if (queue?.module?.state === "ready" && runningCount(queue)) return { word: "Busy", tone: "accent" };
+  if (queue?.module?.state === "ready" && stoppedByRestart(queue).length) return { word: "Busy", tone: "accent" };
   if (queue?.module) return describeModule(queue.module);
   if (queue?.total) return { word: "Waiting", tone: "warning" };
   return { word: "Not started", tone: "muted" };
