@@ -9,15 +9,13 @@ from uuid import UUID
 
 from catalog import resources
 from catalog.errors import Conflict, Refused
-from exchange import sidecar
-from exchange.format import METADATA_FILE, UNSAVED_PREFIX
+from exchange import linking, sidecar
+from exchange.format import DATASET_PREFIX, METADATA_FILE, UNSAVED_PREFIX
 from exchange.models import ImportedOutput
 from exchange.pipeline_code import fitted, language_and_code
 from exchange.pipeline_files import FILES
 from workbook.access import Opened
 from workbook.graph.model import Graph, Node
-
-DATASET_PREFIX = "ri.foundry.main.dataset."
 
 
 def export_files(opened: Opened) -> dict[str, str]:
@@ -62,13 +60,15 @@ def _rids(opened: Opened) -> dict[str, str]:
     graph = opened.graph
     datasets = opened.outputs() | {node.id: node.dataset for node in graph.nodes.values() if node.dataset}
     known = dict(ImportedOutput.objects.filter(dataset__in=datasets.values()).values_list("dataset", "rid"))
+    rebound = linking.rebound(graph)
     rids: dict[str, str] = {}
     for node in graph.in_run_order:
         dataset = datasets.get(node.id) if node.is_stored else None
         prefix = DATASET_PREFIX if node.is_stored else UNSAVED_PREFIX
         candidates = [
             node.rid
-            if node.rid and (node.kind == "import" or node.rid.startswith(UNSAVED_PREFIX) != node.saved)
+            if node.rid
+            and (node.id not in rebound if node.kind == "import" else node.rid.startswith(UNSAVED_PREFIX) != node.saved)
             else None,
             dataset and known.get(dataset, f"{prefix}{dataset}"),
             f"{prefix}{uuid.uuid5(opened.workbook.pk, node.id)}",

@@ -20,6 +20,7 @@ from workbook.code import references, running
 
 __all__ = ["Export", "ExportError", "ExportedImport", "ExportedInput", "ExportedNode", "read_export"]
 
+DATASET_PREFIX = "ri.foundry.main.dataset."
 UNSAVED_PREFIX = "ri.vector.main.execute."
 METADATA_FILE = "workbook.yml"
 MAX_METADATA_BYTES = 100_000

@@ -27,6 +27,8 @@ class Imported:
     opened: Opened
     # What was guessed.
     notes: list[str]
+    # The path of the dataset that each input was given without being asked, by node id.
+    linked: dict[str, str]
 
     @property
     def placeholders(self) -> list[Node]:
@@ -71,9 +73,10 @@ def _replace(opened: Opened, export: Export, bound: Mapping[str, UUID]) -> Impor
     editing.commit(opened, graph, "Imported an export")
     linking.remember_outputs(opened)
     paths = resources.visible_paths(opened.user, linked.values())
-    links = [f"{graph.nodes[key].name} was linked to {paths[dataset]}." for key, dataset in linked.items()]
+    chosen = {key: paths[dataset] for key, dataset in linked.items()}
+    links = [f"{graph.nodes[key].name} was linked to {path}." for key, path in chosen.items()]
     ansi = [] if export.sidecar else ["Spark's ANSI mode is off, as in the original. The workbook's cog turns it on."]
-    return Imported(opened, [*export.notes, *links, *ansi, *profile_notes, *_package_notes(graph)])
+    return Imported(opened, [*export.notes, *links, *ansi, *profile_notes, *_package_notes(graph)], chosen)
 
 
 def _package_notes(graph: Graph) -> list[str]:

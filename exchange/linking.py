@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from catalog import permissions, resources
 from catalog.errors import Refused
 from catalog.models import Resource
-from exchange.exporting import DATASET_PREFIX
+from exchange.format import DATASET_PREFIX
 from exchange.models import ImportedOutput
 from workbook.access import Opened
 from workbook.graph.model import Graph, Node
@@ -28,26 +28,30 @@ def remember_outputs(opened: Opened) -> None:
     ImportedOutput.objects.bulk_create(ImportedOutput(dataset_id=pk, rid=rid) for pk, rid in saved.items() if rid)
 
 
+def rebound(graph: Graph) -> set[str]:
+    """The imports whose rid names a dataset here, but not the one that they read."""
+    bound = [node for node in graph.nodes.values() if node.rid and node.dataset]
+    meant = _by_rid(bound, Resource.objects.filter(kind=Resource.DATASET))
+    return {node.id for node in bound if meant[node.id] and node.dataset not in meant[node.id]}
+
+
 def datasets_for(user: User, workbook: Resource, nodes: Sequence[Node]) -> dict[str, UUID]:
     """By node id, where one dataset fits. Of several imports of one export, that in the same project is meant."""
     usable = _usable(user, workbook)
-    outputs = ImportedOutput.objects.filter(rid__in=[node.rid for node in nodes], dataset__resource__in=usable)
-    anywhere, nearby = defaultdict(list), defaultdict(list)
-    for rid, dataset in outputs.values_list("rid", "dataset"):
-        anywhere[rid].append(dataset)
-    in_project = outputs.filter(dataset__resource__ancestor_links__ancestor=resources.project_of(workbook))
-    for rid, dataset in in_project.values_list("rid", "dataset"):
-        nearby[rid].append(dataset)
+    anywhere = _by_rid(nodes, usable)
+    nearby = _by_rid(nodes, usable.filter(ancestor_links__ancestor=resources.project_of(workbook)))
     found = {}
     for node in nodes:
-        rid = node.rid or ""
-        meant = _at_path(user, node.last_path) or _with_id(rid)
-        named = list(usable.filter(pk__in=meant).values_list("pk", flat=True))
-        # An input keeps its rid when it is bound to other data by hand.
-        rebound = [pk for pk in named if pk not in (*anywhere[rid], *_with_id(rid))]
-        candidates = rebound or nearby[rid] or named or anywhere[rid]
-        if len(candidates) == 1:
-            found[node.id] = candidates[0]
+        by_rid = anywhere[node.id]
+        at_path = set(usable.filter(pk__in=_at_path(user, node.last_path)).values_list("pk", flat=True))
+        # An input may have kept its rid when it was bound to other data by hand. Its path says what it read.
+        last_name = (node.last_path or "").rpartition("/")[2]
+        plausible = {pk for pk, name in by_rid.items() if last_name in ("", name)}
+        original = set(_with_id(node.rid or ""))
+        in_project = nearby[node.id].keys()
+        ranked = (at_path - by_rid.keys(), in_project - original, at_path, in_project, plausible & original, plausible)
+        if len(candidates := next(filter(None, ranked), set())) == 1:
+            [found[node.id]] = candidates
     return found
 
 
@@ -61,6 +65,19 @@ def suggestions_for(user: User, workbook: Resource, nodes: Sequence[Node]) -> di
         if len(candidates) == 1:
             found[node.id] = candidates[0]
     return found | datasets_for(user, workbook, nodes)
+
+
+def _by_rid(nodes: Sequence[Node], among: QuerySet[Resource]) -> dict[str, dict[UUID, str]]:
+    """By node id, the datasets that its rid names, with their names: those imported under it, and the one with its id."""
+    rids = {node.rid for node in nodes if node.rid}
+    named: dict[str | None, dict[UUID, str]] = defaultdict(dict)
+    outputs = ImportedOutput.objects.filter(rid__in=rids, dataset__resource__in=among)
+    for rid, dataset, name in outputs.values_list("rid", "dataset", "dataset__resource__name"):
+        named[rid][dataset] = name
+    ids = {pk: rid for rid in rids for pk in _with_id(rid)}
+    for dataset, name in among.filter(pk__in=ids).values_list("pk", "name"):
+        named[ids[dataset]][dataset] = name
+    return {node.id: named[node.rid] for node in nodes}
 
 
 def _usable(user: User, workbook: Resource) -> QuerySet[Resource]:

@@ -32,10 +32,17 @@ class ImportIn(Schema):
     datasets_folder: str = ""
 
 
+class LinkedInput(Schema):
+    node: str
+    name: str
+    path: str
+
+
 class ImportOut(Schema):
     id: UUID
     nodes: int
     placeholders: int
+    linked: list[LinkedInput]
     notes: list[str]
 
 
@@ -58,6 +65,9 @@ def import_workbook(request: Request, body: ImportIn) -> ImportOut:
         id=opened.workbook.pk,
         nodes=len(opened.graph.nodes),
         placeholders=len(imported.placeholders),
+        linked=[
+            LinkedInput(node=key, name=opened.graph.nodes[key].name, path=path) for key, path in imported.linked.items()
+        ],
         notes=imported.notes,
     )
 

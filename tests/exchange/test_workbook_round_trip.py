@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from catalog import resources, uploads
+from catalog import resources, trash, uploads
 from catalog.errors import Refused
 from exchange import archives, exporting, importing
 from exchange.conversion import graph_of
@@ -120,6 +120,22 @@ def test_an_input_that_was_bound_by_hand_stays_so_in_a_copy(ada, bring, tmp_path
     rebinding = UpdateNodes(op="update", ids=[down.graph.named["taken"].id], dataset=other)
     files = exporting.export_files(editing.edit(ada, down.workbook.pk, "master", [rebinding]).opened)
     assert bring(files, "/P/Copy").opened.graph.named["taken"].dataset == other
+
+
+@pytest.mark.parametrize(("name", "rid_is_known"), [("made", True), ("other", False)])
+def test_an_input_is_not_linked_to_a_dataset_that_it_no_longer_read(ada, bring, tmp_path, name, rid_is_known):
+    upstream = {"pipeline.py": block("ri.foundry.main.dataset.u", "def made():\n    pass")}
+    (tmp_path / "other.csv").write_text("n\n1\n")
+    other = uploads.upload_file(ada, tmp_path / "other.csv", f"/P/{name}").dataset_id
+    if rid_is_known:
+        bring(upstream, "/Another/Up")
+    reader = block("ri.vector.main.execute.d", "SELECT * FROM taken", taken="ri.foundry.main.dataset.u")
+    down = bring({"pipeline.sql": reader}, "/P/Down").opened
+    rebinding = UpdateNodes(op="update", ids=[down.graph.named["taken"].id], dataset=other)
+    files = exporting.export_files(editing.edit(ada, down.workbook.pk, "master", [rebinding]).opened)
+    bring(upstream, "/Another/Up")
+    trash.trash(ada, [other])
+    assert [node.name for node in bring(files, "/Q/Copy").placeholders] == ["taken"]
 
 
 awkward = st.lists(

@@ -81,6 +81,26 @@ def test_an_export_in_three_languages_is_imported_bound_and_run(server, open_pag
     assert [job["status"] for job in broken.values()] == ["failed"] * 3
 
 
+def test_an_input_that_the_import_linked_can_be_given_another_dataset(server, open_page, tmp_path):
+    folder = Folder(server)
+    original, other = folder.workbook(), folder.dataset("this_year", {"n": [2]})
+    original.import_dataset("numbers", folder.dataset("last_year", {"n": [1]}))
+    (tmp_path / "Copy.zip").write_bytes(folder.api.http.get(f"{original.url}/export").content)
+
+    page = open_page(server, f"/folders/{folder.id}")
+    page.get_by_role("button", name="New", exact=True).click()
+    page.get_by_role("menuitem", name="Import a workbook…").click()
+    dialog = page.get_by_role("dialog", name="Import a workbook")
+    dialog.get_by_label("Zip to import").set_input_files(tmp_path / "Copy.zip")
+    dialog.get_by_role("button", name="Import", exact=True).click()
+    expect(dialog.get_by_label("Inputs to bind")).to_contain_text(f"{folder.path}/last_year")
+    page.screenshot(path="/var/tmp/running-import.png", animations="disabled")
+    dialog.get_by_role("button", name="Choose a dataset for numbers").click()
+    page.get_by_role("dialog", name="Choose dataset").get_by_text("this_year", exact=True).dblclick()
+    expect(dialog.get_by_label("Inputs to bind")).to_contain_text(f"{folder.path}/this_year")
+    assert Workbook(folder.api, folder.find("Copy")).nodes()["numbers"]["dataset"] == other
+
+
 def test_r_from_the_console_to_nodes_that_take_turns(server, open_page, tmp_path):
     folder = Folder(server)
     workbook = folder.workbook()

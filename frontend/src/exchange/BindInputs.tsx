@@ -2,7 +2,7 @@ import { Button, Dialog, DialogBody, DialogFooter, Icon, Spinner } from "@bluepr
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
-import { api, data } from "../api/client";
+import { api, data, type Schemas } from "../api/client";
 import { closeDialog } from "../shell/dialogs";
 import { Failed } from "../ui/Failed";
 import { DatasetPicker } from "../workbook/commands/DatasetPicker";
@@ -11,7 +11,11 @@ import "./exchange.css";
 interface Props {
   workbook: string;
   branch: string;
+  /** Inputs that an import gave a dataset by itself, which may be the wrong one. */
+  linked?: Schemas["LinkedInput"][];
 }
+
+type Row = Pick<Schemas["Placeholder"], "node" | "name"> & Partial<Schemas["Placeholder"]>;
 
 export const BindInputsDialog = (props: Props) => (
   <Dialog isOpen title="Bind inputs" onClose={closeDialog} className="exchange-dialog">
@@ -23,7 +27,7 @@ export const BindInputsDialog = (props: Props) => (
 );
 
 /** The imports that have no dataset yet. A row stays once it is bound, to show what it got. */
-export function BindInputs({ workbook, branch }: Props) {
+export function BindInputs({ workbook, branch, linked = [] }: Props) {
   const params = { path: { id: workbook }, query: { branch } };
   const placeholders = useQuery({
     queryKey: ["placeholders", workbook, branch],
@@ -31,7 +35,7 @@ export function BindInputs({ workbook, branch }: Props) {
     gcTime: 0,
     staleTime: Infinity,
   });
-  const [bound, setBound] = useState<Record<string, string>>({});
+  const [bound, setBound] = useState(Object.fromEntries(linked.map(({ node, path }) => [node, path])));
   const [picking, setPicking] = useState<string>();
   const binding = useMutation({
     async mutationFn({ node, dataset }: { node: string; dataset: string; path: string }) {
@@ -44,12 +48,13 @@ export function BindInputs({ workbook, branch }: Props) {
 
   if (placeholders.error) return <Failed error={placeholders.error} retry={placeholders.refetch} />;
   if (!placeholders.data) return <Spinner size={20} />;
-  if (!placeholders.data.length) return <p className="muted">Every input has a dataset.</p>;
+  const rows: Row[] = [...placeholders.data, ...linked];
+  if (!rows.length) return <p className="muted">Every input has a dataset.</p>;
   return (
     <>
       <p className="muted">An export holds no data. A node that reads an input without a dataset fails when it runs.</p>
       <ul className="exchange-inputs" aria-label="Inputs to bind">
-        {placeholders.data.map(({ node, name, last_path, suggestion, suggestion_path }) => (
+        {rows.map(({ node, name, last_path, suggestion, suggestion_path }) => (
           <li key={node} className="row">
             <Icon icon={bound[node] ? "tick-circle" : "circle"} intent={bound[node] ? "success" : "none"} size={14} />
             <strong className="mono ellipsis">{name}</strong>

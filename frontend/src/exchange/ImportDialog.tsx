@@ -169,10 +169,10 @@ function Report({ imported }: { imported: Schemas["ImportOut"] }) {
         <Callout compact intent="success">
           Imported {countOf(imported.nodes, "node")}.
         </Callout>
-        {imported.placeholders > 0 && (
+        {imported.placeholders + imported.linked.length > 0 && (
           <>
             <h3>Inputs</h3>
-            <BindInputs workbook={imported.id} branch="master" />
+            <BindInputs workbook={imported.id} branch="master" linked={imported.linked} />
           </>
         )}
         {imported.notes.length > 0 && (
