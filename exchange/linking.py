@@ -68,7 +68,7 @@ def suggestions_for(user: User, workbook: Resource, nodes: Sequence[Node]) -> di
 
 
 def _by_rid(nodes: Sequence[Node], among: QuerySet[Resource]) -> dict[str, dict[UUID, str]]:
-    """By node id, the datasets that its rid names, with their names: those imported under it, and the one with its id."""
+    """By node id, the datasets that were imported under its rid or have it as their id, with their names."""
     rids = {node.rid for node in nodes if node.rid}
     named: dict[str | None, dict[UUID, str]] = defaultdict(dict)
     outputs = ImportedOutput.objects.filter(rid__in=rids, dataset__resource__in=among)
