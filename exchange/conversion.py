@@ -86,7 +86,8 @@ def _transform(exported: ExportedNode, fields: dict[str, Any], ids: Mapping[str,
         if as_recorded.kind == "table":
             manual_entry.check(as_recorded)
         if language_and_code(as_recorded) == (exported.language, exported.code):
-            return as_recorded
+            # A no-code node's SQL is made from its steps, and is not its own.
+            return as_recorded.but(code="") if as_recorded.kind == "nocode" else as_recorded
     kind, code = ("table", json.dumps(exported.table)) if exported.table else (exported.language, exported.code)
     plain = {
         name: value

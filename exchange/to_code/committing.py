@@ -10,7 +10,7 @@ from django.utils.text import slugify
 from builds import dag
 from builds.environments import provided, registry
 from builds.inputs import Heads
-from catalog import permissions
+from catalog import permissions, resources
 from catalog.errors import Conflict, Refused
 from catalog.models import MASTER
 from exchange.to_code import java_project, obstacles, packages, python_project
@@ -119,7 +119,9 @@ def _subject(opened: Opened) -> Subject:
         **{name: value for name, value in profile.items() if name != "spark.master"},
         "spark.sql.ansi.enabled": str(graph.settings.ansi).lower(),
     }
-    return Subject(str(opened.workbook), opened.branch.name, graph, dict(sorted(spark_settings.items())), _raw(opened))
+    paths = resources.visible_paths(opened.user, [node.dataset for node in graph.nodes.values() if node.dataset])
+    ordered = dict(sorted(spark_settings.items()))
+    return Subject(str(opened.workbook), opened.branch.name, graph, ordered, _raw(opened), paths)
 
 
 def _raw(opened: Opened) -> set[str]:

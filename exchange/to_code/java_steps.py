@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import assert_never
 
-from exchange.to_code.java_text import call, indented, string
+from exchange.to_code.java_text import call, comment, indented, string
 from workbook.steps import model, text
 from workbook.steps.compiler import POSITION, condition_of
 from workbook.steps.model import Recipe, Step
@@ -18,10 +18,11 @@ _JOINS = {"semi": "left_semi", "anti": "left_anti"}
 
 def chain(recipe: Recipe, variables: Mapping[str, str]) -> str:
     """For a recipe that compiles. `variables` has the Java name of each input."""
-    steps = recipe.active
-    calls = [
-        each for before, step in zip([None, *steps], steps, strict=False) for each in _calls(step, variables, before)
-    ]
+    calls, before = [], None
+    for number, step in enumerate(recipe.steps, 1):
+        if step.enabled:
+            calls += [comment(f"Step {number}: {model.title_of(step)}").rstrip(), *_calls(step, variables, before)]
+            before = step
     # An expression may name a column by way of its table.
     if any("expr(" in each and re.search(rf"(?i)\b{re.escape(recipe.source)}`?\s*\.", each) for each in calls):
         calls.insert(0, call(".as", string(recipe.source)))

@@ -1,4 +1,4 @@
-"""Users' text as Java names, strings and comments. All of it is ASCII, so no compiler's encoding can change it."""
+"""Users' text as Java names, strings and comments. Only comments go beyond ASCII, so no encoding changes a result."""
 
 import re
 from collections.abc import Iterable
@@ -57,7 +57,7 @@ def text_block(text: str) -> str:
 def comment(text: str) -> str:
     # Java reads \u as an escape even in a comment, unless the backslash is doubled.
     lines = (re.sub(r"\\+", _harmless, line) for line in comment_lines(text))
-    return "".join(f"// {_ascii(line)}".rstrip() + "\n" for line in lines)
+    return "".join(f"// {line}".rstrip() + "\n" for line in lines)
 
 
 def call(function: str, *arguments: str) -> str:

@@ -1,9 +1,10 @@
 """All that an export is made from."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from runtime import manual_entry
 from runtime.sources import NodeError
@@ -26,6 +27,8 @@ class Subject:
     spark_settings: dict[str, str]
     # The ids of the nodes whose dataset is raw files and not a table.
     raw: Collection[str]
+    # Of the imported datasets that the user can view.
+    paths: Mapping[UUID, str]
 
 
 def typed_table(node: Node) -> tuple[list[tuple[str, str]], list[tuple[Any, ...]]]:

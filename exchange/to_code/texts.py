@@ -22,7 +22,7 @@ def readme(template: str, subject: Subject, nodes: list[Node], missing: Mapping[
         template,
         name=_markdown(subject.name),
         branch=_markdown(subject.branch),
-        inputs=_bullets(f"`{node.name}.parquet`" for node in nodes if node.kind == "import"),
+        inputs=_bullets(f"`{node.name}.parquet`: {_origin(node, subject)}" for node in nodes if node.kind == "import"),
         outputs=_bullets(f"`{node.name}.parquet`" for node in nodes if node.saved),
         missing=_bullets(f"`{name}`: {_markdown(reason)}" for name, reason in missing.items()),
     )
@@ -32,6 +32,16 @@ def comment_lines(text: str) -> list[str]:
     """With nothing in them that could end a comment, or hide part of one from its reader."""
     lines = NEWLINE.split(text.rstrip().expandtabs(4)) if text.strip() else []
     return ["".join(letter if letter.isprintable() else " " for letter in line) for line in lines]
+
+
+def _origin(node: Node, subject: Subject) -> str:
+    if node.dataset is None:
+        return "not bound to a dataset"
+    if node.dataset not in subject.paths:
+        return "a dataset that is gone, or that whoever exported this could not view"
+    return _markdown(
+        f"the dataset {subject.paths[node.dataset]}" + f", on its branch {node.branch}" * bool(node.branch)
+    )
 
 
 def _bullets(items: Iterable[str]) -> str:

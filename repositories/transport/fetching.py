@@ -7,18 +7,24 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from dulwich.errors import GitProtocolError
-from dulwich.protocol import CAPABILITY_FILTER, Protocol, pkt_line
+from dulwich.protocol import CAPABILITY_FILTER, CAPABILITY_NO_DONE, Protocol, pkt_line
 from dulwich.server import DictBackend, UploadPackHandler
 
 from catalog.errors import Refused
 from repositories import hosting
 from repositories.git import Git
 
+NOT_OFFERED = (
+    # A partial clone would come back for single files, which dulwich does not serve.
+    CAPABILITY_FILTER,
+    # With it, git looks for a second shallow list before the pack, which dulwich does not send.
+    CAPABILITY_NO_DONE,
+)
+
 
 class _Handler(UploadPackHandler):
     def capabilities(self) -> list[bytes]:
-        # A partial clone would come back for single files, which dulwich does not serve.
-        return [capability for capability in super().capabilities() if capability != CAPABILITY_FILTER]
+        return [capability for capability in super().capabilities() if capability not in NOT_OFFERED]
 
     def set_client_capabilities(self, caps: Iterable[bytes]) -> None:
         # Git asks for it even when it was not offered.

@@ -170,6 +170,37 @@ def test_an_export_needs_to_view_the_workbook_and_to_edit_the_repository(book, t
     assert "bob" in target.branches()
 
 
+def test_java_comments_read_as_they_were_typed(book, target):
+    book.edit("set_text", id="late", field="description", text="Tromsø → 東京 \\u000a", base="")
+    export("java", "--to-branch", "java")
+    assert "// Tromsø → 東京 \\\\u000a\n" in git(target, "show", f"java:{LOGIC}")
+
+
+def test_a_java_comment_marks_each_step_by_its_number(book, target):
+    steps = recipe("late", select("a", "b"), select("b") | {"enabled": False}, select("a"))
+    book.add("nocode", "picked", recipe=steps, parents=["late"])
+    export("java", "--to-branch", "java")
+    lines = [line.strip() for line in git(target, "show", f"java:{LOGIC}").splitlines()]
+    chain = ["// Step 1: Select", '.select(col("a"), col("b"))', "// Step 3: Select", '.select(col("a"));']
+    assert lines[lines.index("return late") + 1 :][:4] == chain
+
+
+@pytest.mark.parametrize("language", ["python", "java"])
+def test_the_readme_names_each_inputs_dataset_to_whoever_can_view_it(book, target, language, tmp_path):
+    (tmp_path / "table.csv").write_text("n\n1\n")
+    book.add(
+        "import", "planes", dataset=uploads.upload_file(book.user, tmp_path / "table.csv", "/Data/fleet").dataset_id
+    )
+    User.objects.create(username="bob")
+    sharing.share(book.user, book.id, "bob", Role.VIEWER)
+    sharing.share(book.user, target.resource.pk, "bob", Role.EDITOR)
+    for user in ("ada", "bob"):
+        export(language, "--to-branch", user, user=user)
+    readme = git(target, "show", "ada:README.md")
+    assert "`planes.parquet`: the dataset /Data/fleet" in readme and "`flights.parquet`: not bound" in readme
+    assert "fleet" not in git(target, "show", "bob:README.md")
+
+
 def test_names_that_java_forbids_get_others_that_clash_with_none():
     names = java_text.identifiers(["int", "int_", "Int", "sum", "a b", "a_b", "1"])
     assert names == {

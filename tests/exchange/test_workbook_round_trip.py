@@ -14,6 +14,7 @@ from catalog.errors import Refused
 from exchange import archives, exporting, importing
 from exchange.conversion import graph_of
 from exchange.format import read_export
+from tests.support.recipes import recipe, select
 from tests.workbook.local import LocalWorkbook
 from workbook import editing
 from workbook.branching import branches
@@ -84,6 +85,16 @@ def test_export_then_import_loses_nothing_and_exports_the_same_bytes(ada, bring,
 
     edited = files | {"pipeline.sql": files["pipeline.sql"].replace("SELECT *", "SELECT 1")}
     assert bring(edited, "/Elsewhere/Copy").opened.graph.named["leaf"].code == "SELECT 1 FROM joined\n"
+
+
+def test_a_no_code_node_is_imported_as_it_was_and_exports_the_same_bytes(ada, bring):
+    book = LocalWorkbook(ada)
+    book.add("sql", "numbers", "SELECT 1 AS n")
+    book.add("nocode", "picked", recipe=recipe("numbers", select("n")), parents=["numbers"])
+    files = exporting.export_files(book.opened())
+    copy = bring(files, "/Elsewhere/Copy").opened
+    assert exporting.export_files(copy) == files
+    assert by_name(copy.graph) == by_name(book.opened().graph)
 
 
 def test_an_export_of_the_original_keeps_its_bytes_and_the_order_of_nameless_nodes(bring):

@@ -47,6 +47,21 @@ def test_a_shallow_clone_pulls_pushes_and_deepens(served):
     assert shallow("rev-list", "--count", "origin/master") == "4"
 
 
+def test_a_shallow_clone_fetches_again_with_a_depth(served):
+    full = served.clone()
+    full.empty_commits("long", 40, full("rev-parse", "HEAD"))
+    full("push", "origin", "long:master")
+    shallow = served.clone("shallow", "--depth=1")
+    shallow("fetch", "--depth=20")
+    full("merge", "long")
+    for _ in range(2):
+        tip = full.commit({})
+        full("push")
+        shallow("fetch", "--depth=20")
+        assert (shallow("rev-parse", "origin/master"), shallow("rev-list", "--count", "origin/master")) == (tip, "20")
+    shallow("fsck", "--strict")
+
+
 def test_git_follows_the_folders_rights_at_once(served):
     reader, here = served.server.api("bob"), GitFolder(served.disk)
     token = reader.post("/tokens", {"name": "git"})

@@ -31,7 +31,7 @@ def run_python(project, inputs, outputs, exit_code=0):
 
 def run_java(project, inputs, outputs, exit_code=0):
     sources = sorted((project / "transforms-java/src/main/java/com").glob("*.java"))
-    compiled = run("javac", "-proc:none", "-cp", JARS, "-d", project / "classes", *sources)
+    compiled = run("javac", "-proc:none", "-encoding", "UTF-8", "-cp", JARS, "-d", project / "classes", *sources)
     assert "error" not in compiled.stderr, compiled.stderr
     class_path = f"{project / 'classes'}{os.pathsep}{JARS}"
     return run("java", "-cp", class_path, "com.PipelineOutputs", inputs, outputs, cwd=project, exit_code=exit_code)
