@@ -78,7 +78,6 @@ def test_a_missing_package_is_added_locked_and_seen_by_udfs(own_server, reposito
     update.click()
     expect(dialog.get_by_role("alert")).to_contain_text("tiny-models was not found")
 
-    page.screenshot(path="/var/tmp/running-env-failed.png")
     # The branch goes on as it was, and what was typed outlasts the page.
     workbook.python("plain", "def plain():\n    return 1")
     assert workbook.succeed("plain")["plain"]["module"] == plain
@@ -98,7 +97,6 @@ def test_a_missing_package_is_added_locked_and_seen_by_udfs(own_server, reposito
         expect(dialog.get_by_label("Installation log")).to_contain_text("Resolving the packages")
         dialog.get_by_role("button", name="Close").last.click()
         expect(menu).to_contain_text("Updating")
-        page.screenshot(path="/var/tmp/running-env-updating.png")
         assert workbook.state("plain")["stale"] == []
     expect(menu).not_to_contain_text("Updating", timeout=RUN_TIMEOUT)
     assert "environment" in workbook.state("plain")["stale"][0]
@@ -145,6 +143,26 @@ def test_a_missing_package_is_added_locked_and_seen_by_udfs(own_server, reposito
     update.click()
     expect(dialog.get_by_role("row", name="tiny-base")).to_have_text("tiny-basePython>=22.0", timeout=RUN_TIMEOUT)
     assert "environment" in workbook.state("model")["stale"][0]
+
+
+def test_a_change_that_a_protected_branch_refuses_is_tried_on_the_new_branch_before_it_is_stored(own_server, open_page):
+    workbook = Folder(own_server).workbook()
+    own_server.cli("branch", workbook.path, "protect", "master")
+    screen = Screen(page := open_page(own_server, workbook.url))
+    (menu := page.get_by_role("button", name=re.compile("^Environment"))).click()
+    screen.choose("Configure environment")
+    dialog = page.get_by_role("dialog", name="Configure environment")
+    dialog.get_by_label("Package", exact=True).first.fill("misspelt")
+    dialog.get_by_role("button", name="Update Spark environment").click()
+    page.get_by_role("dialog", name="master is protected").get_by_role("textbox").fill("packages")
+    page.get_by_role("button", name="Create branch").click()
+    expect(menu).to_contain_text("Update failed")
+    menu.click()
+    screen.choose("Configure environment")
+    expect(dialog.get_by_role("alert")).to_contain_text("misspelt was not found")
+    dialog.get_by_role("button", name="Keep the current environment").click()
+    expect(dialog.get_by_role("status")).to_have_text("Installed")
+    assert workbook.api.get(f"{workbook.url}/environment", branch="packages")["environment"]["id"] == "default"
 
 
 def test_a_job_fails_with_the_reason_also_on_a_commands_own_engine(own_server):

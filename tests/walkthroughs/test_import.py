@@ -94,7 +94,6 @@ def test_an_input_that_the_import_linked_can_be_given_another_dataset(server, op
     dialog.get_by_label("Zip to import").set_input_files(tmp_path / "Copy.zip")
     dialog.get_by_role("button", name="Import", exact=True).click()
     expect(dialog.get_by_label("Inputs to bind")).to_contain_text(f"{folder.path}/last_year")
-    page.screenshot(path="/var/tmp/running-import.png", animations="disabled")
     dialog.get_by_role("button", name="Choose a dataset for numbers").click()
     page.get_by_role("dialog", name="Choose dataset").get_by_text("this_year", exact=True).dblclick()
     expect(dialog.get_by_label("Inputs to bind")).to_contain_text(f"{folder.path}/this_year")

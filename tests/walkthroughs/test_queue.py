@@ -57,7 +57,6 @@ def test_the_sixth_job_waits_behind_five_from_two_workbooks(server, open_page, f
     expect(question.get_by_role("listitem")).to_have_text(
         [*(f"a{n} in another workbook, First" for n in (1, 2, 3)), "b1 in this workbook", "b2 in this workbook"]
     )
-    page.screenshot(path="/var/tmp/running-restart.png", animations="disabled")
     question.get_by_role("button", name="Cancel").click()
 
     queue.get_by_label("a1").get_by_role("button", name="Cancel").click()
