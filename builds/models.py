@@ -1,5 +1,6 @@
 import uuid
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -119,7 +120,7 @@ class Build(models.Model):
     retries = models.IntegerField(default=0)
     retry_wait_seconds = models.IntegerField(default=0)
     # Jobs of earlier runs that stand in for some of its own, so that their descendants here end with them.
-    joined = models.ManyToManyField("Job", blank=True, related_name="+")
+    joined: "models.ManyToManyField[Job, Any]" = models.ManyToManyField("Job", blank=True, related_name="+")
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)

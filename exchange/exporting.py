@@ -89,7 +89,7 @@ def _header(node: Node, rids: Mapping[str, str]) -> str:
 
 def _dropped(node: Node, rids: Mapping[str, str], paths: Mapping[UUID, str]) -> dict[str, Any]:
     held = {"id", "rid", "saved", "dataset"} | (
-        {"code"} if language_and_code(node) == (node.kind, node.code) else set()
+        {"code"} if node.kind == "nocode" or language_and_code(node) == (node.kind, node.code) else set()
     )
     if node.dataset:
         node = node.but(last_path=paths.get(node.dataset))
