@@ -94,7 +94,7 @@ def test_python_gives_the_workbooks_rows_and_types(proof):
 
 def test_java_gives_the_workbooks_rows_and_types(proof):
     assert_same({name: table for name, table in proof.expected.items() if name not in ONLY_IN_PYTHON}, proof.java)
-    logic = (proof.java.project / "transforms-java/src/main/java/com/PipelineLogic.java").read_text("ascii")
+    logic = (proof.java.project / "transforms-java/src/main/java/com/PipelineLogic.java").read_text("utf-8")
     # Every no-code node but the one with 3,000 values is calls of the Dataset API.
     assert logic.count("WITH filtered AS") == logic.count("Too many calls") == 1
 
