@@ -39,7 +39,7 @@ def provide(opened: Opened, nodes: Iterable[Node]) -> None:
                 )
             except Conflict as clash:
                 raise Conflict(
-                    f"{node.name} can't be saved. {clash} Rename one, or change the output folder."
+                    f"{node.name} can't be saved. {clash} Rename one, or change the output folder.", node=node.id
                 ) from None
             except NotFound:
                 raise NotFound(f"{node.name} can't be saved: you can't view the output folder.") from None
