@@ -1,8 +1,8 @@
 """Creating a workbook, and the one gate that every change to its graph passes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from typing import TypeVar
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -11,16 +11,18 @@ from django.utils import timezone
 from pydantic import ValidationError
 
 from catalog import events, permissions, resources
-from catalog.errors import Refused
+from catalog.errors import Conflict, Refused
 from catalog.models import MASTER, Resource
 from catalog.permissions import Role
-from workbook import outputs, revisions
+from workbook import code, outputs, revisions
 from workbook.access import Opened, open_branch, require_imports, require_unprotected, unreadable_imports
 from workbook.graph import manual_entry, wiring
-from workbook.graph.edits import Draft, Edit
-from workbook.graph.model import Graph
+from workbook.graph.edits import Draft, Edit, PasteNodes, SetText
+from workbook.graph.model import Graph, free_name, title_of
 from workbook.models import Branch, Revision, Workbook
 from workbook.templating import instances
+
+Stored = TypeVar("Stored")
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,50 @@ def edit(
     require_unprotected(opened.branch)
     is_current = based_on is None or based_on == opened.branch.head_id
     seen = opened.graph if is_current else revisions.load(revisions.find(opened.workbook, based_on or 0))
-    draft = Draft(opened.graph, seen, opened.graph, partial(revisions.former_inputs, opened.branch.head))
+    draft = Draft(opened.graph, seen, opened.graph, revisions.BranchPast(opened.branch, user))
     summaries = []
     for change in edits:
         summaries.append(change.apply(draft))
         if cycle := draft.graph.cycle():
             raise Refused(f"That would make a cycle: {cycle}.")
     summary = "; ".join(summaries) if len(summaries) < 4 else f"{summaries[0]}, and {len(summaries) - 1} more changes"
+    for change in edits:
+        if (
+            isinstance(change, SetText)
+            and change.unchosen not in (None, change.text)
+            and change.id in draft.found.items
+        ):
+            title = title_of(draft.found.items[change.id])
+            commit(opened, change.had_it_won(draft.found), f"Wrote a version of {title} that lost a conflict")
+            summary = f"Resolved a conflict in {title}"
+    if any(isinstance(change, PasteNodes) for change in edits):
+        return commit_arrivals(opened, draft.graph, summary, draft.notices)
     return Edited(opened, commit(opened, draft.graph, summary), draft.notices)
+
+
+def commit_arrivals(opened: Opened, graph: Graph, summary: str, notices: list[str]) -> Edited:
+    """Like `commit`, for nodes that arrive saved, under names that the user did not choose just now."""
+    return Edited(opened, with_free_names(commit, opened, graph, summary, notices), notices)
+
+
+def with_free_names(
+    write: Callable[[Opened, Graph, str], Stored], opened: Opened, graph: Graph, summary: str, notices: list[str]
+) -> Stored:
+    """Renames each new node whose dataset can't have its name, until `write` succeeds."""
+    before, head = opened.graph, opened.branch.head
+    while True:
+        try:
+            with transaction.atomic():
+                return write(opened, graph, summary)
+        except Conflict as conflict:
+            node = graph.nodes.get(str(conflict.extra.get("node")))
+            if node is None or node.id in before.nodes:
+                raise
+        opened.graph, opened.branch.head = before, head
+        files = Resource.objects.filter(parent=outputs.folder_of(opened.workbook)).values_list("name", flat=True)
+        name = free_name(node.name[: code.MAX_NAME_LENGTH - 5], {*graph.named, *files})
+        notices.append(f"The output folder has something named {node.name}, so the node is named {name}.")
+        graph = wiring.rename(graph, node.id, name, notices)
 
 
 def commit(opened: Opened, graph: Graph, summary: str) -> Revision | None:

@@ -8,11 +8,13 @@ from django.db import transaction
 from catalog.errors import Conflict, NotFound
 from catalog.permissions import Role
 from workbook import revisions
-from workbook.access import open_branch, require_unprotected
-from workbook.editing import Edited, commit
-from workbook.graph import wiring
-from workbook.graph.merge import merge
-from workbook.graph.model import Graph, Node
+from workbook.access import Opened, open_branch, require_unprotected
+from workbook.editing import Edited, commit_arrivals
+from workbook.graph import returning, wiring
+from workbook.graph.merge import merge, substance
+from workbook.graph.model import Graph, Item, Node
+from workbook.models import Revision
+from workbook.templating import instances
 
 UNDID, REDID = "Undid: ", "Redid: "
 
@@ -27,8 +29,11 @@ def undo(user: User, workbook_id: UUID, branch: str, revision_id: int) -> Edited
     revision = opened.branch.revisions.filter(pk=revision_id).exclude(parent=None).first()
     if revision is None:
         raise NotFound(f"The branch {branch} has no revision {revision_id} to undo.")
-    after = revisions.load(revision)
-    graph, clashes = merge(after, opened.graph, revisions.load(revision.parent))
+    before, after = revisions.load(revision.parent), revisions.load(revision)
+    deleted = [node for key, node in before.nodes.items() if key not in after.nodes and key not in opened.graph.nodes]
+    # The deleted nodes come back afterwards, so that a reader which was edited since is no obstacle.
+    rest = instances.settle(wiring.delete(before, [node.id for node in deleted]), before)
+    graph, clashes = merge(after, opened.graph, rest)
     alone = not opened.branch.revisions.filter(pk__gt=revision_id).exclude(author=user).exists()
     for clash in clashes:
         # Typing in a node does not stop its author from undoing its creation. A redo brings the text back.
@@ -37,8 +42,10 @@ def undo(user: User, workbook_id: UUID, branch: str, revision_id: int) -> Edited
         else:
             item = opened.graph.items.get(clash.item) or after.items.get(clash.item)
             raise Conflict(f"That can't be undone, because {getattr(item, 'name', 'the global code')} changed since.")
+    notices: list[str] = []
+    graph = returning.bring_back(graph, deleted, before, notices)
     action = revision.summary.removeprefix(UNDID).removeprefix(REDID)
-    return Edited(opened, commit(opened, graph, (REDID if revision.summary.startswith(UNDID) else UNDID) + action))
+    return commit_arrivals(opened, graph, (REDID if revision.summary.startswith(UNDID) else UNDID) + action, notices)
 
 
 @transaction.atomic
@@ -48,29 +55,35 @@ def restore(user: User, workbook_id: UUID, branch: str, revision_id: int, item_i
     require_unprotected(opened.branch)
     past = revisions.load(revisions.find(opened.workbook, revision_id))
     if item_id is None:
-        return Edited(opened, commit(opened, past, f"Restored the workbook to revision {revision_id}"))
+        return commit_arrivals(opened, past, f"Restored the workbook to revision {revision_id}", [])
     item = past.items.get(item_id)
     if item is None:
         raise NotFound(f"Revision {revision_id} has no such node.")
     notices: list[str] = []
-    graph = _with_node(opened.graph, item, notices) if isinstance(item, Node) else opened.graph.put(item)
+    graph = _with_node(opened, item, past, notices) if isinstance(item, Node) else opened.graph.put(item)
     summary = f"Restored {getattr(item, 'name', 'the global code')} from revision {revision_id}"
-    return Edited(opened, commit(opened, graph, summary), notices)
+    return commit_arrivals(opened, graph, summary, notices)
 
 
-def _with_node(graph: Graph, past: Node, notices: list[str]) -> Graph:
+def left_out(revision: Revision) -> tuple[int, list[Item]] | None:
+    """If a merge made it: the source's revision, and the items of that which were in a conflict and differ now."""
+    done = revision.workbook.merges.filter(result=revision).first()
+    if done is None:
+        return None
+    base, target, source, result = map(
+        revisions.load, (done.base, done.target_revision, done.source_revision, revision)
+    )
+    disputed = dict.fromkeys(clash.item for clash in merge(base, target, source)[1] if clash.item in source.items)
+    lost = [source.items[key] for key in disputed if substance(source.items[key]) != substance(result.items.get(key))]
+    return done.source_revision_id, lost
+
+
+def _with_node(opened: Opened, node: Node, past: Graph, notices: list[str]) -> Graph:
     """The node as it was, under the name and in the place that it has now."""
-    inputs = tuple(edge for edge in past.inputs if edge.source in graph.nodes)
-    node = wiring.with_inputs(past, inputs).but(group=past.group if past.group in graph.groups else None)
-    if present := graph.nodes.get(past.id):
+    graph = opened.graph
+    if present := graph.nodes.get(node.id):
         kept = {name: getattr(present, name) for name in ("x", "y", "group", "saved")}
-        graph = graph.put(wiring.with_name(node, present.name).but(**kept))
-    else:
-        wiring.check_name(graph, node.name)
-        graph = wiring.adopt_readers(graph.put(node), node.name)
-    if len(inputs) < len(past.inputs):
-        # Another node may have taken the name of one that is gone.
-        graph = wiring.follow_code(graph, past.id, notices)
-    bound = {edge.alias for edge in graph.nodes[past.id].inputs}
-    notices += [f"Its input {edge.alias} no longer exists." for edge in past.inputs if edge.alias not in bound]
-    return graph
+        restored = wiring.with_name(returning.fitted(graph, node, graph.nodes), present.name).but(**kept)
+        return returning.with_parents(graph.put(restored), node, notices)
+    deletions = revisions.BranchPast(opened.branch, opened.user).before_deleting([node.id])
+    return returning.bring_back(graph, [node], deletions[0][0] if deletions else past, notices)

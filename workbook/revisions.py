@@ -1,6 +1,8 @@
 """Stores graphs as revisions, and reads them back."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import timedelta
 
 from django.contrib.auth.models import User
@@ -9,11 +11,16 @@ from django.utils import timezone
 
 from builds.environments import registry
 from catalog.errors import NotFound
-from workbook.graph.model import ITEM, Edge, Graph, WorkbookSettings
+from workbook.graph.model import ITEM, Edge, Graph, Item, WorkbookSettings
+from workbook.graph.parts import texts
+from workbook.graph.past import Past
 from workbook.models import Branch, ItemVersion, Revision, Workbook
 
 BURST_PAUSE = timedelta(minutes=2)
+# An edit that takes out this many characters, or most of a text, starts a new burst.
+OVERWRITTEN_LENGTH = 20
 BURSTS_RECALLED = 10
+BURSTS_SEARCHED = 200
 
 
 def find(workbook: Workbook, revision_id: int) -> Revision:
@@ -35,6 +42,15 @@ def leading_to(branch: Branch, before: int | None, limit: int) -> QuerySet[Revis
     return Revision.objects.filter(pk__in=listed).order_by("-pk")
 
 
+def burst_of(revision: Revision) -> list[Revision]:
+    """The revisions of its burst, up to itself, oldest first."""
+    members = Revision.objects.filter(before_burst=revision.before_burst_id or 0).defer("versions").in_bulk()
+    burst = [revision]
+    while burst[-1].parent_id in members:
+        burst.append(members[burst[-1].parent_id])
+    return burst[::-1]
+
+
 def load(revision: Revision | None) -> Graph:
     versions = revision.versions.values() if revision else ()
     contents = dict(ItemVersion.objects.filter(pk__in=versions).values_list("pk", "content"))
@@ -47,14 +63,35 @@ def load_settings(revision: Revision) -> WorkbookSettings:
     return WorkbookSettings.model_validate(stored.values_list("content", flat=True).first() or {})
 
 
-def former_inputs(revision: Revision, node_id: str) -> Iterator[Edge]:
-    """The node's edges before each of the last few bursts, newest first."""
-    for _ in range(BURSTS_RECALLED):
-        if revision.before_burst is None or node_id not in revision.before_burst.versions:
-            return
-        revision = revision.before_burst
-        content = ItemVersion.objects.get(pk=revision.versions[node_id]).content
-        yield from map(Edge.model_validate, content.get("inputs", ()))
+@dataclass
+class BranchPast(Past):
+    branch: Branch
+    editor: User
+
+    def inputs_of(self, node_id: str) -> Iterator[Edge]:
+        revision = self.branch.head
+        for _ in range(BURSTS_RECALLED):
+            if revision.before_burst is None or node_id not in revision.before_burst.versions:
+                return
+            revision = revision.before_burst
+            yield from getattr(_item(revision.versions[node_id]), "inputs", ())
+
+    def before_deleting(self, ids: Iterable[str]) -> list[tuple[Graph, list[str]]]:
+        wanted, found = set(ids), []
+        for revision in leading_to(self.branch, None, BURSTS_SEARCHED).iterator(chunk_size=10) if wanted else ():
+            if held := wanted & revision.versions.keys():
+                graph = load(revision)
+                found.append((graph, [key for key in graph.nodes if key in held]))
+                wanted -= held
+            if not wanted:
+                break
+        return found
+
+    def own_changes(self, item_id: str, since: int) -> Iterator[tuple[Item, Item]]:
+        own = self.branch.revisions.filter(pk__gt=since, author=self.editor).exclude(parent=None).order_by("pk")
+        for before, after in own.values_list("parent__versions", "versions"):
+            if item_id in before and item_id in after and before[item_id] != after[item_id]:
+                yield _item(before[item_id]), _item(after[item_id])
 
 
 def append(branch: Branch, before: Graph, after: Graph, author: User, summary: str) -> Revision:
@@ -64,6 +101,7 @@ def append(branch: Branch, before: Graph, after: Graph, author: User, summary: s
         (head.branch_id, head.author_id, head.summary) == (branch.pk, author.pk, summary)
         and before.items.keys() == after.items.keys()
         and timezone.now() - head.created_at < BURST_PAUSE
+        and not any(_overwrites(item, after.items[key]) for key, item in before.items.items())
     )
     branch.head = Revision.objects.create(
         workbook_id=branch.workbook_id,
@@ -82,6 +120,24 @@ def derive(origin: Revision, graph: Graph, summary: str) -> Revision:
     """A revision that is on no branch."""
     versions = _versions(origin, load(origin), graph)
     return Revision.objects.create(workbook_id=origin.workbook_id, parent=origin, versions=versions, summary=summary)
+
+
+def _item(version: int) -> Item:
+    return ITEM.validate_python(ItemVersion.objects.get(pk=version).content)
+
+
+def _overwrites(before: Item, after: Item) -> bool:
+    for field in texts.FIELDS if before != after else ():
+        old, new = texts.text_of(before, field), texts.text_of(after, field)
+        start = _shared_start(old, new)
+        removed = len(old) - start - _shared_start(old[start:][::-1], new[start:][::-1])
+        if removed >= OVERWRITTEN_LENGTH or 2 * removed > len(old):
+            return True
+    return False
+
+
+def _shared_start(a: str, b: str) -> int:
+    return bisect_left(range(min(len(a), len(b))), True, key=lambda at: a[: at + 1] != b[: at + 1])
 
 
 def _versions(head: Revision, before: Graph, after: Graph) -> dict[str, int]:

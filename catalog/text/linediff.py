@@ -20,7 +20,7 @@ class Change(NamedTuple):
 
 def changes(base: list[str], edited: list[str]) -> Iterator[Change]:
     start = edited_start = 0
-    for end, edited_end in [*_kept(base, edited, 0), (len(base), len(edited))]:
+    for end, edited_end in [*kept(base, edited), (len(base), len(edited))]:
         lines = tuple(edited[edited_start:edited_end])
         if len(lines) == end - start:
             # One change a line, so that the other side may have made some of the same.
@@ -30,7 +30,7 @@ def changes(base: list[str], edited: list[str]) -> Iterator[Change]:
         start, edited_start = end + 1, edited_end + 1
 
 
-def _kept(a: list[str], b: list[str], depth: int) -> list[tuple[int, int]]:
+def kept(a: list[str], b: list[str], depth: int = 0) -> list[tuple[int, int]]:
     """Pairs of equal lines, in order: a patience diff, with Myers' where no line is unique."""
     head = tail = 0
     shortest = min(len(a), len(b))
@@ -54,7 +54,7 @@ def _around(anchors: list[tuple[int, int]], a: list[str], b: list[str], depth: i
     pairs = []
     x = y = 0
     for i, j in [*anchors, (len(a), len(b))]:
-        pairs += [(x + p, y + q) for p, q in _kept(a[x:i], b[y:j], depth + 1)]
+        pairs += [(x + p, y + q) for p, q in kept(a[x:i], b[y:j], depth + 1)]
         pairs.append((i, j))
         x, y = i + 1, j + 1
     return pairs[:-1]

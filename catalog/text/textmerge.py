@@ -1,9 +1,10 @@
 """Three-way merge of texts, by lines."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
+from catalog.text import likeness
 from catalog.text.linediff import Change, changes
 
 
@@ -55,19 +56,41 @@ def _lines(text: str) -> list[str]:
     return [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
 
 
-def _pieces(base: list[str], ours: list[str], theirs: list[str]) -> Iterator[str | Clash]:
-    our_changes, their_changes = list(changes(base, ours)), list(changes(base, theirs))
+def _pieces(
+    base: list[str],
+    ours: list[str],
+    theirs: list[str],
+    differ: Callable[[list[str], list[str]], Iterable[Change]] = changes,
+) -> Iterator[str | Clash]:
+    our_changes, their_changes = list(differ(base, ours)), list(differ(base, theirs))
     sides = _not_within(our_changes, their_changes), _not_within(their_changes, our_changes)
     position = 0
     for start, end, (our_group, their_group) in _overlapping(sides):
         yield "".join(base[position:start])
         our_text, their_text = _edited(base, start, end, our_group), _edited(base, start, end, their_group)
-        if our_group and their_group and our_text != their_text:
-            yield Clash("".join(base[start:end]), our_text, their_text)
-        else:
+        if not (our_group and their_group) or our_text == their_text:
             yield our_text if our_group else their_text
+        elif differ is changes:
+            # Only here, since elsewhere it would make an edit that grows clash with an insertion beside it.
+            yield from _pieces(base[start:end], _lines(our_text), _lines(their_text), _finer_changes)
+        else:
+            yield Clash("".join(base[start:end]), our_text, their_text)
         position = end
     yield "".join(base[position:])
+
+
+def _finer_changes(base: list[str], edited: list[str]) -> Iterator[Change]:
+    """Tells the edit of a line from the lines that were added or removed beside it."""
+    for start, end, lines in changes(base, edited):
+        pairs = likeness.alike([*map(_traits, base[start:end])], [*map(_traits, lines)])
+        yield from (Change(start + i, start + i + 1, (lines[j],)) for i, j in pairs if base[start + i] != lines[j])
+        for old, new in likeness.gaps(pairs, end - start, len(lines)):
+            if old or new:
+                yield Change(start + old.start, start + old.stop, lines[new.start : new.stop])
+
+
+def _traits(line: str) -> likeness.Traits:
+    return set(pairwise(f"\n{line.strip()}\n"))
 
 
 def _not_within(own: list[Change], others: list[Change]) -> list[Change]:

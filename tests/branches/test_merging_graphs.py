@@ -1,4 +1,3 @@
-import json
 from contextlib import suppress
 
 import pytest
@@ -74,6 +73,22 @@ def test_a_side_wins_only_the_lines_in_conflict(side, text, expected):
     assert settled(BASE, ours, theirs, "field", side, text).nodes["a"].code == expected
 
 
+def test_a_side_does_not_win_the_lines_that_the_other_edited_and_added_beside_the_conflict():
+    ours = replace(BASE, "a", "1 AS one,\n  2 AS two,", "10 AS one,\n  20 AS two,\n  now() AS at,")
+    graph = settled(BASE, ours, replace(BASE, "a", "1 AS", "11 AS"), "field", "theirs")
+    assert graph.nodes["a"].code == ours.nodes["a"].code.replace("10 AS", "11 AS")
+
+
+def test_text_that_was_combined_before_an_update_keeps_what_the_update_brought():
+    start = LINES.replace("1 AS", "11 AS")
+    ours, theirs = replace(BASE, "a", "1 AS", "10 AS"), replace(BASE, "a", "1 AS", "11 AS")
+    ours = replace(ours, "a", "3 AS", "30 AS")
+    [clash] = reconcile(BASE, ours, theirs, {})[1]
+    combined = Resolution(side="theirs", text=start.replace("11", "10 + 11"), start=start)
+    graph, _ = reconcile(BASE, ours, theirs, {clash.key: combined})
+    assert graph.nodes["a"].code == ours.nodes["a"].code.replace("10", "10 + 11")
+
+
 def test_a_resolution_lapses_when_its_lines_change_again():
     ours, theirs = replace(BASE, "a", "1 AS", "10 AS"), replace(BASE, "a", "1 AS", "11 AS")
     [before] = reconcile(BASE, ours, theirs, {})[1]
@@ -109,22 +124,6 @@ def test_an_inputs_new_type_follows_the_other_sides_rename():
     )
     typed = edited(base, {"op": "set_input_type", "id": "e", "alias": "a", "type": "pandas"})
     assert reconcile(base, edited(base, rename), typed, {}) == (edited(typed, rename), [])
-
-
-def sheet(columns, *rows):
-    """As the grid writes it."""
-    columns = [{"name": name, "type": "string"} for name in columns]
-    columns, rows = (",".join(f"\n{json.dumps(each)}" for each in part) for part in (columns, map(list, rows)))
-    return f'{{"columns": [{columns}\n],\n"rows": [{rows}\n]}}\n'
-
-
-def test_rows_of_a_manual_entry_merge_only_under_the_same_columns():
-    base = edited(Graph(), add("t", sheet("x", "1", "2", "3"), kind="table"))
-    first, last = replace(base, "t", '"1"', '"7"'), replace(base, "t", '"3"', '"9"')
-    assert reconcile(base, first, last, {})[0].nodes["t"].code == sheet("x", "7", "2", "9")
-    wider = replace(base, "t", base.nodes["t"].code, sheet("xy", "1a", "2b", "3c"))
-    assert settled(base, first, wider, "field", "ours") == first
-    assert settled(base, first, wider, "field", "theirs") == wider
 
 
 def test_delete_against_edit():

@@ -76,6 +76,25 @@ def test_a_one_sided_change_is_never_lost(plan):
         assert len(set(result)) == len(result)
 
 
+@seeded
+@given(st.lists(st.tuples(st.booleans(), st.booleans(), st.booleans()), max_size=6))
+def test_whoever_wins_every_line_that_did_not_clash_survives(plan):
+    """For each line: whether we edit it, whether they do, and whether we add one after it."""
+    words = [letter * 9 for letter in "abcdef"]
+
+    def text(ours, theirs):
+        lines = []
+        for word, (we_edit, they_edit, we_add) in zip(words, plan, strict=False):
+            edits = [mark for mark, made in (("1", we_edit and ours), ("2", they_edit and theirs)) if made]
+            lines += [word + max(edits, key={"1": ours, "2": theirs}.get, default="")]
+            lines += [word.upper()] * bool(we_add and ours)
+        return "".join(f"{line}\n" for line in lines)
+
+    pieces = merge(text(0, 0), text(1, 0), text(0, 1))
+    for winner, expected in (("ours", text(2, 1)), ("theirs", text(1, 2))):
+        assert "".join(getattr(piece, winner) if isinstance(piece, Clash) else piece for piece in pieces) == expected
+
+
 @pytest.mark.parametrize("variety", [3, 10**9])
 def test_long_texts_merge_even_when_lines_repeat(variety):
     choose = random.Random(1)

@@ -1,9 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.recipes import join, recipe, step
+from tests.support.recipes import join, pairs, recipe, select, step
 from workbook.graph import wiring
-from workbook.graph.merge import Resolution, merged_recipe
+from workbook.graph.merge import Resolution
 from workbook.graph.model import Edge, Graph, Node
 from workbook.graph.reconcile import reconcile
 
@@ -11,6 +11,15 @@ from workbook.graph.reconcile import reconcile
 def limits(words):
     """ "a1 b2" is the steps a and b, which keep one row and two."""
     return recipe("sales", *(step("limit", id=word[0], count=int(word[1:])) for word in words.split()))
+
+
+def merged_recipe(base, ours, theirs, winner):
+    """None if there is a clash, and no winner."""
+    sides = [graph(made) for made in (base, ours, theirs)]
+    keys = [clash.key for clash in reconcile(*sides, {})[1]]
+    if keys and not winner:
+        return None
+    return reconcile(*sides, {key: Resolution(side=winner) for key in keys})[0].nodes["steps"].recipe
 
 
 def merged(base, ours, theirs, winner=None):
@@ -36,6 +45,22 @@ def test_a_clash_costs_only_the_part_that_clashes():
         ("a1 b1 c1", "b1 a1 c2", "a1 c1 b1", "b1 a1 c2", "a1 c2 b1"),
     ]:
         assert [merged(base, ours, theirs, side) for side in (None, "ours", "theirs")] == [None, if_ours, if_theirs]
+
+
+def test_the_entries_of_one_step_merge_one_by_one():
+    def renames(words):
+        return recipe("sales", step("rename", renamings=pairs(*words.split())))
+
+    assert merged_recipe(*map(renames, ["ax by", "aX by cz", "ax dw"]), None) == renames("aX dw cz")
+    sides = [*map(renames, ["ax by", "nm a1 by", "a2 bY"])]
+    won = [merged_recipe(*sides, side) for side in (None, "ours", "theirs")]
+    assert won == [None, renames("nm a1 bY"), renames("nm a2 bY")]
+
+
+def test_a_column_is_selected_once_and_not_at_all_if_one_side_took_it_out():
+    for *sides, expected in [("ab", "abc", "cab", "abc"), ("abc", "cab", "ab", "ab"), ("ab", "ac", "abc", "ac")]:
+        found = merged_recipe(*(recipe("sales", select(*names)) for names in sides), None)
+        assert found == recipe("sales", select(*expected))
 
 
 def side(own):

@@ -2,6 +2,8 @@ import pytest
 
 from catalog.errors import Conflict
 from workbook import history, revisions
+from workbook.branching import branches, merging, previews
+from workbook.graph.merge import Resolution
 
 BASE = "SELECT a,\n  b,\n  c\nFROM t\n"
 
@@ -86,3 +88,69 @@ def test_a_burst_of_typing_is_one_entry_of_the_history(book, bob):
         ("ada", added.pk),
         ("bob", entries[0].pk),
     ]
+
+
+def listed_code(book):
+    """The code of q in each entry of the history that has it, newest first."""
+    graphs = map(revisions.load, revisions.leading_to(book.opened().branch, None, 50))
+    return [graph.nodes["q"].code for graph in graphs if "q" in graph.nodes]
+
+
+def test_code_that_was_overwritten_in_a_burst_has_an_entry_of_its_own(book):
+    book.add("sql", "q", "")
+    for text in ("SELECT", BASE, "x", "xy"):
+        book.type("q", text)
+    assert listed_code(book) == ["xy", BASE, ""]
+
+
+def test_every_save_of_a_burst_can_be_reached(book):
+    book.add("sql", "q", BASE)
+    made = [book.type("q", f"{BASE}LIMIT {number}").revision for number in range(3)]
+    assert revisions.burst_of(made[-1]) == made
+
+
+def test_a_conflict_offers_two_texts_that_differ_only_where_it_is(book, bob):
+    book.add("sql", "q", BASE)
+    book.type("q", "SELECT ada,\n  b,\n  c\nFROM u\n")
+    with pytest.raises(Conflict) as conflict:
+        book.type("q", "SELECT bob,\n  his,\n  c\nFROM t\n", BASE, user=bob)
+    assert conflict.value.extra["outcomes"] == [f"SELECT {name},\n  his,\n  c\nFROM u\n" for name in ("ada", "bob")]
+
+
+def test_text_that_lost_a_conflict_is_in_the_history(book):
+    book.add("sql", "q", BASE)
+    book.edit("set_text", id="q", text=BASE, base=BASE, unchosen="SELECT 'lost'")
+    assert listed_code(book) == [BASE, "SELECT 'lost'", BASE]
+
+
+def test_lines_that_lost_in_a_merge_can_be_restored_after_their_branch_is_gone(book):
+    book.add("sql", "q", BASE)
+    branches.create(book.user, book.id, "master", "dev")
+    book.type("q", "SELECT 'won'")
+    book.branch = "dev"
+    book.type("q", "SELECT 'lost'")
+    merge = previews.preview(book.user, book.id, "dev")
+    merge = previews.resolve(book.user, merge.pk, previews.outcome(merge)[1][0].key, Resolution(side="ours"))
+    merge = merging.complete(book.user, merge.pk, merge.version, delete_source=True)
+    book.branch = "master"
+    source, [lost] = history.left_out(merge.result)
+    history.restore(book.user, book.id, "master", source, lost.id)
+    assert book["q"].code == "SELECT 'lost'"
+
+
+@pytest.mark.parametrize("later", ["", "-- more\n"])
+def test_an_edit_whose_answer_was_never_seen_is_not_made_again(book, bob, later):
+    since = book.add("sql", "q", BASE).revision.pk
+    book.type("q", f"-- parting\n{BASE}")
+    book.type("q", BASE, user=bob)
+    sent = f"-- parting\n{BASE}"
+    book.edit("set_text", id="q", text=sent + later, base=BASE, since=since, unanswered=[sent])
+    assert book["q"].code == BASE + later
+
+
+def test_an_edit_that_never_arrived_is_made_late(book, bob):
+    since = book.add("sql", "q", BASE).revision.pk
+    book.type("q", BASE + "-- another tab\n")
+    sent = f"-- parting\n{BASE}"
+    book.edit("set_text", id="q", text=sent, base=BASE, since=since, unanswered=[sent])
+    assert book["q"].code == sent + "-- another tab\n"

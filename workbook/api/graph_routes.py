@@ -69,7 +69,10 @@ def get_graph(request: Request, id: UUID, branch: str = MASTER, since: int | Non
 
 @router.post("/workbooks/{id}/edits", response=EditedOut)
 def edit_graph(request: Request, id: UUID, body: Edits, branch: str = MASTER) -> EditedOut:
-    """Applies all the edits or none. A conflict in text answers 409 with the `current` text."""
+    """Applies all the edits or none.
+
+    A conflict in text answers 409 with the `current` text, and with the `outcomes` if that wins and if the edit does.
+    """
     return describe_edit(editing.edit(request.auth, id, branch, body.edits, body.based_on), body.based_on)
 
 

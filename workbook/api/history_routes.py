@@ -33,10 +33,25 @@ class ItemChange(Schema):
     after: Item | None
 
 
+class Save(Schema):
+    id: int
+    created_at: datetime
+
+
+class LeftOut(Schema):
+    """The items of a merge's source that lost a conflict, each compared with what the merge made of it."""
+
+    revision: int
+    changes: list[ItemChange]
+
+
 class RevisionChanges(Schema):
     # The revision that it is compared with.
     before: int | None
     changes: list[ItemChange]
+    # The revisions that are listed as this one, oldest first. The last is itself.
+    saves: list[Save]
+    left_out: LeftOut | None
 
 
 class Undo(Schema):
@@ -66,7 +81,12 @@ def get_revision(request: Request, id: UUID, revision: int) -> RevisionChanges:
     changes = [
         ItemChange(before=old.get(key), after=new.get(key)) for key in {**new, **old} if old.get(key) != new.get(key)
     ]
-    return RevisionChanges(before=found.before_burst_id, changes=changes)
+    saves = [Save(id=save.pk, created_at=save.created_at) for save in revisions.burst_of(found)]
+    left_out = None
+    if lost := history.left_out(found):
+        source, items = lost
+        left_out = LeftOut(revision=source, changes=[ItemChange(before=new.get(i.id), after=i) for i in items])
+    return RevisionChanges(before=found.before_burst_id, changes=changes, saves=saves, left_out=left_out)
 
 
 @router.post("/workbooks/{id}/undo", response=EditedOut)

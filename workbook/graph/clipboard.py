@@ -6,18 +6,27 @@ from contextlib import suppress
 
 from catalog.errors import Refused
 from workbook import code
-from workbook.graph import layout, wiring
+from workbook.graph import layout, returning, wiring
 from workbook.graph.model import Edge, Graph, Node, free_name
+from workbook.graph.past import Past
 
 
 def new_id() -> str:
     return secrets.token_hex(6)
 
 
-def paste(graph: Graph, copied: Sequence[Node], at: tuple[int, int] | None) -> Graph:
-    """Copies are unsaved, since a dataset has one producer. An import that is here already is used, not repeated."""
+def paste(graph: Graph, copied: Sequence[Node], at: tuple[int, int] | None, past: Past) -> Graph:
+    """A node that was cut from here comes back as itself. An import that is here already is used, not repeated.
+
+    Any other is a copy, and unsaved, since a dataset has one producer.
+    """
     imports: dict[object, str] = {(node.dataset, node.branch): node.id for node in graph.nodes.values() if node.dataset}
-    ids = {node.id: imports.get((node.dataset, node.branch)) or new_id() for node in copied}
+    absent = {n.id: n for n in copied if n.id not in graph.items and (n.dataset, n.branch) not in imports}
+    deletions = past.before_deleting(absent)
+    deleted = (before.nodes[key] for before, keys in deletions for key in keys)
+    # A program may give the same ids to the nodes of two workbooks.
+    cut = {was.id: was for was in deleted if (was.name, was.kind) == (absent[was.id].name, absent[was.id].kind)}
+    ids = {n.id: n.id if n.id in cut else imports.get((n.dataset, n.branch)) or new_id() for n in copied}
     fresh = [node for node in copied if ids[node.id] not in graph.nodes]
     names = {node.id: node.name for node in graph.nodes.values()}
     for node in fresh:
@@ -29,16 +38,24 @@ def paste(graph: Graph, copied: Sequence[Node], at: tuple[int, int] | None) -> G
     # Copies share their parameters with each other, and not with their originals.
     instance = {node.template.instance: new_id() for node in copies if node.template}
     copies = [
-        node.but(template=pin.model_copy(update={"instance": instance[pin.instance]}))
-        if (pin := node.template)
-        else node
+        node.but(saved=cut[node.id].saved, rid=cut[node.id].rid) if node.id in cut else _in_instance(node, instance)
         for node in copies
     ]
     if at and copies:
         dx, dy = at[0] - min(node.x for node in copies), at[1] - min(node.y for node in copies)
         copies = [node.but(x=node.x + dx, y=node.y + dy) for node in copies]
     drop = layout.free_drop(copies, graph.nodes.values())
-    return graph.put(*(node.but(y=node.y + drop) for node in copies))
+    graph = graph.put(*(node.but(y=node.y + drop) for node in copies))
+    for before, keys in deletions:
+        graph = returning.with_readers(graph, [key for key in keys if key in cut], before)
+    for key in cut:
+        graph = wiring.adopt_readers(graph, names[key])
+    return graph
+
+
+def _in_instance(node: Node, instance: dict[str, str]) -> Node:
+    pin = node.template
+    return node.but(template=pin.model_copy(update={"instance": instance[pin.instance]})) if pin else node
 
 
 def _copy(graph: Graph, node: Node, ids: dict[str, str], names: dict[str, str]) -> Node:

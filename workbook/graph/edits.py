@@ -2,27 +2,27 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 from uuid import UUID
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from builds.environments.choices import EnvironmentChoice
 from builds.specs import Value
 from catalog.errors import Conflict, NotFound, Refused
 from catalog.tables.charts import ChartSpec
-from catalog.text import textmerge
 from runtime.protocol import InputType
 from workbook import code
 from workbook.graph import clipboard, layout, wiring
-from workbook.graph.merge import merged_recipe
 from workbook.graph.model import (
     MAX_ITEMS,
     ColorGroup,
     Coordinate,
     GlobalCode,
     Graph,
+    Item,
     ItemId,
     Label,
     Node,
@@ -30,6 +30,9 @@ from workbook.graph.model import (
     Text,
     free_name,
 )
+from workbook.graph.parts import texts
+from workbook.graph.parts.rules import Unmergeable
+from workbook.graph.past import Past
 from workbook.steps.model import Recipe
 from workbook.templating import instances
 from workbook.templating.definition import MAX_PARAMETERS, Name, Setting
@@ -47,7 +50,7 @@ class Draft:
     # The graph as its editor last saw it, and as it was when their edits arrived.
     seen: Graph
     found: Graph
-    former_inputs: wiring.FormerInputs = wiring.no_former_inputs
+    past: Past = field(default_factory=Past)
     notices: list[str] = field(default_factory=list)
 
     def guard(self, node_id: str, *fields: str) -> None:
@@ -105,44 +108,69 @@ class SetText(Value):
 
     op: Literal["set_text"]
     id: str
-    # The text of a recipe is its JSON.
-    field: Literal["code", "description", "recipe"] = "code"
+    field: texts.TextField = "code"
     text: Text
     base: Text
+    # The revision that `base` is from. With it, an edit that arrived before is not made again.
+    since: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    # What was sent from that base before, and may have been stored.
+    unanswered: Annotated[list[Text], Field(max_length=5)] = []
+    # The editor's side of a conflict that this edit settles otherwise. History keeps it.
+    unchosen: Text | None = None
 
     def apply(self, draft: Draft) -> str:
-        item = draft.graph.items.get(self.id)
-        if not isinstance(item, Node | GlobalCode) or not hasattr(item, self.field):
-            raise NotFound("That node no longer exists.")
-        if isinstance(item, Node) and item.template and self.field == "code":
-            raise Refused(f"The code of {item.name} comes from a template. Use its form, or convert it to code.")
-        if isinstance(item, Node) and self.field == "recipe":
-            return self._set_recipe(draft, item)
-        if isinstance(item, Node) and item.kind == "nocode" and self.field == "code":
-            raise Refused(f"{item.name} is made of steps. Use their forms, or convert it to SQL.")
-        current = getattr(item, self.field)
-        text = textmerge.merged(self.base, self.text, current)
-        if text is None:
-            raise Conflict("Someone else changed the same lines.", current=current)
-        draft.graph = draft.graph.put(item.model_copy(update={self.field: text}))
+        item = self._item(draft.graph)
+        current, base = texts.text_of(item, self.field), self._base(draft.past)
+        try:
+            text = texts.merge(item, self.field, base, current, self.text)
+        except Unmergeable:
+            outcomes = texts.outcomes(item, self.field, base, current, self.text)
+            message = f"Someone else changed the same {texts.part_of(item, self.field)}."
+            raise Conflict(message, current=current, outcomes=outcomes) from None
+        if self.field == "recipe":
+            draft.graph = wiring.set_recipe(draft.graph, item.id, texts.recipe_in(text), draft.notices)
+        else:
+            draft.graph = draft.graph.put(item.model_copy(update={self.field: text}))
         if isinstance(item, GlobalCode):
             return "Edited the global code"
         if self.field == "description":
             return f"Described {item.name}"
-        draft.graph = wiring.follow_code(draft.graph, self.id, draft.notices, draft.former_inputs)
+        if self.field == "code":
+            draft.graph = wiring.follow_code(draft.graph, self.id, draft.notices, draft.past.inputs_of)
         return f"Edited {item.name}"
 
-    def _set_recipe(self, draft: Draft, node: Node) -> str:
-        try:
-            base, recipe = Recipe.model_validate_json(self.base), Recipe.model_validate_json(self.text)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise Refused(f"{'.'.join(map(str, problem['loc'])) or 'The steps'}: {problem['msg']}.") from None
-        merged = merged_recipe(base, node.recipe, recipe) if node.kind == "nocode" else recipe
-        if merged is None:
-            raise Conflict("Someone else changed the same step.", current=node.recipe.model_dump_json())
-        draft.graph = wiring.set_recipe(draft.graph, node.id, merged, draft.notices)
-        return f"Edited {node.name}"
+    def had_it_won(self, graph: Graph) -> Graph:
+        """The graph with the text that was not chosen."""
+        draft, current = Draft(graph, graph, graph), texts.text_of(self._item(graph), self.field)
+        if self.unchosen is not None:
+            SetText(op=self.op, id=self.id, field=self.field, text=self.unchosen, base=current).apply(draft)
+        return draft.graph
+
+    def _item(self, graph: Graph) -> Node | GlobalCode:
+        item = graph.items.get(self.id)
+        if not isinstance(item, Node | GlobalCode) or not hasattr(item, self.field):
+            raise NotFound("That node no longer exists.")
+        if isinstance(item, Node) and item.template and self.field == "code":
+            raise Refused(f"The code of {item.name} comes from a template. Use its form, or convert it to code.")
+        if isinstance(item, Node) and item.kind == "nocode" and self.field == "code":
+            raise Refused(f"{item.name} is made of steps. Use their forms, or convert it to SQL.")
+        if isinstance(item, Node) and self.field == "recipe":
+            wiring.require_steps(item)
+        return item
+
+    def _base(self, past: Past) -> str:
+        """The last of the editor's texts that was stored, though no answer may have told them."""
+        base = self.base
+        for before, after in past.own_changes(self.id, self.since) if self.since is not None else ():
+            sent = (self.text, *self.unanswered)
+            base = next((text for text in sent if self._made(before, after, base, text)), base)
+        return base
+
+    def _made(self, before: Item, after: Item, base: str, text: str) -> bool:
+        old, new = texts.text_of(before, self.field), texts.text_of(after, self.field)
+        with suppress(Unmergeable, Refused):
+            return old != new and texts.merge(before, self.field, base, old, text) == new
+        return False
 
 
 class ConvertToSql(Value):
@@ -283,7 +311,7 @@ class PasteNodes(Value):
 
     def apply(self, draft: Draft) -> str:
         before = draft.graph
-        draft.graph = clipboard.paste(before, self.nodes, (self.at.x, self.at.y) if self.at else None)
+        draft.graph = clipboard.paste(before, self.nodes, (self.at.x, self.at.y) if self.at else None, draft.past)
         return f"Pasted {draft.describe([key for key in draft.graph.nodes if key not in before.nodes])}"
 
 

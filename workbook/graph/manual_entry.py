@@ -1,5 +1,7 @@
 """A manual-entry table, which its node holds as JSON in place of code."""
 
+import json
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
@@ -20,18 +22,31 @@ class ManualTable(BaseModel):
     columns: list[Column]
     rows: list[list[str | None]]
 
+    @property
+    def fits(self) -> bool:
+        return len(self.rows) <= MAX_ROWS and len(self.columns) <= MAX_COLUMNS
+
+    def as_text(self) -> str:
+        """As the grid writes it."""
+        return f'{{"columns": [{_lines(map(dict, self.columns))}\n],\n"rows": [{_lines(self.rows)}\n]}}\n'
+
 
 def check(node: Node) -> None:
-    """Only the shape. A cell that does not fit its type is kept as typed, and fails the run."""
+    parse(node.code, node.name)
+
+
+def parse(text: str, name: str = "the manual entry") -> ManualTable:
+    """Checks only the shape. A cell that does not fit its type is kept as typed, and fails the run."""
     try:
-        table = ManualTable.model_validate_json(node.code)
+        table = ManualTable.model_validate_json(text)
     except ValidationError as error:
-        raise Refused(f"{node.name} would not be a table: {error.errors()[0]['msg']}.") from None
-    if len(table.rows) > MAX_ROWS or len(table.columns) > MAX_COLUMNS:
+        raise Refused(f"With that text, {name} would not be a table: {error.errors()[0]['msg']}.") from None
+    if not table.fits:
         raise Refused(f"A manual entry has at most {MAX_ROWS:,} rows and {MAX_COLUMNS} columns. Upload a larger one.")
     if any(len(row) != len(table.columns) for row in table.rows):
-        raise Refused(f"Every row of {node.name} needs one cell for each column.")
+        raise Refused(f"Every row of {name} needs one cell for each column.")
+    return table
 
 
-def columns_of(node: Node) -> tuple[str, ...]:
-    return tuple(column.name for column in ManualTable.model_validate_json(node.code).columns)
+def _lines(items: Iterable[object]) -> str:
+    return ",".join("\n" + json.dumps(item, ensure_ascii=False, separators=(",", ":")) for item in items)

@@ -3,21 +3,21 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from builds.specs import Value, digest
-from catalog.text import textmerge
 from workbook.code import CannotRewrite
-from workbook.graph import manual_entry, wiring
+from workbook.graph import wiring
 from workbook.graph.model import ColorGroup, Graph, Item, Node, Text
-from workbook.steps import order
+from workbook.graph.parts import recipes, texts
+from workbook.graph.parts.rules import Side, Unmergeable, by_key, whole
 from workbook.steps.model import Recipe
 
 # Where both sides changed one of these, theirs wins.
 COSMETIC = {"x", "y", "group", "shows_plot"}
-TEXTS = {"code", "description"}
+# The kinds of node whose logic is edited in a form or a grid.
+FORMS = {"nocode", "table"}
 
-Side = Literal["ours", "theirs"]
 ClashKind = Literal["field", "deleted", "missing", "name", "cycle"]
 
 
@@ -25,6 +25,8 @@ class Resolution(Value):
     side: Side
     # For a clash in a text: what to put in the place of the whole text.
     text: Text | None = None
+    # What that text was edited from: the outcome for `side`, as it was then. What has changed since is kept.
+    start: Text | None = None
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,6 @@ class Referee:
         return self.resolutions.get(clash.key, Resolution(side="ours"))
 
 
-class _Unmergeable(Exception):
-    pass
-
-
 def merge(base: Graph, ours: Graph, theirs: Graph, referee: Referee | None = None) -> tuple[Graph, list[Clash]]:
     """Item by item. The graph has not been checked for names, cycles or missing parents."""
     referee = referee or Referee()
@@ -67,24 +65,21 @@ def merge(base: Graph, ours: Graph, theirs: Graph, referee: Referee | None = Non
     return without_lost_groups(Graph(item for item in merged if item)), referee.clashes
 
 
-def merged_recipe(base: Recipe, ours: Recipe, theirs: Recipe, winner: Side | None = None) -> Recipe | None:
-    """None if there is a clash, and no winner."""
-    try:
-        return _merge_recipes(base, ours, theirs, winner)
-    except _Unmergeable:
+def outcomes(clash: Clash, base: Graph, ours: Graph, theirs: Graph) -> list[str] | None:
+    """For a clash in a text: what that becomes if our side wins the parts that clash, and if theirs does."""
+    if clash.field is None or clash.field not in texts.FIELDS:
         return None
+    sides = _comparable(base.items.get(clash.item), ours.items[clash.item], theirs.items[clash.item])
+    return texts.outcomes(sides[1], clash.field, *(texts.text_of(side, clash.field) for side in sides))
 
 
-def comparable(base: Item | None, ours: Item, theirs: Item) -> tuple[Item | None, Item, Item]:
+def _comparable(base: Item | None, ours: Item, theirs: Item) -> tuple[Item | None, Item, Item]:
     """The three sides, made such that merging their code line by line gives sense."""
     if not (isinstance(base, Node) and isinstance(ours, Node) and isinstance(theirs, Node)):
         return base, ours, theirs
     if len({base.kind, ours.kind, theirs.kind}) > 1:
-        return base, ours, theirs
-    both_changed = len({side.code for side in (base, ours, theirs)}) == 3
-    if base.kind == "table" and both_changed and len(set(map(manual_entry.columns_of, (base, ours, theirs)))) > 1:
-        # A row of one side does not fit the columns of the other. With no base, one of the tables stands whole.
-        return base.but(code=""), ours, theirs
+        # Code is no base for two tables.
+        return base.but(code="") if ours.kind == theirs.kind == "table" else base, ours, theirs
     for edge in base.inputs if base.takes_inputs else ():
         ours_now, theirs_now = (_alias(side, edge.source) for side in (ours, theirs))
         # One side renamed an input, of which the other may have added a use, or changed the type.
@@ -116,7 +111,7 @@ def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | N
         if (ours is None or theirs is None) and substance(ours or theirs) == substance(base):
             return None
         return ours if referee.decide("deleted", key, substance(ours), substance(theirs)).side == "ours" else theirs
-    base, ours, theirs = comparable(base, ours, theirs)
+    base, ours, theirs = _comparable(base, ours, theirs)
     if isinstance(ours, Node) and isinstance(theirs, Node):
         if ours.template and theirs.template:
             # Their values are merged, and the code is rendered from the outcome.
@@ -130,11 +125,13 @@ def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | N
     for name, our_value in ours:
         sides = getattr(base, name, None), our_value, getattr(theirs, name)
         try:
-            changes[name] = _merge_field(name, *sides, "theirs" if _is_cosmetic(ours, name) else None)
-        except _Unmergeable:
+            changes[name] = _merge_field(ours, name, *sides, "theirs" if _is_cosmetic(ours, name) else None)
+        except Unmergeable:
             chosen = referee.decide("field", key, *sides, field=name)
-            is_written = chosen.text is not None and name in TEXTS
-            changes[name] = chosen.text if is_written else _merge_field(name, *sides, chosen.side)
+            changes[name] = won = _merge_field(ours, name, *sides, chosen.side)
+            if chosen.text is not None and name in ("code", "description"):
+                start = won if chosen.start is None else chosen.start
+                changes[name] = texts.merge(ours, name, start, won, chosen.text, "theirs")
     return ours.model_copy(update=changes)
 
 
@@ -143,7 +140,9 @@ def _alias(node: Node, source: str) -> str:
 
 
 def _form_and_code(ours: Node, theirs: Node) -> bool:
-    return bool(ours.template or theirs.template) or (ours.kind == "nocode") != (theirs.kind == "nocode")
+    return bool(ours.template or theirs.template) or (
+        ours.kind != theirs.kind and bool({ours.kind, theirs.kind} & FORMS)
+    )
 
 
 def _logic(item: Item | None) -> dict[str, Any]:
@@ -154,51 +153,16 @@ def _is_cosmetic(item: Item, name: str) -> bool:
     return isinstance(item, ColorGroup) or name in COSMETIC
 
 
-def _merge_field(name: str, base: Any, ours: Any, theirs: Any, winner: Side | None) -> Any:
-    """The winner gets only the lines or entries that clash. Both sides keep their other changes."""
-    if theirs in (base, ours):
-        return ours
-    if ours == base:
-        return theirs
+def _merge_field(item: Item, name: str, base: Any, ours: Any, theirs: Any, winner: Side | None) -> Any:
+    if theirs in (base, ours) or ours == base:
+        return whole(base, ours, theirs, winner)
     if name == "inputs":
-        by_alias = [{edge.alias: edge for edge in edges or ()} for edges in (base, ours, theirs)]
-        return tuple(_merge_entries(by_alias[0], by_alias[1], by_alias[2], winner).values())
+        old, a, b = ({edge.alias: edge for edge in edges or ()} for edges in (base, ours, theirs))
+        return tuple(by_key(old, a, b, winner).values())
     if name == "recipe":
-        return _merge_recipes(base or Recipe(), ours, theirs, winner)
+        return recipes.merge(base or Recipe(), ours, theirs, winner)
+    if name in texts.FIELDS:
+        return texts.merge(item, name, base or "", ours, theirs, winner)
     if isinstance(ours, dict) and isinstance(theirs, dict):
-        return _merge_entries(base or {}, ours, theirs, winner)
-    if name in TEXTS:
-        pieces = textmerge.merge(base or "", ours, theirs)
-        return "".join(piece if isinstance(piece, str) else _pick(piece.ours, piece.theirs, winner) for piece in pieces)
-    return _pick(ours, theirs, winner)
-
-
-def _merge_recipes(base: Recipe, ours: Recipe, theirs: Recipe, winner: Side | None) -> Recipe:
-    """Step by step, and within a step field by field."""
-    sides = [{step.id: vars(step) for step in recipe.steps} for recipe in (base, ours, theirs)]
-    classes = {step.id: type(step) for step in (*theirs.steps, *ours.steps)}
-    # Steps of two kinds under one id have no fields in common.
-    if any(classes.get(step.id, type(step)) is not type(step) for step in (*base.steps, *theirs.steps)):
-        return cast(Recipe, _pick(ours, theirs, winner))
-    fields = _merge_entries(sides[0], sides[1], sides[2], winner)
-    ids = [list(side) for side in sides]
-    orders = order.shared_orders(*ids)
-    leading, other = ids[1:] if _merge_field("", orders[0], orders[1], orders[2], winner) == orders[1] else ids[:0:-1]
-    steps = tuple(classes[key](**fields[key]) for key in order.interleaved(leading, other, fields))
-    source = _merge_field("", base.source, ours.source, theirs.source, winner)
-    return ours.model_copy(update={"source": source, "steps": steps})
-
-
-def _merge_entries(
-    base: dict[str, Any], ours: dict[str, Any], theirs: dict[str, Any], winner: Side | None
-) -> dict[str, Any]:
-    merged = {
-        key: _merge_field("", base.get(key), ours.get(key), theirs.get(key), winner) for key in {**ours, **theirs}
-    }
-    return {key: value for key, value in merged.items() if value is not None}
-
-
-def _pick(ours: Any, theirs: Any, winner: Side | None) -> Any:
-    if winner is None:
-        raise _Unmergeable
-    return ours if winner == "ours" else theirs
+        return by_key(base or {}, ours, theirs, winner)
+    return whole(base, ours, theirs, winner)

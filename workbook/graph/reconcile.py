@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from builds import dag
-from workbook.graph import wiring
-from workbook.graph.merge import Clash, Referee, Resolution, Side, merge, without_lost_groups
+from workbook.graph import returning, wiring
+from workbook.graph.merge import Clash, Referee, Resolution, merge, without_lost_groups
 from workbook.graph.model import Graph, Node, free_name
+from workbook.graph.parts.rules import Side
 from workbook.templating import instances
 
 Sides = Mapping[Side, Graph]
@@ -22,6 +23,9 @@ def reconcile(
     blended = [node.id for node in graph.nodes.values() if _is_blend(node, sides)]
     graph = _settle_missing(graph, sides, referee)
     graph = _settle_cycles(graph, sides, referee)
+    for holder, deleter in ((ours, theirs), (theirs, ours)):
+        kept = [key for key in base.nodes if key in graph.nodes and key not in deleter.nodes]
+        graph = returning.with_readers(graph, kept, holder)
     graph = _settle_names(graph, sides, referee)
     for node_id in blended:
         graph = wiring.follow_code(graph, node_id, [])

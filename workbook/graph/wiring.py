@@ -61,9 +61,13 @@ def set_input_type(graph: Graph, target_id: str, alias: str, type: InputType) ->
 
 def set_recipe(graph: Graph, node_id: str, recipe: Recipe, notices: list[str]) -> Graph:
     node = graph.node(node_id)
+    require_steps(node)
+    return follow_code(graph.put(node.but(recipe=recipe)), node_id, notices)
+
+
+def require_steps(node: Node) -> None:
     if node.kind != "nocode":
         raise Refused(f"{node.name} is not a no-code node, so it has no steps.")
-    return follow_code(graph.put(node.but(recipe=recipe)), node_id, notices)
 
 
 def no_former_inputs(node_id: str) -> Iterable[Edge]:

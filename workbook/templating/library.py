@@ -93,7 +93,7 @@ def use_template(
     opened = open_branch(user, workbook_id, branch, Role.EDITOR)
     release = open_template(user, template_id)
     graph = placing.add(opened.graph, release, parents, at)
-    return Edited(opened, editing.commit(opened, graph, f"Added the template {release.title}"))
+    return editing.commit_arrivals(opened, graph, f"Added the template {release.title}", [])
 
 
 @transaction.atomic
@@ -103,7 +103,7 @@ def change_version(user: User, workbook_id: UUID, branch: str, node_id: str, ver
     release = open_template(user, instances.pin_of(node).id, version)
     notices: list[str] = []
     graph = placing.update(opened.graph, node_id, release, notices)
-    return Edited(opened, editing.commit(opened, graph, f"Updated {node.name} to version {version}"), notices)
+    return editing.commit_arrivals(opened, graph, f"Updated {node.name} to version {version}", notices)
 
 
 def _add_version(user: User, resource: Resource, number: int, content: TemplateContent) -> Release:

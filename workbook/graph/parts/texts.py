@@ -1,0 +1,53 @@
+"""Merging what an editor holds as one text. Typing and merging branches both come here."""
+
+from typing import Literal
+
+from pydantic import ValidationError
+
+from catalog.errors import Refused
+from catalog.text import textmerge
+from workbook.graph.model import Item, Node
+from workbook.graph.parts import recipes, tables
+from workbook.graph.parts.rules import SIDES, Side, pick, whole
+from workbook.steps.model import Recipe
+
+# The text of a recipe is its JSON.
+TextField = Literal["code", "description", "recipe"]
+FIELDS = ("code", "description", "recipe")
+
+
+def text_of(item: Item | None, field: str) -> str:
+    value = getattr(item, field, "")
+    return value.model_dump_json() if isinstance(value, Recipe) else value
+
+
+def recipe_in(text: str) -> Recipe:
+    try:
+        return Recipe.model_validate_json(text or "{}")
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise Refused(f"{'.'.join(map(str, problem['loc'])) or 'The steps'}: {problem['msg']}.") from None
+
+
+def part_of(item: Item, field: str) -> Literal["lines", "cells", "step"]:
+    """What can clash in that text."""
+    if field == "recipe":
+        return "step"
+    return "cells" if field == "code" and isinstance(item, Node) and item.kind == "table" else "lines"
+
+
+def merge(item: Item, field: str, base: str, ours: str, theirs: str, winner: Side | None = None) -> str:
+    part = part_of(item, field)
+    if part == "step":
+        return recipes.merge(recipe_in(base), recipe_in(ours), recipe_in(theirs), winner).model_dump_json()
+    if len({base, ours, theirs}) < 3:
+        return whole(base, ours, theirs, winner)
+    if part == "cells":
+        return tables.merge(base, ours, theirs, winner)
+    pieces = textmerge.merge(base, ours, theirs)
+    return "".join(piece if isinstance(piece, str) else pick(piece.ours, piece.theirs, winner) for piece in pieces)
+
+
+def outcomes(item: Item, field: str, base: str, ours: str, theirs: str) -> list[str]:
+    """What the text becomes if our side wins the parts that clash, and if theirs does."""
+    return [merge(item, field, base, ours, theirs, side) for side in SIDES]
