@@ -14,16 +14,14 @@ from catalog import permissions, resources
 from catalog.dependents import Dependents
 from catalog.errors import Refused
 from catalog.permissions import Role
-from catalog.text import textmerge
 from workbook import revisions
 from workbook.access import Opened
 from workbook.branching import merging, outlook, previews
 from workbook.branching.previews import Live
-from workbook.graph.merge import TEXTS, ClashKind, Resolution, comparable, merged_recipe, substance
-from workbook.graph.model import Edge, Graph, Item, Node, title_of
+from workbook.graph.merge import ClashKind, Resolution, outcomes, substance
+from workbook.graph.model import Edge, Graph, Node, title_of
 from workbook.models import Merge
 from workbook.outputs import lines_of
-from workbook.steps.model import Recipe
 
 # A socket watches at most 200 resources.
 MAX_WATCHED = 150
@@ -178,23 +176,11 @@ def _conflicts(user: User, merge: Merge, ours: Graph) -> list[MergeConflict]:
             titles=[title_of(items[key]) for key in (clash.item, *clash.others)],
             ours=_fields(user, ours, clash.item),
             theirs=_fields(user, theirs, clash.others[0] if clash.kind == "name" else clash.item),
-            texts=_texts(clash.field, *(side.items.get(clash.item) for side in (base, ours, theirs))),
+            texts=outcomes(clash, base, ours, theirs),
             resolution=merge.resolutions.get(clash.key),
         )
         for clash in previews.outcome(merge)[1]
     ]
-
-
-def _texts(field: str | None, *items: Item | None) -> list[str] | None:
-    sides = comparable(items[0], items[1], items[2]) if items[1] and items[2] else items
-    if field == "recipe":
-        base, ours, theirs = (getattr(item, field, Recipe()) for item in sides)
-        won = merged_recipe(base, ours, theirs, "ours"), merged_recipe(base, ours, theirs, "theirs")
-        return [recipe.model_dump_json() for recipe in won if recipe]
-    if field is None or field not in TEXTS:
-        return None
-    pieces = textmerge.merge(*(getattr(item, field, "") for item in sides))
-    return ["".join(p if isinstance(p, str) else getattr(p, side) for p in pieces) for side in ("ours", "theirs")]
 
 
 def _previewed(live: Live) -> list[AffectedNode]:
