@@ -211,7 +211,7 @@ def revert(user: User, merge_id: int) -> Merge:
         raise Conflict(f"The merge can't be reverted, because of later changes around {changed}.")
     protection.check_imports(target, graph)
     summary = f"Reverted the merge of {merge} (merge {merge.pk})"
-    editing.store(opened, graph, summary)
+    editing.with_free_names(editing.store, opened, graph, summary, [])
     displaced = Transaction.objects.filter(pk__in=[earlier for earlier, _ in merge.adopted.values() if earlier])
     offer = adoption.Offer({earlier.dataset_id: earlier for earlier in displaced.filter(expired_at=None)})
     # Rows that it lost before it was protected may have come from anyone's run.

@@ -246,8 +246,10 @@ def _compute(live: Live) -> None:
     # From the target's head each time, so that the checks on new imports are those that the merge itself will meet.
     scratch = Opened(live.scratch.user, merge.workbook, live.scratch.branch)
     scratch.branch.head = merge.target_revision
-    merge.result = editing.store(scratch, graph, f"Preview {merge.version + 1} of merging {merge}")
-    live.scratch.graph = graph
+    merge.result = editing.with_free_names(
+        editing.store, scratch, graph, f"Preview {merge.version + 1} of merging {merge}", []
+    )
+    live.scratch.graph = scratch.graph
     merge.resolutions = {clash.key: merge.resolutions[clash.key] for clash in clashes if clash.key in merge.resolutions}
     merge.protected = live.target.protected
     _gather_results(live)
