@@ -179,21 +179,24 @@ def test_refused_text_is_combined_or_restored(workbook, show):
     expect(dialog.locator(".cm-line")).to_have_text(["SELECT 1 AS theirs", "SELECT 1 AS mine"])
     dialog.get_by_role("button", name="Take theirs").click()
     panel.expect_code("SELECT 1 AS theirs")
+
+    type_while_another(lambda: workbook.set_code("report", "SELECT 1 AS other"), "_too")
+    panel.button("Resolve…").click()
+    dialog.get_by_role("button", name="Edit to combine").click()
+    dialog.get_by_label("Combined text").press("Control+End")
+    page.keyboard.type(", 1 AS other")
+    dialog.get_by_role("button", name="Save combined").click()
+    eventually(lambda: stored(workbook, "report") == "SELECT 1 AS theirs_too, 1 AS other")
+
+    type_while_another(lambda: workbook.edit({"op": "delete", "ids": ["report"]}), ", 3")
+    page.get_by_role("button", name="Discard").click()
     page.reload()
     history = open_side(page, "History")
     history.get_by_role("button", name="Discarded changes to report").click()
     history.get_by_role("button", name="Put back").click()
-    panel.button("Resolve…").click()
-    dialog.get_by_role("button", name="Edit to combine").click()
-    dialog.get_by_label("Combined text").press("Control+End")
-    page.keyboard.type(", 1 AS theirs")
-    dialog.get_by_role("button", name="Save combined").click()
-    eventually(lambda: stored(workbook, "report") == "SELECT 1 AS mine, 1 AS theirs")
-
-    type_while_another(lambda: workbook.edit({"op": "delete", "ids": ["report"]}), ", 3")
-    page.get_by_role("button", name="Restore as a new node").click()
+    page.get_by_role("button", name="Restore the node").click()
     expect(page.get_by_role("region", name="Unsaved text")).to_be_hidden()
-    assert stored(workbook, "report") == "SELECT 1 AS mine, 1 AS theirs, 3"
+    assert stored(workbook, "report") == "SELECT 1 AS theirs_too, 1 AS other, 3"
 
 
 def test_the_edges_follow_the_function_that_runs_and_not_its_helper(workbook, show):

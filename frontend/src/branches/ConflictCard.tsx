@@ -4,7 +4,9 @@ import { useState } from "react";
 import { api, type Schemas } from "../api/client";
 import { CodeDiff } from "../code/CodeDiff";
 import { CodeEditor } from "../code/CodeEditor";
-import { readable } from "../steps/wording";
+import { useMe } from "../shell/me";
+import { isTyped, readable } from "../workbook/editor/readable";
+import { useKept } from "../workbook/state/kept";
 import {
   type Conflict,
   type Fields,
@@ -22,11 +24,14 @@ const SIDES = ["ours", "theirs"] as const;
 export function ConflictCard({ review, conflict }: { review: Review; conflict: Conflict }) {
   const { key, field, texts, resolution } = conflict;
   const { problem, choices } = wordsFor(conflict, review);
-  const [combined, setCombined] = useState<string>();
-  const resolve = useStep(review, async (params, resolution: Schemas["Resolution"] | null) => {
-    await api.POST("/api/merges/{id}/resolve", { params, body: { key, resolution } });
-    setCombined(undefined);
-  });
+  const kind = (conflict.ours ?? conflict.theirs)?.kind;
+  // Not by the conflict's key, which changes with either branch. It stays once used, since the resolution may lapse.
+  const [kept, setKept] = useKept<{ text: string; start: string }>(useMe().username, review.id, conflict.item, field);
+  const [isCombining, setCombining] = useState(Boolean(kept));
+  const combined = texts && isCombining ? (kept ?? { text: texts[1], start: texts[1] }) : undefined;
+  const resolve = useStep(review, (params, resolution: Schemas["Resolution"] | null) =>
+    api.POST("/api/merges/{id}/resolve", { params, body: { key, resolution } }),
+  );
   const disabled = review.role === "viewer" || resolve.isPending;
   const language = languageOf(conflict.ours ?? conflict.theirs, field ?? "code");
 
@@ -49,37 +54,50 @@ export function ConflictCard({ review, conflict }: { review: Review; conflict: C
         ? "code"
         : (field ?? (conflict.kind === "cycle" || !textOf(fields, "code") ? "inputs" : "code"));
     if (name !== "code") return <p>{`${labelOf(name)}: ${showField(fields, name)}`}</p>;
-    return <CodeEditor value={textOf(fields, "code")} language={languageOf(fields, name)} label="Code" readOnly />;
+    const text = readable(fields.kind, name, textOf(fields, name));
+    return <CodeEditor value={text} language={languageOf(fields, name)} label="Code" readOnly />;
   };
   return (
     <section className="merge-conflict" aria-label="Conflict">
       <header className="row">
         <Icon icon="warning-sign" size={14} intent="danger" />
         <span className="grow">{problem}</span>
-        {texts && field !== "recipe" && combined === undefined && (
-          <Button size="small" text="Edit to combine" disabled={disabled} onClick={() => setCombined(texts[1])} />
+        {texts && isTyped(kind, field) && !combined && (
+          <Button size="small" text="Edit to combine" disabled={disabled} onClick={() => setCombining(true)} />
         )}
       </header>
-      {texts && combined !== undefined ? (
+      {texts && combined ? (
         <>
           <div className="merge-sides">
             <b>With the lines of {review.target}</b>
             <div className="row">
               <b className="grow">Combined: edit it here</b>
-              <Button size="small" text="Cancel" onClick={() => setCombined(undefined)} />
+              {kept && <Button size="small" text="Start over" onClick={() => setKept(undefined)} />}
+              <Button size="small" text="Compare" onClick={() => setCombining(false)} />
               <Button
                 size="small"
                 intent="primary"
                 text="Use combined"
                 disabled={disabled}
-                onClick={() => resolve.mutate({ side: "theirs", text: combined })}
+                onClick={() => resolve.mutate({ side: "theirs", ...combined })}
               />
             </div>
           </div>
           <div className="merge-sides merge-texts">
             <CodeEditor value={texts[0]} language={language} label={`Text on ${review.target}`} readOnly />
-            <CodeEditor value={combined} language={language} label="Combined text" onChange={setCombined} />
+            <CodeEditor
+              value={combined.text}
+              language={language}
+              label="Combined text"
+              onChange={(text) => setKept({ ...combined, text })}
+            />
           </div>
+          {combined.start !== texts[1] && (
+            <footer className="merge-notice warning">
+              This text changed on a branch after you began to combine it. Those changes are merged into yours, except
+              in the lines that you edited.
+            </footer>
+          )}
         </>
       ) : (
         <>
@@ -96,8 +114,8 @@ export function ConflictCard({ review, conflict }: { review: Review; conflict: C
           {texts ? (
             <div className="merge-code">
               <CodeDiff
-                before={readable(field, texts[0])}
-                after={readable(field, texts[1])}
+                before={readable(kind, field, texts[0])}
+                after={readable(kind, field, texts[1])}
                 language={language}
                 sideBySide
               />

@@ -187,7 +187,3 @@ export function outline(given: unknown): string {
   ]);
   return [...clause("From", source), ...described].map((line) => `${line}\n`).join("");
 }
-
-/** A draft or a conflict holds a recipe as JSON. */
-export const readable = (field: string | null, text: string) =>
-  field === "recipe" ? outline(text ? JSON.parse(text) : null) : text;

@@ -14,6 +14,7 @@ import { ChoiceField, ValueField } from "./fields";
 import { entriesOf, type Entry, familyOf, nodeFor, pinOf } from "./instance";
 import "./templates.css";
 import { UpdateDialog } from "./UpdateDialog";
+import { useUnsent } from "./useUnsent";
 
 /** The Logic tab of a node that came from a template. */
 export function InstanceForm({ node }: { node: Node }) {
@@ -109,14 +110,16 @@ function Field({ entry, family, node, disabled }: { entry: Entry; family: Node[]
   const [sent, setSent] = useState<{ value: Setting }>();
   const { value } = sent ?? entry;
 
-  async function onChange(value: Setting) {
+  async function send(value: Setting) {
     const sending = { value };
     setSent(sending);
-    await session.edit({ op: "fill_template", id: node.id, values: { [parameter.name]: value } });
+    const edited = await session.edit({ op: "fill_template", id: node.id, values: { [parameter.name]: value } });
     setSent((last) => (last === sending ? undefined : last));
+    return edited !== null;
   }
+  const unsent = useUnsent(node.id, entry, send);
 
-  const field = { label: titleOf(parameter), disabled, onChange };
+  const field = { label: titleOf(parameter), disabled, onChange: unsent.onChange };
   const has = (name: unknown) => columns!.some((column) => column.name.toLowerCase() === String(name).toLowerCase());
   const unknown = columns ? [value ?? []].flat().filter((name) => !has(name)) : [];
   const parents = Object.values(nodes).filter((other) => other !== node && !users.includes(other));
@@ -131,7 +134,7 @@ function Field({ entry, family, node, disabled }: { entry: Entry; family: Node[]
           <Icon icon="link" size={12} htmlTitle={`Shared by ${users.map(({ name }) => name).join(", ")}`} />
         )}
       </span>
-      <div>
+      <div onInput={unsent.onInput}>
         {parameter.type === "dataset" ? (
           <ChoiceField
             {...field}
@@ -140,6 +143,13 @@ function Field({ entry, family, node, disabled }: { entry: Entry; family: Node[]
           />
         ) : (
           <ValueField {...field} parameter={parameter} value={value} columns={columns} />
+        )}
+        {unsent.left !== undefined && (
+          <small className="template-warning row">
+            <span className="grow">You typed “{unsent.left}” here, which is not saved.</span>
+            <Button size="small" text="Use it" disabled={disabled} onClick={unsent.apply} />
+            <Button size="small" text="Discard" onClick={unsent.discard} />
+          </small>
         )}
         {unknown.length > 0 && (
           <small className="template-warning">

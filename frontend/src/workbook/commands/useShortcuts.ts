@@ -6,6 +6,7 @@ import { useSession } from "../state/context";
 import { useUi } from "../state/ui";
 import { pasteText, writeNodes } from "./clipboard";
 import { type Command, isEnabled, refusalOf, targetOf } from "./command";
+import { watchInterruption } from "./interruption";
 import { comboOf } from "./keys";
 import { COMMANDS } from "./registry";
 
@@ -44,6 +45,10 @@ export function useShortcuts() {
   const session = useSession();
 
   useEffect(() => {
+    const listening = new AbortController();
+    const { signal } = listening;
+    const isInterrupted = watchInterruption(session, TEXT, signal);
+
     function allows(command: Command) {
       const target = targetOf(session);
       const refusal = refusalOf(command, target);
@@ -52,6 +57,7 @@ export function useShortcuts() {
     }
 
     function onKeyDown(event: KeyboardEvent) {
+      if (isInterrupted()) return;
       // AltGr types characters, and Windows reports it as Ctrl+Alt.
       if (event.defaultPrevented || event.isComposing || event.getModifierState("AltGraph")) return;
       const combo = comboOf(event);
@@ -79,12 +85,11 @@ export function useShortcuts() {
     }
 
     function onPaste(event: ClipboardEvent) {
-      if (event.defaultPrevented || !reaches(undefined, event) || !allows(COMMANDS.paste)) return;
+      if (event.defaultPrevented || isInterrupted() || !reaches(undefined, event)) return;
+      if (!allows(COMMANDS.paste)) return;
       void pasteText(session, event.clipboardData?.getData("text/plain") ?? "");
     }
 
-    const listening = new AbortController();
-    const { signal } = listening;
     addEventListener("keydown", onKeyDown, { signal });
     addEventListener("copy", onCopy, { signal });
     addEventListener("cut", onCopy, { signal });

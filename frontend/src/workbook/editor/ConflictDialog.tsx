@@ -1,36 +1,46 @@
 import { Button, Dialog, DialogFooter } from "@blueprintjs/core";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 
 import { CodeDiff } from "../../code/CodeDiff";
 import { CodeEditor, type Language } from "../../code/CodeEditor";
-import { readable } from "../../steps/wording";
+import { showError } from "../../ui/toast";
 import { useSession, useWorkbook } from "../state/context";
-import { type Draft, storedText } from "../state/types";
-import { discardUndoably } from "./discard";
+import { type Clash, type Draft, storedText } from "../state/types";
+import { isTyped, readable } from "./readable";
 
 /** A button, since a dialog that opened by itself would take the keys of someone who is typing. */
-export function ConflictDialog({ draft, language }: { draft: Draft; language: Language }) {
+export function ConflictDialog({ draft, clash, language }: { draft: Draft; clash: Clash; language: Language }) {
   const { drafts } = useSession();
   const { id, field, text } = draft;
-  // They may have gone on typing since the refusal.
-  const theirs = useWorkbook((state) => storedText(state, id, field)) ?? draft.refused?.current ?? "";
+  const kind = draft.node?.kind;
   const [step, setStep] = useState<"compare" | "combine">();
-  // A grid or a form could not show text that was edited by hand.
-  const isTyped = field !== "recipe" && !(field === "code" && draft.node?.kind === "table");
-  const keep = () => drafts.resolve(id, field, text, theirs);
+  const [theirs, mine] = clash.outcomes;
+  const isBehind = clash.text !== text;
+  const resolve = (chosen: string) => drafts.resolve(id, field, chosen, clash);
+
+  // Either side may have gone on typing since the refusal.
+  const stored = useWorkbook((state) => storedText(state, id, field));
+  useEffect(() => {
+    if (step === "compare") drafts.retry(id, field).catch(showError);
+  }, [drafts, id, field, step, stored]);
+
+  function combine() {
+    drafts.type(id, field, mine);
+    setStep("combine");
+  }
 
   return (
     <>
       <Button size="small" intent="warning" text="Resolve…" onClick={() => setStep("compare")} />
       <Dialog
         isOpen={Boolean(step)}
-        title="Two edits to the same lines"
+        title="Two edits in one place"
         className="conflict"
         onClose={() => setStep(undefined)}
       >
         <div className="conflict-sides conflict-titles">
-          <b>Theirs, which is saved</b>
-          <b>{step === "combine" ? "Combined: edit it here" : "Mine"}</b>
+          <b>With theirs, which is saved</b>
+          <b>{step === "combine" ? "Combined: edit it here" : "With mine"}</b>
         </div>
         {step === "combine" ? (
           <div className="conflict-sides conflict-texts">
@@ -44,7 +54,12 @@ export function ConflictDialog({ draft, language }: { draft: Draft; language: La
           </div>
         ) : (
           <div className="conflict-texts">
-            <CodeDiff before={readable(field, theirs)} after={readable(field, text)} language={language} sideBySide />
+            <CodeDiff
+              before={readable(kind, field, theirs)}
+              after={readable(kind, field, mine)}
+              language={language}
+              sideBySide
+            />
           </div>
         )}
         <DialogFooter
@@ -52,18 +67,22 @@ export function ConflictDialog({ draft, language }: { draft: Draft; language: La
             step === "combine" ? (
               <>
                 <Button text="Compare" onClick={() => setStep("compare")} />
-                <Button intent="primary" text="Save combined" onClick={keep} />
+                <Button intent="primary" text="Save combined" onClick={() => resolve(text)} />
               </>
             ) : (
               <>
-                <Button text="Take theirs" onClick={() => discardUndoably(drafts, draft)} />
-                <Button text="Keep mine" onClick={keep} />
-                {isTyped && <Button intent="primary" text="Edit to combine" onClick={() => setStep("combine")} />}
+                <Button text="Take theirs" loading={isBehind} onClick={() => resolve(theirs)} />
+                <Button text="Keep mine" loading={isBehind} onClick={() => resolve(mine)} />
+                {isTyped(kind, field) && (
+                  <Button intent="primary" text="Edit to combine" loading={isBehind} onClick={combine} />
+                )}
               </>
             )
           }
         >
-          <span className="muted">The text that you don't choose stays in History.</span>
+          <span className="muted">
+            The choice is only about what differs here. What you don't choose stays in History.
+          </span>
         </DialogFooter>
       </Dialog>
     </>

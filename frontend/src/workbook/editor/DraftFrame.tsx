@@ -54,7 +54,7 @@ export function Refusal({ draft, language, subject }: { draft: Draft; language: 
       <span className="grow">
         Your changes{subject && ` to ${subject}`} are not saved. {refused?.message}
       </span>
-      {refused?.current === undefined ? (
+      {!refused?.clash ? (
         <>
           {isProtected ? (
             <Button size="small" intent="primary" text="Continue on a branch…" onClick={() => session.offerBranch()} />
@@ -65,7 +65,7 @@ export function Refusal({ draft, language, subject }: { draft: Draft; language: 
           <Button size="small" text="Discard" onClick={() => discardUndoably(drafts, draft)} />
         </>
       ) : (
-        <ConflictDialog draft={draft} language={language} />
+        <ConflictDialog draft={draft} clash={refused.clash} language={language} />
       )}
     </div>
   );

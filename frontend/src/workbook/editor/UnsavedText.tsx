@@ -4,7 +4,7 @@ import { useShallow } from "zustand/shallow";
 import { copyText } from "../../ui/saving";
 import { EDITORS } from "../node/editors";
 import { useSession, useWorkbook } from "../state/context";
-import { type Draft, draftKey, newId, storedText } from "../state/types";
+import { type Draft, draftKey, storedText } from "../state/types";
 import { reveal } from "../state/ui";
 import { discardUndoably } from "./discard";
 import { Refusal } from "./DraftFrame";
@@ -37,11 +37,12 @@ function Unsaved({ draft }: { draft: Draft }) {
   if (exists) return <Refusal draft={draft} language={languageOf(draft)} subject={node?.name ?? "the global code"} />;
 
   async function restore() {
-    const added = newId();
-    const logic = field === "recipe" ? { recipe: JSON.parse(text) } : { code: text };
-    if (!(await session.edit({ op: "add_node", id: added, kind: kindOf(draft), name: node?.name, ...logic }))) return;
+    const typed = { ...node!, id, [field]: field === "recipe" ? JSON.parse(text) : text };
+    const before = session.state.nodes;
+    const edited = await session.edit({ op: "paste", nodes: [typed] });
+    if (!edited) return;
     session.drafts.discard(id, field);
-    reveal(added);
+    reveal(...edited.graph.order.filter((key) => !(key in before)));
   }
   return (
     <div className="draft-refusal row" role="alert">
@@ -50,9 +51,7 @@ function Unsaved({ draft }: { draft: Draft }) {
         {node?.name ?? "A node"} was deleted before your changes to its {field === "recipe" ? "steps" : field} were
         saved.
       </span>
-      {field !== "description" && (
-        <Button size="small" intent="warning" text="Restore as a new node" onClick={restore} />
-      )}
+      {node && <Button size="small" intent="warning" text="Restore the node" onClick={restore} />}
       <Button size="small" text="Copy" onClick={() => copyText(text)} />
       <Button size="small" text="Discard" onClick={() => discardUndoably(session.drafts, draft)} />
     </div>

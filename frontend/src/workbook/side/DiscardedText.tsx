@@ -2,9 +2,9 @@ import { Button, Icon } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { CodeDiff } from "../../code/CodeDiff";
-import { readable } from "../../steps/wording";
 import { copyText } from "../../ui/saving";
 import { fullTime, relativeTime } from "../../ui/time";
+import { readable } from "../editor/readable";
 import { languageOf } from "../editor/UnsavedText";
 import { useSession, useWorkbook } from "../state/context";
 import type { Discarded } from "../state/types";
@@ -38,8 +38,8 @@ function Row({ entry, now }: { entry: Discarded; now: number }) {
           <section className="change">
             <CodeDiff
               language={languageOf(draft)}
-              before={readable(draft.field, draft.base)}
-              after={readable(draft.field, draft.text)}
+              before={readable(draft.node?.kind, draft.field, draft.base)}
+              after={readable(draft.node?.kind, draft.field, draft.text)}
             />
             <footer className="row">
               {action("Put back", () => drafts.putBack(entry))}

@@ -1,4 +1,4 @@
-import { Alert, Button, Icon, Spinner, Tag } from "@blueprintjs/core";
+import { Alert, Button, Icon, type IconName, Spinner, Tag } from "@blueprintjs/core";
 import { useState } from "react";
 
 import type { Schemas } from "../../api/client";
@@ -13,6 +13,7 @@ import { restore, useChanges, useRevisions } from "./history";
 import { PanelHeader } from "./PanelHeader";
 
 type Revision = Schemas["RevisionOut"];
+type Save = Schemas["Save"];
 
 const CHANGES_AT_ONCE = 20;
 
@@ -59,14 +60,23 @@ export function HistoryPanel() {
 function RevisionChanges({ revision, isCurrent }: { revision: Revision; isCurrent: boolean }) {
   const session = useSession();
   const canEdit = useWorkbook((state) => !state.info?.cannot_edit);
-  const { data, error, refetch } = useChanges(revision.id);
+  const [save, setSave] = useState<Save>(revision);
+  const saves = useChanges(revision.id).data?.saves ?? [];
+  const { data, error, refetch } = useChanges(save.id);
   const [shown, setShown] = useState(CHANGES_AT_ONCE);
   const [asking, setAsking] = useState(false);
   if (!data) return error ? <Failed error={error} retry={refetch} /> : <Spinner size={16} className="side-note" />;
   return (
     <div className="revision-body">
+      {saves.length > 1 && <SavePicker saves={saves} save={save} onChange={setSave} />}
       {data.changes.slice(0, shown).map((change, index) => (
-        <ItemChange key={index} change={change} revision={revision.id} previous={data.before} canEdit={canEdit} />
+        <ItemChange
+          key={index}
+          change={change}
+          revision={data.saves.at(-1)!.id}
+          previous={data.before}
+          canEdit={canEdit}
+        />
       ))}
       {data.changes.length > shown && (
         <Button
@@ -76,7 +86,17 @@ function RevisionChanges({ revision, isCurrent }: { revision: Revision; isCurren
           onClick={() => setShown(shown + CHANGES_AT_ONCE)}
         />
       )}
-      {canEdit && !isCurrent && (
+      {data.left_out?.changes.map((change, index) => (
+        <ItemChange
+          key={index}
+          note="The source's version, which lost a conflict"
+          change={change}
+          revision={data.left_out!.revision}
+          previous={null}
+          canEdit={canEdit}
+        />
+      ))}
+      {canEdit && !(isCurrent && save.id === revision.id) && (
         <Button size="small" icon="history" text="Restore the workbook to here…" onClick={() => setAsking(true)} />
       )}
       <Alert
@@ -86,24 +106,59 @@ function RevisionChanges({ revision, isCurrent }: { revision: Revision; isCurren
         confirmButtonText="Restore"
         cancelButtonText="Cancel"
         canEscapeKeyCancel
-        onConfirm={() => restore(session, revision.id)}
+        onConfirm={() => restore(session, save.id)}
         onClose={() => setAsking(false)}
       >
-        Every node goes back to how it was on {fullTime(revision.created_at)}, for everyone. Later revisions stay in the
+        Every node goes back to how it was on {fullTime(save.created_at)}, for everyone. Later revisions stay in the
         history, and datasets keep their data until you run again.
       </Alert>
     </div>
   );
 }
 
+/** Steps through the revisions that one entry stands for. */
+function SavePicker({ saves, save, onChange }: { saves: Save[]; save: Save; onChange: (save: Save) => void }) {
+  const at = saves.findIndex(({ id }) => id === save.id);
+  const step = (label: string, icon: IconName, to?: Save) => (
+    <Button
+      variant="minimal"
+      size="small"
+      icon={icon}
+      aria-label={label}
+      title={label}
+      disabled={!to}
+      onClick={() => onChange(to!)}
+    />
+  );
+  return (
+    <div className="row">
+      {step("Earlier save", "chevron-left", saves[at - 1])}
+      <input
+        type="range"
+        className="grow"
+        aria-label="Save"
+        max={saves.length - 1}
+        value={at}
+        onChange={({ target }) => onChange(saves[target.valueAsNumber])}
+      />
+      {step("Later save", "chevron-right", saves[at + 1])}
+      <span className="muted" title={fullTime(save.created_at)}>
+        Save {formatCount(at + 1)} of {formatCount(saves.length)}
+      </span>
+    </div>
+  );
+}
+
 interface ItemProps {
+  /** Said in place of what changed. */
+  note?: string;
   change: Change;
   revision: number;
   previous: number | null;
   canEdit: boolean;
 }
 
-function ItemChange({ change, revision, previous, canEdit }: ItemProps) {
+function ItemChange({ note, change, revision, previous, canEdit }: ItemProps) {
   const session = useSession();
   const { id, title, facts, texts, restorable } = describeChange(change);
   const action = (text: string, to: number) => (
@@ -112,7 +167,7 @@ function ItemChange({ change, revision, previous, canEdit }: ItemProps) {
   return (
     <section className="change" aria-label={title}>
       <header>
-        <strong>{title}</strong> <span className="muted">{facts.join(" · ")}</span>
+        <strong>{title}</strong> <span className="muted">{note ?? facts.join(" · ")}</span>
       </header>
       {texts.map(({ field, language, before, after }) => (
         <CodeDiff key={field} language={language} before={before} after={after} />

@@ -1,5 +1,6 @@
 import type { Schemas } from "../../api/client";
 import { choiceFacts } from "../../environments/packages";
+import { readable } from "../editor/readable";
 import { INPUT_TYPES } from "../inputTypes";
 import { logicOf } from "../kinds";
 import type { Node } from "../state/types";
@@ -58,7 +59,8 @@ function groupFacts(before: Schemas["ColorGroup"] | null, after: Schemas["ColorG
 function nodeChange(before: Node | null, after: Node | null) {
   const { kind } = (after ?? before)!;
   const language = kind === "table" || kind === "import" || kind === "nocode" ? "text" : kind;
-  const code = (node: Node | null) => (!node ? "" : node.kind === "table" ? tableLines(node.code) : logicOf(node));
+  const code = (node: Node | null) =>
+    !node ? "" : node.kind === "table" ? readable(node.kind, "code", node.code) : logicOf(node);
   const texts = changed(
     { field: "code", language, before: code(before), after: code(after) },
     { field: "description", language: "markdown", before: before?.description ?? "", after: after?.description ?? "" },
@@ -97,14 +99,3 @@ function inputFacts(before: Node, after: Node) {
 }
 
 const said = (facts: (string | false)[]) => facts.filter((fact) => fact !== false);
-
-/** A manual entry is stored as one line of JSON, which a diff by lines could not show. */
-function tableLines(code: string) {
-  try {
-    const table: { columns: { name: string; type: string }[]; rows: (string | null)[][] } = JSON.parse(code);
-    const header = table.columns.map(({ name, type }) => `${name} (${type})`);
-    return [header, ...table.rows].map((row) => row.map((cell) => cell ?? "null").join(" | ")).join("\n");
-  } catch {
-    return code;
-  }
-}

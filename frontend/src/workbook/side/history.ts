@@ -1,4 +1,4 @@
-import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo } from "react";
 
 import { api, data, queryClient } from "../../api/client";
@@ -41,6 +41,7 @@ export function useChanges(revision: number) {
     queryKey: ["revision", id, revision],
     queryFn: () => data(api.GET("/api/workbooks/{id}/revisions/{revision}", { params: { path: { id, revision } } })),
     staleTime: Infinity,
+    placeholderData: keepPreviousData,
   });
 }
 

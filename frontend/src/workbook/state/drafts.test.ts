@@ -6,7 +6,7 @@ import { Drafts } from "./drafts";
 import { shownText, type WorkbookState } from "./types";
 
 const ID = "global:python";
-let server: { text: string; network: "up" | "down" | "loses answers"; whileSaving?: () => void };
+let server: { text: string; stored: string[]; network: "up" | "down" | "loses answers"; whileSaving?: () => void };
 
 /** A tab on a server that refuses every stale base, so that only a right one passes. */
 function openTab(viewer = "ada") {
@@ -24,8 +24,11 @@ function openTab(viewer = "ada") {
     },
     async send([edit], onStored) {
       if (server.network === "down" || edit.op !== "set_text") throw offline;
-      if (edit.base !== server.text) throw new ApiError(409, { detail: "Clash.", current: server.text });
-      server.text = edit.text;
+      const base = edit.unanswered?.findLast((text) => server.stored.includes(text)) ?? edit.base;
+      const clash = { detail: "Clash.", current: server.text, outcomes: [server.text, edit.text] };
+      if (base !== edit.text && base !== server.text) throw new ApiError(409, clash);
+      if (base !== edit.text) server.text = edit.text;
+      server.stored.push(...[edit.unchosen ?? [], edit.text].flat());
       if (server.network === "loses answers") throw offline;
       server.whileSaving?.();
       hear();
@@ -42,7 +45,7 @@ function openTab(viewer = "ada") {
 }
 
 beforeEach(() => {
-  server = { text: "a", network: "up" };
+  server = { text: "a", stored: [], network: "up" };
   const items: Record<string, string> = Object.create({
     getItem: (key: string) => items[key] ?? null,
     setItem: (key: string, value: string) => (items[key] = value),
@@ -106,10 +109,11 @@ test("a conflict keeps both texts until it is resolved", async () => {
   await tab.drafts.flush();
   tab.type("mine too");
   await tab.drafts.flush();
-  expect([server.text, tab.shown(), tab.draft()?.refused?.current]).toEqual(["theirs", "mine too", "theirs"]);
-  tab.drafts.resolve(ID, "code", "both", "theirs");
+  expect([server.text, tab.shown(), tab.draft()?.refused?.clash?.current]).toEqual(["theirs", "mine too", "theirs"]);
+  await tab.drafts.retry(ID, "code");
+  tab.drafts.resolve(ID, "code", "both", tab.draft()!.refused!.clash!);
   await vi.runAllTimersAsync();
-  expect([server.text, tab.draft()]).toEqual(["both", undefined]);
+  expect([server.stored, tab.draft()]).toEqual([["mine too", "both"], undefined]);
 });
 
 test("discarded text outlives the tab, for its author only, and comes back as the conflict that it was", async () => {
@@ -124,6 +128,6 @@ test("discarded text outlives the tab, for its author only, and comes back as th
   expect([later.shown(), stranger.discarded()]).toEqual(["theirs", []]);
   later.drafts.putBack(later.discarded()[0]);
   await later.drafts.flush();
-  expect([later.shown(), later.draft()?.refused?.current, server.text]).toEqual(["mine", "theirs", "theirs"]);
+  expect([later.shown(), later.draft()?.refused?.clash?.current, server.text]).toEqual(["mine", "theirs", "theirs"]);
   expect(later.discarded()).toEqual([]);
 });

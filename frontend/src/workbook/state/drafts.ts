@@ -1,7 +1,9 @@
 import type { StoreApi } from "zustand";
 
 import { ApiError } from "../../api/client";
+import { keep } from "./kept";
 import {
+  type Clash,
   type Discarded,
   type Draft,
   draftKey,
@@ -16,6 +18,7 @@ const SAVE_AFTER_MS = 350;
 const SAVE_AT_LEAST_EVERY_MS = 2000;
 const RETRY_AFTER_MS = 2000;
 const MAX_DISCARDED = 20;
+const MAX_UNANSWERED = 5;
 
 export interface Link {
   /** Runs the task once every earlier request about the graph has been answered. */
@@ -25,13 +28,14 @@ export interface Link {
   send(edits: Edit[], onStored?: () => void): Promise<unknown>;
 }
 
-function keep(key: string, value: Draft | Discarded) {
-  try {
-    localStorage.setItem(key, JSON.stringify(value));
-  } catch {
-    // Full storage must not stop the text from reaching the server.
-  }
-}
+const editOf = ({ id, field, text, base, since, unanswered, unchosen }: Draft): Edit => {
+  return { op: "set_text", id, field, text, base, since, unanswered, unchosen };
+};
+
+const withTextSent = (draft: Draft): Draft => {
+  const earlier = (draft.unanswered ?? []).filter((text) => text !== draft.text);
+  return { ...draft, unanswered: [...earlier, draft.text].slice(-MAX_UNANSWERED) };
+};
 
 /** Saves typed text. Until the server confirms it, the browser keeps it too, so that a reload or a crash loses none. */
 export class Drafts {
@@ -46,19 +50,26 @@ export class Drafts {
 
   type(id: string, field: TextField, text: string) {
     const state = this.store.getState();
-    const draft = state.drafts[draftKey(id, field)] ?? { id, field, base: storedText(state, id, field) ?? "" };
+    const base = storedText(state, id, field) ?? "";
+    const draft = state.drafts[draftKey(id, field)] ?? { id, field, base, since: state.revision };
     // A conflict waits for its resolution, and protection for a branch. Any other refusal may be about the text.
-    const refused = draft.refused?.current === undefined && !state.info?.protected ? undefined : draft.refused;
-    const node = state.nodes[id] ? { name: state.nodes[id].name, kind: state.nodes[id].kind } : draft.node;
+    const refused = draft.refused?.clash || state.info?.protected ? draft.refused : undefined;
+    const node = state.nodes[id] ? { ...state.nodes[id], [field]: undefined } : draft.node;
     this.put({ ...draft, text, node, refused });
     this.firstUnsavedAt ||= Date.now();
     this.schedule(Math.min(SAVE_AFTER_MS, this.firstUnsavedAt + SAVE_AT_LEAST_EVERY_MS - Date.now()));
   }
 
-  /** Ends a conflict with text that takes account of the server's `current`. */
-  resolve(id: string, field: TextField, text: string, current: string) {
-    const { node } = this.store.getState().drafts[draftKey(id, field)] ?? {};
-    this.put({ id, field, text, node, base: current });
+  /** Sends refused text again, since either side may have changed. It stays refused until the server answers. */
+  retry(id: string, field: TextField): Promise<void> {
+    return this.link.inTurn(() => this.save(draftKey(id, field)));
+  }
+
+  /** Ends a conflict with one of its outcomes, or with a text that was made from them. */
+  resolve(id: string, field: TextField, text: string, { current, outcomes: [, mine] }: Clash) {
+    const { drafts, revision: since } = this.store.getState();
+    const { node } = drafts[draftKey(id, field)] ?? {};
+    this.put({ id, field, text, node, base: current, since, unchosen: text === mine ? undefined : mine });
     this.schedule(0);
   }
 
@@ -96,7 +107,8 @@ export class Drafts {
     this.firstUnsavedAt = 0;
     return this.link.inTurn(async () => {
       try {
-        for (const key of Object.keys(this.store.getState().drafts)) await this.save(key);
+        for (const key of Object.keys(this.store.getState().drafts))
+          if (!this.store.getState().drafts[key]?.refused) await this.save(key);
       } catch (error) {
         for (const draft of Object.values(this.store.getState().drafts)) this.put({ ...draft, delayed: true });
         this.schedule(RETRY_AFTER_MS);
@@ -110,7 +122,8 @@ export class Drafts {
     for (const name of this.kept("draft")) {
       const draft: Draft = JSON.parse(localStorage.getItem(name)!);
       if (this.store.getState().drafts[draftKey(draft.id, draft.field)]) continue;
-      this.put({ ...draft, refused: undefined });
+      // The page may have sent it as it closed.
+      this.put({ ...withTextSent(draft), refused: undefined });
       localStorage.removeItem(name);
     }
     this.listDiscarded();
@@ -120,30 +133,32 @@ export class Drafts {
   /** The edits to send from a page that is closing, whose answers will never be seen. */
   parting(): Edit[] {
     const pending = Object.values(this.store.getState().drafts).filter((draft) => !draft.refused);
-    return pending.map(({ id, field, text, base }) => ({ op: "set_text", id, field, text, base }));
+    return pending.map(editOf);
   }
 
   private async save(key: string) {
-    if (this.store.getState().drafts[key]?.sent !== undefined) await this.link.fetchGraph();
-    const state = this.store.getState();
-    const draft = state.drafts[key];
-    if (!draft || draft.refused) return;
-    const { id, field, text } = draft;
-    const stored = storedText(state, id, field);
-    if (stored === text) return this.remove(key);
-    const base = stored !== undefined && stored === draft.sent ? stored : draft.base;
-    this.put({ ...draft, base, sent: text });
     const latest = () => this.store.getState().drafts[key];
+    if (latest()?.unanswered?.length) await this.link.fetchGraph();
+    const draft = latest();
+    if (!draft) return;
+    const { id, field, text, unanswered, unchosen } = draft;
+    if (storedText(this.store.getState(), id, field) === text && unchosen === undefined) return this.remove(key);
+    this.put(withTextSent(draft));
     try {
-      await this.link.send([{ op: "set_text", id, field, text, base }], () => {
+      await this.link.send([editOf(draft)], () => {
+        const now = latest();
+        // A conflict that was resolved meanwhile has its own base.
+        if (now?.base !== draft.base) return;
+        if (now.text === text) return this.remove(key);
         // What was typed meanwhile grew from what was sent, whatever the server merged into that.
-        if (latest() && latest().text !== text) this.put({ ...latest(), base: text, sent: undefined, delayed: false });
-        else this.remove(key);
+        this.put({ id, field, text: now.text, node: now.node, base: text, since: this.store.getState().revision });
+        this.schedule(SAVE_AFTER_MS);
       });
     } catch (error) {
       if (!(error instanceof ApiError) || error.status >= 500 || error.status === 401) throw error;
-      const refused = { message: error.message, current: error.body.current as string | undefined };
-      if (latest()) this.put({ ...latest(), sent: undefined, delayed: false, refused });
+      const { current, outcomes } = error.body as Partial<Clash>;
+      const refused = { message: error.message, clash: outcomes && { current: current!, outcomes, text } };
+      if (latest()?.base === draft.base) this.put({ ...latest(), unanswered, delayed: false, refused });
     }
   }
 

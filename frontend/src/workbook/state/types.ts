@@ -21,14 +21,28 @@ export interface Draft {
   text: string;
   /** The server's text that it grew from. */
   base: string;
-  /** What was last sent without an answer, and so may have been stored. */
-  sent?: string;
-  /** What to make of the text if its node is deleted. */
-  node?: Pick<Node, "name" | "kind">;
+  /** The revision that `base` is from. */
+  since?: number;
+  /** What was sent without an answer, and so may have been stored. */
+  unanswered?: string[];
+  /** The typed side of a conflict that `text` settles otherwise, for History to keep. */
+  unchosen?: string;
+  /** What to put the text in if its node is deleted. */
+  node?: Pick<Node, "name" | "kind"> & Partial<Node>;
   /** The server could not be reached, and it will be tried again. */
   delayed?: boolean;
-  /** Why the server refused it. `current` is the server's text when the cause is an edit to the same lines. */
-  refused?: { message: string; current?: string };
+  /** Why the server refused it. */
+  refused?: { message: string; clash?: Clash };
+}
+
+/** Someone else changed the same lines, cells or step. */
+export interface Clash {
+  /** The server's text. */
+  current: string;
+  /** What the text becomes if they win the parts that clash, and if the draft does. */
+  outcomes: [string, string];
+  /** The text of the draft that this is about. */
+  text: string;
 }
 
 /** A draft that its author gave up. */

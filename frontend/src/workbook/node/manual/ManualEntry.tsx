@@ -8,7 +8,7 @@ import { useFocusRequest } from "../../editor/requests";
 import type { Node } from "../../state/types";
 import { fits } from "./cellTypes";
 import "./manual.css";
-import { grown, isUntouched, looksLikeHeader, pasted, type Rows, type Sheet, withRowAt } from "./sheet";
+import { followed, grown, isUntouched, looksLikeHeader, pasted, type Rows, type Sheet, withRowAt } from "./sheet";
 import { type Range, SheetGrid } from "./SheetGrid";
 import { useSheet } from "./useSheet";
 
@@ -20,9 +20,12 @@ const misfitsIn = ({ columns, rows }: Sheet) =>
   );
 
 export function ManualEntry({ node }: { node: Node }) {
-  const editor = useSheet(node.id);
-  const { sheet, readOnly, change } = editor;
   const [wanted, setRange] = useState<Range>({ anchor: CORNER, cursor: CORNER });
+  // Left where it is, the cursor could land on someone else's row in the middle of a word.
+  const editor = useSheet(node.id, (before, after) =>
+    setRange({ anchor: followed(before, after, wanted.anchor), cursor: followed(before, after, wanted.cursor) }),
+  );
+  const { sheet, readOnly, change } = editor;
   // A paste that made the table, whose first row can still be taken the other way.
   const [guess, setGuess] = useState<{ onto: Sheet; cells: Rows; hasHeader: boolean }>();
   const input = useRef<HTMLTextAreaElement>(null);

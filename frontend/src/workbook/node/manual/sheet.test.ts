@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 
 import { fits, inferType } from "./cellTypes";
-import { grown, looksLikeHeader, parseClipboard, pasted, type Sheet, toText, withRowAt } from "./sheet";
+import { followed, grown, looksLikeHeader, parseClipboard, pasted, type Sheet, toText, withRowAt } from "./sheet";
 
 const BLANK: Sheet = { columns: [{ name: "column_1", type: "string" }], rows: [] };
 const CORNER = { row: 0, column: 0 };
@@ -74,4 +74,16 @@ test("a table past the limits is refused", () => {
   expect(grown(BLANK, 5000, 1).rows).toHaveLength(5000);
   expect(() => grown(BLANK, 5001, 1)).toThrow("at most 5,000 rows");
   expect(() => toText({ ...BLANK, rows: [["x".repeat(500_000)]] })).toThrow("500,000 characters");
+});
+
+test("a cell is followed through the rows and columns that someone else added or removed", () => {
+  const sheet = (names: string, ...rows: string[]): Sheet => ({
+    columns: [...names].map((name) => ({ name, type: "string" })),
+    rows: rows.map((row) => [...row]),
+  });
+  const [before, cell] = [sheet("xy", "1a", "2b"), { row: 1, column: 1 }];
+  expect(followed(before, sheet("xy", "1a", "3c", "2b"), cell)).toEqual({ row: 2, column: 1 });
+  expect(followed(before, sheet("xy", "1a", "2b", "2b"), cell)).toEqual(cell);
+  expect(followed(before, sheet("y", "b"), cell)).toEqual(CORNER);
+  expect(followed(before, sheet("xy", "1a", "2b", "3c"), { row: 2, column: 0 }).row).toBe(3);
 });

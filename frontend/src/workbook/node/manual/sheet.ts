@@ -15,7 +15,7 @@ const MAX_COLUMNS = 200;
 const MAX_TEXT_LENGTH = 500_000;
 const TOO_LARGE = `A manual entry has at most ${formatCount(MAX_ROWS)} rows, ${MAX_COLUMNS} columns and ${formatCount(MAX_TEXT_LENGTH)} characters. Upload a larger table as a dataset.`;
 
-/** JSON with one column or row on each line, so that edits to different rows merge. */
+/** JSON with one column or row on each line. */
 export function toText({ columns, rows }: Sheet): string {
   const lines = (items: unknown[]) => items.map((item) => `\n${JSON.stringify(item)}`).join(",");
   const text = `{"columns": [${lines(columns)}\n],\n"rows": [${lines(rows)}\n]}\n`;
@@ -58,6 +58,23 @@ export const withoutColumn = ({ columns, rows }: Sheet, at: number): Sheet => ({
   columns: columns.toSpliced(at, 1),
   rows: rows.map((row) => row.toSpliced(at, 1)),
 });
+
+/** Where a cell is after someone else's change. The row below the last stays that. */
+export function followed(before: Sheet, after: Sheet, { row, column }: Cell): Cell {
+  const places = before.columns.map(({ name }, at) => {
+    const found = after.columns[at]?.name === name ? at : after.columns.findIndex((other) => other.name === name);
+    return found < 0 ? undefined : found;
+  });
+  const shift = after.rows.length - before.rows.length;
+  const misfits = (old: number, now: number) =>
+    places.filter((to, from) => to !== undefined && before.rows[old][from] !== after.rows[now]?.[to]).length;
+  const reach = Array.from({ length: Math.abs(shift) + 1 }, (_, by) => row + by * Math.sign(shift));
+  const likest = () => reach.reduce((best, now) => (misfits(row, now) < misfits(row, best) ? now : best));
+  return {
+    row: row >= before.rows.length ? after.rows.length : Math.max(likest(), 0),
+    column: places[column] ?? column,
+  };
+}
 
 /** Whether nothing has been entered yet, so that a paste may bring its own columns. */
 export const isUntouched = ({ columns, rows }: Sheet) =>

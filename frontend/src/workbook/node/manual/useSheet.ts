@@ -1,4 +1,4 @@
-import { useMemo, useRef } from "react";
+import { useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
 
 import { showError } from "../../../ui/toast";
 import { useSession, useWorkbook } from "../../state/context";
@@ -10,12 +10,19 @@ const UNDO_STEPS = 100;
 export type SheetEditor = ReturnType<typeof useSheet>;
 
 /** A node's table, saved as a draft like any code, with an undo history. */
-export function useSheet(id: string) {
+export function useSheet(id: string, onOthersChange: (before: Sheet, after: Sheet) => void) {
   const session = useSession();
   const text = useWorkbook((state) => shownText(state, id, "code"));
   const readOnly = useWorkbook((state) => Boolean(state.info?.cannot_edit));
   const sheet = useMemo(() => JSON.parse(text) as Sheet, [text]);
   const history = useRef({ latest: text, undo: [] as string[], redo: [] as string[], gesture: "" });
+
+  const shown = useRef(sheet);
+  const notice = useEffectEvent(() => {
+    if (history.current.latest !== text) onOthersChange(shown.current, sheet);
+    shown.current = sheet;
+  });
+  useLayoutEffect(() => notice(), [text]);
 
   /** Going back to a text from before someone else's edit would take that edit away. */
   function ownHistory() {
