@@ -43,7 +43,7 @@ def undo(user: User, workbook_id: UUID, branch: str, revision_id: int) -> Edited
             item = opened.graph.items.get(clash.item) or after.items.get(clash.item)
             raise Conflict(f"That can't be undone, because {getattr(item, 'name', 'the global code')} changed since.")
     notices: list[str] = []
-    graph = returning.bring_back(graph, deleted, before, notices)
+    graph = returning.bring_back(graph, deleted, before, revisions.BranchPast(opened.branch, user), notices)
     action = revision.summary.removeprefix(UNDID).removeprefix(REDID)
     return commit_arrivals(opened, graph, (REDID if revision.summary.startswith(UNDID) else UNDID) + action, notices)
 
@@ -78,12 +78,12 @@ def left_out(revision: Revision) -> tuple[int, list[Item]] | None:
     return done.source_revision_id, lost
 
 
-def _with_node(opened: Opened, node: Node, past: Graph, notices: list[str]) -> Graph:
+def _with_node(opened: Opened, node: Node, then: Graph, notices: list[str]) -> Graph:
     """The node as it was, under the name and in the place that it has now."""
-    graph = opened.graph
+    graph, past = opened.graph, revisions.BranchPast(opened.branch, opened.user)
     if present := graph.nodes.get(node.id):
         kept = {name: getattr(present, name) for name in ("x", "y", "group", "saved")}
         restored = wiring.with_name(returning.fitted(graph, node, graph.nodes), present.name).but(**kept)
-        return returning.with_parents(graph.put(restored), node, notices)
-    deletions = revisions.BranchPast(opened.branch, opened.user).before_deleting([node.id])
-    return returning.bring_back(graph, [node], deletions[0][0] if deletions else past, notices)
+        return returning.with_parents(graph.put(restored), node, past, notices)
+    deletions = past.before_deleting([node.id])
+    return returning.bring_back(graph, [node], deletions[0][0] if deletions else then, past, notices)

@@ -71,10 +71,11 @@ class BranchPast(Past):
     def inputs_of(self, node_id: str) -> Iterator[Edge]:
         revision = self.branch.head
         for _ in range(BURSTS_RECALLED):
-            if revision.before_burst is None or node_id not in revision.before_burst.versions:
+            if revision.before_burst is None:
                 return
             revision = revision.before_burst
-            yield from getattr(_item(revision.versions[node_id]), "inputs", ())
+            if node_id in revision.versions:
+                yield from getattr(_item(revision.versions[node_id]), "inputs", ())
 
     def before_deleting(self, ids: Iterable[str]) -> list[tuple[Graph, list[str]]]:
         wanted, found = set(ids), []

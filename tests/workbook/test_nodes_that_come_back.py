@@ -123,6 +123,15 @@ def test_nodes_that_were_deleted_together_come_back_together(book):
     assert book.opened().graph == before
 
 
+@pytest.mark.parametrize("order", [("src", "used"), ("used", "src")])
+def test_a_node_and_its_reader_that_were_deleted_one_by_one_come_back_in_any_order(book, order):
+    inputs = set(book["used"].inputs)
+    before = {key: book.edit("delete", ids=[key]).revision.parent_id for key in ("src", "used")}
+    for key in order:
+        history.restore(book.user, book.id, "master", before[key], key)
+    assert set(book["used"].inputs) == inputs
+
+
 def test_a_second_paste_is_a_copy(book):
     _, was = delete(book)
     book.edit("paste", nodes=[was])

@@ -2,16 +2,18 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from builds import dag
 from catalog.errors import Refused
 from workbook import code
 from workbook.graph import wiring
 from workbook.graph.model import Edge, Graph, Node, free_name
+from workbook.graph.past import Past
 
 
-def bring_back(graph: Graph, nodes: Sequence[Node], past: Graph, notices: list[str]) -> Graph:
-    """Adds the nodes. `past` is the graph that they were deleted from."""
+def bring_back(graph: Graph, nodes: Sequence[Node], before: Graph, past: Past, notices: list[str]) -> Graph:
+    """Adds the nodes. `before` is the graph that they were deleted from."""
     ids = [node.id for node in nodes]
     known = {*graph.nodes, *ids}
     taken = {*graph.named, *(node.name for node in nodes)}
@@ -22,9 +24,9 @@ def bring_back(graph: Graph, nodes: Sequence[Node], past: Graph, notices: list[s
             taken.add(name)
             node = wiring.with_name(node, name)
         graph = graph.put(fitted(graph, node, known))
-    graph = with_readers(graph, ids, past)
+    graph = with_readers(graph, ids, before)
     for node in nodes:
-        graph = with_parents(graph, node, notices)
+        graph = with_parents(graph, node, past, notices)
     for node_id in ids:
         graph = wiring.adopt_readers(graph, graph.nodes[node_id].name)
     return graph
@@ -36,24 +38,25 @@ def fitted(graph: Graph, node: Node, known: Collection[str]) -> Node:
     return wiring.with_inputs(node, inputs).but(group=node.group if node.group in graph.groups else None)
 
 
-def with_parents(graph: Graph, was: Node, notices: list[str]) -> Graph:
-    """Another node may have taken the name of an input that is gone."""
-    if len(graph.nodes[was.id].inputs) < len(was.inputs):
-        types = {edge.alias: edge.type for edge in was.inputs}
-        heirs = [Edge(source=n.id, alias=name, type=types[name]) for name, n in graph.named.items() if name in types]
-        graph = wiring.follow_code(graph, was.id, notices, lambda _: heirs)
+def with_parents(graph: Graph, was: Node, past: Past, notices: list[str]) -> Graph:
+    """Its code may name a node that came back before it, or that took the name of an input that is gone."""
+    node, types = graph.nodes[was.id], {edge.alias: edge.type for edge in was.inputs}
+    heirs = [Edge(source=graph.named[name].id, alias=name, type=types[name]) for name in types if name in graph.named]
+    followed = wiring.follow_code(graph, node.id, notices, lambda key: chain(heirs, past.inputs_of(key)))
+    if {*followed.nodes[node.id].aliases} - {*node.aliases}:
+        graph = followed
     bound = graph.nodes[was.id].aliases
     notices += [f"The input {alias} of {was.name} no longer exists." for alias in was.aliases if alias not in bound]
     return graph
 
 
-def with_readers(graph: Graph, ids: Sequence[str], past: Graph) -> Graph:
-    """Gives back the edges from these nodes that `past` had, but not to a reader that has moved on since."""
-    ids = [key for key in ids if key in past.nodes]
+def with_readers(graph: Graph, ids: Sequence[str], before: Graph) -> Graph:
+    """Gives back the edges from these nodes that `before` had, but not to a reader that has moved on since."""
+    ids = [key for key in ids if key in before.nodes]
     if not ids:
         return graph
-    bereft = wiring.delete(past, ids)
-    for was in (node for node in past.nodes.values() if node.id in graph.nodes and node.id not in ids):
+    bereft = wiring.delete(before, ids)
+    for was in (node for node in before.nodes.values() if node.id in graph.nodes and node.id not in ids):
         edges = [edge for edge in was.inputs if edge.source in ids and _is_free(graph, was.id, edge)]
         if not edges:
             continue
