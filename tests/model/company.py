@@ -356,21 +356,20 @@ class Company(RuleBasedStateMachine):
     # The trash, and rights
 
     @needs("room in the trash")
-    @rule(which=picks)
-    def throw_away(self, which):
-        with self.step("trash"):
+    @rule(which=picks, for_good=st.sampled_from([False, False, True]))
+    def throw_away(self, which, for_good):
+        with self.step("delete for good" if for_good else "trash"):
             files = Resource.objects.filter(parent=self.project, trashed_at=None).order_by("name")
-            trash.trash(self.owner, [one(files, which).pk])
+            chosen = one(files.filter(dataset__producer__isnull=False) if for_good else files, which)
+            trash.trash(self.owner, [chosen.pk])
+            if for_good:
+                trash.delete_for_good(self.owner, [chosen.pk])
 
     @needs("trash")
-    @rule(which=picks, for_good=st.sampled_from([False, False, False, True]))
-    def empty_trash(self, which, for_good):
-        with self.step("delete for good" if for_good else "restore"):
-            trashed = trash.trashed(self.owner).order_by("name", "trashed_at")
-            if for_good:
-                trash.delete_for_good(self.owner, [one(trashed.filter(dataset__producer__isnull=False), which).pk])
-            else:
-                trash.restore(self.owner, [one(trashed, which).pk])
+    @rule(which=picks)
+    def restore(self, which):
+        with self.step("restore"):
+            trash.restore(self.owner, [one(trash.trashed(self.owner).order_by("name"), which).pk])
 
     @rule(role=st.sampled_from([Role.EDITOR, Role.EDITOR, Role.EDITOR, Role.VIEWER]))
     def change_role(self, role):
