@@ -75,6 +75,14 @@ class Dependents(BaseModel):
     # How many the user can't view.
     hidden: int
 
+    def lines(self) -> list[str]:
+        """As a command prints them."""
+        return [
+            *(f"  {each.name}: {each.how}" for each in self.listed),
+            *[f"  Further dependents: {self.unlisted:,}"] * bool(self.unlisted),
+            *[f"  Dependents that you can't view: {self.hidden:,}"] * bool(self.hidden),
+        ]
+
 
 Finder = Callable[[Subject], Iterable[Use]]
 _finders: list[Finder] = []

@@ -6,11 +6,12 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Case, Q, QuerySet, When
+from django.db.models import Case, QuerySet, When
 from django.utils import timezone
 
 from catalog import datasets, permissions, resources
 from catalog.errors import Conflict, Forbidden, NotFound, Refused
+from catalog.fallback import lines_read
 from catalog.models import MASTER, Dataset, DatasetBranch
 from catalog.permissions import Role
 from health import evaluation, kinds
@@ -72,14 +73,15 @@ def add_checks(
 
 def worst_statuses(dataset_ids: Iterable[UUID], branches: Sequence[str]) -> dict[UUID, Health]:
     """For each dataset that has checks on the first of these branches that it has."""
-    lines = DatasetBranch.objects.filter(Q(published=True) | Q(name=MASTER), dataset__in=dataset_ids, name__in=branches)
-    rows = list(lines.values_list("dataset", "name", "checks__status").distinct())
-    read_on = {dataset: name for dataset, name, _ in sorted(rows, key=lambda row: -branches.index(row[1]))}
+    lines = DatasetBranch.objects.filter(dataset__in=dataset_ids)
+    # A check can wait on master for the first upload.
+    read_on = {dataset: line.name for dataset, line in lines_read(lines, branches).items()}
+    rows = list(lines.filter(name__in=branches).values_list("dataset", "name", "checks__status").distinct())
     return {
         dataset: health
         for health in reversed(Health)
         for dataset, name, status in rows
-        if status == health and name == read_on[dataset]
+        if status == health and name == read_on.get(dataset, MASTER)
     }
 
 

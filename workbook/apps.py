@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 
 
 class WorkbookConfig(AppConfig):
@@ -22,3 +23,4 @@ class WorkbookConfig(AppConfig):
         job_finished.connect(previews.note_new_rows)
         jobs_settled.connect(running.show_what_goes_on)
         install_finished.connect(environment.settle_changes)
+        post_migrate.connect(outputs.publish_after_upgrade, sender=self)

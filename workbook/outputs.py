@@ -1,6 +1,6 @@
 """The datasets of saved nodes, and the folder that they go to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -11,11 +11,11 @@ from django.db.models import QuerySet
 from builds import publishing
 from catalog import datasets, events, moving, permissions
 from catalog.errors import Conflict, Forbidden, NotFound
-from catalog.models import MASTER, Dataset, DatasetBranch, Resource
+from catalog.models import MASTER, SCRATCH_PREFIX, Dataset, DatasetBranch, Resource
 from catalog.permissions import Role
 from workbook.access import Opened, open_branch
 from workbook.graph.model import Node
-from workbook.models import Workbook
+from workbook.models import Branch, Workbook
 
 
 def folder_of(workbook: Workbook) -> UUID:
@@ -30,8 +30,9 @@ def provide(opened: Opened, nodes: Iterable[Node]) -> None:
     if not saved:
         return
     known = opened.outputs()
-    for node in saved:
-        if node.id not in known and not _take_over(opened, node):
+    lacking = [node for node in saved if node.id not in known]
+    for node in lacking:
+        if not _take_over(opened, node):
             workbook = opened.workbook
             try:
                 datasets.create_dataset(
@@ -43,12 +44,15 @@ def provide(opened: Opened, nodes: Iterable[Node]) -> None:
                 ) from None
             except NotFound:
                 raise NotFound(f"{node.name} can't be saved: you can't view the output folder.") from None
-    known, branch = opened.outputs(), opened.branch
-    # An empty branch of its own keeps a node from showing what another branch builds later.
-    lines = [DatasetBranch(dataset_id=known[node.id], name=branch.name, published=False) for node in saved]
-    DatasetBranch.objects.bulk_create(lines, ignore_conflicts=True)
-    if branch.protected:
-        lines_of(opened.workbook, branch.name).update(protected=True)
+    _open_lines(opened, saved)
+    # A dataset that was deleted for good comes back on every branch that saves its node.
+    for branch in (
+        opened.workbook.named_branches().exclude(pk=opened.branch.pk).select_related("head") if lacking else ()
+    ):
+        if there := [node.id for node in lacking if node.id in branch.head.versions]:
+            other = Opened(opened.user, opened.workbook, branch)
+            _open_lines(other, [node for key in there if (node := other.graph.nodes[key]).saved])
+            publish(other)
 
 
 def lines_of(workbook: Workbook, branch: str) -> QuerySet[DatasetBranch]:
@@ -68,6 +72,14 @@ def publish(opened: Opened) -> None:
     nodes = {output: key for key, output in compiler.outputs.items() if key in opened.graph.nodes}
     saved = {output: compiler.fingerprints[key] for output, key in nodes.items() if opened.graph.nodes[key].saved}
     publishing.publish(opened.workbook.pk, opened.branch.name, saved, lambda output: compiler.spec(nodes[output]))
+
+
+@transaction.atomic
+def publish_after_upgrade(plan: Sequence[object] | None = None, **_: Any) -> None:
+    """A new release can compile the same steps to other SQL, which builds must run as workbooks do."""
+    branches = Branch.objects.exclude(name__startswith=SCRATCH_PREFIX).select_related("head", "workbook")
+    for branch in branches.iterator() if plan else ():
+        publish(Opened(User(), branch.workbook, branch))
 
 
 @transaction.atomic
@@ -96,6 +108,15 @@ def _set_folder(user: User, workbook: Workbook, folder_id: UUID | None) -> None:
     workbook.output_folder_id = None if folder_id == workbook.resource.parent_id else folder_id
     workbook.save()
     events.announce(events.resource_topic(workbook.pk), "workbook")
+
+
+def _open_lines(opened: Opened, saved: list[Node]) -> None:
+    """An empty branch of its own keeps a node from showing what another branch builds later."""
+    known, branch = opened.outputs(), opened.branch
+    lines = [DatasetBranch(dataset_id=known[node.id], name=branch.name, published=False) for node in saved]
+    DatasetBranch.objects.bulk_create(lines, ignore_conflicts=True)
+    if branch.protected:
+        lines_of(opened.workbook, branch.name).update(protected=True)
 
 
 def _take_over(opened: Opened, node: Node) -> bool:

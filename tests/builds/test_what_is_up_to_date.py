@@ -1,5 +1,10 @@
 """One answer, on every screen, to which version a branch reads and whether that is out of date."""
 
+from django.core.management import call_command
+from django.core.management.sql import emit_post_migrate_signal
+from django.db.migrations import Migration
+
+from builds.models import JobSpec
 from catalog import trash
 from tests.support.stepping import function
 from workbook.branching import branches
@@ -53,3 +58,33 @@ def test_a_change_reaches_down_a_long_row_of_workbooks(shop):
     assert shop.states(book)[above]["stale"] == []
     shop.new_source(20)
     assert shop.states(book)[above]["stale"] == ["above is out of date."]
+
+
+def test_a_dataset_that_was_deleted_for_good_comes_back_with_each_branchs_own_code(shop):
+    branches.create(shop.ada, shop.up.id, "master", "rel")
+    shop.up.type("clean", function("clean", "src * 100", "src"))
+    trash.trash(shop.ada, [shop.ids["clean"]])
+    trash.delete_for_good(shop.ada, [shop.ids["clean"]])
+    shop.api("post", f"/workbooks/{shop.up.id}/runs", {"scope": "all"})
+    shop.work()
+    shop.ids |= shop.up.opened().outputs()
+    assert page_says_stale(shop, "clean", "rel")
+    shop.build("clean", branch="rel", fallbacks=["master"])
+    assert (shop.number("clean"), shop.number("clean", "rel")) == (1000, 10)
+
+
+def test_an_upgrade_gives_builds_the_logic_that_workbooks_now_compile(shop):
+    specs = JobSpec.objects.filter(output=shop.ids["total"])
+    now = specs.get().fingerprint
+    specs.update(fingerprint="of an earlier release")
+    emit_post_migrate_signal(0, False, "default", plan=[(Migration("later", "workbook"), False)])
+    assert specs.get().fingerprint == now
+
+
+def test_deleting_a_branch_by_command_says_what_depends_on_it(shop, capsys):
+    for book in (shop.up, shop.down):
+        branches.create(shop.ada, book.id, "master", "rel")
+    for options in (["--dry-run"], []):
+        call_command("branch", "/P/Up", "delete", "rel", "--user", "ada", *options)
+        assert "Down: Imports clean on rel." in capsys.readouterr().out
+    assert shop.up.opened().workbook.branches.count() == 1

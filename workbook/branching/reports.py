@@ -58,12 +58,7 @@ def _common(user: User, merge: Merge) -> tuple[dict[str, object], list[str]]:
     value = {"merge": merge.pk, "source": merge.source_name, "target": merge.target_name, "abandoned": names}
     if readers is None:
         return {**value, "readers": None}, []
-    lines = [f"No longer built on {merge.target_name} after this merge: {', '.join(names)}."]
-    lines += [f"  {reader.name}: {reader.how}" for reader in readers.listed]
-    if readers.unlisted:
-        lines.append(f"  Further dependents: {readers.unlisted:,}")
-    if readers.hidden:
-        lines.append(f"  Dependents that you can't view: {readers.hidden:,}")
+    lines = [f"No longer built on {merge.target_name} after this merge: {', '.join(names)}.", *readers.lines()]
     return {**value, "readers": readers.model_dump()}, lines
 
 

@@ -8,9 +8,11 @@ from django.db import transaction
 
 from builds.models import Build, Status
 from builds.waiting import BuildCommand
-from catalog import resources
+from catalog import dependents, resources
 from catalog.commands import Report
-from catalog.errors import Conflict
+from catalog.errors import Conflict, Refused
+from catalog.permissions import Role
+from workbook.access import open_branch
 from workbook.branching import branches, merging, previews, protection, reports
 from workbook.models import Workbook
 
@@ -25,6 +27,7 @@ class Command(BuildCommand):
         parser.add_argument("action", choices=ACTIONS)
         parser.add_argument("name", metavar="NAME")
         parser.add_argument("--allow-run", action="store_true", help="with protect: leave Run on")
+        parser.add_argument("--dry-run", action="store_true", help="with delete: only say what depends on it")
         parser.add_argument("--from-parent", action="store_true", help="with preview: of an update, not of a merge")
         parser.add_argument("--reviewed", metavar="VERSION", help="with merge or update: only what preview showed")
         parser.add_argument("--anyway", action="store_true", help="with merge or update: although a node failed")
@@ -32,12 +35,13 @@ class Command(BuildCommand):
     def perform(self, user: User, options: dict[str, Any]) -> Report:
         workbook = resources.resolve(user, options["workbook"], Workbook.KIND).pk
         action, name = options["action"], options["name"]
+        if options["dry_run"] and action != "delete":
+            raise Refused("--dry-run goes with delete. A merge is tried with preview.")
         if action == "create":
             branches.create(user, workbook, options["branch"], name)
             return Report({"branch": name, "parent": options["branch"]}, f"Created {name} from {options['branch']}.")
         if action == "delete":
-            branches.delete(user, workbook, name)
-            return Report({"branch": name}, f"Deleted {name}.")
+            return self._delete(user, workbook, name, dry_run=options["dry_run"])
         if action in ("protect", "unprotect"):
             protected = action == "protect"
             protection.protect(user, workbook, name, protected=protected, allows_runs=options["allow_run"])
@@ -45,6 +49,15 @@ class Command(BuildCommand):
         if action == "preview":
             return self._preview(user, workbook, name, into_parent=not options["from_parent"])
         return self._merge(user, workbook, name, options)
+
+    def _delete(self, user: User, workbook: UUID, name: str, *, dry_run: bool) -> Report:
+        open_branch(user, workbook, name, Role.EDITOR)
+        readers = dependents.find(user, [workbook], name)
+        if not dry_run:
+            branches.delete(user, workbook, name)
+        lines = readers.lines()
+        text = [f"{'Would delete' if dry_run else 'Deleted'} {name}.", *["What depends on it:"] * bool(lines), *lines]
+        return Report({"branch": name, "readers": readers.model_dump()}, "\n".join(text))
 
     def _preview(self, user: User, workbook: UUID, name: str, *, into_parent: bool) -> Report:
         with transaction.atomic():
