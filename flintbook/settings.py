@@ -107,6 +107,7 @@ ANONYMOUS_USER_NAME = None
 LOGIN_URL = "/sign-in"
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = LOGIN_URL
+CSRF_FAILURE_VIEW = "accounts.views.form_expired"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=10)
 # By name and address together, so that one person's mistakes lock nobody else out.
