@@ -31,3 +31,19 @@ class SignInLink(models.Model):
 
     class Meta:
         default_permissions = ()
+
+
+class Receipt(models.Model):
+    """Says that a request with an `Idempotency-Key` has written. See `accounts.receipts`."""
+
+    # Of the user and the key together.
+    digest = models.CharField(max_length=64, primary_key=True)
+    # A keyed hash of the method, the address and the body.
+    request = models.CharField(max_length=64)
+    created_at = models.DateTimeField(db_index=True)
+    # None until the request has been answered.
+    status = models.PositiveSmallIntegerField(null=True)
+    sealed_answer = models.TextField(blank=True)
+
+    class Meta:
+        default_permissions = ()

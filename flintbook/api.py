@@ -10,7 +10,9 @@ from accounts.authentication import AUTHENTICATION
 from builds import api as builds
 from catalog.api import datasets, files, uploads
 from catalog.errors import DISK_FULL, Refused, is_disk_full
+from catalog.validation import explain, place_of
 from exchange import api as exchange
+from flintbook.idempotency import make_idempotent
 from flintbook.parsing import StorableJson
 from flintbook.rereading import rereading
 from health import api as health
@@ -21,10 +23,13 @@ from operations import api as operations
 from repositories import api as repositories
 from workbook import api as workbook
 
+MAX_FIELDS = 20
+
 api = NinjaAPI(title="Flintbook", auth=AUTHENTICATION, parser=StorableJson(), docs_url=None)
+api.add_decorator(rereading)
+make_idempotent(api)
 # Answers are one user's, and a right can end at any time, so no cache may keep them.
 api.add_decorator(cache_control(no_store=True), mode="view")
-api.add_decorator(rereading)
 for module in (
     accounts,
     notifications,
@@ -64,5 +69,7 @@ def failed(request: HttpRequest, error: HttpError) -> HttpResponse:
 
 @api.exception_handler(ValidationError)
 def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
-    causes = (f"{problem['loc'][-1]}: {problem['msg']}" for problem in error.errors[:5])
-    return api.create_response(request, {"detail": "; ".join(causes)}, status=422)
+    # Ninja's location starts with the part of the request, and in a body goes on with the name of the route's argument.
+    problems = [{**it, "loc": it["loc"][2 if it["loc"][0] == "body" else 1 :]} for it in error.errors]
+    fields = {place_of(problem): problem["type"] for problem in problems[:MAX_FIELDS]}
+    return api.create_response(request, {"detail": explain(problems, "The body"), "fields": fields}, status=422)

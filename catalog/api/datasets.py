@@ -19,6 +19,7 @@ from catalog.models import MASTER, Transaction
 from catalog.permissions import Role
 from catalog.tables import TableView
 from catalog.tables.diff import TableDiff
+from catalog.validation import explain
 
 router = Router()
 
@@ -156,7 +157,7 @@ def download_transaction(
     try:
         chosen = TableView.model_validate_json(view)
     except ValidationError as error:
-        raise Refused(f"The view must be JSON with `filters` and `sort`: {error.errors()[0]['msg']}.") from None
+        raise Refused(f"The view must be JSON with `filters` and `sort`. {explain(error.errors())}") from None
     return _attachment(downloads.download_table(request.auth, id, format, chosen))
 
 

@@ -9,9 +9,11 @@ import { createRoot } from "react-dom/client";
 import { RouterProvider } from "react-router/dom";
 
 import { queryClient } from "./api/client";
+import { watchGestures } from "./api/sending";
 import { router } from "./routes";
 
 FocusStyleManager.onlyShowFocusOnTabs();
+watchGestures();
 
 createRoot(document.getElementById("root")!).render(
   <QueryClientProvider client={queryClient}>

@@ -19,8 +19,8 @@ def client_of(user, **options):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        (json.dumps({"revision": 2**63}), "revision: "),
-        (json.dumps({"revision": -(10**30)}), "revision: "),
+        (json.dumps({"revision": 2**63}), "Revision "),
+        (json.dumps({"revision": -(10**30)}), "Revision "),
         (json.dumps({"revision": 2**63 - 1}), "no revision 9223372036854775807"),
         ('{"revision": 1, "note": "\\ud800"}', "not valid Unicode"),
         (b'{"note": "\xff"}', "not valid Unicode"),

@@ -3,6 +3,7 @@ import createClient from "openapi-fetch";
 
 import { showError } from "../ui/toast";
 import type { components, paths } from "./schema";
+import { Resendable, send } from "./sending";
 
 export type Schemas = components["schemas"];
 
@@ -24,9 +25,10 @@ export function goToSignIn() {
   location.assign(`/sign-in?next=${encodeURIComponent(location.pathname + location.search)}`);
 }
 
-const MALFORMED_ID = /^id: |^\w+: Input should be a valid UUID/;
+const hasMalformedId = ({ body }: ApiError) =>
+  Object.entries(body.fields ?? {}).some(([field, problem]) => field === "id" || problem === "uuid_parsing");
 
-export const api = createClient<paths>();
+export const api = createClient<paths>({ Request: Resendable, fetch: send });
 api.use({
   onRequest({ request }) {
     request.headers.set("X-CSRFToken", csrfToken());
@@ -36,7 +38,7 @@ api.use({
     if (response.ok) return;
     const error = new ApiError(response.status, await response.json().catch(() => ({})));
     // Only a mistyped address makes a page ask for a malformed id.
-    const isMistyped = request.method === "GET" && error.status === 422 && MALFORMED_ID.test(error.message);
+    const isMistyped = request.method === "GET" && hasMalformedId(error);
     throw isMistyped ? mistypedAddress() : error;
   },
 });
