@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
@@ -21,6 +22,15 @@ class SignInView(LoginView):
     template_name = "accounts/sign_in.html"
     form_class = SignInForm
     redirect_authenticated_user = True
+
+
+def form_expired(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Django's CSRF_FAILURE_VIEW. Signing in changes the token, which outdates the forms in other tabs."""
+    onward = SignInView(request=request).get_success_url()
+    is_sign_in = request.path in (reverse("sign-in"), reverse("admin:login"))
+    if is_sign_in and request.user.is_authenticated and request.POST.get("username") == request.user.get_username():
+        return redirect(onward)
+    return render(request, "accounts/form_expired.html", {"onward": onward}, status=403)
 
 
 @require_GET

@@ -31,6 +31,23 @@ def test_signing_in_leads_only_to_our_own_pages(ada, client, wanted, reached):
     assert not is_signed_in(client)
 
 
+def test_a_sign_in_form_that_another_tab_outdated_leads_on(ada):
+    browser = Client(enforce_csrf_checks=True)
+    token = browser.get("/sign-in").cookies["csrftoken"].value
+    form = {"username": "ada", "password": PASSWORD, "next": "/trash", "csrfmiddlewaretoken": token}
+    assert browser.post("/sign-in", form).url == "/trash"
+
+    assert browser.post("/sign-in", form).get("Location") == "/trash"
+    assert browser.post("/sign-in", form | {"next": "//elsewhere.invalid/"}).url == "/"
+    assert "signed in as <strong>ada" in browser.post("/sign-in", form | {"username": "bob"}).text
+    assert "Nothing was changed" in browser.post("/sign-out", form).text
+    assert is_signed_in(browser)
+
+    del browser.cookies["sessionid"]
+    assert 'href="/trash">Sign in again' in browser.post("/sign-in", form).text
+    assert not is_signed_in(browser)
+
+
 @pytest.mark.parametrize("page", ["/sign-in", "/admin/login/"])
 def test_five_wrong_passwords_pause_that_user_for_a_while(ada, client, page):
     statuses = [client.post(page, {"username": "ada", "password": "a typo"}).status_code for _ in range(5)]
