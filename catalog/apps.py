@@ -1,5 +1,7 @@
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
 
+from catalog.ordering import teach_sqlite
 from catalog.searching import register_lookups
 
 
@@ -8,3 +10,4 @@ class CatalogConfig(AppConfig):
 
     def ready(self) -> None:
         register_lookups()
+        connection_created.connect(teach_sqlite)

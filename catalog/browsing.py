@@ -7,10 +7,10 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db.models import Case, Exists, F, OuterRef, QuerySet, When
-from django.db.models.functions import Lower
 
 from catalog import permissions, resources, trash
 from catalog.models import Resource, Visit
+from catalog.ordering import natural
 from catalog.permissions import Role
 
 Place = Literal["all", "projects", "shared", "recent", "trash"]
@@ -49,7 +49,7 @@ def browse(
         found = found.filter(name__icontains=word)
     if kinds:
         found = found.filter(kind__in=kinds)
-    key = Lower("name") if order.endswith("name") else F(_TIME_OF.get(str(place), "updated_at"))
+    key = natural("name") if order.endswith("name") else F(_TIME_OF.get(str(place), "updated_at"))
     keys = [key.desc() if order.startswith("-") else key.asc(), F("pk").asc()]
     if order.endswith("name"):
         keys.insert(0, Case(When(kind__in=Resource.CONTAINERS, then=0), default=1).asc())
