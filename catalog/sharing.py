@@ -5,12 +5,13 @@ from uuid import UUID
 
 from django.contrib.auth.models import Group, User
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Case, Expression, Q, When
 from guardian.shortcuts import assign_perm
 
 from catalog import permissions, resources
 from catalog.errors import Refused
 from catalog.models import GroupGrant, Resource, UserGrant
+from catalog.ordering import natural
 from catalog.permissions import Role
 
 MAX_SUGGESTIONS = 20
@@ -43,8 +44,9 @@ def rights_on(user: User, resource_id: UUID | str) -> list[Right]:
 
 
 def suggest_grantees(text: str) -> list[User | Group]:
-    users = User.objects.filter(is_active=True, username__icontains=text).order_by("username")
-    groups = Group.objects.filter(name__icontains=text).order_by("name")
+    """A name that was typed in full comes first, so that it is never left out."""
+    users = User.objects.filter(is_active=True, username__icontains=text).order_by(*_exact_first("username", text))
+    groups = Group.objects.filter(name__icontains=text).order_by(*_exact_first("name", text))
     return [*users[:MAX_SUGGESTIONS], *groups[:MAX_SUGGESTIONS]]
 
 
@@ -80,6 +82,10 @@ def take_over_ownerless(heir: User) -> None:
     """Makes the user the owner of each project whose owners have all left. Checks no right."""
     for project in Resource.objects.filter(~_owned(), kind=Resource.PROJECT):
         set_role(heir, project, heir, Role.OWNER)
+
+
+def _exact_first(field: str, text: str) -> list[Expression]:
+    return [Case(When(Q((f"{field}__iexact", text)), then=0), default=1), natural(field)]
 
 
 def _has_owner(project: Resource) -> bool:

@@ -1,28 +1,19 @@
-import { Button, Dialog, DialogBody, HTMLSelect, Icon, MenuItem } from "@blueprintjs/core";
-import { Suggest } from "@blueprintjs/select";
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { Alert, Button, Dialog, DialogBody, HTMLSelect, Icon } from "@blueprintjs/core";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, data, type Schemas } from "../api/client";
 import { closeDialog, openDialog } from "../shell/dialogs";
+import { useMe } from "../shell/me";
 import { Failed } from "../ui/Failed";
 import { Refusal } from "../ui/Refusal";
 import { refreshFiles } from "./changes";
+import { AddRight } from "./AddRight";
+import { costsOwnership, iconOf, type Role, type RoleChange, ROLES } from "./rights";
 import { isContainer } from "./kinds";
 import { isOwner, useResource } from "./useResource";
 
-type Role = Schemas["Role"];
-type Grantee = Schemas["Grantee"];
-type Change = (change: Schemas["RoleChange"]) => void;
-
-const ROLES = [
-  { value: "viewer", label: "Viewer" },
-  { value: "editor", label: "Editor" },
-  { value: "owner", label: "Owner" },
-];
-
-const iconOf = (grantee: Grantee) => (grantee.is_group ? "people" : "person");
-const keyOf = (grantee: Grantee) => `${grantee.is_group} ${grantee.name}`;
+type Change = (change: RoleChange) => void;
 
 export function ShareDialog({ id }: { id: string }) {
   const params = { path: { resource_id: id } };
@@ -32,11 +23,17 @@ export function ShareDialog({ id }: { id: string }) {
     queryFn: () => data(api.GET("/api/resources/{resource_id}/rights", { params })),
   });
   const sharing = useMutation({
-    mutationFn: (body: Schemas["RoleChange"]) => api.PUT("/api/resources/{resource_id}/rights", { params, body }),
+    mutationFn: (body: RoleChange) => api.PUT("/api/resources/{resource_id}/rights", { params, body }),
     onSuccess: refreshFiles,
     meta: { showsItsOwnError: true },
   });
-  const change = resource && isOwner(resource) ? sharing.mutate : undefined;
+  const me = useMe();
+  const [doubted, setDoubted] = useState<{ change: RoleChange; onDone?: () => void }>();
+  function request(change: RoleChange, onDone?: () => void) {
+    if (costsOwnership(me, rights.data ?? [], change)) setDoubted({ change, onDone });
+    else sharing.mutate(change, { onSuccess: onDone });
+  }
+  const change = resource && isOwner(resource) ? request : undefined;
   return (
     <Dialog isOpen title={`Share ${resource?.name ?? ""}`} onClose={closeDialog} style={{ width: 560 }}>
       <DialogBody className="share-dialog">
@@ -60,6 +57,24 @@ export function ShareDialog({ id }: { id: string }) {
             " A dataset follows its own permissions, not those of its inputs or its workbook."}
         </div>
       </DialogBody>
+      {doubted && (
+        <Alert
+          isOpen
+          canEscapeKeyCancel
+          intent="danger"
+          confirmButtonText="Give up ownership"
+          cancelButtonText="Cancel"
+          onConfirm={() => sharing.mutate(doubted.change, { onSuccess: doubted.onDone })}
+          onClose={() => setDoubted(undefined)}
+        >
+          <p>
+            You will no longer be an owner of <b>{resource?.name}</b>.{" "}
+            {me.is_superuser
+              ? "As an admin, you can still reach it."
+              : `${doubted.change.role ? "" : "You may lose all access to it. "}Only another owner can undo this.`}
+          </p>
+        </Alert>
+      )}
     </Dialog>
   );
 }
@@ -104,60 +119,5 @@ function Right({ right, onChange }: { right: Schemas["SharedRight"]; onChange?: 
         )}
       </span>
     </li>
-  );
-}
-
-function AddRight({ onAdd }: { onAdd: Change }) {
-  const [search, setSearch] = useState("");
-  const [chosen, setChosen] = useState<Grantee | null>(null);
-  const [role, setRole] = useState<Role>("viewer");
-  const found = useQuery({
-    queryKey: ["grantees", search],
-    queryFn: () => data(api.GET("/api/grantees", { params: { query: { search } } })),
-    placeholderData: keepPreviousData,
-  });
-  return (
-    <div className="row">
-      <Suggest<Grantee>
-        fill
-        resetOnClose
-        items={found.data ?? []}
-        itemPredicate={(query, grantee) => grantee.name.toLowerCase().includes(query.toLowerCase())}
-        itemsEqual={(a, b) => keyOf(a) === keyOf(b)}
-        selectedItem={chosen}
-        onItemSelect={setChosen}
-        onQueryChange={setSearch}
-        inputValueRenderer={(grantee) => grantee.name}
-        inputProps={{ placeholder: "Add a user or group", leftIcon: "new-person", maxLength: 150 }}
-        popoverProps={{ minimal: true, matchTargetWidth: true }}
-        noResults={<MenuItem disabled text="Nobody has that name." roleStructure="listoption" />}
-        itemRenderer={(grantee, { handleClick, modifiers, ref }) => (
-          <MenuItem
-            key={keyOf(grantee)}
-            ref={ref}
-            roleStructure="listoption"
-            icon={iconOf(grantee)}
-            text={grantee.name}
-            active={modifiers.active}
-            onClick={handleClick}
-          />
-        )}
-      />
-      <HTMLSelect
-        aria-label="Role to give"
-        options={ROLES}
-        value={role}
-        onChange={(event) => setRole(event.target.value as Role)}
-      />
-      <Button
-        intent="primary"
-        text="Add"
-        disabled={!chosen}
-        onClick={() => {
-          onAdd({ ...chosen!, role });
-          setChosen(null);
-        }}
-      />
-    </div>
   );
 }
