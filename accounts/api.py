@@ -35,6 +35,7 @@ class NewToken(Schema):
 
 
 class TokenSecret(Schema):
+    id: int
     secret: str
 
 
@@ -60,7 +61,8 @@ def list_tokens(request: Request) -> QuerySet[ApiToken]:
 # A token that could make others would outlive being revoked.
 @router.post("/tokens", response=TokenSecret, auth=django_auth)
 def create_token(request: Request, body: NewToken) -> TokenSecret:
-    return TokenSecret(secret=tokens.create_token(request.auth, body.name))
+    token, secret = tokens.create_token(request.auth, body.name)
+    return TokenSecret(id=token.pk, secret=secret)
 
 
 @router.delete("/tokens/{token_id}", response={204: None})

@@ -14,12 +14,12 @@ MAX_TOKENS = 100
 USE_PRECISION = timedelta(minutes=1)
 
 
-def create_token(user: User, name: str) -> str:
+def create_token(user: User, name: str) -> tuple[ApiToken, str]:
+    """With its secret, which nothing can give again."""
     if user.api_tokens.count() >= MAX_TOKENS:
         raise Refused(f"You can have at most {MAX_TOKENS} tokens. Revoke one first.")
     secret = f"flint_{secrets.token_hex(24)}"
-    user.api_tokens.create(name=name, digest=digest_of(secret))
-    return secret
+    return user.api_tokens.create(name=name, digest=digest_of(secret)), secret
 
 
 def revoke_token(user: User, token_id: int) -> None:

@@ -5,11 +5,12 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useSearchParams } from "react-router";
 
-import { api, data } from "../api/client";
+import { api, data, type Schemas } from "../api/client";
 import { EmailSettings } from "../notifications/EmailSettings";
 import { useMe } from "../shell/me";
 import { Page } from "../shell/Page";
 import { Failed } from "../ui/Failed";
+import { GuardedButton } from "../ui/GuardedButton";
 import { relativeTime } from "../ui/time";
 
 export function AccountPage() {
@@ -45,29 +46,33 @@ export function AccountPage() {
 
 function Tokens() {
   const [name, setName] = useState("");
+  // Each stays on the page until it is revoked itself.
+  const [fresh, setFresh] = useState<(Schemas["TokenSecret"] & { name: string })[]>([]);
+  const forget = (id: number) => setFresh((all) => all.filter((token) => token.id !== id));
   const tokens = useQuery({ queryKey: ["tokens"], queryFn: () => data(api.GET("/api/tokens")) });
   const creating = useMutation({
-    mutationFn: () => data(api.POST("/api/tokens", { body: { name: name.trim() } })),
-    onSuccess() {
+    mutationFn: (name: string) => data(api.POST("/api/tokens", { body: { name } })),
+    onSuccess(made, name) {
+      forget(made.id);
+      setFresh((all) => [...all, { ...made, name }]);
       setName("");
       return tokens.refetch();
     },
   });
   const revoking = useMutation({
     mutationFn: (id: number) => api.DELETE("/api/tokens/{token_id}", { params: { path: { token_id: id } } }),
-    onSuccess() {
-      creating.reset();
+    onSuccess(_, id) {
+      forget(id);
       return tokens.refetch();
     },
   });
-  if (tokens.error) return <Failed error={tokens.error} retry={tokens.refetch} />;
   return (
     <>
       <form
         className="row"
         onSubmit={(event) => {
           event.preventDefault();
-          creating.mutate();
+          creating.mutate(name.trim());
         }}
       >
         <InputGroup
@@ -77,20 +82,23 @@ function Tokens() {
           value={name}
           onValueChange={setName}
         />
-        <Button type="submit" text="Create token" disabled={!name.trim() || creating.isPending} />
+        <GuardedButton type="submit" text="Create token" whyNot={!name.trim() && "Say what the token is for."} />
       </form>
-      {creating.data && (
-        <Callout compact intent="success">
-          <p>Copy the token now. It is not shown again.</p>
+      {fresh.map(({ id, name, secret }) => (
+        <Callout key={id} compact intent="success">
+          <p>
+            Copy the token for <b>{name}</b> now. It is not shown again.
+          </p>
           <InputGroup
             readOnly
             autoFocus
             aria-label="New token"
-            value={creating.data.secret}
+            value={secret}
             onFocus={(event) => event.target.select()}
           />
         </Callout>
-      )}
+      ))}
+      {tokens.error && <Failed error={tokens.error} retry={tokens.refetch} />}
       {!!tokens.data?.length && (
         <HTMLTable compact>
           <thead>
