@@ -42,12 +42,15 @@ export const FilterForm = ({ step, set }: FormProps<"filter">) => (
   </Line>
 );
 
+const takesList = (operator: Condition["operator"]) => operator === "in" || operator === "not_in";
+
 function ConditionFields({ condition, set }: { condition: Condition; set: (changes: Partial<Condition>) => void }) {
   const { column, operator, type, values, expression } = condition;
   const typed = useTypedColumn();
-  const choice = (
-    <Choice label="Operator" value={operator} options={OPERATORS} onChange={(operator) => set({ operator })} />
-  );
+  // A field that was cleared holds an empty value, which nobody means to put in a list.
+  const setOperator = (to: Condition["operator"]) =>
+    set({ operator: to, values: takesList(to) && !takesList(operator) ? values.filter(Boolean) : values });
+  const choice = <Choice label="Operator" value={operator} options={OPERATORS} onChange={setOperator} />;
   const valueAt = (at: number, label: string) => (
     <ValueField
       label={label}
@@ -76,7 +79,7 @@ function ConditionFields({ condition, set }: { condition: Condition; set: (chang
       {operator !== "is_null" && operator !== "not_null" && (
         <>
           {!isSearch(operator) && <ValueTypeField column={column} value={type} onChange={(type) => set({ type })} />}
-          {operator === "in" || operator === "not_in" ? (
+          {takesList(operator) ? (
             <ValuesField label="Values" value={values} onChange={(values) => set({ values })} />
           ) : (
             valueAt(0, "Value")
