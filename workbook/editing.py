@@ -14,6 +14,7 @@ from catalog import events, permissions, resources
 from catalog.errors import Conflict, Refused
 from catalog.models import MASTER, Resource
 from catalog.permissions import Role
+from catalog.validation import explain
 from workbook import code, outputs, revisions
 from workbook.access import Opened, open_branch, require_imports, require_unprotected, unreadable_imports
 from workbook.graph import manual_entry, wiring
@@ -120,8 +121,7 @@ def store(opened: Opened, graph: Graph, summary: str) -> Revision:
     try:
         revision = revisions.append(opened.branch, before, graph, opened.user, summary)
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise Refused(f"{problem['loc'][-1]}: {problem['msg']}") from None
+        raise Refused(explain(error.errors())) from None
     opened.graph = graph
     outputs.provide(opened, (node for node in changed if not getattr(before.nodes.get(node.id), "saved", False)))
     if opened.branch.is_scratch:

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from catalog.errors import Refused
+from catalog.validation import explain
 from workbook.graph.model import Node
 
 MAX_ROWS = 5000
@@ -40,7 +41,7 @@ def parse(text: str, name: str = "the manual entry") -> ManualTable:
     try:
         table = ManualTable.model_validate_json(text)
     except ValidationError as error:
-        raise Refused(f"With that text, {name} would not be a table: {error.errors()[0]['msg']}.") from None
+        raise Refused(f"With that text, {name} would not be a table. {explain(error.errors())}") from None
     if not table.fits:
         raise Refused(f"A manual entry has at most {MAX_ROWS:,} rows and {MAX_COLUMNS} columns. Upload a larger one.")
     if any(len(row) != len(table.columns) for row in table.rows):

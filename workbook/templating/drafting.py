@@ -7,6 +7,7 @@ from contextlib import suppress
 from pydantic import ValidationError
 
 from catalog.errors import Refused
+from catalog.validation import explain
 from workbook import code
 from workbook.graph import wiring
 from workbook.graph.model import Graph, Node, free_name
@@ -32,8 +33,7 @@ def draft(graph: Graph, ids: Collection[str]) -> TemplateContent:
         listed = tuple(p if p.source in tables else p.model_copy(update={"source": None}) for p in parameters.values())
         return TemplateContent(description=nodes[-1].description, parameters=listed, steps=steps)
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise Refused(f"These nodes can't be a template. {problem['loc'][-1]}: {problem['msg']}.") from None
+        raise Refused(f"These nodes can't be a template. {explain(error.errors())}") from None
 
 
 def _step(graph: Graph, node: Node, parameters: dict[str, TemplateParameter]) -> TemplateStep:
