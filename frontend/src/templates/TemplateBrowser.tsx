@@ -6,6 +6,7 @@ import { CodeEditor } from "../code/CodeEditor";
 import { urlOf } from "../files/kinds";
 import { useMe } from "../shell/me";
 import { Failed } from "../ui/Failed";
+import { GuardedButton } from "../ui/GuardedButton";
 import { InstantDialog } from "../ui/InstantDialog";
 import { useRemembered } from "../ui/remembered";
 import { leaveDialog } from "../workbook/commands/Choices";
@@ -101,7 +102,12 @@ export function TemplateBrowser({ onPick }: { onPick: (template: Template) => vo
         actions={
           <>
             <Button text="Cancel" onClick={leaveDialog} />
-            <Button intent="primary" text="Add" disabled={!current} onClick={() => pick(current!)} />
+            <GuardedButton
+              intent="primary"
+              text="Add"
+              whyNot={!current && "Choose a template."}
+              onClick={() => pick(current!)}
+            />
           </>
         }
       />

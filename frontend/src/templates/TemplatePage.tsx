@@ -8,6 +8,7 @@ import { canEdit, useResource } from "../files/useResource";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
 import { Failed } from "../ui/Failed";
+import { GuardedButton } from "../ui/GuardedButton";
 import { LeavingGuard } from "../ui/LeavingGuard";
 import { relativeTime } from "../ui/time";
 import { errorMessage } from "../ui/toast";
@@ -72,10 +73,10 @@ function Editing({ latest, readOnly }: { latest: Template; readOnly: boolean }) 
         />
         {draft && <Button variant="minimal" text="Discard" onClick={discard} />}
         {!readOnly && (
-          <Button
+          <GuardedButton
             intent="primary"
             text={`Save as v${latest.version + 1}`}
-            disabled={!content || !(draft || picked)}
+            whyNot={(!content || !(draft || picked)) && "Nothing has changed."}
             loading={save.isPending}
             onClick={() => save.mutate(draft ?? { content: content!, based_on: latest.version })}
           />

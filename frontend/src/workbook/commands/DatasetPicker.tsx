@@ -1,8 +1,8 @@
-import { Button } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { ResourcePicker } from "../../files/ResourcePicker";
 import { fetchResource, type Resource, useResource } from "../../files/useResource";
+import { GuardedButton } from "../../ui/GuardedButton";
 import { showError } from "../../ui/toast";
 import { UploadDialog } from "../../upload/UploadDialog";
 import { leaveDialog } from "./Choices";
@@ -34,10 +34,10 @@ export function DatasetPicker({ workbook, multiple, onPick, onClose = leaveDialo
         onPick(datasets);
       }}
       footer={(open) => (
-        <Button
+        <GuardedButton
           icon="upload"
           text="Upload a file…"
-          disabled={!(open ?? folder)}
+          whyNot={!(open ?? folder) && "Open a folder to upload into."}
           onClick={() => setUploadTo(open ?? folder)}
         />
       )}

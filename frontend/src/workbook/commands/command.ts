@@ -40,6 +40,13 @@ export const refusalOf = ({ needs }: Command, { state }: Target) =>
 export const isEnabled = (command: Command, target: Target) =>
   !refusalOf(command, target) && Boolean(command.when?.(target) ?? !command.when);
 
+export function whyNotOf(command: Command, target: Target): string | undefined {
+  if (isEnabled(command, target)) return;
+  if (command.when === anyNode && !anyNode(target)) return "The workbook has no nodes yet.";
+  if (command.when === some && !some(target)) return "Select a node first.";
+  return refusalOf(command, target) ?? "There is nothing here that this applies to.";
+}
+
 export const wordsOf = (command: Command, target: Target) => command.wording?.(target) ?? command.label;
 
 export const some = ({ ids }: Target) => ids.length > 0;

@@ -1,10 +1,11 @@
-import { Button, type ButtonProps, Menu, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Menu, MenuItem, PopoverNext } from "@blueprintjs/core";
 import type { ReactNode } from "react";
 
+import { GuardedButton, type GuardedProps } from "../../ui/GuardedButton";
 import { useSession, useWorkbook } from "../state/context";
 import type { Point } from "../state/types";
 import { useUi } from "../state/ui";
-import { isEnabled, refusalOf, targetOf, wordsOf } from "./command";
+import { targetOf, whyNotOf, wordsOf } from "./command";
 import { showCombo } from "./keys";
 import { type CommandName, COMMANDS } from "./registry";
 
@@ -26,16 +27,15 @@ function useCommand({ name, ids, at }: Props) {
     key: command.keys?.[0],
     combo: command.keys && showCombo(command.keys[0]),
     words: useWorkbook(() => wordsOf(command, target())),
-    enabled: useWorkbook(() => isEnabled(command, target())),
     applies: useWorkbook(() => !command.when || Boolean(command.when(target()))),
-    refusal: useWorkbook(() => refusalOf(command, target())),
+    refusal: useWorkbook(() => whyNotOf(command, target())),
     run: () => void command.run(target()),
   };
 }
 
 /** With `optional`, it is left out where it does not apply. */
 export function CommandItem({ text, optional, ...props }: Props & { text?: string; optional?: boolean }) {
-  const { icon, key, combo, words, enabled, applies, refusal, run } = useCommand(props);
+  const { icon, key, combo, words, applies, refusal, run } = useCommand(props);
   if (optional && !applies) return null;
   const keys = combo && <span aria-hidden>{combo}</span>;
   return (
@@ -44,7 +44,7 @@ export function CommandItem({ text, optional, ...props }: Props & { text?: strin
       text={text ?? words}
       labelElement={keys}
       data-key={key}
-      disabled={!enabled}
+      disabled={!!refusal}
       htmlTitle={refusal}
       onClick={run}
     />
@@ -55,35 +55,35 @@ export function CommandButton({
   name,
   ids,
   iconOnly,
-  disabled,
+  whyNot,
   ...button
-}: Props & ButtonProps & { iconOnly?: boolean }) {
-  const { icon, combo, words, enabled, refusal, run } = useCommand({ name, ids });
+}: Props & GuardedProps & { iconOnly?: boolean }) {
+  const { icon, combo, words, refusal, run } = useCommand({ name, ids });
   return (
-    <Button
+    <GuardedButton
       icon={icon}
       text={iconOnly ? undefined : words}
       aria-label={iconOnly ? words : undefined}
-      title={refusal ?? (combo ? `${words} (${combo})` : words)}
-      disabled={disabled || !enabled}
+      title={combo ? `${words} (${combo})` : words}
+      whyNot={refusal ?? whyNot}
       onClick={run}
       {...button}
     />
   );
 }
 
-export function MenuButton({ children, ...button }: ButtonProps & { children: ReactNode }) {
+export function MenuButton({ children, ...button }: GuardedProps & { children: ReactNode }) {
   return (
     <PopoverNext
       content={<Menu size="small">{children}</Menu>}
       placement="bottom-start"
       animation="minimal"
       arrow={false}
-      disabled={button.disabled}
+      disabled={!!button.whyNot}
       // What a command focuses must keep the focus.
       shouldReturnFocusOnClose={false}
     >
-      <Button {...button} />
+      <GuardedButton {...button} />
     </PopoverNext>
   );
 }

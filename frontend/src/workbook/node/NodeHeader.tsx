@@ -3,6 +3,7 @@ import { useState } from "react";
 import { Link } from "react-router";
 
 import { urlOf } from "../../files/kinds";
+import { GuardedButton } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
 import { renameNode } from "../commands/actions";
 import { NODE_KINDS } from "../kinds";
@@ -107,7 +108,6 @@ function RunButtons({ id }: { id: string }) {
   const session = useSession();
   const job = useWorkbook((state) => state.states[id]?.job);
   const cannotRun = useWorkbook((state) => state.info?.cannot_run);
-  const disabled = Boolean(cannotRun);
   const more = (
     <Menu>
       <MenuItem icon="play" text="Run this node" onClick={() => session.run("nodes", [id])} />
@@ -116,24 +116,24 @@ function RunButtons({ id }: { id: string }) {
     </Menu>
   );
   return (
-    <ButtonGroup size="small" className="node-run" title={cannotRun ?? undefined}>
+    <ButtonGroup size="small" className="node-run">
       {job && isActive(job) ? (
         <Button icon="stop" text="Cancel" disabled={job.canceling} onClick={() => session.cancel([job.id])} />
       ) : (
-        <Button
+        <GuardedButton
           intent="primary"
           icon="play"
           text="Run"
-          disabled={disabled}
+          whyNot={cannotRun}
           onClick={() => session.run("nodes", [id])}
         />
       )}
-      <Popover animation="minimal" arrow={false} placement="bottom-end" content={more} disabled={disabled}>
-        <Button
+      <Popover animation="minimal" arrow={false} placement="bottom-end" content={more} disabled={!!cannotRun}>
+        <GuardedButton
           intent={isActive(job) ? "none" : "primary"}
           icon="caret-down"
           title="More ways to run"
-          disabled={disabled}
+          whyNot={cannotRun}
         />
       </Popover>
     </ButtonGroup>
