@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from catalog.errors import Refused
+from catalog.validation import explain
 from exchange.format import Export, ExportedNode
 from exchange.pipeline_code import fitted, language_and_code
 from workbook.graph import layout, manual_entry
@@ -26,10 +27,7 @@ def graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str] | None
     try:
         return _graph_of(export, present, elsewhere or {})
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise Refused(
-            f"The export can't be imported. {'.'.join(map(str, problem['loc']))}: {problem['msg']}."
-        ) from None
+        raise Refused(f"The export can't be imported. {explain(error.errors())}") from None
 
 
 def _graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str]) -> Graph:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import yaml
 from pydantic import BaseModel, ValidationError
 
+from catalog.validation import explain, place_of
 from exchange.pipeline_files import ExportError, read_text
 
 FILE = "flintbook.yml"
@@ -43,7 +44,7 @@ def read(folder: Path) -> Sidecar | None:
         return Sidecar.model_validate(yaml.load(text, yaml.CSafeLoader)) if text else None
     except ValidationError as error:
         problem = error.errors()[0]
-        raise ExportError(f"{FILE}, {'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+        raise ExportError(f"{FILE}, at {place_of(problem) or 'its top'}: {explain([problem])}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise ExportError(f"{FILE} is not valid YAML: {error}") from None
 

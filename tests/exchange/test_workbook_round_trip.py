@@ -175,10 +175,10 @@ def test_any_text_survives(texts, global_code):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("format: 2", "format: Input should be 1"),
+        ("format: 2", "Format must be 1"),
         ("a: &a [1]\nb: *a", "no YAML aliases"),
         ("[" * 50 + "]" * 50, "nest at most"),
-        ("nodes: {r: {name: a, kind: sql, x: far}}", "x: Input should be a valid integer"),
+        ("nodes: {r: {name: a, kind: sql, x: far}}", "X must be a whole number"),
     ],
 )
 def test_a_bad_sidecar_is_refused_with_its_cause(text, cause, tmp_path):
