@@ -67,6 +67,8 @@ def reading(user: User, repository_id: UUID) -> Git:
 def changing(repository: Resource) -> Iterator[Git]:
     """One writer at a time, across processes. It checks no right."""
     folder = folder_of(repository.pk)
+    # Git is in no transaction. This write changes nothing, but leaves the request's receipt before git is touched.
+    Resource.objects.filter(pk=repository.pk).update(kind=KIND)
     with Git(folder) as git, FileLock(folder / "writer"):
         _clear_leftovers(folder)
         yield git
