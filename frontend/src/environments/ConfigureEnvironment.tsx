@@ -4,6 +4,7 @@ import { useState } from "react";
 
 import { api, ApiError } from "../api/client";
 import { Failed } from "../ui/Failed";
+import { GuardedButton } from "../ui/GuardedButton";
 import { useSession, useWorkbook } from "../workbook/state/context";
 import { mayTryEdit } from "../workbook/state/types";
 import { InstallStatus } from "./InstallStatus";
@@ -147,12 +148,14 @@ function Form({ choice, environment, change: asked, adding, switchingTo, onClose
             ) : (
               <Button text="Close" onClick={onClose} />
             )}
-            <Button
+            <GuardedButton
               type="submit"
               intent="primary"
               text="Update Spark environment"
               loading={update.isPending}
-              disabled={!mayEdit || !(edited || isInstallable)}
+              whyNot={
+                (!mayEdit && "You can't edit this workbook.") || (!(edited || isInstallable) && "Nothing has changed.")
+              }
             />
           </>
         }

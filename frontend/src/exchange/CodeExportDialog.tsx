@@ -7,6 +7,7 @@ import type { Schemas } from "../api/client";
 import { useFolder } from "../files/useFolder";
 import { type RepositoryChoice, RepositoryPicker } from "../repositories/RepositoryPicker";
 import { closeDialog } from "../shell/dialogs";
+import { GuardedButton, type WhyNot } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";
 import { countOf } from "../ui/time";
 import "./exchange.css";
@@ -19,7 +20,7 @@ export interface ExportProps {
 interface Props {
   title: string;
   exporting: UseMutationResult<Schemas["Exported"], Error, void>;
-  submit: { text: string; intent: "primary" | "danger"; disabled: boolean };
+  submit: { text: string; intent: "primary" | "danger"; whyNot: WhyNot };
   /** Where to go once it is done. */
   next: { text: string; url: (branch: string) => string };
   children: ReactNode;
@@ -55,7 +56,7 @@ export function CodeExportDialog({ title, exporting, submit, next, children }: P
             {exported ? (
               <Button key="next" autoFocus intent="primary" text={next.text} onClick={() => go(exported.branch)} />
             ) : (
-              <Button {...submit} loading={exporting.isPending} onClick={() => exporting.mutate()} />
+              <GuardedButton {...submit} loading={exporting.isPending} onClick={() => exporting.mutate()} />
             )}
           </>
         }

@@ -16,6 +16,7 @@ import { useNavigate } from "react-router";
 import { api, ApiError, data, type Schemas } from "../api/client";
 import { refreshFiles } from "../files/changes";
 import { closeDialog } from "../shell/dialogs";
+import { GuardedButton } from "../ui/GuardedButton";
 import { countOf } from "../ui/time";
 import { errorMessage } from "../ui/toast";
 import { BindInputs } from "./BindInputs";
@@ -143,11 +144,11 @@ function Choose({ folderId, onImported }: { folderId: string; onImported: (made:
         actions={
           <>
             <Button text="Cancel" onClick={closeDialog} />
-            <Button
+            <GuardedButton
               type="submit"
               intent="primary"
               text="Import"
-              disabled={!files.length || !name.trim()}
+              whyNot={(!files.length && "Choose a zip or a folder.") || (!name.trim() && "Enter a name.")}
               loading={importing.isPending}
             />
           </>

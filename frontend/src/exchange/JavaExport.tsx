@@ -64,7 +64,10 @@ export function JavaExport({ workbook, branch }: ExportProps) {
       submit={{
         text: replaces ? "Replace all files" : "Export",
         intent: replaces ? "danger" : "primary",
-        disabled: !repository || !plan || planning.isFetching || !todos.data || isTaken,
+        whyNot:
+          (!repository && "Choose a repository.") ||
+          (isTaken && "The repository already has that branch.") ||
+          ((!plan || planning.isFetching || !todos.data) && "What it would replace is not known yet."),
       }}
       next={{ text: "Open repository", url: (made) => repositoryUrl(repository!.id, made) }}
     >

@@ -36,7 +36,11 @@ export function PythonExport({ workbook, branch }: ExportProps) {
     <CodeExportDialog
       title="Export to Code Repository"
       exporting={exporting}
-      submit={{ text: "Export", intent: "primary", disabled: !repository || !going.length }}
+      submit={{
+        text: "Export",
+        intent: "primary",
+        whyNot: (!repository && "Choose a repository.") || (!going.length && "Choose a node that has code."),
+      }}
       next={{ text: "Review and merge", url: (made) => reviewUrl(repository!.id, made) }}
     >
       <p>

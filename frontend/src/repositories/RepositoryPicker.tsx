@@ -7,6 +7,7 @@ import { api, data, type Schemas } from "../api/client";
 import { FolderField } from "../files/FolderField";
 import { KINDS } from "../files/kinds";
 import { fetchResource } from "../files/useResource";
+import { GuardedButton } from "../ui/GuardedButton";
 import { PICKER_POPOVER } from "../ui/pickers";
 import { Refusal } from "../ui/Refusal";
 import { errorMessage } from "../ui/toast";
@@ -76,7 +77,12 @@ export function RepositoryPicker({ value, onChange, folderId }: Props) {
           text={value?.path ?? "Select Repository"}
         />
       </Select>
-      <Button icon="plus" text="New repository" disabled={!folderId} onClick={() => setCreating(true)} />
+      <GuardedButton
+        icon="plus"
+        text="New repository"
+        whyNot={!folderId && "There is no folder to create it in."}
+        onClick={() => setCreating(true)}
+      />
     </div>
   );
 }
@@ -110,7 +116,12 @@ function NewRepository({ startIn, onDone }: { startIn: string; onDone: (created?
             create();
           }}
         />
-        <Button text="Create" disabled={!name.trim()} loading={creating.isPending} onClick={create} />
+        <GuardedButton
+          text="Create"
+          whyNot={!name.trim() && "Enter a name."}
+          loading={creating.isPending}
+          onClick={create}
+        />
         <Button variant="minimal" icon="cross" aria-label="Choose an existing repository" onClick={() => onDone()} />
       </div>
       <FolderField folderId={folderId} onChange={setFolderId} />

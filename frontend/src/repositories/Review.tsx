@@ -3,6 +3,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 
 import { api, data } from "../api/client";
 import { Waiting } from "../table/Notice";
+import { GuardedButton } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";
 import { countOf } from "../ui/time";
 import { type Opened, refreshRepository } from "./api";
@@ -57,12 +58,15 @@ export function Review({ opened }: { opened: Opened }) {
           {countOf(review.commit_count, "commit")}
           {conflicts.length === 0 && (review.is_fast_forward ? " · fast-forward" : " · with a merge commit")}
         </span>
-        <Button
+        <GuardedButton
           intent="primary"
           icon="git-merge"
           text="Merge"
-          title={mayEdit ? undefined : "Merging needs the editor role"}
-          disabled={!mayEdit || isOld || conflicts.length > 0}
+          whyNot={
+            (!mayEdit && "Merging needs the editor role.") ||
+            (isOld && "A branch has moved since this review.") ||
+            (conflicts.length > 0 && "The branches conflict.")
+          }
           loading={merging.isPending}
           onClick={() => merging.mutate(review)}
         />
