@@ -1,7 +1,8 @@
-import { Button, InputGroup, TextArea } from "@blueprintjs/core";
+import { InputGroup, TextArea } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { api } from "../api/client";
+import { GuardedButton } from "../ui/GuardedButton";
 import { Markdown } from "../ui/Markdown";
 import { fullTime, relativeTime } from "../ui/time";
 import { type Review, useStep } from "./review";
@@ -56,7 +57,13 @@ export function Discussion({ review }: { review: Review }) {
               if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.form!.requestSubmit();
             }}
           />
-          <Button type="submit" text={isPreview ? "Request merge" : "Comment"} disabled={!isReady} />
+          <GuardedButton
+            type="submit"
+            text={isPreview ? "Request merge" : "Comment"}
+            whyNot={
+              !isReady && (send.isPending ? "It is being sent." : `Write a ${isPreview ? "title" : "comment"} first.`)
+            }
+          />
         </form>
       )}
     </aside>

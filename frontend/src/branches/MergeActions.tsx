@@ -4,6 +4,7 @@ import { useNavigate } from "react-router";
 
 import { api } from "../api/client";
 import { closeDialog, openDialog } from "../shell/dialogs";
+import { GuardedButton } from "../ui/GuardedButton";
 import { countOf } from "../ui/time";
 import { isActive } from "../workbook/state/types";
 import { branchUrl } from "./branches";
@@ -16,7 +17,9 @@ export function LiveActions({ review }: { review: Review }) {
   const approve = useStep(review, (params) => api.POST("/api/merges/{id}/approve", { params, body: { version } }));
   const ids = affected.flatMap(({ job }) => (job && isActive(job) ? [job.id] : []));
   const cancel = useStep(review, () => api.POST("/api/jobs/cancel", { body: { ids } }));
-  const isReady = !moved.length && !unresolved(review.conflicts).length;
+  const notReady =
+    (moved.length > 0 && "Update the merge first.") ||
+    (unresolved(review.conflicts).length > 0 && "Resolve the conflicts first.");
   const isRequest = review.status === "requested";
   return (
     <>
@@ -24,27 +27,27 @@ export function LiveActions({ review }: { review: Review }) {
       {ids.length ? (
         <Button icon="stop" text="Cancel run" onClick={() => cancel.mutate()} />
       ) : (
-        <Button
+        <GuardedButton
           icon="play"
           text="Run Affected"
           loading={run.isPending}
-          disabled={!isReady || affected.every(({ state }) => state !== "pending")}
+          whyNot={notReady || (affected.every(({ state }) => state !== "pending") && "There is nothing left to run.")}
           onClick={() => run.mutate()}
         />
       )}
       {isRequest && review.role === "owner" && !review.approved_by && (
-        <Button
+        <GuardedButton
           icon="endorsed"
           text="Approve"
-          disabled={!isReady || moved_inputs.length > 0}
+          whyNot={notReady || (moved_inputs.length > 0 && "An input has changed. Update the merge first.")}
           onClick={() => approve.mutate()}
         />
       )}
-      <Button
+      <GuardedButton
         intent="primary"
         icon="git-merge"
         text="Merge branch"
-        disabled={Boolean(review.blocker)}
+        whyNot={review.blocker}
         onClick={() => openDialog(<MergeAlert review={review} />)}
       />
     </>
@@ -126,11 +129,10 @@ export function RevertButton({ review }: { review: Review }) {
   const revert = useStep(review, (params) => api.POST("/api/merges/{id}/revert", { params }));
   return (
     <>
-      <Button
+      <GuardedButton
         icon="undo"
         text="Revert…"
-        title={review.blocker ?? undefined}
-        disabled={Boolean(review.blocker)}
+        whyNot={review.blocker}
         loading={revert.isPending}
         onClick={() => setAsking(true)}
       />

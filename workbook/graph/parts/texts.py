@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from catalog.errors import Refused
+from catalog.validation import explain
 from catalog.text import textmerge
 from workbook.graph.model import Item, Node
 from workbook.graph.parts import recipes, tables
@@ -25,8 +26,7 @@ def recipe_in(text: str) -> Recipe:
     try:
         return Recipe.model_validate_json(text or "{}")
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise Refused(f"{'.'.join(map(str, problem['loc'])) or 'The steps'}: {problem['msg']}.") from None
+        raise Refused(explain(error.errors(), "The list of steps")) from None
 
 
 def part_of(item: Item, field: str) -> Literal["lines", "cells", "step"]:
