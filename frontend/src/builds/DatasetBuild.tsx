@@ -7,6 +7,7 @@ import { type Dataset, datasetKey } from "../dataset/useDataset";
 import { refetch } from "../files/refetch";
 import { SchedulesDialog } from "../schedules/ScheduleManager";
 import { openDialog } from "../shell/dialogs";
+import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
 import { showToast } from "../ui/toast";
 import { isActive, isUnbuilt, jobUrl, STALENESS_POLL_MS } from "./builds";
@@ -46,12 +47,12 @@ export function DatasetBuild({ dataset: { id, name, role }, branch }: Props) {
         </Link>
       )}
       {role !== "viewer" && (
-        <Button
+        <GuardedButton
           variant="minimal"
           icon="build"
           text="Build"
           title="Build it, and what is out of date above it"
-          disabled={isBuilding || building.isPending}
+          whyNot={(isBuilding || building.isPending) && "It is being built."}
           onClick={() => building.mutate()}
         />
       )}

@@ -2,6 +2,7 @@ import { Button, Callout, FormGroup, InputGroup } from "@blueprintjs/core";
 import { useId, useState } from "react";
 
 import { MASTER } from "../dataset/useDataset";
+import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
 import { useExplorer, useLineage } from "./explorer";
 
@@ -107,11 +108,11 @@ function Form({ onDone }: { onDone: () => void }) {
             />
           </div>
         ))}
-        <Button
+        <GuardedButton
           {...small}
           icon="plus"
           text="Add fallback"
-          disabled={fallbacks.length >= MAX_FALLBACKS}
+          whyNot={fallbacks.length >= MAX_FALLBACKS && `There can be at most ${MAX_FALLBACKS} fallbacks.`}
           onClick={() => setFallbacks([...fallbacks, suggested])}
         />
       </FormGroup>
@@ -120,12 +121,12 @@ function Form({ onDone }: { onDone: () => void }) {
           {questioned} They have {known.join(", ")}.
         </Callout>
       )}
-      <Button
+      <GuardedButton
         fill
         type="submit"
         intent="primary"
         text={isQuestioned ? "Use it anyway" : "Apply"}
-        disabled={!chosen.branch}
+        whyNot={!chosen.branch && "Enter a branch."}
       />
     </form>
   );

@@ -3,6 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 
 import { api, ApiError, data, type Schemas } from "../api/client";
+import { GuardedButton } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";
 import { countOf, formatCount, formatDuration } from "../ui/time";
 import { BuildProgress } from "./BuildProgress";
@@ -81,10 +82,10 @@ export function BuildsPanel() {
         onChange={(event) => setForce(event.target.checked)}
       />
       <Refusal error={planning.error} />
-      <Button
+      <GuardedButton
         intent="primary"
         text="Next"
-        disabled={!datasets.length}
+        whyNot={!datasets.length && "Select a dataset that can be built."}
         loading={planning.isPending}
         onClick={() => planning.mutate({ request: { ...branchesOf(view), datasets, strategy, force, excluded: [] } })}
       />
@@ -150,15 +151,15 @@ function Plan({ proposal, onChanged, onClose }: { proposal: Proposal; onChanged:
       <div className="row">
         <Button text="Cancel" onClick={onClose} />
         <span className="grow" />
-        <Button
+        <GuardedButton
           text="Add all to graph"
-          disabled={!canAdd}
+          whyNot={!canAdd && "There is nothing to add."}
           onClick={() => explorer.add(entries.map((entry) => entry.dataset))}
         />
-        <Button
+        <GuardedButton
           intent="primary"
           text="Run build"
-          disabled={!planned.length}
+          whyNot={!planned.length && "The plan has nothing to build."}
           loading={starting.isPending}
           onClick={() => starting.mutate()}
         />
