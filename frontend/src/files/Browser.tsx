@@ -1,4 +1,4 @@
-import { Button, ContextMenuPopover, Icon, InputGroup, Menu, MenuItem, NonIdealState } from "@blueprintjs/core";
+import { ContextMenuPopover, Icon, InputGroup, Menu, MenuItem, NonIdealState } from "@blueprintjs/core";
 import {
   type DragEvent,
   type KeyboardEvent,
@@ -11,6 +11,7 @@ import {
 import { Link, useNavigate } from "react-router";
 
 import { useDark } from "../shell/theme";
+import { GuardedButton } from "../ui/GuardedButton";
 import { countOf, formatCount, fullTime, relativeTime } from "../ui/time";
 import { actionsFor, canMove } from "./actions";
 import { dropTarget, startDrag } from "./dragging";
@@ -55,7 +56,7 @@ export function Browser({ heading, query, empty, up, children }: Props) {
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const action = actions.find(({ key, enabled }) => enabled && key?.toLowerCase() === event.key.toLowerCase());
+    const action = actions.find(({ key, whyNot }) => !whyNot && key?.toLowerCase() === event.key.toLowerCase());
     if (action) action.run();
     else if (event.key === "Escape") setSelection(NOTHING);
     else if (event.key === "Backspace" && up) void navigate(up);
@@ -90,13 +91,14 @@ export function Browser({ heading, query, empty, up, children }: Props) {
             ? `${formatCount(selected.length)} of ${formatCount(listing.total)} selected`
             : listing.total > 0 && countOf(listing.total, "item")}
         </span>
-        {actions.map(({ text, icon, enabled, run }) => (
-          <Button
+        {actions.map(({ text, icon, whyNot, run }) => (
+          <GuardedButton
             key={text}
             variant="minimal"
             icon={icon}
             text={text}
-            disabled={!enabled}
+            title={text}
+            whyNot={whyNot}
             onClick={() => perform(run)}
           />
         ))}
@@ -139,13 +141,14 @@ export function Browser({ heading, query, empty, up, children }: Props) {
           onClose={() => setMenuAt(undefined)}
           content={
             <Menu>
-              {actions.map(({ text, icon, key, enabled, run }) => (
+              {actions.map(({ text, icon, key, whyNot, run }) => (
                 <MenuItem
                   key={text}
                   icon={icon}
                   text={text}
                   label={key}
-                  disabled={!enabled}
+                  disabled={!!whyNot}
+                  htmlTitle={whyNot || undefined}
                   onClick={() => perform(run)}
                 />
               ))}

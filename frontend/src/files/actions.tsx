@@ -2,6 +2,7 @@ import type { IconName } from "@blueprintjs/core";
 
 import { ApiError } from "../api/client";
 import { closeDialog, openDialog } from "../shell/dialogs";
+import type { WhyNot } from "../ui/GuardedButton";
 import { showError } from "../ui/toast";
 import { deleteForGood, move, nameOf, rename, restore, trash } from "./changes";
 import { NameDialog } from "./NameDialog";
@@ -13,7 +14,7 @@ export interface Action {
   text: string;
   icon: IconName;
   key?: string;
-  enabled: boolean;
+  whyNot?: WhyNot;
   run: () => void;
 }
 
@@ -26,26 +27,34 @@ export function actionsFor(items: Resource[]): Action[] {
   const [first] = items;
   if (first.trashed_at) {
     return [
-      { text: "Restore", icon: "undo", enabled: true, run: () => restoreOrRename(items) },
-      {
-        text: "Delete for good…",
-        icon: "delete",
-        key: "Delete",
-        enabled: true,
-        run: () => deleteForGood(items).catch(showError),
-      },
+      { text: "Restore", icon: "undo", run: () => restoreOrRename(items) },
+      { text: "Delete for good…", icon: "delete", key: "Delete", run: () => deleteForGood(items).catch(showError) },
     ];
   }
-  const single = items.length === 1;
+  const several = items.length > 1 && "Select only one.";
   return [
-    { text: "Rename…", icon: "edit", key: "F2", enabled: single && canRename(first), run: () => askForName(first) },
-    { text: "Move…", icon: "folder-shared", key: "M", enabled: items.every(canMove), run: () => askWhere(items) },
-    { text: "Share…", icon: "people", enabled: single, run: () => openDialog(<ShareDialog id={first.id} />) },
+    {
+      text: "Rename…",
+      icon: "edit",
+      key: "F2",
+      whyNot: several || (!canRename(first) && "Your role does not allow renaming it."),
+      run: () => askForName(first),
+    },
+    {
+      text: "Move…",
+      icon: "folder-shared",
+      key: "M",
+      whyNot: !items.every(canMove) && "Moving needs the editor role, and a project or a home can't be moved.",
+      run: () => askWhere(items),
+    },
+    { text: "Share…", icon: "people", whyNot: several, run: () => openDialog(<ShareDialog id={first.id} />) },
     {
       text: "Move to trash",
       icon: "trash",
       key: "Delete",
-      enabled: items.every((item) => isOwner(item) && item.kind !== "home"),
+      whyNot:
+        !items.every((item) => isOwner(item) && item.kind !== "home") &&
+        "Only an owner can trash something, and never a home.",
       run: () => trash(items).catch(showError),
     },
   ];

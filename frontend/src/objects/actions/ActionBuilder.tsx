@@ -3,6 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 
 import { api } from "../../api/client";
+import { GuardedButton } from "../../ui/GuardedButton";
 import { LeavingGuard } from "../../ui/LeavingGuard";
 import { Refusal } from "../../ui/Refusal";
 import { WordsInput } from "../../ui/WordsInput";
@@ -142,10 +143,10 @@ export function ActionBuilder({ type, action, onClose }: { type: ObjectType; act
       <div className="row">
         <span className="grow" />
         <Button text="Cancel" onClick={onClose} />
-        <Button
+        <GuardedButton
           intent="primary"
           text="Save action"
-          disabled={!form.name.trim() || !rules.length}
+          whyNot={(!form.name.trim() && "Enter a name.") || (!rules.length && "Add a rule.")}
           loading={saving.isPending}
           onClick={() => saving.mutate()}
         />
