@@ -15,6 +15,7 @@ import { useDark } from "../shell/theme";
 import { Failed } from "../ui/Failed";
 import "../workbook/canvas/canvas.css";
 import { positionsOf } from "../workbook/canvas/layout";
+import { useNameSize } from "../workbook/canvas/NodeName";
 import { openPopup, Popup } from "../workbook/canvas/popup";
 import { CommandItems, EXPANDING, runShortcut, SELECTING } from "./commands";
 import { type Explorer, useExplorer, useLineage } from "./explorer";
@@ -38,7 +39,10 @@ const EDGE_TYPES = { link: Link };
 const ADDING_KEYS = ["Control", "Meta", "Shift"];
 const NO_CREDIT = { hideAttribution: true };
 /** Below this, words can't be read, and a node is only its colour. */
-const FAR_ZOOM = 0.25;
+const FAR_ZOOM = 0.2;
+const LARGEST_NAME_PX = 32;
+// A card may grow until it nearly touches the next row.
+const NAME_ROOM_PX = 68;
 
 export function GraphCanvas() {
   const explorer = useExplorer();
@@ -49,6 +53,7 @@ export function GraphCanvas() {
   const locked = useLineage((state) => state.locked);
   const dims = useLineage((state) => state.highlight !== null);
   const far = useViewportStore((view) => view.transform[2] < FAR_ZOOM);
+  const names = useNameSize(LARGEST_NAME_PX, NAME_ROOM_PX);
   const handlers = useMemo(() => gestures(explorer), [explorer]);
   useCamera(frame);
 
@@ -59,6 +64,7 @@ export function GraphCanvas() {
       tabIndex={0}
       role="region"
       aria-label="Lineage graph"
+      {...names}
       onKeyDown={(event) => event.currentTarget.contains(event.target as Element) && runShortcut(explorer, event)}
     >
       <ReactFlow

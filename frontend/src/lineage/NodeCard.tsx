@@ -5,6 +5,7 @@ import { type CSSProperties, memo } from "react";
 import { isActive, isUnbuilt } from "../builds/builds";
 import { Status } from "../builds/Status";
 import { formatCount } from "../ui/time";
+import { NodeName } from "../workbook/canvas/NodeName";
 import "./card.css";
 import { useExplorer } from "./explorer";
 import { kindOf, nameOf } from "./kinds";
@@ -34,7 +35,7 @@ function Card({ data: { node, color, text, note, readOnly }, selected }: NodePro
       <Handle type="target" position={Position.Left} isConnectable={false} />
       <div className="row">
         <Icon icon={kindOf(node).icon} size={13} />
-        <strong className="ellipsis grow">{nameOf(node)}</strong>
+        <NodeName name={nameOf(node)} />
         {job && (isActive(job) || isUnbuilt(job)) && <Status status={job.status} text="" />}
       </div>
       <div className="lineage-card-text ellipsis">{text}</div>

@@ -36,7 +36,7 @@ export function Page({ title, resourceId, actions, children }: Props) {
       </TopBar>
       <nav className="shell-nav" aria-label="Main">
         {navigation(useMe().home_id).map(({ to, label, icon }) => (
-          <NavLink key={to} to={to} className="row">
+          <NavLink key={to} to={to} className="row" title={label}>
             <Icon icon={icon} size={14} />
             {label}
           </NavLink>

@@ -27,6 +27,7 @@ import { EmptyCanvas } from "./EmptyCanvas";
 import { DETAIL_ZOOM, MIN_ZOOM, MINIMAP_SIZE } from "./framing";
 import { HEIGHT, positionsOf } from "./layout";
 import { Link } from "./Link";
+import { useNameSize } from "./NodeName";
 import { openPopup } from "./popup";
 import { useCamera } from "./useCamera";
 import { type FlowNode, useFlowEdges, useFlowNodes } from "./useElements";
@@ -39,6 +40,9 @@ const NO_CREDIT = { hideAttribution: true };
 // In a smaller graph, drawing nodes as they pan into sight costs more than it saves.
 const CULL_FROM_NODES = 50;
 const MINIMAP_FROM_NODES = 2;
+const LARGEST_NAME_PX = 46;
+// What a distant card has above its state.
+const NAME_ROOM_PX = 100;
 // xyflow keeps a press to itself, but open menus wait for one on the document in order to close.
 const closeMenus = () => document.body.dispatchEvent(new MouseEvent("mousedown", { bubbles: true }));
 const colorOf = (node: FlowNode) => node.data.color ?? "var(--link)";
@@ -52,6 +56,7 @@ export function Canvas() {
   const edges = useFlowEdges();
   const editable = useWorkbook((state) => !state.info?.cannot_edit);
   const far = useViewportStore((view) => view.transform[2] < DETAIL_ZOOM);
+  const names = useNameSize(LARGEST_NAME_PX, NAME_ROOM_PX);
   const handlers = useMemo(() => gestures(session, flow, setDragged), [session, flow]);
   const fileDrop = useFileDrop();
   useCamera(frame);
@@ -64,6 +69,7 @@ export function Canvas() {
       role="region"
       aria-label="Graph"
       onMouseDownCapture={closeMenus}
+      {...names}
       {...fileDrop}
     >
       <ReactFlow

@@ -12,6 +12,7 @@ import type { Node } from "../state/types";
 import { useUi } from "../state/ui";
 import "./card.css";
 import { CardBody } from "./CardBody";
+import { NodeName } from "./NodeName";
 import { openPopupBelow } from "./popup";
 
 const MAX_FACES = 3;
@@ -48,13 +49,7 @@ const LiveCard = memo(function LiveCard({ id, selected }: { id: string; selected
     >
       <header className="row" onDoubleClick={() => editable && useUi.setState({ renaming: id })}>
         <Icon icon={node.template ? "cube" : kind.icon} size={13} />
-        {renaming ? (
-          <NameInput node={node} />
-        ) : (
-          <strong className="grow ellipsis" title={node.name}>
-            {node.name}
-          </strong>
-        )}
+        {renaming ? <NameInput node={node} /> : <NodeName name={node.name} title={node.name} />}
         {node.saved && (
           <Icon
             icon="floppy-disk"

@@ -10,6 +10,13 @@ export const MINIMAP_SIZE = { width: 140, height: 84 };
 export const MINIMAP_ROOM = MINIMAP_SIZE.width - 10;
 const MINIMAP_HEADROOM = MINIMAP_SIZE.height - 10;
 
+const NAME_PX = 13;
+const LEGIBLE_PX = 11.5;
+
+/** The size at which a name can be read at this zoom. It moves in steps, so that zooming seldom restyles the nodes. */
+export const nameSize = (zoom: number, largest: number) =>
+  zoom * NAME_PX >= LEGIBLE_PX ? NAME_PX : Math.min(largest, 2 * Math.ceil(LEGIBLE_PX / zoom / 2));
+
 const zoomToFit = (bounds: Rect, { width, height }: Dimensions) =>
   Math.max(MIN_ZOOM, Math.min(1, (width - 2 * MARGIN) / bounds.width, (height - 2 * MARGIN) / bounds.height));
 
