@@ -3,6 +3,7 @@ import { useSearchParams } from "react-router";
 
 import { DataDiff } from "../diff/DataDiff";
 import { Notice, Waiting } from "../table/Notice";
+import { GuardedButton } from "../ui/GuardedButton";
 import { fullTime } from "../ui/time";
 import { type Dataset, extent, MASTER, type TabProps, useHistory } from "./useDataset";
 
@@ -32,11 +33,11 @@ export function CompareTab({ dataset, branch }: TabProps) {
     <div className="dataset-compare">
       <header className="row">
         <SidePicker label="Before" dataset={dataset} side={before} set={set} />
-        <Button
+        <GuardedButton
           variant="minimal"
           icon="swap-horizontal"
           aria-label="Swap sides"
-          disabled={!before.id || !after.id}
+          whyNot={(!before.id || !after.id) && "Choose a version on each side."}
           onClick={() => set({ ...swapped, before_branch: after.branch, after_branch: before.branch })}
         />
         <SidePicker label="After" dataset={dataset} side={after} set={set} />

@@ -1,4 +1,4 @@
-import { Button, HTMLSelect, Icon, NonIdealState, Tab, Tabs, Tooltip } from "@blueprintjs/core";
+import { HTMLSelect, Icon, NonIdealState, Tab, Tabs, Tooltip } from "@blueprintjs/core";
 import { useState } from "react";
 import { Link, useParams, useSearchParams } from "react-router";
 
@@ -11,6 +11,7 @@ import { DatasetObjects } from "../objects/DatasetObjects";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
 import { Failed } from "../ui/Failed";
+import { GuardedButton } from "../ui/GuardedButton";
 import { formatSize, fullTime, relativeTime } from "../ui/time";
 import { UploadDialog } from "../upload/UploadDialog";
 import { CompareTab } from "./CompareTab";
@@ -116,8 +117,14 @@ function UploadButton({ dataset, branch }: { dataset: Dataset; branch: string })
   const locked = isProtected(dataset, branch);
   return (
     <>
-      <Tooltip content={locked ? "This branch is protected" : "Replace the data, or append to it"} compact>
-        <Button variant="minimal" icon="upload" text="Upload" disabled={locked} onClick={() => setOpen(true)} />
+      <Tooltip content="Replace the data, or append to it" disabled={locked} compact>
+        <GuardedButton
+          variant="minimal"
+          icon="upload"
+          text="Upload"
+          whyNot={locked && "This branch is protected."}
+          onClick={() => setOpen(true)}
+        />
       </Tooltip>
       {isOpen && <UploadDialog dataset={dataset} branch={branch} onClose={() => setOpen(false)} />}
     </>

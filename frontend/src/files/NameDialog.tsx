@@ -3,6 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useId, useState } from "react";
 
 import { closeDialog } from "../shell/dialogs";
+import { GuardedButton } from "../ui/GuardedButton";
 import { InstantDialog } from "../ui/InstantDialog";
 import { errorMessage } from "../ui/toast";
 
@@ -46,11 +47,11 @@ export function NameDialog({ title, confirmText, initial = "", onSubmit, childre
           actions={
             <>
               <Button text="Cancel" onClick={closeDialog} />
-              <Button
+              <GuardedButton
                 type="submit"
                 intent="primary"
                 text={confirmText}
-                disabled={!name.trim()}
+                whyNot={!name.trim() && "Enter a name."}
                 loading={saving.isPending}
               />
             </>

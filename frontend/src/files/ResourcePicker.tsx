@@ -2,6 +2,7 @@ import { Button, ButtonGroup, DialogFooter, InputGroup, NonIdealState } from "@b
 import { Fragment, type KeyboardEvent, type ReactNode, useRef, useState } from "react";
 
 import { useMe } from "../shell/me";
+import { GuardedButton } from "../ui/GuardedButton";
 import { InstantDialog } from "../ui/InstantDialog";
 import { KindIcon } from "./KindIcon";
 import { CONTAINERS, isContainer, locationOf } from "./kinds";
@@ -118,7 +119,12 @@ export function ResourcePicker({ title, kinds, startIn, multiple, confirmText, o
         actions={
           <>
             <Button text="Cancel" onClick={onClose} />
-            <Button intent="primary" text={confirmText} disabled={picked.length === 0} onClick={() => onPick(picked)} />
+            <GuardedButton
+              intent="primary"
+              text={confirmText}
+              whyNot={!picked.length && "Choose something in the list."}
+              onClick={() => onPick(picked)}
+            />
           </>
         }
       >

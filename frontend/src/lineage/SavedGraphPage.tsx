@@ -9,6 +9,7 @@ import { canEdit, useResource } from "../files/useResource";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
 import { Failed } from "../ui/Failed";
+import { GuardedButton } from "../ui/GuardedButton";
 import { LeavingGuard } from "../ui/LeavingGuard";
 import { Explorer, LINEAGE } from "./explorer";
 import { OpenButton, SaveAsButton } from "./saving";
@@ -80,11 +81,11 @@ function SavedGraph({ id, latest, readOnly }: { id: string; latest: Saved; readO
       <OpenButton />
       {isChanged && <Button variant="minimal" icon="undo" text="Discard" onClick={discard} />}
       <SaveAsButton text="Save as…" />
-      <Button
+      <GuardedButton
         size="small"
         intent="primary"
         text={isChanged ? "Save" : "Saved"}
-        disabled={!isChanged}
+        whyNot={!isChanged && "Nothing has changed."}
         loading={saving.isPending}
         onClick={() => saving.mutate(explorer.pinned())}
       />

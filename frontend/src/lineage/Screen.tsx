@@ -59,7 +59,7 @@ function ExportMenu() {
     downloadText(toSvg(graph.nodes, positions, view), "lineage.svg");
   }
   return (
-    <MenuButton variant="minimal" icon="export" text="Export" disabled={isEmpty}>
+    <MenuButton variant="minimal" icon="export" text="Export" whyNot={isEmpty && "The graph is empty."}>
       <MenuItem icon="media" text="Export graph to SVG" onClick={exportSvg} />
       <MenuItem
         icon="link"

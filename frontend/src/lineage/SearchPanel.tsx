@@ -1,10 +1,11 @@
-import { Button, Icon, InputGroup } from "@blueprintjs/core";
+import { Icon, InputGroup } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { KindIcon } from "../files/KindIcon";
 import { locationOf } from "../files/kinds";
 import { useListing } from "../files/useListing";
 import { Notice, Waiting } from "../table/Notice";
+import { GuardedButton } from "../ui/GuardedButton";
 import { formatCount } from "../ui/time";
 import { useExplorer, useLineage } from "./explorer";
 import { SEARCHABLE } from "./kinds";
@@ -45,10 +46,10 @@ export function SearchPanel() {
           <span className="muted grow">
             {total > found.length ? `${found.length} of ${formatCount(total)}` : `${found.length} found`}
           </span>
-          <Button
+          <GuardedButton
             size="small"
             text={`Add ${absent.length}`}
-            disabled={!absent.length}
+            whyNot={!absent.length && "All that was found is in the graph."}
             onClick={() => explorer.add(absent.map((item) => item.id))}
           />
         </div>

@@ -1,24 +1,28 @@
-import { Button, type IconName, MenuItem } from "@blueprintjs/core";
+import { type IconName, MenuItem } from "@blueprintjs/core";
 import type { KeyboardEvent } from "react";
 
+import { GuardedButton, type WhyNot } from "../ui/GuardedButton";
 import { type Explorer, type ExplorerState, type Reach, selectedNodes, useExplorer, useLineage } from "./explorer";
 
 interface Command {
   label: string;
   icon: IconName;
   key?: string;
-  enabled: (state: ExplorerState) => unknown;
+  whyNot: (state: ExplorerState) => WhyNot;
   run: (explorer: Explorer) => unknown;
 }
 
-const hasNodes = (state: ExplorerState) => state.graph.nodes.length;
-const maySelect = (state: ExplorerState) => hasNodes(state) && !state.locked;
+const empty = (state: ExplorerState) => !state.graph.nodes.length && "The graph is empty.";
+const readOnly = (state: ExplorerState) => state.readOnly && "You can't change this graph. Explore a copy.";
+const cannotSelect = (state: ExplorerState) => empty(state) || (state.locked && "The selection is locked.");
+const tooFew = ({ selection }: ExplorerState, least = 1) =>
+  selection.length < least && `Select ${least > 1 ? `at least ${least} nodes` : "a node"} first.`;
 
 const expansion = (label: string, icon: IconName, reach: Reach, key?: string, least = 1): Command => ({
   label,
   icon,
   key,
-  enabled: (state) => !state.readOnly && state.selection.length >= least,
+  whyNot: (state) => readOnly(state) || tooFew(state, least),
   run: (explorer) => explorer.expand(explorer.state.selection, reach),
 });
 
@@ -32,14 +36,14 @@ const COMMANDS = {
     label: "Select all",
     icon: "multi-select",
     key: "A",
-    enabled: maySelect,
+    whyNot: cannotSelect,
     run: (explorer) => explorer.select(explorer.ids),
   },
   selectParents: {
     label: "Select parents",
     icon: "arrow-left",
     key: "P",
-    enabled: (state) => maySelect(state) && state.selection.length,
+    whyNot: (state) => cannotSelect(state) || tooFew(state),
     run(explorer) {
       explorer.select(selectedNodes(explorer.state).flatMap((node) => [node.id, ...node.parents]));
     },
@@ -48,7 +52,7 @@ const COMMANDS = {
     label: "Select children",
     icon: "arrow-right",
     key: "C",
-    enabled: (state) => maySelect(state) && state.selection.length,
+    whyNot: (state) => cannotSelect(state) || tooFew(state),
     run(explorer) {
       const chosen = new Set(explorer.state.selection);
       const children = explorer.state.graph.nodes.filter((node) => node.parents.some((id) => chosen.has(id)));
@@ -59,7 +63,7 @@ const COMMANDS = {
     label: "Invert selection",
     icon: "exchange",
     key: "I",
-    enabled: maySelect,
+    whyNot: cannotSelect,
     run(explorer) {
       const chosen = new Set(explorer.state.selection);
       explorer.select(explorer.ids.filter((id) => !chosen.has(id)));
@@ -69,28 +73,28 @@ const COMMANDS = {
     label: "Clear selection",
     icon: "cross",
     key: "Escape",
-    enabled: (state) => maySelect(state) && state.selection.length,
+    whyNot: (state) => cannotSelect(state) || tooFew(state),
     run: (explorer) => explorer.select([]),
   },
   remove: {
     label: "Remove",
     icon: "remove",
     key: "Delete",
-    enabled: (state) => !state.readOnly && !state.locked && state.selection.length,
+    whyNot: (state) => readOnly(state) || cannotSelect(state) || tooFew(state),
     run: (explorer) => explorer.remove(explorer.state.selection),
   },
   layOut: {
     label: "Layout",
     icon: "layout-hierarchy",
     key: "L",
-    enabled: (state) => !state.readOnly && hasNodes(state),
+    whyNot: (state) => readOnly(state) || empty(state),
     run: (explorer) => explorer.layOut(),
   },
   fit: {
     label: "Fit",
     icon: "zoom-to-fit",
     key: "F",
-    enabled: hasNodes,
+    whyNot: empty,
     run: (explorer) => explorer.frame(explorer.ids),
   },
 } satisfies Record<string, Command>;
@@ -105,26 +109,30 @@ export function runShortcut(explorer: Explorer, event: KeyboardEvent) {
   // Ctrl+A is habit. Other combinations are the browser's.
   if ((event.ctrlKey || event.metaKey) && key !== "a" && !event.getModifierState("AltGraph")) return;
   const command = Object.values<Command>(COMMANDS).find((each) => each.key?.toLowerCase() === key);
-  if (!command?.enabled(explorer.state)) return;
+  if (!command || command.whyNot(explorer.state)) return;
   event.preventDefault();
   command.run(explorer);
 }
 
 function useCommand(name: Name) {
   const explorer = useExplorer();
-  const { label, icon, key, enabled, run }: Command = COMMANDS[name];
-  const disabled = useLineage((state) => !enabled(state));
-  return { shortcut: key, props: { text: label, icon, disabled, onClick: () => void run(explorer) } };
+  const { label, icon, key, whyNot, run }: Command = COMMANDS[name];
+  const reason = useLineage(whyNot) || undefined;
+  return { shortcut: key, reason, props: { text: label, icon, onClick: () => void run(explorer) } };
 }
 
 function Item({ name }: { name: Name }) {
-  const { shortcut, props } = useCommand(name);
-  return <MenuItem {...props} labelElement={<span aria-hidden>{shortcut}</span>} />;
+  const { shortcut, reason, props } = useCommand(name);
+  return (
+    <MenuItem {...props} disabled={!!reason} htmlTitle={reason} labelElement={<span aria-hidden>{shortcut}</span>} />
+  );
 }
 
 export const CommandItems = ({ names }: { names: Name[] }) => names.map((name) => <Item key={name} name={name} />);
 
 export function CommandButton({ name }: { name: Name }) {
-  const { shortcut, props } = useCommand(name);
-  return <Button variant="minimal" size="small" title={`${props.text} (${shortcut})`} {...props} />;
+  const { shortcut, reason, props } = useCommand(name);
+  return (
+    <GuardedButton whyNot={reason} variant="minimal" size="small" title={`${props.text} (${shortcut})`} {...props} />
+  );
 }

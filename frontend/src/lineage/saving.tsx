@@ -9,6 +9,7 @@ import { NameDialog } from "../files/NameDialog";
 import { ResourcePicker } from "../files/ResourcePicker";
 import { closeDialog, openDialog } from "../shell/dialogs";
 import { useMe } from "../shell/me";
+import { GuardedButton } from "../ui/GuardedButton";
 import { useExplorer, useLineage } from "./explorer";
 import type { View } from "./view";
 
@@ -19,7 +20,15 @@ export function SaveAsButton({ text }: { text: string }) {
   const explorer = useExplorer();
   const isEmpty = useLineage((state) => !state.graph.nodes.length);
   const save = () => openDialog(<SaveDialog snapshot={explorer.pinned()} />);
-  return <Button variant="minimal" icon="floppy-disk" text={text} disabled={isEmpty} onClick={save} />;
+  return (
+    <GuardedButton
+      variant="minimal"
+      icon="floppy-disk"
+      text={text}
+      whyNot={isEmpty && "The graph is empty."}
+      onClick={save}
+    />
+  );
 }
 
 function SaveDialog({ snapshot }: { snapshot: View }) {

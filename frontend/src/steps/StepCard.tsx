@@ -2,6 +2,7 @@ import { Button, Icon, Menu, MenuDivider, MenuItem } from "@blueprintjs/core";
 import { type DragEvent, type KeyboardEvent, useEffect, useRef, useState } from "react";
 
 import type { Schemas } from "../api/client";
+import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
 import { showToast } from "../ui/toast";
 import { useSession, useWorkbook } from "../workbook/state/context";
@@ -134,14 +135,14 @@ export function StepCard({ node, editor, at, checked, failure, isOpen, onOpen }:
             {summary}
           </span>
         </button>
-        <Button
+        <GuardedButton
           size="small"
           variant="minimal"
           icon="eye-open"
           aria-label="Preview this step"
-          title={cannotRun ?? "Preview this step"}
+          title="Preview this step"
           active={isPreviewed}
-          disabled={Boolean(cannotRun)}
+          whyNot={cannotRun}
           onClick={() => (isPreviewed ? closePreview(session, node.id) : previewStep(session, node.id, step.id))}
         />
         <Popover content={menu} placement="bottom-end" animation="minimal" arrow={false} disabled={readOnly}>

@@ -3,6 +3,7 @@ import { type ReactNode, useEffect, useState } from "react";
 
 import type { Schemas } from "../api/client";
 import { CodeEditor } from "../code/CodeEditor";
+import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
 import { copyText } from "../ui/saving";
 import { countOf } from "../ui/time";
@@ -58,7 +59,9 @@ export function StepsEditor({ node }: { node: Node }) {
       <KindItems onPick={add} />
     </Menu>
   );
-  const cannotAdd = readOnly || recipe.steps.length >= MAX_STEPS;
+  const cannotAdd =
+    (readOnly && "You can't edit these steps.") ||
+    (recipe.steps.length >= MAX_STEPS && `A node has at most ${MAX_STEPS} steps.`);
   return (
     <DraftFrame id={node.id} field="recipe" language="text">
       <div className="steps" role="form" aria-label={`Steps of ${node.name}`} aria-busy={isBehind}>
@@ -72,8 +75,8 @@ export function StepsEditor({ node }: { node: Node }) {
               onChange={(source) => change(() => ({ source }))}
             />
           </fieldset>
-          <Popover content={kinds} placement="bottom-end" animation="minimal" arrow={false} disabled={cannotAdd}>
-            <Button size="small" icon="plus" text="Add step" disabled={cannotAdd} />
+          <Popover content={kinds} placement="bottom-end" animation="minimal" arrow={false} disabled={!!cannotAdd}>
+            <GuardedButton size="small" icon="plus" text="Add step" whyNot={cannotAdd} />
           </Popover>
           <Button
             size="small"

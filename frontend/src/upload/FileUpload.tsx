@@ -10,6 +10,7 @@ import {
   RadioGroup,
   Spinner,
 } from "@blueprintjs/core";
+import { GuardedButton } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";
 import { ReadingOptions } from "./ReadingOptions";
 import { SampleTable } from "./SampleTable";
@@ -32,7 +33,7 @@ const megabytes = (bytes: number) => (bytes / 2 ** 20).toLocaleString("en", { ma
 export function FileUpload({ file, place, destination, firstMode, onDone, onSkip, onCancel }: Props) {
   const upload = useUpload(file, destination, firstMode, onDone);
   const { table, existing } = upload;
-  const save = () => upload.canSave && upload.save();
+  const save = () => !upload.cannotSave && !upload.isSaving && upload.save();
   return (
     <>
       <fieldset className="upload-body" disabled={upload.isSaving}>
@@ -80,10 +81,10 @@ export function FileUpload({ file, place, destination, firstMode, onDone, onSkip
           <>
             <Button text="Cancel" disabled={upload.isSaving} onClick={onCancel} />
             {onSkip && <Button text="Skip this file" disabled={upload.isSaving} onClick={onSkip} />}
-            <Button
+            <GuardedButton
               intent="primary"
               text={upload.mode ? ACTIONS[upload.mode] : "Create dataset"}
-              disabled={!upload.canSave}
+              whyNot={upload.cannotSave}
               loading={upload.isSaving}
               onClick={save}
             />

@@ -114,7 +114,11 @@ export function useUpload(file: File, destination: Destination, firstMode: Mode,
     question: raw || preview.isFetching ? undefined : preview.data?.question,
     table: preview.data?.question ? undefined : lastTable,
     error: transfer.error ?? (isUndecided ? null : commit.error) ?? (raw ? null : preview.error),
-    canSave: !!transfer.id && isRead && !isUndecided && !!name.trim() && !commit.isPending,
+    cannotSave:
+      (!transfer.id && "The file has not arrived yet.") ||
+      (!isRead && (preview.isFetching ? "The file is still being read." : "Choose how to read the file first.")) ||
+      (isUndecided && "The name is taken. Choose another, or whether to replace or append.") ||
+      (!name.trim() && "Enter a name."),
     save: () => commit.mutate(),
     setRaw(value: boolean) {
       commit.reset();

@@ -20,7 +20,7 @@ export function Toolbar({
   onContents: (shown: boolean) => void;
 }) {
   const view = useUi((ui) => ui.view);
-  const editable = useWorkbook(mayTryEdit);
+  const cannotEdit = useWorkbook((state) => !mayTryEdit(state) && state.info?.cannot_edit);
   const canUndo = useWorkbook((state) => state.undoable.length > 0);
   const canRedo = useWorkbook((state) => state.redoable.length > 0);
   return (
@@ -42,18 +42,18 @@ export function Toolbar({
       />
       <ButtonGroup variant="minimal" size="small">
         <CommandButton name="import" />
-        <MenuButton icon="plus" text="New Transform" disabled={!editable}>
+        <MenuButton icon="plus" text="New Transform" whyNot={cannotEdit}>
           <TransformItems />
         </MenuButton>
         <CommandButton name="table" />
       </ButtonGroup>
       <span className="grow" />
       <ButtonGroup variant="minimal" size="small">
-        <CommandButton iconOnly name="undo" disabled={!canUndo} />
-        <CommandButton iconOnly name="redo" disabled={!canRedo} />
+        <CommandButton iconOnly name="undo" whyNot={!canUndo && "There is nothing to undo."} />
+        <CommandButton iconOnly name="redo" whyNot={!canRedo && "There is nothing to redo."} />
         <Divider />
         <Colors />
-        <MenuButton icon="layout-hierarchy" text="Layout" disabled={!editable}>
+        <MenuButton icon="layout-hierarchy" text="Layout" whyNot={cannotEdit}>
           <CommandItem name="layOutAll" />
           <CommandItem name="layOutSelection" />
           <CommandItem name="layOutByColor" />

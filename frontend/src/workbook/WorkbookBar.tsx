@@ -39,12 +39,7 @@ export function WorkbookBar() {
         )}
         <ButtonGroup size="small">
           <CommandButton name="runAll" intent="primary" text="Run all" />
-          <MenuButton
-            intent="primary"
-            icon="caret-down"
-            aria-label="More ways to run"
-            disabled={Boolean(info.cannot_run)}
-          >
+          <MenuButton intent="primary" icon="caret-down" aria-label="More ways to run" whyNot={info.cannot_run}>
             <CommandItem name="runAll" />
             <CommandItem name="runSaved" />
             <CommandItem name="runStale" />

@@ -7,7 +7,7 @@ import { useUi } from "../state/ui";
 
 export function BulkActions() {
   const selection = useWorkbook((state) => state.selection);
-  const editable = useWorkbook((state) => !state.info?.cannot_edit);
+  const cannotEdit = useWorkbook((state) => state.info?.cannot_edit);
   const boxing = useUi((ui) => ui.boxing);
   if (selection.length < 2 || boxing) return null;
   return (
@@ -15,7 +15,7 @@ export function BulkActions() {
       <strong>{selection.length} selected</strong>
       <ButtonGroup variant="minimal" size="small">
         <CommandButton name="run" />
-        <MenuButton icon="plus" text="Add child" disabled={!editable}>
+        <MenuButton icon="plus" text="Add child" whyNot={cannotEdit}>
           <TransformItems ids={selection} />
         </MenuButton>
         <CommandButton name="layOutSelection" text="Lay out" />

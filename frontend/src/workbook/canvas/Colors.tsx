@@ -1,6 +1,7 @@
 import { Button, EditableText } from "@blueprintjs/core";
 import { useRef, useState } from "react";
 
+import { GuardedButton, type WhyNot } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
 import { addGroup, GROUP_COLORS } from "../commands/actions";
 import { useSession, useWorkbook } from "../state/context";
@@ -19,27 +20,27 @@ export function Colors() {
 function Groups() {
   const session = useSession();
   const groups = useWorkbook((state) => state.groups);
-  const editable = useWorkbook((state) => !state.info?.cannot_edit);
+  const cannotEdit = useWorkbook((state) => state.info?.cannot_edit);
   const [added, setAdded] = useState<string>();
   return (
     <div className="color-groups" role="group" aria-label="Colour groups">
       {groups.map((group) => (
-        <Group key={group.id} group={group} editable={editable} isNew={group.id === added} />
+        <Group key={group.id} group={group} cannotEdit={cannotEdit} isNew={group.id === added} />
       ))}
       {!groups.length && <p className="muted">A group gives related nodes a colour and a label.</p>}
-      <Button
+      <GuardedButton
         variant="minimal"
         icon="plus"
         text="New group"
         alignText="start"
-        disabled={!editable}
+        whyNot={cannotEdit}
         onClick={async () => setAdded(await addGroup(session, session.state.selection))}
       />
     </div>
   );
 }
 
-function Group({ group, editable, isNew }: { group: ColorGroup; editable: boolean; isNew: boolean }) {
+function Group({ group, cannotEdit, isNew }: { group: ColorGroup; cannotEdit: WhyNot; isNew: boolean }) {
   const session = useSession();
   const nodes = useWorkbook((state) => state.nodes);
   const selection = useWorkbook((state) => state.selection);
@@ -63,7 +64,7 @@ function Group({ group, editable, isNew }: { group: ColorGroup; editable: boolea
           style={{ background: group.color }}
           aria-label="Change colour"
           aria-expanded={recoloring}
-          disabled={!editable}
+          disabled={!!cannotEdit}
           onClick={() => setRecoloring(!recoloring)}
         />
         <EditableText
@@ -73,7 +74,7 @@ function Group({ group, editable, isNew }: { group: ColorGroup; editable: boolea
           maxLength={200}
           placeholder="Group name"
           isEditing={isNew && /^Group \d+$/.test(group.name)}
-          disabled={!editable}
+          disabled={!!cannotEdit}
           defaultValue={group.name}
           onConfirm={(name) => name.trim() && name !== group.name && change({ name: name.trim() })}
         />
@@ -83,20 +84,20 @@ function Group({ group, editable, isNew }: { group: ColorGroup; editable: boolea
           title="Select them"
           onClick={() => reveal(...members)}
         />
-        <Button
+        <GuardedButton
           {...small}
           icon="plus"
           aria-label="Add the selection"
           title="Add the selection"
-          disabled={!editable || !selection.length}
+          whyNot={cannotEdit || (!selection.length && "Select a node first.")}
           onClick={() => session.edit({ op: "update", ids: selection, group: group.id })}
         />
-        <Button
+        <GuardedButton
           {...small}
           icon="trash"
           aria-label="Delete group"
           title="Delete group"
-          disabled={!editable}
+          whyNot={cannotEdit}
           onClick={() => session.edit({ op: "delete_group", id: group.id })}
         />
       </div>

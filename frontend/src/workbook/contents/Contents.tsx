@@ -1,6 +1,7 @@
 import { Button, Checkbox, HTMLSelect, Icon, InputGroup } from "@blueprintjs/core";
 import { Activity, Fragment, type KeyboardEvent, memo, useEffect, useMemo, useRef, useState } from "react";
 
+import { GuardedButton } from "../../ui/GuardedButton";
 import { useRemembered } from "../../ui/remembered";
 import { focusCanvas } from "../commands/actions";
 import { logicOf, NODE_KINDS } from "../kinds";
@@ -133,13 +134,13 @@ function Listing() {
               <Button fill size="small" intent="primary" text="Apply" onClick={apply} />
             </>
           ) : (
-            <Button
+            <GuardedButton
               fill
               size="small"
               variant="minimal"
               icon="floppy-disk"
               text="Edit Saved Datasets"
-              disabled={!savable.length}
+              whyNot={!savable.length && "There is no node that you can save as a dataset."}
               onClick={() => setSaving({})}
             />
           )}

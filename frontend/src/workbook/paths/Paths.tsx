@@ -21,7 +21,7 @@ export function Paths() {
   const byId = useWorkbook((state) => state.nodes);
   const order = useWorkbook((state) => state.order);
   const selected = useWorkbook((state) => state.selection.at(-1));
-  const editable = useWorkbook((state) => !state.info?.cannot_edit);
+  const cannotEdit = useWorkbook((state) => state.info?.cannot_edit);
   const revealed = useUi((ui) => ui.revealed);
   const fullScreen = useUi((ui) => ui.fullScreen);
   const nodes = useMemo(() => order.map((id) => byId[id]), [order, byId]);
@@ -89,7 +89,7 @@ export function Paths() {
             );
           })}
         </div>
-        <MenuButton className="paths-add" icon="plus" text="Add step" disabled={!editable}>
+        <MenuButton className="paths-add" icon="plus" text="Add step" whyNot={cannotEdit}>
           <TransformItems ids={[path.at(-1)!.id]} />
         </MenuButton>
       </div>
