@@ -30,7 +30,7 @@ export function SidePanels() {
     <>
       {open && (
         <>
-          <Splitter label="Side panel width" pane="right" size={width} onResize={setWidth} min={340} max={900} />
+          <Splitter label="Side panel width" pane="right" size={width} onResize={setWidth} min={320} max={900} />
           <aside className="side-panel" aria-label={open.label} style={{ width }}>
             <header className="side-header row">
               <h3 className="grow">{open.label}</h3>
