@@ -72,7 +72,7 @@ def test_two_editors_share_a_node_unless_they_change_the_same_field(book):
 
 
 def test_what_is_no_recipe_is_refused(book):
-    with pytest.raises(Refused, match=r"steps\.0"):
+    with pytest.raises(Refused, match="Entry 1 of steps"):
         book.edit("set_text", id="steps", field="recipe", text='{"steps": [{"id": "a", "kind": "melt"}]}', base="{}")
     with pytest.raises(Refused, match="made of steps"):
         book.type("steps", "SELECT 1")

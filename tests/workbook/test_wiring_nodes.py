@@ -100,5 +100,5 @@ def test_pasted_nodes_read_each_other_under_new_names(book):
 def test_text_past_the_limit_is_refused_even_when_a_merge_makes_it(book):
     base = "SELECT 1\nAS id\n"
     book.type("flights", "--" + "a" * 300_000 + "\n" + base, book["flights"].code)
-    with pytest.raises(Refused, match="at most 500000"):
+    with pytest.raises(Refused, match="at most 500,000"):
         book.type("flights", base + "--" + "b" * 300_000, base)
