@@ -9,7 +9,6 @@ import fcntl
 import hashlib
 import logging
 import os
-import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -17,6 +16,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from cryptography.fernet import Fernet
 from django.contrib.auth.models import User
 from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
@@ -28,7 +28,6 @@ from catalog.storage import temporary_folder
 
 LIFETIME = timedelta(hours=24)
 MAX_KEY_LENGTH = 255
-NONCE_BYTES = 16
 WRITES = ("INSERT", "UPDATE", "DELETE")
 
 logger = logging.getLogger(__name__)
@@ -63,8 +62,7 @@ class Attempt:
             raise KeyReused("This Idempotency-Key was used for another request. Give each request a key of its own.")
         if receipt.status is None:
             raise Conflict("The server broke off while doing this, and may have done it. Look before you repeat it.")
-        sealed = base64.b64decode(receipt.sealed_answer)
-        return receipt.status, self._mask(sealed[:NONCE_BYTES], sealed[NONCE_BYTES:])
+        return receipt.status, self._seal.decrypt(receipt.sealed_answer)
 
     @property
     def has_written(self) -> bool:
@@ -72,8 +70,7 @@ class Attempt:
         return self._is_committed or any(entry[1] == self._committed for entry in connection.run_on_commit)
 
     def keep_answer(self, status: int, body: bytes) -> None:
-        nonce = secrets.token_bytes(NONCE_BYTES)
-        sealed = base64.b64encode(nonce + self._mask(nonce, body)).decode()
+        sealed = self._seal.encrypt(body).decode()
         try:
             Receipt.objects.filter(pk=self._digest).update(status=status, sealed_answer=sealed)
         except DatabaseError as error:
@@ -103,10 +100,10 @@ class Attempt:
     def _fingerprint(self) -> str:
         return self._derive(f"request {hashlib.sha256(self._content()).hexdigest()}").hex()
 
-    def _mask(self, nonce: bytes, text: bytes) -> bytes:
-        """Seals and unseals. An answer may hold a new token, so reading it takes the key, which is never stored."""
-        stream = hashlib.shake_256(self._derive("answer") + nonce).digest(len(text))
-        return (int.from_bytes(text) ^ int.from_bytes(stream)).to_bytes(len(text))
+    @cached_property
+    def _seal(self) -> Fernet:
+        """An answer may hold a new token, so reading it takes the request's key, which is never stored."""
+        return Fernet(base64.urlsafe_b64encode(self._derive("answer")))
 
     def _derive(self, purpose: str) -> bytes:
         return salted_hmac(f"flintbook.receipts {purpose}", self._key, algorithm="sha256").digest()

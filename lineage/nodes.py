@@ -132,13 +132,13 @@ def _data(network: Network, nodes: dict[UUID, LineageNode]) -> None:
     )
     heads = {(pk, line.name): line.head for pk, line in read.items() if line.head}
     writers = jobs.visible(network.user).filter(pk__in=[head.job_id for head in heads.values() if head.job_id])
-    seconds = {
+    seconds: dict[UUID | None, float] = {
         pk: (end - start).total_seconds()
         for pk, start, end in writers.values_list("pk", "started_at", "finished_at")
         if start and end
     }
     for (pk, branch), head in heads.items():
-        nodes[pk].data = LineageData(branch, head.row_count, head.created_at, head.job_id and seconds.get(head.job_id))
+        nodes[pk].data = LineageData(branch, head.row_count, head.created_at, seconds.get(head.job_id))
 
 
 def _health(network: Network, nodes: dict[UUID, LineageNode]) -> None:

@@ -10,6 +10,8 @@ import { edit, type Found, type ObjectType, renewed, type Values } from "./api";
 import { ObjectPicker, ValueInput } from "./inputs";
 import { type End, endsOf, setLinks } from "./links";
 
+const NONE_LEFT = "None of them exists any more.";
+
 export interface Selection {
   type: ObjectType;
   objects: Found[];
@@ -79,7 +81,7 @@ export function BulkEditDialog(selection: Selection) {
     <FormDialog
       title={`Edit ${named(objects)}`}
       confirmText="Save"
-      whyNot={objects.length ? !Object.keys(values).length && "Nothing has changed." : "None of them exists any more."}
+      whyNot={objects.length ? !Object.keys(values).length && "Nothing has changed." : NONE_LEFT}
       onSubmit={() => editEach({ operation: "modify", values }, `Edited ${named(objects)}.`)}
     >
       <span className="muted">Only the ticked properties change. An empty one becomes null.</span>
@@ -114,7 +116,7 @@ export function DeleteDialog(selection: Selection) {
       danger
       title={`Delete ${named(objects)}`}
       confirmText="Delete"
-      disabled={!objects.length}
+      whyNot={!objects.length && NONE_LEFT}
       onSubmit={() => editEach({ operation: "delete" }, `Deleted ${named(objects)}.`)}
     >
       <span>The backing dataset keeps its rows. The writeback dataset loses them when it is next built.</span>
@@ -129,7 +131,7 @@ export function ResetCreatedDialog(selection: Selection) {
       danger
       title={`Reset ${named(objects)}`}
       confirmText="Reset"
-      disabled={!objects.length}
+      whyNot={!objects.length && NONE_LEFT}
       onSubmit={() => editEach({ operation: "reset" }, "Reset to the source.")}
     >
       <span>It was created by an edit. Resetting deletes it, unless the backing dataset has a row with its key.</span>

@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import ValidationError
 
 from catalog.errors import Refused
-from catalog.validation import explain
 from catalog.text import textmerge
+from catalog.validation import explain
 from workbook.graph.model import Item, Node
 from workbook.graph.parts import recipes, tables
 from workbook.graph.parts.rules import SIDES, Side, pick, whole
