@@ -6,6 +6,7 @@ import { type NavigateFunction, useNavigate } from "react-router";
 import { api } from "../api/client";
 import { ask, fetchDependents } from "../files/confirming";
 import { openDialog } from "../shell/dialogs";
+import { GuardedItem, NEEDS_EDITOR } from "../ui/GuardedButton";
 import { showError } from "../ui/toast";
 import { CommandItem } from "../workbook/commands/controls";
 import { matching } from "../workbook/commands/matching";
@@ -126,24 +127,29 @@ function Panel({ branches, requests }: { branches: Branch[]; requests: number })
               />
             ))}
             {!shown.length && search.trim() && (
-              <MenuItem icon="plus" text={`Create ${search.trim()}…`} disabled={!canEdit} onClick={openOrCreate} />
+              <GuardedItem
+                icon="plus"
+                text={`Create ${search.trim()}…`}
+                whyNot={!canEdit && NEEDS_EDITOR}
+                onClick={openOrCreate}
+              />
             )}
           </Menu>
           <Menu size="small" className="branch-actions">
             <CommandItem name="newBranch" />
             {current?.parent && (
               <>
-                <MenuItem
+                <GuardedItem
                   icon="git-merge"
                   text="Preview merge"
                   label={`into ${current.parent}`}
-                  disabled={!canEdit}
+                  whyNot={!canEdit && NEEDS_EDITOR}
                   onClick={() => preview.mutate(true)}
                 />
-                <MenuItem
+                <GuardedItem
                   icon="git-pull"
                   text={`Update from ${current.parent}`}
-                  disabled={!canEdit}
+                  whyNot={!canEdit && NEEDS_EDITOR}
                   onClick={() => preview.mutate(false)}
                 />
               </>
@@ -157,11 +163,11 @@ function Panel({ branches, requests }: { branches: Branch[]; requests: number })
             {current?.parent && (
               <>
                 <MenuDivider />
-                <MenuItem
+                <GuardedItem
                   icon="trash"
                   intent="danger"
                   text="Delete this branch…"
-                  disabled={!canEdit || current.protected}
+                  whyNot={canEdit ? current.protected && "It is protected." : NEEDS_EDITOR}
                   onClick={() => deleteBranch(session.id, current, navigate).catch(showError)}
                 />
               </>

@@ -5,6 +5,7 @@ import { api, type Schemas } from "../api/client";
 import { CodeDiff } from "../code/CodeDiff";
 import { CodeEditor } from "../code/CodeEditor";
 import { useMe } from "../shell/me";
+import { GuardedButton, NEEDS_EDITOR } from "../ui/GuardedButton";
 import { isTyped, readable } from "../workbook/editor/readable";
 import { useKept } from "../workbook/state/kept";
 import {
@@ -32,7 +33,7 @@ export function ConflictCard({ review, conflict }: { review: Review; conflict: C
   const resolve = useStep(review, (params, resolution: Schemas["Resolution"] | null) =>
     api.POST("/api/merges/{id}/resolve", { params, body: { key, resolution } }),
   );
-  const disabled = review.role === "viewer" || resolve.isPending;
+  const whyNot = review.role === "viewer" ? NEEDS_EDITOR : resolve.isPending && "Your choice is being saved.";
   const language = languageOf(conflict.ours ?? conflict.theirs, field ?? "code");
 
   if (resolution) {
@@ -42,7 +43,7 @@ export function ConflictCard({ review, conflict }: { review: Review; conflict: C
         <span className="grow">
           {problem} <b>{resolution.text == null ? choices[SIDES.indexOf(resolution.side)] : "Combined by hand"}.</b>
         </span>
-        <Button size="small" text="Reopen" disabled={disabled} onClick={() => resolve.mutate(null)} />
+        <GuardedButton size="small" text="Reopen" whyNot={whyNot} onClick={() => resolve.mutate(null)} />
       </div>
     );
   }
@@ -63,7 +64,7 @@ export function ConflictCard({ review, conflict }: { review: Review; conflict: C
         <Icon icon="warning-sign" size={14} intent="danger" />
         <span className="grow">{problem}</span>
         {texts && isTyped(kind, field) && !combined && (
-          <Button size="small" text="Edit to combine" disabled={disabled} onClick={() => setCombining(true)} />
+          <GuardedButton size="small" text="Edit to combine" whyNot={whyNot} onClick={() => setCombining(true)} />
         )}
       </header>
       {texts && combined ? (
@@ -74,11 +75,11 @@ export function ConflictCard({ review, conflict }: { review: Review; conflict: C
               <b className="grow">Combined: edit it here</b>
               {kept && <Button size="small" text="Start over" onClick={() => setKept(undefined)} />}
               <Button size="small" text="Compare" onClick={() => setCombining(false)} />
-              <Button
+              <GuardedButton
                 size="small"
                 intent="primary"
                 text="Use combined"
-                disabled={disabled}
+                whyNot={whyNot}
                 onClick={() => resolve.mutate({ side: "theirs", ...combined })}
               />
             </div>
@@ -107,7 +108,12 @@ export function ConflictCard({ review, conflict }: { review: Review; conflict: C
                 <b className="grow ellipsis">
                   {texts ? "With the lines of" : "On"} {at ? review.source : review.target}
                 </b>
-                <Button size="small" text={choices[at]} disabled={disabled} onClick={() => resolve.mutate({ side })} />
+                <GuardedButton
+                  size="small"
+                  text={choices[at]}
+                  whyNot={whyNot}
+                  onClick={() => resolve.mutate({ side })}
+                />
               </div>
             ))}
           </div>

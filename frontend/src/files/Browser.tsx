@@ -1,4 +1,4 @@
-import { ContextMenuPopover, Icon, InputGroup, Menu, MenuItem, NonIdealState } from "@blueprintjs/core";
+import { ContextMenuPopover, Icon, InputGroup, Menu, NonIdealState } from "@blueprintjs/core";
 import {
   type DragEvent,
   type KeyboardEvent,
@@ -11,7 +11,7 @@ import {
 import { Link, useNavigate } from "react-router";
 
 import { useDark } from "../shell/theme";
-import { GuardedButton } from "../ui/GuardedButton";
+import { GuardedButton, GuardedItem } from "../ui/GuardedButton";
 import { countOf, formatCount, fullTime, relativeTime } from "../ui/time";
 import { actionsFor, canMove } from "./actions";
 import { dropTarget, startDrag } from "./dragging";
@@ -142,13 +142,12 @@ export function Browser({ heading, query, empty, up, children }: Props) {
           content={
             <Menu>
               {actions.map(({ text, icon, key, whyNot, run }) => (
-                <MenuItem
+                <GuardedItem
                   key={text}
                   icon={icon}
                   text={text}
                   label={key}
-                  disabled={!!whyNot}
-                  htmlTitle={whyNot || undefined}
+                  whyNot={whyNot}
                   onClick={() => perform(run)}
                 />
               ))}

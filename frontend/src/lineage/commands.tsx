@@ -1,7 +1,7 @@
-import { type IconName, MenuItem } from "@blueprintjs/core";
+import { type IconName } from "@blueprintjs/core";
 import type { KeyboardEvent } from "react";
 
-import { GuardedButton, type WhyNot } from "../ui/GuardedButton";
+import { GuardedButton, type WhyNot, GuardedItem } from "../ui/GuardedButton";
 import { type Explorer, type ExplorerState, type Reach, selectedNodes, useExplorer, useLineage } from "./explorer";
 
 interface Command {
@@ -123,9 +123,7 @@ function useCommand(name: Name) {
 
 function Item({ name }: { name: Name }) {
   const { shortcut, reason, props } = useCommand(name);
-  return (
-    <MenuItem {...props} disabled={!!reason} htmlTitle={reason} labelElement={<span aria-hidden>{shortcut}</span>} />
-  );
+  return <GuardedItem {...props} whyNot={reason} labelElement={<span aria-hidden>{shortcut}</span>} />;
 }
 
 export const CommandItems = ({ names }: { names: Name[] }) => names.map((name) => <Item key={name} name={name} />);

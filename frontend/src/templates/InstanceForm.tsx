@@ -5,10 +5,11 @@ import { Link } from "react-router";
 import { CodeEditor } from "../code/CodeEditor";
 import { urlOf } from "../files/kinds";
 import { openDialog } from "../shell/dialogs";
+import { GuardedButton } from "../ui/GuardedButton";
 import { useColumns } from "../workbook/node/ColumnList";
 import { useEditors } from "../workbook/editor/requests";
 import { useSession, useWorkbook } from "../workbook/state/context";
-import { mayTryEdit, type Node } from "../workbook/state/types";
+import { whyNotTryEdit, type Node } from "../workbook/state/types";
 import { type Setting, titleOf, useTemplate, useTemplateChanges } from "./api";
 import { ChoiceField, ValueField } from "./fields";
 import { entriesOf, type Entry, familyOf, nodeFor, pinOf } from "./instance";
@@ -21,7 +22,8 @@ export function InstanceForm({ node }: { node: Node }) {
   const session = useSession();
   const pin = pinOf(node);
   const nodes = useWorkbook((state) => state.nodes);
-  const readOnly = useWorkbook((state) => !mayTryEdit(state));
+  const cannotEdit = useWorkbook(whyNotTryEdit);
+  const readOnly = Boolean(cannotEdit);
   const [wantsCode, setWantsCode] = useState(false);
   const [showsGroup, setShowsGroup] = useState(false);
   // A click on an error's line asks for the code.
@@ -79,10 +81,10 @@ export function InstanceForm({ node }: { node: Node }) {
           </div>
           <div className="template-bar row">
             <span className="grow muted">This code follows the form.</span>
-            <Button
+            <GuardedButton
               size="small"
               text="Convert to code"
-              disabled={readOnly}
+              whyNot={cannotEdit}
               onClick={() => session.edit({ op: "detach_template", id: node.id })}
             />
           </div>

@@ -1,9 +1,10 @@
 import { MenuDivider, MenuItem } from "@blueprintjs/core";
 
+import { GuardedItem } from "../ui/GuardedButton";
 import { CommandItem } from "./commands/controls";
 import { NODE_KINDS, TRANSFORM_KINDS } from "./kinds";
 import { useWorkbook } from "./state/context";
-import { mayTryEdit, type Point } from "./state/types";
+import { whyNotTryEdit, type Point } from "./state/types";
 
 /** Each adds a transform that reads `ids`. */
 export const TransformItems = ({ ids, at }: { ids?: string[]; at?: Point }) => (
@@ -16,7 +17,7 @@ export const TransformItems = ({ ids, at }: { ids?: string[]; at?: Point }) => (
 );
 
 export function NodeMenuItems({ ids, onCanvas = false }: { ids: string[]; onCanvas?: boolean }) {
-  const editable = useWorkbook(mayTryEdit);
+  const cannotEdit = useWorkbook(whyNotTryEdit);
   const dataset = useWorkbook((state) => (ids.length === 1 ? state.states[ids[0]]?.dataset : undefined));
   return (
     <>
@@ -26,9 +27,9 @@ export function NodeMenuItems({ ids, onCanvas = false }: { ids: string[]; onCanv
       <CommandItem optional ids={ids} name="cache" />
       <CommandItem optional ids={ids} name="cancel" />
       <MenuDivider />
-      <MenuItem icon="plus" text="Add child" disabled={!editable}>
+      <GuardedItem icon="plus" text="Add child" whyNot={cannotEdit}>
         <TransformItems ids={ids} />
-      </MenuItem>
+      </GuardedItem>
       <CommandItem optional ids={ids} name="connect" />
       <CommandItem optional ids={ids} name="disconnect" />
       <CommandItem optional ids={ids} name="bind" />

@@ -2,6 +2,7 @@ import { Button, HTMLSelect, InputGroup } from "@blueprintjs/core";
 import { createContext, type ReactNode, use } from "react";
 import { useShallow } from "zustand/shallow";
 
+import { GuardedButton, type GuardedProps } from "../../ui/GuardedButton";
 import { type Column, ManyField, OneField } from "../../ui/pickers";
 import { possibleInputs } from "../../workbook/relatives";
 import { useWorkbook } from "../../workbook/state/context";
@@ -182,8 +183,8 @@ export function Entries<T>({ label, value, onChange, blank, children, beside }: 
   );
 }
 
-export const Action = (props: Parameters<typeof Button>[0]) => (
-  <Button size="small" variant="minimal" intent="primary" {...props} />
+export const Action = (props: GuardedProps) => (
+  <GuardedButton size="small" variant="minimal" intent="primary" {...props} />
 );
 
 export const OrderFields = (field: Omit<Props<OrderKey[]>, "label">) => (

@@ -132,7 +132,7 @@ export function PivotForm({ step, set }: FormProps<"pivot">) {
   const session = useSession();
   const { node } = useSurroundings();
   const typed = useTypedColumn();
-  const canRun = useWorkbook((state) => !state.info?.cannot_run);
+  const cannotRun = useWorkbook((state) => state.info?.cannot_run);
   const finding = useMutation({
     mutationFn: (column: string) => valuesBefore(session, node.id, step.id, column),
     onSuccess({ values, isPartial }, column) {
@@ -152,7 +152,7 @@ export function PivotForm({ step, set }: FormProps<"pivot">) {
         <ValuesField label="Values" value={step.values} onChange={(values) => set({ values })} />
         <Action
           text="Find in the data"
-          disabled={!step.column || !canRun}
+          whyNot={cannotRun || (!step.column && "Choose the column first.")}
           loading={finding.isPending}
           onClick={() => finding.mutate(step.column)}
         />

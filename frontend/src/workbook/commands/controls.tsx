@@ -1,7 +1,7 @@
-import { Menu, MenuItem, PopoverNext } from "@blueprintjs/core";
+import { Menu, PopoverNext } from "@blueprintjs/core";
 import type { ReactNode } from "react";
 
-import { GuardedButton, type GuardedProps } from "../../ui/GuardedButton";
+import { GuardedButton, type GuardedProps, GuardedItem } from "../../ui/GuardedButton";
 import { useSession, useWorkbook } from "../state/context";
 import type { Point } from "../state/types";
 import { useUi } from "../state/ui";
@@ -39,15 +39,7 @@ export function CommandItem({ text, optional, ...props }: Props & { text?: strin
   if (optional && !applies) return null;
   const keys = combo && <span aria-hidden>{combo}</span>;
   return (
-    <MenuItem
-      icon={icon}
-      text={text ?? words}
-      labelElement={keys}
-      data-key={key}
-      disabled={!!refusal}
-      htmlTitle={refusal}
-      onClick={run}
-    />
+    <GuardedItem icon={icon} text={text ?? words} labelElement={keys} data-key={key} whyNot={refusal} onClick={run} />
   );
 }
 

@@ -5,11 +5,12 @@ import { useState } from "react";
 import { api } from "../../api/client";
 import { ConfigureEnvironment } from "../../environments/ConfigureEnvironment";
 import { INSTALL_STATES, useEnvironment, useProfiles } from "../../environments/queries";
+import { GuardedItem } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
 import { countOf, fullTime } from "../../ui/time";
 import { errorMessage } from "../../ui/toast";
 import { useSession, useWorkbook } from "../state/context";
-import { mayTryEdit } from "../state/types";
+import { whyNotTryEdit } from "../state/types";
 import { describeEnvironment, refreshOwnWork, stoppedByRestart, useOwnWorkEvents, useQueue } from "./queue";
 import { SessionHistory } from "./SessionHistory";
 import { StateDot } from "./StateDot";
@@ -38,7 +39,7 @@ export function EnvironmentMenu() {
   const isFast = chosen?.environment.requested.backend === "sail";
   const fast = useProfiles().data?.find((profile) => profile.definition.backend === "sail");
   const other = isFast ? null : fast && { name: fast.name, version: fast.version };
-  const mayEdit = useWorkbook(mayTryEdit);
+  const cannotEdit = useWorkbook(whyNotTryEdit);
   const state = install === "installing" || install === "failed" ? INSTALL_STATES[install] : describeEnvironment(queue);
   const stopped = stoppedByRestart(queue);
 
@@ -73,16 +74,16 @@ export function EnvironmentMenu() {
       )}
       <MenuDivider />
       <MenuItem icon="cog" text="Configure environment" onClick={() => setDialog("configure")} />
-      <MenuItem
+      <GuardedItem
         icon="flash"
         text={isFast ? "Switch to Apache Spark" : "Switch to fast"}
-        disabled={!mayEdit || other === undefined}
+        whyNot={cannotEdit || (other === undefined && "The environments have not loaded yet.")}
         onClick={() => setDialog("switch")}
       />
-      <MenuItem
+      <GuardedItem
         icon={module ? "refresh" : "power"}
         text={module ? "Restart" : "Start"}
-        disabled={Boolean(cannotRun)}
+        whyNot={cannotRun}
         onClick={restartOrAsk}
       />
       <MenuItem icon="history" text="View session history" onClick={() => setDialog("history")} />

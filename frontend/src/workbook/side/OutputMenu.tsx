@@ -8,6 +8,7 @@ import { refreshFiles } from "../../files/changes";
 import { urlOf } from "../../files/kinds";
 import { ResourcePicker } from "../../files/ResourcePicker";
 import type { Resource } from "../../files/useResource";
+import { GuardedItem, NEEDS_EDITOR } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
 import { countOf } from "../../ui/time";
 import { showToast } from "../../ui/toast";
@@ -36,18 +37,18 @@ export function OutputMenu() {
       </li>
       <MenuDivider />
       {folder && info.outputs_elsewhere > 0 && (
-        <MenuItem
+        <GuardedItem
           icon="warning-sign"
           multiline
           text={`Bring ${countOf(info.outputs_elsewhere, "dataset")} here from other folders`}
-          disabled={info.role === "viewer"}
+          whyNot={info.role === "viewer" && NEEDS_EDITOR}
           onClick={() => change.mutate({ folder: { id: folder, name: info.output_path! }, moveExisting: true })}
         />
       )}
-      <MenuItem
+      <GuardedItem
         icon="folder-shared-open"
         text="Change folder…"
-        disabled={info.role === "viewer"}
+        whyNot={info.role === "viewer" && NEEDS_EDITOR}
         onClick={() => setChanging(true)}
       />
     </Menu>

@@ -91,6 +91,7 @@ export interface WorkbookState {
 
 /** On a protected branch an editor may start an edit, which then moves to a new branch. */
 export const mayTryEdit = ({ info }: WorkbookState) => !info?.cannot_edit || (info.protected && info.role !== "viewer");
+export const whyNotTryEdit = (state: WorkbookState) => !mayTryEdit(state) && state.info?.cannot_edit;
 
 export const draftKey = (id: string, field: TextField) => `${id}/${field}`;
 
