@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import connection, transaction
 from hypothesis import assume
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
+from accounts.receipts import WRITES
 from builds import batch, jobs
 from builds.models import UNFINISHED, Build, Job, Status
 from builds.scheduling import firing, managing
@@ -64,7 +65,7 @@ class Company(RuleBasedStateMachine):
         super().__init__()
         self.atomic = transaction.atomic()
         self.atomic.__enter__()
-        self.clock[0] = START
+        self.clock[0], self.has_written = START, True
         self.stepper, self.graphs, self.uploads, self.uploaded_at, self.reviewed = (
             Stepper(self.folder),
             {},
@@ -112,7 +113,8 @@ class Company(RuleBasedStateMachine):
         self.clock[0] += timedelta(seconds=1)
         self.reviewed = None
         try:
-            yield
+            with connection.execute_wrapper(self._note_write):
+                yield
         except Refused:
             self.tally[name, "refused"] += 1
         else:
@@ -356,14 +358,17 @@ class Company(RuleBasedStateMachine):
     # The trash, and rights
 
     @needs("room in the trash")
-    @rule(which=picks, for_good=st.sampled_from([False, False, True]))
-    def throw_away(self, which, for_good):
+    @rule(where=picks, which=picks, for_good=st.sampled_from([False, False, True]))
+    def throw_away(self, where, which, for_good):
         with self.step("delete for good" if for_good else "trash"):
             files = Resource.objects.filter(parent=self.project, trashed_at=None).order_by("name")
             chosen = one(files.filter(dataset__producer__isnull=False) if for_good else files, which)
+            producer = for_good and chosen.dataset.producer_id
             trash.trash(self.owner, [chosen.pk])
             if for_good:
                 trash.delete_for_good(self.owner, [chosen.pk])
+                if branch := one([None, *(b for b in self.oracle.open_branches() if b.workbook_id == producer)], where):
+                    running.run(self.owner, producer, branch.name, "all")
 
     @needs("trash")
     @rule(which=picks)
@@ -375,6 +380,10 @@ class Company(RuleBasedStateMachine):
     def change_role(self, role):
         with self.step("change role"):
             sharing.set_role(self.owner, self.project, self.users["editor"], role)
+
+    def _note_write(self, execute, sql, *arguments):
+        self.has_written |= sql.startswith(WRITES)
+        return execute(sql, *arguments)
 
     def _after(self, name):
         self.last_step, self.oracle = name, Oracle(self.uploads, self.graphs)

@@ -32,7 +32,10 @@ class TruthfulCompany(Company):
 
     @invariant()
     def check(self):
-        self.what_is_called_up_to_date_is_right_and_the_screens_agree()
+        # The screens take most of the time, and say the same until something is written.
+        if self.has_written:
+            self.what_is_called_up_to_date_is_right_and_the_screens_agree()
+            self.has_written = False
         self.a_protected_branch_holds_only_reviewed_or_built_rows()
         self.a_canceled_node_writes_nothing()
         if self.last_step == "tick":
