@@ -72,14 +72,13 @@ def test_a_command_prints_a_jobs_error_only_to_those_who_may_read_it(book, build
     assert (SECRET in report.text) == (SECRET in str(report.value)) == (builder == "user")
 
 
-def test_a_fork_is_private_until_a_job_has_written_it(world, book):
+def test_a_fork_has_one_version_for_all_and_its_jobs_are_private_until_one_has_written_it(world, book):
     branches.create(book.user, book.id, "master", "dev")
     job = running.run(book.user, book.id, "dev", "saved").jobs.get()
     assert job not in jobs.visible(book.outsider)
-    assert default_fallbacks(book.outsider, [book.output], "dev") is None
-    with pytest.raises(CommandError, match="no branch named dev"):
-        show(book.outsider, "--branch", "dev")
-    assert "1 rows" in show(book.user, "--branch", "dev")
+    assert all("1 rows" in show(user, "--branch", "dev") for user in (book.user, book.outsider))
+    with pytest.raises(CommandError, match="no branch named other"):
+        show(book.outsider, "--branch", "other")
 
     complete(world, job)
     assert job in jobs.visible(book.outsider)

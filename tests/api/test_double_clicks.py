@@ -26,6 +26,8 @@ def test_a_double_click_on_run_all_runs_once_and_another_click_runs_again(server
     def builds(count):
         while len(answers) < count:
             page.wait_for_timeout(20)
+        # A later run would otherwise join this one, with a key of its own too.
+        book.api.post("/jobs/cancel", {"ids": answers[-1].json()["jobs"]})
         return len({answer.json()["build"] for answer in answers})
 
     button.dblclick()
@@ -34,7 +36,6 @@ def test_a_double_click_on_run_all_runs_once_and_another_click_runs_again(server
     assert builds(4) == 2
     button.click()
     assert builds(5) == 3
-    book.api.post("/jobs/cancel", {"ids": [job for answer in answers for job in answer.json()["jobs"]]})
 
 
 def test_a_double_click_on_undo_undoes_twice(server, open_page):

@@ -83,7 +83,7 @@ def test_a_key_is_one_users_for_one_request_and_one_day(world):
 def test_neither_a_new_token_nor_the_key_is_stored_readable(world):
     secret = post(world.owner, "/tokens", {"name": "script"}, "a key of mine").json()["secret"]
     [stored] = receipts().values()
-    text = f"{stored} {base64.b64decode(stored['sealed_answer'])}"
+    text = f"{stored} {base64.urlsafe_b64decode(stored['sealed_answer'])}"
     assert secret not in text and "a key of mine" not in text
 
 

@@ -11,6 +11,7 @@ from catalog.permissions import Role
 from tests.support.clock import ClockedServer
 from tests.support.server import eventually
 from tests.support.workbooks import Folder
+from workbook.retrying import retry
 
 
 def start(plant, targets="bc", **options):
@@ -53,14 +54,14 @@ def test_abort_on_failure_stops_waiting_and_running_jobs_and_retry_builds_the_re
     running, failing = (plant.begin(plant.ready()[name]) for name in "ac")
     plant.fail(failing)
     with pytest.raises(Refused, match="not ended"):
-        batch.retry(plant.ada, build.pk)
+        retry(plant.ada, build.pk)
     assert not records.succeed(running, None, None)
     records.confirm_cancel(running.job)
     assert statuses(build) == ("failed", {"a": "aborted", "b": "aborted", "c": "failed"})
 
-    again = batch.retry(plant.ada, build.pk)
+    again = retry(plant.ada, build.pk)
     plant.work(failing="b")
-    assert statuses(batch.retry(plant.ada, again.pk)) == ("queued", {"b": "queued"})
+    assert statuses(retry(plant.ada, again.pk)) == ("queued", {"b": "queued"})
 
 
 def test_a_job_that_waits_to_retry_can_be_canceled_by_an_editor(plant):
