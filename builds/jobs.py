@@ -24,7 +24,7 @@ EXPIRED = "This job's log, preview and plots have expired."
 
 
 def visible(user: User) -> QuerySet[Job]:
-    """By its source, or by its dataset. Those of a fork that nothing has written, and of a trial, only by its source."""
+    """By its source, or by its dataset. Those of an unwritten fork, and of a trial, only by their source."""
     published = DatasetBranch.objects.filter(dataset=OuterRef("output"), name=OuterRef("build__branch"), published=True)
     in_the_open = Q(build__branch=MASTER) | Q(build__user=user) | Exists(published)
     by_output = Q(output__in=permissions.allowed(user).values("pk")) & in_the_open

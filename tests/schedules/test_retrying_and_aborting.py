@@ -61,7 +61,7 @@ def test_abort_on_failure_stops_waiting_and_running_jobs_and_retry_builds_the_re
 
     again = retry(plant.ada, build.pk)
     plant.work(failing="b")
-    assert statuses(retry(plant.ada, again.pk)) == ("queued", {"b": "queued"})
+    assert statuses(retry(plant.ada, again.pk)) == ("queued", {"a": "skipped", "b": "queued"})
 
 
 def test_a_job_that_waits_to_retry_can_be_canceled_by_an_editor(plant):
