@@ -14,7 +14,7 @@ from builds.provenance import made_from
 from builds.specs import InputRef
 from builds.staleness import Cause, Result, why_out_of_date
 from catalog.fallback import nearest
-from catalog.models import Ancestry, Dataset
+from catalog.models import Ancestry
 
 # Beyond so many workbooks in a row, one query for all the rest is quicker.
 MAX_SOURCES_WALKED = 5
@@ -99,7 +99,7 @@ class Pipeline:
             if not (wanted := covered - chosen.keys() - asked):
                 break
             asked |= wanted
-            sources = Dataset.objects.filter(among("pk", wanted)).values("producer")
+            sources = JobSpec.objects.filter(among("output", wanted)).values("source")
             found = read(specs.filter(source__in=sources) if walked < MAX_SOURCES_WALKED else specs)
             chosen |= found
             parents |= {output: _datasets(refs) for output, (_, refs) in found.items()}
