@@ -24,6 +24,7 @@ class BuildsConfig(AppConfig):
         signals.trashing.connect(removal.cancel_jobs)
         signals.deleting.connect(removal.remove_results)
         signals.deleting.connect(managing.forget_target)
+        signals.deleting.connect(watching.dataset_deleted)
         head_moved.connect(watching.data_changed)
         logic_changed.connect(watching.logic_changed)
         build_finished.connect(runs.build_finished)

@@ -1,6 +1,6 @@
 """Batch builds: previewing one, and starting it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Annotated, Literal
@@ -22,7 +22,7 @@ from catalog import permissions
 from catalog.datasets import check_branch_name
 from catalog.errors import Conflict, Forbidden, NotFound, Refused
 from catalog.models import MASTER, Resource
-from catalog.permissions import Role
+from catalog.permissions import Absence, Role
 
 MAX_FALLBACKS = 100
 ESTIMATES_LOOK_BACK = timedelta(days=90)
@@ -78,6 +78,9 @@ def preview(user: User, request: BuildRequest, forced: Collection[UUID] | None =
     parents = pipeline.followed
     chosen = planner.scope(parents, selected, request.strategy, set(request.excluded) | (relevant - names.keys()))
     if not chosen:
+        makers = JobSpec.objects.filter(among("output", selected), branch__in=[request.branch, *request.fallbacks])
+        if _any_trashed(user, makers.values_list("source", flat=True)):
+            raise Refused("There is nothing to build: the workbook or type that makes the selection is in the trash.")
         raise Refused(f"There is nothing to build: no saved node makes the selection on {request.branch}.")
     # An input that was deleted for good fails the job, with that reason.
     hidden = (
@@ -85,6 +88,8 @@ def preview(user: User, request: BuildRequest, forced: Collection[UUID] | None =
     )
     barred = {output for output in chosen if output not in editable or not hidden.isdisjoint(pipeline.parents[output])}
     for output in barred & selected:
+        if _any_trashed(user, pipeline.parents[output]):
+            raise Forbidden(f"An input of {names[output]} is in the trash.")
         raise Forbidden(f"To build {names[output]} you must be able to edit it, and to view its inputs.")
     recorded = executors.made_in_server(selected & chosen)
     being_written = queue.writers_under_way(request.branch).keys()
@@ -156,6 +161,10 @@ def estimates(datasets: Collection[UUID]) -> dict[UUID, float]:
     by_dataset = recent.filter(among("output", datasets)).order_by().values_list("output")
     means = by_dataset.annotate(mean=Avg(F("finished_at") - F("started_at")))
     return {output: mean.total_seconds() for output, mean in means if output and mean is not None}
+
+
+def _any_trashed(user: User, ids: Iterable[UUID]) -> bool:
+    return Absence.TRASHED in permissions.absences(user, ids).values()
 
 
 def _rights(user: User, datasets: set[UUID]) -> tuple[dict[UUID, str], set[UUID]]:

@@ -14,7 +14,8 @@ from builds.provenance import made_from
 from builds.specs import InputRef
 from builds.staleness import Cause, Result, why_out_of_date
 from catalog.fallback import nearest
-from catalog.models import Ancestry
+from catalog.models import Ancestry, Dataset
+from catalog.permissions import Absence
 
 # Beyond so many workbooks in a row, one query for all the rest is quicker.
 MAX_SOURCES_WALKED = 5
@@ -79,7 +80,11 @@ class Pipeline:
         involved = {key for key in results if isinstance(key, UUID)}
         involved |= {ref.dataset for result in results.values() for ref in result.inputs if ref.dataset}
         trashed = Ancestry.objects.filter(among("descendant", involved), ancestor__trashed_at__isnull=False)
-        return why_out_of_date(results, self.branch, set(trashed.values_list("descendant", flat=True)))
+        absent: dict[Hashable, Absence] = dict.fromkeys(trashed.values_list("descendant", flat=True), Absence.TRASHED)
+        empty = {ref.dataset for each in results.values() for ref in each.inputs if ref.key not in each.hashes} - {None}
+        existing = Dataset.objects.filter(among("pk", empty)).values_list("pk", flat=True)
+        absent |= dict.fromkeys(empty - set(existing), Absence.DELETED)
+        return why_out_of_date(results, self.branch, absent)
 
     def _choose(self, specs: QuerySet[JobSpec], above: set[UUID] | None) -> dict[UUID, tuple[int, list[Any]]]:
         """The id and the inputs of each job spec."""

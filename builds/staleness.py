@@ -1,6 +1,6 @@
 """Whether a result is out of date, and why. Workbooks, Data Lineage, plans, the engine and merges all ask here."""
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 from uuid import UUID
@@ -8,28 +8,30 @@ from uuid import UUID
 from builds import dag
 from builds.provenance import Provenance
 from builds.specs import InputRef, Logic, Value
+from catalog.permissions import Absence
 
 
 class Cause(Value):
-    kind: Literal["never_built", "logic", "data", "ancestor", "trash"]
+    kind: Literal["never_built", "logic", "data", "ancestor", "absent"]
     message: str
     # The input that it came through.
     dataset: UUID | None = None
+    absence: Absence | None = None
 
     def without_code(self, names: Mapping[UUID, str]) -> str:
         """The message names nodes of the source. This names only datasets, and of those only the given ones."""
+        if self.absence:
+            return self.absence.of("An input" if self.dataset else "It")
         name = names.get(self.dataset, "a dataset that you can't view") if self.dataset else "an input"
         return {
             "never_built": self.message,
             "logic": "Its logic changed.",
             "data": f"The data of {name} changed.",
             "ancestor": f"It reads {name}, which is out of date.",
-            "trash": "It reads a dataset that is in the trash." if self.dataset else self.message,
         }[self.kind]
 
 
 NEVER_BUILT = Cause(kind="never_built", message="It has never been built.")
-IN_THE_TRASH = Cause(kind="trash", message="Its dataset is in the trash.")
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,10 @@ class Result:
 
 
 def why_out_of_date(
-    results: Mapping[Hashable, Result], branch: str, trashed: Collection[UUID]
+    results: Mapping[Hashable, Result], branch: str, absent: Mapping[Hashable, Absence]
 ) -> dict[Hashable, list[Cause]]:
     """A result that is stored has its dataset as its key. One that is up to date gets no entry."""
-    own = {key: causes for key, result in results.items() if (causes := _own_causes(key, result, trashed))}
+    own = {key: causes for key, result in results.items() if (causes := _own_causes(key, result, absent))}
     followed = {key: [ref for ref in result.inputs if ref.follows(branch)] for key, result in results.items()}
     readers = dag.inverted({key: [ref.dataset for ref in refs] for key, refs in followed.items()})
     stale = own.keys() | dag.reachable(readers, own)
@@ -67,22 +69,21 @@ def why_out_of_date(
         + [
             Cause(kind="ancestor", message=f"{ref.name} is out of date.", dataset=ref.dataset)
             for ref in followed[key]
-            if results[key].made and ref.dataset in stale and ref.dataset not in trashed
+            if results[key].made and ref.dataset in stale and ref.dataset not in absent
         ]
         for key in stale
     }
 
 
-def _own_causes(key: Hashable, result: Result, trashed: Collection[UUID]) -> list[Cause]:
-    return [
-        *result.changes,
-        *[IN_THE_TRASH] * (key in trashed),
-        *(
-            Cause(kind="trash", message=f"The dataset of {ref.name} is in the trash.", dataset=ref.dataset)
-            for ref in result.inputs
-            if ref.dataset in trashed
-        ),
-    ]
+def _own_causes(key: Hashable, result: Result, absent: Mapping[Hashable, Absence]) -> list[Cause]:
+    causes = [cause for cause in result.changes if cause.dataset not in absent]
+    if absence := absent.get(key):
+        causes.append(Cause(kind="absent", message=absence.of("Its dataset"), absence=absence))
+    for ref in result.inputs:
+        if absence := absent.get(ref.dataset):
+            message = absence.of(f"The dataset of {ref.name}")
+            causes.append(Cause(kind="absent", message=message, dataset=ref.dataset, absence=absence))
+    return causes
 
 
 def _logic_causes(then: Logic, now: Logic) -> list[Cause]:

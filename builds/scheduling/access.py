@@ -41,7 +41,9 @@ def require_watchable(user: User, trigger: Trigger) -> None:
 
 
 def names(user: User, datasets: Collection[UUID], schedules: Collection[UUID]) -> dict[UUID, str]:
-    """Of those that the user can view."""
+    """Of those that the user can view, and words for the datasets that are gone."""
+    existing = Resource.objects.filter(among("pk", datasets)).values_list("pk", flat=True)
+    gone = dict.fromkeys(set(datasets) - set(existing), "a deleted dataset")
     viewable = permissions.allowed(user, with_trash=True).filter(among("pk", datasets), kind=Resource.DATASET)
     followed = visible(user).filter(pk__in=schedules)
-    return dict(viewable.values_list("pk", "name")) | dict(followed.values_list("pk", "name"))
+    return gone | dict(viewable.values_list("pk", "name")) | dict(followed.values_list("pk", "name"))

@@ -8,7 +8,7 @@ from builds.inputs import among
 from builds.models import JobSpec, Schedule
 from builds.pipeline import Pipeline
 from builds.scheduling import access, wording
-from builds.scheduling.triggers import Trigger
+from builds.scheduling.triggers import DataUpdated, Trigger
 from catalog import permissions
 from catalog.errors import Forbidden, NotFound, Refused
 from catalog.models import Ancestry, Resource
@@ -35,6 +35,8 @@ def require_runnable(schedule: Schedule, trigger: Trigger) -> User:
     if found := targets.exclude(pk__in=permissions.allowed(user, Role.EDITOR)):
         raise Obstacle(f"{user.username} no longer has the editor role on {wording.some(found)}. {_mend(schedule)}")
     _require_inputs(schedule, user, targets)
+    if _can_never_hold(trigger):
+        raise Obstacle("The datasets that its trigger waits for were deleted. Edit it, and choose others.")
     try:
         access.require_watchable(user, trigger)
     except NotFound:
@@ -58,6 +60,12 @@ def explain(schedule: Schedule, refusal: Refused) -> tuple[str, str]:
     if isinstance(refusal, Forbidden):
         return f"The build is not allowed. {_mend(schedule)}", str(refusal)
     return str(refusal), ""
+
+
+def _can_never_hold(trigger: Trigger) -> bool:
+    existing = set(Resource.objects.filter(pk__in=trigger.datasets).values_list("pk", flat=True))
+    dead = (isinstance(c, DataUpdated) and c.datasets and existing.isdisjoint(c.datasets) for c in trigger.conditions)
+    return any(dead) if trigger.mode == "all" else all(dead)
 
 
 def _require_inputs(schedule: Schedule, user: User, targets: QuerySet[Resource]) -> None:

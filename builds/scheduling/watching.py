@@ -16,7 +16,7 @@ from builds.pipeline import Pipeline
 from builds.scheduling.triggers import DataUpdated, Fact, NewLogic, Trigger
 from builds.specs import InputRef
 from catalog import permissions
-from catalog.models import Dataset
+from catalog.models import Dataset, Resource
 from catalog.permissions import Role
 
 
@@ -51,6 +51,11 @@ def observe(schedule: Schedule, trigger: Trigger) -> list[Fact]:
 
 def data_changed(dataset_id: UUID, **_: Any) -> None:
     Schedule.objects.filter(watched=dataset_id, paused=False).update(look_at=timezone.now())
+
+
+def dataset_deleted(resource: Resource, **_: Any) -> None:
+    if resource.kind == Resource.DATASET:
+        data_changed(resource.pk)
 
 
 def logic_changed(outputs: list[UUID], branch: str, **_: Any) -> None:

@@ -15,8 +15,8 @@ from catalog import comparing, datasets, downloads, history, permissions
 from catalog.api.base import Request
 from catalog.api.tables import add_table_routes
 from catalog.errors import Refused
-from catalog.models import MASTER, Transaction
-from catalog.permissions import Role
+from catalog.models import MASTER, Dataset, Transaction
+from catalog.permissions import Absence, Role
 from catalog.tables import TableView
 from catalog.tables.diff import TableDiff
 from catalog.validation import explain
@@ -59,6 +59,8 @@ class DatasetOut(Schema):
     role: Role
     takes_uploads: bool
     producer: DatasetProducer | None
+    # Why a dataset that takes no uploads shows no producer.
+    producer_absence: Absence | None
     branches: list[DatasetBranchOut]
     head: TransactionOut | None
 
@@ -106,6 +108,7 @@ def get_dataset(request: Request, id: UUID, branch: str = MASTER) -> dict[str, A
         "role": permissions.role_on(request.auth, id),
         "takes_uploads": not dataset.producer_key,
         "producer": producer and {**producer, "key": dataset.producer_key},
+        "producer_absence": None if producer else _producer_absence(request.auth, dataset),
         "branches": list(dataset.branches.filter(published=True).order_by("name")),
         "head": head and _describe(head),
     }
@@ -159,6 +162,12 @@ def download_transaction(
     except ValidationError as error:
         raise Refused(f"The view must be JSON with `filters` and `sort`. {explain(error.errors())}") from None
     return _attachment(downloads.download_table(request.auth, id, format, chosen))
+
+
+def _producer_absence(user: User, dataset: Dataset) -> Absence | None:
+    if dataset.producer_id:
+        return permissions.absences(user, [dataset.producer_id]).get(dataset.producer_id)
+    return Absence.DELETED if dataset.producer_key else None
 
 
 def _table_of(user: User, transaction_id: UUID) -> list[Path]:

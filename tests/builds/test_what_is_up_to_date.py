@@ -88,3 +88,16 @@ def test_deleting_a_branch_by_command_says_what_depends_on_it(shop, capsys):
         call_command("branch", "/P/Up", "delete", "rel", "--user", "ada", *options)
         assert "Down: Imports clean on rel." in capsys.readouterr().out
     assert shop.up.opened().workbook.branches.count() == 1
+
+
+def test_what_is_in_the_trash_or_deleted_is_called_that(shop):
+    def refusal(name, status):
+        return shop.api("post", "/builds", shop.request(name), status=status)["detail"]
+
+    trash.trash(shop.ada, [shop.ids["src"], shop.down.id])
+    assert refusal("clean", 403) == "An input of clean is in the trash."
+    assert "makes the selection is in the trash" in refusal("total", 400)
+    assert shop.api("get", f"/datasets/{shop.ids['total']}")["producer_absence"] == "trashed"
+    trash.delete_for_good(shop.ada, [shop.ids["src"], shop.down.id])
+    assert shop.states(shop.up)["clean"]["stale"] == ["The dataset of src was deleted for good."]
+    assert shop.api("get", f"/datasets/{shop.ids['total']}")["producer_absence"] == "deleted"

@@ -250,3 +250,13 @@ def test_an_upgrade_revives_a_schedule_that_had_stopped_watching(plant):
     plant.upload(2)
     plant.settle()
     assert plant.history(schedule) == ["succeeded"]
+
+
+def test_a_schedule_whose_trigger_can_never_hold_again_says_so(plant):
+    watched = plant.upload(1, "signal")
+    schedule = plant.schedule("a", {"kind": "data", "datasets": [watched]})
+    trash.trash(plant.ada, [watched])
+    trash.delete_for_good(plant.ada, [watched])
+    plant.tick(minutes=1)
+    assert get(plant.ada, f"/schedules/{schedule.pk}")["words"] == "When a deleted dataset updates."
+    assert "were deleted" in last_run(plant.ada, schedule)["message"] and titles(plant.ada) == ["can't run"]

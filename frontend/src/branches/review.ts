@@ -136,10 +136,14 @@ export function wordsFor({ kind, field, titles, ours }: Conflict, { source, targ
   const [name, ...others] = titles;
   const [holder, deleter] = ours ? [target, source] : [source, target];
   const keepOrDelete = [`Keep ${name}`, `Delete ${name}`];
+  const isTable = ours?.kind === "table" && field === "code";
   const fates = ours ? keepOrDelete : keepOrDelete.reverse();
   const sides = [`Keep ${target}'s`, `Take ${source}'s`];
   return {
-    field: { problem: `Both branches changed the same part of its ${labelOf(field ?? "code")}.`, choices: sides },
+    field: {
+      problem: `Both branches changed the same part of its ${isTable ? "table" : labelOf(field ?? "code")}.`,
+      choices: sides,
+    },
     deleted: { problem: `${deleter} deleted it, and ${holder} changed it.`, choices: fates },
     missing: { problem: `${deleter} deleted it, but on ${holder} it is read by ${others.join(", ")}.`, choices: fates },
     name: {

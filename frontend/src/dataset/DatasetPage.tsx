@@ -101,9 +101,11 @@ export function DatasetPage() {
   );
 }
 
-function Producer({ dataset: { producer, takes_uploads }, branch }: { dataset: Dataset; branch: string }) {
-  if (takes_uploads) return null;
-  if (!producer) return <span className="muted ellipsis">Made by a workbook or type that you can't view</span>;
+const FATES = { hidden: "you can't view", trashed: "is in the trash", deleted: "was deleted" };
+
+function Producer({ dataset: { producer, producer_absence: absence }, branch }: { dataset: Dataset; branch: string }) {
+  if (!producer)
+    return absence && <span className="muted ellipsis">Made by a workbook or type that {FATES[absence]}</span>;
   const query = { node: producer.key, ...(branch !== MASTER && { branch }) };
   return (
     <span className="muted ellipsis">

@@ -41,7 +41,8 @@ export function HistoryTab({ dataset, branch }: TabProps) {
               {[
                 entry.kind === "append" ? "Append" : "Snapshot",
                 extent(entry),
-                !entry.expired_at && formatSize(entry.added_size),
+                !entry.expired_at &&
+                  (entry.added_size || !entry.size ? formatSize(entry.added_size) : "No extra space"),
                 entry.author,
               ]
                 .filter(Boolean)

@@ -73,7 +73,7 @@ export const COLORINGS: Record<string, Coloring> = {
         "#e0569b",
         (node) => node.producer?.kind.endsWith("_type") && staleBy("logic")(node),
       ],
-      ["Out of date: input in the trash", RED, staleBy("trash")],
+      ["Out of date: input trashed or deleted", RED, staleBy("absent")],
       ["Out of date: logic changed", VIOLET, staleBy("logic")],
       ["Out of date: input changed", ORANGE, staleBy("data")],
       ["Out of date with an ancestor", AMBER, staleBy("ancestor")],

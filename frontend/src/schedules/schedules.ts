@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
-import { POLL_MS } from "../builds/builds";
+import { POLL_MS, STALENESS_POLL_MS } from "../builds/builds";
 import { refetch } from "../files/refetch";
 
 export type Schedule = Schemas["ScheduleOut"];
@@ -83,6 +83,7 @@ export function usePlan({ datasets, strategy, excluded, branch, fallbacks }: Sch
     queryFn: () => data(api.POST("/api/builds/plan", { body })),
     placeholderData: keepPreviousData,
     enabled: datasets.length > 0,
+    refetchInterval: STALENESS_POLL_MS,
   });
 }
 
