@@ -66,7 +66,7 @@ def test_an_append_whose_answer_is_lost_succeeds_once(server, open_page):
         page.get_by_role("button", name="Upload", exact=True).click()
         file = {"name": "more.csv", "mimeType": "text/csv", "buffer": b"n\n2\n"}
         dialog.get_by_label("Files to upload").set_input_files(file)
-        dialog.get_by_role("radio", name="Append").check(force=True)
+        dialog.locator("label", has=page.get_by_role("radio", name="Append")).click()
         dialog.get_by_role("button", name="Append").click()
 
     page.route("**/commit", lose_answer, times=1)

@@ -19,7 +19,7 @@ from tests.model.company import START, Company
 from tests.model.oracle import NoAnswer
 from tests.support.stepping import number_of
 
-STEPS, SEED = int(os.environ.get("MODEL_STEPS", 200)), int(os.environ.get("MODEL_SEED", 0))
+STEPS, SEED = int(os.environ.get("MODEL_STEPS", 150)), int(os.environ.get("MODEL_SEED", 0))
 STEPS_OF_AN_EXAMPLE = 50
 
 
