@@ -54,6 +54,8 @@ def test_edits_flow_back_into_the_pipeline(tmp_path, open_page):
         page.get_by_role("option", name="P0007").click()
         dialog.get_by_role("button", name="Link", exact=True).click()
         expect(linked).to_contain_text("P0007")
+        expect(dialog).to_be_hidden()
+        expect(page.get_by_text("2 edits waiting")).to_be_visible()
         page.get_by_role("link", name=ALERTS).click()
         expect(page.get_by_text("Out of date")).to_be_visible()
         expect(page.get_by_text("2 edits waiting")).to_be_visible()
