@@ -123,7 +123,7 @@ def plan_id(entries: list[Entry]) -> str:
 def start(user: User, request: BuildRequest, confirmed: str | None = None) -> Build:
     """`confirmed` is the id of the plan that the user saw."""
     entries = preview(user, request)
-    if confirmed not in (None, plan_id(entries)):
+    if confirmed is not None and confirmed != plan_id(entries):
         raise Conflict("The code or the data has changed since this plan was made. Nothing was built.", new_plan=True)
     return submit(user, request, entries)
 

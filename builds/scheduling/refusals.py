@@ -69,7 +69,7 @@ def _can_never_hold(trigger: Trigger) -> bool:
 
 
 def _require_inputs(schedule: Schedule, user: User, targets: QuerySet[Resource]) -> None:
-    parents = Pipeline(schedule.branch, schedule.options["fallbacks"]).parents
+    parents = Pipeline(schedule.branch, schedule.options["fallbacks"], above=schedule.target_ids()).parents
     reads = {target: set(parents.get(target.pk, ())) for target in targets}
     inputs = Resource.objects.filter(among("pk", set().union(*reads.values())))
 

@@ -80,8 +80,7 @@ def _buildable(schedule: Schedule, request: BuildRequest, pipeline: Pipeline) ->
 
 
 def _scope(request: BuildRequest, pipeline: Pipeline, closed: set[UUID]) -> set[UUID]:
-    parents = {output: pipeline.followed[output] for output in pipeline.specs}
-    return planner.scope(parents, set(request.datasets), request.strategy, closed | set(request.excluded))
+    return planner.scope(pipeline.followed, set(request.datasets), request.strategy, closed | set(request.excluded))
 
 
 def _data(kind: Literal["input", "data"], refs: list[InputRef], request: BuildRequest) -> list[Fact]:
