@@ -23,8 +23,8 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from accounts.models import Receipt
-from catalog.errors import Conflict, Refused
-from catalog.storage import temporary_folder
+from common.errors import Conflict, Refused
+from common.storage import temporary_folder
 
 LIFETIME = timedelta(hours=24)
 MAX_KEY_LENGTH = 255

@@ -8,9 +8,10 @@ from django.db import transaction
 from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete
 from django.dispatch import receiver
 
-from catalog import events, resources, sharing
+from catalog import resources, sharing
 from catalog.commands import first_admin
 from catalog.models import GroupGrant, UserGrant
+from live import events
 
 
 @receiver([post_save, post_delete], sender=UserGrant)

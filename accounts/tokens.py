@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from accounts.models import ApiToken, digest_of
-from catalog.errors import NotFound, Refused
+from common.errors import NotFound, Refused
 
 MAX_TOKENS = 100
 # Noting every use would make each read a write.

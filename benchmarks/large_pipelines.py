@@ -12,12 +12,13 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from builds import batch, listing
-from builds.batch import BuildRequest
-from builds.listing import BuildFilter
+from builds.jobs import listing
+from builds.jobs.listing import BuildFilter
 from builds.models import Build, Job, JobSpec
-from builds.pipeline import Pipeline
-from builds.provenance import Provenance, Read
+from builds.planning import batch
+from builds.planning.batch import BuildRequest
+from builds.planning.pipeline import Pipeline
+from builds.planning.provenance import Provenance, Read
 from builds.specs import InputRef, Logic, Spec
 from catalog import resources
 from catalog.models import MASTER, Ancestry, Dataset, DatasetBranch, Resource, Transaction

@@ -2,8 +2,8 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from builds import jobs, sessions
 from builds.environments import admin as environments_admin  # noqa: F401
+from builds.jobs import job_access, sessions
 from builds.models import Job, SparkModule
 from catalog import permissions
 from catalog.admin import UseCaseAdmin, acting_user
@@ -51,9 +51,9 @@ class JobAdmin(UseCaseAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
         # The list names each job's source.
         user = acting_user(request)
-        return jobs.visible(user).filter(source__in=permissions.allowed(user, with_trash=True))
+        return job_access.visible(user).filter(source__in=permissions.allowed(user, with_trash=True))
 
     @admin.action(description="Cancel the selected jobs")
     def cancel(self, request: HttpRequest, chosen: QuerySet[Job]) -> None:
-        jobs.cancel(acting_user(request), chosen.values_list("pk", flat=True), alone=True)
+        job_access.cancel(acting_user(request), chosen.values_list("pk", flat=True), alone=True)
         self.message_user(request, "The jobs are being canceled.")

@@ -12,8 +12,9 @@ class BuildsConfig(AppConfig):
 
     def ready(self) -> None:
         # Models can be imported only now.
-        from builds import periodic, removal
+        from builds import periodic
         from builds.dependents import producers_and_outputs, schedules
+        from builds.jobs import removal
         from builds.scheduling import firing, managing, runs, watching
         from builds.signals import build_finished, logic_changed
         from catalog import dependents, signals

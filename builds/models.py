@@ -7,10 +7,10 @@ from django.db import models
 from pydantic import TypeAdapter
 
 from builds.environments.models import Environment as Environment
+from builds.jobs.versions import Packages, Versions
 from builds.scheduling.models import Schedule as Schedule
 from builds.scheduling.models import ScheduleRun as ScheduleRun
 from builds.specs import InputRef, Logic, Spec
-from builds.versions import Packages, Versions
 from catalog.models import Ancestry, Dataset, Resource, Transaction
 from runtime.protocol import Outcome, Plan
 

@@ -11,7 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from builds.models import Heartbeat
-from catalog.postgres.locks import LeaseLost
+from database.postgres.locks import LeaseLost
 
 PERIOD_SECONDS = 1
 # A heartbeat is a write, so it is not recorded every time.

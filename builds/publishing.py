@@ -6,7 +6,7 @@ from uuid import UUID
 from builds import signals
 from builds.models import JobSpec
 from builds.specs import Spec
-from catalog import events
+from live import events
 
 
 def publish(source: UUID, branch: str, fingerprints: Mapping[UUID, str], spec_of: Callable[[UUID], Spec]) -> None:

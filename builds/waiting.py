@@ -14,14 +14,14 @@ from django.contrib.auth.models import User
 from django.core.management import CommandParser
 from django.db import Error
 
-from builds import queue
 from builds.engine.core import Engine
 from builds.engine.lease import Lease, new_lease
-from builds.jobs import with_readable_results
+from builds.jobs import queue
+from builds.jobs.job_access import with_readable_results
 from builds.models import UNFINISHED, Build, Job, Status, Waiting
 from catalog.commands import Report, UserCommand
-from catalog.errors import NotFound
-from catalog.postgres import locks
+from common.errors import NotFound
+from database.postgres import locks
 
 POLL_SECONDS = 0.05
 

@@ -9,9 +9,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from catalog import moving, permissions, resources, sharing, trash
-from catalog.errors import Refused
 from catalog.models import AuditEntry, Dataset, GroupGrant, Resource, UserGrant
 from catalog.permissions import Role
+from common.errors import Refused
 
 
 def acting_user(request: HttpRequest) -> User:

@@ -1,8 +1,9 @@
 from django.apps import AppConfig
 from django.db.backends.signals import connection_created
 
-from catalog.ordering import teach_sqlite
-from catalog.searching import register_lookups
+from database.ordering import teach_sqlite
+from database.searching import register_lookups
+from live import changes
 
 
 class CatalogConfig(AppConfig):
@@ -10,4 +11,5 @@ class CatalogConfig(AppConfig):
 
     def ready(self) -> None:
         register_lookups()
+        changes.install()
         connection_created.connect(teach_sqlite)

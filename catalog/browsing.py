@@ -10,8 +10,8 @@ from django.db.models import Case, Exists, F, OuterRef, QuerySet, When
 
 from catalog import permissions, resources, trash
 from catalog.models import Resource, Visit
-from catalog.ordering import natural
 from catalog.permissions import Role
+from database.ordering import natural
 
 Place = Literal["all", "projects", "shared", "recent", "trash"]
 Order = Literal["name", "-name", "time", "-time"]

@@ -10,8 +10,8 @@ from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError
 
-from catalog.errors import DISK_FULL, Refused, is_disk_full
 from catalog.models import MASTER
+from common.errors import DISK_FULL, Refused, is_disk_full
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from django.contrib.auth.models import User
 
 from catalog.datasets import open_transaction
 from catalog.models import Transaction
-from catalog.tables import Source, as_source
-from catalog.tables.diff import TableDiff, diff
+from table_queries import Source, as_source
+from table_queries.diff import TableDiff, diff
 
 _FILE_LIST = pa.schema([("file", pa.string()), ("size", pa.int64()), ("sha256", pa.string())])
 

@@ -10,14 +10,15 @@ from django.db.models import Q
 from django.dispatch import Signal
 from django.utils import timezone
 
-from catalog import events, permissions, resources
-from catalog.errors import Conflict, Forbidden, NotFound, Refused
-from catalog.fallback import lines_read
+from catalog import permissions, resources
+from catalog.fallback import branches_read
 from catalog.models import SCRATCH_PREFIX, Dataset, DatasetBranch, Resource, Transaction
 from catalog.permissions import Role
 from catalog.staging import Staged
 from catalog.staging import discard as discard
 from catalog.staging import stage as stage
+from common.errors import Conflict, Forbidden, NotFound, Refused
+from live import events
 
 MAX_BRANCH_LENGTH = 100
 
@@ -85,14 +86,14 @@ def commit(
 ) -> Transaction:
     """Makes the staged files the branch's head. After a refusal, the caller discards them."""
     require_writable(user, dataset.pk, branch, producer_id=producer_id, producer_key=producer_key)
-    line, _ = DatasetBranch.objects.select_for_update().get_or_create(dataset=dataset, name=branch)
-    if staged.base and staged.base.pk != line.head_id:
+    dataset_branch, _ = DatasetBranch.objects.select_for_update().get_or_create(dataset=dataset, name=branch)
+    if staged.base and staged.base.pk != dataset_branch.head_id:
         raise Conflict(f"{dataset} changed while this append was prepared. Append again.")
     transaction = Transaction.objects.create(
         id=staged.id,
         dataset=dataset,
         branch=branch,
-        previous_id=line.head_id,
+        previous_id=dataset_branch.head_id,
         kind=Transaction.APPEND if staged.base else Transaction.SNAPSHOT,
         columns=staged.columns,
         row_count=staged.row_count,
@@ -103,7 +104,7 @@ def commit(
         provenance=provenance,
         created_by=user,
     )
-    move_head(line, transaction)
+    move_head(dataset_branch, transaction)
     return transaction
 
 
@@ -116,20 +117,24 @@ def vet(dataset_id: UUID, branch: str, content: Staged | Transaction) -> None:
     vetting.send(Dataset, dataset_id=dataset_id, branch=branch, content=content)
 
 
-def move_head(line: DatasetBranch, transaction: Transaction) -> None:
+def move_head(dataset_branch: DatasetBranch, transaction: Transaction) -> None:
     """For use cases that have checked the user's rights, inside their database transaction."""
-    vet(line.dataset_id, line.name, transaction)
+    vet(dataset_branch.dataset_id, dataset_branch.name, transaction)
     Transaction.objects.filter(pk=transaction.pk).update(unused_since=None)
-    line.head, line.published = transaction, not line.name.startswith(SCRATCH_PREFIX)
-    line.save(update_fields=["head", "published"])
-    if not line.published:
+    dataset_branch.head, dataset_branch.published = transaction, not dataset_branch.name.startswith(SCRATCH_PREFIX)
+    dataset_branch.save(update_fields=["head", "published"])
+    if not dataset_branch.published:
         return
-    Resource.objects.filter(pk=line.dataset_id).update(updated_at=timezone.now())
-    head_moved.send(Dataset, dataset_id=line.dataset_id, branch=line.name, transaction=transaction)
-    events.announce(events.resource_topic(line.dataset_id), "data", branch=line.name)
+    Resource.objects.filter(pk=dataset_branch.dataset_id).update(updated_at=timezone.now())
+    head_moved.send(Dataset, dataset_id=dataset_branch.dataset_id, branch=dataset_branch.name, transaction=transaction)
+    events.announce(events.resource_topic(dataset_branch.dataset_id), "data", branch=dataset_branch.name)
 
 
 def heads(dataset_ids: Iterable[UUID | str], branches: Sequence[str]) -> dict[UUID, Transaction]:
     """What is read of each dataset on the first of these branches, with the others as its fallbacks."""
-    lines = DatasetBranch.objects.filter(dataset__in=list(dataset_ids)).select_related("head")
-    return {dataset: line.head for dataset, line in lines_read(lines, branches).items() if line.head}
+    dataset_branches = DatasetBranch.objects.filter(dataset__in=list(dataset_ids)).select_related("head")
+    return {
+        dataset: dataset_branch.head
+        for dataset, dataset_branch in branches_read(dataset_branches, branches).items()
+        if dataset_branch.head
+    }

@@ -10,9 +10,9 @@ from django.db.models import Q, QuerySet
 from pydantic import BaseModel
 
 from catalog import permissions
-from catalog.errors import Forbidden, NotFound
 from catalog.models import Ancestry, Dataset, Resource
 from catalog.permissions import Role
+from common.errors import Forbidden, NotFound
 
 MAX_LISTED = 100
 MAX_NAMED = 3

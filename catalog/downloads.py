@@ -11,15 +11,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from django.contrib.auth.models import User
 
-from catalog import storage
 from catalog.datasets import open_transaction
-from catalog.errors import NotFound, Refused
-from catalog.tables import Source, TableView, as_source
-from catalog.tables.csv import csv_chunks
-from catalog.tables.excel import write_excel
-from catalog.tables.query import scratch
-from catalog.tables.types import SPARK_SCHEMA_KEY
-from catalog.tables.view import viewed
+from common import storage
+from common.errors import NotFound, Refused
+from table_queries import Source, TableView, as_source
+from table_queries.csv import csv_chunks
+from table_queries.excel import write_excel
+from table_queries.query import scratch
+from table_queries.types import SPARK_SCHEMA_KEY
+from table_queries.view import viewed
 
 Format = Literal["csv", "spreadsheet_csv", "parquet", "xlsx"]
 Chunks = Generator[bytes, None, None]

@@ -16,13 +16,15 @@ def nearest(found: Iterable[tuple[UUID, str, Found]], branches: Sequence[str]) -
     return {dataset: it for dataset, _, it in sorted(found, key=lambda each: -branches.index(each[1]))}
 
 
-def lines_read(
-    lines: QuerySet[DatasetBranch], branches: Sequence[str], *, trials: bool = False
+def branches_read(
+    dataset_branches: QuerySet[DatasetBranch], branches: Sequence[str], *, trials: bool = False
 ) -> dict[UUID, DatasetBranch]:
     """Of these datasets' branches, the one that is read for each. Only a dataset's own workbook asks for `trials`.
 
     A workbook's branch counts from its creation, even while it is empty: further down lie the results of other code.
     """
     names = [name for name in branches if trials or not name.startswith(SCRATCH_PREFIX)]
-    counting = lines.filter(Q(head__isnull=False) | Q(dataset__producer_key__gt=""), name__in=names)
-    return nearest(((line.dataset_id, line.name, line) for line in counting), names)
+    counting = dataset_branches.filter(Q(head__isnull=False) | Q(dataset__producer_key__gt=""), name__in=names)
+    return nearest(
+        ((dataset_branch.dataset_id, dataset_branch.name, dataset_branch) for dataset_branch in counting), names
+    )

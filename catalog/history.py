@@ -8,10 +8,10 @@ from django.db import transaction as db
 
 from catalog import permissions, resources
 from catalog.datasets import move_head, open_dataset, vet
-from catalog.errors import Forbidden, NotFound
-from catalog.fallback import lines_read
+from catalog.fallback import branches_read
 from catalog.models import DatasetBranch, Transaction
 from catalog.permissions import Role
+from common.errors import Forbidden, NotFound
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,13 @@ class Entry:
 def history(user: User, dataset_id: UUID, branch: str, offset: int, limit: int) -> tuple[list[Entry], int]:
     """A page of the branch's transactions, newest first, and how many there are."""
     dataset = open_dataset(user, dataset_id)
-    line = lines_read(dataset.branches.all(), [branch]).get(dataset.pk)
-    if line is None:
+    dataset_branch = branches_read(dataset.branches.all(), [branch]).get(dataset.pk)
+    if dataset_branch is None:
         return [], 0
-    rolled_back = _transactions_of(line)
+    rolled_back = _transactions_of(dataset_branch)
     ids = list(rolled_back)[offset : offset + limit]
     found = Transaction.objects.select_related("created_by").defer("provenance").in_bulk(ids)
-    return [Entry(found[pk], pk == line.head_id, rolled_back[pk]) for pk in ids], len(rolled_back)
+    return [Entry(found[pk], pk == dataset_branch.head_id, rolled_back[pk]) for pk in ids], len(rolled_back)
 
 
 def roll_back(user: User, dataset_id: UUID, branch: str, transaction_id: UUID) -> Transaction:
@@ -39,28 +39,33 @@ def roll_back(user: User, dataset_id: UUID, branch: str, transaction_id: UUID) -
         _, target = _way_back(user, dataset_id, branch, transaction_id)
     vet(dataset_id, branch, target)
     with db.atomic():
-        line, target = _way_back(user, dataset_id, branch, transaction_id)
-        if line.head_id != target.pk:
-            resources.audit(user, "rollback", line.dataset.resource, f"{branch}: from {line.head_id} to {target.pk}")
-            move_head(line, target)
+        dataset_branch, target = _way_back(user, dataset_id, branch, transaction_id)
+        if dataset_branch.head_id != target.pk:
+            resources.audit(
+                user,
+                "rollback",
+                dataset_branch.dataset.resource,
+                f"{branch}: from {dataset_branch.head_id} to {target.pk}",
+            )
+            move_head(dataset_branch, target)
     return target
 
 
 def _way_back(user: User, dataset_id: UUID, branch: str, transaction_id: UUID) -> tuple[DatasetBranch, Transaction]:
     dataset = open_dataset(user, dataset_id, Role.EDITOR)
-    line = lines_read(dataset.branches.all(), [branch]).get(dataset.pk)
-    if line is None or transaction_id not in _transactions_of(line):
+    dataset_branch = branches_read(dataset.branches.all(), [branch]).get(dataset.pk)
+    if dataset_branch is None or transaction_id not in _transactions_of(dataset_branch):
         raise NotFound(f"There is no such transaction on the branch {branch} of {dataset}.")
-    if line.protected and not permissions.may(user, Role.OWNER, dataset.producer_id or dataset.pk):
+    if dataset_branch.protected and not permissions.may(user, Role.OWNER, dataset.producer_id or dataset.pk):
         raise Forbidden(f"The branch {branch} of {dataset} is protected, so only an owner can roll it back.")
     target = Transaction.objects.get(pk=transaction_id)
     target.require_data()
-    return line, target
+    return dataset_branch, target
 
 
-def _transactions_of(line: DatasetBranch) -> dict[UUID, bool]:
+def _transactions_of(dataset_branch: DatasetBranch) -> dict[UUID, bool]:
     """Those written on the branch and those it started from, newest first, each with whether it was rolled back."""
-    links = Transaction.objects.filter(dataset=line.dataset_id).order_by("-created_at")
+    links = Transaction.objects.filter(dataset=dataset_branch.dataset_id).order_by("-created_at")
     rows = list(links.values_list("pk", "previous", "branch"))
     previous = {pk: earlier for pk, earlier, _ in rows}
 
@@ -72,6 +77,6 @@ def _transactions_of(line: DatasetBranch) -> dict[UUID, bool]:
                 tip = previous[tip]
         return reached
 
-    current = reached_from(line.head_id)
-    known = current | reached_from(*(pk for pk, _, branch in rows if branch == line.name))
+    current = reached_from(dataset_branch.head_id)
+    known = current | reached_from(*(pk for pk, _, branch in rows if branch == dataset_branch.name))
     return {pk: pk not in current for pk in previous if pk in known}

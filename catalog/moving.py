@@ -7,10 +7,11 @@ from django.contrib.auth.models import Group, User
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from catalog import events, permissions, resources, sharing, signals
-from catalog.errors import Conflict, Forbidden, Refused
+from catalog import permissions, resources, sharing, signals
 from catalog.models import Ancestry, Resource
 from catalog.permissions import Role
+from common.errors import Conflict, Forbidden, Refused
+from live import events
 
 
 @transaction.atomic

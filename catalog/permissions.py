@@ -12,8 +12,8 @@ from django.contrib.auth.models import Group, User
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
-from catalog.errors import Forbidden, NotFound
 from catalog.models import Ancestry, GroupGrant, Resource, Restriction, UserGrant
+from common.errors import Forbidden, NotFound
 
 
 class Role(StrEnum):

@@ -9,10 +9,11 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from guardian.shortcuts import assign_perm
 
-from catalog import events, permissions
-from catalog.errors import Conflict, NotFound, Refused
+from catalog import permissions
 from catalog.models import Ancestry, AuditEntry, Resource
 from catalog.permissions import Role
+from common.errors import Conflict, NotFound, Refused
+from live import events
 
 MAX_NAME_LENGTH = 255
 MAX_DEPTH = 50

@@ -7,10 +7,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from catalog import events, permissions, resources
-from catalog.errors import Forbidden, NotFound
+from catalog import permissions, resources
 from catalog.models import Resource, Restriction
 from catalog.permissions import Role
+from common.errors import Forbidden, NotFound
+from live import events
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from django.db.models import Case, Expression, Q, When
 from guardian.shortcuts import assign_perm
 
 from catalog import permissions, resources
-from catalog.errors import Refused
 from catalog.models import GroupGrant, Resource, UserGrant
-from catalog.ordering import natural
 from catalog.permissions import Role
+from common.errors import Refused
+from database.ordering import natural
 
 MAX_SUGGESTIONS = 20
 

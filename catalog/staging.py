@@ -16,12 +16,12 @@ import pyarrow as pa
 from django.conf import settings
 from django.db import transaction
 
-from catalog.errors import Refused
 from catalog.models import Transaction
-from catalog.storage import sync
-from catalog.tables.hashing import content_hash
-from catalog.tables.source import ParquetSource, columns_of
-from catalog.tables.types import Column
+from common.errors import Refused
+from common.storage import sync
+from table_queries.hashing import content_hash
+from table_queries.source import ParquetSource, columns_of
+from table_queries.types import Column
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from catalog import events, moving, permissions, resources, restrictions, signals, storage
-from catalog.errors import Conflict, NotFound, Refused
+from catalog import moving, permissions, resources, restrictions, signals
 from catalog.models import Resource, Transaction
 from catalog.permissions import Role
+from common import storage
+from common.errors import Conflict, NotFound, Refused
+from live import events
 
 
 def trashed(user: User) -> QuerySet[Resource]:

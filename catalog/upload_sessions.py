@@ -15,16 +15,16 @@ from django.contrib.auth.models import User
 from filelock import FileLock
 
 from catalog import resources, uploads
-from catalog.errors import Conflict, NotFound, Refused
 from catalog.models import Transaction
-from catalog.readers.cells import Cells, Column
-from catalog.readers.convert import convert
-from catalog.readers.formats import read_cells
-from catalog.readers.options import Notes, ReadOptions, check_size
-from catalog.tables import types
-from catalog.tables.paging import PageQuery, page
-from catalog.tables.source import ParquetSource
 from catalog.uploads import Destination
+from common.errors import Conflict, NotFound, Refused
+from file_readers.cells import Cells, Column
+from file_readers.convert import convert
+from file_readers.formats import read_cells
+from file_readers.options import Notes, ReadOptions, check_size
+from table_queries import types
+from table_queries.paging import PageQuery, page
+from table_queries.source import ParquetSource
 
 GONE = "There is no such upload. It may have been canceled, finished or left for over a day."
 SAMPLE_ROWS = 50

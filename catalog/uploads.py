@@ -14,14 +14,15 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction as db
 
-from catalog import datasets, resources, storage
-from catalog.errors import Conflict, Refused
+from catalog import datasets, resources
 from catalog.models import MASTER, Dataset, Resource, Transaction
 from catalog.permissions import Role
-from catalog.readers.convert import convert
-from catalog.readers.formats import NotATable, read_cells
-from catalog.readers.options import Notes, ReadOptions, check_size
-from catalog.tables.source import ParquetSource
+from common import storage
+from common.errors import Conflict, Refused
+from file_readers.convert import convert
+from file_readers.formats import NotATable, read_cells
+from file_readers.options import Notes, ReadOptions, check_size
+from table_queries.source import ParquetSource
 
 DEFAULTS = ReadOptions()
 

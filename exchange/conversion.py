@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from catalog.errors import Refused
-from catalog.validation import explain
+from common.errors import Refused
+from common.validation import explain
 from exchange.format import Export, ExportedNode
 from exchange.pipeline_code import fitted, language_and_code
 from workbook.graph import layout, manual_entry

@@ -8,17 +8,17 @@ from typing import Any
 from uuid import UUID
 
 from catalog import resources
-from catalog.errors import Conflict, Refused
+from common.errors import Conflict, Refused
 from exchange import linking, sidecar
 from exchange.format import DATASET_PREFIX, METADATA_FILE, UNSAVED_PREFIX
 from exchange.models import ImportedOutput
 from exchange.pipeline_code import fitted, language_and_code
 from exchange.pipeline_files import FILES
-from workbook.access import Opened
+from workbook.access import OpenBranch
 from workbook.graph.model import Graph, Node
 
 
-def export_files(opened: Opened) -> dict[str, str]:
+def export_files(opened: OpenBranch) -> dict[str, str]:
     """The text of each file, by name."""
     graph = opened.graph
     paths = resources.visible_paths(opened.user, [node.dataset for node in graph.nodes.values() if node.dataset])
@@ -55,7 +55,7 @@ def write_folder(files: Mapping[str, str], folder: Path, *, replace: bool) -> No
         raise Refused(f"{error.filename} can't be written: {error.strerror}.") from None
 
 
-def _rids(opened: Opened) -> dict[str, str]:
+def _rids(opened: OpenBranch) -> dict[str, str]:
     """A dataset has the same rid in the export that makes it and in those that read it."""
     graph = opened.graph
     datasets = opened.outputs() | {node.id: node.dataset for node in graph.nodes.values() if node.dataset}

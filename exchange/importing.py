@@ -10,21 +10,21 @@ from django.db import transaction
 
 from builds.environments import registry
 from catalog import resources
-from catalog.errors import Refused
 from catalog.models import MASTER, Dataset, Resource
 from catalog.permissions import Role
+from common.errors import Refused
 from exchange import linking
 from exchange.conversion import graph_of
 from exchange.format import Export, read_export
 from workbook import editing, environment, outputs
-from workbook.access import Opened, open_branch
+from workbook.access import OpenBranch, open_branch
 from workbook.graph.model import Graph, Node
 from workbook.models import Workbook
 
 
 @dataclass(frozen=True)
 class Imported:
-    opened: Opened
+    opened: OpenBranch
     # What was guessed.
     notes: list[str]
     # The path of the dataset that each input was given without being asked, by node id.
@@ -57,7 +57,7 @@ def import_as_new(user: User, export: Export, name: str, folder_id: UUID, datase
     return _replace(open_branch(user, workbook.pk, MASTER, Role.EDITOR), export, {})
 
 
-def _replace(opened: Opened, export: Export, bound: Mapping[str, UUID]) -> Imported:
+def _replace(opened: OpenBranch, export: Export, bound: Mapping[str, UUID]) -> Imported:
     # A dataset has one producer on all branches, so a node of its name here has to be that same node.
     in_folder = Dataset.objects.filter(producer=opened.workbook.pk, resource__parent=outputs.folder_of(opened.workbook))
     others = in_folder.filter(resource__trashed_at=None).exclude(producer_key__in=opened.graph.nodes)

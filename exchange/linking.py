@@ -9,11 +9,11 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from catalog import permissions, resources
-from catalog.errors import Refused
 from catalog.models import Resource
+from common.errors import Refused
 from exchange.format import DATASET_PREFIX
 from exchange.models import ImportedOutput
-from workbook.access import Opened
+from workbook.access import OpenBranch
 from workbook.graph.model import Graph, Node
 
 
@@ -21,7 +21,7 @@ def placeholders(graph: Graph) -> list[Node]:
     return [node for node in graph.in_run_order if node.kind == "import" and node.dataset is None]
 
 
-def remember_outputs(opened: Opened) -> None:
+def remember_outputs(opened: OpenBranch) -> None:
     outputs = opened.outputs()
     saved = {outputs[node.id]: node.rid for node in opened.graph.nodes.values() if node.saved and node.id in outputs}
     ImportedOutput.objects.filter(dataset__in=saved).delete()

@@ -7,7 +7,7 @@ import re
 from datetime import date
 from typing import Any
 
-from runtime import manual_entry
+from runtime.nodes import manual_entry
 from workbook.code.python_syntax import parse
 
 _SHAPE = re.compile(

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from exchange.manual_tables import write_table
 from exchange.pipeline_files import trimmed
-from runtime.sources import NodeError
+from runtime.nodes.sources import NodeError
 from workbook.graph.model import Node
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from catalog.errors import Refused
+from common.errors import Refused
 
 FILES = {"python": "pipeline.py", "sql": "pipeline.sql", "r": "pipeline.R"}
 MAX_FILE_BYTES = 10_000_000

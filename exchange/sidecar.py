@@ -6,7 +6,7 @@ from typing import Any, Literal
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from catalog.validation import explain, place_of
+from common.validation import explain, place_of
 from exchange.pipeline_files import ExportError, read_text
 
 FILE = "flintbook.yml"

@@ -9,8 +9,8 @@ from accounts import api as accounts
 from accounts.authentication import AUTHENTICATION
 from builds import api as builds
 from catalog.api import datasets, files, uploads
-from catalog.errors import DISK_FULL, Refused, is_disk_full
-from catalog.validation import explain, place_of
+from common.errors import DISK_FULL, Refused, is_disk_full
+from common.validation import explain, place_of
 from exchange import api as exchange
 from flintbook.idempotency import make_idempotent
 from flintbook.parsing import StorableJson

@@ -2,9 +2,9 @@ from channels.auth import AuthMiddlewareStack
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.urls import path
 
-from catalog.consumers import LiveConsumer
 from flintbook.body_limit import limit_bodies
 from flintbook.handler import OneThreadHandler
+from live.sockets import LiveConsumer
 
 websocket_urlpatterns = [path("ws/live", LiveConsumer.as_asgi())]
 

@@ -26,7 +26,7 @@ def _run_here() -> None:
     from django.conf import settings
     from django.core.management import execute_from_command_line
 
-    from catalog.errors import Refused
+    from common.errors import Refused
     from flintbook import team
     from flintbook.home import prepare_home
     from flintbook.overview import overview

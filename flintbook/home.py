@@ -13,7 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from flintbook import team
-from operations import pairing
+from operations import database_identity
 
 
 def secret_key(home: Path) -> str:
@@ -37,11 +37,11 @@ def prepare_home() -> None:
     if settings.TEAM:
         team.check_postgres()
     with FileLock(settings.HOME / "run" / "migrate.lock"):
-        pairing.require_own_database()
+        database_identity.require_own_database()
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
-        pairing.remember_database()
+        database_identity.remember_database()
         users = get_user_model().objects
         if not users.exists():
             users.create_superuser("admin")

@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpRequest
 from ninja.parser import Parser
 
-from catalog.errors import Refused
+from common.errors import Refused
 
 
 class StorableJson(Parser):

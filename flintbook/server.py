@@ -11,10 +11,10 @@ import uvicorn
 from django.conf import settings
 
 from builds.engine import service
-from catalog import events
-from catalog.postgres import locks
+from database.postgres import locks
 from flintbook.asgi import application
 from flintbook.handover.server import taking_commands
+from live import events
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # After each query, a thread waits this long for a busy one to give up the interpreter. Python's default is 5 ms.

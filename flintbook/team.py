@@ -32,7 +32,7 @@ def database_settings(url: str) -> dict[str, Any]:
     options = {"connect_timeout": 10, "tcp_user_timeout": 30_000, **given.get("OPTIONS", {})}
     options["options"] = f"{SESSION} {options.get('options', '')}"
     options["pool"] = {"min_size": 1, "max_size": 24, "timeout": 60, "max_idle": 60}
-    return {**given, "ENGINE": "catalog.postgres", "OPTIONS": options}
+    return {**given, "ENGINE": "database.postgres", "OPTIONS": options}
 
 
 def require(command: str) -> None:

@@ -15,13 +15,13 @@ from django.db.models import Q, QuerySet
 from builds.models import UNFINISHED, Job, Status
 from builds.scheduling.models import Schedule, ScheduleRun
 from catalog.models import Transaction
+from health.measurements import Measurement, duration, moment
 from health.models import Check
-from health.readings import Reading, duration, moment
 
 HISTORY = 51
 GOOD = (Status.SUCCEEDED, Status.SKIPPED)
 
-Observed = tuple[Reading | None, list[float]]
+Observed = tuple[Measurement | None, list[float]]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Write:
 
 def writes(check: Check) -> Iterator[Write]:
     """What the branch holds and has held, newest first, without what was rolled back."""
-    rows = Transaction.objects.filter(dataset=check.line.dataset_id).order_by("-created_at")
+    rows = Transaction.objects.filter(dataset=check.dataset_branch.dataset_id).order_by("-created_at")
     wanted = check.head and check.head.pk
     seen: dict[UUID, Write] = {}
     # Read in pages, since an open cursor would pin SQLite's snapshot.
@@ -64,12 +64,12 @@ def build_status(check: Check) -> Observed:
 
 def schedule_status(check: Check) -> Observed:
     readings = []
-    for schedule in Schedule.objects.filter(targets=check.line.dataset_id, branch=check.line.name):
+    for schedule in Schedule.objects.filter(targets=check.dataset_branch.dataset_id, branch=check.dataset_branch.name):
         runs = schedule.runs.filter(status__in=[*ScheduleRun.GOOD, *ScheduleRun.BAD]).order_by("-pk")
         recent = list(runs.values_list("pk", "status")[:HISTORY])
-        reading = _streak("scheduled run", [status in ScheduleRun.BAD for _, status in recent])
-        readings.append(replace(reading, run=recent[0][0]) if reading and reading.failed else reading)
-    return max(filter(None, readings), key=lambda reading: reading.value or 0, default=None), []
+        measurement = _streak("scheduled run", [status in ScheduleRun.BAD for _, status in recent])
+        readings.append(replace(measurement, run=recent[0][0]) if measurement and measurement.failed else measurement)
+    return max(filter(None, readings), key=lambda measurement: measurement.value or 0, default=None), []
 
 
 def job_seconds(check: Check) -> list[float]:
@@ -79,21 +79,23 @@ def job_seconds(check: Check) -> list[float]:
 
 def build_duration(check: Check) -> Observed:
     seconds = job_seconds(check)
-    return Reading(f"The last job took {duration(seconds[0])}.", seconds[0]) if seconds else None, seconds[1:]
+    return Measurement(f"The last job took {duration(seconds[0])}.", seconds[0]) if seconds else None, seconds[1:]
 
 
 def running_job(check: Check) -> Observed:
     start = _jobs(check).filter(status=Status.RUNNING).values_list("started_at", flat=True).first()
-    return Reading(f"A job has been running since {moment(start)}.", since=start) if start else None, job_seconds(check)
+    return Measurement(f"A job has been running since {moment(start)}.", since=start) if start else None, job_seconds(
+        check
+    )
 
 
 def time_since_updated(check: Check) -> Observed:
     updates = _changes(writes(check)) if check.rule.ignore_empty else writes(check)
     times = [write.at for write in islice(updates, HISTORY)]
     if not times:
-        return Reading("It has never been updated.", since=check.created_at), []
+        return Measurement("It has never been updated.", since=check.created_at), []
     gaps = [(later - earlier).total_seconds() for later, earlier in pairwise(times)]
-    return Reading(f"It was last updated at {moment(times[0])}.", since=times[0]), gaps
+    return Measurement(f"It was last updated at {moment(times[0])}.", since=times[0]), gaps
 
 
 def _changes(chain: Iterator[Write]) -> Iterable[Write]:
@@ -106,14 +108,16 @@ def _changes(chain: Iterator[Write]) -> Iterable[Write]:
 
 
 def _jobs(check: Check) -> QuerySet[Job]:
-    return Job.objects.filter(output=check.line.dataset_id, build__branch=check.line.name).order_by("-turn")
+    return Job.objects.filter(output=check.dataset_branch.dataset_id, build__branch=check.dataset_branch.name).order_by(
+        "-turn"
+    )
 
 
-def _streak(noun: str, failures: list[bool]) -> Reading | None:
+def _streak(noun: str, failures: list[bool]) -> Measurement | None:
     """The value is how many in a row have failed."""
     if not failures:
         return None
     count = len(list(takewhile(bool, failures)))
     if count > 1:
-        return Reading(f"The last {count} {noun}s failed.", count, failed=True)
-    return Reading(f"The last {noun} {'failed' if count else 'succeeded'}.", count, failed=bool(count))
+        return Measurement(f"The last {count} {noun}s failed.", count, failed=True)
+    return Measurement(f"The last {noun} {'failed' if count else 'succeeded'}.", count, failed=bool(count))

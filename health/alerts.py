@@ -62,16 +62,18 @@ def tell_of_change(check: Check, verdict: Verdict) -> int:
             audience.intersection(users),
             title=f"{headline}: {describe(check)}",
             body="\n\n".join(filter(None, parts)),
-            url=f"/datasets/{check.line.dataset_id}?"
-            + urlencode({"tab": "health", "branch": check.line.name, "check": check.pk}),
-            about=[check.line.dataset_id, *account.datasets],
+            url=f"/datasets/{check.dataset_branch.dataset_id}?"
+            + urlencode({"tab": "health", "branch": check.dataset_branch.name, "check": check.pk}),
+            about=[check.dataset_branch.dataset_id, *account.datasets],
             webhooks=[hook for hook in hooks if hook.user in audience],
         )
     return alarm
 
 
 def describe(check: Check) -> str:
-    return f"{check} on {check.line.dataset}" + ("" if check.line.name == MASTER else f" ({check.line.name})")
+    return f"{check} on {check.dataset_branch.dataset}" + (
+        "" if check.dataset_branch.name == MASTER else f" ({check.dataset_branch.name})"
+    )
 
 
 def for_any_viewer(check: Check, message: str) -> str:
@@ -91,7 +93,7 @@ def _alarm(check: Check, verdict: Verdict) -> int:
 def _watchers(check: Check) -> dict[User, Alarm]:
     """A group that is snoozed silences its watchers, also those who watch the dataset too."""
     watches = Watch.objects.filter(
-        Q(resource=check.line.dataset_id) | Q(resource__in=check.groups.values("pk")), alerts__in=THRESHOLDS
+        Q(resource=check.dataset_branch.dataset_id) | Q(resource__in=check.groups.values("pk")), alerts__in=THRESHOLDS
     )
     snoozed = set(check.groups.filter(snoozed_until__gt=timezone.now()).values_list("pk", flat=True))
     valid = [one for one in watches.select_related("user") if permissions.may(one.user, Role.VIEWER, one.resource_id)]

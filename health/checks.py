@@ -10,10 +10,10 @@ from django.db.models import Case, QuerySet, When
 from django.utils import timezone
 
 from catalog import datasets, permissions, resources
-from catalog.errors import Conflict, Forbidden, NotFound, Refused
-from catalog.fallback import lines_read
+from catalog.fallback import branches_read
 from catalog.models import MASTER, Dataset, DatasetBranch
 from catalog.permissions import Role
+from common.errors import Conflict, Forbidden, NotFound, Refused
 from health import evaluation, kinds
 from health.models import Check, CheckGroup, Health, Watch
 from health.rules import CheckDefinition, CheckRule
@@ -25,15 +25,17 @@ MAX_ADDED = 1000
 def visible(user: User) -> QuerySet[Check]:
     """The worst first."""
     rank = Case(*(When(status=status, then=at) for at, status in enumerate(Health)))
-    checks = Check.objects.filter(line__dataset__resource__in=permissions.allowed(user))
-    return checks.select_related("line__dataset__resource").order_by(rank, "line__dataset__resource__name", "pk")
+    checks = Check.objects.filter(dataset_branch__dataset__resource__in=permissions.allowed(user))
+    return checks.select_related("dataset_branch__dataset__resource").order_by(
+        rank, "dataset_branch__dataset__resource__name", "pk"
+    )
 
 
 def open_check(user: User, check_id: int, role: Role = Role.VIEWER) -> Check:
     check = visible(user).filter(pk=check_id).first()
     if check is None:
         raise NotFound("There is no such check, or you can't view it.")
-    permissions.require(user, role, check.line.dataset_id)
+    permissions.require(user, role, check.dataset_branch.dataset_id)
     return check
 
 
@@ -56,13 +58,13 @@ def add_checks(
         raise Refused(f"At most {MAX_ADDED:,} checks can be added at once.")
     checks = []
     for dataset_id in ids:
-        line = _line(datasets.open_dataset(user, dataset_id, Role.EDITOR), branches)
-        present = {check.read(): check for check in line.checks.all()}
+        dataset_branch = _branch_read(datasets.open_dataset(user, dataset_id, Role.EDITOR), branches)
+        present = {check.read(): check for check in dataset_branch.checks.all()}
         for definition, fields in wanted.items():
-            _require_columns(line, definition.rule)
-            checks.append(present.get(definition) or line.checks.create(due_at=timezone.now(), **fields))
-        if line.checks.count() > MAX_CHECKS:
-            raise Refused(f"{line.dataset} can have at most {MAX_CHECKS} checks on a branch.")
+            _require_columns(dataset_branch, definition.rule)
+            checks.append(present.get(definition) or dataset_branch.checks.create(due_at=timezone.now(), **fields))
+        if dataset_branch.checks.count() > MAX_CHECKS:
+            raise Refused(f"{dataset_branch.dataset} can have at most {MAX_CHECKS} checks on a branch.")
         evaluation.announce(checks[-1])
         if not group:
             Watch.objects.get_or_create(user=user, resource_id=dataset_id)
@@ -73,10 +75,12 @@ def add_checks(
 
 def worst_statuses(dataset_ids: Iterable[UUID], branches: Sequence[str]) -> dict[UUID, Health]:
     """For each dataset that has checks on the first of these branches that it has."""
-    lines = DatasetBranch.objects.filter(dataset__in=dataset_ids)
+    dataset_branches = DatasetBranch.objects.filter(dataset__in=dataset_ids)
     # A check can wait on master for the first upload.
-    read_on = {dataset: line.name for dataset, line in lines_read(lines, branches).items()}
-    rows = list(lines.filter(name__in=branches).values_list("dataset", "name", "checks__status").distinct())
+    read_on = {
+        dataset: dataset_branch.name for dataset, dataset_branch in branches_read(dataset_branches, branches).items()
+    }
+    rows = list(dataset_branches.filter(name__in=branches).values_list("dataset", "name", "checks__status").distinct())
     return {
         dataset: health
         for health in reversed(Health)
@@ -90,7 +94,7 @@ def edit_check(user: User, check_id: int, definition: CheckDefinition, version: 
     check = _open_to_change(user, check_id, "edit check")
     if check.version != version:
         raise Conflict("Someone has changed this check since you opened it.")
-    _require_columns(check.line, definition.rule)
+    _require_columns(check.dataset_branch, definition.rule)
     row = Check.objects.filter(pk=check.pk)
     row.update(version=version + 1, **_fields(user, definition))
     evaluation.make_due(row)
@@ -119,16 +123,18 @@ def evaluate_soon(user: User, check_id: int) -> None:
 
 def owner_needed_on(check: Check) -> UUID | None:
     """As for a rollback, the owner that counts is that of the workbook whose branch is protected."""
-    dataset = check.line.dataset
-    return dataset.producer_id or dataset.pk if check.line.protected and check.read().blocking else None
+    dataset = check.dataset_branch.dataset
+    return dataset.producer_id or dataset.pk if check.dataset_branch.protected and check.read().blocking else None
 
 
 def _open_to_change(user: User, check_id: int, action: str) -> Check:
     check = open_check(user, check_id, Role.EDITOR)
     if (guarded := owner_needed_on(check)) and not permissions.may(user, Role.OWNER, guarded):
-        raise Forbidden(f"{check.line.name} is protected, so only an owner can edit, pause or remove a blocking check.")
+        raise Forbidden(
+            f"{check.dataset_branch.name} is protected, so only an owner can edit, pause or remove a blocking check."
+        )
     if check.read().blocking:
-        resources.audit(user, action, check.line.dataset.resource, f"{check}, on {check.line.name}")
+        resources.audit(user, action, check.dataset_branch.dataset.resource, f"{check}, on {check.dataset_branch.name}")
     evaluation.announce(check)
     return check
 
@@ -145,18 +151,18 @@ def _fields(user: User, definition: CheckDefinition) -> dict[str, Any]:
     }
 
 
-def _line(dataset: Dataset, branches: Sequence[str]) -> DatasetBranch:
+def _branch_read(dataset: Dataset, branches: Sequence[str]) -> DatasetBranch:
     """Master can be checked before its first write. Another branch is private until then."""
     for name in branches:
         if name == MASTER:
             return dataset.branches.get_or_create(name=name, defaults={"published": False})[0]
-        if line := dataset.branches.filter(name=name, published=True).first():
-            return line
+        if dataset_branch := dataset.branches.filter(name=name, published=True).first():
+            return dataset_branch
     raise Refused(f"{dataset} has no data on {' or '.join(branches)}.")
 
 
-def _require_columns(line: DatasetBranch, rule: CheckRule) -> None:
-    if line.published and line.head and line.head.columns:
-        names = {column["name"] for column in line.head.columns}
+def _require_columns(dataset_branch: DatasetBranch, rule: CheckRule) -> None:
+    if dataset_branch.published and dataset_branch.head and dataset_branch.head.columns:
+        names = {column["name"] for column in dataset_branch.head.columns}
         if missing := [name for name in rule.own_columns if name not in names]:
-            raise Refused(f"{line.dataset} has no column named {missing[0]}.")
+            raise Refused(f"{dataset_branch.dataset} has no column named {missing[0]}.")

@@ -10,31 +10,31 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catalog.errors import Refused
-from catalog.tables import RowFilter, Source
-from catalog.tables.figures import figure, mean_of
-from catalog.tables.filters import matching
-from catalog.tables.paging import CELL_LENGTH
-from catalog.tables.query import attach, fetch, querying, rows_of
-from catalog.tables.text import cut, to_text
-from catalog.tables.types import is_moment, is_number
-from catalog.tables.values import among, common_type
-from health.readings import Data, FailingRows, Reading, count_of, moment, percent
+from common.errors import Refused
+from health.measurements import Data, FailingRows, Measurement, count_of, moment, percent
 from health.rules import CheckRule
+from table_queries import RowFilter, Source
+from table_queries.figures import figure, mean_of
+from table_queries.filters import matching
+from table_queries.paging import CELL_LENGTH
+from table_queries.query import attach, fetch, querying, rows_of
+from table_queries.text import cut, to_text
+from table_queries.types import is_moment, is_number
+from table_queries.values import among, common_type
 
 SAMPLE_ROWS = 10
 SAMPLE_COLUMNS = 20
 
 
-def row_count(rule: CheckRule, data: Data) -> Reading:
-    return Reading(f"It has {count_of(data.table.row_count, 'row')}.", data.table.row_count)
+def row_count(rule: CheckRule, data: Data) -> Measurement:
+    return Measurement(f"It has {count_of(data.table.row_count, 'row')}.", data.table.row_count)
 
 
-def file_count(rule: CheckRule, data: Data) -> Reading:
-    return Reading(f"It has {count_of(len(data.paths), 'file')}.", len(data.paths))
+def file_count(rule: CheckRule, data: Data) -> Measurement:
+    return Measurement(f"It has {count_of(len(data.paths), 'file')}.", len(data.paths))
 
 
-def primary_key(rule: CheckRule, data: Data) -> Reading:
+def primary_key(rule: CheckRule, data: Data) -> Measurement:
     keys = {f"k{at}": data.table.index_of(name) for at, name in enumerate(rule.own_columns)}
     null = " OR ".join(f"{key} IS NULL" for key in keys)
     with querying(data.table, keys) as connection:
@@ -46,21 +46,21 @@ def primary_key(rule: CheckRule, data: Data) -> Reading:
     return _offenders(rule, data.table, found[0][2] if found else 0, places, "a null or repeated key")
 
 
-def null_percentage(rule: CheckRule, data: Data) -> Reading:
+def null_percentage(rule: CheckRule, data: Data) -> Measurement:
     table = data.table
     nulls = _each(rule, table, pc.is_null, "a null")
     share = 100 * (nulls.value or 0) / max(table.row_count, 1)
-    return Reading(f"{percent(share)} of the values are null.", share, sample=nulls.sample)
+    return Measurement(f"{percent(share)} of the values are null.", share, sample=nulls.sample)
 
 
-def unique_percentage(rule: CheckRule, data: Data) -> Reading:
+def unique_percentage(rule: CheckRule, data: Data) -> Measurement:
     with querying(data.table, {"v": _column(rule, data.table)}) as connection:
         [(distinct, present)] = connection.execute("SELECT count(DISTINCT v), count(v) FROM feed").fetchall()
     share = 100 * distinct / present if present else 100
-    return Reading(f"{percent(share)} of the values are distinct.", share)
+    return Measurement(f"{percent(share)} of the values are distinct.", share)
 
 
-def allowed_values(rule: CheckRule, data: Data) -> Reading:
+def allowed_values(rule: CheckRule, data: Data) -> Measurement:
     is_allowed = among(data.table.field_of(_column(rule, data.table)), rule.values or ())
 
     def is_other(array: pa.Array) -> pa.Array:
@@ -69,7 +69,7 @@ def allowed_values(rule: CheckRule, data: Data) -> Reading:
     return _each(rule, data.table, is_other, "a value that is not allowed")
 
 
-def regex(rule: CheckRule, data: Data) -> Reading:
+def regex(rule: CheckRule, data: Data) -> Measurement:
     pattern = whole_match(rule.pattern or "")
 
     def differs(array: pa.Array) -> pa.Array:
@@ -89,15 +89,15 @@ def whole_match(pattern: str) -> str:
     return anchored
 
 
-def numeric_range(rule: CheckRule, data: Data) -> Reading:
+def numeric_range(rule: CheckRule, data: Data) -> Measurement:
     return _outside(rule, data.table, _numbers(rule, data.table))
 
 
-def date_range(rule: CheckRule, data: Data) -> Reading:
+def date_range(rule: CheckRule, data: Data) -> Measurement:
     return _outside(rule, data.table, _moments(rule, data.table))
 
 
-def mean(rule: CheckRule, data: Data) -> Reading:
+def mean(rule: CheckRule, data: Data) -> Measurement:
     table, column = data.table, _numbers(rule, data.table)
     if (unfit := _not_finite(rule, table, "mean")).failed:
         return unfit
@@ -105,7 +105,7 @@ def mean(rule: CheckRule, data: Data) -> Reading:
     return _statistic(rule, table, "mean", mean_of((values, pa.repeat(1, len(values))) for values in present))
 
 
-def median(rule: CheckRule, data: Data) -> Reading:
+def median(rule: CheckRule, data: Data) -> Measurement:
     """NaN is the largest number, as in Spark."""
     with querying(data.table, {"v": _numbers(rule, data.table)}) as connection:
         # DuckDB's own median must hold every value in memory. A sort can go to disk.
@@ -121,7 +121,7 @@ def median(rule: CheckRule, data: Data) -> Reading:
     return _statistic(rule, data.table, "median", mean_of([(middle, pa.repeat(1, len(middle)))]))
 
 
-def freshness(rule: CheckRule, data: Data) -> Reading:
+def freshness(rule: CheckRule, data: Data) -> Measurement:
     with querying(data.table, {"v": _moments(rule, data.table)}) as connection:
         [text] = to_text(fetch(connection, "SELECT max(v) FROM feed")[0]).to_pylist()
     if text is None:
@@ -131,10 +131,10 @@ def freshness(rule: CheckRule, data: Data) -> Reading:
     with suppress(ValueError):
         newest = datetime.fromisoformat(text)
         text = moment(newest.replace(tzinfo=UTC))
-    return Reading(f"The newest value is {text}.", since=newest.replace(tzinfo=UTC))
+    return Measurement(f"The newest value is {text}.", since=newest.replace(tzinfo=UTC))
 
 
-def relation(rule: CheckRule, data: Data, other: Data) -> Reading:
+def relation(rule: CheckRule, data: Data, other: Data) -> Measurement:
     table, column, other_column = data.table, _column(rule, data.table), other.table.index_of(rule.other_column or "")
     common = common_type(table.field_of(column), other.table.field_of(other_column))
     if common is None:
@@ -171,18 +171,18 @@ def _typed(rule: CheckRule, table: Source, fits: Callable[[pa.DataType], bool], 
     return column
 
 
-def _statistic(rule: CheckRule, table: Source, name: str, value: Fraction | None) -> Reading:
+def _statistic(rule: CheckRule, table: Source, name: str, value: Fraction | None) -> Measurement:
     if value is None:
         raise Refused(f"{rule.column} holds no numbers.")
-    return Reading(f"The {name} is {figure(value, table.type_of(_column(rule, table)))}.", float(value))
+    return Measurement(f"The {name} is {figure(value, table.type_of(_column(rule, table)))}.", float(value))
 
 
-def _not_finite(rule: CheckRule, table: Source, name: str) -> Reading:
+def _not_finite(rule: CheckRule, table: Source, name: str) -> Measurement:
     found = _each(rule, table, lambda array: pc.invert(pc.is_finite(array)), "NaN or an infinity")
     return replace(found, message=f"The {name} is not a finite number. {found.message}", value=None)
 
 
-def _outside(rule: CheckRule, table: Source, column: int) -> Reading:
+def _outside(rule: CheckRule, table: Source, column: int) -> Measurement:
     sides = [
         *([RowFilter(column=column, op="lt", value=rule.lowest)] if rule.lowest else []),
         *([RowFilter(column=column, op="gt", value=rule.highest)] if rule.highest else []),
@@ -191,7 +191,7 @@ def _outside(rule: CheckRule, table: Source, column: int) -> Reading:
     return _gather(rule, table, found, "a value outside the range")
 
 
-def _each(rule: CheckRule, table: Source, offends: Callable[[pa.Array], pa.Array], fault: str) -> Reading:
+def _each(rule: CheckRule, table: Source, offends: Callable[[pa.Array], pa.Array], fault: str) -> Measurement:
     found = (
         start + np.flatnonzero(offends(array).fill_null(False).to_numpy(zero_copy_only=False))
         for start, [array] in table.scan([_column(rule, table)])
@@ -199,7 +199,7 @@ def _each(rule: CheckRule, table: Source, offends: Callable[[pa.Array], pa.Array
     return _gather(rule, table, found, fault)
 
 
-def _gather(rule: CheckRule, table: Source, batches: Iterable[np.ndarray], fault: str) -> Reading:
+def _gather(rule: CheckRule, table: Source, batches: Iterable[np.ndarray], fault: str) -> Measurement:
     count, first = 0, list[int]()
     for places in batches:
         count += len(places)
@@ -207,11 +207,11 @@ def _gather(rule: CheckRule, table: Source, batches: Iterable[np.ndarray], fault
     return _offenders(rule, table, count, first, fault)
 
 
-def _offenders(rule: CheckRule, table: Source, count: int, places: Sequence[int], fault: str) -> Reading:
+def _offenders(rule: CheckRule, table: Source, count: int, places: Sequence[int], fault: str) -> Measurement:
     if not count:
-        return Reading(f"No row has {fault}.", 0)
+        return Measurement(f"No row has {fault}.", 0)
     message = f"{count:,} of {count_of(table.row_count, 'row')} {'has' if count == 1 else 'have'} {fault}."
-    return Reading(message, count, failed=True, sample=_sample(rule, table, places[:SAMPLE_ROWS]))
+    return Measurement(message, count, failed=True, sample=_sample(rule, table, places[:SAMPLE_ROWS]))
 
 
 def _sample(rule: CheckRule, table: Source, places: Sequence[int]) -> FailingRows:

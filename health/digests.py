@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from builds.scheduling import cron
 from health import alerts, checks
+from health.measurements import count_of
 from health.models import BAD, CheckGroup, Health, Watch
-from health.readings import count_of
 from notifications import notify
 
 LISTED = 30
@@ -63,5 +63,5 @@ def _summarise(group: CheckGroup, watch: Watch, *, even_if_healthy: bool) -> Non
         title=f"{group}: {len(failing) or 'none'} of {count_of(len(seen), 'check')} failing",
         body="\n".join([*lines, *more]),
         url=f"/health/groups/{group.pk}",
-        about=[group.pk, *(check.line.dataset_id for check in failing[:LISTED])],
+        about=[group.pk, *(check.dataset_branch.dataset_id for check in failing[:LISTED])],
     )

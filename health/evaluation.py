@@ -9,14 +9,14 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from builds.models import ScheduleRun
-from catalog import events
-from catalog.errors import Blocked
 from catalog.models import Transaction
 from catalog.staging import Staged
+from common.errors import Blocked
 from health import alerts
 from health.kinds import MEASURING
 from health.models import BAD, Check, CheckResult, Health
-from health.verdicts import Verdict, judge
+from health.verdicts import Verdict, reach_verdict
+from live import events
 
 RESULTS_KEPT = 200
 # An evaluation that a crash cut short, or caused, is tried again after this.
@@ -24,7 +24,9 @@ CLAIM = timedelta(minutes=2)
 
 
 def active() -> QuerySet[Check]:
-    return Check.objects.exclude(status=Health.PAUSED).select_related("line__head", "line__dataset__resource")
+    return Check.objects.exclude(status=Health.PAUSED).select_related(
+        "dataset_branch__head", "dataset_branch__dataset__resource"
+    )
 
 
 def make_due(checks: QuerySet[Check]) -> None:
@@ -42,9 +44,9 @@ def evaluate_activity() -> None:
 
 def vet(dataset_id: UUID, branch: str, content: Staged | Transaction, **_: Any) -> None:
     """A new batch that is blocked is news. Old data that a merge or a rollback can't bring in is only a refusal."""
-    on_branch = active().filter(line__dataset=dataset_id, line__name=branch).order_by("pk")
+    on_branch = active().filter(dataset_branch__dataset=dataset_id, dataset_branch__name=branch).order_by("pk")
     guards = (check for check in on_branch if check.definition.get("blocking"))
-    failures = [(check, verdict) for check in guards if (verdict := judge(check, content)).status in BAD]
+    failures = [(check, verdict) for check in guards if (verdict := reach_verdict(check, content)).status in BAD]
     if not failures:
         return
     if isinstance(content, Staged):
@@ -54,18 +56,18 @@ def vet(dataset_id: UUID, branch: str, content: Staged | Transaction, **_: Any) 
     names = ", ".join(f"“{failed}”" for failed, _ in failures)
     by = f"the check{'s' if len(failures) > 1 else ''} {names}"
     cause = alerts.for_any_viewer(check, verdict.message)
-    raise Blocked(f"Blocked by {by}, so nothing was written to {check.line.dataset}. {cause}", by)
+    raise Blocked(f"Blocked by {by}, so nothing was written to {check.dataset_branch.dataset}. {cause}", by)
 
 
 def announce(check: Check) -> None:
-    events.announce(events.resource_topic(check.line.dataset_id), "health")
+    events.announce(events.resource_topic(check.dataset_branch.dataset_id), "health")
 
 
 def _evaluate_due(checks: QuerySet[Check]) -> None:
     due = checks.filter(due_at__lte=timezone.now())
     for pk in list(due.order_by("due_at", "pk").values_list("pk", flat=True)[:100]):
         if due.filter(pk=pk).update(due_at=timezone.now() + CLAIM) and (check := checks.filter(pk=pk).first()):
-            _record(check, judge(check, check.head))
+            _record(check, reach_verdict(check, check.head))
 
 
 @transaction.atomic

@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from builds.scheduling import cron
 from catalog import permissions, resources
-from catalog.errors import NotFound
 from catalog.permissions import Role
+from common.errors import NotFound
 from health import alerts, checks, digests
 from health.models import CheckGroup, Watch
 

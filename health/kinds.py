@@ -6,21 +6,21 @@ from dataclasses import dataclass
 import pyarrow as pa
 from django.utils.text import Truncator
 
-from catalog.errors import Refused
-from catalog.tables.figures import figure
-from catalog.tables.types import INSTANT
-from catalog.tables.values import extent
+from common.errors import Refused
 from health import activity, content, structure
+from health.measurements import Measurement, Unit, duration, percent
 from health.models import Check
-from health.readings import Reading, Unit, duration, percent
 from health.rules import CheckDefinition, CheckRule
+from table_queries.figures import figure
+from table_queries.types import INSTANT
+from table_queries.values import extent
 
 
 @dataclass(frozen=True)
 class Kind:
     label: str
     # One of these two. Only a kind that measures data can block.
-    measure: Callable[..., Reading] | None = None
+    measure: Callable[..., Measurement] | None = None
     observe: Callable[[Check], activity.Observed] | None = None
     # Work under way, which can fail the check before it ends.
     observe_unfinished: Callable[[Check], activity.Observed] | None = None

@@ -28,7 +28,7 @@ class Alarm(models.IntegerChoices):
 
 
 class Check(models.Model):
-    line = models.ForeignKey(DatasetBranch, on_delete=models.CASCADE, related_name="checks")
+    dataset_branch = models.ForeignKey(DatasetBranch, on_delete=models.CASCADE, related_name="checks")
     definition = models.JSONField()
     # These three repeat parts of the definition, to be queried.
     title = models.CharField(max_length=255)
@@ -63,11 +63,11 @@ class Check(models.Model):
     def blocks_a_build(self) -> bool:
         """The next build would be blocked as the last one was, whatever the data from before is like."""
         as_it_was = self.latest and (self.latest.status, self.latest.version) == (Health.BLOCKED, self.version)
-        return bool(self.batch_owed and as_it_was and self.line.dataset.producer_key)
+        return bool(self.batch_owed and as_it_was and self.dataset_branch.dataset.producer_key)
 
     @property
     def head(self) -> Transaction | None:
-        return self.line.head if self.line.published else None
+        return self.dataset_branch.head if self.dataset_branch.published else None
 
 
 class CheckResult(models.Model):

@@ -28,12 +28,12 @@ periodic.register("old notifications", inbox.forget_old)
 
 @receiver(datasets.head_moved)
 def data_changed(dataset_id: UUID, branch: str, **_: Any) -> None:
-    own = Check.objects.filter(line__dataset=dataset_id, line__name=branch)
+    own = Check.objects.filter(dataset_branch__dataset=dataset_id, dataset_branch__name=branch)
     own.filter(batch_owed=True).update(batch_owed=False)
     make_due(own.filter(kind__in=[*MEASURING, "time_since_updated"]))
     # A blocked batch stays on show until the dataset itself is written.
     related = Check.objects.filter(other=dataset_id).exclude(status=Health.BLOCKED)
-    make_due(related if branch == MASTER else related.filter(line__name=branch))
+    make_due(related if branch == MASTER else related.filter(dataset_branch__name=branch))
 
 
 @receiver(pre_delete, sender=Dataset)
@@ -44,16 +44,16 @@ def dataset_deleted(instance: Dataset, **_: Any) -> None:
 @receiver([signals.job_started, signals.job_finished])
 def job_changed(job: Job, **_: Any) -> None:
     if job.output_id:
-        checks = Check.objects.filter(line__dataset=job.output_id, line__name=job.build.branch)
+        checks = Check.objects.filter(dataset_branch__dataset=job.output_id, dataset_branch__name=job.build.branch)
         make_due(checks.filter(kind__in=["job_status", "build_duration"]))
 
 
 @receiver(signals.build_finished)
 def build_finished(build: Build, **_: Any) -> None:
-    checks = Check.objects.filter(line__name=build.branch)
-    make_due(checks.filter(line__dataset__in=build.jobs.values("output"), kind="build_status"))
+    checks = Check.objects.filter(dataset_branch__name=build.branch)
+    make_due(checks.filter(dataset_branch__dataset__in=build.jobs.values("output"), kind="build_status"))
     # What is up to date has no failed job or blocked batch still owing.
-    current = checks.filter(line__dataset__in=build.jobs.filter(status=Status.SKIPPED).values("output"))
+    current = checks.filter(dataset_branch__dataset__in=build.jobs.filter(status=Status.SKIPPED).values("output"))
     current.filter(batch_owed=True).update(batch_owed=False)
     make_due(current.filter(status=Health.BLOCKED) | current.filter(kind="job_status", status=Health.FAILING))
 
@@ -65,5 +65,7 @@ def schedule_ran(run: ScheduleRun, **_: Any) -> None:
 
 @receiver([pre_delete, signals.schedule_retargeted], sender=Schedule)
 def schedule_changed(instance: Schedule, **_: Any) -> None:
-    of_targets = Check.objects.filter(line__dataset__schedules=instance.pk, line__name=instance.branch)
+    of_targets = Check.objects.filter(
+        dataset_branch__dataset__schedules=instance.pk, dataset_branch__name=instance.branch
+    )
     make_due(of_targets.filter(kind="schedule_status"))

@@ -1,17 +1,17 @@
 """Measures a table's columns."""
 
-from health.readings import Data, Reading, count_of
+from health.measurements import Data, Measurement, count_of
 from health.rules import CheckRule
 
 LISTED = 5
 
 
-def column_count(rule: CheckRule, data: Data) -> Reading:
+def column_count(rule: CheckRule, data: Data) -> Measurement:
     count = len(data.table.columns)
-    return Reading(f"It has {count_of(count, 'column')}.", count)
+    return Measurement(f"It has {count_of(count, 'column')}.", count)
 
 
-def schema(rule: CheckRule, data: Data) -> Reading:
+def schema(rule: CheckRule, data: Data) -> Measurement:
     found = {column["name"]: column["type"] for column in data.table.columns}
     expected = {column.name: column.type for column in rule.expected or ()}
     faults = [
@@ -24,6 +24,6 @@ def schema(rule: CheckRule, data: Data) -> Reading:
     if rule.match == "exact" and not faults and list(found) != list(expected):
         faults.append("the order has changed")
     if not faults:
-        return Reading("The columns are as expected.")
+        return Measurement("The columns are as expected.")
     more = f"; and {len(faults) - LISTED} more" if len(faults) > LISTED else ""
-    return Reading(f"The columns differ: {'; '.join(faults[:LISTED])}{more}.", failed=True)
+    return Measurement(f"The columns differ: {'; '.join(faults[:LISTED])}{more}.", failed=True)

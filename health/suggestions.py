@@ -10,12 +10,12 @@ from django.contrib.auth.models import User
 
 from catalog import datasets
 from catalog.models import Dataset
-from catalog.tables import Source, column_stats
-from catalog.tables.paging import CELL_LENGTH
-from catalog.tables.types import is_number
+from health.measurements import Data
 from health.models import Check
-from health.readings import Data
 from health.rules import CheckDefinition, CheckRule, LearnedLimits
+from table_queries import Source, column_stats
+from table_queries.paging import CELL_LENGTH
+from table_queries.types import is_number
 
 # Each column costs a pass over the table.
 MAX_COLUMNS = 30
@@ -31,7 +31,9 @@ def suggest(user: User, dataset_id: UUID, branch: str) -> list[CheckDefinition]:
     rules = list(_from_history(dataset, branch))
     if head and head.columns:
         rules += _from_table(Data.of(head).table)
-    present = [check.rule for check in Check.objects.filter(line__dataset=dataset, line__name=branch)]
+    present = [
+        check.rule for check in Check.objects.filter(dataset_branch__dataset=dataset, dataset_branch__name=branch)
+    ]
     covered = {(rule.kind, rule.own_columns) for rule in present}
     return [CheckDefinition(rule=rule) for rule in rules if (rule.kind, rule.own_columns) not in covered]
 

@@ -10,15 +10,15 @@ from itertools import islice
 from django.utils import timezone
 
 from catalog import datasets, permissions
-from catalog.errors import Refused
 from catalog.models import MASTER, Transaction
 from catalog.permissions import Role
 from catalog.staging import Staged
+from common.errors import Refused
 from health import activity
 from health.kinds import KINDS, Kind
 from health.limits import Limits, history_needed, limits_of
+from health.measurements import Data, FailingRows, Measurement
 from health.models import Check, Health
-from health.readings import Data, FailingRows, Reading
 from health.rules import CheckRule
 
 LONGEST_WAIT_SECONDS = 365 * 24 * 3600
@@ -39,7 +39,7 @@ class Verdict:
     run: int | None = None
 
 
-def judge(check: Check, content: Staged | Transaction | None) -> Verdict:
+def reach_verdict(check: Check, content: Staged | Transaction | None) -> Verdict:
     """`content` is the branch's head, or what is about to replace it."""
     kind = KINDS[check.kind]
     try:
@@ -47,8 +47,8 @@ def judge(check: Check, content: Staged | Transaction | None) -> Verdict:
             return _observed(check, kind, kind.observe)
         if content is None:
             return Verdict(Health.WAITING, "There is no data yet.")
-        reading = measure(check.rule, Data.of(content), *_other(check))
-        return _weigh(kind, reading, limits_of(check.rule, _earlier_values(check, content), kind.noise))
+        measurement = measure(check.rule, Data.of(content), *_other(check))
+        return _weigh(kind, measurement, limits_of(check.rule, _earlier_values(check, content), kind.noise))
     except Refused as cause:
         return Verdict(Health.ERROR, f"It can't be evaluated. {cause}")
     except Exception:
@@ -57,7 +57,7 @@ def judge(check: Check, content: Staged | Transaction | None) -> Verdict:
 
 
 @lru_cache(maxsize=1024)
-def measure(rule: CheckRule, *data: Data) -> Reading:
+def measure(rule: CheckRule, *data: Data) -> Measurement:
     """Remembered, so that data that was vetted ahead costs nothing under the write lock, or once it is the head."""
     function = KINDS[rule.kind].measure
     assert function
@@ -65,10 +65,10 @@ def measure(rule: CheckRule, *data: Data) -> Reading:
 
 
 def _observed(check: Check, kind: Kind, observe: Callable[[Check], activity.Observed]) -> Verdict:
-    def weigh(reading: Reading | None, history: list[float]) -> Verdict:
-        if reading is None:
+    def weigh(measurement: Measurement | None, history: list[float]) -> Verdict:
+        if measurement is None:
             return Verdict(Health.WAITING, "Nothing has run yet.")
-        return _weigh(kind, reading, limits_of(check.rule, history, kind.noise, only_upper=bool(reading.since)))
+        return _weigh(kind, measurement, limits_of(check.rule, history, kind.noise, only_upper=bool(measurement.since)))
 
     verdict = weigh(*observe(check))
     if not kind.observe_unfinished:
@@ -77,17 +77,17 @@ def _observed(check: Check, kind: Kind, observe: Callable[[Check], activity.Obse
     return unfinished if unfinished.status == Health.FAILING else replace(verdict, until=unfinished.until)
 
 
-def _weigh(kind: Kind, reading: Reading, limits: Limits) -> Verdict:
-    value, until, limits = reading.value, None, limits.whole() if kind.counts else limits
-    if reading.since:
+def _weigh(kind: Kind, measurement: Measurement, limits: Limits) -> Verdict:
+    value, until, limits = measurement.value, None, limits.whole() if kind.counts else limits
+    if measurement.since:
         now = timezone.now()
-        value, limits = (now - reading.since).total_seconds(), replace(limits, low=None)
+        value, limits = (now - measurement.since).total_seconds(), replace(limits, low=None)
         if limits.high is not None and value <= limits.high:
             until = now + timedelta(seconds=min(limits.high - value, LONGEST_WAIT_SECONDS))
-    failed = reading.failed or (value is not None and not limits.admit(value))
-    message = " ".join(filter(None, [reading.message, _in_words(kind, limits), limits.note]))
-    status, sample = (Health.FAILING, reading.sample) if failed else (Health.PASSING, None)
-    return Verdict(status, message, value, limits.low, limits.high, sample, until, reading.run)
+    failed = measurement.failed or (value is not None and not limits.admit(value))
+    message = " ".join(filter(None, [measurement.message, _in_words(kind, limits), limits.note]))
+    status, sample = (Health.FAILING, measurement.sample) if failed else (Health.PASSING, None)
+    return Verdict(status, message, value, limits.low, limits.high, sample, until, measurement.run)
 
 
 def _in_words(kind: Kind, limits: Limits) -> str:
@@ -103,7 +103,7 @@ def _other(check: Check) -> list[Data]:
         return []
     if check.saved_by is None or not permissions.may(check.saved_by, Role.VIEWER, other):
         raise Refused("The other dataset is gone, or whoever saved this check can no longer view it.")
-    head = datasets.heads([other], [check.line.name, MASTER]).get(other)
+    head = datasets.heads([other], [check.dataset_branch.name, MASTER]).get(other)
     if head is None:
         raise Refused("The other dataset has no data.")
     return [Data.of(head)]

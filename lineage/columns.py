@@ -9,14 +9,14 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from pydantic import BaseModel, TypeAdapter
 
-from builds import dag
-from builds.inputs import among
 from builds.models import Job
+from builds.planning.inputs import among
 from builds.specs import InputRef
 from catalog import datasets, permissions
-from catalog.errors import NotFound
-from catalog.fallback import lines_read
+from catalog.fallback import branches_read
 from catalog.models import DatasetBranch, Transaction
+from common import dag
+from common.errors import NotFound
 from runtime.protocol import ColumnOrigin
 
 _ORIGINS: TypeAdapter[tuple[ColumnOrigin, ...] | None] = TypeAdapter(tuple[ColumnOrigin, ...] | None)
@@ -89,7 +89,7 @@ class _Web:
         viewable = permissions.allowed(user).filter(dataset__isnull=False)
         self.names: dict[UUID, str] = dict(viewable.values_list("pk", "name"))
         lines = DatasetBranch.objects.filter(dataset__resource__in=viewable, name__in=branches)
-        read = lines_read(lines.select_related("head").only("dataset", "name", "head__job_id"), branches)
+        read = branches_read(lines.select_related("head").only("dataset", "name", "head__job_id"), branches)
         self.heads = {pk: _Head(line.head.pk, line.head.job_id, line.name) for pk, line in read.items() if line.head}
 
         inputs = dict(Job.objects.filter(pk__in=lines.values("head__job_id")).values_list("pk", "inputs"))

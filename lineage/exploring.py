@@ -8,9 +8,9 @@ from django.contrib.auth.models import User
 
 from builds.models import JobSpec
 from catalog import datasets, permissions
-from catalog.errors import Forbidden, NotFound
 from catalog.fallback import nearest
 from catalog.permissions import Role
+from common.errors import Forbidden, NotFound
 from lineage.network import Network, check_size
 from workbook.access import open_branch
 

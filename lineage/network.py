@@ -8,11 +8,11 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.utils.crypto import salted_hmac
 
-from builds import dag
-from builds.pipeline import Pipeline
+from builds.planning.pipeline import Pipeline
 from catalog import permissions
-from catalog.errors import Refused
 from catalog.models import Resource
+from common import dag
+from common.errors import Refused
 from ontology.models import OBJECT_TYPE, Store
 
 MAX_NODES = 2000

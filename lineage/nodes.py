@@ -7,10 +7,10 @@ from uuid import UUID
 
 from django.db.models import Max
 
-from builds import jobs
+from builds.jobs import job_access
 from builds.models import JobSpec
 from catalog import permissions, resources
-from catalog.fallback import lines_read
+from catalog.fallback import branches_read
 from catalog.models import MASTER, Dataset, DatasetBranch
 from health import checks
 from health.models import Health
@@ -126,12 +126,12 @@ def _producers(network: Network, nodes: dict[UUID, LineageNode]) -> None:
 
 
 def _data(network: Network, nodes: dict[UUID, LineageNode]) -> None:
-    lines = DatasetBranch.objects.filter(dataset__in=nodes).select_related("head")
-    read = lines_read(
-        lines.only("dataset", "name", "head__row_count", "head__created_at", "head__job_id"), network.branches
+    branches = DatasetBranch.objects.filter(dataset__in=nodes).select_related("head")
+    read = branches_read(
+        branches.only("dataset", "name", "head__row_count", "head__created_at", "head__job_id"), network.branches
     )
-    heads = {(pk, line.name): line.head for pk, line in read.items() if line.head}
-    writers = jobs.visible(network.user).filter(pk__in=[head.job_id for head in heads.values() if head.job_id])
+    heads = {(pk, branch.name): branch.head for pk, branch in read.items() if branch.head}
+    writers = job_access.visible(network.user).filter(pk__in=[head.job_id for head in heads.values() if head.job_id])
     seconds: dict[UUID | None, float] = {
         pk: (end - start).total_seconds()
         for pk, start, end in writers.values_list("pk", "started_at", "finished_at")
@@ -147,7 +147,7 @@ def _health(network: Network, nodes: dict[UUID, LineageNode]) -> None:
 
 
 def _jobs(network: Network, nodes: dict[UUID, LineageNode]) -> None:
-    writing = jobs.visible(network.user).filter(output__in=nodes, build__branch=network.branches[0]).order_by()
+    writing = job_access.visible(network.user).filter(output__in=nodes, build__branch=network.branches[0]).order_by()
     latest = writing.filter(turn__in=writing.values("output").annotate(last=Max("turn")).values("last"))
     for output, pk, build, status in latest.values_list("output", "pk", "build", "status"):
         nodes[output].job = LineageJob(pk, build, status)

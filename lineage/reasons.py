@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 from uuid import UUID
 
-from builds.staleness import Cause
+from builds.planning.staleness import Cause
 from catalog import datasets, permissions
 from catalog.models import Resource
 from lineage.network import MAX_NODES, Network

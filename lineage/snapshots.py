@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from catalog import permissions, resources
 from catalog.datasets import MAX_BRANCH_LENGTH
-from catalog.errors import Conflict
 from catalog.models import MASTER
 from catalog.permissions import Role
+from common.errors import Conflict
 from lineage.models import SavedGraph
 from lineage.network import MAX_NODES, Network, placeholder
 

@@ -13,8 +13,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from catalog import events, permissions
-from catalog.errors import Refused
+from catalog import permissions
+from common.errors import Refused
+from live import events
 from notifications.models import Delivery, EmailOptOut, InboxItem, Message, Subject, Webhook
 
 MAX_BODY_LENGTH = 10_000

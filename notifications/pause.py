@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from catalog import storage
+from common import storage
 
 NOTICE = "Schedules, email and webhooks are paused, because this server was restored from a backup."
 

@@ -7,8 +7,8 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
 from catalog import permissions
-from catalog.errors import Conflict, NotFound
 from catalog.permissions import Absence, Role
+from common.errors import Conflict, NotFound
 from ontology import sources
 from ontology.models import OBJECT_TYPE, LinkType, Store
 

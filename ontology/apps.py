@@ -6,7 +6,8 @@ class OntologyConfig(AppConfig):
 
     def ready(self) -> None:
         # Models can be imported only now.
-        from builds import executors, periodic
+        from builds import periodic
+        from builds.jobs import executors
         from catalog import dependents, signals
         from ontology import removal, sources, writeback
         from ontology.dependents import actions, types

@@ -8,8 +8,8 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 
-from catalog import events
-from catalog.errors import Conflict, Refused
+from common.errors import Conflict, Refused
+from live import events
 from ontology import keys, reading, sources, writeback
 from ontology.access import OpenLink
 from ontology.models import Action, Edit, Store, Submission

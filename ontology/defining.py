@@ -7,15 +7,16 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from pydantic import BaseModel, Field
 
-from catalog import datasets, events, resources
-from catalog.errors import Conflict, Refused
+from catalog import datasets, resources
 from catalog.models import Transaction
 from catalog.permissions import Role
-from catalog.tables import Source
-from catalog.tables.values import parse
+from common.errors import Conflict, Refused
+from live import events
 from ontology import access, log, sources, writeback
 from ontology.models import LINK_TYPE, OBJECT_TYPE, LinkType, Store
 from ontology.values import can_be_edited, can_be_key
+from table_queries import Source
+from table_queries.values import parse
 
 MAX_PROPERTIES = 400
 

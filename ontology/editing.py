@@ -8,8 +8,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from pydantic import BaseModel, Field
 
-from catalog.errors import Conflict, NotFound, Refused
 from catalog.permissions import Role
+from common.errors import Conflict, NotFound, Refused
 from ontology import access, keys, log, reading
 from ontology.actions import managing
 from ontology.changes import MAX_EDITS, Changes, Draft

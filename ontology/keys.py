@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catalog.tables import Source
 from ontology import log, sources
 from ontology.models import Store
 from ontology.overlay import CREATED, State
 from ontology.values import identities_of, key_parts, normalised
+from table_queries import Source
 
 
 def spelled(store: Store, texts: Sequence[str], chosen: Iterable[str] = ()) -> list[str]:

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catalog.tables.source import BATCH_ROWS, Arrays, Source
-from catalog.tables.values import parse
 from ontology.values import Values
+from table_queries.source import BATCH_ROWS, Arrays, Source
+from table_queries.values import parse
 
 # Its values win over its source row's, and it exists while that does.
 FOLLOWING = "following"

@@ -10,18 +10,18 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, Field
 
 from builds.specs import digest
-from catalog.errors import NotFound, Refused
-from catalog.tables import MemorySource, PageQuery, RowFilter, SortKey, Source, page
-from catalog.tables.collations import collations_of
-from catalog.tables.paging import cells_at
-from catalog.tables.source import Arrays
-from catalog.tables.text import to_text
-from catalog.tables.values import among
+from common.errors import NotFound, Refused
 from ontology import keys, log, sources
 from ontology.access import OpenLink
 from ontology.models import Store
 from ontology.overlay import CREATED, UNEDITED, Overlay, State
 from ontology.values import Values, keys_of
+from table_queries import MemorySource, PageQuery, RowFilter, SortKey, Source, page
+from table_queries.collations import collations_of
+from table_queries.paging import cells_at
+from table_queries.source import Arrays
+from table_queries.text import to_text
+from table_queries.values import among
 
 MAX_PAGE = 200
 LINKED_PAGE = 25

@@ -10,14 +10,15 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 import notifications
-from catalog import datasets, events, permissions
-from catalog.errors import Refused
+from catalog import datasets, permissions
 from catalog.models import MASTER, DatasetBranch, Transaction
 from catalog.permissions import Role
-from catalog.tables import Source, as_source
-from catalog.tables.collations import collations_of
+from common.errors import Refused
+from live import events
 from ontology.models import Store
 from ontology.values import identities_of, key_parts, keys_of
+from table_queries import Source, as_source
+from table_queries.collations import collations_of
 
 MAX_ROWS = 20_000_000
 FAULTS_SHOWN = 5
@@ -104,8 +105,8 @@ def follow(store: Store) -> None:
 
 
 def follow_all() -> None:
-    lines = DatasetBranch.objects.filter(dataset=OuterRef("backing"), name=MASTER, head=OuterRef("checked"))
-    for store in Store.objects.filter(backing__isnull=False).exclude(Exists(lines)):
+    dataset_branches = DatasetBranch.objects.filter(dataset=OuterRef("backing"), name=MASTER, head=OuterRef("checked"))
+    for store in Store.objects.filter(backing__isnull=False).exclude(Exists(dataset_branches)):
         follow(store)
 
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catalog.errors import Refused
-from catalog.tables.sort_keys import sort_keys
-from catalog.tables.text import join, to_text
-from catalog.tables.types import is_moment, is_number
-from catalog.tables.values import parse
+from common.errors import Refused
+from table_queries.sort_keys import sort_keys
+from table_queries.text import join, to_text
+from table_queries.types import is_moment, is_number
+from table_queries.values import parse
 
 MAX_VALUE_LENGTH = 100_000
 

@@ -9,19 +9,19 @@ from django.contrib.auth.models import User
 from django.utils.text import slugify
 
 from builds import publishing
-from builds.executors import Work
+from builds.jobs.executors import Work
 from builds.models import JobSpec
-from builds.provenance import made_from
+from builds.planning.provenance import made_from
 from builds.specs import InputRef, Logic, Part, Spec, digest
 from catalog import datasets, restrictions
-from catalog.errors import Refused
 from catalog.models import MASTER, Dataset, Resource
-from catalog.tables import as_source
-from catalog.tables.types import SPARK_SCHEMA_KEY
+from common.errors import Refused
 from ontology import keys, log, sources
 from ontology.models import Store
 from ontology.overlay import Overlay
 from runtime.protocol import ColumnOrigin, Outcome, Plan
+from table_queries import as_source
+from table_queries.types import SPARK_SCHEMA_KEY
 
 KEY, SOURCE, EDITS = "writeback", "source", "edits"
 

@@ -1,6 +1,6 @@
 from django.contrib.auth.models import User
 
-from catalog.errors import Forbidden
+from common.errors import Forbidden
 
 
 def require_admin(user: User) -> None:

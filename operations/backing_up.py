@@ -10,9 +10,9 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from builds.models import UNFINISHED, Job
-from catalog import storage
-from catalog.errors import Refused
-from operations import database, holdings, manifest, verifying
+from common import storage
+from common.errors import Refused
+from operations import database, manifest, stored_files, verifying
 from operations.access import require_admin
 from operations.verifying import Findings
 
@@ -75,13 +75,13 @@ class _Copy:
 def _fill(copy: _Copy) -> Findings:
     home = settings.HOME
     with database.snapshot() as migrations:
-        created_at, repositories = timezone.now(), holdings.repositories()
+        created_at, repositories = timezone.now(), stored_files.repositories()
         # Branches are read with the database. Their objects are only ever added to, so those can wait.
         for repository in (home / folder for folder in repositories):
             copy.take([repository, *_settled(repository.glob("*")), *_settled(repository.glob("refs/**/*"))])
         for path, lines in database.dump():
             copy.write(Path(path), lines)
-        data = list(holdings.data_files(holdings.unexpired()))
+        data = list(stored_files.data_files(stored_files.unexpired()))
         jobs = list(Job.objects.filter(expired_at=None).exclude(status__in=UNFINISHED).values_list("pk", flat=True))
     expected = {path: sha256 for path, sha256, _ in data}
     copy.take(home / path for path in (*SINGLE_FILES, *expected))

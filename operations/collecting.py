@@ -16,10 +16,10 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from builds.models import UNFINISHED, Job
 from builds.modules import folders
-from catalog import storage
-from catalog.errors import Conflict, Refused
 from catalog.models import Transaction
-from operations import holdings, retention
+from common import storage
+from common.errors import Conflict, Refused
+from operations import retention, stored_files
 from operations.access import require_admin
 
 PERIOD_SECONDS = 60 * 60
@@ -103,7 +103,10 @@ def _garbage(expiring: set[UUID], expiring_jobs: set[UUID]) -> list[Path]:
     Folders are listed before the database is asked, so that one that comes into being meanwhile is never judged.
     """
     home = settings.HOME
-    repositories, named = _listing("repositories", NAMED_BY_ID), {home / folder for folder in holdings.repositories()}
+    repositories, named = (
+        _listing("repositories", NAMED_BY_ID),
+        {home / folder for folder in stored_files.repositories()},
+    )
     unfinished = [*_listing("uploads"), *_listing("tmp"), *(path for path in repositories if path not in named)]
     # A download that has lasted for days still has its pin.
     pins = {str(pk) for pk in storage.pinned()}
@@ -113,10 +116,10 @@ def _garbage(expiring: set[UUID], expiring_jobs: set[UUID]) -> list[Path]:
 
 def _unnamed_data(expiring: set[UUID]) -> list[Path]:
     present = _listing("data", NAMED_BY_ID)
-    unexpired = holdings.unexpired()
+    unexpired = stored_files.unexpired()
     kept = retention.in_batches(set(unexpired.values_list("pk", flat=True)) - expiring) if expiring else [unexpired]
     downloading = Transaction.objects.filter(pk__in=storage.pinned())
-    named = {path.split("/")[1] for rows in (*kept, downloading) for path, _, _ in holdings.data_files(rows)}
+    named = {path.split("/")[1] for rows in (*kept, downloading) for path, _, _ in stored_files.data_files(rows)}
     if not (unnamed := [folder for folder in present if folder.name not in named]):
         return []
     # Any other may be staged for a commit that is yet to come.

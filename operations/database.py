@@ -16,7 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
-from catalog.errors import Refused
+from common.errors import Refused
 
 FOLDER = "database"
 BATCH_ROWS = 200

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 
-from catalog.errors import Refused
+from common.errors import Refused
 
 NAME = "manifest.json"
 

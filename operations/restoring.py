@@ -8,12 +8,12 @@ from django.contrib.auth.models import User
 from django.db import DatabaseError
 from filelock import FileLock
 
-from builds.engine import records
+from builds.engine import job_lifecycle
 from builds.modules.folders import INPUT_MODE
-from catalog import storage
-from catalog.errors import Refused
+from common import storage
+from common.errors import Refused
 from notifications import pause
-from operations import database, manifest, pairing, verifying
+from operations import database, database_identity, manifest, verifying
 from operations.access import require_admin
 from operations.manifest import Manifest
 from operations.verifying import Findings
@@ -35,15 +35,15 @@ def restore(backup: Path, *, accept_damage: bool = False) -> Findings:
         _require_sound(findings, accept_damage)
         listed = manifest.read(backup)
         database.require_known(listed.migrations)
-        marker = settings.HOME / pairing.RESTORING_FILE
+        marker = settings.HOME / database_identity.RESTORING_FILE
         try:
             marker.touch()
             storage.sync(settings.HOME)
             pause.begin()
             _copy_files(backup, listed, {damage.file for damage in findings.damage})
             database.load(backup, listed.migrations)
-            records.recover(INTERRUPTED)
-            pairing.remember_database()
+            job_lifecycle.recover(INTERRUPTED)
+            database_identity.remember_database()
         except BaseException as error:
             _empty_again(marker)
             if isinstance(error, OSError | DatabaseError):

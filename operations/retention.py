@@ -11,12 +11,12 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from builds.environments.models import Environment
-from builds.inputs import MAX_QUERY_PARAMETERS
 from builds.models import UNFINISHED, Job, JobSpec, SparkModule, Status
-from catalog import storage
+from builds.planning.inputs import MAX_QUERY_PARAMETERS
 from catalog.models import MASTER, DatasetBranch, Transaction
+from common import storage
 from ontology.models import Store
-from operations import holdings
+from operations import stored_files
 from workbook.models import NodeRun
 
 
@@ -52,8 +52,8 @@ def needed() -> set[UUID]:
 def note_unused(now: datetime) -> None:
     """Starts the clock of what has been let go since the last collection, and stops that of what is needed again."""
     held = needed()
-    counting = set(holdings.unexpired().exclude(unused_since=None).values_list("pk", flat=True))
-    others = set(holdings.unexpired().filter(unused_since=None).values_list("pk", flat=True))
+    counting = set(stored_files.unexpired().exclude(unused_since=None).values_list("pk", flat=True))
+    others = set(stored_files.unexpired().filter(unused_since=None).values_list("pk", flat=True))
     for batch in in_batches(counting & held):
         batch.update(unused_since=None)
     for batch in in_batches(others - held):
@@ -70,7 +70,7 @@ def overdue_transactions(now: datetime, cutoffs: Cutoffs) -> set[UUID]:
     old: dict[UUID, set[UUID]] = defaultdict(set)
     staying: dict[UUID, set[UUID]] = defaultdict(set)
     appended_to: dict[UUID, UUID] = {}
-    rows = holdings.unexpired().values_list("pk", "dataset", "unused_since", "kind", "previous", "job_id")
+    rows = stored_files.unexpired().values_list("pk", "dataset", "unused_since", "kind", "previous", "job_id")
     for pk, dataset, since, kind, previous, job in rows.iterator():
         cutoff = cutoffs.computed if job else cutoffs.uploaded
         is_old = pk not in held and (since or now) <= min(cutoff, started.get(dataset) or cutoff)
@@ -83,9 +83,9 @@ def overdue_transactions(now: datetime, cutoffs: Cutoffs) -> set[UUID]:
             while appended_to.get(pk) in candidates:
                 candidates.remove(pk := appended_to[pk])
         if candidates:
-            kept = {path for batch in in_batches(staying[dataset]) for path, _, _ in holdings.data_files(batch)}
+            kept = {path for batch in in_batches(staying[dataset]) for path, _, _ in stored_files.data_files(batch)}
             for batch in in_batches(candidates):
-                listed = batch.values_list("pk", "files").iterator(holdings.BATCH_ROWS)
+                listed = batch.values_list("pk", "files").iterator(stored_files.BATCH_ROWS)
                 overdue |= {pk for pk, files in listed if any(f"data/{file['path']}" not in kept for file in files)}
     return overdue
 
@@ -105,7 +105,7 @@ def overdue_jobs(cutoff: datetime, expiring: set[UUID]) -> set[UUID]:
     # One that was canceled while it waited for a retry has a log, and no time of its own.
     ended = Q(finished_at__lte=cutoff) | Q(finished_at=None, starts__gt=0, build__finished_at__lte=cutoff)
     old = Job.objects.filter(ended, expired_at=None).exclude(pk__in=shown)
-    makers = {job for pk, job in holdings.unexpired().values_list("pk", "job_id").iterator() if pk not in expiring}
+    makers = {job for pk, job in stored_files.unexpired().values_list("pk", "job_id").iterator() if pk not in expiring}
     return set(old.values_list("pk", flat=True)) - makers
 
 

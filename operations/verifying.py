@@ -11,9 +11,10 @@ from django.contrib.auth.models import User
 from dulwich.object_store import MissingObjectFinder
 from dulwich.repo import Repo
 
-from catalog import resources, storage
+from catalog import resources
 from catalog.models import Resource
-from operations import database, holdings, manifest
+from common import storage
+from operations import database, manifest, stored_files
 from operations.access import require_admin
 
 ALTERED = "does not match its hash"
@@ -41,8 +42,8 @@ def verify_home(user: User) -> Findings:
     if faults := database.faults():
         return Findings(0, [Damage("The database", f"is damaged: {fault}") for fault in faults])
     with storage.keeping_files():
-        files = {path: (sha256, dataset) for path, sha256, dataset in holdings.data_files(holdings.unexpired())}
-        repositories = holdings.repositories()
+        files = {path: (sha256, dataset) for path, sha256, dataset in stored_files.data_files(stored_files.unexpired())}
+        repositories = stored_files.repositories()
         damage = in_files(settings.HOME, {path: sha256 for path, (sha256, _) in files.items()})
         damage += in_repositories(settings.HOME, repositories)
         return Findings(len(files), named(damage, {path: owner for path, (_, owner) in files.items()} | repositories))

@@ -7,11 +7,13 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from catalog import datasets, events, permissions, resources, storage
-from catalog.errors import Conflict, Refused
+from catalog import datasets, permissions, resources
 from catalog.models import Transaction
 from catalog.permissions import Role
-from operations import holdings, retention
+from common import storage
+from common.errors import Conflict, Refused
+from live import events
+from operations import retention, stored_files
 
 
 @transaction.atomic
@@ -24,7 +26,7 @@ def delete_version(user: User, transaction_id: UUID) -> None:
     _require_unused(version)
     Transaction.objects.filter(pk=version.pk).update(expired_at=timezone.now(), deleted=True)
     resources.audit(user, "delete version", resource, f"{version.branch}: {version.pk}")
-    staying = holdings.data_files(holdings.unexpired().filter(dataset=version.dataset_id))
+    staying = stored_files.data_files(stored_files.unexpired().filter(dataset=version.dataset_id))
     folders = {file["path"].split("/")[0] for file in version.files} - {path.split("/")[1] for path, _, _ in staying}
     storage.remove_after_commit(settings.HOME / "data" / folder for folder in folders)
     events.announce(events.resource_topic(resource.pk), "history")
@@ -33,9 +35,9 @@ def delete_version(user: User, transaction_id: UUID) -> None:
 def _require_unused(version: Transaction) -> None:
     if version.job_id:
         raise Refused("This version was computed, and expires by itself. Only an uploaded one can be deleted.")
-    if line := version.dataset.branches.filter(head=version).first():
-        raise Conflict(f"This is the current version on {line.name}. Upload another, or roll back, first.")
-    if holdings.unexpired().filter(previous=version, kind=Transaction.APPEND).exists():
+    if dataset_branch := version.dataset.branches.filter(head=version).first():
+        raise Conflict(f"This is the current version on {dataset_branch.name}. Upload another, or roll back, first.")
+    if stored_files.unexpired().filter(previous=version, kind=Transaction.APPEND).exists():
         raise Conflict("A later version was appended to this one, and so holds its rows. Delete that one first.")
     if version.pk in retention.needed():
         raise Conflict(

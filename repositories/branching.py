@@ -9,8 +9,8 @@ from django.contrib.auth.models import User
 from dulwich.objects import Commit, ObjectID
 
 from catalog import resources
-from catalog.errors import Conflict, Refused
 from catalog.permissions import Role
+from common.errors import Conflict, Refused
 from repositories import ancestry, browsing, hosting, three_way
 from repositories.git import Git, branch_ref, new_commit
 from repositories.trees import Draft, Files, shown

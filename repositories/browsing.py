@@ -12,7 +12,7 @@ from django.contrib.auth.models import User
 from dulwich.diff_tree import tree_changes
 from dulwich.objects import S_ISGITLINK, Blob, Commit, ObjectID, Tree, TreeEntry
 
-from catalog.errors import NotFound
+from common.errors import NotFound
 from repositories import hosting
 from repositories.git import OBJECT_ID, Git
 from repositories.trees import MAX_TEXT_BYTES, shown

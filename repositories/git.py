@@ -13,9 +13,9 @@ from dulwich.objects import Commit, ObjectID, ShaFile
 from dulwich.refs import HEADREF, Ref, check_ref_format
 from dulwich.repo import Repo
 
-from catalog import storage
-from catalog.errors import Conflict, NotFound, Refused
 from catalog.models import MASTER
+from common import storage
+from common.errors import Conflict, NotFound, Refused
 from repositories import trees
 
 HEADS = b"refs/heads/"

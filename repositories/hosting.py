@@ -12,9 +12,11 @@ from django.db import transaction
 from django.utils import timezone
 from filelock import FileLock
 
-from catalog import events, permissions, resources, storage
+from catalog import permissions, resources
 from catalog.models import MASTER, Resource
 from catalog.permissions import Role
+from common import storage
+from live import events
 from repositories.git import Git, branch_ref, create_bare, new_commit
 from repositories.trees import Draft
 

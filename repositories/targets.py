@@ -13,9 +13,9 @@ from dulwich.errors import NotGitRepository
 from dulwich.repo import UnsupportedExtension, UnsupportedVersion
 
 from catalog import resources
-from catalog.errors import NotFound, Refused
 from catalog.models import Resource
 from catalog.permissions import Role
+from common.errors import NotFound, Refused
 from repositories import hosting, work_trees
 from repositories.git import Git, branch_ref, check_free, create_bare, new_commit
 from repositories.trees import Draft, shown

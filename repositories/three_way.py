@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from dulwich.objects import ObjectID
 
-from catalog.text import textmerge
 from repositories.trees import MAX_TEXT_BYTES, Draft, File, Files, both_file_and_folder
+from text_merging import textmerge
 
 Read = Callable[[ObjectID], bytes]
 T = TypeVar("T")

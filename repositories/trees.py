@@ -7,7 +7,7 @@ from dulwich.index import commit_tree, validate_path_element_hfs, validate_path_
 from dulwich.object_store import BaseObjectStore, MemoryObjectStore, iter_tree_contents
 from dulwich.objects import Blob, ObjectID, ShaFile
 
-from catalog.errors import Refused
+from common.errors import Refused
 
 REGULAR = 0o100644
 # A larger file is neither shown nor merged by lines.

@@ -7,7 +7,7 @@ from pathlib import Path
 from dulwich.objects import ObjectID
 from dulwich.refs import Ref
 
-from catalog.errors import Conflict, Refused
+from common.errors import Conflict, Refused
 from repositories.git import Git, short_name
 from repositories.trees import folders_above, shown
 

@@ -14,9 +14,9 @@ from pyspark.errors import AnalysisException, PythonException
 from pyspark.errors.exceptions.captured import CapturedException
 
 from runtime.installer.distributions import server_folders
+from runtime.nodes.sources import NodeError, Source, Sources
 from runtime.protocol import Failure, Step
 from runtime.r.session import RError
-from runtime.sources import NodeError, Source, Sources
 
 MESSAGE_LENGTH = 4_000
 DETAILS_LENGTH = 60_000

@@ -12,17 +12,18 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from runtime import failures, library_settings, manual_entry, plots
-from runtime.backend import Session
+from runtime import failures
 from runtime.cache.entries import Entries
-from runtime.files import close_written_files
+from runtime.module.backend import Session
+from runtime.nodes import library_settings, manual_entry, plots
+from runtime.nodes.files import close_written_files
+from runtime.nodes.python_steps import Namespace, copied
+from runtime.nodes.sources import NodeError, Sources
+from runtime.nodes.transforms import TransformInput, TransformOutput
 from runtime.protocol import PREVIEW_BYTES, PREVIEW_ROWS, RAW_FILES, Argument, Outcome, Request, Step
-from runtime.python_steps import Namespace, copied
 from runtime.r.steps import RObject, RSteps
-from runtime.sources import NodeError, Sources
 from runtime.tables.given import Given
 from runtime.tables.value import StoredTable, Table, as_table
-from runtime.transforms import TransformInput, TransformOutput
 
 TEXT_LENGTH = 10_000
 

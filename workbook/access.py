@@ -10,9 +10,9 @@ from django.db.models import Q
 
 from builds.environments.choices import EnvironmentChoice
 from catalog import permissions
-from catalog.errors import Forbidden, NotFound
 from catalog.models import MASTER, Dataset, Resource
 from catalog.permissions import Role
+from common.errors import Forbidden, NotFound
 from workbook import revisions
 from workbook.graph.compiler import Compiler
 from workbook.graph.model import Graph, Node
@@ -20,7 +20,7 @@ from workbook.models import Branch, Workbook
 
 
 @dataclass
-class Opened:
+class OpenBranch:
     """A branch at one revision, for one user."""
 
     user: User
@@ -43,12 +43,12 @@ class Opened:
         return Compiler(graph or self.graph, self.outputs(), self.workbook.pk, self.branch.head_id)
 
 
-def open_branch(user: User, workbook_id: UUID | str, name: str, role: Role = Role.VIEWER) -> Opened:
+def open_branch(user: User, workbook_id: UUID | str, name: str, role: Role = Role.VIEWER) -> OpenBranch:
     resource = permissions.require(user, role, workbook_id, Workbook.KIND)
     branch = resource.workbook.named_branches().select_related("head").filter(name=name).first()
     if branch is None:
         raise NotFound(f"{resource} has no branch named {name}.")
-    return Opened(user, branch.workbook, branch)
+    return OpenBranch(user, branch.workbook, branch)
 
 
 def require_unprotected(branch: Branch) -> None:

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from builds import jobs, queue
+from builds.jobs import job_access, queue
 from catalog import permissions
-from catalog.errors import NotFound
-from catalog.tables.types import Column, describe
+from common.errors import NotFound
+from table_queries.types import Column, describe
 from workbook import console
-from workbook.access import Opened
+from workbook.access import OpenBranch
 from workbook.code import assistant
 from workbook.code.problems import Problem, problems
 from workbook.code.text import line_starts
@@ -18,24 +18,24 @@ from workbook.states import State, states_of
 Columns = list[Column]
 
 
-def columns_by_node(opened: Opened, node_ids: list[str]) -> dict[str, tuple[Columns, bool]]:
+def columns_by_node(opened: OpenBranch, node_ids: list[str]) -> dict[str, tuple[Columns, bool]]:
     """The columns of each node's last result that the user may see, and whether that result is current."""
     states = {key: state for key, state in states_of(opened).items() if key in node_ids}
     datasets = permissions.allowed_among(opened.user, (state.dataset for state in states.values() if state.dataset))
-    previews = jobs.with_readable_results(opened.user, (state.job for state in states.values() if state.job))
+    previews = job_access.with_readable_results(opened.user, (state.job for state in states.values() if state.job))
 
     def columns(state: State) -> Columns | None:
         if state.dataset:
             return state.head.columns if state.head and str(state.dataset) in datasets else None
         with suppress(NotFound):
             if state.job and state.job.pk in previews:
-                return describe(jobs.read_preview(state.job).schema)[1]
+                return describe(job_access.read_preview(state.job).schema)[1]
         return None
 
     return {key: (found, not state.causes) for key, state in states.items() if (found := columns(state))}
 
 
-def problems_in(opened: Opened, item_id: str, text: str) -> list[Problem]:
+def problems_in(opened: OpenBranch, item_id: str, text: str) -> list[Problem]:
     if item_id.startswith("global:"):
         return problems(item_id.removeprefix("global:"), text, "", "", {}, is_global=True)
     node = _as_typed(opened, item_id, text)
@@ -45,28 +45,28 @@ def problems_in(opened: Opened, item_id: str, text: str) -> list[Problem]:
     return problems(node.kind, text, node.name, opened.graph.global_code(node.kind), parents)
 
 
-def complete(opened: Opened, item_id: str, text: str, line: int, column: int) -> list[assistant.Completion]:
+def complete(opened: OpenBranch, item_id: str, text: str, line: int, column: int) -> list[assistant.Completion]:
     text, line = _after_earlier_commands(opened, item_id, text, line)
     return assistant.complete(text, *_python_context(opened, item_id), line, column)
 
 
-def hover(opened: Opened, item_id: str, text: str, line: int, column: int) -> assistant.Help | None:
+def hover(opened: OpenBranch, item_id: str, text: str, line: int, column: int) -> assistant.Help | None:
     text, line = _after_earlier_commands(opened, item_id, text, line)
     return assistant.hover(text, *_python_context(opened, item_id), line, column)
 
 
-def _after_earlier_commands(opened: Opened, item_id: str, text: str, line: int) -> tuple[str, int]:
+def _after_earlier_commands(opened: OpenBranch, item_id: str, text: str, line: int) -> tuple[str, int]:
     earlier = console.earlier_code(opened) if item_id.startswith("console:") else ""
     return earlier + text, line + len(line_starts(earlier)) - 1
 
 
-def _as_typed(opened: Opened, node_id: str, text: str) -> Node:
+def _as_typed(opened: OpenBranch, node_id: str, text: str) -> Node:
     """The node with the edges that it will have once this text is saved."""
     graph = opened.graph.put(opened.graph.node(node_id).but(code=text))
     return wiring.follow_code(graph, node_id, []).nodes[node_id]
 
 
-def _python_context(opened: Opened, item_id: str) -> tuple[str, dict[str, str]]:
+def _python_context(opened: OpenBranch, item_id: str) -> tuple[str, dict[str, str]]:
     # Jedi reads files, so without a sandbox it is as good as running code.
     queue.require_trust(opened.user)
     graph = opened.graph

@@ -8,13 +8,13 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from builds import sessions
+from builds.jobs import sessions
 from builds.models import Job, Status
-from catalog.errors import NotFound
 from catalog.permissions import Role
+from common.errors import NotFound
 from runtime.protocol import InputType
 from workbook import code
-from workbook.access import Opened, open_branch
+from workbook.access import OpenBranch, open_branch
 from workbook.editing import Edited, edit
 from workbook.graph import wiring
 from workbook.graph.edits import AddNode, Edit, SetInputType
@@ -49,7 +49,7 @@ def history(user: User, workbook_id: UUID, branch: str, language: ConsoleLanguag
     return _commands(open_branch(user, workbook_id, branch), language)
 
 
-def earlier_code(opened: Opened) -> str:
+def earlier_code(opened: OpenBranch) -> str:
     """The last Python commands that worked, from which completion learns the console's variables."""
     plans = _commands(opened, "python").filter(status=Status.SUCCEEDED).values_list("plan", flat=True)
     texts = [plan["steps"][-1]["code"] for plan in plans[:RECALLED_COMMANDS]]
@@ -77,12 +77,12 @@ def add_to_graph(user: User, workbook_id: UUID, branch: str, job_id: UUID, node_
     return edit(user, workbook_id, branch, edits)
 
 
-def _commands(opened: Opened, language: str) -> QuerySet[Job]:
+def _commands(opened: OpenBranch, language: str) -> QuerySet[Job]:
     own = Job.objects.filter(source=opened.workbook.pk, key=key_of(opened, language), build__user=opened.user)
     return own.order_by("-turn")
 
 
-def key_of(opened: Opened, language: str) -> str:
+def key_of(opened: OpenBranch, language: str) -> str:
     return KEY.format(branch=opened.branch.pk, language=language)
 
 

@@ -10,13 +10,14 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import ValidationError
 
-from catalog import events, permissions, resources
-from catalog.errors import Conflict, Refused
+from catalog import permissions, resources
 from catalog.models import MASTER, Resource
 from catalog.permissions import Role
-from catalog.validation import explain
+from common.errors import Conflict, Refused
+from common.validation import explain
+from live import events
 from workbook import code, outputs, revisions
-from workbook.access import Opened, open_branch, require_imports, require_unprotected, unreadable_imports
+from workbook.access import OpenBranch, open_branch, require_imports, require_unprotected, unreadable_imports
 from workbook.graph import manual_entry, wiring
 from workbook.graph.edits import Draft, Edit, PasteNodes, SetText
 from workbook.graph.model import Graph, free_name, title_of
@@ -28,7 +29,7 @@ Stored = TypeVar("Stored")
 
 @dataclass(frozen=True)
 class Edited:
-    opened: Opened
+    opened: OpenBranch
     # None if nothing changed.
     revision: Revision | None
     notices: Sequence[str] = ()
@@ -73,13 +74,17 @@ def edit(
     return Edited(opened, commit(opened, draft.graph, summary), draft.notices)
 
 
-def commit_arrivals(opened: Opened, graph: Graph, summary: str, notices: list[str]) -> Edited:
+def commit_arrivals(opened: OpenBranch, graph: Graph, summary: str, notices: list[str]) -> Edited:
     """Like `commit`, for nodes that arrive saved, under names that the user did not choose just now."""
     return Edited(opened, with_free_names(commit, opened, graph, summary, notices), notices)
 
 
 def with_free_names(
-    write: Callable[[Opened, Graph, str], Stored], opened: Opened, graph: Graph, summary: str, notices: list[str]
+    write: Callable[[OpenBranch, Graph, str], Stored],
+    opened: OpenBranch,
+    graph: Graph,
+    summary: str,
+    notices: list[str],
 ) -> Stored:
     """Renames each new node whose dataset can't have its name, until `write` succeeds."""
     before, head = opened.graph, opened.branch.head
@@ -98,7 +103,7 @@ def with_free_names(
         graph = wiring.rename(graph, node.id, name, notices)
 
 
-def commit(opened: Opened, graph: Graph, summary: str) -> Revision | None:
+def commit(opened: OpenBranch, graph: Graph, summary: str) -> Revision | None:
     """Makes the graph the head of a branch that an editor opened in this same database transaction."""
     require_unprotected(opened.branch)
     graph = instances.settle(graph, opened.graph)
@@ -108,7 +113,7 @@ def commit(opened: Opened, graph: Graph, summary: str) -> Revision | None:
     return store(opened, graph, summary)
 
 
-def store(opened: Opened, graph: Graph, summary: str) -> Revision:
+def store(opened: OpenBranch, graph: Graph, summary: str) -> Revision:
     """Adds a revision, also to a protected branch. Only a merge, which has its own checks, comes here directly."""
     before = opened.graph
     graph = instances.settle(graph, before)
@@ -132,7 +137,7 @@ def store(opened: Opened, graph: Graph, summary: str) -> Revision:
     return revision
 
 
-def _check_imports(opened: Opened, graph: Graph) -> None:
+def _check_imports(opened: OpenBranch, graph: Graph) -> None:
     user, before = opened.user, opened.graph
     barred = unreadable_imports(user, before)
     known = {node.dataset for node in before.nodes.values()} - {node.dataset for node in barred}

@@ -6,15 +6,15 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from builds import queue, sessions
 from builds.environments import missing, registry
 from builds.environments.choices import EnvironmentChoice, NamedPackage
+from builds.jobs import queue, sessions
 from builds.specs import DEFAULT_ENVIRONMENT
-from catalog import events
-from catalog.errors import Forbidden, Refused
 from catalog.permissions import Role
+from common.errors import Forbidden, Refused
+from live import events
 from workbook import editing, session
-from workbook.access import Opened, open_branch, require_imports, require_unprotected
+from workbook.access import OpenBranch, open_branch, require_imports, require_unprotected
 from workbook.code.imports import python_imports, r_imports
 from workbook.graph.edits import SetEnvironment
 from workbook.graph.model import Graph
@@ -47,7 +47,7 @@ def discard_change(user: User, workbook_id: UUID, branch: str) -> None:
     EnvironmentChange.objects.filter(branch=open_branch(user, workbook_id, branch, Role.EDITOR).branch).delete()
 
 
-def change_of(opened: Opened) -> EnvironmentChange | None:
+def change_of(opened: OpenBranch) -> EnvironmentChange | None:
     return EnvironmentChange.objects.filter(branch=opened.branch).first()
 
 

@@ -5,10 +5,10 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from catalog.errors import Conflict, NotFound
 from catalog.permissions import Role
+from common.errors import Conflict, NotFound
 from workbook import revisions
-from workbook.access import Opened, open_branch, require_unprotected
+from workbook.access import OpenBranch, open_branch, require_unprotected
 from workbook.editing import Edited, commit_arrivals
 from workbook.graph import returning, wiring
 from workbook.graph.merge import merge, substance
@@ -78,7 +78,7 @@ def left_out(revision: Revision) -> tuple[int, list[Item]] | None:
     return done.source_revision_id, lost
 
 
-def _with_node(opened: Opened, node: Node, then: Graph, notices: list[str]) -> Graph:
+def _with_node(opened: OpenBranch, node: Node, then: Graph, notices: list[str]) -> Graph:
     """The node as it was, under the name and in the place that it has now."""
     graph, past = opened.graph, revisions.BranchPast(opened.branch, opened.user)
     if present := graph.nodes.get(node.id):

@@ -9,11 +9,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from builds import publishing
-from catalog import datasets, events, moving, permissions
-from catalog.errors import Conflict, Forbidden, NotFound
+from catalog import datasets, moving, permissions
 from catalog.models import MASTER, SCRATCH_PREFIX, Dataset, DatasetBranch, Resource
 from catalog.permissions import Role
-from workbook.access import Opened, open_branch
+from common.errors import Conflict, Forbidden, NotFound
+from live import events
+from workbook.access import OpenBranch, open_branch
 from workbook.graph.model import Node
 from workbook.models import Branch, Workbook
 
@@ -24,7 +25,7 @@ def folder_of(workbook: Workbook) -> UUID:
     return folder
 
 
-def provide(opened: Opened, nodes: Iterable[Node]) -> None:
+def provide(opened: OpenBranch, nodes: Iterable[Node]) -> None:
     """Gives each of these saved nodes a dataset, and that a branch, if it has none."""
     saved = [node for node in nodes if node.saved]
     if not saved:
@@ -44,18 +45,18 @@ def provide(opened: Opened, nodes: Iterable[Node]) -> None:
                 ) from None
             except NotFound:
                 raise NotFound(f"{node.name} can't be saved: you can't view the output folder.") from None
-    _open_lines(opened, saved)
+    _open_dataset_branches(opened, saved)
     # A dataset that was deleted for good comes back on every branch that saves its node.
     for branch in (
         opened.workbook.named_branches().exclude(pk=opened.branch.pk).select_related("head") if lacking else ()
     ):
         if there := [node.id for node in lacking if node.id in branch.head.versions]:
-            other = Opened(opened.user, opened.workbook, branch)
-            _open_lines(other, [node for key in there if (node := other.graph.nodes[key]).saved])
+            other = OpenBranch(opened.user, opened.workbook, branch)
+            _open_dataset_branches(other, [node for key in there if (node := other.graph.nodes[key]).saved])
             publish(other)
 
 
-def lines_of(workbook: Workbook, branch: str) -> QuerySet[DatasetBranch]:
+def dataset_branches_of(workbook: Workbook, branch: str) -> QuerySet[DatasetBranch]:
     """That branch of each of its datasets."""
     return DatasetBranch.objects.filter(dataset__producer=workbook.pk, name=branch)
 
@@ -63,11 +64,11 @@ def lines_of(workbook: Workbook, branch: str) -> QuerySet[DatasetBranch]:
 def only_on(workbook: Workbook, branch: str) -> list[Resource]:
     """Its datasets that have this branch and no other."""
     others = DatasetBranch.objects.filter(dataset__producer=workbook.pk).exclude(name=branch)
-    lines = lines_of(workbook, branch).exclude(dataset__in=others.values("dataset"))
-    return list(Resource.objects.filter(pk__in=lines.values("dataset")))
+    dataset_branches = dataset_branches_of(workbook, branch).exclude(dataset__in=others.values("dataset"))
+    return list(Resource.objects.filter(pk__in=dataset_branches.values("dataset")))
 
 
-def publish(opened: Opened) -> None:
+def publish(opened: OpenBranch) -> None:
     compiler = opened.compiler()
     nodes = {output: key for key, output in compiler.outputs.items() if key in opened.graph.nodes}
     saved = {output: compiler.fingerprints[key] for output, key in nodes.items() if opened.graph.nodes[key].saved}
@@ -79,7 +80,7 @@ def publish_after_upgrade(plan: Sequence[object] | None = None, **_: Any) -> Non
     """A new release can compile the same steps to other SQL, which builds must run as workbooks do."""
     branches = Branch.objects.exclude(name__startswith=SCRATCH_PREFIX).select_related("head", "workbook")
     for branch in branches.iterator() if plan else ():
-        publish(Opened(User(), branch.workbook, branch))
+        publish(OpenBranch(User(), branch.workbook, branch))
 
 
 @transaction.atomic
@@ -110,16 +111,16 @@ def _set_folder(user: User, workbook: Workbook, folder_id: UUID | None) -> None:
     events.announce(events.resource_topic(workbook.pk), "workbook")
 
 
-def _open_lines(opened: Opened, saved: list[Node]) -> None:
+def _open_dataset_branches(opened: OpenBranch, saved: list[Node]) -> None:
     """An empty branch of its own keeps a node from showing what another branch builds later."""
     known, branch = opened.outputs(), opened.branch
-    lines = [DatasetBranch(dataset_id=known[node.id], name=branch.name, published=False) for node in saved]
-    DatasetBranch.objects.bulk_create(lines, ignore_conflicts=True)
+    dataset_branches = [DatasetBranch(dataset_id=known[node.id], name=branch.name, published=False) for node in saved]
+    DatasetBranch.objects.bulk_create(dataset_branches, ignore_conflicts=True)
     if branch.protected:
-        lines_of(opened.workbook, branch.name).update(protected=True)
+        dataset_branches_of(opened.workbook, branch.name).update(protected=True)
 
 
-def _take_over(opened: Opened, node: Node) -> bool:
+def _take_over(opened: OpenBranch, node: Node) -> bool:
     """A node that replaces a deleted one of the same name gets its dataset, so that its readers keep working."""
     workbook = opened.workbook
     editable = permissions.allowed(opened.user, Role.EDITOR).filter(parent=folder_of(workbook), name=node.name)

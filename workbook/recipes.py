@@ -7,10 +7,10 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from builds import dag
 from builds.models import Job
-from catalog.errors import Refused
-from catalog.tables.types import Column
+from common import dag
+from common.errors import Refused
+from table_queries.types import Column
 from workbook import assistance, console
 from workbook.access import open_branch
 from workbook.graph import wiring

@@ -3,24 +3,26 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from builds import dag, jobs, retrying
+from builds.jobs import job_access
 from builds.models import Build
-from catalog.errors import Refused
+from builds.planning import retrying
 from catalog.models import SCRATCH_PREFIX
+from common import dag
+from common.errors import Refused
 from workbook import running
 from workbook.states import states_of
 
 
 @transaction.atomic
 def retry(user: User, build_id: int) -> Build:
-    build = jobs.find_build(user, build_id)
+    build = job_access.find_build(user, build_id)
     return _run_again(user, build) if build.interactive else retrying.retry_batch(user, build)
 
 
 def _run_again(user: User, build: Build) -> Build:
     if build.branch.startswith(SCRATCH_PREFIX):
         raise Refused("A merge's run is retried with Run Affected, in the merge.")
-    workbook = jobs.visible(user).filter(build=build).values_list("source", flat=True)[0]
+    workbook = job_access.visible(user).filter(build=build).values_list("source", flat=True)[0]
     opened = running.open_to_run(user, workbook, build.branch)
     graph, states, left_out = opened.graph, states_of(opened), retrying.left_out(build)
     targets = graph.nodes.keys() & set(retrying.unbuilt(user, build).values_list("key", flat=True))

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from builds.environments import registry
-from catalog.errors import NotFound
+from common.errors import NotFound
 from workbook.graph.model import ITEM, Edge, Graph, Item, WorkbookSettings
 from workbook.graph.parts import texts
 from workbook.graph.past import Past

@@ -9,15 +9,16 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
-from builds import dag, joining, queue
-from builds.inputs import Heads, among
+from builds.jobs import joining, queue
 from builds.models import UNFINISHED, Build, Job, Status
+from builds.planning.inputs import Heads, among
 from builds.specs import Spec
 from catalog import permissions
-from catalog.errors import Forbidden, Refused
 from catalog.permissions import Role
+from common import dag
+from common.errors import Forbidden, Refused
 from workbook import outputs
-from workbook.access import Opened, open_branch, require_imports, require_runnable
+from workbook.access import OpenBranch, open_branch, require_imports, require_runnable
 from workbook.models import Branch, NodeRun
 from workbook.states import states_of
 
@@ -33,7 +34,7 @@ class Run:
     jobs: list[UUID]
 
 
-def open_to_run(user: User, workbook_id: UUID | str, branch: str) -> Opened:
+def open_to_run(user: User, workbook_id: UUID | str, branch: str) -> OpenBranch:
     opened = open_branch(user, workbook_id, branch, Role.EDITOR)
     require_runnable(opened.branch)
     require_imports(user, opened.graph)
@@ -59,12 +60,12 @@ def request_run(
     return _start(opened, _chosen(opened, scope, node_ids), cache_spark=scope == "cache", join=join)
 
 
-def start(opened: Opened, chosen: set[str], *, isolated: bool = False) -> Build:
+def start(opened: OpenBranch, chosen: set[str], *, isolated: bool = False) -> Build:
     return _start(opened, chosen, isolated=isolated).build
 
 
 def _start(
-    opened: Opened, chosen: set[str], *, cache_spark: bool = False, join: bool = True, isolated: bool = False
+    opened: OpenBranch, chosen: set[str], *, cache_spark: bool = False, join: bool = True, isolated: bool = False
 ) -> Run:
     graph = opened.graph
     targets = _with_unbuilt_ancestors(opened, chosen)
@@ -88,7 +89,7 @@ def _start(
     return Run(build, [jobs.get(key) or joined[key].pk for key in order])
 
 
-def _joinable(opened: Opened, specs: list[Spec], above: dict[str, set[str]], isolated: bool) -> dict[str, Job]:
+def _joinable(opened: OpenBranch, specs: list[Spec], above: dict[str, set[str]], isolated: bool) -> dict[str, Job]:
     branch = opened.branch
     runs = branch.node_runs.filter(job__build__branch=branch.name, job__build__isolated=isolated)
     if not runs.filter(job__status__in=UNFINISHED).exists():
@@ -135,14 +136,14 @@ def show_what_goes_on(build: Build, jobs: Collection[UUID], **kwargs: object) ->
         stopped.filter(branch__workbook=source, node=key).update(job=job)
 
 
-def submit(opened: Opened, specs: list[Spec], parents: dict[int, list[int]], **options: Any) -> Build:
+def submit(opened: OpenBranch, specs: list[Spec], parents: dict[int, list[int]], **options: Any) -> Build:
     branch = opened.branch
     return queue.accept(
         opened.user, specs, parents, branch=branch.name, fallbacks=branch.fallbacks(), interactive=True, **options
     )
 
 
-def _chosen(opened: Opened, scope: Scope, node_ids: Collection[str]) -> set[str]:
+def _chosen(opened: OpenBranch, scope: Scope, node_ids: Collection[str]) -> set[str]:
     graph = opened.graph
     chosen = {graph.node(node_id).id for node_id in node_ids}
     match scope:
@@ -162,7 +163,7 @@ def _chosen(opened: Opened, scope: Scope, node_ids: Collection[str]) -> set[str]
     return runnable
 
 
-def _with_unbuilt_ancestors(opened: Opened, targets: set[str]) -> set[str]:
+def _with_unbuilt_ancestors(opened: OpenBranch, targets: set[str]) -> set[str]:
     graph, compiler = opened.graph, opened.compiler()
     saved = {node.id: compiler.ref(node) for node in graph.nodes.values() if node.saved}
     heads = Heads(saved.values(), opened.branch.name, opened.branch.fallbacks())

@@ -6,20 +6,20 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from builds import jobs, queue, sessions
 from builds.environments import registry
+from builds.jobs import job_access, queue, sessions
+from builds.jobs.sessions import ModuleKey
 from builds.models import UNFINISHED, Job, SparkModule
-from builds.sessions import ModuleKey
 from catalog import resources
 from catalog.permissions import Role
-from workbook.access import Opened, open_branch
+from workbook.access import OpenBranch, open_branch
 
 
-def module_key(opened: Opened) -> ModuleKey:
+def module_key(opened: OpenBranch) -> ModuleKey:
     return sessions.interactive_key(opened.user.pk, opened.workbook.resource, opened.choice.environment)
 
 
-def modules_of(opened: Opened) -> list[SparkModule]:
+def modules_of(opened: OpenBranch) -> list[SparkModule]:
     """Where the next run goes, and then where this branch's jobs still are.
 
     They differ once the workbook's editors, project or environment have changed, or a module is being replaced.
@@ -31,7 +31,7 @@ def modules_of(opened: Opened) -> list[SparkModule]:
     )
 
 
-def queue_of(opened: Opened) -> tuple[list[SparkModule], QuerySet[Job]]:
+def queue_of(opened: OpenBranch) -> tuple[list[SparkModule], QuerySet[Job]]:
     """The modules that a restart stops, and the user's jobs from any workbook of the project, on whichever module."""
     modules = modules_of(opened)
     in_project = Q(source__ancestor_links__ancestor=resources.project_of(opened.workbook.resource))
@@ -55,5 +55,7 @@ def restart(user: User, workbook_id: UUID, branch: str) -> None:
     sessions.prepare(module_key(opened), insist=True)
 
 
-def _own_jobs(opened: Opened) -> QuerySet[Job]:
-    return jobs.visible(opened.user).filter(status__in=UNFINISHED, build__user=opened.user, build__interactive=True)
+def _own_jobs(opened: OpenBranch) -> QuerySet[Job]:
+    return job_access.visible(opened.user).filter(
+        status__in=UNFINISHED, build__user=opened.user, build__interactive=True
+    )

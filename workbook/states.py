@@ -4,13 +4,13 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from builds.inputs import Heads
 from builds.models import Job
-from builds.pipeline import Pipeline
-from builds.provenance import Provenance, made_from
-from builds.staleness import NEVER_BUILT, Cause, Result
+from builds.planning.inputs import Heads
+from builds.planning.pipeline import Pipeline
+from builds.planning.provenance import Provenance, made_from
+from builds.planning.staleness import NEVER_BUILT, Cause, Result
 from catalog.models import Transaction
-from workbook.access import Opened
+from workbook.access import OpenBranch
 
 # Its own causes would name the nodes of another workbook.
 IMPORT_IS_STALE = "It needs a build. Start one on its page, or run the workbook that makes it."
@@ -36,7 +36,7 @@ class State:
         return [cause.message for cause in self.causes] if self.has_result else []
 
 
-def states_of(opened: Opened) -> dict[str, State]:
+def states_of(opened: OpenBranch) -> dict[str, State]:
     graph, branch, compiler = opened.graph, opened.branch, opened.compiler()
     fallbacks = branch.fallbacks()
     refs = {node.id: compiler.ref(node) for node in graph.nodes.values() if node.is_stored}

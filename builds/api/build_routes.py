@@ -5,12 +5,13 @@ from uuid import UUID
 from django.http import HttpResponse
 from ninja import Query, Router, Schema
 
-from builds import batch, jobs, listing, retrying
 from builds.api.build_schemas import BuildsPage, Timeline, heads_of
 from builds.api.schemas import JobOut, briefly
-from builds.batch import BuildRequest
-from builds.listing import BuildFilter, BuildStatus
+from builds.jobs import job_access, listing
+from builds.jobs.listing import BuildFilter, BuildStatus
 from builds.models import Build, Status, Waiting
+from builds.planning import batch, retrying
+from builds.planning.batch import BuildRequest
 from catalog.api.base import Request
 
 router = Router(tags=["builds"])
@@ -60,7 +61,7 @@ def start_build(request: Request, body: BuildRequest, plan: str | None = None) -
 
 @router.get("/builds/{int:id}", response=BuildOut)
 def get_build(request: Request, id: int) -> BuildOut:
-    return _describe(request, jobs.find_build(request.auth, id))
+    return _describe(request, job_access.find_build(request.auth, id))
 
 
 @router.get("/builds", response=BuildsPage)
@@ -74,7 +75,7 @@ def list_builds(request: Request, wanted: Query[BuildFilter]) -> dict[str, objec
 @router.get("/builds/{int:id}/timeline", response=Timeline)
 def get_timeline(request: Request, id: int) -> dict[str, object]:
     """Every job in a few fields, so that a build of thousands can be followed."""
-    build = jobs.find_build(request.auth, id)
+    build = job_access.find_build(request.auth, id)
     fields = ("id", "name", "source", "key", "status", "waiting", "failed_attempts", "started_at", "finished_at")
     labels = dict(Status.choices) | dict(Waiting.choices)
     listed = [
@@ -83,12 +84,12 @@ def get_timeline(request: Request, id: int) -> dict[str, object]:
             "label": labels[job["waiting" if job["status"] == Status.QUEUED else "status"]],
             "attempt": len(job["failed_attempts"]) + 1,
         }
-        for job in jobs.visible(request.auth).filter(build=build).values(*fields)
+        for job in job_access.visible(request.auth).filter(build=build).values(*fields)
     ]
     same = ("fallbacks", "force", "abort_on_failure", "retries")
     options = {name: getattr(build, name) for name in same}
     rights = {
-        "may_cancel": jobs.may_cancel(request.auth, build.jobs.all()),
+        "may_cancel": job_access.may_cancel(request.auth, build.jobs.all()),
         "may_retry": retrying.may_retry(request.auth, build),
     }
     return heads_of(request.auth, [build])[0] | options | rights | {"jobs": listed}
@@ -96,11 +97,16 @@ def get_timeline(request: Request, id: int) -> dict[str, object]:
 
 @router.post("/builds/{int:id}/cancel", response={204: None})
 def cancel_build(request: Request, id: int) -> None:
-    jobs.cancel_build(request.auth, id)
+    job_access.cancel_build(request.auth, id)
 
 
 def _describe(request: Request, build: Build) -> BuildOut:
-    listed = jobs.visible(request.auth).filter(build=build).select_related("build").defer("plan", "logic", "provenance")
+    listed = (
+        job_access.visible(request.auth)
+        .filter(build=build)
+        .select_related("build")
+        .defer("plan", "logic", "provenance")
+    )
     same = ("id", "status", "interactive", "branch", "fallbacks", "created_at", "finished_at")
     return BuildOut(
         **{name: getattr(build, name) for name in same},

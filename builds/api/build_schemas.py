@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from ninja import Schema
 
 from builds.api.schemas import JobStatus
-from builds.listing import BuildStatus
+from builds.jobs.listing import BuildStatus
 from builds.models import Build
 from builds.scheduling import access
 

@@ -5,10 +5,10 @@ from django.http import HttpResponse
 from ninja import Router, Schema
 from pydantic import Field, NonNegativeInt
 
-from builds import jobs, sessions
 from builds.api.schemas import JobDetail, in_detail
+from builds.jobs import job_access, sessions
+from builds.jobs.versions import Versions
 from builds.models import UNFINISHED
-from builds.versions import Versions
 from catalog.api.base import Request
 from catalog.api.tables import add_table_routes
 
@@ -16,7 +16,9 @@ router = Router(tags=["jobs"])
 
 PLOT_TYPES = {"png": "image/png", "svg": "image/svg+xml", "plotly": "application/json"}
 
-add_table_routes(router, "/jobs/{id}/table", lambda user, id: jobs.read_preview(jobs.open_results(user, id)))
+add_table_routes(
+    router, "/jobs/{id}/table", lambda user, id: job_access.read_preview(job_access.open_results(user, id))
+)
 
 
 class LogOut(Schema):
@@ -44,25 +46,25 @@ class StartupLog(Schema):
 
 @router.post("/jobs/cancel", response={204: None})
 def cancel_jobs(request: Request, body: JobIds) -> None:
-    jobs.cancel(request.auth, body.ids, alone=body.alone)
+    job_access.cancel(request.auth, body.ids, alone=body.alone)
 
 
 @router.get("/jobs/{id}", response=JobDetail)
 def get_job(request: Request, id: UUID) -> JobDetail:
-    return in_detail(request.auth, jobs.find(request.auth, id))
+    return in_detail(request.auth, job_access.find(request.auth, id))
 
 
 @router.get("/jobs/{id}/log", response=LogOut)
 def get_log(request: Request, id: UUID, offset: Annotated[NonNegativeInt, Field(lt=2**40)] = 0) -> LogOut:
-    job = jobs.open_results(request.auth, id)
-    text, end = jobs.read_log(job, offset)
-    is_last_chunk = end - offset < jobs.LOG_CHUNK_BYTES - 3
+    job = job_access.open_results(request.auth, id)
+    text, end = job_access.read_log(job, offset)
+    is_last_chunk = end - offset < job_access.LOG_CHUNK_BYTES - 3
     return LogOut(text=text, offset=end, complete=job.status not in UNFINISHED and is_last_chunk)
 
 
 @router.get("/jobs/{id}/plots/{index}")
 def get_plot(request: Request, id: UUID, index: int) -> HttpResponse:
-    plot, path = jobs.find_plot(jobs.open_results(request.auth, id), index)
+    plot, path = job_access.find_plot(job_access.open_results(request.auth, id), index)
     # An SVG can hold scripts, which must not run as this site if it is opened by itself.
     headers = {"Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"}
     return HttpResponse(path.read_bytes(), PLOT_TYPES[plot.format], headers=headers)
@@ -70,7 +72,7 @@ def get_plot(request: Request, id: UUID, index: int) -> HttpResponse:
 
 @router.get("/transactions/{id}/versions", response=TransactionVersions)
 def get_transaction_versions(request: Request, id: UUID) -> TransactionVersions:
-    return TransactionVersions(versions=jobs.versions_behind(request.auth, id))
+    return TransactionVersions(versions=job_access.versions_behind(request.auth, id))
 
 
 @router.get("/modules/{id}/log", response=StartupLog)

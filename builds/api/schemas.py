@@ -7,11 +7,11 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from ninja import Schema
 
-from builds import jobs
 from builds.environments import missing
 from builds.environments.choices import NamedPackage
+from builds.jobs import job_access
+from builds.jobs.versions import Versions
 from builds.models import Job
-from builds.versions import Versions
 from catalog import permissions
 from catalog.permissions import Role
 from runtime.protocol import Failure, Outcome
@@ -97,7 +97,7 @@ class ModuleOut(Schema):
 def briefly(user: User, listed: Iterable[Job]) -> dict[UUID, JobOut]:
     """For lists: without stacks and long messages."""
     listed = list(listed)
-    readable = jobs.with_readable_results(user, listed)
+    readable = job_access.with_readable_results(user, listed)
     described = {job.pk: JobOut(**_fields(job, job.pk in readable)) for job in listed}
     for job in described.values():
         job.text = job.text[:BRIEF_MESSAGE_LENGTH]
@@ -110,7 +110,7 @@ def briefly(user: User, listed: Iterable[Job]) -> dict[UUID, JobOut]:
 
 def in_detail(user: User, job: Job) -> JobDetail:
     steps = job.read_plan().steps if permissions.may(user, Role.VIEWER, job.source_id) else ()
-    readable = bool(jobs.with_readable_results(user, [job]))
+    readable = bool(job_access.with_readable_results(user, [job]))
     return JobDetail(
         **_fields(job, readable),
         failed_attempts=job.failed_attempts if readable else [],

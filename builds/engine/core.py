@@ -12,17 +12,17 @@ from uuid import UUID
 from django.conf import settings
 from django.utils import timezone
 
-from builds import queue
-from builds.engine import records
+from builds.engine import job_lifecycle
 from builds.engine.database import db
 from builds.engine.execution import execute
-from builds.engine.hosted import modules_folder
+from builds.engine.managed_module import modules_folder
 from builds.engine.pool import Pool
 from builds.environments import installs
+from builds.jobs import queue
+from builds.jobs.sessions import ModuleKey
 from builds.models import UNFINISHED, Build, Job, SparkModule, Status
 from builds.modules import end_leftovers
-from builds.sessions import ModuleKey
-from catalog import events
+from live import events
 
 # Only for idle modules, spares, and a wake-up that was lost.
 TICK_SECONDS = 1
@@ -63,7 +63,7 @@ class Engine:
 
         # Listed before a write that proves the lease, so that none of them can be a later engine's.
         leftovers = list(modules_folder().glob("*"))
-        await db(records.recover, CRASHED)
+        await db(job_lifecycle.recover, CRASHED)
         for folder in leftovers:
             await asyncio.to_thread(end_leftovers, folder)
         await self._pool.recall_uses()
@@ -85,19 +85,19 @@ class Engine:
                 await asyncio.wait_for(self._wake.wait(), TICK_SECONDS)
 
     async def _look(self) -> None:
-        self._act_on(await db(self._survey, list(self._jobs), [hosted.id for hosted in self._pool.modules]))
+        self._act_on(await db(self._survey, list(self._jobs), [managed.id for managed in self._pool.modules]))
 
     def _survey(self, active: list[UUID], modules: list[UUID]) -> Survey:
         jobs = Job.objects.filter(build=self._only) if self._only else Job.objects.all()
         # A full disk can keep a job or a module from recording how it ended.
         for job in jobs.filter(status=Status.RUNNING).exclude(pk__in=active):
-            records.end(job, Status.FAILED, queue.failure(UNRECORDED))
+            job_lifecycle.end(job, Status.FAILED, queue.failure(UNRECORDED))
         live = SparkModule.objects.filter(state__in=SparkModule.LIVE)
         if gone := live.exclude(pk__in=modules).only("pk"):
             gone.update(state=SparkModule.State.FAILED, end_reason=UNRECORDED, stopped_at=timezone.now())
         unwanted = live.exclude(end_reason="")
         return Survey(
-            ready=list(records.ready(jobs).values_list("pk", flat=True)),
+            ready=list(job_lifecycle.ready(jobs).values_list("pk", flat=True)),
             wanted=set(jobs.filter(status__in=UNFINISHED, cancel_requested=False).values_list("pk", flat=True)),
             to_stop=dict(unwanted.values_list("pk", "end_reason")),
             open_builds=set(Build.objects.filter(status__in=UNFINISHED).values_list("pk", flat=True)),
@@ -105,11 +105,11 @@ class Engine:
         )
 
     def _act_on(self, survey: Survey) -> None:
-        for hosted in self._pool.modules:
-            if hosted.id in survey.to_stop:
-                hosted.end(survey.to_stop[hosted.id])
-            elif hosted.key and hosted.key.build_id and hosted.key.build_id not in survey.open_builds:
-                hosted.end("Its build ended.")
+        for managed in self._pool.modules:
+            if managed.id in survey.to_stop:
+                managed.end(survey.to_stop[managed.id])
+            elif managed.key and managed.key.build_id and managed.key.build_id not in survey.open_builds:
+                managed.end("Its build ended.")
         for job_id, task in self._jobs.items():
             if job_id not in survey.wanted and not task.cancelling():
                 task.cancel()
@@ -142,8 +142,8 @@ class Engine:
         key = ModuleKey(**event["key"])
         if event["kind"] == "prepare":
             self._errand(self._prepare(key))
-        elif event["kind"] == "close_console" and (hosted := self._pool.find(key)) and hosted.takes_jobs.is_set():
-            self._errand(hosted.module.close_console(event["name"]))
+        elif event["kind"] == "close_console" and (managed := self._pool.find(key)) and managed.takes_jobs.is_set():
+            self._errand(managed.module.close_console(event["name"]))
 
     async def _prepare(self, key: ModuleKey) -> None:
         # A restart asks for a stop and then for a module, which must not be the one that is stopping.
@@ -162,4 +162,4 @@ class Engine:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         await self._pool.close(STOPPED if self._only is None else "Its command ended.")
-        await db(records.recover, STOPPED)
+        await db(job_lifecycle.recover, STOPPED)

@@ -11,18 +11,19 @@ from uuid import UUID
 
 from django.conf import settings
 
-from builds import executors, queue
-from builds.engine import in_server, records
+from builds.engine import in_server, job_lifecycle
 from builds.engine.database import db, db_aside
-from builds.engine.hosted import Hosted
+from builds.engine.job_lifecycle import PreparedJob
+from builds.engine.managed_module import ManagedModule
 from builds.engine.pool import Pool
-from builds.engine.records import Order
 from builds.engine.slots import needs
+from builds.jobs import executors, queue
 from builds.models import Job, Status, Waiting
 from builds.modules import ModuleDied
 from builds.modules.cancelling import to_the_end
-from catalog import datasets, events
-from catalog.errors import DISK_FULL, Blocked, Refused, is_disk_full
+from catalog import datasets
+from common.errors import DISK_FULL, Blocked, Refused, is_disk_full
+from live import events
 from runtime.protocol import Outcome, Progress
 
 REPORT_SECONDS = 0.25
@@ -32,16 +33,16 @@ logger = logging.getLogger(__name__)
 
 async def execute(job_id: UUID, pool: Pool) -> None:
     """Cancelling this stops the job's work."""
-    job = await db(records.load, job_id)
+    job = await db(job_lifecycle.load, job_id)
     if job is None:
         return
     async with _recording_failure(job):
-        order = await db(records.order_for, job)
+        prepared = await db(job_lifecycle.prepare, job)
         if executor := executors.find(job.source.kind):
-            return await _run_in_server(order, executor)
-        done = await db(records.skip_if_up_to_date, order)
+            return await _run_in_server(prepared, executor)
+        done = await db(job_lifecycle.skip_if_up_to_date, prepared)
         while not done:
-            done = await _run_on_a_module(order, pool)
+            done = await _run_on_a_module(prepared, pool)
 
 
 @asynccontextmanager
@@ -49,114 +50,116 @@ async def _recording_failure(job: Job) -> AsyncIterator[None]:
     try:
         yield
     except asyncio.CancelledError:
-        await to_the_end(db(records.confirm_cancel, job))
+        await to_the_end(db(job_lifecycle.confirm_cancel, job))
         raise
     except Blocked as error:
         await db(queue.finish, job, Status.FAILED, queue.failure(str(error)), fate=f"was blocked by {error.by}")
     except (Refused, ModuleDied) as error:
-        await db(records.end, job, Status.FAILED, queue.failure(str(error)))
+        await db(job_lifecycle.end, job, Status.FAILED, queue.failure(str(error)))
     except OSError as error:
-        await db(records.end, job, Status.FAILED, queue.failure(f"Its result could not be stored: {error.strerror}."))
+        await db(
+            job_lifecycle.end, job, Status.FAILED, queue.failure(f"Its result could not be stored: {error.strerror}.")
+        )
     except Exception as error:
         logger.exception("Job %s failed in the engine", job.pk)
         cause = DISK_FULL if is_disk_full(error) else "The engine failed. The server's log has the cause."
-        await db(records.end, job, Status.FAILED, queue.failure(cause))
+        await db(job_lifecycle.end, job, Status.FAILED, queue.failure(cause))
 
 
-async def _run_in_server(order: Order, executor: executors.Executor) -> None:
-    if not await db(records.begin, order, None):
+async def _run_in_server(prepared: PreparedJob, executor: executors.Executor) -> None:
+    if not await db(job_lifecycle.begin, prepared, None):
         return
-    await asyncio.to_thread(_make_folder, order.job)
+    await asyncio.to_thread(_make_folder, prepared.job)
     try:
-        await to_the_end(_commit_staged(order, *await in_server.produce(order, executor)))
+        await to_the_end(_commit_staged(prepared, *await in_server.produce(prepared, executor)))
     finally:
-        await to_the_end(asyncio.to_thread(shutil.rmtree, order.job.folder / "output", ignore_errors=True))
+        await to_the_end(asyncio.to_thread(shutil.rmtree, prepared.job.folder / "output", ignore_errors=True))
 
 
-async def _run_on_a_module(order: Order, pool: Pool) -> bool:
+async def _run_on_a_module(prepared: PreparedJob, pool: Pool) -> bool:
     """False if the module went away or was outdated while the job was in line, so that it needs another."""
-    job, kinds = order.job, needs(order.plan)
+    job, kinds = prepared.job, needs(prepared.plan)
 
-    async def wait(reason: Waiting, hosted: Hosted | None = None) -> None:
-        await db(queue.update, job, waiting=reason, module_id=hosted and hosted.id)
+    async def wait(reason: Waiting, managed: ManagedModule | None = None) -> None:
+        await db(queue.update, job, waiting=reason, module_id=managed and managed.id)
 
     await pool.installs.require(job.environment, lambda: wait(Waiting.PACKAGES))
-    async with pool.lease(order.key, lambda: wait(Waiting.CAPACITY)) as hosted:
-        await hosted.record()
+    async with pool.lease(prepared.key, lambda: wait(Waiting.CAPACITY)) as managed:
+        await managed.record()
         # Whether other code needs Spark shows only as it runs.
-        started = hosted.settled if order.plan.has_sql else hosted.takes_jobs
+        started = managed.settled if prepared.plan.has_sql else managed.takes_jobs
         if not started.is_set():
-            await wait(Waiting.MODULE, hosted)
+            await wait(Waiting.MODULE, managed)
             await started.wait()
-            if hosted.failed:
-                raise ModuleDied(hosted.end_reason)
-        async with hosted.slots.hold(job.turn, kinds, lambda: wait(Waiting.SLOT, hosted)):
-            await hosted.check_versions(order.plan)
-            if hosted.end_reason is not None or hosted.is_outdated:
+            if managed.failed:
+                raise ModuleDied(managed.end_reason)
+        async with managed.slots.hold(job.turn, kinds, lambda: wait(Waiting.SLOT, managed)):
+            await managed.check_versions(prepared.plan)
+            if managed.end_reason is not None or managed.is_outdated:
                 return False
             # Recorded while the slot is held, so that the times of jobs never show more of them than there are slots.
             async with _recording_failure(job):
-                if await db(records.begin, order, hosted.id):
-                    await _run(order, hosted)
+                if await db(job_lifecycle.begin, prepared, managed.id):
+                    await _run(prepared, managed)
             return True
 
 
-async def _run(order: Order, hosted: Hosted) -> None:
-    job = order.job
+async def _run(prepared: PreparedJob, managed: ManagedModule) -> None:
+    job = prepared.job
     await asyncio.to_thread(_make_folder, job)
     try:
-        outcome = await _outcome(order, hosted)
-        if replaced := await hosted.check_versions(order.plan):
+        outcome = await _outcome(prepared, managed)
+        if replaced := await managed.check_versions(prepared.plan):
             names = ", ".join(replaced[:5]) + ", …" * (len(replaced) > 5)
             raise Refused(f"{names} changed on the server during the job, which may have mixed versions. Run it again.")
         if outcome.failure:
-            await db(records.end, job, Status.FAILED, outcome)
+            await db(job_lifecycle.end, job, Status.FAILED, outcome)
         else:
-            await to_the_end(_commit(order, outcome))
+            await to_the_end(_commit(prepared, outcome))
     finally:
         await to_the_end(asyncio.to_thread(shutil.rmtree, job.folder / "output", ignore_errors=True))
 
 
-async def _outcome(order: Order, hosted: Hosted) -> Outcome:
-    job, limit = order.job, settings.JOB_TIME_LIMIT_SECONDS
+async def _outcome(prepared: PreparedJob, managed: ManagedModule) -> Outcome:
+    job, limit = prepared.job, settings.JOB_TIME_LIMIT_SECONDS
     reporter = _Reporter(job)
     reporting = asyncio.create_task(reporter.run())
     try:
         async with asyncio.timeout(limit):
-            return await hosted.module.run(
+            return await managed.module.run(
                 str(job.pk),
-                order.plan,
-                order.inputs,
+                prepared.plan,
+                prepared.inputs,
                 job.folder,
                 reporter.logged,
                 reporter.progressed,
-                order.cache_keys,
+                prepared.cache_keys,
             )
     except TimeoutError:
         return queue.failure(f"The job was stopped at the time limit of {timedelta(seconds=limit)}.")
     except ModuleDied as death:
-        hosted.end(str(death), failed=True)
-        raise ModuleDied(hosted.end_reason) from death
+        managed.end(str(death), failed=True)
+        raise ModuleDied(managed.end_reason) from death
     finally:
         reporting.cancel()
 
 
-async def _commit(order: Order, outcome: Outcome) -> None:
-    staged = await asyncio.to_thread(_stage, order.job.folder / "output", outcome) if order.plan.save else None
-    await _commit_staged(order, outcome, staged)
+async def _commit(prepared: PreparedJob, outcome: Outcome) -> None:
+    staged = await asyncio.to_thread(_stage, prepared.job.folder / "output", outcome) if prepared.plan.save else None
+    await _commit_staged(prepared, outcome, staged)
 
 
-async def _commit_staged(order: Order, outcome: Outcome, staged: datasets.Staged | None) -> None:
+async def _commit_staged(prepared: PreparedJob, outcome: Outcome, staged: datasets.Staged | None) -> None:
     committed = False
     try:
-        if staged and order.job.output_id:
-            await db_aside(datasets.vet, order.job.output_id, order.job.build.branch, staged)
-        committed = await db(records.succeed, order, outcome, staged)
+        if staged and prepared.job.output_id:
+            await db_aside(datasets.vet, prepared.job.output_id, prepared.job.build.branch, staged)
+        committed = await db(job_lifecycle.succeed, prepared, outcome, staged)
     finally:
         if staged and not committed:
             await db_aside(datasets.discard, staged)
     if not committed:
-        await db(records.confirm_cancel, order.job)
+        await db(job_lifecycle.confirm_cancel, prepared.job)
 
 
 def _stage(output: Path, outcome: Outcome) -> datasets.Staged:

@@ -7,10 +7,10 @@ from uuid import uuid4
 
 from django.db import connection
 
-from builds.engine import records
+from builds.engine import job_lifecycle
 from builds.engine.database import db
-from builds.engine.records import Order
-from builds.executors import Executor, Work
+from builds.engine.job_lifecycle import PreparedJob
+from builds.jobs.executors import Executor, Work
 from builds.models import Job
 from builds.modules.cancelling import to_the_end
 from catalog import datasets
@@ -21,13 +21,13 @@ from runtime.protocol import Outcome
 _threads = ThreadPoolExecutor(2, "executor")
 
 
-async def produce(order: Order, executor: Executor) -> tuple[Outcome, Staged]:
+async def produce(prepared: PreparedJob, executor: Executor) -> tuple[Outcome, Staged]:
     """The job's result, ready to commit. Data that the dataset already has is not stored again."""
-    head, is_current = await db(records.present_result, order)
-    if head and is_current and not order.job.build.force:
+    head, is_current = await db(job_lifecycle.present_result, prepared)
+    if head and is_current and not prepared.job.build.force:
         return await db(_outcome_behind, head), await db(_again, head)
-    job = order.job
-    inputs = {given.key: given.files for given in order.inputs}
+    job = prepared.job
+    inputs = {given.key: given.files for given in prepared.inputs}
     work = Work(job.source_id, job.revision, inputs, job.folder / "output", job.folder / "log.txt")
     running = asyncio.get_running_loop().run_in_executor(_threads, _execute, executor, work)
     try:

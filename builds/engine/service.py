@@ -11,8 +11,8 @@ from django.db import Error
 from builds import periodic
 from builds.engine.core import Engine
 from builds.engine.lease import Lease, new_lease
-from catalog import events
-from catalog.postgres.locks import LeaseLost
+from database.postgres.locks import LeaseLost
+from live import events
 
 ASK_SECONDS = 0.25
 PAUSE_AFTER_ERROR_SECONDS = 1

@@ -13,7 +13,7 @@ from typing import Any
 from django.conf import settings
 from django.db import Error, connection
 
-from catalog.postgres import locks
+from database.postgres import locks
 
 BEATS_PER_LEASE = 5
 END_EARLIER_ENGINES = f"""

@@ -4,11 +4,11 @@ from uuid import UUID
 
 from ninja import Router, Schema
 
-from builds import sessions
 from builds.environments import provided, registry
 from builds.environments.choices import FAST, FAST_DEFINITION, EnvironmentDefinition, PackageLock
 from builds.environments.models import Environment, Profile
-from builds.versions import Packages
+from builds.jobs import sessions
+from builds.jobs.versions import Packages
 from catalog.api.base import Request
 
 router = Router(tags=["environments"])

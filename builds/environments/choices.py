@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from builds.specs import DEFAULT_ENVIRONMENT, Value, digest
-from runtime.backend import BackendName
+from runtime.module.backend import BackendName
 
 MAX_PACKAGES = 200
 MAX_LENGTH = 100

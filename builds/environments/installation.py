@@ -19,10 +19,10 @@ from pydantic import BaseModel, ValidationError
 from builds.environments import on_disk, provided, sources
 from builds.environments.choices import PackageLock
 from builds.environments.models import Environment
+from builds.jobs.versions import Packages, Versions
 from builds.modules import ModuleConfig, folders, leftovers, sandboxed
 from builds.specs import DEFAULT_ENVIRONMENT
-from builds.versions import Packages, Versions
-from catalog.errors import Refused
+from common.errors import Refused
 from runtime.installer import distributions
 
 LOG_LENGTH = 100_000
@@ -142,9 +142,9 @@ class Installation:
             read=[Path(uv.find_uv_bin()), *sources.local_paths()],
             write=[self._packages],
         )
-        with leftovers.lock_keeper_file(self._folder) as lock:
-            keeper = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-m", "runtime.keeper", str(lock.fileno()), *launch.command),
+        with leftovers.lock_reaper_file(self._folder) as lock:
+            reaper = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-m", "runtime.processes.reaper", str(lock.fileno()), *launch.command),
                 env=launch.environment | sources.variables(),
                 cwd=self._scratch,
                 stdin=subprocess.PIPE,
@@ -153,17 +153,17 @@ class Installation:
                 pass_fds=[answer.fileno(), lock.fileno()],
                 start_new_session=True,
             )
-            lock.write(str(keeper.pid))
-        assert keeper.stdin and keeper.stdout
+            lock.write(str(reaper.pid))
+        assert reaper.stdin and reaper.stdout
         try:
-            while output := await keeper.stdout.read(1 << 20):
+            while output := await reaper.stdout.read(1 << 20):
                 self._output = (self._output + output.decode(errors="replace"))[-LOG_LENGTH:]
                 await on_output()
                 await asyncio.sleep(REPORT_SECONDS)
         finally:
-            keeper.stdin.close()
+            reaper.stdin.close()
             await asyncio.to_thread(leftovers.end_processes, self._folder)
-            await keeper.communicate()
+            await reaper.communicate()
 
     def _fingerprint(self) -> str:
         return provided.fingerprint(with_r=bool(self._definition.r_packages))

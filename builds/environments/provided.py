@@ -7,8 +7,8 @@ from functools import lru_cache
 from builds.environments import on_disk
 from builds.environments.choices import PackageLock
 from builds.specs import digest
-from runtime.backend import BackendName
 from runtime.installer import distributions
+from runtime.module.backend import BackendName
 
 
 def python_versions() -> dict[str, str]:

@@ -7,8 +7,8 @@ from builds.environments import provided
 from builds.environments.choices import FAST, FAST_DEFINITION, EnvironmentChoice, EnvironmentDefinition, ProfileChoice
 from builds.environments.models import Environment, Profile, ProfileVersion
 from builds.specs import DEFAULT_ENVIRONMENT
-from catalog import events
-from catalog.errors import NotFound
+from common.errors import NotFound
+from live import events
 
 
 def register(choice: EnvironmentChoice) -> None:

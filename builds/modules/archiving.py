@@ -67,11 +67,11 @@ async def _list_classes(folder: Path, classes: Path) -> None:
 async def _dump(work: Path, classes: Path, made: Path) -> None:
     options = ["-Xshare:dump", f"-XX:SharedClassListFile={classes.name}", f"-XX:SharedArchiveFile={made.name}"]
     java = [str(java_home() / "bin" / "java"), *JAVA_OPTIONS, *options, "-cp", class_path()]
-    with leftovers.lock_keeper_file(work) as lock, (work / "log.txt").open("w") as log:
-        # The keeper does not pass on an exit code, so a marker says that Java came to its end.
+    with leftovers.lock_reaper_file(work) as lock, (work / "log.txt").open("w") as log:
+        # The reaper does not pass on an exit code, so a marker says that Java came to its end.
         command = ["/bin/sh", "-c", '"$@" && : >complete', "dump", *java]
-        keeper = subprocess.Popen(
-            [sys.executable, "-m", "runtime.keeper", str(lock.fileno()), *command],
+        reaper = subprocess.Popen(
+            [sys.executable, "-m", "runtime.processes.reaper", str(lock.fileno()), *command],
             env={"PYTHONPATH": str(Path(__file__).parents[2]), "HOME": str(Path.home())},
             cwd=work,
             stdin=subprocess.PIPE,
@@ -80,11 +80,11 @@ async def _dump(work: Path, classes: Path, made: Path) -> None:
             pass_fds=[lock.fileno()],
             start_new_session=True,
         )
-        lock.write(str(keeper.pid))
+        lock.write(str(reaper.pid))
     try:
-        await asyncio.to_thread(keeper.wait)
+        await asyncio.to_thread(reaper.wait)
     finally:
-        await to_the_end(asyncio.to_thread(keeper.communicate))
+        await to_the_end(asyncio.to_thread(reaper.communicate))
     if not (work / "complete").exists():
         raise NotArchived(f"Java said: {(work / 'log.txt').read_text(errors='replace')[-500:]}")
 

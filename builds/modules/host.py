@@ -16,8 +16,8 @@ from builds.modules.class_archive import archive_file
 from builds.modules.java import java_home
 from builds.modules.kernel import Listener
 from builds.modules.sandbox import sandboxed
-from runtime.backend import BackendName
-from runtime.wire import encode
+from runtime.module.backend import BackendName
+from runtime.processes.wire import encode
 
 START_SECONDS = 300
 STARTUP_LOG_LENGTH = 100_000
@@ -65,14 +65,14 @@ class Host(Listener):
         python = config.packages / folders.VENV / "bin" / "python" if config.packages else sys.executable
         r_library = {"R_LIBS": str(config.packages / folders.R_LIBRARY)} if config.packages else {}
         launch = sandboxed(
-            [str(python), "-m", "runtime.host", str(theirs.fileno())],
+            [str(python), "-m", "runtime.module.host", str(theirs.fileno())],
             scratch,
             read=[inputs, java, archive, *filter(None, [config.packages])],
             write=[staging],
         )
-        with theirs, leftovers.lock_keeper_file(folder) as lock:
-            self._keeper = subprocess.Popen(
-                [sys.executable, "-m", "runtime.keeper", str(lock.fileno()), *launch.command],
+        with theirs, leftovers.lock_reaper_file(folder) as lock:
+            self._reaper = subprocess.Popen(
+                [sys.executable, "-m", "runtime.processes.reaper", str(lock.fileno()), *launch.command],
                 env=launch.environment | r_library | {"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1"},
                 cwd=scratch,
                 stdin=subprocess.PIPE,
@@ -81,9 +81,9 @@ class Host(Listener):
                 pass_fds=[theirs.fileno(), lock.fileno()],
                 start_new_session=True,
             )
-            lock.write(str(self._keeper.pid))
-        assert self._keeper.stdout
-        self._pipe = self._keeper.stdout.fileno()
+            lock.write(str(self._reaper.pid))
+        assert self._reaper.stdout
+        self._pipe = self._reaper.stdout.fileno()
         asyncio.get_running_loop().add_reader(self._pipe, self._read_output)
         self._listening = asyncio.create_task(self._listen())
 
@@ -119,17 +119,17 @@ class Host(Listener):
 
     async def stop(self) -> None:
         self.declare_dead(STOPPED)
-        assert self._keeper.stdin and self._keeper.stdout
-        self._keeper.stdin.close()
-        await asyncio.to_thread(self._wait_for_keeper)
+        assert self._reaper.stdin and self._reaper.stdout
+        self._reaper.stdin.close()
+        await asyncio.to_thread(self._wait_for_reaper)
         asyncio.get_running_loop().remove_reader(self._pipe)
-        self._keeper.stdout.close()
+        self._reaper.stdout.close()
         self._listening.cancel()
         self.control.close()
 
-    def _wait_for_keeper(self) -> None:
+    def _wait_for_reaper(self) -> None:
         leftovers.end_processes(self._folder)
-        self._keeper.wait()
+        self._reaper.wait()
 
     def _read_output(self) -> None:
         data = os.read(self._pipe, 1 << 16)

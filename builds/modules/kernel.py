@@ -1,4 +1,4 @@
-"""The server's hold on one kernel: a Jupyter client for jobs, and a socket to its minder for all else."""
+"""The server's hold on one kernel: a Jupyter client for jobs, and a socket to its supervisor for all else."""
 
 import asyncio
 import json
@@ -12,8 +12,8 @@ import zmq
 import zmq.asyncio
 from jupyter_client.asynchronous.client import AsyncKernelClient
 
+from runtime.processes.wire import Message, encode
 from runtime.protocol import Progress, Request
-from runtime.wire import Message, encode
 
 # A log message is at most 1 MB of output, which JSON's escapes can make six times as long.
 MESSAGE_BYTES = 8_000_000
@@ -23,7 +23,7 @@ INTERRUPT_INTERVAL = 0.5
 
 
 class KernelEnded(Exception):
-    """`reason` is None if the minder went without a word, as when the whole module dies."""
+    """`reason` is None if the supervisor went without a word, as when the whole module dies."""
 
     def __init__(self, reason: str | None) -> None:
         super().__init__(reason)
@@ -123,7 +123,7 @@ class Kernel:
     async def _read(self) -> None:
         reader, writer = await asyncio.open_unix_connection(sock=self._socket.dup(), limit=MESSAGE_BYTES)
         try:
-            # A minder is inside the sandbox. If it talks nonsense, its kernel counts as gone.
+            # A supervisor is inside the sandbox. If it talks nonsense, its kernel counts as gone.
             with suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
                 while line := await reader.readline():
                     self._hear(json.loads(line))

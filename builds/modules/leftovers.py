@@ -9,33 +9,33 @@ from typing import IO
 import psutil
 
 from builds.modules import folders
-from runtime.processes import kill_descendants
+from runtime.processes.process_tree import kill_descendants
 
-# Holds the keeper's process id. The module can't open it, and the keeper keeps it locked for as long as it lives, so
+# Holds the reaper's process id. The module can't open it, and the reaper keeps it locked for as long as it lives, so
 # an id that has since gone to another process is never acted on.
-KEEPER_FILE = "keeper.pid"
+REAPER_FILE = "reaper.pid"
 PATIENCE_SECONDS = 10
 
 
-def lock_keeper_file(folder: Path) -> IO[str]:
-    file = (folder / KEEPER_FILE).open("x")
+def lock_reaper_file(folder: Path) -> IO[str]:
+    file = (folder / REAPER_FILE).open("x")
     fcntl.flock(file, fcntl.LOCK_EX)
     return file
 
 
 def end_processes(folder: Path) -> None:
-    with suppress(FileNotFoundError, psutil.NoSuchProcess), (folder / KEEPER_FILE).open() as file:
+    with suppress(FileNotFoundError, psutil.NoSuchProcess), (folder / REAPER_FILE).open() as file:
         pid = file.read()
         deadline = time.monotonic() + PATIENCE_SECONDS
-        if not pid or not _is_locked(file) or not _has_open(int(pid), folder / KEEPER_FILE):
+        if not pid or not _is_locked(file) or not _has_open(int(pid), folder / REAPER_FILE):
             return
         while _is_locked(file):
-            keeper = psutil.Process(int(pid))
-            # The keeper exits by itself once it has no children.
-            kill_descendants(keeper)
-            keeper.resume()
+            reaper = psutil.Process(int(pid))
+            # The reaper exits by itself once it has no children.
+            kill_descendants(reaper)
+            reaper.resume()
             if time.monotonic() > deadline:
-                keeper.kill()
+                reaper.kill()
                 return
             time.sleep(0.02)
 
@@ -47,7 +47,7 @@ def end_leftovers(folder: Path) -> None:
 
 
 def _has_open(pid: int, path: Path) -> bool:
-    """The keeper may be on another machine or in another container, and its id a stranger's here."""
+    """The reaper may be on another machine or in another container, and its id a stranger's here."""
     with suppress(psutil.AccessDenied):
         return str(path.resolve()) in (opened.path for opened in psutil.Process(pid).open_files())
     return False

@@ -16,7 +16,7 @@ from builds.modules.host import STOPPED, Host, ModuleConfig, ModuleDied
 from builds.modules.kernel import Kernel, KernelEnded, Listener
 from builds.modules.results import collect, failed, read_outcome
 from builds.modules.sandbox import sandbox_available
-from runtime.log import HEAD_BYTES, TAIL_BYTES
+from runtime.module.log import HEAD_BYTES, TAIL_BYTES
 from runtime.protocol import Failure, Outcome, Plan, Progress, Request
 from runtime.spark.cluster import is_cluster
 

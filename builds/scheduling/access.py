@@ -6,13 +6,13 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, QuerySet
 
-from builds.inputs import among
 from builds.models import Schedule
+from builds.planning.inputs import among
 from builds.scheduling.triggers import Trigger
 from catalog import permissions
-from catalog.errors import Forbidden, NotFound
 from catalog.models import Resource
 from catalog.permissions import Role
+from common.errors import Forbidden, NotFound
 
 
 def visible(user: User, role: Role = Role.VIEWER) -> QuerySet[Schedule]:

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 
-from catalog.errors import Refused
+from common.errors import Refused
 
 FIELDS = "minute, hour, day of month, month and day of week"
 

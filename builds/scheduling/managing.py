@@ -8,16 +8,19 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import Field, StringConstraints
 
-from builds import batch, dag, executors, queue, signals
-from builds.batch import BuildRequest
+from builds import signals
+from builds.jobs import executors, queue
 from builds.models import Schedule
+from builds.planning import batch
+from builds.planning.batch import BuildRequest
 from builds.scheduling import access, firing, triggers, watching
 from builds.scheduling.triggers import Trigger
 from builds.specs import Value
 from catalog import resources
-from catalog.errors import Conflict, NotFound, Refused
 from catalog.models import Dataset, Resource
 from catalog.permissions import Role
+from common import dag
+from common.errors import Conflict, NotFound, Refused
 
 MAX_SELECTED = 2000
 

@@ -3,16 +3,16 @@
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from builds import batch
-from builds.inputs import among
 from builds.models import JobSpec, Schedule
-from builds.pipeline import Pipeline
+from builds.planning import batch
+from builds.planning.inputs import among
+from builds.planning.pipeline import Pipeline
 from builds.scheduling import access, wording
 from builds.scheduling.triggers import DataUpdated, Trigger
 from catalog import permissions
-from catalog.errors import Forbidden, NotFound, Refused
 from catalog.models import Ancestry, Resource
 from catalog.permissions import Role
+from common.errors import Forbidden, NotFound, Refused
 
 
 class Obstacle(Refused):

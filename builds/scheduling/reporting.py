@@ -6,7 +6,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.utils.text import Truncator
 
-from builds import jobs
+from builds.jobs import job_access
 from builds.models import ScheduleRun, Status
 from builds.scheduling import access, wording
 from catalog import permissions
@@ -27,9 +27,9 @@ def account(user: User, run: ScheduleRun, *, with_errors: bool = True) -> Accoun
     failed = []
     if run.status == ScheduleRun.Status.FAILED and run.build_id:
         viewable = permissions.allowed(user).values("pk")
-        found = jobs.visible(user).filter(build=run.build_id, status=Status.FAILED, output__in=viewable)
+        found = job_access.visible(user).filter(build=run.build_id, status=Status.FAILED, output__in=viewable)
         failed = list(found.select_related("output__resource").defer("plan", "logic")[: wording.MAX_NAMED])
-    readable = jobs.with_readable_results(user, failed) if failed and with_errors else set()
+    readable = job_access.with_readable_results(user, failed) if failed and with_errors else set()
     for job in failed:
         failure = job.read_outcome().failure if job.pk in readable else None
         error = Truncator(" ".join(failure.message.split())).chars(MAX_ERROR_LENGTH) if failure else ""

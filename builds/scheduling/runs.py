@@ -8,12 +8,13 @@ from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from builds import batch, signals
+from builds import signals
 from builds.models import Build, Schedule, ScheduleRun
+from builds.planning import batch
 from builds.scheduling import notices, refusals, watching, wording
 from builds.scheduling.triggers import Trigger
-from catalog.errors import Refused
 from catalog.models import Resource
+from common.errors import Refused
 
 Status = ScheduleRun.Status
 KEPT_RUNS = 1000

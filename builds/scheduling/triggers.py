@@ -12,7 +12,7 @@ from pydantic import Field
 
 from builds.scheduling import cron
 from builds.specs import Value
-from catalog.errors import Refused
+from common.errors import Refused
 
 # A time that is acted on later than this was missed.
 LATE = timedelta(minutes=2)

@@ -8,11 +8,11 @@ from uuid import UUID
 from django.db.models import F, Max
 from django.utils import timezone
 
-from builds import planner
-from builds.batch import BuildRequest
-from builds.inputs import Heads, among
 from builds.models import Job, JobSpec, Schedule, ScheduleRun
-from builds.pipeline import Pipeline
+from builds.planning import planner
+from builds.planning.batch import BuildRequest
+from builds.planning.inputs import Heads, among
+from builds.planning.pipeline import Pipeline
 from builds.scheduling.triggers import DataUpdated, Fact, NewLogic, Trigger
 from builds.specs import InputRef
 from catalog import permissions

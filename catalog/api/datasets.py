@@ -14,12 +14,12 @@ from pydantic import Field, ValidationError
 from catalog import comparing, datasets, downloads, history, permissions
 from catalog.api.base import Request
 from catalog.api.tables import add_table_routes
-from catalog.errors import Refused
 from catalog.models import MASTER, Dataset, Transaction
 from catalog.permissions import Absence, Role
-from catalog.tables import TableView
-from catalog.tables.diff import TableDiff
-from catalog.validation import explain
+from common.errors import Refused
+from common.validation import explain
+from table_queries import TableView
+from table_queries.diff import TableDiff
 
 router = Router()
 

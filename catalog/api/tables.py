@@ -11,10 +11,10 @@ from ninja import Router, Schema
 from pydantic import Field
 
 from catalog.api.base import Request
-from catalog.tables import ChartSpec, PageQuery, RowFilter, Source, as_source, chart_data, column_stats, page
-from catalog.tables.charts import ChartData
-from catalog.tables.paging import TablePage
-from catalog.tables.stats import ColumnStats
+from table_queries import ChartSpec, PageQuery, RowFilter, Source, as_source, chart_data, column_stats, page
+from table_queries.charts import ChartData
+from table_queries.paging import TablePage
+from table_queries.stats import ColumnStats
 
 # Checks that the user may read the table with this id. Parquet files must never change under their paths.
 Resolver = Callable[[User, UUID], Source | pa.Table | Sequence[Path]]

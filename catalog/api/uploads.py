@@ -6,10 +6,10 @@ from ninja import Field, Router, Schema, Status
 
 from catalog import upload_sessions, uploads
 from catalog.api.base import Request
-from catalog.errors import Refused
 from catalog.models import MASTER
-from catalog.readers.formats import NotATable
-from catalog.readers.options import Question, ReadOptions
+from common.errors import Refused
+from file_readers.formats import NotATable
+from file_readers.options import Question, ReadOptions
 
 router = Router(tags=["uploads"])
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from django.conf import settings
 from django.db import models
 
-from catalog.errors import Expired
 from catalog.models.resources import Resource
+from common.errors import Expired
 
 MASTER = "master"
 # A branch named so holds a trial, such as the preview of a merge. It is never published.

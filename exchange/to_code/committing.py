@@ -1,4 +1,4 @@
-"""Exporting a branch of a workbook to a repository. `Opened` and `Target` stand for the rights to each."""
+"""Exporting a branch of a workbook to a repository. `OpenBranch` and `Target` stand for the rights to each."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,18 +7,18 @@ from itertools import count
 from django.conf import settings
 from django.utils.text import slugify
 
-from builds import dag
 from builds.environments import provided, registry
-from builds.inputs import Heads
+from builds.planning.inputs import Heads
 from catalog import permissions, resources
-from catalog.errors import Conflict, Refused
 from catalog.models import MASTER
+from common import dag
+from common.errors import Conflict, Refused
 from exchange.to_code import java_project, obstacles, packages, python_project
 from exchange.to_code.subject import Subject
 from repositories.git import branch_ref
 from repositories.targets import Target
 from runtime.spark.settings import SETTINGS
-from workbook.access import Opened
+from workbook.access import OpenBranch
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,13 @@ class Exported:
     missing: dict[str, str]
 
 
-def python_obstacles(opened: Opened) -> dict[str, str]:
+def python_obstacles(opened: OpenBranch) -> dict[str, str]:
     """By node id."""
     return obstacles.in_python(_subject(opened))
 
 
 def export_python(
-    opened: Opened, target: Target, node_ids: Collection[str] | None, branch: str | None, *, overwrite: bool = False
+    opened: OpenBranch, target: Target, node_ids: Collection[str] | None, branch: str | None, *, overwrite: bool = False
 ) -> Exported:
     """The nodes go with their ancestors. None is every node that can go. The repository's other files stay."""
     subject, graph = _subject(opened), opened.graph
@@ -90,7 +90,7 @@ def export_python(
     return Exported(landing.branch, commit, sorted(files), left_out)
 
 
-def java_todos(opened: Opened) -> dict[str, str]:
+def java_todos(opened: OpenBranch) -> dict[str, str]:
     return java_project.todos(_subject(opened))
 
 
@@ -102,7 +102,7 @@ def plan_java(target: Target, branch: str | None) -> JavaPlan:
     return JavaPlan(landing, sorted(target.branches()), [path for path in there if path not in replaced], replaced)
 
 
-def export_java(opened: Opened, target: Target, landing: Landing) -> Exported:
+def export_java(opened: OpenBranch, target: Target, landing: Landing) -> Exported:
     """Replaces every file. Refused if the branch has moved since the plan was made."""
     subject = _subject(opened)
     files = java_project.files_of(subject, provided.python_versions()["pyspark"])
@@ -110,7 +110,7 @@ def export_java(opened: Opened, target: Target, landing: Landing) -> Exported:
     return Exported(landing.branch, commit, sorted(files), java_project.todos(subject))
 
 
-def _subject(opened: Opened) -> Subject:
+def _subject(opened: OpenBranch) -> Subject:
     graph = opened.graph
     profile = registry.find(graph.settings.environment).read_definition().spark_settings
     spark_settings = {
@@ -124,7 +124,7 @@ def _subject(opened: Opened) -> Subject:
     return Subject(str(opened.workbook), opened.branch.name, graph, ordered, _raw(opened), paths)
 
 
-def _raw(opened: Opened) -> set[str]:
+def _raw(opened: OpenBranch) -> set[str]:
     """It tells nothing of a dataset that the user can't view."""
     compiler = opened.compiler()
     refs = [compiler.ref(node) for node in opened.graph.nodes.values() if node.is_stored]

@@ -3,7 +3,7 @@
 import ast
 
 from exchange.to_code.subject import Subject, typed_table
-from runtime.sources import NodeError
+from runtime.nodes.sources import NodeError
 from workbook.code import sql
 from workbook.code.problems import problems
 from workbook.code.python_syntax import parse

@@ -8,7 +8,7 @@ from packaging.utils import canonicalize_name
 
 from builds.environments import provided
 from builds.environments.models import Environment
-from catalog.errors import Refused
+from common.errors import Refused
 from runtime.installer import distributions
 from workbook.code.imports import python_imports
 

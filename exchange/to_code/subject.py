@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from runtime import manual_entry
-from runtime.sources import NodeError
+from runtime.nodes import manual_entry
+from runtime.nodes.sources import NodeError
 from workbook.graph.model import Graph, Node
 
 # On one machine, Spark listens only on loopback, and only to those who have its secret.

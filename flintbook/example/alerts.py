@@ -12,13 +12,13 @@ from django.contrib.auth.models import User
 
 from catalog import datasets
 from catalog.models import MASTER, Resource
-from catalog.tables.query import scratch
 from health import groups
 from lineage import snapshots
 from ontology import defining
 from ontology.actions import managing
 from ontology.actions.managing import ActionDraft
 from ontology.defining import LinkJoin, NewLinkType, NewObjectType, ObjectProperty
+from table_queries.query import scratch
 
 ALERTS = """
     SELECT row_number() OVER (ORDER BY month, day, sched_dep_time, carrier, flight) AS alert_id,

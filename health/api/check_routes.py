@@ -59,19 +59,19 @@ def list_checks(request: Request, wanted: Query[CheckFilter]) -> CheckList:
     user = request.auth
     found = checks.visible(user)
     if wanted.dataset:
-        found = found.filter(line__dataset=datasets.open_dataset(user, wanted.dataset))
+        found = found.filter(dataset_branch__dataset=datasets.open_dataset(user, wanted.dataset))
     if wanted.group:
         found = found.filter(groups=groups.open_group(user, wanted.group))
     if wanted.branch:
-        found = found.filter(line__name=wanted.branch)
+        found = found.filter(dataset_branch__name=wanted.branch)
     if wanted.kind:
         found = found.filter(kind=wanted.kind)
     if wanted.watched:
         mine = Watch.objects.filter(user=user).exclude(alerts=Watch.Alerts.NOTHING).values("resource")
         in_groups = groups.visible(user).filter(pk__in=mine).values("checks")
-        found = found.filter(Q(line__dataset__in=mine) | Q(pk__in=in_groups))
+        found = found.filter(Q(dataset_branch__dataset__in=mine) | Q(pk__in=in_groups))
     for word in wanted.search.split()[:10]:
-        found = found.filter(Q(title__icontains=word) | Q(line__dataset__resource__name__icontains=word))
+        found = found.filter(Q(title__icontains=word) | Q(dataset_branch__dataset__resource__name__icontains=word))
     counts = Counter(found.order_by().values_list("status", flat=True))
     found = found.filter(status__in=wanted.status) if wanted.status else found
     page = found.select_related("latest").defer("latest__sample").prefetch_related("groups")

@@ -11,8 +11,8 @@ from builds.scheduling.reporting import account_by_name
 from catalog import permissions, resources
 from catalog.permissions import Role
 from health import checks
+from health.measurements import FailingRows
 from health.models import Alarm, Check, CheckResult, Health
-from health.readings import FailingRows
 from health.rules import CheckDefinition
 from notifications import pause
 
@@ -57,7 +57,7 @@ class CheckInfo(Schema):
 
 
 def describe_checks(user: User, found: Sequence[Check]) -> list[CheckInfo]:
-    datasets = {check.line.dataset_id for check in found}
+    datasets = {check.dataset_branch.dataset_id for check in found}
     paths = resources.visible_paths(user, datasets)
     editable = permissions.allowed_among(user, datasets, Role.EDITOR)
     guards = {check: guard for check in found if (guard := checks.owner_needed_on(check))}
@@ -71,8 +71,8 @@ def describe_checks(user: User, found: Sequence[Check]) -> list[CheckInfo]:
     )
     described = []
     for check in found:
-        line, definition = check.line, check.read()
-        can_run = str(line.dataset_id) in editable
+        dataset_branch, definition = check.dataset_branch, check.read()
+        can_run = str(dataset_branch.dataset_id) in editable
         other = definition.rule.other_dataset
         latest = _entry(user, check.latest, viewable) if check.latest else None
         if latest and check.kind == "schedule_status" and pause.is_on():
@@ -83,10 +83,10 @@ def describe_checks(user: User, found: Sequence[Check]) -> list[CheckInfo]:
                     name: getattr(check, name)
                     for name in ("id", "title", "kind", "status", "version", "blocks_a_build")
                 },
-                dataset_id=line.dataset_id,
-                dataset_name=line.dataset.resource.name,
-                dataset_path=paths.get(line.dataset_id, ""),
-                branch=line.name,
+                dataset_id=dataset_branch.dataset_id,
+                dataset_name=dataset_branch.dataset.resource.name,
+                dataset_path=paths.get(dataset_branch.dataset_id, ""),
+                branch=dataset_branch.name,
                 critical=definition.critical or check.alarm == Alarm.CRITICAL,
                 blocking=definition.blocking,
                 notes=definition.notes,

@@ -8,9 +8,10 @@ from django.contrib.auth.models import Group, User
 from django.db import transaction
 from pydantic import BaseModel, Field
 
-from catalog import events, permissions, resources
-from catalog.errors import Conflict, Forbidden, NotFound, Refused
+from catalog import permissions, resources
 from catalog.permissions import Absence, Role
+from common.errors import Conflict, Forbidden, NotFound, Refused
+from live import events
 from ontology import access
 from ontology.actions.forms import ActionForm, Name
 from ontology.actions.operands import check_types

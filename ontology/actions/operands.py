@@ -2,14 +2,14 @@
 
 import pyarrow as pa
 
-from catalog.errors import Refused
-from catalog.tables.types import INSTANT, spark_name
-from catalog.tables.values import Operand, can_compare, can_store, holds
+from common.errors import Refused
 from ontology import sources
 from ontology.actions.forms import ActionCondition, ActionValue
 from ontology.actions.scope import Scope
 from ontology.models import Store
 from ontology.values import normalised
+from table_queries.types import INSTANT, spark_name
+from table_queries.values import Operand, can_compare, can_store, holds
 
 
 def operand(scope: Scope, value: ActionValue, texts: list[str]) -> Operand:

@@ -4,8 +4,8 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 
-from catalog.errors import Refused
 from catalog.permissions import Role
+from common.errors import Refused
 from ontology import access
 from ontology.access import OpenLink
 from ontology.actions.forms import ActionCondition, ActionForm, ActionRule, ActionValue

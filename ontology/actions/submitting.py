@@ -8,8 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
-from catalog.errors import Refused
-from catalog.tables.values import among, holds, parse
+from common.errors import Refused
 from ontology import sources
 from ontology.access import OpenLink
 from ontology.actions import managing
@@ -19,6 +18,7 @@ from ontology.actions.scope import Scope
 from ontology.changes import MAX_EDITS, Changes
 from ontology.models import Store, Submission
 from ontology.values import Values, normalised
+from table_queries.values import among, holds, parse
 
 
 class ObjectChoice(BaseModel):

@@ -10,7 +10,7 @@ from dulwich.errors import GitProtocolError
 from dulwich.protocol import CAPABILITY_FILTER, CAPABILITY_NO_DONE, Protocol, pkt_line
 from dulwich.server import DictBackend, UploadPackHandler
 
-from catalog.errors import Refused
+from common.errors import Refused
 from repositories import hosting
 from repositories.git import Git
 

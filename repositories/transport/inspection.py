@@ -7,7 +7,7 @@ from dulwich.errors import ChecksumMismatch, FileFormatException
 from dulwich.object_store import BaseObjectStore
 from dulwich.objects import S_ISGITLINK, Blob, Commit, ObjectID, ShaFile, Tag, Tree, serialize_tree
 
-from catalog.errors import Refused
+from common.errors import Refused
 from repositories.trees import is_safe_name, shown
 
 MAX_ENTRIES = 50_000

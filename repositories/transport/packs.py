@@ -10,7 +10,7 @@ from dulwich.object_store import BaseObjectStore
 from dulwich.objects import Blob, ObjectID, ShaFile
 from dulwich.pack import OFS_DELTA, REF_DELTA, apply_delta
 
-from catalog.errors import Refused
+from common.errors import Refused
 
 MAX_OBJECTS = 100_000
 MAX_FILE_MB = 32

@@ -14,8 +14,8 @@ from dulwich.protocol import ZERO_SHA, Protocol, pkt_line
 from dulwich.refs import Ref
 
 from catalog import resources
-from catalog.errors import Conflict, Refused
 from catalog.permissions import Role
+from common.errors import Conflict, Refused
 from repositories import ancestry, branching, hosting
 from repositories.git import HEADS, OBJECT_ID, Git, branch_ref, check_free, short_name
 from repositories.transport.inspection import Inspection

@@ -19,8 +19,8 @@ from django.views.decorators.http import require_GET, require_POST
 from dulwich.protocol import pkt_line
 
 from accounts import tokens
-from catalog import storage
-from catalog.errors import Refused
+from common import storage
+from common.errors import Refused
 from repositories.transport import fetching, pushing
 
 FETCH, PUSH = "git-upload-pack", "git-receive-pack"

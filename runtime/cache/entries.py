@@ -12,10 +12,10 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-from runtime import plots
 from runtime.cache import pickling
 from runtime.cache.choice import Tokens, choose
 from runtime.cache.pickling import TOO_LARGE, Unkeepable
+from runtime.nodes import plots
 from runtime.protocol import KEPT, Request, Step
 from runtime.r.steps import RObject, RSteps
 from runtime.tables import parquet

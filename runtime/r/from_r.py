@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from runtime.processes.wire import Message
 from runtime.r.input_columns import InputColumns
 from runtime.r.to_r import DOUBLE_DIGITS, MICROSECONDS, as_doubles, is_whole
 from runtime.tables.types import CONVERSION_ERRORS, EXACT, for_spark, magnitude, unusable_column
-from runtime.wire import Message
 
 STORED_AS = {"logical": np.int32, "integer": np.int32, "integer64": np.int64}
 # Within this many seconds of 1970, a double tells all microseconds apart.

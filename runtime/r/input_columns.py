@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from runtime.processes.wire import Message
 from runtime.r.to_r import as_doubles, is_whole
-from runtime.wire import Message
 
 ARITHMETIC, FRACTION, UNKNOWN, DECIMALS, RENAMED, UNNAMED_FRACTIONS = "+", "/", "?", ".", "~", "*"
 

@@ -15,9 +15,9 @@ from typing import Any
 import zmq
 from jupyter_client.session import Session
 
-from runtime import processes
-from runtime.sources import NodeError
-from runtime.wire import Message
+from runtime.nodes.sources import NodeError
+from runtime.processes import process_tree
+from runtime.processes.wire import Message
 
 NO_R = (
     "R is not installed on this server. An admin can add it with “apt install r-base-core r-cran-irkernel "
@@ -115,7 +115,7 @@ class RSession:
                 else:
                     self._unanswered -= 1
             elif (code := self._process.poll()) is not None:
-                ended = f"R ended before the code had finished ({processes.describe_exit(code)})."
+                ended = f"R ended before the code had finished ({process_tree.describe_exit(code)})."
                 raise NodeError(NO_R if code == NO_IRKERNEL else ended)
 
     def _answer(self, answer: Callable[[str], str]) -> None:

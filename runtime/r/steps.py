@@ -15,17 +15,17 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import SparkSession
 
-from runtime import plots
-from runtime.node_function import Function, choose
+from runtime.nodes import plots
+from runtime.nodes.node_function import Function, choose
+from runtime.nodes.sources import NodeError, Sources
+from runtime.nodes.transforms import UNSAVED_INPUT, UNSAVED_OUTPUT, TransformInput, TransformOutput
+from runtime.processes.wire import Message
 from runtime.protocol import Step
 from runtime.r.from_r import read_table
 from runtime.r.input_columns import InputColumns
 from runtime.r.session import RError, RSession
 from runtime.r.to_r import write_table
-from runtime.sources import NodeError, Sources
 from runtime.tables.value import LocalTable, Table
-from runtime.transforms import UNSAVED_INPUT, UNSAVED_OUTPUT, TransformInput, TransformOutput
-from runtime.wire import Message
 
 SVG_COMMENT = re.compile(r"#+[ \t]*image:[ \t]*svg\b", re.IGNORECASE)
 # A device that was opened and never drawn on leaves an SVG with none of these.

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runtime.sources import NodeError
+from runtime.nodes.sources import NodeError
+from runtime.processes.wire import Message
 from runtime.tables.types import EXACT, magnitude
-from runtime.wire import Message
 
 LARGEST = 2**63 - 1
 DOUBLE_DIGITS = 15

@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from runtime.backend import Lease, Session
+from runtime.module.backend import Lease, Session
+from runtime.processes.wire import Message, Wire
 from runtime.protocol import Progress
-from runtime.wire import Message, Wire
 
 VARIABLES = {
     # With more, Sail shuffles the rows of even a plain scan, and differently each time.
@@ -28,7 +28,7 @@ class SailBackend:
     imports: tuple[str, ...] = ("runtime.sail.session", "pyspark.sql.connect.window")
 
     def __init__(self, settings: Message, scratch: Path, server: Wire) -> None:
-        # Past this a sort or an aggregation goes to disk, before the minder would end the kernel.
+        # Past this a sort or an aggregation goes to disk, before the supervisor would end the kernel.
         memory = {"SAIL_RUNTIME__MEMORY_POOL__GREEDY__MAX_SIZE": str(settings["kernel_memory_mb"] * 2**20 * 2 // 3)}
         os.environ |= VARIABLES | memory
         server.send(event="spark_ready")

@@ -5,8 +5,8 @@ import re
 from pyspark.errors import PySparkException, PythonException
 from pyspark.errors.exceptions.connect import SparkConnectException, UnsupportedOperationException
 
+from runtime.nodes.sources import NodeError
 from runtime.sail.lacking import REMEDY, lacking
-from runtime.sources import NodeError
 
 MISSING_COLUMN = re.compile(r"attribute ObjectName\((.*)\) is missing from the schema: cannot resolve attribute")
 NAME = re.compile(r'Identifier\("(.*?)"\)')

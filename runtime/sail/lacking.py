@@ -1,6 +1,6 @@
 """The words for what Sail can't do. They need none of its packages."""
 
-from runtime.sources import NodeError
+from runtime.nodes.sources import NodeError
 
 REMEDY = "the default environment, which runs Apache Spark"
 

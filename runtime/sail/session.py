@@ -16,12 +16,12 @@ from pyspark.sql.connect.client import ChannelBuilder
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession
 
-from runtime import sql_steps
+from runtime.module.spark_settings import replace_settings
+from runtime.nodes import sql_steps
+from runtime.nodes.sources import NodeError
 from runtime.protocol import Plan
 from runtime.sail import corrections, errors, refusals, syntax
 from runtime.sail.server import PrivateServer
-from runtime.sources import NodeError
-from runtime.spark_settings import replace_settings
 
 SETTINGS = {"spark.sql.session.timeZone": "UTC", "spark.sql.ansi.enabled": "true"}
 CHANNEL_OPTIONS = [

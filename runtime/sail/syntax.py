@@ -6,8 +6,8 @@ Both come down to a list of columns, so each takes asking Sail which columns the
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from runtime.sources import NodeError
-from runtime.sql_steps import TOKEN
+from runtime.nodes.sources import NodeError
+from runtime.nodes.sql_steps import TOKEN
 
 ColumnsOf = Callable[[str], list[str]]
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from runtime.nodes.sql_steps import TOKEN
 from runtime.sail.lacking import lacking
-from runtime.sql_steps import TOKEN
 
 INTERSECT_ALL = "an INTERSECT ALL that counts repeated rows"
 # Functions, a pattern for their arguments, and what is lacking. Each argument is a line, in lower case and unquoted.

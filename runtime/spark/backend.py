@@ -8,11 +8,11 @@ from pathlib import Path
 
 from py4j.protocol import Py4JError
 
-from runtime import processes
-from runtime.backend import Lease
+from runtime.module.backend import Lease
+from runtime.processes import process_tree
+from runtime.processes.wire import Message, Wire
 from runtime.spark import cluster, runaways
 from runtime.spark.driver import Address, Driver, end_reason
-from runtime.wire import Message, Wire
 
 
 class SparkBackend:
@@ -27,10 +27,10 @@ class SparkBackend:
         except cluster.Unreachable as error:
             server.send(event="died", reason=str(error))
             raise SystemExit from None
-        # Shared with every fork, so that a minder which is older than the JVM hears of it too.
+        # Shared with every fork, so that a supervisor which is older than the JVM hears of it too.
         self._notice = mmap.mmap(-1, mmap.PAGESIZE)
         # A process, because the host forks and so must have no threads.
-        self._starter = processes.fork(lambda: self._announce(server))
+        self._starter = process_tree.fork(lambda: self._announce(server))
 
     def lease(self, folder: Path) -> Lease:
         # PySpark takes a second to import, which the JVM can use if it is launched first.

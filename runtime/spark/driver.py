@@ -11,7 +11,7 @@ from pathlib import Path
 
 from py4j.java_gateway import GatewayParameters, JavaGateway
 
-from runtime.processes import describe_exit
+from runtime.processes.process_tree import describe_exit
 from runtime.spark import hadoop
 from runtime.spark.cluster import cluster_settings, is_cluster, require_accepted
 from runtime.spark.settings import ONE_MACHINE_SETTINGS, SETTINGS

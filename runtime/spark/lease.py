@@ -11,11 +11,11 @@ from pathlib import Path
 
 from py4j.protocol import Py4JError
 
+from runtime.processes.wire import Wire
 from runtime.protocol import Progress
 from runtime.spark.cluster import awaits_executors
 from runtime.spark.driver import Address
 from runtime.spark.session import LazySession
-from runtime.wire import Wire
 
 POLL_SECONDS = 0.02
 

@@ -18,12 +18,12 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.logger import PySparkLogger
 from pyspark.sql import DataFrame, SparkSession
 
-from runtime import sql_steps
 from runtime.lineage import column_origins
+from runtime.module.spark_settings import replace_settings
+from runtime.nodes import sql_steps
+from runtime.nodes.sources import NodeError
+from runtime.processes.wire import Message, Wire
 from runtime.protocol import ColumnOrigin, Plan
-from runtime.sources import NodeError
-from runtime.spark_settings import replace_settings
-from runtime.wire import Message, Wire
 
 
 class LazySession:

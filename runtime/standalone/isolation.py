@@ -11,8 +11,8 @@ from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 
-from runtime import library_settings
-from runtime.sources import NodeError
+from runtime.nodes import library_settings
+from runtime.nodes.sources import NodeError
 from runtime.tables import corrections
 
 

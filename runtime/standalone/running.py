@@ -13,16 +13,16 @@ from typing import Any
 import pandas as pd
 from pyspark.sql import SparkSession
 
-from runtime import library_settings, plots
+from runtime.nodes import library_settings, plots
+from runtime.nodes.python_steps import Namespace, copied
+from runtime.nodes.sources import NodeError, Sources
+from runtime.nodes.transforms import TransformInput, TransformOutput
 from runtime.protocol import Argument, Step
-from runtime.python_steps import Namespace, copied
-from runtime.sources import NodeError, Sources
 from runtime.standalone import storage
 from runtime.standalone.graph import Input, Pipeline
 from runtime.standalone.isolation import run_apart
 from runtime.tables.given import Given
 from runtime.tables.value import Table, as_table
-from runtime.transforms import TransformInput, TransformOutput
 
 GLOBAL_CODE = "global_code"
 

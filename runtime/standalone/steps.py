@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from runtime import manual_entry, sql_steps
+from runtime.nodes import manual_entry, sql_steps
 
 
 def sql(query: str, /, **tables: DataFrame) -> DataFrame:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 
-from runtime.sources import NodeError
+from runtime.nodes.sources import NodeError
 from runtime.tables.parquet import SPARK_SCHEMA, as_pattern
 from runtime.tables.types import spark_equivalent
 from runtime.tables.value import LocalTable, SparkTable, StoredTable, Table

@@ -18,7 +18,7 @@ from pyspark.sql import conversion, types
 from pyspark.sql.pandas import conversion as pandas_conversion
 from pyspark.sql.pandas import types as pandas_types
 
-from runtime.sources import NodeError
+from runtime.nodes.sources import NodeError
 from runtime.tables.from_pandas import floats_to_arrow, holds_numpy_floats
 from runtime.tables.given import Given
 from runtime.tables.keys import track_keys

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from runtime.sources import NodeError
+from runtime.nodes.sources import NodeError
 from runtime.tables import objects
 from runtime.tables.keys import has_row_numbers
 from runtime.tables.to_pandas import TRUE_NAN

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runtime.sources import NodeError
+from runtime.nodes.sources import NodeError
 from runtime.tables.types import CONVERSION_ERRORS
 
 NULLABLE = {

@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runtime.sources import NodeError
+from runtime.nodes.sources import NodeError
 
 # Up to here, a double holds every integer.
 EXACT = 2**53

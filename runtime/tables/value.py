@@ -11,8 +11,8 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import CalendarIntervalType, VariantType, YearMonthIntervalType
 
+from runtime.nodes.sources import NodeError
 from runtime.protocol import PREVIEW_ROWS, SPARK_FIELD
-from runtime.sources import NodeError
 from runtime.tables import pandas_on_spark, parquet
 from runtime.tables.from_pandas import as_shown, from_pandas
 from runtime.tables.given import Given

@@ -1,5 +1,6 @@
-from builds import batch, queue
+from builds.jobs import queue
 from builds.models import Status
+from builds.planning import batch
 from tests.access.world import Call, routes
 
 

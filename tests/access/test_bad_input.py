@@ -6,8 +6,8 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 
 from catalog import uploads
-from catalog.errors import Refused
-from catalog.readers import formats
+from common.errors import Refused
+from file_readers import formats
 
 
 def client_of(user, **options):

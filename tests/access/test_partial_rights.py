@@ -8,12 +8,14 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 
-from builds import batch, jobs, queue, waiting
-from builds.engine import records
+from builds import waiting
+from builds.engine import job_lifecycle
+from builds.jobs import job_access, queue
 from builds.models import SparkModule, Status
+from builds.planning import batch
 from catalog import datasets, resources, sharing, trash
-from catalog.errors import Forbidden, NotFound, Refused
 from catalog.permissions import Role
+from common.errors import Forbidden, NotFound, Refused
 from runtime.protocol import Outcome
 from tests.access.world import SECRET
 from tests.workbook.local import LocalWorkbook
@@ -36,15 +38,15 @@ def book(world):
 
 
 def begin(job):
-    order = records.order_for(job)
-    records.begin(order, SparkModule.objects.create().pk)
+    order = job_lifecycle.prepare(job)
+    job_lifecycle.begin(order, SparkModule.objects.create().pk)
     return order
 
 
 def complete(world, job):
     """What the engine does with a module's result."""
     pq.write_table(pa.table({"a": [1]}), file := world.disk / "result.parquet")
-    records.succeed(begin(job), Outcome(returned="table"), datasets.stage([file]))
+    job_lifecycle.succeed(begin(job), Outcome(returned="table"), datasets.stage([file]))
     job.refresh_from_db()
     return job
 
@@ -75,13 +77,13 @@ def test_a_command_prints_a_jobs_error_only_to_those_who_may_read_it(book, build
 def test_a_fork_has_one_version_for_all_and_its_jobs_are_private_until_one_has_written_it(world, book):
     branches.create(book.user, book.id, "master", "dev")
     job = running.run(book.user, book.id, "dev", "saved").jobs.get()
-    assert job not in jobs.visible(book.outsider)
+    assert job not in job_access.visible(book.outsider)
     assert all("1 rows" in show(user, "--branch", "dev") for user in (book.user, book.outsider))
     with pytest.raises(CommandError, match="no branch named other"):
         show(book.outsider, "--branch", "other")
 
     complete(world, job)
-    assert job in jobs.visible(book.outsider)
+    assert job in job_access.visible(book.outsider)
     assert default_fallbacks(book.outsider, [book.output], "dev") == ["master"]
 
 
@@ -94,7 +96,7 @@ def test_the_trial_of_a_merge_is_private_to_the_workbook(world, book):
     with pytest.raises(NotFound):
         datasets.open_transaction(book.outsider, job.transaction_id)
     with pytest.raises(NotFound):
-        jobs.find_build(book.outsider, job.build_id)
+        job_access.find_build(book.outsider, job.build_id)
 
 
 def test_a_queued_run_does_not_start_once_its_user_may_no_longer_edit(world, book):

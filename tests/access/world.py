@@ -6,7 +6,7 @@ from functools import cached_property
 import pyarrow as pa
 from django.contrib.auth.models import User
 
-from builds import queue
+from builds.jobs import queue
 from builds.models import SparkModule, Status
 from catalog import resources, sharing, uploads
 from catalog.permissions import Role

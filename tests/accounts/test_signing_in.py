@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts import links, trust
 from accounts.models import ApiToken, SignInLink
-from catalog import events
+from live import events
 
 PASSWORD = "correct horse battery"
 NEW_PASSWORD = {"new_password1": "staple the flint", "new_password2": "staple the flint"}

@@ -85,10 +85,10 @@ def test_an_append_whose_answer_is_lost_succeeds_once(server, open_page):
 
 
 def test_revoking_takes_one_token_and_leaves_a_new_one_in_sight(server, open_page):
-    api = server.api("token keeper")
+    api = server.api("token reaper")
     for name in ("oldest", "older"):
         api.post("/tokens", {"name": name})
-    page = open_page(server, "/account", "token keeper")
+    page = open_page(server, "/account", "token reaper")
     page.get_by_placeholder("What is it for?").fill("new")
     page.get_by_role("button", name="Create token").dblclick()
     secret, revoke = page.get_by_label("New token"), page.get_by_role("button", name="Revoke")

@@ -4,8 +4,8 @@ import pytest
 
 from builds.models import JobSpec
 from catalog import datasets, history, trash
-from catalog.errors import Conflict, Forbidden, NotFound, Refused
 from catalog.models import DatasetBranch
+from common.errors import Conflict, Forbidden, NotFound, Refused
 from workbook import history as workbook_history
 from workbook import revisions, running
 from workbook.branching import branches, merging, previews

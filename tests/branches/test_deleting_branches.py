@@ -1,7 +1,7 @@
 import pytest
 
 from catalog import resources
-from catalog.errors import Forbidden
+from common.errors import Forbidden
 from workbook.branching import branches, merging, previews
 from workbook.models import Merge
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from catalog.errors import Refused
+from common.errors import Refused
 from workbook.graph.edits import Draft, Edit
 from workbook.graph.merge import COSMETIC, Resolution
 from workbook.graph.model import Graph

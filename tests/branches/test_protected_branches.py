@@ -1,10 +1,10 @@
 import pytest
 
-from builds import queue
+from builds.jobs import queue
 from catalog import datasets, moving, resources, sharing, trash
-from catalog.errors import Conflict, Forbidden, Refused
 from catalog.models import AuditEntry
 from catalog.permissions import Role
+from common.errors import Conflict, Forbidden, Refused
 from notifications.inbox import inbox_of
 from workbook import console, editing, history, outputs, running
 from workbook.branching import branches, merging, previews, protection

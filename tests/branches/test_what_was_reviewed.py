@@ -8,12 +8,12 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 
-from builds import queue, sessions
-from builds.engine import records
+from builds.engine import job_lifecycle
+from builds.jobs import queue, sessions
 from builds.models import Job, Status
 from catalog import history, sharing, uploads
-from catalog.errors import Conflict
 from catalog.permissions import Role
+from common.errors import Conflict
 from notifications.inbox import inbox_of
 from tests.branches.conftest import Book
 from tests.operations import jobs
@@ -49,7 +49,7 @@ class Pipeline(Book):
         return uploads.upload_file(self.editor, self.file, f"/Travel/{name}")
 
     def work(self):
-        while job := records.ready(Job.objects.all()).first():
+        while job := job_lifecycle.ready(Job.objects.all()).first():
             jobs.finish(jobs.begin(job))
 
     def run(self, branch, *nodes):
@@ -57,7 +57,7 @@ class Pipeline(Book):
         self.work()
 
     def fail(self, build):
-        records.end(jobs.begin(build.jobs.first()).job, Status.FAILED, queue.failure("No such column."))
+        job_lifecycle.end(jobs.begin(build.jobs.first()).job, Status.FAILED, queue.failure("No such column."))
 
     def preview(self, **options):
         return previews.preview(self.editor, self.id, "dev", **options)

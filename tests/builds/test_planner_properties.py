@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from builds import planner
+from builds.planning import planner
 
 SIZE = 9
 datasets = st.integers(0, SIZE - 1)

@@ -3,13 +3,14 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from builds import batch, queue
-from builds.batch import BuildRequest
-from builds.engine import records
+from builds.engine import job_lifecycle
+from builds.jobs import queue
 from builds.models import Status
+from builds.planning import batch
+from builds.planning.batch import BuildRequest
 from catalog import sharing
-from catalog.errors import Forbidden, Refused
 from catalog.permissions import Role
+from common.errors import Forbidden, Refused
 from tests.workbook.local import LocalWorkbook
 
 
@@ -65,6 +66,6 @@ def test_a_plan_takes_the_same_number_of_queries_at_any_depth(ada):
 def test_a_job_that_was_left_waiting_never_overwrites_a_later_ones_result(ada):
     _, made = chain(ada, "/P/chain", ["a"])
     left, ahead = (batch.start(ada, BuildRequest(datasets=[made["a"]], force=True)).jobs.get() for _ in range(2))
-    assert not records.skip_if_up_to_date(records.order_for(left))
+    assert not job_lifecycle.skip_if_up_to_date(job_lifecycle.prepare(left))
     queue.finish(ahead, Status.SUCCEEDED)
-    assert records.skip_if_up_to_date(records.order_for(left))
+    assert job_lifecycle.skip_if_up_to_date(job_lifecycle.prepare(left))

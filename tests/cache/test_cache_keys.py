@@ -3,11 +3,11 @@
 import pytest
 from django.contrib.auth.models import User
 
-from builds import batch
-from builds.engine import records
+from builds.engine import job_lifecycle
+from builds.planning import batch
 from catalog import resources, sharing, uploads
-from catalog.errors import Forbidden
 from catalog.permissions import Role
+from common.errors import Forbidden
 from tests.workbook.local import LocalWorkbook
 from workbook import running
 
@@ -44,7 +44,7 @@ def editor(book):
 
 def test_a_key_changes_with_all_that_the_result_depends_on_and_with_nothing_else(book, upload):
     def key():
-        return records.order_for(accept(book, "child")).cache_keys[1].digest
+        return job_lifecycle.prepare(accept(book, "child")).cache_keys[1].digest
 
     seen = [key()]
     upload(book.user, "n\n1\n")
@@ -69,7 +69,7 @@ def test_a_key_changes_with_all_that_the_result_depends_on_and_with_nothing_else
 def test_a_build_has_no_keys_and_nor_has_a_user_who_lost_the_right_to_an_input(book):
     job = accept(book, "child", editor(book))
     built = batch.start(book.user, batch.BuildRequest(datasets=[job.output_id], force=True)).jobs.get()
-    assert records.order_for(job).cache_keys and not records.order_for(built).cache_keys
+    assert job_lifecycle.prepare(job).cache_keys and not job_lifecycle.prepare(built).cache_keys
     sharing.share(book.user, resources.resolve(book.user, "/Data").pk, "bob", None)
     with pytest.raises(Forbidden):
-        records.order_for(job)
+        job_lifecycle.prepare(job)

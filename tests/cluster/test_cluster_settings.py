@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import Permission, User
 
 from builds.modules import ModuleConfig, ModuleDied
-from catalog.errors import Forbidden
+from common.errors import Forbidden
 from flintbook import cluster
 from tests.modules.harness import Harness
 from tests.workbook.local import LocalWorkbook

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from catalog.text.linediff import changes
-from catalog.text.textmerge import Clash, merge, merged
+from text_merging.linediff import changes
+from text_merging.textmerge import Clash, merge, merged
 
 seeded = settings(derandomize=True, deadline=None, max_examples=300)
 lines = st.lists(st.sampled_from(["a\n", "b\n", "c\r\n", "\n", "d\fe\n"]), max_size=9)

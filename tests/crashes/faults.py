@@ -17,7 +17,7 @@ def processes_of(server):
 
 
 def victims(server, fault):
-    """The server's JVMs, or its kernels: the processes below a module's keeper that lead a session."""
+    """The server's JVMs, or its kernels: the processes below a module's reaper that lead a session."""
     found = []
     for process in processes_of(server):
         with suppress(psutil.NoSuchProcess, ProcessLookupError):

@@ -10,7 +10,7 @@ import httpx
 import psutil
 
 from builds.modules import sql_kernels
-from runtime.processes import adopt_orphans
+from runtime.processes.process_tree import adopt_orphans
 from tests.crashes.faults import FAULTS, SizeLimit, SmallDisk, query, victims
 from tests.crashes.strike import UNFINISHED, Strike
 from tests.crashes.work import OPERATIONS, JobFailed, Work
@@ -114,10 +114,10 @@ class Rig:
 
     def _is_tidy(self):
         """All that runs is the interactive module, if it has a record, with the kernels that it keeps ready."""
-        live, keepers = query(self.server, LIVE_MODULES), psutil.Process(self.server.process.pid).children()
+        live, reapers = query(self.server, LIVE_MODULES), psutil.Process(self.server.process.pid).children()
         limits = {"jvm": 1, "kernel": 1 + sql_kernels.KEPT}
         within = all(len(victims(self.server, kind)) <= limit * len(live) for kind, limit in limits.items())
-        return live in ([], [(None,)]) and len(keepers) == len(live) and within and not self._strays()
+        return live in ([], [(None,)]) and len(reapers) == len(live) and within and not self._strays()
 
 
 def _cause(error):

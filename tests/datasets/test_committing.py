@@ -9,8 +9,8 @@ from django.utils import timezone
 from guardian.shortcuts import assign_perm
 
 from catalog import datasets, history, resources
-from catalog.errors import Conflict, Forbidden, NotFound, Refused
 from catalog.models import DatasetBranch, Resource
+from common.errors import Conflict, Forbidden, NotFound, Refused
 
 
 @pytest.fixture

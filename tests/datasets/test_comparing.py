@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from catalog import datasets, resources, sharing
 from catalog.comparing import compare
-from catalog.errors import NotFound, Refused
 from catalog.permissions import Role
-from catalog.tables import as_source
-from catalog.tables.diff import diff
+from common.errors import NotFound, Refused
+from table_queries import as_source
+from table_queries.diff import diff
 from tests.datasets.samples import TABLE, TEXTS
 
 NAN = float("nan")
@@ -188,7 +188,7 @@ def test_both_sides_need_view_rights_also_once_the_answer_is_kept(owner, dataset
 def test_equal_content_hashes_read_no_rows(owner, dataset, parquet, monkeypatch):
     files = [parquet({"a": [1, 2]}, compression=codec) for codec in ("zstd", "none")]
     first, second = (datasets.commit(owner, dataset, "master", datasets.stage([file])).pk for file in files)
-    monkeypatch.setattr("catalog.tables.ParquetSource.scan", None)
+    monkeypatch.setattr("table_queries.ParquetSource.scan", None)
     found = compare(owner, first, second, None)
     assert (found.identical, counts(found)) == (True, (2, 0, 0, 0))
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catalog.tables import MemorySource, ParquetSource, hashing
-from catalog.tables.hashing import content_hash
-from catalog.tables.source import BATCH_ROWS
+from table_queries import MemorySource, ParquetSource, hashing
+from table_queries.hashing import content_hash
+from table_queries.source import BATCH_ROWS
 from tests.datasets.samples import TABLE
 from tests.support.collations import collated
 

@@ -11,9 +11,9 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from catalog import datasets, downloads
-from catalog.errors import Refused
-from catalog.tables import MemorySource, TableView, view
-from catalog.tables.hashing import content_hash
+from common.errors import Refused
+from table_queries import MemorySource, TableView, view
+from table_queries.hashing import content_hash
 from tests.datasets.samples import TABLE, TEXTS
 
 FORMULAS = ["=1+1", "+1", "-1", "@a", "\t=1", " =1", "{=1}", "<r><t>a</t></r>", "http://example.org"]

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from catalog.errors import Refused
-from catalog.tables import ChartSpec, PageQuery, RowFilter, as_source, chart_data, column_stats, page
-from catalog.tables.paging import WINDOW_ROWS
+from common.errors import Refused
+from table_queries import ChartSpec, PageQuery, RowFilter, as_source, chart_data, column_stats, page
+from table_queries.paging import WINDOW_ROWS
 from tests.datasets.samples import COLUMNS, TABLE, TEXTS
 from tests.support.names import FOUND_BY
 

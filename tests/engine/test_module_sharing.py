@@ -3,9 +3,9 @@ from dataclasses import asdict
 
 from django.contrib.auth.models import User
 
-from builds import sessions
-from builds.engine import records
+from builds.engine import job_lifecycle
 from builds.engine.slots import Slots
+from builds.jobs import sessions
 from builds.models import SparkModule
 from catalog import resources, sharing
 from catalog.permissions import Role
@@ -33,9 +33,9 @@ def test_a_running_job_stays_in_the_queue_and_in_reach_of_a_restart_when_its_wor
     ada, _ = (User.objects.create_user(name) for name in ("ada", "bob"))
     book = LocalWorkbook(ada)
     book.add("sql", "node")
-    order = records.order_for(running.run(ada, book.id, "master", "all").jobs.get())
+    order = job_lifecycle.prepare(running.run(ada, book.id, "master", "all").jobs.get())
     module = SparkModule.objects.create(state="ready", **asdict(order.key))
-    records.begin(order, module.pk)
+    job_lifecycle.begin(order, module.pk)
     sharing.share(ada, book.id, "bob", Role.EDITOR)
     modules, listed = session.queue_of(book.opened())
     assert list(listed) == [order.job] and modules == [module]

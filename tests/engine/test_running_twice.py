@@ -3,9 +3,10 @@
 import pytest
 from django.contrib.auth.models import User
 
-from builds import batch, jobs, queue
-from builds.engine import records
+from builds.engine import job_lifecycle
+from builds.jobs import job_access, queue
 from builds.models import UNFINISHED, Job, Status
+from builds.planning import batch
 from catalog import resources, sharing, uploads
 from catalog.permissions import Role
 from tests.operations.jobs import begin, finish
@@ -83,7 +84,7 @@ def test_a_run_does_not_join_a_job_that_will_give_something_else(book, upload, c
     {
         "code": lambda: edit(book, "first"),
         "input": lambda: upload(2),
-        "cancel": lambda: jobs.cancel(book.user, [shown(book, "first").pk]),
+        "cancel": lambda: job_access.cancel(book.user, [shown(book, "first").pk]),
     }[change]()
     assert run(book) != started and Job.objects.count() == 4
 
@@ -103,7 +104,7 @@ def test_what_a_run_adds_to_a_joined_job_waits_for_it_and_ends_with_it(book, end
     order = begin(run(book, "first").jobs.get())
     later = run(book)
     assert [job.name for job in later.jobs.all()] == ["second"]
-    assert not records.ready(Job.objects.all())
+    assert not job_lifecycle.ready(Job.objects.all())
     queue.finish(order.job, Status(ending))
     later.refresh_from_db()
     assert (shown(book, "second").status, later.status) == (child, whole)
@@ -116,10 +117,10 @@ def test_a_canceled_node_writes_nothing_though_its_earlier_job_was_about_to_comm
     edit(book, "first")
     run(book)
     build(book, "first")
-    jobs.cancel(book.user, [shown(book, "first").pk])
+    job_access.cancel(book.user, [shown(book, "first").pk])
     assert shown(book, "first").cancel_requested
     finish(order)
-    records.confirm_cancel(order.job)
+    job_lifecycle.confirm_cancel(order.job)
     assert state(book, "first").head is None
     assert shown(book, "first").status == shown(book, "second").status == "canceled"
     assert not Job.objects.filter(status__in=UNFINISHED)
@@ -128,9 +129,9 @@ def test_a_canceled_node_writes_nothing_though_its_earlier_job_was_about_to_comm
 def test_a_node_shows_its_job_that_goes_on_when_only_another_is_canceled(book):
     order = begin(run(book, "first").jobs.get())
     edit(book, "first")
-    jobs.cancel_build(book.user, run(book, "first").pk)
+    job_access.cancel_build(book.user, run(book, "first").pk)
     assert shown(book, "first") == order.job
-    jobs.cancel(book.user, [run(book, "first").jobs.get().pk], alone=True)
+    job_access.cancel(book.user, [run(book, "first").jobs.get().pk], alone=True)
     assert shown(book, "first") == order.job
     finish(order)
     assert shown(book, "first").status == "succeeded"

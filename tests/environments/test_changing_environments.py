@@ -6,8 +6,8 @@ from django.contrib.auth.models import User
 from builds.environments import registry
 from builds.environments.choices import EnvironmentChoice
 from catalog import resources, sharing
-from catalog.errors import Conflict, Forbidden
 from catalog.permissions import Role
+from common.errors import Conflict, Forbidden
 from tests.workbook.local import LocalWorkbook
 from workbook import environment
 from workbook.branching import protection

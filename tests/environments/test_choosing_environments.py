@@ -7,7 +7,7 @@ from builds.environments.choices import EnvironmentChoice
 from builds.environments.models import Profile
 from builds.models import JobSpec
 from catalog import resources
-from catalog.errors import Conflict, NotFound
+from common.errors import Conflict, NotFound
 from exchange import exporting, importing
 from tests.workbook.local import LocalWorkbook
 from workbook import revisions

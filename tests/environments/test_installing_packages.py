@@ -11,7 +11,7 @@ from builds.environments import sources
 from builds.environments.installation import Installation, InstallFailed
 from builds.environments.models import Environment
 from builds.specs import digest
-from catalog.postgres.locks import LeaseLost
+from database.postgres.locks import LeaseLost
 from tests.support.packages import Repositories
 
 

@@ -9,8 +9,8 @@ from django.core.management import CommandError, call_command
 
 from builds.environments.models import Environment, Profile
 from catalog import resources, sharing, uploads
-from catalog.errors import Conflict, Refused
 from catalog.permissions import Role
+from common.errors import Conflict, Refused
 from exchange.to_code import committing, java_text
 from repositories import hosting, targets
 from tests.support.git import GitFolder

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from catalog import resources, trash, uploads
-from catalog.errors import Refused
+from common.errors import Refused
 from exchange import archives, exporting, importing
 from exchange.conversion import graph_of
 from exchange.format import read_export

@@ -1,7 +1,7 @@
 import pytest
 
+from runtime.nodes.sources import NodeError
 from runtime.sail.wrong_calls import check_calls_in
-from runtime.sources import NodeError
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,11 @@ from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from catalog import events, moving, permissions, resources, sharing
-from catalog.errors import Conflict, Forbidden, NotFound, Refused
+from catalog import moving, permissions, resources, sharing
 from catalog.models import Ancestry, AuditEntry, Resource
 from catalog.permissions import Role
+from common.errors import Conflict, Forbidden, NotFound, Refused
+from live import events
 
 
 def test_a_clash_refuses_the_whole_move(ada, make):

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from catalog import browsing, resources
-from catalog.errors import Refused
-from catalog.searching import search_pattern
+from common.errors import Refused
+from database.searching import search_pattern
 from tests.support.names import FOUND_BY
 
 

@@ -7,9 +7,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from catalog import browsing, permissions, resources, sharing
-from catalog.errors import Forbidden, Refused
 from catalog.models import AuditEntry
 from catalog.permissions import Role
+from common.errors import Forbidden, Refused
 
 
 def names(user, place, **options):

@@ -1,9 +1,9 @@
 import pytest
 
 from catalog import resources, sharing, signals, trash
-from catalog.errors import Conflict, Forbidden, NotFound, Refused
 from catalog.models import AuditEntry, Dataset, DatasetBranch, Resource, Transaction
 from catalog.permissions import Role
+from common.errors import Conflict, Forbidden, NotFound, Refused
 
 
 def test_only_an_owner_trashes_and_restores(ada, bob, make):

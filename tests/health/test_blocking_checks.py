@@ -2,11 +2,11 @@ import pytest
 from django.conf import settings
 from django.db import connection
 
-from builds.provenance import Provenance
+from builds.planning.provenance import Provenance
 from catalog import datasets, history, resources, sharing
-from catalog.errors import Blocked, Conflict, Forbidden, NotFound
 from catalog.models import Dataset
 from catalog.permissions import Role
+from common.errors import Blocked, Conflict, Forbidden, NotFound
 from health import alerts, checks, evaluation, verdicts
 from health.api.views import describe_checks, describe_results
 from notifications import inbox
@@ -31,7 +31,7 @@ def book(site):
 
 
 def test_a_bad_upload_or_append_leaves_the_last_good_data_and_no_files(site, guard):
-    dataset = guard.line.dataset_id
+    dataset = guard.dataset_branch.dataset_id
     good, files = site.head(dataset), set((settings.HOME / "data").iterdir())
     with pytest.raises(Blocked, match=r"the check “Primary key: id”, so nothing was written to flights\. 2 of 2 rows"):
         site.upload({"id": [7, 7]})
@@ -54,8 +54,8 @@ def test_a_check_that_cannot_be_evaluated_blocks(site, guard):
 def test_a_writer_that_does_not_vet_is_blocked_all_the_same(site, guard):
     staged = datasets.stage([site.file({"id": [1, 1]})])
     with pytest.raises(Blocked):
-        datasets.commit(site.owner, guard.line.dataset, "master", staged)
-    assert guard.line.dataset.transactions.count() == 1
+        datasets.commit(site.owner, guard.dataset_branch.dataset, "master", staged)
+    assert guard.dataset_branch.dataset.transactions.count() == 1
 
 
 def test_the_data_is_read_before_the_write_lock_is_taken(site, guard, monkeypatch):
@@ -64,7 +64,7 @@ def test_the_data_is_read_before_the_write_lock_is_taken(site, guard, monkeypatc
     monkeypatch.setattr(
         verdicts.Data, "table", property(lambda data: depths.append(len(connection.atomic_blocks)) or table(data))
     )
-    first = site.head(guard.line.dataset_id)
+    first = site.head(guard.dataset_branch.dataset_id)
     site.upload({"id": [5, 6]})
     history.roll_back(site.owner, first.dataset_id, "master", first.pk)
     assert set(depths) == {outside}
@@ -75,9 +75,9 @@ def test_an_evaluation_that_a_block_overtakes_does_not_hide_it(site, guard, monk
         monkeypatch.undo()
         with pytest.raises(Blocked):
             site.upload({"id": [1, 1]})
-        return verdicts.judge(check, content)
+        return verdicts.reach_verdict(check, content)
 
-    monkeypatch.setattr(evaluation, "judge", overtaken)
+    monkeypatch.setattr(evaluation, "reach_verdict", overtaken)
     assert site.result(guard).status == "blocked"
 
 

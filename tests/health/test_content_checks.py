@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from catalog import datasets
-from catalog.errors import Blocked, Refused
+from common.errors import Blocked, Refused
 from health import suggestions
 from health.limits import limits_of
 from health.rules import CheckRule

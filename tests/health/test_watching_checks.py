@@ -3,13 +3,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from builds import queue, signals
-from builds.engine import records
+from builds import signals
+from builds.engine import job_lifecycle
+from builds.jobs import queue
 from builds.models import Job, JobSpec, Status
 from builds.scheduling import managing
 from builds.scheduling.models import Schedule
 from catalog import sharing
-from catalog.errors import NotFound, Refused
+from common.errors import NotFound, Refused
 from health import alerts, checks, groups
 from notifications import inbox
 from tests.workbook.local import LocalWorkbook
@@ -84,12 +85,12 @@ def test_a_failure_upstream_fails_the_build_status_but_not_the_job_status(site, 
     made = [
         site.check(pipeline.ids[name], kind) for name in ("parent", "child") for kind in ("job_status", "build_status")
     ]
-    records.end(pipeline.start()[0], Status.FAILED)
+    job_lifecycle.end(pipeline.start()[0], Status.FAILED)
     assert [site.result(check).status for check in made] == ["failing", "failing", "waiting", "failing"]
-    records.end(pipeline.start()[0], Status.CANCELED)
+    job_lifecycle.end(pipeline.start()[0], Status.CANCELED)
     assert [site.result(check).status for check in made] == ["failing", "failing", "waiting", "failing"]
     for job in pipeline.start():
-        records.end(job, Status.SUCCEEDED)
+        job_lifecycle.end(job, Status.SUCCEEDED)
     assert {site.result(check).status for check in made} == {"passing"}
 
 
@@ -97,7 +98,7 @@ def test_repeated_failures_escalate_to_those_who_want_only_critical_ones(site, p
     site.check(pipeline.ids["parent"], "job_status", escalate_after=2)
     alerts.watch(site.editor, pipeline.ids["parent"], "critical")
     for status in (Status.FAILED, Status.FAILED, Status.FAILED, Status.SUCCEEDED):
-        records.end(pipeline.start()[0], status)
+        job_lifecycle.end(pipeline.start()[0], status)
         site.tick()
     assert site.heard() == ["Failing: Job status on parent", "Recovered: Job status on parent"]
     assert site.heard(site.editor) == ["Failing (critical): Job status on parent", "Recovered: Job status on parent"]
@@ -112,8 +113,8 @@ def test_a_job_fails_its_duration_check_while_it_still_runs(site, pipeline, late
         site.tick()
         later(minutes=minutes)
         assert site.result(check).status == "failing"
-        records.end(job, Status.SUCCEEDED)
-        records.end(child, Status.SKIPPED)
+        job_lifecycle.end(job, Status.SUCCEEDED)
+        job_lifecycle.end(child, Status.SKIPPED)
         assert (site.result(check).status, round(check.latest.value / 60)) == (status, minutes)
 
 

@@ -7,11 +7,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from builds.models import JobSpec
-from builds.provenance import Provenance, Read
+from builds.planning.provenance import Provenance, Read
 from catalog import datasets, resources, sharing, trash, uploads
-from catalog.errors import Conflict, Forbidden, Refused
 from catalog.models import DatasetBranch, Transaction
 from catalog.permissions import Role
+from common.errors import Conflict, Forbidden, Refused
 from lineage import exploring, network, nodes, reasons, snapshots
 from lineage.network import Network, placeholder
 from lineage.snapshots import GraphSnapshot

@@ -10,9 +10,9 @@ from django.test.utils import CaptureQueriesContext
 from builds.models import Build, Job
 from builds.modules.results import read_outcome
 from catalog import datasets, resources, sharing
-from catalog.errors import NotFound
 from catalog.models import DatasetBranch, Transaction
 from catalog.permissions import Role
+from common.errors import NotFound
 from lineage.columns import trace
 
 

@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
 from accounts.receipts import WRITES
-from builds import batch, jobs
+from builds.jobs import job_access
 from builds.models import UNFINISHED, Build, Job, Status
+from builds.planning import batch
 from builds.scheduling import firing, managing
 from catalog import history, resources, sharing, trash
-from catalog.errors import Refused
 from catalog.models import Resource, Transaction
 from catalog.permissions import Role
+from common.errors import Refused
 from tests.model.oracle import Oracle
 from tests.support.stepping import Stepper, function, number_of
 from tests.workbook.local import LocalWorkbook
@@ -252,7 +253,7 @@ class Company(RuleBasedStateMachine):
             shown = one(NodeRun.objects.filter(job__status__in=UNFINISHED).order_by("job__turn"), which).job
             same = Job.objects.filter(source=shown.source_id, key=shown.key, build__branch=shown.build.branch)
             under_way = set(same.filter(status__in=UNFINISHED).values_list("pk", flat=True))
-            jobs.cancel(self.users[who], [shown.pk])
+            job_access.cancel(self.users[who], [shown.pk])
             self.canceled |= under_way if who != "viewer" else set()
 
     @needs("job")
@@ -261,7 +262,7 @@ class Company(RuleBasedStateMachine):
         with self.step("cancel build"):
             build = one(Build.objects.filter(status__in=UNFINISHED).order_by("pk"), which)
             under_way = set(build.jobs.filter(status__in=UNFINISHED).values_list("pk", flat=True))
-            jobs.cancel_build(self.users[who], build.pk)
+            job_access.cancel_build(self.users[who], build.pk)
             self.canceled |= under_way
 
     @rule(minutes=st.sampled_from([1, 1, 61]))

@@ -7,7 +7,7 @@ from catalog import datasets
 from lineage import nodes, reasons
 from lineage.network import Network
 from tests.support.stepping import number_of
-from workbook.access import Opened, default_fallbacks
+from workbook.access import OpenBranch, default_fallbacks
 from workbook.states import states_of
 
 
@@ -26,7 +26,7 @@ class Claim:
 
 def workbook(user, branch, graph, results):
     """By node. `results` holds the numbers that previews show, by job."""
-    opened = Opened(user, branch.workbook, branch)
+    opened = OpenBranch(user, branch.workbook, branch)
     opened.graph = graph
     return {
         key: Claim.of(state.head, state.causes)

@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from runtime.nodes.sources import NodeError, Sources
 from runtime.r.steps import RSteps
-from runtime.sources import NodeError, Sources
 from runtime.tables.value import LocalTable
 from tests.modules.harness import r
 

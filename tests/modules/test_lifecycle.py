@@ -119,7 +119,7 @@ def test_leftovers_that_are_stuck_are_ended(server, tmp_path):
 
 def test_a_reused_process_id_is_left_alone(tmp_path):
     with subprocess.Popen(["sh", "-c", "cat; echo $?"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as stranger:
-        (tmp_path / "keeper.pid").write_text(str(stranger.pid))
+        (tmp_path / "reaper.pid").write_text(str(stranger.pid))
         end_leftovers(tmp_path)
         assert stranger.communicate(b"alive ")[0] == b"alive 0\n"
     assert not tmp_path.exists()

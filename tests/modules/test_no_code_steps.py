@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 import pyarrow as pa
 import pytest
 
-from catalog.tables.types import describe
+from table_queries.types import describe
 from tests.modules.harness import node, sql
 from tests.support.recipes import compute, functions, join, order, pairs, recipe, select, step, where
 from workbook.steps import checks
@@ -242,7 +242,7 @@ STRICT_CAST = recipe("sales", cast("int"))
 
 RUN_ALL = """
     import json, pandas as pd
-    from runtime.sql_steps import run_query
+    from runtime.nodes.sql_steps import run_query
     def run(query):
         try:
             table = run_query(spark, query, {"sales": sales, "filtered": filtered, "events": events, "order": order})

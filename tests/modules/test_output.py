@@ -1,6 +1,6 @@
 import json
 
-from runtime.log import HEAD_BYTES, TAIL_BYTES, CutLog
+from runtime.module.log import HEAD_BYTES, TAIL_BYTES, CutLog
 from tests.modules.harness import node, python
 
 PYPLOT = "import matplotlib.pyplot as plt"

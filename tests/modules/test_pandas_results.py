@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from runtime.sources import NodeError
+from runtime.nodes.sources import NodeError
 from runtime.tables.from_pandas import from_pandas
 from runtime.tables.to_pandas import to_pandas
 

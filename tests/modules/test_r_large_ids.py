@@ -5,8 +5,8 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
+from runtime.nodes.sources import NodeError
 from runtime.r.session import RError
-from runtime.sources import NodeError
 from tests.modules.r_alone import r_session
 
 SMALL, LARGE = 100_000, 1234567890123456789

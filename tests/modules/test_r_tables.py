@@ -7,9 +7,9 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
+from runtime.nodes.sources import NodeError, Sources
 from runtime.r.session import RError
 from runtime.r.steps import RSteps
-from runtime.sources import NodeError, Sources
 from tests.modules.harness import r
 from tests.modules.r_alone import r_session
 

@@ -9,13 +9,13 @@ from itertools import combinations
 import pyarrow as pa
 import pytest
 
-from catalog.errors import Refused
-from catalog.tables import ChartSpec, PageQuery, RowFilter, as_source, chart_data, column_stats, page, values
-from catalog.tables.text import DAY, to_text
-from catalog.tables.types import INSTANT
+from common.errors import Refused
 from health import content
-from health.readings import Data
+from health.measurements import Data
 from health.rules import CheckRule
+from table_queries import ChartSpec, PageQuery, RowFilter, as_source, chart_data, column_stats, page, values
+from table_queries.text import DAY, to_text
+from table_queries.types import INSTANT
 from tests.modules.harness import sql
 
 ROWS = 24

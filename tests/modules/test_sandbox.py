@@ -31,7 +31,7 @@ def test_python_its_children_and_the_jvm_read_only_what_is_theirs(module):
     secret = module.root / "secret-key"
     secret.write_text("hunter2")
     mine, other = (module.dataset(key, pa.table({"n": [1]})) for key in ("mine", "other"))
-    files = [str(secret), str(other.files[0]), __file__, str(module.folder / "keeper.pid")]
+    files = [str(secret), str(other.files[0]), __file__, str(module.folder / "reaper.pid")]
     body = f"""
         import subprocess
         for file in {files!r}:

@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from catalog import uploads
-from catalog.errors import Conflict, Forbidden, Refused
+from common.errors import Conflict, Forbidden, Refused
 from exchange import exporting, importing
 from tests.support.recipes import compute, join, recipe, select, step, where
 from tests.workbook.local import LocalWorkbook

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 from django.contrib.auth.models import User
 
-from builds.executors import Work
+from builds.jobs.executors import Work
 from catalog import datasets, resources, sharing
 from catalog.permissions import Role
 from ontology import access, defining, editing, reading, sources, writeback

@@ -1,10 +1,11 @@
 import pytest
 
-from builds import batch, queue
-from builds.engine import records
+from builds.engine import job_lifecycle
+from builds.jobs import queue
+from builds.planning import batch
 from catalog import trash
-from catalog.errors import Forbidden
 from catalog.models import Resource
+from common.errors import Forbidden
 from ontology.models import LINK_TYPE, Store
 from workbook import editing
 
@@ -34,7 +35,7 @@ def test_a_project_with_linked_types_is_deleted_whole(office, tasks):
 def test_with_no_sandbox_an_untrusted_user_builds_a_writeback_but_runs_no_code(office, tasks, monkeypatch):
     monkeypatch.setattr(queue, "sandbox_available", lambda: False)
     build = batch.start(office.editor, batch.BuildRequest(datasets=[tasks.store.writeback_id]))
-    assert records.begin(records.order_for(build.jobs.get()), None)
+    assert job_lifecycle.begin(job_lifecycle.prepare(build.jobs.get()), None)
     workbook = editing.create_workbook(office.editor, "Code", office.project.pk)
     with pytest.raises(Forbidden, match="no sandbox"):
         queue.check_rights(office.editor, [tasks.id, workbook.pk], [], {})

@@ -6,7 +6,7 @@ import pytest
 from django.db import transaction
 
 from catalog import resources
-from catalog.errors import Conflict, NotFound, Refused
+from common.errors import Conflict, NotFound, Refused
 from lineage import exploring
 from lineage.network import Network
 from notifications import inbox

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 from django.utils import timezone
 
-from catalog.errors import Conflict, NotFound, Refused
+from common.errors import Conflict, NotFound, Refused
 from ontology import editing
 from ontology.editing import LinkEdits
 from ontology.models import Action

@@ -6,7 +6,7 @@ import pyarrow as pa
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from catalog.errors import Conflict
+from common.errors import Conflict
 from ontology import editing
 
 SCHEMA = pa.schema({"id": pa.string(), "a": pa.string(), "b": pa.string()})

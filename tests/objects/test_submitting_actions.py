@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 from django.contrib.auth.models import Group
 
-from catalog.errors import Conflict, Forbidden, Refused
+from common.errors import Conflict, Forbidden, Refused
 from ontology import editing
 from ontology.actions import managing, submitting
 from ontology.actions.submitting import ActionArguments

@@ -6,8 +6,8 @@ from django.apps import apps
 from django.contrib.auth.models import Group, User
 
 from catalog import datasets, moving, permissions, resources, sharing, trash
-from catalog.errors import NotFound
 from catalog.permissions import Role
+from common.errors import NotFound
 from ontology import defining, writeback
 from tests.support.calling import call
 from tests.workbook.local import LocalWorkbook

@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.db import connection
 
 from catalog import trash
-from catalog.errors import Forbidden, Refused
+from common.errors import Forbidden, Refused
 from operations import database
 from operations.backing_up import back_up
 from operations.verifying import verify_backup, verify_home
@@ -71,7 +71,7 @@ def test_a_backup_that_fails_leaves_nothing_and_replaces_nothing(admin, home, up
             verify_backup(draft)
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("catalog.storage.chunks_of", no_room)
+    monkeypatch.setattr("common.storage.chunks_of", no_room)
     with pytest.raises(Refused, match=r"No backup was made.*No space left"):
         back_up(admin, shelf / "new")
     assert [path.name for path in shelf.iterdir()] == ["earlier"]

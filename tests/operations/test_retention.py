@@ -5,9 +5,10 @@ from filelock import FileLock
 
 from builds.environments.models import Environment
 from builds.models import Job, JobSpec, SparkModule
-from catalog import datasets, downloads, history, storage, trash, upload_sessions
-from catalog.errors import Conflict, Expired, Forbidden
+from catalog import datasets, downloads, history, trash, upload_sessions
 from catalog.models import Transaction
+from common import storage
+from common.errors import Conflict, Expired, Forbidden
 from operations.collecting import Hourly, collect
 from operations.verifying import verify_home
 from tests.operations import jobs

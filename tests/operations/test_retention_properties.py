@@ -7,11 +7,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from builds.engine import records
+from builds.engine import job_lifecycle
 from builds.models import Job
 from catalog import datasets, downloads, history
-from catalog.errors import Refused
 from catalog.models import DatasetBranch, Transaction
+from common.errors import Refused
 from ontology import access, defining, reading, sources
 from ontology.models import Store
 from operations.collecting import collect
@@ -59,7 +59,7 @@ class Story:
     def work(self):
         if self.running:
             jobs.finish(self.running.pop(0))
-        elif job := records.ready(Job.objects.all()).first():
+        elif job := job_lifecycle.ready(Job.objects.all()).first():
             try:
                 self.running.append(jobs.begin(job))
             except Refused as refusal:
@@ -111,7 +111,7 @@ class Story:
         assert all((run.job.folder / "log.txt").exists() for run in NodeRun.objects.filter(job__status="succeeded"))
 
     def end(self):
-        while self.running or records.ready(Job.objects.all()):
+        while self.running or job_lifecycle.ready(Job.objects.all()):
             self.work()
         for chunks, row_count in self.downloads:
             assert len(b"".join(chunks).splitlines()) == 1 + row_count

@@ -4,8 +4,8 @@ import pytest
 from django.contrib.auth.models import User
 
 from catalog import resources, sharing, trash
-from catalog.errors import Conflict, Forbidden, NotFound, Refused
 from catalog.permissions import Role
+from common.errors import Conflict, Forbidden, NotFound, Refused
 from repositories import hosting, targets
 from tests.support.git import GitFolder
 

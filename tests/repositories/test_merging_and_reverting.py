@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from catalog import resources
-from catalog.errors import Conflict, Refused
+from common.errors import Conflict, Refused
 from repositories import ancestry, branching, hosting, targets, three_way
 from repositories.trees import Draft
 from tests.support.git import GitFolder

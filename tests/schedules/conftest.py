@@ -6,8 +6,8 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from builds import queue
-from builds.engine import records
+from builds.engine import job_lifecycle
+from builds.jobs import queue
 from builds.models import Job, SparkModule, Status
 from builds.scheduling import firing, managing
 from catalog import datasets, uploads
@@ -49,21 +49,25 @@ class Plant:
         firing.fire_due()
 
     def ready(self):
-        return {job.name: job for job in records.ready(Job.objects.all())}
+        return {job.name: job for job in job_lifecycle.ready(Job.objects.all())}
 
     def begin(self, job):
         """None if it was skipped."""
-        order = records.order_for(records.load(job.pk))
-        return order if not records.skip_if_up_to_date(order) and records.begin(order, self.module.pk) else None
+        order = job_lifecycle.prepare(job_lifecycle.load(job.pk))
+        return (
+            order
+            if not job_lifecycle.skip_if_up_to_date(order) and job_lifecycle.begin(order, self.module.pk)
+            else None
+        )
 
     def succeed(self, order, value=None):
         """Unless a value is given, it writes one that was never written before."""
         self._serial += 1
         pq.write_table(pa.table({"n": [value or -self._serial]}), self.folder / "out.parquet")
-        assert records.succeed(order, Outcome(returned="table"), datasets.stage([self.folder / "out.parquet"]))
+        assert job_lifecycle.succeed(order, Outcome(returned="table"), datasets.stage([self.folder / "out.parquet"]))
 
     def fail(self, order):
-        records.end(order.job, Status.FAILED, queue.failure("Boom"))
+        job_lifecycle.end(order.job, Status.FAILED, queue.failure("Boom"))
 
     def work(self, failing="", **values):
         while ready := self.ready():

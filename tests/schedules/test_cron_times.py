@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from builds.scheduling import cron, triggers, wording
 from builds.scheduling.triggers import Trigger
-from catalog.errors import Refused
+from common.errors import Refused
 from tests.support.server import ROOT
 
 MINUTE = timedelta(minutes=1)

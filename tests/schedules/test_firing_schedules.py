@@ -1,12 +1,13 @@
 import pytest
 from django.contrib.auth.models import User
 
-from builds import batch, signals
+from builds import signals
 from builds.models import Build, Schedule
+from builds.planning import batch
 from builds.scheduling import access, firing, managing
 from catalog import resources, sharing, trash
-from catalog.errors import Conflict, Forbidden, NotFound, Refused
 from catalog.permissions import Role
+from common.errors import Conflict, Forbidden, NotFound, Refused
 from tests.workbook.local import LocalWorkbook
 
 DAILY = {"kind": "time", "cron": "0 9 * * *"}

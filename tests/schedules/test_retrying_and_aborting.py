@@ -1,13 +1,15 @@
 import pytest
 from django.contrib.auth.models import User
 
-from builds import batch, jobs, listing, signals
-from builds.engine import records
-from builds.listing import BuildFilter
+from builds import signals
+from builds.engine import job_lifecycle
+from builds.jobs import job_access, listing
+from builds.jobs.listing import BuildFilter
 from builds.models import Job
+from builds.planning import batch
 from catalog import sharing
-from catalog.errors import Forbidden, Refused
 from catalog.permissions import Role
+from common.errors import Forbidden, Refused
 from tests.support.clock import ClockedServer
 from tests.support.server import eventually
 from tests.support.workbooks import Folder
@@ -33,7 +35,7 @@ def test_only_the_last_attempt_is_the_jobs_outcome(plant):
     build = start(plant, "b", retries=2, retry_wait_seconds=60)
     for _ in range(2):
         plant.work(failing="a")
-        records.recover("A restart")
+        job_lifecycle.recover("A restart")
         plant.tick(seconds=59)
         assert (heard, plant.ready(), build.jobs.get(name="a").label) == ([], {}, "Waiting to retry")
         plant.tick(seconds=1)
@@ -55,8 +57,8 @@ def test_abort_on_failure_stops_waiting_and_running_jobs_and_retry_builds_the_re
     plant.fail(failing)
     with pytest.raises(Refused, match="not ended"):
         retry(plant.ada, build.pk)
-    assert not records.succeed(running, None, None)
-    records.confirm_cancel(running.job)
+    assert not job_lifecycle.succeed(running, None, None)
+    job_lifecycle.confirm_cancel(running.job)
     assert statuses(build) == ("failed", {"a": "aborted", "b": "aborted", "c": "failed"})
 
     again = retry(plant.ada, build.pk)
@@ -69,8 +71,8 @@ def test_a_job_that_waits_to_retry_can_be_canceled_by_an_editor(plant):
     sharing.share(plant.ada, plant.ids["a"], "bob", Role.VIEWER)
     plant.work(failing="a")
     with pytest.raises(Forbidden):
-        jobs.cancel_build(bob, build.pk)
-    jobs.cancel_build(plant.ada, build.pk)
+        job_access.cancel_build(bob, build.pk)
+    job_access.cancel_build(plant.ada, build.pk)
     assert statuses(build) == ("canceled", {"a": "canceled", "b": "canceled", "c": "succeeded"})
 
 

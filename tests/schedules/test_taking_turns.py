@@ -1,7 +1,8 @@
 """Builds that meet on one dataset."""
 
-from builds import batch, queue
+from builds.jobs import queue
 from builds.models import Job
+from builds.planning import batch
 
 
 def start(plant, name, **options):

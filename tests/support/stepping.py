@@ -8,12 +8,12 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from builds import queue
-from builds.engine import records
+from builds.engine import job_lifecycle
+from builds.jobs import queue
 from builds.models import Job, Status
 from catalog import datasets, resources
-from catalog.errors import Refused
 from catalog.models import Resource
+from common.errors import Refused
 from runtime.protocol import Outcome
 
 
@@ -53,16 +53,16 @@ class Stepper:
         return dataset.pk
 
     def ready(self):
-        return list(records.ready(Job.objects.all()).values_list("pk", flat=True))
+        return list(job_lifecycle.ready(Job.objects.all()).values_list("pk", flat=True))
 
     def begin(self, job_id):
         """None if it was skipped or refused."""
-        job = records.load(job_id)
+        job = job_lifecycle.load(job_id)
         try:
-            order = records.order_for(job)
-            return order if not records.skip_if_up_to_date(order) and records.begin(order, None) else None
+            order = job_lifecycle.prepare(job)
+            return order if not job_lifecycle.skip_if_up_to_date(order) and job_lifecycle.begin(order, None) else None
         except Refused as refusal:
-            records.end(job, Status.FAILED, queue.failure(str(refusal)))
+            job_lifecycle.end(job, Status.FAILED, queue.failure(str(refusal)))
 
     def finish(self, order):
         try:
@@ -70,12 +70,12 @@ class Stepper:
             for step in order.plan.steps:
                 arguments = {argument.alias: numbers[argument.source] for argument in step.arguments}
                 numbers[step.key] = result = call(step.code, step.name, arguments)
-            if records.succeed(order, Outcome(returned="table"), self.stage(result) if order.plan.save else None):
+            if job_lifecycle.succeed(order, Outcome(returned="table"), self.stage(result) if order.plan.save else None):
                 self.results[order.job.pk] = result
             else:
-                records.confirm_cancel(order.job)
+                job_lifecycle.confirm_cancel(order.job)
         except (Refused, ArithmeticError, FileNotFoundError) as error:
-            records.end(order.job, Status.FAILED, queue.failure(str(error)))
+            job_lifecycle.end(order.job, Status.FAILED, queue.failure(str(error)))
 
     def work(self):
         while ready := self.ready():

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import httpx
 import psycopg
 
-from catalog.postgres import locks
+from database.postgres import locks
 from tests.support.server import Server, eventually
 from tests.support.services import free_port, running_services
 

@@ -8,7 +8,7 @@ from tests.support.server import eventually
 VALUES = r"""
 import json, secrets
 from builds.models import Build, Heartbeat
-from catalog.errors import Refused
+from common.errors import Refused
 
 text = "a\0b\ufdd00\ufdd0\0" * 50
 nested = {"zz": 1e22, "a": [-0.0, 2**70, "\0", "\ud800"], "m": 1.0}
@@ -29,7 +29,7 @@ import json
 from django.contrib.auth.models import Group
 from django.db import transaction
 from django.db.models.functions import Collate
-from catalog.searching import MAX_LENGTH
+from database.searching import MAX_LENGTH
 
 with transaction.atomic():
     made = Group.objects.bulk_create(Group(name=name) for names in FOUND_BY.values() for name in names)
@@ -45,7 +45,7 @@ FENCED = """
 from concurrent.futures import ThreadPoolExecutor
 from django.contrib.auth.models import Group
 from django.db import transaction
-from catalog.postgres import locks
+from database.postgres import locks
 
 def write():
     Group.objects.create(name="fenced")

@@ -6,7 +6,7 @@ from uuid import UUID
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catalog.errors import Refused
+from common.errors import Refused
 from flintbook.example.templates import TEMPLATES
 from tests.workbook.local import EDITS
 from workbook.graph.edits import Draft

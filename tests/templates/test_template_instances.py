@@ -4,8 +4,8 @@ import pytest
 from django.contrib.auth.models import User
 
 from catalog import resources, sharing, trash, uploads
-from catalog.errors import Conflict, NotFound, Refused
 from catalog.permissions import Role
+from common.errors import Conflict, NotFound, Refused
 from exchange import exporting, importing
 from flintbook.example.templates import TEMPLATES
 from tests.workbook.local import LocalWorkbook

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlglot import exp
 
-from catalog.errors import Refused
+from common.errors import Refused
 from workbook.templating import literals, rendering
 from workbook.templating.builtin import BUILT_IN
 from workbook.templating.definition import TemplateContent, TemplateParameter

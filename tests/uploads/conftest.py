@@ -4,10 +4,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from catalog.readers.convert import convert
-from catalog.readers.formats import read_cells
-from catalog.readers.options import ReadOptions
-from catalog.tables.source import columns_of
+from file_readers.convert import convert
+from file_readers.formats import read_cells
+from file_readers.options import ReadOptions
+from table_queries.source import columns_of
 
 
 @dataclass

@@ -12,9 +12,9 @@ import pytest
 import xlsxwriter
 import xlwt
 
-from catalog.errors import Refused
-from catalog.readers import json_values
-from catalog.readers.options import Question
+from common.errors import Refused
+from file_readers import json_values
+from file_readers.options import Question
 
 
 def workbook(edit=None, **sheets):

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from catalog.errors import Refused
-from catalog.readers.options import Question
+from common.errors import Refused
+from file_readers.options import Question
 from tests.support.workbooks import Folder
 
 WRITER = r"""

@@ -7,9 +7,9 @@ from decimal import Decimal
 
 import pytest
 
-from catalog.errors import Refused
-from catalog.readers import cells
-from catalog.readers.options import MAX_COLUMNS, MAX_ROW_CHARACTERS, Question
+from common.errors import Refused
+from file_readers import cells
+from file_readers.options import MAX_COLUMNS, MAX_ROW_CHARACTERS, Question
 
 CLEAN = "zip,country,amount,day\n01234,NA,1234.5,2024-01-15\n90210,DE,,2024-02-03\n"
 TABLE = {

@@ -7,9 +7,9 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
-from catalog.errors import Refused
-from catalog.readers import cells
-from catalog.readers.options import Question
+from common.errors import Refused
+from file_readers import cells
+from file_readers.options import Question
 
 
 def column(*values):

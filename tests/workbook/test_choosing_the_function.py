@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catalog.errors import Refused
+from common.errors import Refused
 from workbook import assistance
 from workbook.code import references
 from workbook.graph import wiring

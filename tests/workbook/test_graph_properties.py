@@ -3,8 +3,8 @@ import itertools
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from builds import dag
-from catalog.errors import Refused
+from common import dag
+from common.errors import Refused
 from tests.workbook.local import EDITS
 from workbook import code
 from workbook.graph import layout

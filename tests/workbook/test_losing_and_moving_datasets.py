@@ -1,16 +1,16 @@
 import pytest
 
-from builds.engine import records
+from builds.engine import job_lifecycle
 from catalog import resources, sharing, trash
-from catalog.errors import Refused
 from catalog.permissions import Role
+from common.errors import Refused
 from tests.support.calling import call
 from tests.workbook.local import LocalWorkbook
 from workbook import outputs, running
 
 
 def start(user, book):
-    return records.order_for(running.run(user, book.id, "master", "all").jobs.get())
+    return job_lifecycle.prepare(running.run(user, book.id, "master", "all").jobs.get())
 
 
 def test_an_import_and_its_readers_runs_tell_the_trash_from_deletion_and_from_no_access(book, ada, bob, upload):

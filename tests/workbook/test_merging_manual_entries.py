@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from catalog.errors import Conflict
+from common.errors import Conflict
 from tests.workbook.local import EDITS
 from workbook.graph.edits import Draft
 from workbook.graph.merge import Resolution

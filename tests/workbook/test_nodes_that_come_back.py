@@ -3,8 +3,8 @@
 import pytest
 
 from catalog import resources
-from catalog.errors import Conflict
 from catalog.models import Dataset
+from common.errors import Conflict
 from tests.support.recipes import recipe
 from tests.workbook.local import LocalWorkbook
 from workbook import history

@@ -1,10 +1,10 @@
 import pytest
 
-from builds import jobs
+from builds.jobs import job_access
 from builds.models import JobSpec
 from catalog import resources, sharing, trash
-from catalog.errors import Conflict, Forbidden, NotFound, Refused
 from catalog.permissions import Role
+from common.errors import Conflict, Forbidden, NotFound, Refused
 from workbook import console, outputs, running
 
 
@@ -100,15 +100,15 @@ def test_results_need_the_inputs_that_their_job_read(book, ada, bob, upload):
     job = running.run(bob, book.id, "master", "all").jobs.get()
     book.edit("delete", ids=["secret"])
     with pytest.raises(Forbidden):
-        jobs.open_results(ada, job.pk)
+        job_access.open_results(ada, job.pk)
     sharing.share(bob, secret, "ada", Role.VIEWER)
-    assert jobs.open_results(ada, job.pk) == job
+    assert job_access.open_results(ada, job.pk) == job
 
 
 def test_a_console_command_is_its_users_alone(book, ada, bob):
     job = console.run_command(bob, book.id, "master", "python", "1", {})
     with pytest.raises(NotFound):
-        jobs.find(ada, job.pk)
+        job_access.find(ada, job.pk)
 
 
 def test_a_deleted_workbook_leaves_its_datasets(book, ada):

@@ -1,6 +1,6 @@
 import pytest
 
-from catalog.errors import Conflict
+from common.errors import Conflict
 from workbook import history, revisions
 from workbook.branching import branches, merging, previews
 from workbook.graph.merge import Resolution

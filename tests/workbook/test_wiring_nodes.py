@@ -1,6 +1,6 @@
 import pytest
 
-from catalog.errors import Conflict, Refused
+from common.errors import Conflict, Refused
 
 
 @pytest.fixture

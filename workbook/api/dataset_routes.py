@@ -4,9 +4,9 @@ from uuid import UUID
 
 from ninja import Router, Schema
 
-from builds import jobs
 from builds.api.build_schemas import BuildHead, heads_of
 from builds.api.schemas import JobOut, briefly
+from builds.jobs import job_access
 from builds.models import UNFINISHED, JobSpec
 from catalog import datasets
 from catalog.api.base import Request
@@ -28,7 +28,7 @@ class DatasetBuildState(Schema):
 def get_build_state(request: Request, id: UUID, branch: str = MASTER) -> DatasetBuildState:
     dataset = datasets.open_dataset(request.auth, id)
     fallbacks = default_fallbacks(request.auth, [id], branch) or []
-    writers = jobs.visible(request.auth).filter(output=dataset, build__branch=branch).select_related("build")
+    writers = job_access.visible(request.auth).filter(output=dataset, build__branch=branch).select_related("build")
     job = writers.filter(status__in=UNFINISHED).first() or writers.last()
     return DatasetBuildState(
         buildable=JobSpec.in_force().filter(output=dataset, branch__in=[branch, *fallbacks]).exists(),

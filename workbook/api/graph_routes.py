@@ -6,11 +6,11 @@ from pydantic import Field
 
 from catalog import permissions, resources
 from catalog.api.base import Request
-from catalog.errors import Forbidden
 from catalog.models import MASTER
 from catalog.permissions import Role
+from common.errors import Forbidden
 from workbook import editing, outputs, running
-from workbook.access import Opened, open_branch, require_imports, require_unprotected
+from workbook.access import OpenBranch, open_branch, require_imports, require_unprotected
 from workbook.api.schemas import EditedOut, GraphOut, describe_edit, describe_graph
 from workbook.graph.edits import Edit
 
@@ -81,7 +81,7 @@ def change_output_folder(request: Request, id: UUID, body: OutputFolder) -> None
     outputs.change_folder(request.auth, id, body.folder_id, move_existing=body.move_existing)
 
 
-def _describe(opened: Opened) -> WorkbookOut:
+def _describe(opened: OpenBranch) -> WorkbookOut:
     user, workbook = opened.user, opened.workbook
     folder = outputs.folder_of(workbook)
     path = resources.visible_paths(user, [folder]).get(folder)

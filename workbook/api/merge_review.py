@@ -12,16 +12,16 @@ from ninja import Schema
 from builds.api.schemas import JobOut, briefly
 from catalog import permissions, resources
 from catalog.dependents import Dependents
-from catalog.errors import Refused
 from catalog.permissions import Role
+from common.errors import Refused
 from workbook import revisions
-from workbook.access import Opened
+from workbook.access import OpenBranch
 from workbook.branching import merging, outlook, previews
 from workbook.branching.previews import Live
 from workbook.graph.merge import ClashKind, Resolution, outcomes, substance
 from workbook.graph.model import Edge, Graph, Node, title_of
 from workbook.models import Merge
-from workbook.outputs import lines_of
+from workbook.outputs import dataset_branches_of
 
 # A socket watches at most 200 resources.
 MAX_WATCHED = 150
@@ -154,7 +154,7 @@ def review(user: User, merge: Merge) -> MergeReview:
         described.approved_by = _name(merging.approver(live))
         described.blocker = _refusal(lambda: merging.require_mergeable(user, live))
     elif merge.status != Merge.Status.CLOSED and merge.target:
-        described.affected = _merged(merge, Opened(user, merge.workbook, merge.target), after)
+        described.affected = _merged(merge, OpenBranch(user, merge.workbook, merge.target), after)
     if merge.status == Merge.Status.MERGED:
         described.blocker = _refusal(lambda: merging.revertible_target(user, merge))
     viewable = permissions.allowed_among(user, [node.dataset for node in described.affected if node.dataset])
@@ -212,9 +212,11 @@ def _watched(live: Live) -> list[UUID]:
     return [dataset for dataset in datasets if str(dataset) in viewable][:MAX_WATCHED]
 
 
-def _merged(merge: Merge, target: Opened, graph: Graph) -> list[AffectedNode]:
+def _merged(merge: Merge, target: OpenBranch, graph: Graph) -> list[AffectedNode]:
     listed, outputs = previews.affected(merge, target, graph) | merge.adopted.keys(), target.outputs()
-    held = {str(head) for head in lines_of(merge.workbook, target.branch.name).values_list("head", flat=True)}
+    held = {
+        str(head) for head in dataset_branches_of(merge.workbook, target.branch.name).values_list("head", flat=True)
+    }
     described = []
     for node in (node for node in graph.in_run_order if node.saved and node.id in listed):
         entry = AffectedNode(id=node.id, name=node.name, saved=True, state="kept", dataset=outputs.get(node.id))

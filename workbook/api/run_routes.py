@@ -6,8 +6,8 @@ from uuid import UUID
 
 from ninja import Router, Schema
 
-from builds import sessions
 from builds.api.schemas import JobOut, ModuleOut, briefly
+from builds.jobs import sessions
 from builds.models import Status, Waiting
 from catalog import permissions
 from catalog.api.base import Request

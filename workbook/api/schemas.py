@@ -1,6 +1,6 @@
 from ninja import Schema
 
-from workbook.access import Opened
+from workbook.access import OpenBranch
 from workbook.editing import Edited
 from workbook.graph.model import ColorGroup, Node
 
@@ -25,7 +25,7 @@ class EditedOut(Schema):
     notices: list[str]
 
 
-def describe_graph(opened: Opened, since: int | None) -> GraphOut:
+def describe_graph(opened: OpenBranch, since: int | None) -> GraphOut:
     graph, head = opened.graph, opened.branch.head
     known = opened.workbook.revisions.filter(pk=since).values_list("versions", flat=True).first() if since else None
     return GraphOut(

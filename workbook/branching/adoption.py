@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from uuid import UUID
 
-from builds.inputs import Heads
 from builds.models import UNFINISHED, Job, Status
-from builds.provenance import Provenance, Read
-from builds.staleness import Result
+from builds.planning.inputs import Heads
+from builds.planning.provenance import Provenance, Read
+from builds.planning.staleness import Result
 from catalog import datasets, permissions
-from catalog.errors import Blocked
 from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
 from catalog.permissions import Role
-from workbook.access import Opened
+from common.errors import Blocked
+from workbook.access import OpenBranch
 from workbook.models import Branch, NodeRun
-from workbook.outputs import lines_of
+from workbook.outputs import dataset_branches_of
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,12 @@ class Offer:
 
 
 def offer_of(branch: Branch) -> Offer:
-    lines = lines_of(branch.workbook, branch.name).select_related("head")
+    dataset_branches = dataset_branches_of(branch.workbook, branch.name).select_related("head")
     runs = branch.node_runs.select_related("job").defer("job__plan", "job__logic")
-    return Offer({line.dataset_id: line.head for line in lines if line.head}, {run.node: run.job for run in runs})
+    return Offer(
+        {dataset_branch.dataset_id: dataset_branch.head for dataset_branch in dataset_branches if dataset_branch.head},
+        {run.node: run.job for run in runs},
+    )
 
 
 def vet_ahead(origin: Branch, target: str) -> None:
@@ -40,7 +43,7 @@ def vet_ahead(origin: Branch, target: str) -> None:
             datasets.vet(dataset, target, made)
 
 
-def adopt(opened: Opened, offers: Sequence[Offer], note: str, *, publish: bool) -> dict[str, list[str | None]]:
+def adopt(opened: OpenBranch, offers: Sequence[Offer], note: str, *, publish: bool) -> dict[str, list[str | None]]:
     """Goes parents first, so what one node adopts is the input that its children are judged by.
 
     Returns the transactions [before, after] by node. Without `publish`, a dataset's branch that is private stays so.
@@ -49,8 +52,11 @@ def adopt(opened: Opened, offers: Sequence[Offer], note: str, *, publish: bool) 
     refs = {node.id: compiler.ref(node) for node in graph.nodes.values() if node.is_stored}
     found = Heads(refs.values(), branch.name, branch.fallbacks())
     heads = {key: head for key, ref in refs.items() if (head := found.of(ref))}
-    lines = {line.dataset_id: line for line in lines_of(opened.workbook, branch.name)}
-    writable = permissions.allowed_among(opened.user, lines, Role.EDITOR)
+    dataset_branches = {
+        dataset_branch.dataset_id: dataset_branch
+        for dataset_branch in dataset_branches_of(opened.workbook, branch.name)
+    }
+    writable = permissions.allowed_among(opened.user, dataset_branches, Role.EDITOR)
     shown = offer_of(branch).jobs
     adopted: dict[str, list[str | None]] = {}
     for node in graph.in_run_order:
@@ -58,11 +64,16 @@ def adopt(opened: Opened, offers: Sequence[Offer], note: str, *, publish: bool) 
         read = {ref.key: heads[ref.key] for ref in inputs if ref.key in heads}
         hashes = {key: head.content_hash for key, head in read.items()}
         fits = partial(_fits, Result(None, compiler.logic(computed), inputs, hashes))
-        line, before = lines.get(compiler.outputs[node.id]) if node.id in compiler.outputs else None, heads.get(node.id)
-        if node.saved and line and str(line.dataset_id) in writable and not fits(before):
-            candidates = (offer.data.get(line.dataset_id) for offer in offers)
+        dataset_branch, before = (
+            dataset_branches.get(compiler.outputs[node.id]) if node.id in compiler.outputs else None,
+            heads.get(node.id),
+        )
+        if node.saved and dataset_branch and str(dataset_branch.dataset_id) in writable and not fits(before):
+            candidates = (offer.data.get(dataset_branch.dataset_id) for offer in offers)
             if made := next((candidate for candidate in candidates if fits(candidate)), None):
-                heads[node.id] = _take(opened, line, made, read, note, publish=publish or line.published)
+                heads[node.id] = _take(
+                    opened, dataset_branch, made, read, note, publish=publish or dataset_branch.published
+                )
                 adopted[node.id] = [str(before.pk) if before else None, str(heads[node.id].pk)]
         own = shown.get(node.id)
         if own is None or (own.status not in UNFINISHED and (node.id in adopted or not fits(own))):
@@ -81,12 +92,18 @@ def _fits(wanted: Result, offered: Transaction | Job | None) -> bool:
 
 
 def _take(
-    opened: Opened, line: DatasetBranch, made: Transaction, read: Mapping[str, Transaction], note: str, *, publish: bool
+    opened: OpenBranch,
+    dataset_branch: DatasetBranch,
+    made: Transaction,
+    read: Mapping[str, Transaction],
+    note: str,
+    *,
+    publish: bool,
 ) -> Transaction:
     # A trial's transaction goes with its scratch branch, so nothing else may point at it.
     if opened.branch.is_scratch or not (publish or made.branch.startswith(SCRATCH_PREFIX)):
-        line.head = made
-        line.save(update_fields=["head"])
+        dataset_branch.head = made
+        dataset_branch.save(update_fields=["head"])
         return made
     # A transaction of its own, on the same files, keeps the branch's history a chain of what it really held.
     reads = {key: Read(transaction=head.pk, content_hash=head.content_hash) for key, head in read.items()}
@@ -95,8 +112,8 @@ def _take(
             name: getattr(made, name)
             for name in ("dataset_id", "columns", "row_count", "files", "content_hash", "job_id")
         },
-        branch=line.name,
-        previous_id=line.head_id,
+        branch=dataset_branch.name,
+        previous_id=dataset_branch.head_id,
         kind=Transaction.SNAPSHOT,
         note=note,
         provenance=Provenance(logic=Provenance.model_validate(made.provenance).logic, reads=reads).model_dump(
@@ -104,5 +121,5 @@ def _take(
         ),
         created_by=opened.user,
     )
-    datasets.move_head(line, copy)
+    datasets.move_head(dataset_branch, copy)
     return copy

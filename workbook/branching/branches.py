@@ -7,12 +7,13 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
 
-from builds import dag
-from catalog import events, permissions, resources, trash
-from catalog.errors import Conflict, Forbidden, Refused
+from catalog import permissions, resources, trash
 from catalog.permissions import Role
+from common import dag
+from common.errors import Conflict, Forbidden, Refused
+from live import events
 from workbook import outputs, revisions
-from workbook.access import Opened, open_branch, require_imports
+from workbook.access import OpenBranch, open_branch, require_imports
 from workbook.branching import data, previews, protection
 from workbook.models import Branch, Merge
 
@@ -35,7 +36,7 @@ def create(user: User, workbook_id: UUID, parent_name: str, name: str) -> Branch
     data.retire(workbook, name)
     branch = workbook.branches.create(name=name, parent=parent, head=parent.head, base=parent.head, created_by=user)
     data.inherit(branch, parent)
-    outputs.publish(Opened(user, workbook, branch))
+    outputs.publish(OpenBranch(user, workbook, branch))
     events.announce(events.resource_topic(workbook.pk), "branches")
     return branch
 

@@ -4,24 +4,27 @@ from pathlib import PurePosixPath
 
 from django.conf import settings
 
-from builds import queue
+from builds.jobs import queue
 from builds.models import UNFINISHED, Job, JobSpec
-from catalog import events, storage
 from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
+from common import storage
+from live import events
 from workbook.models import Branch, NodeRun, Workbook
-from workbook.outputs import lines_of
+from workbook.outputs import dataset_branches_of
 
 
 def inherit(branch: Branch, origin: Branch) -> None:
     """Gives the branch the origin's results wherever it has none. No file is copied, and nobody else sees them."""
-    own = lines_of(branch.workbook, branch.name)
-    lines = lines_of(branch.workbook, origin.name).exclude(dataset__in=own.exclude(head=None).values("dataset"))
+    own = dataset_branches_of(branch.workbook, branch.name)
+    dataset_branches = dataset_branches_of(branch.workbook, origin.name).exclude(
+        dataset__in=own.exclude(head=None).values("dataset")
+    )
     DatasetBranch.objects.bulk_create(
         [
             DatasetBranch(
                 dataset_id=dataset, name=branch.name, head_id=head, published=False, protected=branch.protected
             )
-            for dataset, head in lines.values_list("dataset", "head")
+            for dataset, head in dataset_branches.values_list("dataset", "head")
         ],
         update_conflicts=True,
         unique_fields=["dataset", "name"],
@@ -38,10 +41,10 @@ def retire(workbook: Workbook, name: str) -> None:
     """Leaves nothing under this name. A canceled job commits nothing, so none that is under way brings it back."""
     queue.request_cancel(Job.objects.filter(source=workbook.pk, build__branch=name))
     JobSpec.objects.filter(source=workbook.pk, branch=name).delete()
-    lines = lines_of(workbook, name)
-    for dataset in lines.filter(published=True).values_list("dataset", flat=True):
+    dataset_branches = dataset_branches_of(workbook, name)
+    for dataset in dataset_branches.filter(published=True).values_list("dataset", flat=True):
         events.announce(events.resource_topic(dataset), "data", branch=name)
-    lines.delete()
+    dataset_branches.delete()
     written = Transaction.objects.filter(dataset__producer=workbook.pk, branch=name)
     if name.startswith(SCRATCH_PREFIX):
         _erase(list(written))

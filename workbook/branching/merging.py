@@ -9,11 +9,11 @@ from django.db import transaction
 
 from builds.models import Build
 from catalog import permissions, resources
-from catalog.errors import Conflict, Forbidden, Refused
 from catalog.models import Transaction
 from catalog.permissions import Role
+from common.errors import Conflict, Forbidden, Refused
 from workbook import editing, revisions
-from workbook.access import Opened
+from workbook.access import OpenBranch
 from workbook.branching import adoption, branches, data, outlook, previews, protection
 from workbook.branching.outlook import Forecast
 from workbook.branching.previews import Live, Unseen, open_live, touch
@@ -114,7 +114,7 @@ def _complete(user: User, merge_id: int, version: int, delete_source: bool, anyw
     forecasts = outlook.forecasts(live)
     if not anyway:
         require_working(forecasts)
-    opened = Opened(user, merge.workbook, target)
+    opened = OpenBranch(user, merge.workbook, target)
     summary = f"Merged {merge} (merge {merge.pk})"
     merge.result = editing.store(opened, live.scratch.graph, summary)
     if not (merge.into_parent or target.protected):
@@ -203,7 +203,7 @@ def revert(user: User, merge_id: int) -> Merge:
     """Takes the merge's changes back and keeps later ones. The data from before returns where it fits again."""
     merge = previews.find(user, merge_id)
     target = revertible_target(user, merge)
-    opened = Opened(user, merge.workbook, target)
+    opened = OpenBranch(user, merge.workbook, target)
     after, before = revisions.load(merge.result), revisions.load(merge.target_revision)
     graph, clashes = reconcile(after, opened.graph, before, {})
     if clashes:

@@ -5,13 +5,13 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 
-from builds import dag
 from builds.models import UNFINISHED, Job, Status
 from catalog import dependents
 from catalog.dependents import Dependents
 from catalog.models import Transaction
+from common import dag
 from workbook import revisions
-from workbook.access import Opened
+from workbook.access import OpenBranch
 from workbook.branching import previews
 from workbook.branching.previews import Live
 from workbook.graph.model import Node
@@ -84,7 +84,7 @@ def abandoned(user: User, merge: Merge) -> tuple[list[Node], Dependents | None]:
     """The nodes whose datasets the target no longer makes after the merge, and what depends on those there."""
     if merge.target is None:
         return [], None
-    outputs = Opened(user, merge.workbook, merge.target).outputs()
+    outputs = OpenBranch(user, merge.workbook, merge.target).outputs()
     still_saved = {node.id for node in revisions.load(merge.result).nodes.values() if node.saved}
     before = revisions.load(merge.target_revision).in_run_order
     nodes = [node for node in before if node.saved and node.id in outputs and node.id not in still_saved]
@@ -92,11 +92,11 @@ def abandoned(user: User, merge: Merge) -> tuple[list[Node], Dependents | None]:
 
 
 def _states_on_target(live: Live) -> dict[str, State]:
-    return states_of(Opened(live.scratch.user, live.scratch.workbook, live.target))
+    return states_of(OpenBranch(live.scratch.user, live.scratch.workbook, live.target))
 
 
 def _states_on_source(live: Live) -> dict[str, State]:
-    return states_of(Opened(live.scratch.user, live.scratch.workbook, live.source))
+    return states_of(OpenBranch(live.scratch.user, live.scratch.workbook, live.source))
 
 
 def _job_of(state: State | None) -> Job | None:

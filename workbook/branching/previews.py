@@ -10,15 +10,17 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from builds import dag, queue
-from builds.inputs import Heads
+from builds.jobs import queue
 from builds.models import Build, Job, Status
-from catalog import events, permissions
-from catalog.errors import Conflict, NotFound, Refused
+from builds.planning.inputs import Heads
+from catalog import permissions
 from catalog.models import SCRATCH_PREFIX
 from catalog.permissions import Role
+from common import dag
+from common.errors import Conflict, NotFound, Refused
+from live import events
 from workbook import editing, outputs, revisions, running
-from workbook.access import Opened, open_branch, require_imports
+from workbook.access import OpenBranch, open_branch, require_imports
 from workbook.branching import adoption, data, notices
 from workbook.graph.merge import Clash, Resolution
 from workbook.graph.model import Graph, title_of
@@ -43,13 +45,13 @@ class Live:
     merge: Merge
     source: Branch
     target: Branch
-    scratch: Opened
+    scratch: OpenBranch
 
     @classmethod
     def of(cls, user: User, merge: Merge) -> "Live":
         if not (merge.source and merge.target and merge.scratch):
             raise Conflict(f"The merge of {merge} is {merge.status} already.")
-        return cls(merge, merge.source, merge.target, Opened(user, merge.workbook, merge.scratch))
+        return cls(merge, merge.source, merge.target, OpenBranch(user, merge.workbook, merge.scratch))
 
     @property
     def moved(self) -> list[str]:
@@ -220,7 +222,7 @@ def outcome(merge: Merge) -> tuple[Graph, list[Clash]]:
     return reconcile(base, ours, theirs, {key: Resolution(**value) for key, value in merge.resolutions.items()})
 
 
-def affected(merge: Merge, opened: Opened, graph: Graph) -> set[str]:
+def affected(merge: Merge, opened: OpenBranch, graph: Graph) -> set[str]:
     """The nodes whose result the merge may change: those with other logic, and all below them."""
     before = revisions.load(merge.target_revision)
     old, new = opened.compiler(before).fingerprints, opened.compiler(graph).fingerprints
@@ -244,7 +246,7 @@ def _compute(live: Live) -> None:
     merge = live.merge
     graph, clashes = outcome(merge)
     # From the target's head each time, so that the checks on new imports are those that the merge itself will meet.
-    scratch = Opened(live.scratch.user, merge.workbook, live.scratch.branch)
+    scratch = OpenBranch(live.scratch.user, merge.workbook, live.scratch.branch)
     scratch.branch.head = merge.target_revision
     merge.result = editing.with_free_names(
         editing.store, scratch, graph, f"Preview {merge.version + 1} of merging {merge}", []
@@ -276,7 +278,7 @@ def _gather_results(live: Live) -> None:
     if live.target.protected:
         queue.request_cancel(Job.objects.filter(source=scratch.workbook.pk, build__branch=scratch.branch.name))
         scratch.branch.node_runs.exclude(job__status=Status.FAILED).delete()
-    outputs.lines_of(scratch.workbook, scratch.branch.name).update(head=None)
+    outputs.dataset_branches_of(scratch.workbook, scratch.branch.name).update(head=None)
     scratch.branch.node_runs.exclude(job__build__branch=scratch.branch.name).delete()
     data.inherit(scratch.branch, live.target)
     outputs.provide(scratch, graph.nodes.values())

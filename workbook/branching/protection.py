@@ -8,13 +8,14 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from builds import queue
+from builds.jobs import queue
 from builds.models import UNFINISHED, Job, JobSpec
 from builds.specs import Spec
-from catalog import events, permissions, resources
-from catalog.errors import Forbidden, Refused
+from catalog import permissions, resources
 from catalog.models import SCRATCH_PREFIX, Resource
 from catalog.permissions import Role
+from common.errors import Forbidden, Refused
+from live import events
 from workbook import outputs
 from workbook.access import open_branch, require_runnable
 from workbook.graph.model import Graph
@@ -31,13 +32,13 @@ def protect(user: User, workbook_id: UUID, name: str, *, protected: bool, allows
     branch.protected, branch.runs_while_protected = protected, allows_runs
     check_imports(branch, opened.graph)
     branch.save(update_fields=["protected", "runs_while_protected"])
-    lines = outputs.lines_of(workbook, name)
-    lines.update(protected=protected)
+    dataset_branches = outputs.dataset_branches_of(workbook, name)
+    dataset_branches.update(protected=protected)
     if protected:
         _cancel_barred_jobs(branch)
     detail = f"{name}, with Run {'on' if allows_runs else 'off'}" if protected else name
     resources.audit(user, "protect" if protected else "unprotect", workbook.resource, detail)
-    for resource in (workbook.pk, *lines.values_list("dataset", flat=True)):
+    for resource in (workbook.pk, *dataset_branches.values_list("dataset", flat=True)):
         events.announce(events.resource_topic(resource), "branches")
     return branch
 

@@ -6,7 +6,7 @@ from catalog import permissions
 from catalog.commands import Report
 from catalog.models import Transaction
 from workbook import revisions
-from workbook.access import Opened
+from workbook.access import OpenBranch
 from workbook.branching import merging, outlook, previews
 from workbook.branching.outlook import Forecast
 from workbook.branching.previews import Live
@@ -40,7 +40,7 @@ def of_preview(live: Live) -> Report:
 
 def of_merge(user: User, merge: Merge) -> Report:
     assert merge.target, "It was just merged."
-    target = Opened(user, merge.workbook, merge.target)
+    target = OpenBranch(user, merge.workbook, merge.target)
     graph, states = target.graph, states_of(target)
     affected = previews.affected(merge, target, graph)
     adopted = [node.name for node in graph.in_run_order if node.id in merge.adopted]

@@ -24,7 +24,7 @@ MAX_SOURCE_LENGTH = 200_000
 _TYPES = {"spark": "_SparkDataFrame", "pandas": "_PandasDataFrame", "transform": "_TransformInput"}
 _PRELUDE = """from pandas import DataFrame as _PandasDataFrame
 from pyspark.sql import DataFrame as _SparkDataFrame, SparkSession as _SparkSession
-from runtime.transforms import TransformInput as _TransformInput, Transforms
+from runtime.nodes.transforms import TransformInput as _TransformInput, Transforms
 spark: _SparkSession
 Transforms = Transforms(None)
 """

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
-from runtime.node_function import Function, choose
+from runtime.nodes.node_function import Function, choose
 from workbook.code import python, r
 from workbook.code.signature import Definition
 

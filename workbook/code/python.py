@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 
-from runtime.node_function import Function
+from runtime.nodes.node_function import Function
 from workbook.code import signature
 from workbook.code.python_annotations import imported_names, input_type
 from workbook.code.python_rename import rename_input as rename_input

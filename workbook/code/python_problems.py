@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pyflakes import messages
 from pyflakes.checker import Checker
 
-from runtime.node_function import Function
+from runtime.nodes.node_function import Function
 from workbook.code.python_scopes import uses
 from workbook.code.python_syntax import find_function, named_parameters, parse, parse_or_raise
 from workbook.code.text import NEWLINE, Finding, line_starts, offset_of, suggestion

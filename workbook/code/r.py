@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from runtime.node_function import Function
+from runtime.nodes.node_function import Function
 from workbook.code import signature
 from workbook.code.signature import Definition, Signature
 from workbook.code.text import CLOSING, NEWLINE, OPENING, CannotRewrite, Edit, Token, apply, indent, scan

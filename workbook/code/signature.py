@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from runtime.node_function import Function
+from runtime.nodes.node_function import Function
 from workbook.code.text import CLOSING, NEWLINE, OPENING, Edit, Token, apply, line_start, newline_of
 
 

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 
-from catalog.errors import Refused
+from common.errors import Refused
 from workbook import code
 from workbook.graph import layout, returning, wiring
 from workbook.graph.model import Edge, Graph, Node, free_name

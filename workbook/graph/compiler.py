@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import cast
 from uuid import UUID
 
-from builds import dag
 from builds.specs import InputRef, Logic, Part, Spec, digest
+from common import dag
 from runtime.protocol import Argument, Language, Plan, Step
 from workbook.graph.model import Graph, Node
 

@@ -11,9 +11,9 @@ from pydantic import Field
 
 from builds.environments.choices import EnvironmentChoice
 from builds.specs import Value
-from catalog.errors import Conflict, NotFound, Refused
-from catalog.tables.charts import ChartSpec
+from common.errors import Conflict, NotFound, Refused
 from runtime.protocol import InputType
+from table_queries.charts import ChartSpec
 from workbook import code
 from workbook.graph import clipboard, layout, wiring
 from workbook.graph.model import (

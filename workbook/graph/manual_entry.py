@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from catalog.errors import Refused
-from catalog.validation import explain
+from common.errors import Refused
+from common.validation import explain
 from workbook.graph.model import Node
 
 MAX_ROWS = 5000

@@ -5,12 +5,12 @@ from uuid import UUID
 
 from pydantic import Field, StringConstraints, TypeAdapter
 
-from builds import dag
 from builds.environments.choices import EnvironmentChoice
 from builds.specs import Value
-from catalog.errors import NotFound, Refused
-from catalog.tables.charts import ChartSpec
+from common import dag
+from common.errors import NotFound, Refused
 from runtime.protocol import InputType
+from table_queries.charts import ChartSpec
 from workbook.steps.compiler import Compiled, compile_recipe
 from workbook.steps.model import Recipe
 from workbook.templating.definition import Settings, TemplatePin

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import pairwise
 
-from builds import dag
+from common import dag
 from workbook.graph import returning, wiring
 from workbook.graph.merge import Clash, Referee, Resolution, merge, without_lost_groups
 from workbook.graph.model import Graph, Node, free_name

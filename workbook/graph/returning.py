@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from itertools import chain
 
-from builds import dag
-from catalog.errors import Refused
+from common import dag
+from common.errors import Refused
 from workbook import code
 from workbook.graph import wiring
 from workbook.graph.model import Edge, Graph, Node, free_name

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from builds import dag
-from catalog.errors import Conflict, Refused
+from common import dag
+from common.errors import Conflict, Refused
 from runtime.protocol import InputType
 from workbook import code
 from workbook.graph.model import Edge, Graph, Node

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, assert_never
 
-from catalog.tables.types import Column
+from table_queries.types import Column
 from workbook.code.text import suggestion
 from workbook.steps import compiler, expressions, model, text
 from workbook.steps.columns import NUMBER, UNKNOWN, Shape, common_type, family, rounds, summary_type

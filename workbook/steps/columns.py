@@ -8,8 +8,8 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from catalog.tables import values
-from catalog.tables.types import Column
+from table_queries import values
+from table_queries.types import Column
 
 INTEGERS = ("tinyint", "smallint", "int", "bigint")
 # Spark's type of a column may be unknown, or known only to be some number.

@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime
 from decimal import Decimal
 
-from catalog.tables.types import MAX_DECIMAL_DIGITS
+from table_queries.types import MAX_DECIMAL_DIGITS
 from workbook.code import sql
 from workbook.steps.model import MAX_COUNT, ValueType
 

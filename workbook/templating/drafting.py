@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from catalog.errors import Refused
-from catalog.validation import explain
+from common.errors import Refused
+from common.validation import explain
 from workbook import code
 from workbook.graph import wiring
 from workbook.graph.model import Graph, Node, free_name

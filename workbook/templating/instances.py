@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from catalog.errors import Refused
+from common.errors import Refused
 from workbook.graph.model import MAX_TEXT_LENGTH, Edge, Graph, Node
 from workbook.templating import literals, rendering
 from workbook.templating.definition import Setting, TemplatePin

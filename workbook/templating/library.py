@@ -9,10 +9,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from catalog import permissions, resources
-from catalog.errors import Conflict, NotFound
 from catalog.models import Resource
 from catalog.permissions import Role
-from catalog.searching import search_pattern
+from common.errors import Conflict, NotFound
+from database.searching import search_pattern
 from workbook import editing
 from workbook.access import open_branch
 from workbook.editing import Edited

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 
-from catalog.errors import Refused
+from common.errors import Refused
 from workbook.templating.definition import Setting, TemplateParameter
 
 # The type of each item, for the types that hold several.

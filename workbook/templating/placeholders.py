@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection
 
-from catalog.errors import Refused
+from common.errors import Refused
 from workbook.code import python_syntax, r, sql
 from workbook.code.text import scan
 from workbook.templating.definition import TemplateStep

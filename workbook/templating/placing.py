@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from catalog.errors import Refused
+from common.errors import Refused
 from workbook.graph import layout, wiring
 from workbook.graph.clipboard import new_id
 from workbook.graph.model import Graph, Node, free_name

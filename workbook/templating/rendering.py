@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
-from catalog.errors import Refused
+from common.errors import Refused
 from workbook import code
 from workbook.code import r
 from workbook.code.text import Edit, apply

@@ -8,8 +8,8 @@ from django.contrib.auth.models import User
 
 from catalog import datasets, downloads, resources
 from catalog.commands import Report, UserCommand
-from catalog.errors import Refused
 from catalog.models import Resource, Transaction
+from common.errors import Refused
 
 FORMATS: dict[str, downloads.Format] = {".csv": "csv", ".parquet": "parquet", ".xlsx": "xlsx"}
 

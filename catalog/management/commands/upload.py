@@ -7,9 +7,9 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from catalog.commands import Report, UserCommand
-from catalog.errors import Refused
-from catalog.readers.options import Notes, Question, ReadOptions
 from catalog.uploads import list_offers, upload_file
+from common.errors import Refused
+from file_readers.options import Notes, Question, ReadOptions
 
 
 class Command(UserCommand):

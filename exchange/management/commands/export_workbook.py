@@ -7,11 +7,11 @@ from django.contrib.auth.models import User
 
 from catalog import resources
 from catalog.commands import Report, UserCommand
-from catalog.errors import Conflict, Refused
+from common.errors import Conflict, Refused
 from exchange import exporting
 from exchange.to_code import committing
 from repositories import targets
-from workbook.access import Opened, open_branch
+from workbook.access import OpenBranch, open_branch
 from workbook.models import Workbook
 
 FILES_NAMED = 20
@@ -52,7 +52,7 @@ class Command(UserCommand):
         return Report({"to": to, **asdict(exported)}, "\n".join(lines))
 
 
-def _to_folder(opened: Opened, folder: str, branch: str | None, replace: bool) -> Report:
+def _to_folder(opened: OpenBranch, folder: str, branch: str | None, replace: bool) -> Report:
     if branch:
         raise Refused("A folder has no branches, so --to-branch does not go with --as workbook.")
     files = exporting.export_files(opened)

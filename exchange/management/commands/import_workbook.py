@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from catalog.commands import Report, UserCommand
-from catalog.errors import Refused
+from common.errors import Refused
 from exchange.importing import import_workbook
 
 

@@ -5,9 +5,9 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from builds.engine import service
-from catalog import events
 from flintbook import team
 from flintbook.server import STOP_SIGNALS
+from live import events
 
 
 class Command(BaseCommand):

@@ -4,15 +4,15 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 
-from builds import batch
-from builds.batch import BuildRequest, Entry
 from builds.models import Build, JobSpec
-from builds.planner import Strategy
+from builds.planning import batch
+from builds.planning.batch import BuildRequest, Entry
+from builds.planning.planner import Strategy
 from builds.waiting import BuildCommand
 from catalog import resources
 from catalog.commands import Report
-from catalog.errors import NotFound, Refused
 from catalog.models import Resource
+from common.errors import NotFound, Refused
 from workbook.access import default_fallbacks
 from workbook.models import Workbook
 

@@ -6,8 +6,8 @@ from django.conf import settings
 from django.db import DatabaseError
 
 from catalog.commands import Report, ReportingCommand, user_named
-from catalog.errors import Refused
-from operations import database, pairing, verifying
+from common.errors import Refused
+from operations import database, database_identity, verifying
 from operations.access import require_admin
 from operations.management.reports import report_of
 
@@ -26,7 +26,7 @@ class Command(ReportingCommand):
                 require_admin(user_named(options["user"]))
             return report_of(verifying.verify_backup(folder), "Checked", folder)
         try:
-            pairing.require_own_database()
+            database_identity.require_own_database()
             if not database.has_tables():
                 raise Refused(f"There is nothing to verify: the database of {folder} is empty.")
             database.require_migrated()

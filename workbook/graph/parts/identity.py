@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from catalog.text import likeness, linediff
+from text_merging import likeness, linediff
 
 
 class Member(NamedTuple):

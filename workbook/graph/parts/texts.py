@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from catalog.errors import Refused
-from catalog.text import textmerge
-from catalog.validation import explain
+from common.errors import Refused
+from common.validation import explain
+from text_merging import textmerge
 from workbook.graph.model import Item, Node
 from workbook.graph.parts import recipes, tables
 from workbook.graph.parts.rules import SIDES, Side, pick, whole

@@ -10,8 +10,8 @@ from builds.models import Build, Status
 from builds.waiting import BuildCommand
 from catalog import dependents, resources
 from catalog.commands import Report
-from catalog.errors import Conflict, Refused
 from catalog.permissions import Role
+from common.errors import Conflict, Refused
 from workbook.access import open_branch
 from workbook.branching import branches, merging, previews, protection, reports
 from workbook.models import Workbook

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from builds.models import Build
 from builds.waiting import BuildCommand
 from catalog import resources
-from catalog.errors import NotFound
+from common.errors import NotFound
 from workbook import running
 from workbook.access import open_branch
 from workbook.models import Workbook

@@ -3,12 +3,12 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from builds.pipeline import Pipeline
+from builds.planning.pipeline import Pipeline
 from catalog import datasets, permissions, resources
 from catalog.commands import Report, UserCommand
-from catalog.errors import NotFound
 from catalog.models import MASTER, Dataset, Resource
 from catalog.permissions import Role
+from common.errors import NotFound
 from workbook.access import default_fallbacks, open_branch
 from workbook.models import Workbook
 

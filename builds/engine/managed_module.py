@@ -1,0 +1,151 @@
+"""One module from start to stop, with its record kept in step."""
+
+import asyncio
+import logging
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from builds.engine.database import db
+from builds.engine.slots import Slots
+from builds.environments import registry
+from builds.environments.installation import Installation
+from builds.jobs.sessions import ModuleKey
+from builds.jobs.versions import Versions
+from builds.models import SparkModule
+from builds.modules import Module, ModuleDied, end_leftovers
+from live import events
+from runtime.protocol import Plan
+
+UPGRADED = "Its packages were changed on the server, so a new module took its place."
+RUNAWAY = "Spark could not stop the tasks of a job that had ended, so the module was replaced."
+
+logger = logging.getLogger(__name__)
+
+
+def modules_folder() -> Path:
+    return settings.HOME / "modules"
+
+
+class ManagedModule:
+    def __init__(self, environment: str, calm: asyncio.Event) -> None:
+        """It warms up while `calm` is set."""
+        self.id = uuid.uuid4()
+        self.environment = environment
+        self.key: ModuleKey | None = None
+        self.slots = Slots()
+        self.jobs = 0
+        self.last_used = time.monotonic()
+        # Each is also set when the module ends. It is settled once Spark is ready too.
+        self.takes_jobs = asyncio.Event()
+        self.settled = asyncio.Event()
+        self.end_reason: str | None = None
+        self.failed = False
+        # It takes no more jobs, and ends with the last of those that it has.
+        self.is_outdated = False
+        self._installation: Installation | None = None
+        self._versions: Versions | None = None
+        self._module: Module | None = None
+        self._is_claim_recorded = False
+        self._calm = calm
+        self._ending = asyncio.Event()
+        self._warming: asyncio.Task[None] | None = None
+        self.life = asyncio.create_task(self._live())
+
+    @property
+    def module(self) -> Module:
+        if self._module is None:
+            raise ModuleDied(self.end_reason)
+        return self._module
+
+    @property
+    def has_runaway(self) -> bool:
+        """It then ends as soon as it has no jobs, and takes new ones only while there is no room for another."""
+        return self._module is not None and self._module.has_runaway
+
+    @property
+    def is_getting_ready(self) -> bool:
+        return not self.settled.is_set() or (self._warming is not None and not self._warming.done())
+
+    def claim(self, key: ModuleKey) -> None:
+        self.key = key
+        self.last_used = time.monotonic()
+
+    def end(self, reason: str, *, failed: bool = False) -> None:
+        if self.end_reason is None:
+            self.end_reason, self.failed = reason, failed
+            self._ending.set()
+            self.takes_jobs.set()
+            self.settled.set()
+
+    async def check_versions(self, plan: Plan) -> list[str]:
+        """Names what the plan uses and has been replaced on disk since the module started.
+
+        Any change outdates the module. It would mix old imports with new ones, and reuse what the old ones made.
+        """
+        if self._installation is None or self._versions is None:
+            return []
+        present = await asyncio.to_thread(self._installation.versions)
+        self.is_outdated |= present != self._versions
+        return self._versions.used_by(plan).replaced_in(present)
+
+    async def record(self, **fields: Any) -> None:
+        """Writes the fields, and its claim if it has one."""
+        if fields or not self._is_claim_recorded:
+            await db(self._write, key := self.key, fields)
+            self._is_claim_recorded = key is not None
+
+    async def _live(self) -> None:
+        serving = asyncio.create_task(self._serve())
+        await self._ending.wait()
+        serving.cancel()
+        if self._warming:
+            self._warming.cancel()
+        await asyncio.gather(serving, *filter(None, [self._warming]), return_exceptions=True)
+        if self._module:
+            await self._module.stop()
+            await asyncio.to_thread(end_leftovers, modules_folder() / str(self.id))
+        state = SparkModule.State.FAILED if self.failed else SparkModule.State.STOPPED
+        log = self._module.startup_log if self._module else ""
+        await self.record(state=state, end_reason=self.end_reason, stopped_at=timezone.now(), startup_log=log)
+
+    async def _serve(self) -> None:
+        try:
+            self._installation = Installation(await db(registry.find, self.environment))
+            self._module = Module(modules_folder() / str(self.id), self._installation.module_config())
+            await asyncio.gather(self._record_versions(self._installation), self.module.start())
+            self.takes_jobs.set()
+            await self.module.spark_ready()
+            await self.record(
+                state=SparkModule.State.READY, ready_at=timezone.now(), startup_log=self.module.startup_log
+            )
+            self.settled.set()
+            self._warming = asyncio.create_task(self._warm_up())
+            self.end(await self.module.died(), failed=True)
+        except ModuleDied as death:
+            self.end(str(death), failed=True)
+        except Exception as error:
+            logger.exception("Module %s could not start", self.id)
+            self.end(f"The Spark module could not start: {error}", failed=True)
+
+    async def _record_versions(self, installation: Installation) -> None:
+        self._versions = versions = await asyncio.to_thread(installation.versions)
+        await self.record(python_version=versions.python, packages=versions.packages.model_dump())
+
+    async def _warm_up(self) -> None:
+        with suppress(ModuleDied):
+            if failure := await self.module.warm_up(calm=self._calm):
+                logger.warning("A module of %s could not warm up: %s", self.environment, failure.message)
+
+    def _write(self, key: ModuleKey | None, fields: dict[str, Any]) -> None:
+        row, _ = SparkModule.objects.update_or_create(pk=self.id, defaults={"environment": self.environment, **fields})
+        if key and row.claimed_at is None:
+            SparkModule.objects.filter(pk=self.id).update(claimed_at=timezone.now(), **asdict(key))
+        if key:
+            events.announce(events.user_topic(key.user_id), "queue")

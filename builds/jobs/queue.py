@@ -1,0 +1,253 @@
+"""The queue of record: accepting jobs, and every change of their status."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from accounts.trust import is_trusted
+from builds import signals
+from builds.jobs import executors, reuse
+from builds.models import UNFINISHED, Build, Job, Status, Waiting
+from builds.modules import sandbox_available
+from builds.planning.inputs import MAX_QUERY_PARAMETERS, Heads, among
+from builds.specs import InputRef, Spec
+from catalog import permissions
+from catalog.models import Transaction
+from catalog.permissions import Absence, Role
+from common import dag
+from common.errors import Forbidden, Refused
+from live import events
+from runtime.protocol import Failure, Outcome
+
+MAX_JOBS_IN_BUILD = 100_000
+MAX_UNFINISHED_BUILDS = 500
+ABORTED_WITH_BUILD = "It was stopped, because another job failed and the build aborts on failure."
+
+
+@transaction.atomic
+def accept(
+    user: User,
+    specs: Sequence[Spec],
+    parents: Mapping[int, Iterable[int]],
+    *,
+    branch: str,
+    fallbacks: Sequence[str],
+    interactive: bool,
+    skipped: Collection[int] = (),
+    joined: Collection[tuple[int, UUID]] = (),
+    **options: object,
+) -> Build:
+    """Queues the specs, parents first, and pins their outside inputs.
+
+    `parents` and `skipped` hold indexes. `joined` pairs an index with a parent in an earlier build. The options are
+    further fields of the build.
+    """
+    if len(specs) > MAX_JOBS_IN_BUILD:
+        raise Refused(f"A build can have at most {MAX_JOBS_IN_BUILD:,} jobs.")
+    if Build.objects.filter(user=user, status__in=UNFINISHED).count() >= MAX_UNFINISHED_BUILDS:
+        raise Refused(f"You have {MAX_UNFINISHED_BUILDS} runs under way. Wait for some, or cancel them.")
+    refs = {ref for spec in specs for ref in spec.inputs}
+    outputs = {str(spec.output): spec.name for spec in specs if spec.output}
+    check_rights(user, {spec.source for spec in specs}, refs, outputs)
+    signals.accepting.send(Build, specs=specs, branch=branch, fallbacks=fallbacks, interactive=interactive)
+    heads = Heads(refs, branch, fallbacks)
+    writers = writers_under_way(branch)
+    build = Build.objects.create(
+        user=user, interactive=interactive, branch=branch, fallbacks=list(fallbacks), **options
+    )
+    jobs = Job.objects.bulk_create(
+        Job(
+            build=build,
+            turn=build.pk * MAX_JOBS_IN_BUILD + index,
+            pins={ref.key: str(head.pk) for ref in spec.inputs if (head := heads.of(ref))},
+            status=Status.SKIPPED if index in skipped else Status.QUEUED,
+            private=spec.plan.console is not None,
+            **Job.columns(spec),
+        )
+        for index, spec in enumerate(specs)
+    )
+    links = {(jobs[child].pk, jobs[parent].pk) for child, above in parents.items() for parent in above}
+    links |= {(jobs[child].pk, parent) for child, parent in joined}
+    build.joined.add(*{parent for _, parent in joined})
+    # An input that is being made anew is waited for. Reading the old one could put older data over newer.
+    for job, spec in zip(jobs, specs, strict=True):
+        followed = (ref.dataset for ref in spec.inputs if ref.dataset and ref.follows(branch))
+        links |= {(job.pk, writer) for dataset in followed for writer in writers.get(dataset, ())}
+    links.update(reuse.runs_to_await(build, jobs, specs))
+    link = Job.parents.through
+    link.objects.bulk_create(link(from_job_id=child, to_job_id=parent) for child, parent in links)
+    _settle(build, [job.pk for job in jobs])
+    return build
+
+
+def writers_under_way(branch: str) -> dict[UUID, list[UUID]]:
+    """Each dataset's unfinished jobs. Any of them may be the last to succeed."""
+    writers = defaultdict(list)
+    under_way = Job.objects.filter(status__in=UNFINISHED, build__branch=branch, output__isnull=False)
+    for output, job in under_way.values_list("output", "pk"):
+        writers[output].append(job)
+    return dict(writers)
+
+
+def pinned_inputs(job: Job) -> dict[str, Transaction]:
+    """What its own build or a job that it waited for wrote, or else what there was when it was accepted."""
+    refs = [ref for ref in job.read_inputs() if ref.follows(job.build.branch)]
+    earlier = Job.objects.filter(Q(build=job.build_id) | Q(pk__in=job.parents.all()))
+    writers = earlier.filter(output__in=[ref.dataset for ref in refs], transaction__isnull=False)
+    written = dict(writers.values_list("output", "transaction"))
+    pins = {key: UUID(pin) for key, pin in job.pins.items()}
+    pins |= {ref.key: written[ref.dataset] for ref in refs if ref.dataset in written}
+    found = Transaction.objects.in_bulk(pins.values())
+    return {key: found[pin] for key, pin in pins.items() if pin in found}
+
+
+def require_trust(user: User) -> None:
+    if (settings.SPARK_MASTER or not sandbox_available()) and not is_trusted(user):
+        place = "This server runs code on a cluster, which" if settings.SPARK_MASTER else "This server"
+        raise Forbidden(f"{place} has no sandbox, so only users whom an admin has marked as trusted may run code.")
+
+
+def check_rights(user: User, sources: Collection[UUID], inputs: Iterable[InputRef], outputs: Mapping[str, str]) -> None:
+    """Checked on acceptance, and again when a job starts. `outputs` names datasets by id."""
+    if executors.run_code(sources):
+        require_trust(user)
+    names = {ref.dataset: ref.name for ref in inputs if ref.dataset}
+    for dataset, absence in permissions.absences(user, names).items():
+        # One that was deleted for good is a placeholder, and fails only the jobs that read it.
+        if absence is not Absence.DELETED:
+            raise Forbidden(absence.of(f"The dataset of {names[dataset]}"))
+    for dataset, absence in permissions.absences(user, map(UUID, outputs), Role.EDITOR).items():
+        what = f"dataset of {outputs[str(dataset)]}"
+        raise Forbidden(f"You can't edit the {what}." if absence is Absence.HIDDEN else absence.of(f"The {what}"))
+
+
+@transaction.atomic
+def update(job: Job, **fields: Any) -> None:
+    """Changes a job that has not finished."""
+    if Job.objects.filter(pk=job.pk, status__in=UNFINISHED).update(**fields):
+        if "status" in fields:
+            Build.objects.filter(pk=job.build_id).update(status=Status.RUNNING)
+        _announce(job.build, [job.pk])
+
+
+@transaction.atomic
+def finish(job: Job, status: Status, outcome: Outcome | None = None, *, fate: str = "failed", **fields: Any) -> None:
+    """Ends a job, once, unless it failed with a retry left. Unless it left a result, its descendants end with it.
+
+    `fate` is what they say of a job that failed.
+    """
+    build = job.build
+    if status == Status.FAILED and build.retries and _queue_again(job, outcome):
+        return
+    if status == Status.CANCELED and build.abort_on_failure and build.jobs.filter(status=Status.FAILED).exists():
+        status, outcome = Status.ABORTED, failure(ABORTED_WITH_BUILD)
+    fields = {"status": status, "outcome": outcome and asdict(outcome), "finished_at": timezone.now(), **fields}
+    if not Job.objects.filter(pk=job.pk, status__in=UNFINISHED).update(**fields):
+        return
+    changed = [job.pk]
+    if status == Status.CANCELED:
+        changed += _end_descendants(build, changed, status, f"{job.name} was canceled")
+    elif status == Status.FAILED:
+        changed += _end_descendants(build, changed, Status.ABORTED, f"{job.name} {fate}")
+        changed += _abort(build) if build.abort_on_failure else []
+    signals.job_finished.send(Job, job=Job.objects.select_related("build").defer("plan").get(pk=job.pk))
+    _settle(build, changed)
+
+
+def failure(message: str) -> Outcome:
+    return Outcome(failure=Failure(message))
+
+
+@transaction.atomic
+def request_cancel(jobs: QuerySet[Job]) -> None:
+    """A job that has not started ends now. The engine stops the others."""
+    chosen = Job.objects.filter(pk__in=jobs.order_by().values("pk"), status__in=UNFINISHED)
+    for build in Build.objects.filter(pk__in=chosen.values("build")):
+        own = chosen.filter(build=build)
+        # They may just have ended with a job that their build had joined.
+        if not (changed := list(own.values_list("pk", flat=True))):
+            continue
+        waiting = dict(own.filter(status=Status.QUEUED).values_list("pk", "name"))
+        own.update(cancel_requested=True)
+        build.jobs.filter(status=Status.QUEUED, cancel_requested=True).update(status=Status.CANCELED, module=None)
+        name = next(iter(waiting.values())) if len(waiting) == 1 else "a job before it"
+        changed += _end_descendants(build, waiting, Status.CANCELED, f"{name} was canceled")
+        _settle(build, changed)
+
+
+def _queue_again(job: Job, outcome: Outcome | None) -> bool:
+    """Until its time comes it is a row and nothing else: it holds no slot, and a restart changes nothing."""
+    current = Job.objects.filter(pk=job.pk, status__in=UNFINISHED, cancel_requested=False)
+    attempts = current.values_list("failed_attempts", flat=True).first()
+    if attempts is None or len(attempts) >= job.build.retries:
+        return False
+    now, message = timezone.now(), outcome.failure.message if outcome and outcome.failure else ""
+    update(
+        job,
+        status=Status.QUEUED,
+        waiting=Waiting.RETRY,
+        retry_at=now + timedelta(seconds=job.build.retry_wait_seconds),
+        failed_attempts=[*attempts, {"finished_at": now.isoformat(), "message": message}],
+        started_at=None,
+        module=None,
+        tasks_done=0,
+        tasks_total=0,
+    )
+    return True
+
+
+def _end_descendants(build: Build, ended: Collection[UUID], status: Status, because: str) -> list[UUID]:
+    if not ended:
+        return []
+    links = Job.parents.through.objects.filter(from_job__build=build, from_job__status=Status.QUEUED)
+    children = defaultdict(list)
+    for child, parent in links.values_list("from_job", "to_job"):
+        children[parent].append(child)
+    below = list(dag.reachable(children, ended))
+    reason = asdict(failure(f"It did not run, because {because}."))
+    for start in range(0, len(below), MAX_QUERY_PARAMETERS):
+        Job.objects.filter(pk__in=below[start : start + MAX_QUERY_PARAMETERS]).update(status=status, outcome=reason)
+    for later in Build.objects.filter(status__in=UNFINISHED, joined__build=build).distinct():
+        lost = {*ended, *below}.intersection(later.joined.values_list("pk", flat=True))
+        if changed := _end_descendants(later, lost, status, because):
+            _settle(later, changed)
+    return below
+
+
+def _abort(build: Build) -> list[UUID]:
+    """The engine stops the jobs that are running."""
+    changed = list(build.jobs.filter(status__in=UNFINISHED).values_list("pk", flat=True))
+    reason = asdict(failure(ABORTED_WITH_BUILD))
+    build.jobs.filter(status=Status.QUEUED).update(status=Status.ABORTED, outcome=reason, module=None)
+    build.jobs.filter(status=Status.RUNNING).update(cancel_requested=True)
+    return changed
+
+
+def _settle(build: Build, changed: Collection[UUID]) -> None:
+    if not build.jobs.filter(status__in=UNFINISHED).exists():
+        seen = set(build.jobs.order_by().values_list("status", flat=True).distinct())
+        ending = Status.CANCELED if Status.CANCELED in seen else Status.SUCCEEDED
+        build.status = Status.FAILED if seen & {Status.FAILED, Status.ABORTED} else ending
+        build.finished_at = timezone.now()
+        build.save(update_fields=["status", "finished_at"])
+        signals.build_finished.send(Build, build=build)
+    signals.jobs_settled.send(Build, build=build, jobs=changed)
+    _announce(build, changed)
+    events.announce(events.ENGINE, "wake")
+
+
+def _announce(build: Build, changed: Collection[UUID]) -> None:
+    touched = build.jobs.filter(among("pk", changed)).values_list("source", "output")
+    for resource in {resource for pair in touched for resource in pair if resource}:
+        events.announce(events.resource_topic(resource), "jobs")
+    if build.user_id:
+        events.announce(events.user_topic(build.user_id), "queue")

@@ -1,0 +1,20 @@
+"""What becomes of jobs when their source is trashed or deleted."""
+
+from typing import Any
+
+from builds.jobs import queue
+from builds.models import UNFINISHED, Job, Status
+from catalog.models import Resource
+from common import storage
+
+
+def cancel_jobs(resource: Resource, **kwargs: Any) -> None:
+    if resource.kind not in Resource.CONTAINERS:
+        queue.request_cancel(Job.objects.filter(source=resource))
+
+
+def remove_results(resource: Resource, **kwargs: Any) -> None:
+    # The rows go with their source, and a build that still waited for one would never end.
+    for job in Job.objects.filter(source=resource, status__in=UNFINISHED).select_related("build").defer("plan"):
+        queue.finish(job, Status.CANCELED)
+    storage.remove_after_commit(job.root_folder for job in Job.objects.filter(source=resource).only("pk"))

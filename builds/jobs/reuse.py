@@ -1,0 +1,61 @@
+"""What an interactive job may take from earlier ones. A batch job takes nothing."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from uuid import UUID
+
+from django.db.models import Max
+
+from builds.models import UNFINISHED, Build, Job
+from builds.modules import CacheKey, Input
+from builds.planning.provenance import Read
+from builds.specs import Spec, digest
+from runtime.protocol import Plan
+
+
+def cache_keys(job: Job, plan: Plan, inputs: Iterable[Input], reads: Mapping[str, Read]) -> list[CacheKey]:
+    """One for each step. A node's last run is part of its key and of its descendants', whoever started that run."""
+    if not job.build.interactive:
+        return []
+    runs = Job.objects.filter(
+        source=job.source_id,
+        key__in=[step.key for step in plan.steps],
+        turn__lte=job.turn,
+        build__branch=job.build.branch,
+        build__interactive=True,
+    )
+    last_run = dict(runs.order_by().values_list("key").annotate(Max("turn")))
+    digests = {
+        each.key: digest(each.dataset, each.branch, each.raw_names, reads[each.key].content_hash) for each in inputs
+    }
+    keys = []
+    for step in plan.steps:
+        node, run = digest(job.source_id, job.build.branch, step.key), last_run.get(step.key, 0)
+        parents = [digests[argument.source] for argument in step.arguments]
+        digests[step.key] = digest(node, run, asdict(step), parents, plan.spark_settings, job.environment)
+        keys.append(CacheKey(step.key, node, run, digests[step.key]))
+    return keys
+
+
+def runs_to_await(build: Build, jobs: Sequence[Job], specs: Sequence[Spec]) -> Iterator[tuple[UUID, UUID]]:
+    """Pairs of a job and an earlier one that is computing its ancestor, whose result it is to reuse."""
+    if not build.interactive:
+        return
+    under_way = Job.objects.filter(
+        status__in=UNFINISHED,
+        output=None,
+        private=False,
+        build__user=build.user,
+        build__branch=build.branch,
+        build__interactive=True,
+    ).exclude(build=build)
+    computing = {}
+    for earlier in under_way.filter(source__in={spec.source for spec in specs}):
+        plan = earlier.read_plan()
+        if plan.cache_spark or plan.steps[-1].language in ("python", "r"):
+            computing[earlier.source_id, plan.steps[-1]] = earlier.pk, set(plan.steps)
+    for job, spec in zip(jobs, specs, strict=True):
+        for step in spec.plan.steps[:-1] if computing else ():
+            # A run of code that has since been edited is of no use, and may never end.
+            if (found := computing.get((spec.source, step))) and found[1] <= set(spec.plan.steps):
+                yield job.pk, found[0]

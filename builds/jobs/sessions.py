@@ -1,0 +1,87 @@
+"""Which module a job belongs on, and what users may see of modules and ask of them."""
+
+from dataclasses import asdict, dataclass
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from builds.models import Job, SparkModule
+from builds.specs import digest
+from catalog import permissions, resources
+from catalog.models import Resource
+from catalog.permissions import Role
+from common.errors import NotFound
+from live import events
+
+
+@dataclass(frozen=True)
+class ModuleKey:
+    """Jobs share a module when these are equal. The names are those of SparkModule's columns."""
+
+    user_id: int
+    environment: str
+    editors: str
+    project_id: str | None = None
+    build_id: int | None = None
+
+
+def interactive_key(user_id: int, source: Resource, environment: str) -> ModuleKey:
+    return ModuleKey(user_id, environment, _editors(source.pk), project_id=str(resources.project_of(source).pk))
+
+
+def place(job: Job, user: User) -> tuple[ModuleKey, str]:
+    """The job's module, with the reason if it is not the one that the rest of its project or build uses."""
+    if job.build.interactive and not job.build.isolated:
+        key = interactive_key(user.pk, job.source, job.environment)
+        apart = key.editors != _editors(key.project_id or "")
+    else:
+        key = ModuleKey(user.pk, job.environment, _editors(job.source_id), build_id=job.build_id)
+        apart = job.build.modules.filter(environment=job.environment).exclude(editors=key.editors).exists()
+    note = "Other people may edit this workbook than its neighbours, so it does not share their module."
+    return key, note if apart else ""
+
+
+def live_module(key: ModuleKey) -> SparkModule | None:
+    """The newest, since one whose packages were upgraded may still be finishing its jobs."""
+    live = SparkModule.objects.filter(state__in=SparkModule.LIVE, end_reason="", **asdict(key))
+    return live.order_by("created_at").last()
+
+
+def history(user: User, source: Resource) -> QuerySet[SparkModule]:
+    """The user's own modules in the source's project, newest first."""
+    return SparkModule.objects.filter(user=user, project=resources.project_of(source)).order_by("-claimed_at")
+
+
+def modules_of(user: User) -> QuerySet[SparkModule]:
+    return SparkModule.objects.all() if user.is_superuser else SparkModule.objects.filter(user=user)
+
+
+def own_module(user: User, module_id: UUID) -> SparkModule:
+    module = modules_of(user).filter(pk=module_id).first()
+    if module is None:
+        raise NotFound("There is no such module, or it is not yours.")
+    return module
+
+
+def prepare(key: ModuleKey, *, insist: bool = False) -> None:
+    """Has the engine get a module ready, if that costs nobody else theirs."""
+    # A server that keeps no spares starts modules only when they are asked for.
+    if settings.SPARE_MODULES or insist:
+        events.announce(events.ENGINE, "prepare", key=asdict(key))
+
+
+def close_console(key: ModuleKey, name: str) -> None:
+    events.announce(events.ENGINE, "close_console", key=asdict(key), name=name)
+
+
+def request_stop(modules: QuerySet[SparkModule], reason: str) -> None:
+    modules.filter(state__in=SparkModule.LIVE).update(end_reason=reason)
+    events.announce(events.ENGINE, "wake")
+
+
+def _editors(resource_id: UUID | str) -> str:
+    # A module is one trust domain: any of its kernels can drive the JVM. Superusers may edit everything anyway.
+    editors = permissions.holders(Role.EDITOR, resource_id).filter(is_superuser=False)
+    return digest(sorted(editors.values_list("pk", flat=True)))

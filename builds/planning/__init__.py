@@ -1,0 +1,1 @@
+"""This package decides what is out of date, and what a build will run."""

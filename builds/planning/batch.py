@@ -1,0 +1,204 @@
+"""Batch builds: previewing one, and starting it."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Annotated, Literal
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Avg, F
+from django.utils import timezone
+from pydantic import Field
+
+from builds.jobs import executors, queue
+from builds.models import Build, Job, JobSpec, Status
+from builds.planning import planner
+from builds.planning.inputs import among
+from builds.planning.pipeline import Pipeline
+from builds.planning.planner import Strategy
+from builds.specs import Value, digest
+from catalog import permissions
+from catalog.datasets import check_branch_name
+from catalog.models import MASTER, Resource
+from catalog.permissions import Absence, Role
+from common.errors import Conflict, Forbidden, NotFound, Refused
+
+MAX_FALLBACKS = 100
+ESTIMATES_LOOK_BACK = timedelta(days=90)
+AFTER_EARLIER_JOB = "It is built if a job that is under way leaves it out of date."
+
+DatasetIds = Annotated[list[UUID], Field(max_length=20_000)]
+
+
+class BuildRequest(Value):
+    datasets: Annotated[DatasetIds, Field(min_length=1)]
+    strategy: Strategy = "ancestors"
+    # Left out, with all that is reached only through them.
+    excluded: DatasetIds = []
+    force: bool = False
+    branch: str = MASTER
+    fallbacks: Annotated[list[str], Field(max_length=MAX_FALLBACKS)] = []
+    # The first job to fail for good stops all the others.
+    abort_on_failure: bool = False
+    retries: Annotated[int, Field(ge=0, le=10)] = 0
+    retry_wait_seconds: Annotated[int, Field(ge=0, le=3600)] = 60
+
+
+class Circular(Refused):
+    pass
+
+
+@dataclass(frozen=True)
+class Entry:
+    dataset: UUID
+    name: str
+    spec: JobSpec
+    # "blocked" is an ancestor that is out of date, and that the user may not build.
+    status: Literal["planned", "skipped", "blocked"]
+    reason: str
+    after: frozenset[UUID] = frozenset()
+    # The content of its inputs, by key.
+    hashes: Mapping[str, str] = field(default_factory=dict)
+
+
+def preview(user: User, request: BuildRequest, forced: Collection[UUID] | None = None) -> list[Entry]:
+    """Parents first. What the user can't view is neither listed nor walked through.
+
+    `forced` narrows a forced build to these datasets.
+    """
+    for name in (request.branch, *request.fallbacks):
+        check_branch_name(name)
+    selected = set(request.datasets)
+    pipeline = Pipeline(request.branch, request.fallbacks, above=selected)
+    relevant = selected | {ref.dataset for refs in pipeline.inputs.values() for ref in refs if ref.dataset}
+    names, editable = _rights(user, relevant)
+    if selected - names.keys():
+        raise NotFound("There is no such dataset, or you can't view it.")
+    parents = pipeline.followed
+    chosen = planner.scope(parents, selected, request.strategy, set(request.excluded) | (relevant - names.keys()))
+    if not chosen:
+        makers = JobSpec.objects.filter(among("output", selected), branch__in=[request.branch, *request.fallbacks])
+        if _any_trashed(user, makers.values_list("source", flat=True)):
+            raise Refused("There is nothing to build: the workbook or type that makes the selection is in the trash.")
+        raise Refused(f"There is nothing to build: no saved node makes the selection on {request.branch}.")
+    # An input that was deleted for good fails the job, with that reason.
+    hidden = (
+        set(Resource.objects.filter(among("pk", relevant - names.keys())).values_list("pk", flat=True)) - names.keys()
+    )
+    barred = {output for output in chosen if output not in editable or not hidden.isdisjoint(pipeline.parents[output])}
+    for output in barred & selected:
+        if _any_trashed(user, pipeline.parents[output]):
+            raise Forbidden(f"An input of {names[output]} is in the trash.")
+        raise Forbidden(f"To build {names[output]} you must be able to edit it, and to view its inputs.")
+    recorded = executors.made_in_server(selected & chosen)
+    being_written = queue.writers_under_way(request.branch).keys()
+    unsettled = {output for output in chosen if not being_written.isdisjoint([output, *parents[output]])}
+    forced = set(chosen if forced is None else forced) if request.force else set()
+    changed = {*forced, *recorded, *unsettled, *(output for output in chosen if pipeline.results[output].changes)}
+    try:
+        planned = planner.plan(parents, chosen - barred, changed)
+    except planner.Cycle as cycle:
+        path = " → ".join(names.get(dataset, "a dataset that you can't view") for dataset in cycle.datasets)
+        raise Circular(f"These datasets are built from each other, so none can come first: {path}.") from None
+    blocked = [
+        Entry(output, names[output], pipeline.specs[output], "blocked", "It is out of date, but you may not build it.")
+        for output in sorted(barred)
+        if output in pipeline.causes
+    ]
+    sources = permissions.allowed(user).filter(among("pk", {pipeline.specs[output].source_id for output in chosen}))
+    open_sources = set(sources.values_list("pk", flat=True))
+    return blocked + [
+        _entry(step, pipeline, names, open_sources, step.dataset in forced, step.dataset in recorded)
+        for step in planned
+    ]
+
+
+def plan_id(entries: list[Entry]) -> str:
+    """Names all that a user who confirms this plan agrees to: what is built, with which code and from which data."""
+    return digest([(entry.dataset, entry.status, entry.spec.fingerprint, entry.hashes) for entry in entries])
+
+
+@transaction.atomic
+def start(user: User, request: BuildRequest, confirmed: str | None = None) -> Build:
+    """`confirmed` is the id of the plan that the user saw."""
+    entries = preview(user, request)
+    if confirmed is not None and confirmed != plan_id(entries):
+        raise Conflict("The code or the data has changed since this plan was made. Nothing was built.", new_plan=True)
+    return submit(user, request, entries)
+
+
+def submit(user: User, request: BuildRequest, previewed: list[Entry]) -> Build:
+    """Call it in the transaction of the preview. What is up to date is recorded as skipped, and starts no module."""
+    entries = [entry for entry in previewed if entry.status != "blocked"]
+    index = {entry.dataset: position for position, entry in enumerate(entries)}
+    running = {entry.spec.pk for entry in entries if entry.status == "planned"}
+    plans = dict(JobSpec.objects.filter(among("pk", running)).values_list("pk", "plan"))
+    for entry in entries:
+        entry.spec.plan = plans.get(entry.spec.pk, {"steps": []})
+    return queue.accept(
+        user,
+        [entry.spec.as_spec() for entry in entries],
+        {
+            index[entry.dataset]: [index[parent] for parent in entry.after]
+            for entry in entries
+            if entry.status == "planned"
+        },
+        branch=request.branch,
+        fallbacks=request.fallbacks,
+        interactive=False,
+        force=request.force,
+        abort_on_failure=request.abort_on_failure,
+        retries=request.retries,
+        retry_wait_seconds=request.retry_wait_seconds,
+        skipped={index[entry.dataset] for entry in entries if entry.status == "skipped"},
+    )
+
+
+def estimates(datasets: Collection[UUID]) -> dict[UUID, float]:
+    """The mean seconds of each dataset's recent jobs."""
+    recent = Job.objects.filter(status=Status.SUCCEEDED, finished_at__gt=timezone.now() - ESTIMATES_LOOK_BACK)
+    by_dataset = recent.filter(among("output", datasets)).order_by().values_list("output")
+    means = by_dataset.annotate(mean=Avg(F("finished_at") - F("started_at")))
+    return {output: mean.total_seconds() for output, mean in means if output and mean is not None}
+
+
+def _any_trashed(user: User, ids: Iterable[UUID]) -> bool:
+    return Absence.TRASHED in permissions.absences(user, ids).values()
+
+
+def _rights(user: User, datasets: set[UUID]) -> tuple[dict[UUID, str], set[UUID]]:
+    def allowed(role: Role) -> dict[UUID, str]:
+        found = permissions.allowed(user, role).filter(among("pk", datasets), kind=Resource.DATASET)
+        return dict(found.values_list("pk", "name"))
+
+    return allowed(Role.VIEWER), set(allowed(Role.EDITOR))
+
+
+def _entry(
+    step: planner.Planned[UUID],
+    pipeline: Pipeline,
+    names: dict[UUID, str],
+    open_sources: set[UUID],
+    force: bool,
+    recorded: bool,
+) -> Entry:
+    output = step.dataset
+    result = pipeline.results[output]
+    if causes := result.changes:
+        knows_code = pipeline.specs[output].source_id in open_sources
+        reason = " ".join(dict.fromkeys(cause.message if knows_code else cause.without_code(names) for cause in causes))
+    elif force:
+        reason = "The build is forced."
+    elif recorded:
+        reason = "A build that targets it always records a transaction."
+    elif step.runs:
+        rebuilt = ", ".join(names[parent] for parent in pipeline.followed[output] if parent in step.after)
+        reason = f"It is built if {rebuilt} comes out differently." if rebuilt else AFTER_EARLIER_JOB
+    elif output in pipeline.causes:
+        reason = "Its inputs have not changed. An ancestor is out of date, but is not in this build."
+    else:
+        reason = "It is up to date."
+    status: Literal["planned", "skipped"] = "planned" if step.runs else "skipped"
+    return Entry(output, names[output], pipeline.specs[output], status, reason, step.after, result.hashes)

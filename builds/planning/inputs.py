@@ -1,0 +1,46 @@
+"""Which data an input names, on a branch."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from uuid import UUID
+
+from django.db.models import Q
+
+from builds.specs import InputRef
+from catalog.fallback import branches_read
+from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
+
+MAX_QUERY_PARAMETERS = 20_000
+
+
+def among(field: str, values: Collection[object]) -> Q:
+    """Narrows a query to these values, unless they are too many for one. The caller must not mind other rows."""
+    return Q(**{f"{field}__in": values}) if len(values) <= MAX_QUERY_PARAMETERS else Q()
+
+
+class Heads:
+    """What some inputs read on a branch. It takes a query, and one more for each branch that is picked by hand."""
+
+    def __init__(self, refs: Iterable[InputRef], branch: str, fallbacks: Sequence[str]) -> None:
+        self._branches = (branch, *fallbacks)
+        self._is_trial = branch.startswith(SCRATCH_PREFIX)
+        wanted = defaultdict(set)
+        for ref in refs:
+            if ref.dataset:
+                wanted[self._search(ref)].add(ref.dataset)
+        self._found: dict[tuple[tuple[str, ...], bool], dict[UUID | None, Transaction | None]] = defaultdict(dict)
+        for (branches, trials), datasets in wanted.items():
+            dataset_branches = (
+                DatasetBranch.objects.filter(among("dataset", datasets)).select_related("head").defer("head__files")
+            )
+            read = branches_read(dataset_branches, branches, trials=trials)
+            self._found[branches, trials] = {dataset: dataset_branch.head for dataset, dataset_branch in read.items()}
+
+    def of(self, ref: InputRef) -> Transaction | None:
+        return self._found[self._search(ref)].get(ref.dataset)
+
+    def hashes(self, refs: Iterable[InputRef]) -> dict[str, str]:
+        return {ref.key: head.content_hash for ref in refs if (head := self.of(ref))}
+
+    def _search(self, ref: InputRef) -> tuple[tuple[str, ...], bool]:
+        return (ref.branch,) if ref.branch else self._branches, ref.own and self._is_trial

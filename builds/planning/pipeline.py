@@ -1,0 +1,116 @@
+"""The graph of datasets across workbooks and projects, as a branch sees it, and which of them are out of date."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from builds.models import JobSpec
+from builds.planning.inputs import Heads, among
+from builds.planning.provenance import made_from
+from builds.planning.staleness import Cause, Result, why_out_of_date
+from builds.specs import InputRef
+from catalog.fallback import nearest
+from catalog.models import Ancestry, Dataset
+from catalog.permissions import Absence
+from common import dag
+
+# Beyond so many workbooks in a row, one query for all the rest is quicker.
+MAX_SOURCES_WALKED = 5
+
+
+class Pipeline:
+    """Takes a bounded number of queries at any size. It checks no rights.
+
+    With `above`, it covers only those datasets and their ancestors. `with_trash` counts code that is in the trash.
+    """
+
+    def __init__(
+        self, branch: str, fallbacks: Sequence[str], above: Iterable[UUID] | None = None, *, with_trash: bool = False
+    ) -> None:
+        self.branch, self.fallbacks = branch, list(fallbacks)
+        specs = JobSpec.objects.all() if with_trash else JobSpec.in_force()
+        self._chosen = self._choose(specs, None if above is None else set(above))
+
+    @cached_property
+    def parents(self) -> dict[UUID, list[UUID]]:
+        """The inputs of each dataset that has a job spec."""
+        return {output: _datasets(refs) for output, (_, refs) in self._chosen.items()}
+
+    @cached_property
+    def followed(self) -> dict[UUID, list[UUID]]:
+        """Without inputs that are read on a branch picked by hand, which a build on this branch does not change."""
+        return {
+            output: list(dict.fromkeys(ref.dataset for ref in refs if ref.dataset and ref.follows(self.branch)))
+            for output, refs in self.inputs.items()
+        }
+
+    @cached_property
+    def specs(self) -> dict[UUID, JobSpec]:
+        wanted = {pk for pk, _ in self._chosen.values()}
+        rows = JobSpec.objects.filter(among("pk", wanted), branch__in=[self.branch, *self.fallbacks]).defer("plan")
+        return {spec.output_id: spec for spec in rows if spec.pk in wanted}
+
+    @cached_property
+    def inputs(self) -> dict[UUID, tuple[InputRef, ...]]:
+        return {output: spec.read_inputs() for output, spec in self.specs.items()}
+
+    @cached_property
+    def results(self) -> dict[UUID, Result]:
+        outputs = {output: InputRef(key="", name="", dataset=output) for output in self.specs}
+        read = (ref for refs in self.inputs.values() for ref in refs)
+        heads = Heads([*outputs.values(), *read], self.branch, self.fallbacks)
+        return {
+            output: Result(
+                made_from(heads.of(outputs[output])), self.specs[output].read_logic(), refs, heads.hashes(refs)
+            )
+            for output, refs in self.inputs.items()
+        }
+
+    @cached_property
+    def causes(self) -> dict[Hashable, list[Cause]]:
+        """Why each dataset is out of date. One that is up to date has no entry."""
+        return self.causes_with({})
+
+    def causes_with(self, others: Mapping[Hashable, Result]) -> dict[Hashable, list[Cause]]:
+        """Also judges results that have no job spec, such as a preview's."""
+        results: dict[Hashable, Result] = dict([*self.results.items(), *others.items()])
+        involved = {key for key in results if isinstance(key, UUID)}
+        involved |= {ref.dataset for result in results.values() for ref in result.inputs if ref.dataset}
+        trashed = Ancestry.objects.filter(among("descendant", involved), ancestor__trashed_at__isnull=False)
+        absent: dict[Hashable, Absence] = dict.fromkeys(trashed.values_list("descendant", flat=True), Absence.TRASHED)
+        empty = {ref.dataset for each in results.values() for ref in each.inputs if ref.key not in each.hashes} - {None}
+        existing = Dataset.objects.filter(among("pk", empty)).values_list("pk", flat=True)
+        absent |= dict.fromkeys(empty - set(existing), Absence.DELETED)
+        return why_out_of_date(results, self.branch, absent)
+
+    def _choose(self, specs: QuerySet[JobSpec], above: set[UUID] | None) -> dict[UUID, tuple[int, list[Any]]]:
+        """The id and the inputs of each job spec."""
+        branches = [self.branch, *self.fallbacks]
+
+        def read(some: QuerySet[JobSpec]) -> dict[UUID, tuple[int, list[Any]]]:
+            rows = some.filter(branch__in=branches).values_list("output", "branch", "pk", "inputs")
+            return nearest(((output, branch, (pk, refs)) for output, branch, pk, refs in rows), branches)
+
+        if above is None:
+            return read(specs)
+        chosen: dict[UUID, tuple[int, list[Any]]] = {}
+        parents: dict[UUID, list[UUID]] = {}
+        asked: set[UUID] = set()
+        covered = above
+        for walked in range(MAX_SOURCES_WALKED + 1):
+            if not (wanted := covered - chosen.keys() - asked):
+                break
+            asked |= wanted
+            sources = JobSpec.objects.filter(among("output", wanted)).values("source")
+            found = read(specs.filter(source__in=sources) if walked < MAX_SOURCES_WALKED else specs)
+            chosen |= found
+            parents |= {output: _datasets(refs) for output, (_, refs) in found.items()}
+            covered = above | dag.reachable(parents, above)
+        return {output: chosen[output] for output in covered & chosen.keys()}
+
+
+def _datasets(refs: list[Any]) -> list[UUID]:
+    return [UUID(dataset) for dataset in dict.fromkeys(ref["dataset"] for ref in refs) if dataset]

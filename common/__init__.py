@@ -1,0 +1,1 @@
+"""This package holds what every layer uses: errors, durable files and walks over graphs."""

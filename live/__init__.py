@@ -1,0 +1,1 @@
+"""This package notices each change, and pushes it to the open pages that show it."""

@@ -1,0 +1,1 @@
+"""This package runs the code of Python, SQL and manual-entry nodes."""

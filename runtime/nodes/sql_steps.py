@@ -1,0 +1,63 @@
+"""Running SQL nodes."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pyspark.errors import ParseException
+from pyspark.sql import DataFrame, SparkSession
+
+from runtime.nodes.sources import NodeError
+from runtime.nodes.transforms import TransformInput
+
+ONLY_QUERIES = "A SQL node holds one query, such as SELECT or WITH. It can't create, change or set anything."
+# Spark's own parser says whether the text is a query; this only finds where statements end.
+TOKEN = re.compile(
+    r"""(?P<comment>--[^\r\n]*|/\*.*?\*/)|\b[rR]'[^']*'|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|\w+|\S""", re.DOTALL
+)
+INSERT_PLAN = re.compile(r"^[ :+-]*'?InsertInto", re.MULTILINE)
+
+
+def run_query(spark: SparkSession, code: str, tables: Mapping[str, Any]) -> DataFrame:
+    query = only_statement(code)
+    state = spark._jsparkSession.sessionState()
+    if INSERT_PLAN.search(state.sqlParser().parsePlan(query).treeString()):
+        raise NodeError(ONLY_QUERIES)
+    try:
+        state.sqlParser().parseQuery(query)
+    except ParseException:
+        raise NodeError(ONLY_QUERIES) from None
+    check_tables(tables)
+    try:
+        for alias, table in tables.items():
+            table.createOrReplaceTempView("`{}`".format(alias.replace("`", "``")))
+        return spark.sql(query)
+    finally:
+        # The query has been analysed by now. `spark.catalog` would also drop the table from the cache.
+        for alias in tables:
+            state.catalog().dropTempView(alias)
+
+
+def only_statement(code: str) -> str:
+    tokens = [token for token in TOKEN.finditer(code) if not token["comment"]]
+    end = len(code)
+    while tokens and tokens[-1][0] == ";":
+        end = tokens.pop().start()
+    if not tokens:
+        raise NodeError("There is no query to run.")
+    if separator := next((token for token in tokens if token[0] == ";"), None):
+        line = code.count("\n", 0, separator.start()) + 1
+        raise NodeError("A SQL node holds one query, but more follows this semicolon.", line)
+    return code[:end]
+
+
+def check_tables(tables: Mapping[str, Any]) -> None:
+    seen: dict[str, str] = {}
+    for alias, table in tables.items():
+        if isinstance(table, TransformInput):
+            raise NodeError(f"SQL can read only tables, but {table.why_no_table}")
+        if not isinstance(table, DataFrame):
+            what = "nothing" if table is None else f"a {type(table).__name__}"
+            raise NodeError(f"SQL can read only tables, but “{alias}” returned {what}.")
+        if (other := seen.setdefault(alias.lower(), alias)) != alias:
+            raise NodeError(f"SQL ignores case, so it can't tell the inputs “{other}” and “{alias}” apart. Rename one.")

@@ -1,0 +1,89 @@
+"""Transform inputs and outputs: a dataset as both a table and files."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from runtime.nodes.files import FileSystem
+from runtime.nodes.sources import NodeError
+from runtime.protocol import DatasetView
+from runtime.tables.value import Table
+
+UNSAVED_INPUT = "“{}” is not saved as a dataset, so it has no files. Turn on “Save as dataset” for it."
+UNSAVED_OUTPUT = (
+    "Only a node that is saved as a dataset has an output to write to, and the console never has. "
+    "Turn on “Save as dataset”."
+)
+
+
+@dataclass(frozen=True)
+class TransformInput:
+    alias: str
+    table: Table | None = field(repr=False)
+    # None for an unsaved parent.
+    dataset: DatasetView | None = field(repr=False)
+
+    @property
+    def rid(self) -> str | None:
+        return self.dataset.id if self.dataset else None
+
+    @property
+    def branch(self) -> str | None:
+        return self.dataset.branch if self.dataset else None
+
+    @property
+    def why_no_table(self) -> str:
+        is_raw = self.dataset and self.dataset.is_raw
+        return f"“{self.alias}” {'holds raw files, not a table' if is_raw else 'returned no table'}."
+
+    def dataframe(self) -> DataFrame:
+        if self.table is None:
+            raise NodeError(self.why_no_table)
+        return self.table.frame
+
+    def filesystem(self) -> FileSystem:
+        if self.dataset is None:
+            raise NodeError(UNSAVED_INPUT.format(self.alias))
+        return FileSystem(Path(self.dataset.folder), is_writable=False)
+
+
+class TransformOutput:
+    def __init__(self, folder: Path, as_table: Callable[[Any], Table | None]) -> None:
+        folder.mkdir()
+        self.folder = folder
+        self.table: Table | None = None
+        self._as_table = as_table
+
+    @property
+    def has_files(self) -> bool:
+        return any(not entry.is_dir() or entry.is_symlink() for entry in self.folder.rglob("*"))
+
+    def filesystem(self) -> FileSystem:
+        return FileSystem(self.folder, is_writable=True)
+
+    def write_dataframe(
+        self, df: Any, partition_cols: Sequence[str] | None = None, output_format: str | None = None
+    ) -> None:
+        if self.table is not None:
+            raise NodeError("A node writes one table, and this one has already done so.")
+        self.table = self._as_table(df)
+        if self.table is None:
+            raise NodeError(f"write_dataframe() takes a Spark or pandas DataFrame, not a {type(df).__name__}.")
+        if partition_cols or output_format not in (None, "parquet"):
+            print("[The table is stored as every dataset is: in Parquet files, without partitions.]", file=sys.stderr)
+
+
+class Transforms:
+    """Predefined in each Python node."""
+
+    def __init__(self, output: TransformOutput | None) -> None:
+        self._output = output
+
+    def get_output(self) -> TransformOutput:
+        if self._output is None:
+            raise NodeError(UNSAVED_OUTPUT)
+        return self._output

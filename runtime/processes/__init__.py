@@ -1,0 +1,1 @@
+"""This package starts, follows and ends a module's processes."""
