@@ -1,31 +1,18 @@
-"""What follows a change of users, groups, grants or sessions, whoever made it: a use case, the admin or a shell."""
+"""What follows a change of users or groups, whoever made it: a use case, the admin or a shell."""
 
 from typing import Any
 
 from django.contrib.auth.models import Group, User
-from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete
 from django.dispatch import receiver
 
 from catalog import resources, sharing
 from catalog.commands import first_admin
-from catalog.models import GroupGrant, UserGrant
-from live import events
-
-
-@receiver([post_save, post_delete], sender=UserGrant)
-@receiver([post_save, post_delete], sender=GroupGrant)
-@receiver(post_delete, sender=Session)
-@receiver(post_delete, sender=User)
-def access_changed(**signal: Any) -> None:
-    events.announce(events.ACCESS, "access")
 
 
 @receiver(m2m_changed, sender=User.groups.through)
 def membership_changed(action: str, **signal: Any) -> None:
-    if action.startswith("post_"):
-        access_changed()
     if action in ("post_remove", "post_clear"):
         owners_may_have_left()
 
@@ -34,7 +21,6 @@ def membership_changed(action: str, **signal: Any) -> None:
 def user_saved(instance: User, created: bool, update_fields: frozenset[str] | None, **signal: Any) -> None:
     if not created and update_fields != {"last_login"}:
         resources.name_home(instance, instance.username)
-        access_changed()
         if not instance.is_active:
             owners_may_have_left()
 

@@ -174,6 +174,9 @@ class SparkModule(models.Model):
 
 
 class Job(SpecFields):
+    # A log is a file, so `live.changes` knows it by this name.
+    LOG = "job log"
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     build = models.ForeignKey(Build, on_delete=models.CASCADE, related_name="jobs")
     # One order over all jobs, with parents first. Slots and datasets are granted in it, so no two jobs deadlock.

@@ -6,7 +6,6 @@ from uuid import UUID
 from builds import signals
 from builds.models import JobSpec
 from builds.specs import Spec
-from live import events
 
 
 def publish(source: UUID, branch: str, fingerprints: Mapping[UUID, str], spec_of: Callable[[UUID], Spec]) -> None:
@@ -19,5 +18,3 @@ def publish(source: UUID, branch: str, fingerprints: Mapping[UUID, str], spec_of
         specs.filter(output__in=[*gone, *changed]).delete()
         JobSpec.objects.bulk_create(JobSpec(branch=branch, **JobSpec.columns(spec_of(output))) for output in changed)
         signals.logic_changed.send(JobSpec, outputs=[*gone, *changed], branch=branch)
-    for output in (*gone, *changed):
-        events.announce(events.resource_topic(output), "logic")

@@ -18,7 +18,6 @@ from catalog.staging import Staged
 from catalog.staging import discard as discard
 from catalog.staging import stage as stage
 from common.errors import Conflict, Forbidden, NotFound, Refused
-from live import events
 
 MAX_BRANCH_LENGTH = 100
 
@@ -127,7 +126,6 @@ def move_head(dataset_branch: DatasetBranch, transaction: Transaction) -> None:
         return
     Resource.objects.filter(pk=dataset_branch.dataset_id).update(updated_at=timezone.now())
     head_moved.send(Dataset, dataset_id=dataset_branch.dataset_id, branch=dataset_branch.name, transaction=transaction)
-    events.announce(events.resource_topic(dataset_branch.dataset_id), "data", branch=dataset_branch.name)
 
 
 def heads(dataset_ids: Iterable[UUID | str], branches: Sequence[str]) -> dict[UUID, Transaction]:

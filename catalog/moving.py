@@ -11,7 +11,6 @@ from catalog import permissions, resources, sharing, signals
 from catalog.models import Ancestry, Resource
 from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, Refused
-from live import events
 
 
 @transaction.atomic
@@ -71,7 +70,6 @@ def save_place(resource: Resource) -> None:
     except IntegrityError:
         where = "in that folder" if resource.parent_id else "by another project"
         raise Conflict(f"The name {resource.name} is taken {where}.", clash=True) from None
-    resources.announce_change(resource)
 
 
 def _move(user: User, resource: Resource, folder: Resource) -> None:
@@ -80,7 +78,6 @@ def _move(user: User, resource: Resource, folder: Resource) -> None:
     signals.relocating.send(Resource, resource=resource, user=user)
     was_owner = permissions.may(user, Role.OWNER, resource.pk)
     rights, path = _rights_on(resource), resources.path_of(resource)
-    events.announce(events.resource_topic(resource.parent_id), "children")
     _relink(resource, folder)
     changes_rights = _rights_on(resource) != rights
     if changes_rights and not was_owner:
@@ -89,7 +86,6 @@ def _move(user: User, resource: Resource, folder: Resource) -> None:
     save_place(resource)
     if changes_rights:
         resources.audit(user, "move", resource, f"from {path}")
-        events.announce(events.ACCESS, "access")
         # Otherwise the mover could never move it back.
         if not permissions.may(user, Role.OWNER, resource.pk):
             sharing.set_role(user, resource, user, Role.OWNER)

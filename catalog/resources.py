@@ -13,7 +13,6 @@ from catalog import permissions
 from catalog.models import Ancestry, AuditEntry, Resource
 from catalog.permissions import Role
 from common.errors import Conflict, NotFound, Refused
-from live import events
 
 MAX_NAME_LENGTH = 255
 MAX_DEPTH = 50
@@ -68,7 +67,6 @@ def name_home(user: User, name: str) -> None:
     for home in Resource.objects.filter(kind=Resource.HOME, created_by=user).exclude(name=HOME_PREFIX + name):
         home.name = HOME_PREFIX + name
         home.save(update_fields=["name"])
-        announce_change(home)
 
 
 def find(user: User, path: str) -> Resource | None:
@@ -145,12 +143,6 @@ def audit(user: User, action: str, resource: Resource, detail: str = "") -> None
     )
 
 
-def announce_change(resource: Resource) -> None:
-    events.announce(events.resource_topic(resource.pk), "resource")
-    if resource.parent_id:
-        events.announce(events.resource_topic(resource.parent_id), "children")
-
-
 def _insert(user: User, kind: str, name: str, folder: Resource | None) -> Resource:
     check_name(name)
     try:
@@ -163,8 +155,6 @@ def _insert(user: User, kind: str, name: str, folder: Resource | None) -> Resour
             Ancestry.objects.bulk_create([Ancestry(ancestor=resource, descendant=resource, distance=0), *links])
     except IntegrityError:
         raise Conflict(f"The name {name} is taken" + (f" in {folder.name}." if folder else ".")) from None
-    if folder:
-        events.announce(events.resource_topic(folder.pk), "children")
     return resource
 
 

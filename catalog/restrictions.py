@@ -11,7 +11,6 @@ from catalog import permissions, resources
 from catalog.models import Resource, Restriction
 from catalog.permissions import Role
 from common.errors import Forbidden, NotFound
-from live import events
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,6 @@ def restrict(resource_id: UUID, source_id: UUID) -> None:
     _pass_on(Restriction.objects.get_or_create(resource_id=resource_id, source_id=source_id)[0])
     for inherited in Restriction.objects.filter(resource=source_id, lifted=False):
         _pass_on(_copy(inherited, resource_id))
-    events.announce(events.ACCESS, "access")
 
 
 def drop_idle(resource_id: UUID) -> None:
@@ -79,7 +77,6 @@ def lift(user: User, resource_id: UUID, restriction_id: int, *, lifted: bool) ->
         _pass_on(restriction)
     change = "no longer" if lifted else "again"
     resources.audit(user, "share", resource, f"{change} only for viewers of {info.source or 'a deleted dataset'}")
-    events.announce(events.ACCESS, "access")
 
 
 def _pass_on(restriction: Restriction) -> None:

@@ -15,7 +15,6 @@ from catalog.models import Resource, Transaction
 from catalog.permissions import Role
 from common import storage
 from common.errors import Conflict, NotFound, Refused
-from live import events
 
 
 def trashed(user: User) -> QuerySet[Resource]:
@@ -32,8 +31,6 @@ def trash(user: User, ids: Iterable[UUID | str]) -> None:
         resource.trashed_at = timezone.now()
         resource.save(update_fields=["trashed_at"])
         resources.audit(user, "trash", resource)
-        resources.announce_change(resource)
-    events.announce(events.ACCESS, "access")
 
 
 @transaction.atomic
@@ -52,14 +49,12 @@ def restore(user: User, ids: Iterable[UUID | str], name: str | None = None) -> N
                     f"{resource.name} was in {link.ancestor.name}, which is in the trash. Restore that first."
                 )
             raise Conflict(f"{resource.name} was in a folder that is in the trash. Its owner must restore that first.")
-    events.announce(events.ACCESS, "access")
 
 
 @transaction.atomic
 def delete_for_good(user: User, ids: Iterable[UUID | str]) -> None:
     for resource in _outermost([_require_trashed(user, pk) for pk in ids]):
         remove(user, resource)
-    events.announce(events.ACCESS, "access")
 
 
 def remove(user: User, resource: Resource) -> None:

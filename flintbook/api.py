@@ -17,6 +17,7 @@ from flintbook.parsing import StorableJson
 from flintbook.rereading import rereading
 from health import api as health
 from lineage import api as lineage
+from live.views import refuse_watching_others
 from notifications import api as notifications
 from ontology import api as ontology
 from operations import api as operations
@@ -27,6 +28,7 @@ MAX_FIELDS = 20
 
 api = NinjaAPI(title="Flintbook", auth=AUTHENTICATION, parser=StorableJson(), docs_url=None)
 api.add_decorator(rereading)
+api.add_decorator(refuse_watching_others)
 make_idempotent(api)
 # Answers are one user's, and a right can end at any time, so no cache may keep them.
 api.add_decorator(cache_control(no_store=True), mode="view")

@@ -4,9 +4,9 @@ from django.urls import path
 
 from flintbook.body_limit import limit_bodies
 from flintbook.handler import OneThreadHandler
-from live.sockets import LiveConsumer
+from live.sockets import LiveSocket
 
-websocket_urlpatterns = [path("ws/live", LiveConsumer.as_asgi())]
+websocket_urlpatterns = [path("ws/live", LiveSocket.as_asgi())]
 
 application = ProtocolTypeRouter(
     {

@@ -15,6 +15,7 @@ from database.postgres import locks
 from flintbook.asgi import application
 from flintbook.handover.server import taking_commands
 from live import events
+from live.sockets import MAX_MESSAGE_BYTES
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # After each query, a thread waits this long for a busy one to give up the interpreter. Python's default is 5 ms.
@@ -32,7 +33,7 @@ def serve(listener: socket.socket, on_ready: Callable[[], None], with_engine: bo
         log_config=None,
         # Longer than a client's or a proxy's, so that none sends a request on a connection that is being closed.
         timeout_keep_alive=120,
-        ws_max_size=2**16,
+        ws_max_size=MAX_MESSAGE_BYTES,
         timeout_graceful_shutdown=2,
     )
     server = uvicorn.Server(config)
@@ -48,6 +49,7 @@ def serve(listener: socket.socket, on_ready: Callable[[], None], with_engine: bo
 async def _serve(
     server: uvicorn.Server, listener: socket.socket, on_ready: Callable[[], None], with_engine: bool
 ) -> None:
+    events.hear_the_team()
     async with events.serving():
         with service.running() if with_engine else nullcontext():
             on_ready()

@@ -141,9 +141,6 @@ SQLITE = {
 }
 DATABASES = {"default": team.database_settings(DATABASE_URL) if TEAM else SQLITE}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-# It serves one process's sockets. By default it stops serving one that is open for a day, or a minute behind.
-SOCKET_QUEUES = {"capacity": 2000, "expiry": 10**9, "group_expiry": 10**9}
-CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": SOCKET_QUEUES}}
 
 TIME_ZONE = "UTC"
 USE_TZ = True

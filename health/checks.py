@@ -65,7 +65,6 @@ def add_checks(
             checks.append(present.get(definition) or dataset_branch.checks.create(due_at=timezone.now(), **fields))
         if dataset_branch.checks.count() > MAX_CHECKS:
             raise Refused(f"{dataset_branch.dataset} can have at most {MAX_CHECKS} checks on a branch.")
-        evaluation.announce(checks[-1])
         if not group:
             Watch.objects.get_or_create(user=user, resource_id=dataset_id)
     if group:
@@ -109,7 +108,6 @@ def pause_check(user: User, check_id: int, *, paused: bool) -> None:
         row.update(status=Health.PAUSED, due_at=None)
     else:
         row.filter(status=Health.PAUSED).update(status=Health.WAITING, due_at=timezone.now())
-        evaluation.announce(check)
 
 
 @transaction.atomic
@@ -135,7 +133,6 @@ def _open_to_change(user: User, check_id: int, action: str) -> Check:
         )
     if check.read().blocking:
         resources.audit(user, action, check.dataset_branch.dataset.resource, f"{check}, on {check.dataset_branch.name}")
-    evaluation.announce(check)
     return check
 
 

@@ -16,7 +16,6 @@ from health import alerts
 from health.kinds import MEASURING
 from health.models import BAD, Check, CheckResult, Health
 from health.verdicts import Verdict, reach_verdict
-from live import events
 
 RESULTS_KEPT = 200
 # An evaluation that a crash cut short, or caused, is tried again after this.
@@ -59,10 +58,6 @@ def vet(dataset_id: UUID, branch: str, content: Staged | Transaction, **_: Any) 
     raise Blocked(f"Blocked by {by}, so nothing was written to {check.dataset_branch.dataset}. {cause}", by)
 
 
-def announce(check: Check) -> None:
-    events.announce(events.resource_topic(check.dataset_branch.dataset_id), "health")
-
-
 def _evaluate_due(checks: QuerySet[Check]) -> None:
     due = checks.filter(due_at__lte=timezone.now())
     for pk in list(due.order_by("due_at", "pk").values_list("pk", flat=True)[:100]):
@@ -81,7 +76,7 @@ def _record(judged: Check, verdict: Verdict) -> None:
     if check.blocks_a_build:
         check.status = Health.BLOCKED
         check.save()
-        return announce(check)
+        return
     head = judged.head
     if check.rule.match == "strict" and verdict.status == Health.PASSING and head and head.columns:
         _require_columns(check, head.columns)
@@ -125,4 +120,3 @@ def _store(check: Check, verdict: Verdict, status: Health, head: Transaction | N
     check.save()
     if old := list(check.results.order_by("-pk").values_list("pk", flat=True)[RESULTS_KEPT:]):
         check.results.filter(pk__in=old).delete()
-    announce(check)

@@ -16,9 +16,6 @@ from health import checks
 from health.models import Health
 from lineage.network import Network
 
-# A socket watches at most 200 resources, and the page around the graph needs some of them.
-MAX_WATCHED = 120
-
 
 @dataclass
 class LineageProducer:
@@ -79,9 +76,6 @@ class LineageGraph:
     missing: list[str]
     # The branches that its nodes have.
     branches: list[str]
-    # The resources whose events can change it, and whether these are all.
-    watch: list[UUID]
-    watches_all: bool
 
 
 def show_graph(network: Network, keys: Iterable[str]) -> LineageGraph:
@@ -103,7 +97,7 @@ def show_graph(network: Network, keys: Iterable[str]) -> LineageGraph:
     # Sorted by what is shown, since the order of ids would tell something of the hidden ones.
     listed = sorted(nodes.values(), key=lambda node: (node.name, node.id))
     missing = [key for key in keys if not network.find(key)]
-    return LineageGraph(listed, missing, _branches(network, list(named)), *_to_watch(network, shown))
+    return LineageGraph(listed, missing, _branches(network, list(named)))
 
 
 def _places(network: Network, nodes: dict[UUID, LineageNode]) -> None:
@@ -161,16 +155,3 @@ def _branches(network: Network, nodes: list[UUID]) -> list[str]:
     with_data = DatasetBranch.objects.filter(dataset__in=nodes, published=True).values_list("name")
     with_code = JobSpec.objects.filter(output__in=nodes, source__in=permissions.allowed(network.user))
     return sorted(name for (name,) in with_data.union(with_code.values_list("branch")))
-
-
-def _to_watch(network: Network, shown: set[UUID]) -> tuple[list[UUID], bool]:
-    """An ancestor off the graph can make a node out of date. Workbooks come first: each tells of many datasets."""
-    nodes = [*shown, *network.ancestors(shown) - shown]
-    specs = network.pipeline.specs
-    sources = list(dict.fromkeys(specs[node].source_id for node in nodes if node in specs))
-    viewable = network.viewable | set(
-        permissions.allowed(network.user).filter(pk__in=sources).values_list("pk", flat=True)
-    )
-    wanted = [*sources, *sorted(nodes, key=lambda node: node in specs)]
-    watched = [resource for resource in wanted if resource in viewable][:MAX_WATCHED]
-    return sorted(watched), len(watched) == len(wanted)

@@ -54,7 +54,6 @@ def save_graph(user: User, graph_id: UUID, snapshot: GraphSnapshot, based_on: in
     graph.version += 1
     graph.save()
     resource.save(update_fields=["updated_at"])
-    resources.announce_change(resource)
     return graph
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -17,6 +18,7 @@ from django.db import connection, transaction
 from django.db.backends.signals import connection_created
 from django.db.models import Model
 from django.db.models.signals import post_save
+from django.utils import timezone
 
 from live import events
 
@@ -44,6 +46,7 @@ class Reads:
     # Make it before the first query, since any later change may be missing from the answer.
     as_of: int = field(default_factory=lambda: _clock)
     keys: set[str] = field(default_factory=lambda: {events.EVERYTHING})
+    until: datetime | None = None
 
     def add(self, source: str) -> None:
         self.keys.update([source, *_narrow(source, [_ANY_FILE] if self.about is None else self.about)])
@@ -66,6 +69,21 @@ def tracking(reads: Reads) -> Iterator[Reads]:
 
 def tracked() -> Reads | None:
     return _reads.get()
+
+
+def only_about(*files: object) -> None:
+    """From here on, the computation under way ignores writes that are narrowed to other files than these."""
+    if reads := _reads.get():
+        reads.about = files
+
+
+def while_ahead(moment: datetime | None) -> datetime | None:
+    """Gives the moment if it has not come yet, and then notes that the answer under way holds only until it does."""
+    if moment is None or moment <= timezone.now():
+        return None
+    if reads := _reads.get():
+        reads.until = min(reads.until or moment, moment)
+    return moment
 
 
 def follow(source: str) -> None:
@@ -111,6 +129,11 @@ def announce(source: str) -> None:
         transaction.on_commit(_publish)
     else:
         _publish()
+
+
+def publish(source: str, *files: object) -> None:
+    """Says at once that a source outside the database has changed."""
+    events.publish(events.CHANGES, "changed", keys=_narrow(source, [_ANY_FILE, *files]))
 
 
 def install() -> None:

@@ -3,12 +3,10 @@
 import asyncio
 import socket
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
-from uuid import UUID
 
-from channels.layers import get_channel_layer
 from django.conf import settings
 from django.core import signing
 from django.db import transaction
@@ -19,31 +17,19 @@ if TYPE_CHECKING:
 Event = dict[str, Any]
 Listener = Callable[[str, Event], None]
 
-# Rights changed somewhere, so every socket checks again what it watches.
-ACCESS = "access"
 # There is work to start or to cancel.
 ENGINE = "engine"
 # Sources that were written, for `live.changes`.
 CHANGES = "changes"
 EVERYTHING = "everything"
+# Where a tab is.
+PRESENCE = "presence"
 # These stand in for events that may have been lost.
-CATCH_UP: list[tuple[str, Event]] = [
-    (ACCESS, {"kind": "access"}),
-    (ACCESS, {"kind": "watching"}),
-    (CHANGES, {"kind": "changed", "keys": [EVERYTHING]}),
-]
+CATCH_UP: list[tuple[str, Event]] = [(CHANGES, {"kind": "changed", "keys": [EVERYTHING]})]
 
 _SALT = "flintbook.events"
 _listeners: list[Listener] = []
 _is_server = False
-
-
-def resource_topic(resource_id: UUID | str) -> str:
-    return f"resource.{resource_id}"
-
-
-def user_topic(user_id: int) -> str:
-    return f"user.{user_id}"
 
 
 def announce(topic: str, kind: str, **fields: Any) -> None:
@@ -79,23 +65,18 @@ def listening(listener: Listener) -> Iterator[None]:
 @asynccontextmanager
 async def serving() -> AsyncIterator[None]:
     """Passes the events of every process on to this one's sockets."""
-    loop = asyncio.get_running_loop()
-
-    def to_sockets(topic: str, event: Event) -> None:
-        message = {"type": "deliver", "topic": topic, "event": event}
-        asyncio.run_coroutine_threadsafe(get_channel_layer().group_send(topic, message), loop)
-
-    with listening(to_sockets):
-        if settings.TEAM:
-            with hearing_the_team():
-                yield
-        else:
-            async with _hearing_commands():
-                yield
+    if settings.TEAM:
+        yield
+    else:
+        async with _hearing_commands():
+            yield
 
 
-def hearing_the_team() -> AbstractContextManager[None]:
-    return _stream().receiving(_notify)
+@cache
+def hear_the_team() -> None:
+    """From now on, this process's listeners also hear what a team's other processes publish."""
+    if settings.TEAM:
+        _stream().receive(_notify)
 
 
 @cache

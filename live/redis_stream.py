@@ -10,7 +10,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import redis
@@ -54,27 +54,21 @@ class EventStream:
             self._waiting.append((topic, event))
             self._changed.notify_all()
 
-    @contextmanager
-    def receiving(self, deliver: Callable[[str, dict[str, Any]], None]) -> Iterator[None]:
+    def receive(self, deliver: Callable[[str, dict[str, Any]], None]) -> None:
         """Delivers what other processes send from now on."""
-        stop, last = threading.Event(), None
+        last = None
         with suppress(redis.RedisError):
             last = self._newest()
 
         def read() -> None:
-            for item in self._read(last, stop):
-                if not stop.is_set():
-                    deliver(*item)
+            for item in self._read(last):
+                deliver(*item)
 
         threading.Thread(target=read, name="events-in", daemon=True).start()
-        try:
-            yield
-        finally:
-            stop.set()
 
-    def _read(self, last: tuple[int, ...] | None, stop: threading.Event) -> Iterator[Item]:
+    def _read(self, last: tuple[int, ...] | None) -> Iterator[Item]:
         interrupted = last is None
-        while not stop.is_set():
+        while True:
             try:
                 if interrupted or last is None:
                     # Ids are Redis's times, and its clock may have been set back.

@@ -1,127 +1,119 @@
-"""The one socket of a browser tab: events of the resources it watches, and who else is on them."""
+"""Each browser tab has one socket, on which it watches live views and sees who else is on them."""
 
-import json
-import math
+import asyncio
 import secrets
-import time
-from typing import Any, Literal
+from collections import defaultdict
+from typing import Any
 from urllib.parse import urlsplit
-from uuid import UUID
 
 from channels.consumer import get_handler_name
-from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
-from django.contrib.auth import get_user
-from django.http import HttpRequest
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
-from catalog import permissions
 from live import events
+from live.messages import FROM_TAB, Event, Presence, SharePlace, StartWatching
+from live.views import Question
+from live.watching import Watch
 
 MAX_WATCHED = 200
-MAX_PLACE_BYTES = 4096
-# A change of rights is announced, and checked at once. This is for a session that expires, or news that is late.
-RECHECK_SECONDS = 10
+# A lineage graph's question lists its nodes.
+MAX_MESSAGE_BYTES = 2**18
 SIGNED_OUT = 4401
 BAD_MESSAGE = 4400
 
-
-class Message(BaseModel):
-    action: Literal["watch", "unwatch", "presence"]
-    resource: UUID
-    # Where on the resource this tab is, such as a branch and a node.
-    place: dict[str, str | None] = Field(default_factory=dict)
+_rooms: dict[str, set["LiveSocket"]] = defaultdict(set)
 
 
-class LiveConsumer(AsyncJsonWebsocketConsumer):
+class LiveSocket(AsyncJsonWebsocketConsumer):
     async def dispatch(self, message: dict[str, Any]) -> None:
-        # Channels would first queue for the one database thread of all sockets, which most messages don't need.
+        # Channels would first queue for the one database thread of all sockets, which no message needs.
         await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
-        self.checked_at = time.monotonic()
-        self.watched: set[str] = set()
-        self.tab = secrets.token_hex(6)
+        self._watches: dict[int, Watch] = {}
+        self._present_in: set[int] = set()
+        self._relays: set[asyncio.Task[None]] = set()
+        self._tab, self._loop = secrets.token_hex(6), asyncio.get_running_loop()
         headers = dict(self.scope["headers"])
         # A browser sends its cookies with a socket that any other site opens.
         same_origin = urlsplit(headers.get(b"origin", b"")).netloc == headers.get(b"host")
         if not same_origin or not self.scope["user"].is_authenticated:
             await self.close()
             return
-        self.groups = [events.ACCESS, events.user_topic(self.scope["user"].pk)]
-        for topic in self.groups:
-            await self.channel_layer.group_add(topic, self.channel_name)
+        await asyncio.to_thread(events.hear_the_team)
         await self.accept()
 
     async def disconnect(self, code: int) -> None:
-        for resource in tuple(self.watched):
-            await self._unwatch(resource)
+        for view in tuple(self._watches):
+            self._unwatch(view)
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **kwargs: Any) -> None:
         try:
-            message = Message.model_validate_json(text_data or "")
+            message = FROM_TAB.validate_json(text_data if text_data and len(text_data) <= MAX_MESSAGE_BYTES else "")
         except ValidationError:
             await self.close(BAD_MESSAGE)
             return
-        resource = str(message.resource)
-        if len(self.watched) > MAX_WATCHED or len(json.dumps(message.place)) > MAX_PLACE_BYTES:
-            await self.close(BAD_MESSAGE)
-        elif message.action == "unwatch":
-            await self._unwatch(resource)
-        elif message.action == "watch":
-            await self._watch(resource)
-        elif resource in self.watched:
-            self._tell_others(resource, "presence", user=self.scope["user"].username, place=message.place)
+        if isinstance(message, StartWatching):
+            await self._watch(message)
+        elif not isinstance(message, SharePlace):
+            self._unwatch(message.view)
+        elif message.view in self._watches and self._watches[message.view].is_allowed:
+            self._present_in.add(message.view)
+            self._tell_others(message.view, message.place)
 
-    async def deliver(self, message: dict[str, Any]) -> None:
-        topic, event = message["topic"], message["event"]
-        in_doubt = topic == events.ACCESS or self._check_is_old()
-        if event.get("tab") == self.tab or (in_doubt and not await self._drop_revoked()):
+    async def _watch(self, message: StartWatching) -> None:
+        if message.view not in self._watches:
+            if len(self._watches) >= MAX_WATCHED:
+                await self.close(BAD_MESSAGE)
+                return
+            question = Question(message.url, message.body)
+            self._watches[message.view] = Watch(message.view, question, self.scope["session"].session_key, self._push)
+            _rooms[message.url].add(self)
+        self._watches[message.view].ask(message.turn)
+
+    def _unwatch(self, view: int) -> None:
+        if view not in self._watches:
             return
-        scope, _, name = topic.partition(".")
-        if scope != "resource":
-            await self.send_json(event)
-        elif name in self.watched:
-            await self.send_json({**event, "resource": name})
+        self._leave(view)
+        watch = self._watches.pop(view)
+        watch.task.cancel()
+        if not self._on(url := watch.question.url):
+            _rooms[url].discard(self)
+            if not _rooms[url]:
+                del _rooms[url]
 
-    async def _watch(self, resource: str) -> None:
-        is_known = resource in self.watched and not self._check_is_old()
-        await self.channel_layer.group_add(events.resource_topic(resource), self.channel_name)
-        self.watched.add(resource)
-        if (is_known or await self._drop_revoked()) and resource in self.watched:
-            await self.send_json({"kind": "watching", "resource": resource})
+    async def _push(self, event: Event) -> None:
+        if event["kind"] == "refusal":
+            self._leave(event["view"])
+            if event["status"] == 401:
+                return await self.close(SIGNED_OUT)
+        await self.send_json(event)
 
-    async def _unwatch(self, resource: str) -> None:
-        if resource in self.watched:
-            self.watched.remove(resource)
-            await self.channel_layer.group_discard(events.resource_topic(resource), self.channel_name)
-            self._tell_others(resource, "left")
+    def _on(self, url: str) -> list[Watch]:
+        return [watch for watch in self._watches.values() if watch.question.url == url]
 
-    def _tell_others(self, resource: str, kind: str, **fields: Any) -> None:
-        events.publish(events.resource_topic(resource), kind, tab=self.tab, **fields)
+    def _leave(self, view: int) -> None:
+        if view in self._present_in:
+            self._present_in.remove(view)
+            self._tell_others(view, None)
 
-    def _check_is_old(self) -> bool:
-        return time.monotonic() - self.checked_at > RECHECK_SECONDS
+    def _tell_others(self, view: int, place: dict[str, str | None] | None) -> None:
+        url, user = self._watches[view].question.url, self.scope["user"].username
+        events.publish(events.PRESENCE, "presence", url=url, tab=self._tab, user=user, place=place)
 
-    async def _drop_revoked(self) -> bool:
-        """Stops watching what the user may no longer view. False if their session has ended."""
-        asked_at, allowed = time.monotonic(), await self._still_allowed(set(self.watched))
-        if allowed is None:
-            await self.close(SIGNED_OUT)
-            self.checked_at = -math.inf
-            return False
-        self.checked_at = asked_at
-        for resource in self.watched - allowed:
-            await self._unwatch(resource)
-            await self.send_json({"kind": "denied", "resource": resource})
-        return True
+    def _relay(self, heard: events.Event) -> None:
+        for watch in self._on(heard["url"]):
+            if watch.is_allowed and heard["tab"] != self._tab:
+                event = Presence(
+                    kind="presence", view=watch.id, tab=heard["tab"], user=heard["user"], place=heard["place"]
+                )
+                self._relays.add(relay := asyncio.create_task(self.send_json(event)))
+                relay.add_done_callback(self._relays.discard)
 
-    @database_sync_to_async
-    def _still_allowed(self, resources: set[str]) -> set[str] | None:
-        request = HttpRequest()
-        session = self.scope["session"]
-        request.session = session.__class__(session.session_key)
-        user = get_user(request)
-        if not user.is_authenticated:
-            return None
-        return {str(pk) for pk in permissions.allowed(user).filter(pk__in=resources).values_list("pk", flat=True)}
+
+def _hear_presence(topic: str, event: events.Event) -> None:
+    for socket in tuple(_rooms.get(event["url"], ())) if topic == events.PRESENCE else ():
+        socket._loop.call_soon_threadsafe(socket._relay, event)
+
+
+events.listen(_hear_presence)

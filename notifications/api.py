@@ -5,6 +5,8 @@ from ninja import Field, Query, Router, Schema
 from ninja.security import django_auth
 
 from catalog.api.base import Request
+from live import changes
+from live.views import live_view
 from notifications import inbox
 
 router = Router(tags=["notifications"])
@@ -43,7 +45,9 @@ class EmailSettings(EmailChoice):
 
 
 @router.get("/inbox", response=InboxPage)
+@live_view
 def read_inbox(request: Request, before: int = Query(LAST_ID, ge=0, le=LAST_ID)) -> InboxPage:
+    changes.only_about()
     items = inbox.inbox_of(request.auth)
     found = list(items.filter(pk__lt=before)[: PAGE_SIZE + 1])
     entries = [InboxEntry.model_validate(vars(item.message) | vars(item)) for item in found[:PAGE_SIZE]]

@@ -15,7 +15,6 @@ from django.utils.text import Truncator
 
 from catalog import permissions
 from common.errors import Refused
-from live import events
 from notifications.models import Delivery, EmailOptOut, InboxItem, Message, Subject, Webhook
 
 MAX_BODY_LENGTH = 10_000
@@ -50,8 +49,6 @@ def notify(
             *(Delivery(message=message, webhook=hook, due_at=now) for hook in hooks),
         ]
     )
-    for user in readers:
-        _announce(user)
 
 
 def may_hear(user: User, subjects: set[str]) -> bool:
@@ -91,14 +88,9 @@ def inbox_of(user: User) -> QuerySet[InboxItem]:
 def mark_read(user: User, first: int, last: int) -> None:
     """A range of ids, so that "mark all" leaves out what arrived after the user looked."""
     InboxItem.objects.filter(user=user, pk__range=(first, last), read=False).update(read=True)
-    _announce(user)
 
 
 def forget_old() -> None:
     old = Message.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
     if old.exists():
         old.delete()
-
-
-def _announce(user: User) -> None:
-    events.announce(events.user_topic(user.pk), "inbox")

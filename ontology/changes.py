@@ -9,7 +9,6 @@ from uuid import UUID
 from django.contrib.auth.models import User
 
 from common.errors import Conflict, Refused
-from live import events
 from ontology import keys, reading, sources, writeback
 from ontology.access import OpenLink
 from ontology.models import Action, Edit, Store, Submission
@@ -209,4 +208,3 @@ def _append(store: Store, submission: Submission, drafts: list[Draft]) -> None:
     store.position += len(drafts)
     store.save(update_fields=["position"])
     writeback.publish(store)
-    events.announce(events.resource_topic(store.pk), "objects")

@@ -11,7 +11,6 @@ from catalog import datasets, resources
 from catalog.models import Transaction
 from catalog.permissions import Role
 from common.errors import Conflict, Refused
-from live import events
 from ontology import access, log, sources, writeback
 from ontology.models import LINK_TYPE, OBJECT_TYPE, LinkType, Store
 from ontology.values import can_be_edited, can_be_key
@@ -79,7 +78,6 @@ def change_object_type(
     if LinkType.objects.filter(from_type=store, foreign_key__in=set(store.columns) - _columns(shape)).exists():
         raise Refused("A link type uses a property that you removed as its foreign key.")
     store.version += 1
-    events.announce(events.resource_topic(store.pk), "objects")
     _change_backing(user, store, backing)
     return _save(user, store, shape)
 
@@ -96,8 +94,6 @@ def define_link_type(user: User, new: NewLinkType) -> LinkType:
         _save_pairs(user, pairs, first, second)
     else:
         _require_keys_of(second, first, new.foreign_key)
-    for end in (first, second):
-        events.announce(events.resource_topic(end.pk), "objects")
     return LinkType.objects.create(resource=resource, from_type=first, to_type=second, foreign_key=new.foreign_key)
 
 
@@ -111,8 +107,6 @@ def renew_link_type(user: User, link_id: UUID, backing: UUID | None = None) -> N
         link.pairs.version += 1
         _change_backing(user, link.pairs, backing)
         _save_pairs(user, link.pairs, link.first, link.second)
-        for changed in (link.pairs, link.first, link.second):
-            events.announce(events.resource_topic(changed.pk), "objects")
 
 
 def _change_backing(user: User, store: Store, backing: UUID | None) -> None:
@@ -127,7 +121,6 @@ def _change_backing(user: User, store: Store, backing: UUID | None) -> None:
         store.resource.restrictions.all().delete()
         writeback.change_source(store)
         resources.audit(user, "change dataset", store.resource, f"to {resources.path_of(dataset.resource)}")
-        events.announce(events.ACCESS, "access")
 
 
 def _save_pairs(user: User, pairs: Store, first: Store, second: Store) -> None:

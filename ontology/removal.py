@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import Q
 
-from catalog import resources, restrictions, trash
+from catalog import restrictions, trash
 from catalog.models import Resource
 from ontology.models import OBJECT_TYPE, Store
 
@@ -20,5 +20,4 @@ def keep_edits_closed(resource: Resource, **kwargs: Any) -> None:
 def remove_link_types(resource: Resource, user: User, **kwargs: Any) -> None:
     if resource.kind == OBJECT_TYPE:
         for link in Resource.objects.filter(Q(link_type__from_type=resource.pk) | Q(link_type__to_type=resource.pk)):
-            resources.announce_change(link)
             trash.remove(user, link)

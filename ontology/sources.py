@@ -14,7 +14,6 @@ from catalog import datasets, permissions
 from catalog.models import MASTER, DatasetBranch, Transaction
 from catalog.permissions import Role
 from common.errors import Refused
-from live import events
 from ontology.models import Store
 from ontology.values import identities_of, key_parts, keys_of
 from table_queries import Source, as_source
@@ -91,16 +90,14 @@ def follow(store: Store) -> None:
     good = _last_good(store, head) if problem else head
     with transaction.atomic():
         unchanged = Store.objects.filter(pk=store.pk, checked=store.checked, version=store.version)
-        if unchanged.update(source=good, checked=head.pk, problem=problem):
-            events.announce(events.resource_topic(store.pk), "objects")
-            if problem and problem != store.problem:
-                notifications.notify(
-                    permissions.holders(Role.OWNER, store.pk),
-                    title=f"{store} can't use the new data of its backing dataset",
-                    body=f"{problem} Until then it shows the last good data.",
-                    url=f"/{store.resource.kind.replace('_', '-')}s/{store.pk}",
-                    about=[store.pk, head.dataset_id],
-                )
+        if unchanged.update(source=good, checked=head.pk, problem=problem) and problem not in ("", store.problem):
+            notifications.notify(
+                permissions.holders(Role.OWNER, store.pk),
+                title=f"{store} can't use the new data of its backing dataset",
+                body=f"{problem} Until then it shows the last good data.",
+                url=f"/{store.resource.kind.replace('_', '-')}s/{store.pk}",
+                about=[store.pk, head.dataset_id],
+            )
     store.refresh_from_db()
 
 

@@ -3,6 +3,7 @@ from uuid import UUID
 from ninja import Router, Schema
 
 from catalog.api.base import Request
+from live.views import live_view
 from notifications import pause
 from operations import restoring, versions
 
@@ -14,6 +15,7 @@ class ServerPause(Schema):
 
 
 @router.get("/pause", response=ServerPause)
+@live_view
 def get_pause(request: Request) -> ServerPause:
     """Whether schedules and deliveries wait for an admin, as they do after a restore."""
     return ServerPause(paused=pause.is_on())

@@ -12,7 +12,6 @@ from catalog.models import Transaction
 from catalog.permissions import Role
 from common import storage
 from common.errors import Conflict, Refused
-from live import events
 from operations import retention, stored_files
 
 
@@ -29,7 +28,6 @@ def delete_version(user: User, transaction_id: UUID) -> None:
     staying = stored_files.data_files(stored_files.unexpired().filter(dataset=version.dataset_id))
     folders = {file["path"].split("/")[0] for file in version.files} - {path.split("/")[1] for path, _, _ in staying}
     storage.remove_after_commit(settings.HOME / "data" / folder for folder in folders)
-    events.announce(events.resource_topic(resource.pk), "history")
 
 
 def _require_unused(version: Transaction) -> None:

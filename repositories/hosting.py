@@ -16,7 +16,6 @@ from catalog import permissions, resources
 from catalog.models import MASTER, Resource
 from catalog.permissions import Role
 from common import storage
-from live import events
 from repositories.git import Git, branch_ref, create_bare, new_commit
 from repositories.trees import Draft
 
@@ -75,8 +74,6 @@ def changing(repository: Resource) -> Iterator[Git]:
         _clear_leftovers(folder)
         yield git
     Resource.objects.filter(pk=repository.pk).update(updated_at=timezone.now())
-    resources.announce_change(repository)
-    events.announce(events.resource_topic(repository.pk), KIND)
 
 
 def _clear_leftovers(folder: Path) -> None:

@@ -1,8 +1,9 @@
 """Opening a branch of a workbook, with the checks that viewing, editing and running each need."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -13,10 +14,14 @@ from catalog import permissions
 from catalog.models import MASTER, Dataset, Resource
 from catalog.permissions import Role
 from common.errors import Forbidden, NotFound
+from live import changes
+from live.reuse import reused
 from workbook import revisions
 from workbook.graph.compiler import Compiler
 from workbook.graph.model import Graph, Node
 from workbook.models import Branch, Workbook
+
+Shown = TypeVar("Shown")
 
 
 @dataclass
@@ -49,6 +54,18 @@ def open_branch(user: User, workbook_id: UUID | str, name: str, role: Role = Rol
     if branch is None:
         raise NotFound(f"{resource} has no branch named {name}.")
     return OpenBranch(user, branch.workbook, branch)
+
+
+def for_all_viewers(user: User, workbook_id: UUID, name: str, describe: Callable[[OpenBranch], Shown]) -> Shown:
+    """Live views compute this once for all who may view the branch, so it must not depend on the user."""
+    changes.only_about(workbook_id)
+    reused(("viewer", user.pk, workbook_id), lambda: permissions.require(user, Role.VIEWER, workbook_id, Workbook.KIND))
+    return reused((describe, workbook_id, name), lambda: describe(open_branch(user, workbook_id, name)), [workbook_id])
+
+
+def setup_of(workbook_id: UUID) -> str:
+    """Names a workbook's imports and settings to `live.changes`. They decide who may edit it, and where it runs."""
+    return f"setup of {workbook_id}"
 
 
 def require_unprotected(branch: Branch) -> None:

@@ -15,9 +15,9 @@ from catalog.models import MASTER, Resource
 from catalog.permissions import Role
 from common.errors import Conflict, Refused
 from common.validation import explain
-from live import events
+from live import changes
 from workbook import code, outputs, revisions
-from workbook.access import OpenBranch, open_branch, require_imports, require_unprotected, unreadable_imports
+from workbook.access import OpenBranch, open_branch, require_imports, require_unprotected, setup_of, unreadable_imports
 from workbook.graph import manual_entry, wiring
 from workbook.graph.edits import Draft, Edit, PasteNodes, SetText
 from workbook.graph.model import Graph, free_name, title_of
@@ -124,7 +124,8 @@ def store(opened: OpenBranch, graph: Graph, summary: str) -> Revision:
         if node.kind == "table":
             manual_entry.check(node)
     try:
-        revision = revisions.append(opened.branch, before, graph, opened.user, summary)
+        with changes.narrowed(*_concerned(opened, graph)):
+            revision = revisions.append(opened.branch, before, graph, opened.user, summary)
     except ValidationError as error:
         raise Refused(explain(error.errors())) from None
     opened.graph = graph
@@ -132,9 +133,17 @@ def store(opened: OpenBranch, graph: Graph, summary: str) -> Revision:
     if opened.branch.is_scratch:
         return revision
     outputs.publish(opened)
-    Resource.objects.filter(pk=opened.workbook.pk).update(updated_at=timezone.now())
-    events.announce(events.resource_topic(opened.workbook.pk), "graph", branch=opened.branch.name, revision=revision.pk)
+    with changes.narrowed(opened.workbook.pk):
+        Resource.objects.filter(pk=opened.workbook.pk).update(updated_at=timezone.now())
     return revision
+
+
+def _concerned(opened: OpenBranch, graph: Graph) -> list[object]:
+    """Most edits change only code and layout, which few of the open views show."""
+    before, after = (
+        (it.settings, [node for node in it.nodes.values() if node.dataset]) for it in (opened.graph, graph)
+    )
+    return [opened.workbook.pk, *[setup_of(opened.workbook.pk)] * (before != after)]
 
 
 def _check_imports(opened: OpenBranch, graph: Graph) -> None:

@@ -12,7 +12,6 @@ from builds.jobs import queue, sessions
 from builds.specs import DEFAULT_ENVIRONMENT
 from catalog.permissions import Role
 from common.errors import Forbidden, Refused
-from live import events
 from workbook import editing, session
 from workbook.access import OpenBranch, open_branch, require_imports, require_unprotected
 from workbook.code.imports import python_imports, r_imports
@@ -60,7 +59,6 @@ def settle_changes(environment: str, error: str, **kwargs: object) -> None:
             change.save()
         else:
             change.delete()
-        events.announce(events.user_topic(change.user_id), "queue")
 
 
 def _refusal_of(change: EnvironmentChange) -> str:

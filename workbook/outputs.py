@@ -13,7 +13,6 @@ from catalog import datasets, moving, permissions
 from catalog.models import MASTER, SCRATCH_PREFIX, Dataset, DatasetBranch, Resource
 from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, NotFound
-from live import events
 from workbook.access import OpenBranch, open_branch
 from workbook.graph.model import Node
 from workbook.models import Branch, Workbook
@@ -108,7 +107,6 @@ def _set_folder(user: User, workbook: Workbook, folder_id: UUID | None) -> None:
         raise Forbidden(f"{workbook} has a protected branch, so only an owner can change its output folder.")
     workbook.output_folder_id = None if folder_id == workbook.resource.parent_id else folder_id
     workbook.save()
-    events.announce(events.resource_topic(workbook.pk), "workbook")
 
 
 def _open_dataset_branches(opened: OpenBranch, saved: list[Node]) -> None:

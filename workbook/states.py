@@ -25,7 +25,6 @@ class State:
     causes: list[Cause] = field(default_factory=list)
     # Whether its job ran other logic than the node has now.
     job_is_old: bool = False
-    built_elsewhere: bool = False
 
     @property
     def has_result(self) -> bool:
@@ -66,7 +65,7 @@ def states_of(opened: OpenBranch) -> dict[str, State]:
             stale = [Cause(kind="ancestor", message=IMPORT_IS_STALE, dataset=dataset)] * (
                 imports.get(node.id) in causes
             )
-            states[node.id] = State(None, dataset, head, stale, built_elsewhere=dataset in upstream.specs)
+            states[node.id] = State(None, dataset, head, stale)
         else:
             is_old = job is not None and job.fingerprint != compiler.fingerprints[node.id]
             states[node.id] = State(job, dataset, head, causes.get(dataset or node.id, []), is_old)

@@ -13,6 +13,7 @@ from builds.models import Build, Status, Waiting
 from builds.planning import batch, retrying
 from builds.planning.batch import BuildRequest
 from catalog.api.base import Request
+from live.views import live_view
 
 router = Router(tags=["builds"])
 
@@ -40,6 +41,7 @@ class BuildOut(Schema):
 
 
 @router.post("/builds/plan", response=list[PlanEntry])
+@live_view
 def plan_build(request: Request, response: HttpResponse, body: BuildRequest) -> list[PlanEntry]:
     """Builds nothing. The header Flintbook-Plan holds the plan's id."""
     entries = batch.preview(request.auth, body)
@@ -65,6 +67,7 @@ def get_build(request: Request, id: int) -> BuildOut:
 
 
 @router.get("/builds", response=BuildsPage)
+@live_view
 def list_builds(request: Request, wanted: Query[BuildFilter]) -> dict[str, object]:
     summaries, more = listing.page(request.auth, wanted)
     heads = heads_of(request.auth, [summary.build for summary in summaries])
@@ -73,6 +76,7 @@ def list_builds(request: Request, wanted: Query[BuildFilter]) -> dict[str, objec
 
 
 @router.get("/builds/{int:id}/timeline", response=Timeline)
+@live_view
 def get_timeline(request: Request, id: int) -> dict[str, object]:
     """Every job in a few fields, so that a build of thousands can be followed."""
     build = job_access.find_build(request.auth, id)

@@ -8,9 +8,11 @@ from pydantic import Field, NonNegativeInt
 from builds.api.schemas import JobDetail, in_detail
 from builds.jobs import job_access, sessions
 from builds.jobs.versions import Versions
-from builds.models import UNFINISHED
+from builds.models import UNFINISHED, Job
 from catalog.api.base import Request
 from catalog.api.tables import add_table_routes
+from live import changes
+from live.views import live_view
 
 router = Router(tags=["jobs"])
 
@@ -50,12 +52,17 @@ def cancel_jobs(request: Request, body: JobIds) -> None:
 
 
 @router.get("/jobs/{id}", response=JobDetail)
+@live_view
 def get_job(request: Request, id: UUID) -> JobDetail:
+    changes.only_about(id)
     return in_detail(request.auth, job_access.find(request.auth, id))
 
 
 @router.get("/jobs/{id}/log", response=LogOut)
+@live_view
 def get_log(request: Request, id: UUID, offset: Annotated[NonNegativeInt, Field(lt=2**40)] = 0) -> LogOut:
+    changes.only_about(id)
+    changes.follow(Job.LOG)
     job = job_access.open_results(request.auth, id)
     text, end = job_access.read_log(job, offset)
     is_last_chunk = end - offset < job_access.LOG_CHUNK_BYTES - 3
@@ -76,5 +83,6 @@ def get_transaction_versions(request: Request, id: UUID) -> TransactionVersions:
 
 
 @router.get("/modules/{id}/log", response=StartupLog)
+@live_view
 def get_startup_log(request: Request, id: UUID) -> StartupLog:
     return StartupLog(text=sessions.own_module(request.auth, id).startup_log)

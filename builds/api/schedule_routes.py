@@ -14,6 +14,8 @@ from builds.scheduling.managing import ScheduleDefinition
 from builds.scheduling.triggers import Trigger
 from catalog.api.base import Request
 from catalog.permissions import Role
+from live import changes
+from live.views import live_view
 from notifications import pause
 
 router = Router(tags=["schedules"])
@@ -91,6 +93,7 @@ class HeartbeatOut(Schema):
 
 
 @router.get("/heartbeats", response=list[HeartbeatOut])
+@live_view
 def list_heartbeats(request: Request) -> list[HeartbeatOut]:
     """Of the scheduler and the engine's other periodic tasks. An error can quote anything, so only admins read it."""
     return [
@@ -111,6 +114,7 @@ def list_time_zones(request: Request) -> list[str]:
 
 
 @router.get("/schedules", response=SchedulesPage)
+@live_view
 def list_schedules(request: Request, query: Query[SchedulesQuery]) -> SchedulesPage:
     found = access.visible(request.auth).filter(name__icontains=query.search).order_by("name", "pk")
     if query.datasets:
@@ -134,6 +138,7 @@ def word_trigger(request: Request, body: Trigger) -> TriggerInWords:
 
 
 @router.get("/schedules/{id}", response=ScheduleOut)
+@live_view
 def get_schedule(request: Request, id: UUID) -> ScheduleOut:
     return _describe(request.auth, access.require(request.auth, id))[0]
 
@@ -159,6 +164,7 @@ def run_schedule_now(request: Request, id: UUID) -> ScheduleOut:
 
 
 @router.get("/schedules/{id}/runs", response=ScheduleRunsPage)
+@live_view
 def list_schedule_runs(request: Request, id: UUID, offset: Offset = 0) -> dict[str, object]:
     runs = access.require(request.auth, id).runs.order_by("-pk")
     return {"items": [_describe_run(request.auth, run) for run in runs[offset : offset + PAGE]], "total": runs.count()}
@@ -187,7 +193,7 @@ def _describe(user: User, *schedules: Schedule) -> list[ScheduleOut]:
             words=wording.describe(definition.trigger, names),
             next_times=[]
             if schedule.paused or server_paused
-            else triggers.next_times(definition.trigger, now, NEXT_TIMES),
+            else [*filter(changes.while_ahead, triggers.next_times(definition.trigger, now, NEXT_TIMES))],
             paused=schedule.paused,
             server_paused=server_paused,
             pending=bool(schedule.pending),

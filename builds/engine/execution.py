@@ -23,7 +23,7 @@ from builds.modules import ModuleDied
 from builds.modules.cancelling import to_the_end
 from catalog import datasets
 from common.errors import DISK_FULL, Blocked, Refused, is_disk_full
-from live import events
+from live import changes
 from runtime.protocol import Outcome, Progress
 
 REPORT_SECONDS = 0.25
@@ -195,7 +195,7 @@ class _Reporter:
             self._due.clear()
             logged, progress, self._logged, self._progress = self._logged, self._progress, False, None
             if logged:
-                events.publish(events.resource_topic(self._job.source_id), "log", job=str(self._job.pk))
+                changes.publish(Job.LOG, self._job.pk)
             if progress:
                 tasks = {"tasks_done": progress.done, "tasks_total": progress.total}
                 waiting = Waiting.MODULE if progress.awaits_spark else Waiting.TURN

@@ -20,7 +20,6 @@ from builds.jobs.sessions import ModuleKey
 from builds.jobs.versions import Versions
 from builds.models import SparkModule
 from builds.modules import Module, ModuleDied, end_leftovers
-from live import events
 from runtime.protocol import Plan
 
 UPGRADED = "Its packages were changed on the server, so a new module took its place."
@@ -147,5 +146,3 @@ class ManagedModule:
         row, _ = SparkModule.objects.update_or_create(pk=self.id, defaults={"environment": self.environment, **fields})
         if key and row.claimed_at is None:
             SparkModule.objects.filter(pk=self.id).update(claimed_at=timezone.now(), **asdict(key))
-        if key:
-            events.announce(events.user_topic(key.user_id), "queue")

@@ -17,6 +17,7 @@ from catalog import datasets, permissions
 from catalog.models import MASTER, DatasetBranch
 from catalog.permissions import Role
 from common.errors import Expired, Forbidden, NotFound
+from live.reuse import reused
 from runtime.protocol import Plot
 
 LOG_CHUNK_BYTES = 4 * 1024 * 1024
@@ -60,9 +61,11 @@ def versions_behind(user: User, transaction_id: UUID) -> Versions | None:
 def with_readable_results(user: User, jobs: Iterable[Job]) -> set[UUID]:
     """A preview, log, plot or error can show the job's code and inputs, so it needs the right to view them all."""
     inputs = {job.pk: {str(job.source_id), *(ref["dataset"] for ref in job.inputs if ref["dataset"])} for job in jobs}
-    wanted = set().union(*inputs.values())
-    allowed = permissions.allowed(user, with_trash=True).filter(pk__in=wanted).values_list("pk", flat=True)
-    readable = wanted if user.is_superuser else set(map(str, allowed))
+    wanted = frozenset().union(*inputs.values())
+    allowed = permissions.allowed(user, with_trash=True).values_list("pk", flat=True)
+    readable = wanted
+    if wanted and not user.is_superuser:
+        readable = reused(("readable", user.pk, wanted), lambda: frozenset(map(str, allowed.filter(pk__in=wanted))))
     return {pk for pk, needed in inputs.items() if needed <= readable}
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -18,14 +19,14 @@ from builds import signals
 from builds.jobs import executors, reuse
 from builds.models import UNFINISHED, Build, Job, Status, Waiting
 from builds.modules import sandbox_available
-from builds.planning.inputs import MAX_QUERY_PARAMETERS, Heads, among
+from builds.planning.inputs import MAX_QUERY_PARAMETERS, Heads
 from builds.specs import InputRef, Spec
 from catalog import permissions
 from catalog.models import Transaction
 from catalog.permissions import Absence, Role
 from common import dag
 from common.errors import Forbidden, Refused
-from live import events
+from live import changes, events
 from runtime.protocol import Failure, Outcome
 
 MAX_JOBS_IN_BUILD = 100_000
@@ -133,10 +134,9 @@ def check_rights(user: User, sources: Collection[UUID], inputs: Iterable[InputRe
 @transaction.atomic
 def update(job: Job, **fields: Any) -> None:
     """Changes a job that has not finished."""
-    if Job.objects.filter(pk=job.pk, status__in=UNFINISHED).update(**fields):
-        if "status" in fields:
+    with _only_concerning(job):
+        if Job.objects.filter(pk=job.pk, status__in=UNFINISHED).update(**fields) and "status" in fields:
             Build.objects.filter(pk=job.build_id).update(status=Status.RUNNING)
-        _announce(job.build, [job.pk])
 
 
 @transaction.atomic
@@ -151,8 +151,9 @@ def finish(job: Job, status: Status, outcome: Outcome | None = None, *, fate: st
     if status == Status.CANCELED and build.abort_on_failure and build.jobs.filter(status=Status.FAILED).exists():
         status, outcome = Status.ABORTED, failure(ABORTED_WITH_BUILD)
     fields = {"status": status, "outcome": outcome and asdict(outcome), "finished_at": timezone.now(), **fields}
-    if not Job.objects.filter(pk=job.pk, status__in=UNFINISHED).update(**fields):
-        return
+    with _only_concerning(job):
+        if not Job.objects.filter(pk=job.pk, status__in=UNFINISHED).update(**fields):
+            return
     changed = [job.pk]
     if status == Status.CANCELED:
         changed += _end_descendants(build, changed, status, f"{job.name} was canceled")
@@ -182,6 +183,15 @@ def request_cancel(jobs: QuerySet[Job]) -> None:
         name = next(iter(waiting.values())) if len(waiting) == 1 else "a job before it"
         changed += _end_descendants(build, waiting, Status.CANCELED, f"{name} was canceled")
         _settle(build, changed)
+
+
+def work_of(user_id: int | None) -> str:
+    """Names a user's own jobs and builds to `live.changes`."""
+    return f"work of {user_id}"
+
+
+def _only_concerning(job: Job) -> AbstractContextManager[None]:
+    return changes.narrowed(job.pk, job.source_id, work_of(job.build.user_id))
 
 
 def _queue_again(job: Job, outcome: Outcome | None) -> bool:
@@ -238,16 +248,8 @@ def _settle(build: Build, changed: Collection[UUID]) -> None:
         ending = Status.CANCELED if Status.CANCELED in seen else Status.SUCCEEDED
         build.status = Status.FAILED if seen & {Status.FAILED, Status.ABORTED} else ending
         build.finished_at = timezone.now()
-        build.save(update_fields=["status", "finished_at"])
+        with changes.narrowed(work_of(build.user_id)):
+            build.save(update_fields=["status", "finished_at"])
         signals.build_finished.send(Build, build=build)
     signals.jobs_settled.send(Build, build=build, jobs=changed)
-    _announce(build, changed)
     events.announce(events.ENGINE, "wake")
-
-
-def _announce(build: Build, changed: Collection[UUID]) -> None:
-    touched = build.jobs.filter(among("pk", changed)).values_list("source", "output")
-    for resource in {resource for pair in touched for resource in pair if resource}:
-        events.announce(events.resource_topic(resource), "jobs")
-    if build.user_id:
-        events.announce(events.user_topic(build.user_id), "queue")

@@ -18,6 +18,7 @@ from catalog.models import MASTER, Dataset, Transaction
 from catalog.permissions import Absence, Role
 from common.errors import Refused
 from common.validation import explain
+from live.views import live_view
 from table_queries import TableView
 from table_queries.diff import TableDiff
 
@@ -98,6 +99,7 @@ class DiffQuery(Schema):
 
 
 @router.get("/datasets/{id}", response=DatasetOut)
+@live_view
 def get_dataset(request: Request, id: UUID, branch: str = MASTER) -> dict[str, Any]:
     dataset = datasets.open_dataset(request.auth, id)
     producer = permissions.allowed(request.auth).filter(produced=dataset).values("id", "name", "kind").first()
@@ -115,6 +117,7 @@ def get_dataset(request: Request, id: UUID, branch: str = MASTER) -> dict[str, A
 
 
 @router.get("/datasets/{id}/history", response=DatasetHistory)
+@live_view
 def get_dataset_history(
     request: Request,
     id: UUID,

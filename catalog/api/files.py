@@ -9,6 +9,8 @@ from catalog import browsing, dependents, moving, resources, restrictions, shari
 from catalog.api.base import Request
 from catalog.models import Resource
 from catalog.permissions import Role
+from live import changes
+from live.views import live_view
 
 router = Router(tags=["files"])
 
@@ -30,13 +32,16 @@ class ResourceInfo(ResourceLink):
     ancestors: list[ResourceLink]
     path: str
     created_by: str | None
+
+
+class ListedResource(ResourceInfo):
     updated_at: datetime
     trashed_at: datetime | None
     visited_at: datetime | None
 
 
 class ResourcePage(Schema):
-    items: list[ResourceInfo]
+    items: list[ListedResource]
     total: int
 
 
@@ -128,6 +133,7 @@ def _info(entry: browsing.Entry) -> dict[str, object]:
 
 
 @router.get("/resources", response=ResourcePage)
+@live_view
 def list_resources(request: Request, query: Query[ResourceQuery]) -> dict[str, object]:
     entries, total = browsing.browse(request.auth, **query.model_dump())
     return {"items": [_info(entry) for entry in entries], "total": total}
@@ -171,7 +177,9 @@ def delete_resources(request: Request, body: ResourceIds) -> None:
 
 
 @router.get("/resources/{resource_id}", response=ResourceInfo)
+@live_view
 def get_resource(request: Request, resource_id: UUID) -> dict[str, object]:
+    changes.only_about()
     return _info(browsing.look_at(request.auth, resource_id))
 
 
@@ -186,6 +194,7 @@ def record_visit(request: Request, resource_id: UUID) -> None:
 
 
 @router.get("/resources/{resource_id}/rights", response=list[SharedRight])
+@live_view
 def list_rights(request: Request, resource_id: UUID) -> list[sharing.Right]:
     return sharing.rights_on(request.auth, resource_id)
 
@@ -196,6 +205,7 @@ def share_resource(request: Request, resource_id: UUID, body: RoleChange) -> Non
 
 
 @router.get("/resources/{resource_id}/restrictions", response=list[restrictions.RestrictionInfo])
+@live_view
 def list_restrictions(request: Request, resource_id: UUID) -> list[restrictions.RestrictionInfo]:
     return restrictions.restrictions_on(request.auth, resource_id)
 

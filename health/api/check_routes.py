@@ -12,6 +12,7 @@ from health import checks, groups, suggestions
 from health.api.views import CheckHistoryEntry, CheckInfo, describe_checks, describe_results
 from health.models import Health, Watch
 from health.rules import CheckDefinition, Text
+from live.views import live_view
 
 router = Router()
 
@@ -55,6 +56,7 @@ class CheckPause(Schema):
 
 
 @router.get("/health/checks", response=CheckList)
+@live_view
 def list_checks(request: Request, wanted: Query[CheckFilter]) -> CheckList:
     user = request.auth
     found = checks.visible(user)
@@ -109,6 +111,7 @@ def evaluate_check(request: Request, id: CheckId) -> None:
 
 
 @router.get("/health/checks/{id}/results", response=list[CheckHistoryEntry])
+@live_view
 def list_results(request: Request, id: CheckId) -> list[CheckHistoryEntry]:
     return describe_results(request.auth, list(checks.open_check(request.auth, id).results.order_by("-pk")))
 

@@ -3,7 +3,6 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.utils import timezone
 from ninja import Field, Router, Schema
 
 from catalog import permissions
@@ -13,6 +12,8 @@ from health import alerts, checks, groups
 from health.api.check_routes import CheckId
 from health.models import CheckGroup, Watch
 from health.rules import Text
+from live import changes
+from live.views import live_view
 
 router = Router()
 
@@ -61,6 +62,7 @@ class HealthWatch(Schema):
 
 
 @router.get("/health/groups", response=list[CheckGroupSummary])
+@live_view
 def list_groups(request: Request) -> list[CheckGroupSummary]:
     return _summaries(request.auth, list(groups.visible(request.auth)))
 
@@ -71,6 +73,7 @@ def create_group(request: Request, body: NewCheckGroup) -> CheckGroupSummary:
 
 
 @router.get("/health/groups/{id}", response=CheckGroupInfo)
+@live_view
 def get_group(request: Request, id: UUID) -> CheckGroupInfo:
     group = groups.open_group(request.auth, id)
     [summary] = _summaries(request.auth, [group])
@@ -93,6 +96,7 @@ def snooze_group(request: Request, id: UUID, body: CheckGroupSnooze) -> None:
 
 
 @router.get("/health/watches/{id}", response=HealthWatch)
+@live_view
 def get_watch(request: Request, id: UUID) -> Watch:
     return alerts.watch_of(request.auth, id)
 
@@ -113,7 +117,7 @@ def _summaries(user: User, found: list[CheckGroup]) -> list[CheckGroupSummary]:
             name=group.resource.name,
             can_edit=str(group.pk) in editable,
             counts=counts[group.pk],
-            snoozed_until=group.snoozed_until if group.snoozed_until and group.snoozed_until > timezone.now() else None,
+            snoozed_until=changes.while_ahead(group.snoozed_until),
         )
         for group in found
     ]

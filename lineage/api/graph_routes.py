@@ -10,6 +10,7 @@ from catalog.models import MASTER
 from lineage import exploring, nodes, reasons, snapshots
 from lineage.network import MAX_NODES, Network
 from lineage.snapshots import GraphBranches, GraphSnapshot, Word
+from live.views import live_view
 
 router = Router()
 
@@ -44,6 +45,7 @@ class GraphSaved(Schema):
 
 
 @router.post("/lineage/graph", response=nodes.LineageGraph)
+@live_view
 def show_lineage(request: Request, body: LineageKeys) -> nodes.LineageGraph:
     return nodes.show_graph(Network(request.auth, body.branch, body.fallbacks), body.ids)
 
@@ -60,11 +62,13 @@ def get_workbook_lineage(request: Request, id: UUID, branch: str = MASTER) -> di
 
 
 @router.post("/lineage/datasets/{id}/reasons", response=list[reasons.LineageTrailStep])
+@live_view
 def explain_out_of_date(request: Request, id: UUID, body: GraphBranches) -> list[reasons.LineageTrailStep]:
     return reasons.why_out_of_date(Network(request.auth, body.branch, body.fallbacks), id)
 
 
 @router.post("/lineage/datasets/{id}/code", response=LineageCode)
+@live_view
 def read_dataset_code(request: Request, id: UUID, body: GraphBranches) -> dict[str, Any]:
     spec = exploring.read_code(request.auth, id, [body.branch, *body.fallbacks])
     return {"branch": spec.branch, "steps": spec.read_plan().steps}
@@ -77,6 +81,7 @@ def create_graph(request: Request, body: NewGraph) -> dict[str, Any]:
 
 
 @router.get("/graphs/{id}", response=GraphVersion)
+@live_view
 def open_graph(request: Request, id: UUID) -> dict[str, Any]:
     snapshot, version = snapshots.open_graph(request.auth, id)
     return {"snapshot": snapshot, "version": version}

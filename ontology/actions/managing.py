@@ -11,7 +11,6 @@ from pydantic import BaseModel, Field
 from catalog import permissions, resources
 from catalog.permissions import Absence, Role
 from common.errors import Conflict, Forbidden, NotFound, Refused
-from live import events
 from ontology import access
 from ontology.actions.forms import ActionForm, Name
 from ontology.actions.operands import check_types
@@ -58,7 +57,6 @@ def change_action(user: User, action_id: int, draft: ActionDraft, based_on: int)
 @transaction.atomic
 def delete_action(user: User, action_id: int) -> None:
     action = _open_to_change(user, action_id)
-    events.announce(events.resource_topic(action.object_type_id), "objects")
     action.delete()
 
 
@@ -154,7 +152,6 @@ def _save(user: User, action: Action, draft: ActionDraft) -> Action:
     action.groups.set(_named(Group, "name", draft.groups))
     if role is Role.OWNER:
         resources.audit(user, "share", store.resource, f"action {action}: {', '.join(draft.users + draft.groups)}")
-    events.announce(events.resource_topic(store.pk), "objects")
     return action
 
 

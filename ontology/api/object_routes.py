@@ -4,6 +4,7 @@ from ninja import Router, Schema
 from pydantic import Field
 
 from catalog.api.base import Request
+from live.views import live_view
 from ontology import access, editing, reading
 from ontology.actions import submitting
 from ontology.changes import MAX_EDITS
@@ -23,16 +24,19 @@ class EditsApplied(Schema):
 
 
 @router.post("/object-types/{id}/search", response=reading.ObjectPage)
+@live_view
 def search_objects(request: Request, id: UUID, body: reading.ObjectQuery) -> reading.ObjectPage:
     return reading.search(access.open_type(request.auth, id), body)
 
 
 @router.get("/object-types/{id}/object", response=reading.FoundObject)
+@live_view
 def get_object(request: Request, id: UUID, key: str) -> reading.FoundObject:
     return reading.get(access.open_type(request.auth, id), key)
 
 
 @router.get("/link-types/{id}/objects", response=reading.ObjectPage)
+@live_view
 def list_linked(request: Request, id: UUID, side: reading.LinkSide, key: str, offset: int = 0) -> reading.ObjectPage:
     return reading.linked(access.open_link(request.auth, id), side, key, max(offset, 0))
 
@@ -58,6 +62,7 @@ def undo_edits(request: Request, id: UUID) -> EditsApplied:
 
 
 @router.get("/ontology/{id}/history", response=editing.EditHistory)
+@live_view
 def list_edits(request: Request, id: UUID, key: str | None = None, before: int | None = None) -> editing.EditHistory:
     return editing.history(request.auth, id, key, before)
 

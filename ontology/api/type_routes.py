@@ -4,6 +4,7 @@ from ninja import Router
 
 from catalog.api.base import Request
 from catalog.models import MASTER
+from live.views import live_view
 from ontology import defining, describing
 from ontology.actions import managing
 
@@ -21,11 +22,13 @@ class ActionChange(managing.ActionDraft):
 
 
 @router.get("/ontology", response=list[describing.OntologyEntry])
+@live_view
 def list_types(request: Request) -> list[describing.OntologyEntry]:
     return describing.list_types(request.auth)
 
 
 @router.get("/datasets/{id}/ontology", response=describing.DatasetOntology)
+@live_view
 def get_dataset_ontology(request: Request, id: UUID, branch: str = MASTER) -> describing.DatasetOntology:
     return describing.describe_dataset(request.auth, id, branch)
 
@@ -36,6 +39,7 @@ def define_object_type(request: Request, body: defining.NewObjectType) -> descri
 
 
 @router.get("/object-types/{id}", response=describing.ObjectTypeInfo)
+@live_view
 def get_object_type(request: Request, id: UUID) -> describing.ObjectTypeInfo:
     return describing.describe_type(request.auth, id)
 
@@ -51,6 +55,7 @@ def define_link_type(request: Request, body: defining.NewLinkType) -> describing
 
 
 @router.get("/link-types/{id}", response=describing.LinkTypeDetail)
+@live_view
 def get_link_type(request: Request, id: UUID) -> describing.LinkTypeDetail:
     return describing.describe_link(request.auth, id)
 

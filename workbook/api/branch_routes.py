@@ -1,10 +1,11 @@
-from datetime import datetime
 from uuid import UUID
 
 from ninja import Router, Schema
 
 from catalog.api.base import Request
 from catalog.models import MASTER
+from live import changes
+from live.views import live_view
 from workbook.access import open_branch
 from workbook.branching import branches, protection
 from workbook.models import Branch
@@ -19,7 +20,6 @@ class BranchOut(Schema):
     # Whether Run stays on while it is protected.
     allows_runs: bool
     created_by: str | None
-    updated_at: datetime
 
 
 class NewBranch(Schema):
@@ -32,9 +32,11 @@ class BranchProtection(Schema):
 
 
 @router.get("/workbooks/{id}/branches", response=list[BranchOut])
+@live_view
 def list_branches(request: Request, id: UUID) -> list[BranchOut]:
+    changes.only_about()
     listed = open_branch(request.auth, id, MASTER).workbook.named_branches().order_by("name")
-    return [_describe(b) for b in listed.select_related("parent", "created_by", "head").defer("head__versions")]
+    return [_describe(b) for b in listed.select_related("parent", "created_by")]
 
 
 @router.post("/workbooks/{id}/branches", response=BranchOut)
@@ -60,5 +62,4 @@ def _describe(branch: Branch) -> BranchOut:
         protected=branch.protected,
         allows_runs=branch.runs_while_protected,
         created_by=branch.created_by.username if branch.created_by else None,
-        updated_at=branch.head.created_at,
     )

@@ -3,13 +3,16 @@ from uuid import UUID
 from ninja import Router, Schema
 
 from builds.api.schemas import JobOut, briefly
+from builds.jobs import queue
 from builds.models import Job
 from catalog.api.base import Request
 from catalog.models import MASTER
 from catalog.permissions import Role
+from live import changes
+from live.views import live_view
 from runtime.protocol import InputType
 from workbook import assistance, console
-from workbook.access import open_branch
+from workbook.access import open_branch, setup_of
 from workbook.api.schemas import EditedOut, describe_edit
 from workbook.code.assistant import Completion, Help
 from workbook.code.problems import Problem
@@ -85,8 +88,10 @@ def get_hover(request: Request, id: UUID, body: CursorIn, branch: str = MASTER) 
 
 
 @router.get("/workbooks/{id}/console/{language}", response=list[CommandOut])
+@live_view
 def list_commands(request: Request, id: UUID, language: ConsoleLanguage, branch: str = MASTER) -> list[CommandOut]:
     """The user's own last commands, oldest first."""
+    changes.only_about(queue.work_of(request.auth.pk), setup_of(id))
     jobs = console.history(request.auth, id, branch, language).select_related("build")[:HISTORY_LENGTH]
     return _describe(request, list(jobs)[::-1])
 

@@ -11,6 +11,7 @@ from builds.models import UNFINISHED, JobSpec
 from catalog import datasets
 from catalog.api.base import Request
 from catalog.models import MASTER
+from live.views import live_view
 from workbook import retrying
 from workbook.access import default_fallbacks
 
@@ -25,6 +26,7 @@ class DatasetBuildState(Schema):
 
 
 @router.get("/datasets/{id}/build", response=DatasetBuildState)
+@live_view
 def get_build_state(request: Request, id: UUID, branch: str = MASTER) -> DatasetBuildState:
     dataset = datasets.open_dataset(request.auth, id)
     fallbacks = default_fallbacks(request.auth, [id], branch) or []

@@ -7,8 +7,10 @@ from builds.environments.api import EnvironmentOut, describe
 from builds.environments.choices import EnvironmentChoice, NamedPackage
 from catalog.api.base import Request
 from catalog.models import MASTER
+from live import changes
+from live.views import live_view
 from workbook import environment
-from workbook.access import open_branch
+from workbook.access import open_branch, setup_of
 
 router = Router(tags=["environments"])
 
@@ -34,14 +36,15 @@ class BranchEnvironment(Schema):
 
 
 @router.get("/workbooks/{id}/environment", response=BranchEnvironment)
+@live_view
 def get_environment(request: Request, id: UUID, branch: str = MASTER) -> BranchEnvironment:
+    changes.only_about(setup_of(id))
     opened = open_branch(request.auth, id, branch)
     change = None
     if asked := environment.change_of(opened):
         coming = describe(registry.find(asked.environment))
         change = EnvironmentChangeOut(choice=asked.choice, environment=coming, error=asked.error)
-    # Read last, or a change that was stored just now would be in neither place.
-    choice = open_branch(request.auth, id, branch).choice
+    choice = opened.choice
     return BranchEnvironment(choice=choice, environment=describe(registry.find(choice.environment)), change=change)
 
 

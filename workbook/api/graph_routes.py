@@ -9,8 +9,10 @@ from catalog.api.base import Request
 from catalog.models import MASTER
 from catalog.permissions import Role
 from common.errors import Forbidden
+from live import changes
+from live.views import live_view
 from workbook import editing, outputs, running
-from workbook.access import OpenBranch, open_branch, require_imports, require_unprotected
+from workbook.access import OpenBranch, for_all_viewers, open_branch, require_imports, require_unprotected, setup_of
 from workbook.api.schemas import EditedOut, GraphOut, describe_edit, describe_graph
 from workbook.graph.edits import Edit
 
@@ -58,13 +60,18 @@ def create_workbook(request: Request, body: NewWorkbook) -> WorkbookOut:
 
 
 @router.get("/workbooks/{id}", response=WorkbookOut)
+@live_view
 def get_workbook(request: Request, id: UUID, branch: str = MASTER) -> WorkbookOut:
+    changes.only_about(setup_of(id))
     return _describe(open_branch(request.auth, id, branch))
 
 
 @router.get("/workbooks/{id}/graph", response=GraphOut)
+@live_view
 def get_graph(request: Request, id: UUID, branch: str = MASTER, since: int | None = None) -> GraphOut:
-    return describe_graph(open_branch(request.auth, id, branch), since)
+    if since:
+        return describe_graph(open_branch(request.auth, id, branch), since)
+    return for_all_viewers(request.auth, id, branch, describe_graph)
 
 
 @router.post("/workbooks/{id}/edits", response=EditedOut)

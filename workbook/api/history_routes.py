@@ -5,6 +5,7 @@ from ninja import Router, Schema
 
 from catalog.api.base import Request
 from catalog.models import MASTER
+from live.views import live_view
 from workbook import history, revisions
 from workbook.access import open_branch
 from workbook.api.schemas import EditedOut, describe_edit
@@ -65,6 +66,7 @@ class Restore(Undo):
 
 
 @router.get("/workbooks/{id}/revisions", response=RevisionPage)
+@live_view
 def list_revisions(request: Request, id: UUID, branch: str = MASTER, before: int | None = None) -> RevisionPage:
     """Newest first, back through those from before the fork. A burst of the same edit by one author is listed once."""
     rows = revisions.leading_to(open_branch(request.auth, id, branch).branch, before, PAGE_SIZE + 1).values_list(

@@ -23,9 +23,6 @@ from workbook.graph.model import Edge, Graph, Node, title_of
 from workbook.models import Merge
 from workbook.outputs import dataset_branches_of
 
-# A socket watches at most 200 resources.
-MAX_WATCHED = 150
-
 
 class MergeOut(Schema):
     id: int
@@ -102,7 +99,6 @@ class MergeReview(MergeOut):
     moved: list[str] = []
     # The nodes whose data changed since then, and the datasets on whose events to look again.
     moved_inputs: list[str] = []
-    watch: list[UUID] = []
     # The target adopts only rows that the preview made on a module of its own.
     protected: bool = False
     # The nodes, by id, whose datasets the target would no longer make, and what depends on those.
@@ -148,7 +144,7 @@ def review(user: User, merge: Merge) -> MergeReview:
         live = Live.of(user, merge)
         described.conflicts, described.affected = _conflicts(user, merge, before), _previewed(live)
         described.moved, described.moved_inputs = live.moved, live.names(live.moved_inputs)
-        described.watch, described.protected = _watched(live), live.target.protected
+        described.protected = live.target.protected
         abandoned, described.readers = outlook.abandoned(user, merge)
         described.abandoned = {node.id: node.name for node in abandoned}
         described.approved_by = _name(merging.approver(live))
@@ -201,15 +197,6 @@ def _previewed(live: Live) -> list[AffectedNode]:
         )
         for each in forecasts
     ]
-
-
-def _watched(live: Live) -> list[UUID]:
-    """Imports first, since the workbook's own events tell of the jobs that write the others."""
-    compiler = live.scratch.compiler()
-    nodes = sorted((compiler.graph.nodes[key] for key in live.merge.inputs), key=lambda node: (node.saved, node.id))
-    datasets = [dataset for node in nodes if (dataset := compiler.ref(node).dataset)]
-    viewable = permissions.allowed_among(live.scratch.user, datasets)
-    return [dataset for dataset in datasets if str(dataset) in viewable][:MAX_WATCHED]
 
 
 def _merged(merge: Merge, target: OpenBranch, graph: Graph) -> list[AffectedNode]:

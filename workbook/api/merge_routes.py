@@ -6,6 +6,8 @@ from pydantic import StringConstraints
 
 from catalog.api.base import Request
 from catalog.models import MASTER
+from live import changes
+from live.views import live_view
 from workbook.access import open_branch
 from workbook.api.merge_review import MergeOut, MergeReview, describe_merge, review
 from workbook.api.run_routes import RunOut
@@ -51,8 +53,10 @@ class MergeCompletion(MergeApproval):
 
 
 @router.get("/workbooks/{id}/merges", response=list[MergeOut])
+@live_view
 def list_merges(request: Request, id: UUID) -> list[MergeOut]:
     """Every open request, and then the latest merges that ended."""
+    changes.only_about()
     merges = open_branch(request.auth, id, MASTER).workbook.merges.select_related("author").order_by("-updated_at")
     listed = [*merges.filter(status=Merge.Status.REQUESTED), *merges.exclude(status__in=Merge.LIVE)[:MAX_LISTED]]
     return [describe_merge(merge) for merge in listed]
@@ -64,6 +68,7 @@ def preview_merge(request: Request, id: UUID, body: NewMerge, branch: str) -> Me
 
 
 @router.get("/merges/{id}", response=MergeReview)
+@live_view
 def get_merge(request: Request, id: int) -> MergeReview:
     return review(request.auth, previews.find(request.auth, id))
 

@@ -1,19 +1,23 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from datetime import datetime
 from itertools import count
 from uuid import UUID
 
+from django.contrib.auth.models import User
 from ninja import Router, Schema
 
 from builds.api.schemas import JobOut, ModuleOut, briefly
-from builds.jobs import sessions
+from builds.jobs import queue, sessions
 from builds.models import Status, Waiting
 from catalog import permissions
 from catalog.api.base import Request
 from catalog.models import MASTER, Transaction
+from live import changes
+from live.reuse import reused
+from live.views import live_view
 from workbook import running, session
-from workbook.access import open_branch
+from workbook.access import for_all_viewers, open_branch, setup_of
 from workbook.graph.edits import Ids
 from workbook.states import states_of
 
@@ -45,8 +49,6 @@ class NodeState(Schema):
     has_result: bool
     # Why its result is out of date. Empty if it is current, or has none.
     stale: list[str]
-    # An import that is built elsewhere. It can go out of date with no event about this workbook or its datasets.
-    built_elsewhere: bool
 
 
 class RunIn(Schema):
@@ -74,16 +76,13 @@ class QueueOut(Schema):
 
 
 @router.get("/workbooks/{id}/states", response=dict[str, NodeState])
+@live_view
 def get_states(request: Request, id: UUID, branch: str = MASTER) -> dict[str, NodeState]:
-    states = states_of(open_branch(request.auth, id, branch))
-    jobs = briefly(request.auth, (state.job for state in states.values() if state.job))
-    viewable = permissions.allowed(request.auth).filter(
-        pk__in=[state.dataset for state in states.values() if state.dataset]
-    )
-    names = dict(viewable.values_list("pk", "name"))
-    absences = permissions.absences(
-        request.auth, {state.dataset for state in states.values() if state.dataset} - names.keys()
-    )
+    user = request.auth
+    states = for_all_viewers(user, id, branch, states_of)
+    jobs = briefly(user, (state.job for state in states.values() if state.job))
+    datasets = frozenset(state.dataset for state in states.values() if state.dataset)
+    names, absences = reused(("datasets", user.pk, datasets), lambda: _names_and_absences(user, datasets))
     return {
         key: NodeState(
             job=jobs[state.job.pk] if state.job else None,
@@ -92,7 +91,6 @@ def get_states(request: Request, id: UUID, branch: str = MASTER) -> dict[str, No
             absence=absences.get(state.dataset) if state.dataset else None,
             has_result=state.has_result,
             stale=state.stale,
-            built_elsewhere=state.built_elsewhere,
         )
         for key, state in states.items()
     }
@@ -105,7 +103,9 @@ def run_nodes(request: Request, id: UUID, body: RunIn, branch: str = MASTER) -> 
 
 
 @router.get("/workbooks/{id}/queue", response=QueueOut)
+@live_view
 def get_queue(request: Request, id: UUID, branch: str = MASTER) -> QueueOut:
+    changes.only_about(queue.work_of(request.auth.pk), setup_of(id))
     modules, queued = session.queue_of(open_branch(request.auth, id, branch))
     listed = list(
         queued.select_related("build", "source").defer("plan", "logic").order_by("-status", "turn")[:MAX_LISTED]
@@ -126,7 +126,9 @@ def get_queue(request: Request, id: UUID, branch: str = MASTER) -> QueueOut:
 
 
 @router.get("/workbooks/{id}/sessions", response=list[ModuleOut])
+@live_view
 def get_sessions(request: Request, id: UUID) -> object:
+    changes.only_about()
     workbook = open_branch(request.auth, id, MASTER).workbook
     return sessions.history(request.auth, workbook.resource).defer("startup_log")[:MAX_LISTED]
 
@@ -139,6 +141,11 @@ def prepare_module(request: Request, id: UUID, branch: str = MASTER) -> None:
 @router.post("/workbooks/{id}/module/restart", response={204: None})
 def restart_module(request: Request, id: UUID, branch: str = MASTER) -> None:
     session.restart(request.auth, id, branch)
+
+
+def _names_and_absences(user: User, datasets: Set[UUID]) -> tuple[dict[UUID, str], dict[UUID, permissions.Absence]]:
+    names = dict(permissions.allowed(user).filter(pk__in=datasets).values_list("pk", "name"))
+    return names, permissions.absences(user, datasets - names.keys())
 
 
 def _dataset(dataset: UUID, name: str, head: Transaction | None) -> NodeDataset:

@@ -25,7 +25,7 @@ class EditedOut(Schema):
     notices: list[str]
 
 
-def describe_graph(opened: OpenBranch, since: int | None) -> GraphOut:
+def describe_graph(opened: OpenBranch, since: int | None = None) -> GraphOut:
     graph, head = opened.graph, opened.branch.head
     known = opened.workbook.revisions.filter(pk=since).values_list("versions", flat=True).first() if since else None
     return GraphOut(

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from catalog.api.base import Request
 from catalog.models import MASTER
+from live.views import live_view
 from workbook.access import open_branch
 from workbook.api.schemas import EditedOut, describe_edit
 from workbook.graph.edits import Ids, Point
@@ -80,11 +81,13 @@ def create_template(request: Request, body: NewTemplate) -> Release:
 
 
 @router.get("/templates/{id}", response=TemplateOut)
+@live_view
 def get_template(request: Request, id: UUID, version: int | None = None) -> Release:
     return library.open_template(request.auth, id, version)
 
 
 @router.get("/templates/{id}/versions", response=list[TemplateVersionOut])
+@live_view
 def list_template_versions(request: Request, id: UUID) -> list[TemplateVersionOut]:
     rows = library.versions_of(request.auth, id).values_list("number", "author__username", "created_at")
     return [TemplateVersionOut(version=number, author=author, created_at=at) for number, author, at in rows]

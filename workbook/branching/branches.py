@@ -11,7 +11,6 @@ from catalog import permissions, resources, trash
 from catalog.permissions import Role
 from common import dag
 from common.errors import Conflict, Forbidden, Refused
-from live import events
 from workbook import outputs, revisions
 from workbook.access import OpenBranch, open_branch, require_imports
 from workbook.branching import data, previews, protection
@@ -37,7 +36,6 @@ def create(user: User, workbook_id: UUID, parent_name: str, name: str) -> Branch
     branch = workbook.branches.create(name=name, parent=parent, head=parent.head, base=parent.head, created_by=user)
     data.inherit(branch, parent)
     outputs.publish(OpenBranch(user, workbook, branch))
-    events.announce(events.resource_topic(workbook.pk), "branches")
     return branch
 
 
@@ -59,11 +57,9 @@ def delete(user: User, workbook_id: UUID, name: str) -> None:
     orphans = outputs.only_on(workbook, name)
     data.retire(workbook, name)
     for dataset in orphans:
-        resources.announce_change(dataset)
         trash.remove(user, dataset)
     resources.audit(user, "delete branch", workbook.resource, f"{name}, at revision {branch.head_id}")
     branch.delete()
-    events.announce(events.resource_topic(workbook.pk), "branches")
 
 
 def require_may_close(user: User, merge: Merge) -> None:

@@ -8,7 +8,6 @@ from builds.jobs import queue
 from builds.models import UNFINISHED, Job, JobSpec
 from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
 from common import storage
-from live import events
 from workbook.models import Branch, NodeRun, Workbook
 from workbook.outputs import dataset_branches_of
 
@@ -42,8 +41,6 @@ def retire(workbook: Workbook, name: str) -> None:
     queue.request_cancel(Job.objects.filter(source=workbook.pk, build__branch=name))
     JobSpec.objects.filter(source=workbook.pk, branch=name).delete()
     dataset_branches = dataset_branches_of(workbook, name)
-    for dataset in dataset_branches.filter(published=True).values_list("dataset", flat=True):
-        events.announce(events.resource_topic(dataset), "data", branch=name)
     dataset_branches.delete()
     written = Transaction.objects.filter(dataset__producer=workbook.pk, branch=name)
     if name.startswith(SCRATCH_PREFIX):

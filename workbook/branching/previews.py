@@ -18,7 +18,6 @@ from catalog.models import SCRATCH_PREFIX
 from catalog.permissions import Role
 from common import dag
 from common.errors import Conflict, NotFound, Refused
-from live import events
 from workbook import editing, outputs, revisions, running
 from workbook.access import OpenBranch, open_branch, require_imports
 from workbook.branching import adoption, data, notices
@@ -194,7 +193,6 @@ def discard(user: User, merge: Merge) -> None:
     """A mere preview leaves no trace. A request stays on record."""
     drop_scratch(merge)
     if merge.status == Merge.Status.PREVIEW:
-        events.announce(events.resource_topic(merge.workbook_id), "merges")
         merge.delete()
     else:
         merge.status = Merge.Status.CLOSED
@@ -213,7 +211,6 @@ def touch(merge: Merge, user: User | None = None, action: str = "", text: str = 
     if user:
         merge.events.create(author=user, action=action, text=text)
         notices.tell(merge, user, action, text)
-    events.announce(events.resource_topic(merge.workbook_id), "merges")
 
 
 def outcome(merge: Merge) -> tuple[Graph, list[Clash]]:

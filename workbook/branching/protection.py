@@ -15,7 +15,6 @@ from catalog import permissions, resources
 from catalog.models import SCRATCH_PREFIX, Resource
 from catalog.permissions import Role
 from common.errors import Forbidden, Refused
-from live import events
 from workbook import outputs
 from workbook.access import open_branch, require_runnable
 from workbook.graph.model import Graph
@@ -38,8 +37,6 @@ def protect(user: User, workbook_id: UUID, name: str, *, protected: bool, allows
         _cancel_barred_jobs(branch)
     detail = f"{name}, with Run {'on' if allows_runs else 'off'}" if protected else name
     resources.audit(user, "protect" if protected else "unprotect", workbook.resource, detail)
-    for resource in (workbook.pk, *dataset_branches.values_list("dataset", flat=True)):
-        events.announce(events.resource_topic(resource), "branches")
     return branch
 
 

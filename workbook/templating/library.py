@@ -40,7 +40,6 @@ def save_version(user: User, template_id: UUID, content: TemplateContent, based_
     if latest.content == content:
         return latest
     resource.save(update_fields=["updated_at"])
-    resources.announce_change(resource)
     return _add_version(user, resource, latest.version + 1, content)
 
 

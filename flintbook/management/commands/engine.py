@@ -20,7 +20,8 @@ class Command(BaseCommand):
         stop = threading.Event()
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: stop.set())
-        with events.hearing_the_team(), service.running(self._report):
+        events.hear_the_team()
+        with service.running(self._report):
             # A signal that another thread receives does not end an endless wait.
             while not stop.wait(0.5):
                 pass

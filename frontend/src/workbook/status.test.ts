@@ -11,7 +11,6 @@ const state = (job: Partial<Job> | null, rest: Partial<NodeState> = {}): NodeSta
   dataset: null,
   has_result: true,
   stale: [],
-  built_elsewhere: false,
   ...rest,
 });
 
