@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from accounts.models import ApiToken, digest_of
 from common.errors import NotFound, Refused
+from database.snapshot import outside_snapshot
 
 MAX_TOKENS = 100
 # Noting every use would make each read a write.
@@ -33,5 +34,6 @@ def user_of(secret: str) -> User | None:
     if token is None:
         return None
     if token.last_used_at is None or timezone.now() - token.last_used_at > USE_PRECISION:
-        matching.update(last_used_at=timezone.now())
+        with outside_snapshot():
+            matching.update(last_used_at=timezone.now())
     return token.user

@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 
 from catalog.datasets import open_transaction
 from catalog.models import Transaction
+from database.snapshot import release_snapshot
 from table_queries import Source, as_source
 from table_queries.diff import TableDiff, diff
 
@@ -18,6 +19,7 @@ _FILE_LIST = pa.schema([("file", pa.string()), ("size", pa.int64()), ("sha256", 
 def compare(user: User, before_id: UUID | None, after_id: UUID | None, key: Sequence[str] | None) -> TableDiff:
     """A missing side counts as a table with no columns. With a key of None, the suggested one is used."""
     before, after = (pk and open_transaction(user, pk) for pk in (before_id, after_id))
+    release_snapshot()
     return _compared(before, after, None if key is None else tuple(key))
 
 

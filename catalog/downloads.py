@@ -14,6 +14,7 @@ from django.contrib.auth.models import User
 from catalog.datasets import open_transaction
 from common import storage
 from common.errors import NotFound, Refused
+from database.snapshot import release_snapshot
 from table_queries import Source, TableView, as_source
 from table_queries.csv import csv_chunks
 from table_queries.excel import write_excel
@@ -33,12 +34,14 @@ class Download:
 
 def download_table(user: User, transaction_id: UUID, file_format: Format, view: TableView | None = None) -> Download:
     """All rows, or those of the view. Any refusal comes now, before the first chunk."""
-    # First, so that either the collector sees the pin or this sees that the data has expired.
+    # The pin comes before the snapshot, so either the collector sees it or this sees that the data has expired.
     pin = storage.pin(transaction_id)
+    release_snapshot()
     transaction = open_transaction(user, transaction_id)
     dataset, paths = transaction.dataset, transaction.paths()
     if not transaction.columns:
         raise Refused(f"{dataset} holds {'raw files' if paths else 'nothing'}, not a table.")
+    release_snapshot()
     stored = as_source(paths)
     source = viewed(stored, view) if view else stored
     if file_format == "parquet":

@@ -13,6 +13,7 @@ from catalog import permissions
 from catalog.models import Ancestry, AuditEntry, Resource
 from catalog.permissions import Role
 from common.errors import Conflict, NotFound, Refused
+from database.snapshot import outside_snapshot
 
 MAX_NAME_LENGTH = 255
 MAX_DEPTH = 50
@@ -56,7 +57,7 @@ def create_project(user: User, name: str, folders: Iterable[str] = ()) -> Resour
 def home_of(user: User) -> Resource:
     homes = Resource.objects.filter(kind=Resource.HOME, created_by=user)
     if not homes.exists():
-        with transaction.atomic():
+        with outside_snapshot(), transaction.atomic():
             if not homes.exists():
                 assign_perm(Role.OWNER.value, user, _insert(user, Resource.HOME, HOME_PREFIX + user.username, None))
     return homes.get()

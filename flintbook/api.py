@@ -14,7 +14,7 @@ from common.validation import explain, place_of
 from exchange import api as exchange
 from flintbook.idempotency import make_idempotent
 from flintbook.parsing import StorableJson
-from flintbook.rereading import rereading
+from flintbook.read_requests import snapshot_if_reading
 from health import api as health
 from lineage import api as lineage
 from live.views import refuse_watching_others
@@ -27,7 +27,7 @@ from workbook import api as workbook
 MAX_FIELDS = 20
 
 api = NinjaAPI(title="Flintbook", auth=AUTHENTICATION, parser=StorableJson(), docs_url=None)
-api.add_decorator(rereading)
+api.add_decorator(snapshot_if_reading, mode="view")
 api.add_decorator(refuse_watching_others)
 make_idempotent(api)
 # Answers are one user's, and a right can end at any time, so no cache may keep them.

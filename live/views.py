@@ -16,6 +16,7 @@ from django.http import HttpRequest
 from django.urls import Resolver404, resolve
 
 from common.errors import Refused
+from database.snapshot import reads_only
 from live import changes
 from live.reuse import reused, reusing
 
@@ -47,9 +48,9 @@ class _WatchingRequest(ASGIRequest):
 
 
 def live_view(view: View) -> View:
-    """Marks a route that only reads. It follows every table that it reads, unless it calls `changes.only_about`."""
+    """Marks a route as watchable, and as `reads_only`. It follows every table that it reads, unless it calls `changes.only_about`."""
     vars(view)["is_live_view"] = True
-    return view
+    return reads_only(view)
 
 
 def refuse_watching_others(view: Callable[..., Any]) -> Callable[..., Any]:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from builds.specs import digest
 from common.errors import NotFound, Refused
+from database.snapshot import release_snapshot
 from ontology import keys, log, sources
 from ontology.access import OpenLink
 from ontology.models import Store
@@ -82,6 +83,7 @@ class Properties(Source):
 def search(store: Store, query: ObjectQuery) -> ObjectPage:
     """Each word must be in the key, the title or a text property."""
     table, states = _now(store)
+    release_snapshot()
     count = len(store.columns)
     words = tuple(RowFilter(column=count, op="contains", value=word) for word in query.search.split())
     window = PageQuery(offset=query.offset, limit=query.limit, column_limit=count, sort=query.sort, full=True)

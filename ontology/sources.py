@@ -14,6 +14,7 @@ from catalog import datasets, permissions
 from catalog.models import MASTER, DatasetBranch, Transaction
 from catalog.permissions import Role
 from common.errors import Refused
+from database.snapshot import in_snapshot
 from ontology.models import Store
 from ontology.values import identities_of, key_parts, keys_of
 from table_queries import Source, as_source
@@ -88,6 +89,10 @@ def follow(store: Store) -> None:
         return
     problem = _problem(store, head)
     good = _last_good(store, head) if problem else head
+    if in_snapshot():
+        # A reader gets the new data at once, and leaves the recording of it to `follow_all`.
+        store.source, store.checked, store.problem = good, head.pk, problem
+        return
     with transaction.atomic():
         unchanged = Store.objects.filter(pk=store.pk, checked=store.checked, version=store.version)
         if unchanged.update(source=good, checked=head.pk, problem=problem) and problem not in ("", store.problem):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from builds.jobs import job_access, queue
 from catalog import permissions
 from common.errors import NotFound
+from database.snapshot import release_snapshot
 from table_queries.types import Column, describe
 from workbook import console
 from workbook.access import OpenBranch
@@ -47,12 +48,16 @@ def problems_in(opened: OpenBranch, item_id: str, text: str) -> list[Problem]:
 
 def complete(opened: OpenBranch, item_id: str, text: str, line: int, column: int) -> list[assistant.Completion]:
     text, line = _after_earlier_commands(opened, item_id, text, line)
-    return assistant.complete(text, *_python_context(opened, item_id), line, column)
+    context = _python_context(opened, item_id)
+    release_snapshot()
+    return assistant.complete(text, *context, line, column)
 
 
 def hover(opened: OpenBranch, item_id: str, text: str, line: int, column: int) -> assistant.Help | None:
     text, line = _after_earlier_commands(opened, item_id, text, line)
-    return assistant.hover(text, *_python_context(opened, item_id), line, column)
+    context = _python_context(opened, item_id)
+    release_snapshot()
+    return assistant.hover(text, *context, line, column)
 
 
 def _after_earlier_commands(opened: OpenBranch, item_id: str, text: str, line: int) -> tuple[str, int]:

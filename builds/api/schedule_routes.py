@@ -14,6 +14,7 @@ from builds.scheduling.managing import ScheduleDefinition
 from builds.scheduling.triggers import Trigger
 from catalog.api.base import Request
 from catalog.permissions import Role
+from database.snapshot import reads_only
 from live import changes
 from live.views import live_view
 from notifications import pause
@@ -129,6 +130,7 @@ def create_schedule(request: Request, body: ScheduleDefinition) -> ScheduleOut:
 
 
 @router.post("/schedules/wording", response=TriggerInWords)
+@reads_only
 def word_trigger(request: Request, body: Trigger) -> TriggerInWords:
     """Stores nothing."""
     now = timezone.now()

@@ -18,6 +18,7 @@ from catalog.models import MASTER, Dataset, Transaction
 from catalog.permissions import Absence, Role
 from common.errors import Refused
 from common.validation import explain
+from database.snapshot import reads_only
 from live.views import live_view
 from table_queries import TableView
 from table_queries.diff import TableDiff
@@ -141,6 +142,7 @@ def roll_back_dataset(request: Request, id: UUID, body: DatasetRollback) -> dict
 
 
 @router.post("/diff", response=TableDiff)
+@reads_only
 def compare_transactions(request: Request, query: DiffQuery) -> TableDiff:
     return comparing.compare(request.auth, query.before, query.after, query.key)
 

@@ -9,6 +9,7 @@ from catalog import browsing, dependents, moving, resources, restrictions, shari
 from catalog.api.base import Request
 from catalog.models import Resource
 from catalog.permissions import Role
+from database.snapshot import reads_only
 from live import changes
 from live.views import live_view
 
@@ -150,6 +151,7 @@ def create_folder(request: Request, body: NewFolder) -> Resource:
 
 
 @router.post("/resources/dependents", response=FileDependents)
+@reads_only
 def list_dependents(request: Request, body: DependentsQuery) -> FileDependents:
     found = dependents.before_changing(request.auth, body.ids, body.branch)
     left_behind = moving.left_behind(request.auth, body.ids, body.folder_id).count() if body.folder_id else 0

@@ -11,6 +11,7 @@ from ninja import Router, Schema
 from pydantic import Field
 
 from catalog.api.base import Request
+from database.snapshot import reads_only, release_snapshot
 from table_queries import ChartSpec, PageQuery, RowFilter, Source, as_source, chart_data, column_stats, page
 from table_queries.charts import ChartData
 from table_queries.paging import TablePage
@@ -42,18 +43,26 @@ def add_table_routes(router: Router, prefix: str, resolve: Resolver) -> None:
     def routed(action: str) -> dict[str, Any]:
         return {"operation_id": f"{name}_table_{action}", "url_name": f"{name}_table_{action}"}
 
+    def source(request: Request, id: UUID) -> Source:
+        table = resolve(request.auth, id)
+        release_snapshot()
+        return as_source(table)
+
     @router.get(prefix, response=TableShape, **routed("shape"))
     def shape(request: Request, id: UUID) -> Source:
-        return as_source(resolve(request.auth, id))
+        return source(request, id)
 
     @router.post(f"{prefix}/page", response=TablePage, **routed("page"))
+    @reads_only
     def cells(request: Request, id: UUID, query: PageQuery) -> TablePage:
-        return page(as_source(resolve(request.auth, id)), query)
+        return page(source(request, id), query)
 
     @router.post(f"{prefix}/stats", response=ColumnStats, **routed("stats"))
+    @reads_only
     def stats(request: Request, id: UUID, query: StatsQuery) -> ColumnStats:
-        return column_stats(as_source(resolve(request.auth, id)), query.column, query.filters)
+        return column_stats(source(request, id), query.column, query.filters)
 
     @router.post(f"{prefix}/chart", response=ChartData, **routed("chart"))
+    @reads_only
     def chart(request: Request, id: UUID, spec: ChartSpec) -> ChartData:
-        return chart_data(as_source(resolve(request.auth, id)), spec)
+        return chart_data(source(request, id), spec)

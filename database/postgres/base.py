@@ -13,6 +13,7 @@ from psycopg.types.numeric import Int8
 from common.errors import Refused
 from database.postgres import locks
 from database.postgres.text import with_any_text
+from database.snapshot import require_writable
 
 INTEGERS = [kind for kind in base.DatabaseWrapper.data_types if kind.endswith(("IntegerField", "AutoField"))]
 WRITES = ("INSERT", "UPDATE", "DELETE")
@@ -81,6 +82,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def _start_transaction_under_autocommit(self) -> None:
         """Django calls this for the outermost atomic block."""
+        require_writable(BEGIN)
         fence = locks.fence_in_force()
         steps = [BEGIN, PASS_FENCE.format(key=fence.key), TAKE_WRITE_LOCK] if fence else [BEGIN, TAKE_WRITE_LOCK]
         with self.wrap_database_errors:

@@ -7,6 +7,7 @@ from pydantic import Field
 from builds.api.schemas import StepOut
 from catalog.api.base import Request
 from catalog.models import MASTER
+from database.snapshot import reads_only
 from lineage import exploring, nodes, reasons, snapshots
 from lineage.network import MAX_NODES, Network
 from lineage.snapshots import GraphBranches, GraphSnapshot, Word
@@ -51,6 +52,7 @@ def show_lineage(request: Request, body: LineageKeys) -> nodes.LineageGraph:
 
 
 @router.post("/lineage/expand", response=list[str])
+@reads_only
 def expand_lineage(request: Request, body: LineageExpansion) -> list[str]:
     return exploring.expand(Network(request.auth, body.branch, body.fallbacks), body.ids, body.reach)
 

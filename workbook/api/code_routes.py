@@ -8,6 +8,7 @@ from builds.models import Job
 from catalog.api.base import Request
 from catalog.models import MASTER
 from catalog.permissions import Role
+from database.snapshot import reads_only
 from live import changes
 from live.views import live_view
 from runtime.protocol import InputType
@@ -64,6 +65,7 @@ class CommandToNode(Schema):
 
 
 @router.post("/workbooks/{id}/columns", response=dict[str, list[dict[str, str]]])
+@reads_only
 def get_columns(request: Request, id: UUID, body: NodeIds, branch: str = MASTER) -> dict[str, assistance.Columns]:
     """The `name` and `type` of each column, for those of the nodes that have a result."""
     known = assistance.columns_by_node(open_branch(request.auth, id, branch), body.ids)
@@ -71,17 +73,20 @@ def get_columns(request: Request, id: UUID, body: NodeIds, branch: str = MASTER)
 
 
 @router.post("/workbooks/{id}/problems", response=list[Problem])
+@reads_only
 def get_problems(request: Request, id: UUID, body: CodeIn, branch: str = MASTER) -> list[Problem]:
     return assistance.problems_in(open_branch(request.auth, id, branch), body.id, body.text)
 
 
 @router.post("/workbooks/{id}/completions", response=list[Completion])
+@reads_only
 def get_completions(request: Request, id: UUID, body: CursorIn, branch: str = MASTER) -> list[Completion]:
     opened = open_branch(request.auth, id, branch, Role.EDITOR)
     return assistance.complete(opened, body.id, body.text, body.line, body.column)
 
 
 @router.post("/workbooks/{id}/hover", response=HoverOut)
+@reads_only
 def get_hover(request: Request, id: UUID, body: CursorIn, branch: str = MASTER) -> HoverOut:
     opened = open_branch(request.auth, id, branch, Role.EDITOR)
     return HoverOut(help=assistance.hover(opened, body.id, body.text, body.line, body.column))

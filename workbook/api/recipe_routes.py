@@ -5,6 +5,7 @@ from ninja import Router, Schema
 from builds.api.schemas import JobOut, briefly
 from catalog.api.base import Request
 from catalog.models import MASTER
+from database.snapshot import reads_only
 from workbook import recipes
 from workbook.graph.model import ItemId
 from workbook.steps.checks import StepProblem
@@ -48,6 +49,7 @@ class CheckedRecipe(Schema):
 
 
 @router.post("/workbooks/{id}/recipe/check", response=CheckedRecipe)
+@reads_only
 def check_recipe(request: Request, id: UUID, body: RecipeIn, branch: str = MASTER) -> recipes.CheckedRecipe:
     """Its SQL, and the incoming columns and the problems of each step."""
     return recipes.check(request.auth, id, branch, body.id, body.recipe)

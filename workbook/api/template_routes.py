@@ -7,6 +7,7 @@ from pydantic import Field
 
 from catalog.api.base import Request
 from catalog.models import MASTER
+from database.snapshot import reads_only
 from live.views import live_view
 from workbook.access import open_branch
 from workbook.api.schemas import EditedOut, describe_edit
@@ -99,6 +100,7 @@ def save_template_version(request: Request, id: UUID, body: NewTemplateVersion) 
 
 
 @router.post("/workbooks/{id}/template-draft", response=TemplateContent)
+@reads_only
 def draft_template(request: Request, id: UUID, body: TemplateOrigin, branch: str = MASTER) -> TemplateContent:
     """What a template of these nodes would hold. Nothing is stored."""
     return drafting.draft(open_branch(request.auth, id, branch).graph, body.ids)
