@@ -8,11 +8,11 @@ from urllib.parse import urlencode
 import pytest
 from asgiref.sync import async_to_sync
 from django.db import transaction
-from django.test import Client
 
 from flintbook.api import api
 from flintbook.asgi import websocket_urlpatterns
 from tests.access.world import RANKS, ROUTES, SECRET, World
+from tests.support.open_pages import client_of
 
 for table in Path(__file__).parent.glob("routes_*.py"):
     importlib.import_module(f"tests.access.{table.stem}")
@@ -30,10 +30,13 @@ def test_every_route_and_socket_is_known():
 def test_a_route_serves_only_those_with_its_role(route, db, tmp_path):
     world = World(tmp_path)
     call = ROUTES[route](world)
-    assert send(route, call, None)[0] == 401
+    assert send(route, call, client_of(None))[0] == 401
     for rank in RANKS if call.least == "admin" else RANKS[:-1]:
         world.caller = world.users[rank]
-        status, answer = send(route, ROUTES[route](world), world.caller)
+        call = ROUTES[route](world)
+        with transaction.atomic():
+            status, answer = send(route, call, client_of(world.caller))
+            transaction.set_rollback(True)
         if RANKS.index(rank) >= RANKS.index(call.least):
             assert status < 300, (rank, answer)
         else:
@@ -43,20 +46,16 @@ def test_a_route_serves_only_those_with_its_role(route, db, tmp_path):
             assert SECRET.encode() not in answer
 
 
-def send(route, call, user):
-    method, template = route.split()
-    client = Client(headers={"host": "localhost"})
-    if user:
-        client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
-    url = f"/api{template.format(**call.path)}?{urlencode(call.query, doseq=True)}"
+def address(route, call):
+    return f"/api{route.split()[1].format(**call.path)}?{urlencode(call.query, doseq=True)}"
+
+
+def send(route, call, client):
     body = (
         call.body if isinstance(call.body, bytes) else "" if call.body is None else json.dumps(call.body, default=str)
     )
-    with transaction.atomic():
-        response = client.generic(method, url, body, content_type="application/json")
-        answer = async_to_sync(collect)(response) if response.streaming else response.content
-        transaction.set_rollback(True)
-    return response.status_code, answer
+    response = client.generic(route.split()[0], address(route, call), body, content_type="application/json")
+    return response.status_code, async_to_sync(collect)(response) if response.streaming else response.content
 
 
 async def collect(response):

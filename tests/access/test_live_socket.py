@@ -1,9 +1,8 @@
-import json
-
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from tests.support.sockets import next_event, open_socket, watch
+from live import sockets
+from tests.support.sockets import Tab, open_socket
 from tests.support.workbooks import Folder
 
 
@@ -13,37 +12,59 @@ def test_a_socket_needs_a_session_and_this_sites_origin(server):
             open_socket(server, user, origin)
 
 
-def test_only_those_who_can_view_hear_events_and_a_revoked_right_ends_at_once(server):
+def test_only_those_who_can_view_hear_events_and_a_right_ends_and_returns_at_once(server):
     folder = Folder(server, "Sockets")
     workbook = folder.workbook()
     folder.share("socket_viewer", "viewer")
     folder.share("socket_editor", "editor")
     with (
-        open_socket(server, "socket_stranger") as stranger,
-        open_socket(server, "socket_viewer") as viewer,
-        open_socket(server, "socket_editor") as editor,
+        Tab(server, "socket_stranger") as stranger,
+        Tab(server, "socket_viewer") as viewer,
+        Tab(server, "socket_editor") as editor,
     ):
-        assert [watch(socket, workbook.id) for socket in (stranger, viewer, editor)] == [
-            "denied",
-            "watching",
-            "watching",
-        ]
-        stranger.send(json.dumps({"action": "presence", "resource": workbook.id}))
+        [graph] = {tab.watch(f"{workbook.url}/graph") for tab in (stranger, viewer, editor)}
+        for tab in (stranger, viewer):
+            tab.send("presence", graph, place={"node": None})
         workbook.sql("first", "SELECT 1")
-        assert next_event(viewer)["kind"] == next_event(editor)["kind"] == "graph"
+        for tab in (viewer, editor):
+            tab.until(lambda tab=tab: tab.shown[graph]["order"] == ["first"])
 
-        # A command is another process, which has to reach the server.
         server.cli("grant", folder.path, "socket_viewer", "none")
-        assert next_event(viewer) == {"kind": "denied", "resource": workbook.id}
+        viewer.until(lambda: viewer.shown[graph] == 404)
         workbook.sql("second", "SELECT 2")
-        assert [next_event(editor)["kind"] for _ in range(2)] == ["left", "graph"]
-        # Had either been sent an event, it would come before this answer.
-        assert watch(viewer, workbook.id) == watch(stranger, workbook.id) == "denied"
+        editor.until(lambda: len(editor.shown[graph]["order"]) == 2)
+        others = [(event["user"], event["place"]) for event in editor.events if event["kind"] == "presence"]
+        assert others == [("socket_viewer", {"node": None}), ("socket_viewer", None)]
+        for tab in (stranger, viewer):
+            # Had it been sent an event, that would come before this answer.
+            tab.watch("/inbox")
+            assert "second" not in str(tab.events)
+        assert [event["kind"] for event in stranger.events if event["view"] == graph] == ["refusal"]
+
+        folder.share("socket_viewer", "viewer")
+        viewer.until(lambda: viewer.shown[graph] == editor.shown[graph])
+
+
+def test_only_a_live_view_can_be_watched(server):
+    with Tab(server, "admin") as tab:
+        refused = [tab.watch("/projects", {"name": "Watched"}), tab.watch("/tokens"), tab.watch("/no/such/route")]
+        assert [tab.shown[view] for view in [*refused, tab.watch("/inbox", {})]] == [400, 400, 404, 405]
+    assert not server.api().get("/resources", search="Watched")["items"]
+
+
+@pytest.mark.parametrize("urls", [["/sign-out"], ["/api/inbox"] * (sockets.MAX_WATCHED + 1)])
+def test_a_socket_that_asks_for_something_else_or_too_much_is_closed(server, urls):
+    with Tab(server, "admin") as tab, pytest.raises(ConnectionClosed) as closed:
+        for view, url in enumerate(urls):
+            tab.send("watch", view, url=url)
+        tab.until(lambda: False)
+    assert closed.value.rcvd.code == sockets.BAD_MESSAGE
 
 
 def test_a_socket_ends_with_its_session(server):
-    with open_socket(server, "socket_leaver") as socket:
+    with Tab(server, "socket_leaver") as tab:
+        tab.watch("/inbox")
         server.api("socket_leaver").http.post(f"{server.url}/sign-out")
         with pytest.raises(ConnectionClosed) as closed:
-            next_event(socket)
-    assert closed.value.rcvd.code == 4401
+            tab.hear()
+    assert closed.value.rcvd.code == sockets.SIGNED_OUT

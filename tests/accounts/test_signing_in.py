@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from accounts import links, trust
 from accounts.models import ApiToken, SignInLink
-from live import events
+from live import views
+from tests.support.open_pages import committing
 
 PASSWORD = "correct horse battery"
 NEW_PASSWORD = {"new_password1": "staple the flint", "new_password2": "staple the flint"}
@@ -109,12 +110,14 @@ def test_a_new_password_needs_the_old_one_and_ends_other_sessions(ada, client):
         lambda user, client: user.delete(),
     ],
 )
-def test_sockets_are_told_to_check_again(ada, client, change, django_capture_on_commit_callbacks):
-    client.force_login(ada)
-    heard = []
-    with events.listening(lambda topic, event: heard.append(topic)), django_capture_on_commit_callbacks(execute=True):
+def test_open_pages_are_checked_again(ada, client, change):
+    with committing():
+        client.force_login(ada)
+    reads = views.answer(views.Question("/api/resources", None), client.session.session_key, reuse=False).reads
+    assert not reads.changed()
+    with committing():
         change(ada, client)
-    assert events.ACCESS in heard
+    assert reads.changed()
 
 
 def test_a_token_serves_scripts_until_it_is_revoked(ada, client):

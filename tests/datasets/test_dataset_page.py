@@ -30,10 +30,8 @@ print(json.dumps(ids))
 SET_ROLE = """
 from django.contrib.auth.models import User
 from guardian.shortcuts import {change}
-from catalog import events
 from catalog.models import Resource
 {change}("viewer", User.objects.get(username="dana"), Resource.objects.get(pk={id!r}))
-events.publish(events.ACCESS, "access")
 """
 
 

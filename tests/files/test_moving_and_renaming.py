@@ -9,7 +9,7 @@ from catalog import moving, permissions, resources, sharing
 from catalog.models import Ancestry, AuditEntry, Resource
 from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, NotFound, Refused
-from live import events
+from tests.support.open_pages import OpenPages, committing
 
 
 def test_a_clash_refuses_the_whole_move(ada, make):
@@ -50,20 +50,19 @@ def test_an_owner_keeps_what_they_move_into_anothers_project(ada, bob, make):
     assert AuditEntry.objects.get(action="move").detail == "from /~ada/thing"
 
 
-def test_a_move_tells_both_folders_and_every_socket(ada, bob, make, django_capture_on_commit_callbacks):
-    thing, target, heard = make("/~/thing"), make("/P/in"), set()
-    sharing.share(ada, target.pk, "bob", Role.VIEWER)
-    with (
-        events.listening(lambda topic, event: heard.add((topic, event["kind"]))),
-        django_capture_on_commit_callbacks(execute=True),
-    ):
+def test_a_move_shows_in_both_folders_and_to_those_who_gain_a_right(ada, bob, make):
+    with committing():
+        thing, target = make("/~/thing"), make("/P/in")
+        sharing.share(ada, target.pk, "bob", Role.VIEWER)
+        hers, his = OpenPages(ada), OpenPages(bob)
+    folders = [hers.watch(f"/api/resources?place={folder}") for folder in (thing.parent_id, target.pk)]
+    page = his.watch(f"/api/resources/{thing.pk}")
+    with committing():
         moving.move(ada, [thing.pk], target.pk)
-    assert heard == {
-        (events.resource_topic(thing.pk), "resource"),
-        (events.resource_topic(thing.parent_id), "children"),
-        (events.resource_topic(target.pk), "children"),
-        (events.ACCESS, "access"),
-    }
+    hers.catch_up()
+    his.catch_up()
+    assert [hers.shown[folder]["total"] for folder in folders] == [0, 1]
+    assert his.shown[page]["name"] == "thing"
 
 
 def test_renaming_checks_the_role_and_the_name(ada, bob, make):

@@ -97,7 +97,6 @@ def test_what_cannot_be_viewed_is_a_placeholder_that_tells_nothing(p):
     assert keys == {str(p.raw), placeholder(p.secret), str(p.report)}
     graph = p.graph(p.bob, keys)
     assert graph.nodes[0] == nodes.LineageNode(placeholder(p.secret), [str(p.raw)], 0, 0)
-    assert not graph.watches_all
     trail = reasons.why_out_of_date(Network(p.bob, "master", []), p.summary)
     told = json.dumps(
         [asdict(graph), *map(asdict, trail), exploring.around_workbook(p.bob, p.open.id, "master")], default=str

@@ -34,14 +34,15 @@ class Tab:
     """Knows only what its socket has told it. `shown[view]` is an answer, or the status of a refusal."""
 
     def __init__(self, server, user, url=None):
-        self.socket = open_socket(server, user, url=url)
+        self._opening = open_socket(server, user, url=url)
         self.shown, self.events, self._numbers = {}, [], count()
 
     def __enter__(self):
+        self.socket = self._opening.__enter__()
         return self
 
     def __exit__(self, *exception):
-        self.socket.close()
+        self._opening.__exit__(*exception)
 
     def send(self, action, view, **fields):
         self.socket.send(json.dumps({"action": action, "view": view, **fields}))

@@ -1,10 +1,9 @@
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.server import eventually
-from tests.support.sockets import next_event, open_socket, watch
+from tests.support.sockets import Tab
 from tests.support.workbooks import Folder, finished
 
 
@@ -13,34 +12,35 @@ def book(server):
     return Folder(server).workbook()
 
 
-def hear(socket, kind):
-    while (event := next_event(socket))["kind"] != kind:
-        pass
-    return event
+GRAPH, STATES, BRANCHES = range(3)
+
+
+def reach(tabs, revision):
+    for tab in tabs:
+        tab.until(lambda tab=tab: tab.shown[GRAPH]["revision"] == revision)
 
 
 @pytest.fixture
 def tabs(server, book):
     """One on each web process, both on the workbook."""
-    first, second = (open_socket(server, "admin", url=url) for url in server.urls)
-    with first, second:
+    with Tab(server, "admin", server.urls[0]) as first, Tab(server, "admin", server.urls[1]) as second:
         for tab in (first, second):
-            assert watch(tab, book.id) == "watching"
+            for view in ("graph", "states", "branches"):
+                tab.watch(f"{book.url}/{view}")
         yield first, second
 
 
 def test_a_socket_hears_of_the_other_web_process_the_engine_and_a_command(server, book, tabs):
-    revision = book.sql("one", "SELECT 1 AS n")["graph"]["revision"]
-    assert [hear(tab, "graph")["revision"] for tab in tabs] == [revision, revision]
-    tabs[0].send(json.dumps({"action": "presence", "resource": book.id, "place": {"node": "one"}}))
-    assert hear(tabs[1], "presence")["place"] == {"node": "one"}
+    first, second = tabs
+    reach(tabs, book.sql("one", "SELECT 1 AS n")["graph"]["revision"])
+    first.send("presence", GRAPH, place={"node": "one"})
+    second.until(lambda: {"node": "one"} in [event.get("place") for event in second.events])
 
     [job] = server.json("run", book.path)["jobs"]
-    # Accepted by the command, and then begun and ended by the engine.
-    assert [hear(tabs[1], "jobs")["resource"] for _ in range(3)] == [book.id] * 3
+    second.until(lambda: second.shown[STATES].get("one", {}).get("has_result"))
     assert (server.home / "modules" / job["module"]).exists(), "the command ran a module of its own"
     server.cli("branch", book.path, "create", "other")
-    assert hear(tabs[0], "branches")
+    first.until(lambda: len(first.shown[BRANCHES]) == 2)
 
 
 def test_while_redis_is_down_work_goes_on_and_events_are_only_late(server, services, book, tabs):
@@ -55,7 +55,7 @@ def test_while_redis_is_down_work_goes_on_and_events_are_only_late(server, servi
         book.api.call("DELETE", f"{book.url}/console/python")
     finally:
         services.redis.start()
-    assert [hear(tab, "graph")["revision"] for tab in tabs] == [revision, revision]
+    reach(tabs, revision)
     # Only an event tells the engine of a reset.
     eventually(lambda: console("print('kept' in dir())") == "False\n")
 

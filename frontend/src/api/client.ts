@@ -12,6 +12,7 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     readonly body: Record<string, unknown>,
+    readonly response?: Response,
   ) {
     super(typeof body.detail === "string" ? body.detail : `The server answered ${status}.`);
   }
@@ -28,15 +29,29 @@ export function goToSignIn() {
 const hasMalformedId = ({ body }: ApiError) =>
   Object.entries(body.fields ?? {}).some(([field, problem]) => field === "id" || problem === "uuid_parsing");
 
+/** A request to a live view. One with a body is a POST. */
+export interface Question {
+  url: string;
+  body: string | null;
+}
+
+const requests = new WeakMap<Response, Resendable>();
+
+export function questionOf(response: Response): Question {
+  const { url, content } = requests.get(response)!;
+  return { url: url.slice(location.origin.length), body: content as string | null };
+}
+
 export const api = createClient<paths>({ Request: Resendable, fetch: send });
 api.use({
   onRequest({ request }) {
     request.headers.set("X-CSRFToken", csrfToken());
   },
   async onResponse({ request, response }) {
+    requests.set(response, request as Resendable);
     if (response.status === 401) goToSignIn();
     if (response.ok) return;
-    const error = new ApiError(response.status, await response.json().catch(() => ({})));
+    const error = new ApiError(response.status, await response.json().catch(() => ({})), response);
     // Only a mistyped address makes a page ask for a malformed id.
     const isMistyped = request.method === "GET" && hasMalformedId(error);
     throw isMistyped ? mistypedAddress() : error;

@@ -1,87 +1,132 @@
-import { useEffect, useEffectEvent } from "react";
+/** The tab's one socket, on which the server keeps live views current. live/messages.py is the other end. */
+
 import { create } from "zustand";
 
-import { goToSignIn, queryClient } from "./client";
+import { ApiError, goToSignIn, queryClient, type Question, questionOf } from "./client";
+import { patched, type Step } from "./patches";
 
-/**
- * A hint that something changed. "watching" comes on every connection, when events may have been missed, and
- * "denied" when the resource can't be viewed. "access" goes to every listener: rights changed somewhere.
- */
-export interface LiveEvent {
-  kind: string;
-  resource?: string;
-  [field: string]: unknown;
+export type Place = Record<string, string | null>;
+
+/** Another tab watches the same view. Its place is null once it has left. */
+export interface Presence {
+  tab: string;
+  user: string;
+  place: Place | null;
 }
 
-interface Listener {
-  resource: string | null;
-  handle: (event: LiveEvent) => void;
+type LiveEvent = { view: number } & (
+  | { kind: "patched"; turn: number; patch: Step[] }
+  | { kind: "refusal"; turn: number; status: number; body: Record<string, unknown> }
+  | ({ kind: "presence" } & Presence)
+);
+
+export type Call<T> = Promise<{ data?: T; response: Response }>;
+
+interface Watcher<T> {
+  isWanted: () => boolean;
+  onAnswer: (answer: T) => void;
+  onRefusal: (error: ApiError) => void;
+  /** The server has begun to watch, so earlier presences no longer count. */
+  onStart?: () => void;
+  onPresence?: (presence: Presence) => void;
 }
 
 const SIGNED_OUT = 4401;
-const listeners = new Set<Listener>();
+const watched = new Map<number, Pick<LiveView<unknown>, "hear" | "restart">>();
 let socket: WebSocket | undefined;
 let failures = 0;
+let lastId = 0;
 
 export const useConnection = create(() => ({ lost: false }));
 
-function send(action: string, resource: string, place?: Record<string, string | null>) {
-  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ action, resource, place }));
-}
+/** The answer of one route. It is fetched once, and from then on the server sends what changes in it. */
+export class LiveView<T> {
+  private id = 0;
+  private question?: Question;
+  // Events count only once the server has answered this turn, since an earlier one may be older than the fetch.
+  private turn = 0;
+  // The next patch applies to this.
+  private sent: unknown = null;
 
-function watchAll() {
-  for (const resource of new Set([...listeners].map((listener) => listener.resource))) {
-    if (resource) send("watch", resource);
+  constructor(private watcher: Watcher<T>) {}
+
+  /** Fetch again to see one's own write at once, or to watch another address. */
+  async fetch(call: Call<T>): Promise<T> {
+    const turn = ++this.turn;
+    let response: Response | undefined;
+    try {
+      const answer = await call;
+      response = answer.response;
+      return answer.data as T;
+    } catch (error) {
+      if (error instanceof ApiError) response = error.response;
+      throw error;
+    } finally {
+      // By then the caller has seen the answer, and may want no more.
+      setTimeout(() => turn === this.turn && this.watch(response ? questionOf(response) : this.question));
+    }
+  }
+
+  stop() {
+    if (watched.delete(this.id)) send({ action: "unwatch", view: this.id });
+  }
+
+  /** Tells the others who watch this view where in it this tab is. */
+  share(place: Place) {
+    if (watched.has(this.id)) send({ action: "presence", view: this.id, place });
+  }
+
+  hear(event: LiveEvent) {
+    if (event.kind === "presence") return this.watcher.onPresence?.(event);
+    const isFirst = this.sent === null;
+    this.sent = event.kind === "patched" ? patched(this.sent, event.patch) : null;
+    if (isFirst && event.kind === "patched") this.watcher.onStart?.();
+    if (event.turn !== this.turn) return;
+    if (event.kind === "patched") this.watcher.onAnswer(this.sent as T);
+    else this.watcher.onRefusal(new ApiError(event.status, event.body));
+  }
+
+  restart() {
+    this.sent = null;
+    this.ask();
+  }
+
+  private watch(question?: Question) {
+    const isWanted = question && this.watcher.isWanted();
+    if (!isWanted || question.url !== this.question?.url || question.body !== this.question.body) this.stop();
+    this.question = question;
+    if (!isWanted) return;
+    if (watched.has(this.id)) return this.ask();
+    watched.set((this.id = ++lastId), this);
+    this.restart();
+  }
+
+  private ask() {
+    send({ action: "watch", view: this.id, turn: this.turn, ...this.question });
   }
 }
 
-function dispatch(event: LiveEvent) {
-  for (const listener of [...listeners]) {
-    if (event.kind === "access" || listener.resource === (event.resource ?? null)) listener.handle(event);
-  }
+function send(message: object) {
+  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
 }
 
-function connect() {
+/** Opens the socket, and opens it again whenever it is lost. */
+export function connect() {
   socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws/live`);
   socket.onopen = () => {
     if (failures)
       void queryClient.refetchQueries({ type: "active", predicate: ({ state }) => state.status === "error" });
     failures = 0;
     useConnection.setState({ lost: false });
-    watchAll();
-    dispatch({ kind: "watching" });
+    for (const view of watched.values()) view.restart();
   };
   socket.onmessage = (message) => {
     const event: LiveEvent = JSON.parse(message.data);
-    // A right that was denied may be back.
-    if (event.kind === "access") watchAll();
-    dispatch(event);
+    watched.get(event.view)?.hear(event);
   };
   socket.onclose = ({ code }) => {
     if (code === SIGNED_OUT) return goToSignIn();
     useConnection.setState({ lost: true });
     setTimeout(connect, Math.min(250 * 2 ** failures++, 5000));
   };
-}
-
-/** Hears a resource's events, or with null the user's own. Returns the way to stop. */
-export function listen(resource: string | null, handle: (event: LiveEvent) => void): () => void {
-  const listener = { resource, handle };
-  listeners.add(listener);
-  if (!socket) connect();
-  if (resource) send("watch", resource);
-  return () => {
-    listeners.delete(listener);
-    if (resource && ![...listeners].some((other) => other.resource === resource)) send("unwatch", resource);
-  };
-}
-
-export function useLive(resource: string | null, handle: (event: LiveEvent) => void) {
-  const onEvent = useEffectEvent(handle);
-  useEffect(() => listen(resource, (event) => onEvent(event)), [resource]);
-}
-
-/** Others who watch the resource get {kind: "presence", tab, user, place}, and {kind: "left", tab} in the end. */
-export function sharePlace(resource: string, place: Record<string, string | null>) {
-  send("presence", resource, place);
 }
