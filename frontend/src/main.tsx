@@ -10,7 +10,7 @@ import { RouterProvider } from "react-router/dom";
 
 import { queryClient } from "./api/client";
 import { watchGestures } from "./api/sending";
-import { router } from "./routes";
+import { router } from "./app/routes";
 
 FocusStyleManager.onlyShowFocusOnTabs();
 watchGestures();

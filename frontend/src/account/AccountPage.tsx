@@ -7,9 +7,9 @@ import { useSearchParams } from "react-router";
 
 import { api, data, type Schemas } from "../api/client";
 import { EmailSettings } from "../notifications/EmailSettings";
-import { useMe } from "../shell/me";
+import { useMe } from "../api/me";
 import { Page } from "../shell/Page";
-import { Failed } from "../ui/Failed";
+import { Failed } from "../api/Failed";
 import { GuardedButton } from "../ui/GuardedButton";
 import { relativeTime } from "../ui/time";
 

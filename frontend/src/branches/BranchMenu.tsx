@@ -4,13 +4,13 @@ import { useEffect, useState } from "react";
 import { type NavigateFunction, useNavigate } from "react-router";
 
 import { api } from "../api/client";
-import { ask, fetchDependents } from "../files/confirming";
-import { openDialog } from "../shell/dialogs";
+import { ask, fetchDependents } from "../resources/changes/confirming";
+import { openDialog } from "../ui/dialogs";
 import { GuardedItem, NEEDS_EDITOR } from "../ui/GuardedButton";
 import { showError } from "../ui/toast";
 import { CommandItem } from "../workbook/commands/controls";
-import { matching } from "../workbook/commands/matching";
-import { useSession, useWorkbook } from "../workbook/state/context";
+import { matching } from "../commands/matching";
+import { useSession, useWorkbook } from "../workbook-state/context";
 import { asTree, type Branch, branchUrl, mergeUrl, previewMerge, useBranches, useBranchMenu } from "./branches";
 import "./branches.css";
 import { MergeList } from "./MergeList";

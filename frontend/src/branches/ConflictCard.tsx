@@ -4,10 +4,10 @@ import { useState } from "react";
 import { api, type Schemas } from "../api/client";
 import { CodeDiff } from "../code/CodeDiff";
 import { CodeEditor } from "../code/CodeEditor";
-import { useMe } from "../shell/me";
+import { useMe } from "../api/me";
 import { GuardedButton, NEEDS_EDITOR } from "../ui/GuardedButton";
-import { isTyped, readable } from "../workbook/editor/readable";
-import { useKept } from "../workbook/state/kept";
+import { isTyped, readable } from "../editor/readable";
+import { useKept } from "../workbook-state/kept";
 import {
   type Conflict,
   type Fields,

@@ -6,7 +6,7 @@ import { CodeDiff } from "../code/CodeDiff";
 import { DataDiff } from "../diff/DataDiff";
 import { JobError } from "../jobs/JobError";
 import { JobPlots } from "../jobs/JobPlots";
-import { isActive } from "../workbook/state/types";
+import { isActive } from "../workbook-state/types";
 import { branchUrl } from "./branches";
 import { ConflictCard } from "./ConflictCard";
 import { MergeReaders } from "./MergeReaders";

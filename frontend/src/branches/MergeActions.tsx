@@ -3,10 +3,10 @@ import { useState } from "react";
 import { useNavigate } from "react-router";
 
 import { api } from "../api/client";
-import { closeDialog, openDialog } from "../shell/dialogs";
+import { closeDialog, openDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
 import { countOf } from "../ui/time";
-import { isActive } from "../workbook/state/types";
+import { isActive } from "../workbook-state/types";
 import { branchUrl } from "./branches";
 import { MergeReaders } from "./MergeReaders";
 import { failures, type Review, unresolved, useStep } from "./review";

@@ -1,7 +1,7 @@
 import { Dialog, DialogBody, type Intent, Tag } from "@blueprintjs/core";
 import { Link } from "react-router";
 
-import { closeDialog } from "../shell/dialogs";
+import { closeDialog } from "../ui/dialogs";
 import { fullTime, relativeTime } from "../ui/time";
 import { type Merge, mergeUrl, useBranches } from "./branches";
 import "./branches.css";

@@ -1,6 +1,6 @@
 import { Callout } from "@blueprintjs/core";
 
-import { countDependents, DependentList } from "../files/Dependents";
+import { countDependents, DependentList } from "../resources/changes/Dependents";
 import type { Review } from "./review";
 
 /** What depends on the datasets whose nodes the merge deletes or no longer saves. */

@@ -1,9 +1,9 @@
 import { useNavigate } from "react-router";
 
-import { NameDialog } from "../files/NameDialog";
+import { NameDialog } from "../resources/changes/NameDialog";
 import { showError } from "../ui/toast";
-import type { WorkbookSession } from "../workbook/state/session";
-import type { Edit } from "../workbook/state/types";
+import type { WorkbookSession } from "../workbook-state/session";
+import type { Edit } from "../workbook-state/types";
 import { branchUrl, carryEdits, createBranch } from "./branches";
 
 interface Props {

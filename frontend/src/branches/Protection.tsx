@@ -2,8 +2,8 @@ import { Switch } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
 
 import { api, type Schemas } from "../api/client";
-import { refetch } from "../files/refetch";
-import { useSession, useWorkbook } from "../workbook/state/context";
+import { refetch } from "../api/refetch";
+import { useSession, useWorkbook } from "../workbook-state/context";
 import type { Branch } from "./branches";
 
 export function Protection({ branch }: { branch: Branch }) {

@@ -4,9 +4,9 @@ import { create } from "zustand";
 import { api, data, type Schemas } from "../api/client";
 import { useLive } from "../api/live";
 import { requestChange } from "../environments/queries";
-import { refetch } from "../files/refetch";
-import type { WorkbookSession } from "../workbook/state/session";
-import type { Edit } from "../workbook/state/types";
+import { refetch } from "../api/refetch";
+import type { WorkbookSession } from "../workbook-state/session";
+import type { Edit } from "../workbook-state/types";
 
 export type Branch = Schemas["BranchOut"];
 export type Merge = Schemas["MergeOut"];

@@ -5,8 +5,8 @@ import { api, data, type Schemas } from "../api/client";
 import { listen } from "../api/live";
 import type { Language } from "../code/CodeEditor";
 import { spell, type Versions } from "../environments/packages";
-import { refetch } from "../files/refetch";
-import { outline } from "../steps/wording";
+import { refetch } from "../api/refetch";
+import { outline } from "../nodes/steps/wording";
 
 export type Review = Schemas["MergeReview"];
 export type Conflict = Schemas["MergeConflict"];

@@ -6,7 +6,7 @@ import { ApiError } from "../api/client";
 import { branchOf } from "../jobs/job";
 import { Page } from "../shell/Page";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../ui/Failed";
+import { Failed } from "../api/Failed";
 import "../ui/list.css";
 import { countOf, fullTime } from "../ui/time";
 import { countsOf, elapsed, isActive, type Timeline, titleOf, useNow, useTimeline } from "./builds";

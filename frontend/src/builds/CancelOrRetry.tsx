@@ -2,7 +2,7 @@ import { Button } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
 
 import { api, data } from "../api/client";
-import { refetch } from "../files/refetch";
+import { refetch } from "../api/refetch";
 import { isOfMerge } from "../jobs/job";
 import { isActive, isUnbuilt, type Timeline } from "./builds";
 

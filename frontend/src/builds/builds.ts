@@ -3,9 +3,9 @@ import { useEffect, useMemo, useState } from "react";
 
 import { api, data, type Schemas } from "../api/client";
 import { useLive } from "../api/live";
-import { refetch } from "../files/refetch";
+import { refetch } from "../api/refetch";
 import { formatDuration } from "../ui/time";
-import { coalesced } from "../workbook/state/coalesce";
+import { coalesced } from "../api/coalesce";
 
 export type Timeline = Schemas["Timeline"];
 export type TimelineJob = Schemas["TimelineJob"];

@@ -2,7 +2,7 @@ import { MergeView, unifiedMergeView } from "@codemirror/merge";
 import { EditorView } from "@codemirror/view";
 import { useLayoutEffect, useRef } from "react";
 
-import { useDark } from "../shell/theme";
+import { useDark } from "../ui/theme";
 import { type Language, viewing } from "./setup";
 
 interface Props {

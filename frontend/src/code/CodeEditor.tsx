@@ -2,7 +2,7 @@ import { Annotation, EditorState, type Extension, StateEffect, Transaction } fro
 import { EditorView, type ViewUpdate } from "@codemirror/view";
 import { type Ref, useEffectEvent, useImperativeHandle, useLayoutEffect, useRef } from "react";
 
-import { useDark } from "../shell/theme";
+import { useDark } from "../ui/theme";
 import { editing, type Language, viewing } from "./setup";
 import { applyKeepingEndings, changesTo } from "./text";
 

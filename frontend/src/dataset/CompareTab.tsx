@@ -5,7 +5,7 @@ import { DataDiff } from "../diff/DataDiff";
 import { Notice, Waiting } from "../table/Notice";
 import { GuardedButton } from "../ui/GuardedButton";
 import { fullTime } from "../ui/time";
-import { type Dataset, extent, MASTER, type TabProps, useHistory } from "./useDataset";
+import { type Dataset, extent, MASTER, type TabProps, useHistory } from "../resources/useDataset";
 
 type Side = ReturnType<typeof useSide>;
 

@@ -3,14 +3,14 @@ import { useState } from "react";
 import { Link, useParams, useSearchParams } from "react-router";
 
 import { ApiError } from "../api/client";
-import { DatasetBuild } from "../builds/DatasetBuild";
-import { producerUrl } from "../files/kinds";
+import { DatasetBuild } from "./DatasetBuild";
+import { producerUrl } from "../resources/kinds";
 import { HealthTab } from "../health/HealthTab";
-import { ExploreDatasetButton } from "../lineage/links";
+import { ExploreDatasetButton } from "../resources/lineageLinks";
 import { DatasetObjects } from "../objects/DatasetObjects";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../ui/Failed";
+import { Failed } from "../api/Failed";
 import { GuardedButton } from "../ui/GuardedButton";
 import { formatSize, fullTime, relativeTime } from "../ui/time";
 import { UploadDialog } from "../upload/UploadDialog";
@@ -20,7 +20,7 @@ import { DetailsTab } from "./DetailsTab";
 import { DownloadMenu } from "./DownloadMenu";
 import { HistoryTab } from "./HistoryTab";
 import { ChartTab, PreviewTab } from "./TableTabs";
-import { type Dataset, isProtected, MASTER, useDataset } from "./useDataset";
+import { type Dataset, isProtected, MASTER, useDataset } from "../resources/useDataset";
 
 const TABS = [
   { id: "preview", title: "Preview", Panel: PreviewTab },

@@ -7,7 +7,7 @@ import { TransactionVersions } from "../jobs/Versions";
 import { shapeQuery } from "../table/api";
 import { Waiting } from "../table/Notice";
 import { countOf, formatCount, formatSize, fullTime } from "../ui/time";
-import { tableUrl, type TabProps, type Transaction } from "./useDataset";
+import { tableUrl, type TabProps, type Transaction } from "../resources/useDataset";
 
 const SHOWN_AT_FIRST = 100;
 

@@ -5,7 +5,7 @@ import { api, data } from "../api/client";
 import { type Column, countQuery, type RowView, shapeQuery } from "../table/api";
 import { Popover } from "../ui/Popover";
 import { formatCount } from "../ui/time";
-import { tableUrl, type Transaction } from "./useDataset";
+import { tableUrl, type Transaction } from "../resources/useDataset";
 import { useRowView } from "./useRowView";
 
 const NO_COLUMNS: Column[] = [];

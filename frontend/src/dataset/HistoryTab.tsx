@@ -9,7 +9,7 @@ import { GuardedButton } from "../ui/GuardedButton";
 import { formatSize, fullTime } from "../ui/time";
 import { DownloadMenu } from "./DownloadMenu";
 import { PreviewTab } from "./TableTabs";
-import { datasetKey, extent, isProtected, type TabProps, useHistory } from "./useDataset";
+import { datasetKey, extent, isProtected, type TabProps, useHistory } from "../resources/useDataset";
 
 type Entry = Schemas["DatasetHistoryEntry"];
 

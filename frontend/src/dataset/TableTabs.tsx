@@ -4,7 +4,7 @@ import { useSearchParams } from "react-router";
 import { ChartBuilder, type ChartSpec } from "../table/ChartBuilder";
 import { Grid } from "../table/Grid";
 import { FileList } from "./DetailsTab";
-import { tableUrl, type TabProps } from "./useDataset";
+import { tableUrl, type TabProps } from "../resources/useDataset";
 import { useRowView } from "./useRowView";
 
 const CHART_FIELDS = ["kind", "x", "y", "aggregate", "series"];

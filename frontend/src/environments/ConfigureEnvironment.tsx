@@ -3,10 +3,10 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, ApiError } from "../api/client";
-import { Failed } from "../ui/Failed";
+import { Failed } from "../api/Failed";
 import { GuardedButton } from "../ui/GuardedButton";
-import { useSession, useWorkbook } from "../workbook/state/context";
-import { mayTryEdit } from "../workbook/state/types";
+import { useSession, useWorkbook } from "../workbook-state/context";
+import { mayTryEdit } from "../workbook-state/types";
 import { InstallStatus } from "./InstallStatus";
 import { PackageRows } from "./PackageRows";
 import {

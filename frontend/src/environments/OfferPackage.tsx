@@ -1,8 +1,8 @@
 import { Button } from "@blueprintjs/core";
 import { useState } from "react";
 
-import { useWorkbook } from "../workbook/state/context";
-import { type Job, mayTryEdit } from "../workbook/state/types";
+import { useWorkbook } from "../workbook-state/context";
+import { type Job, mayTryEdit } from "../workbook-state/types";
 import { ConfigureEnvironment } from "./ConfigureEnvironment";
 
 /** Under an error that another environment could cure. */

@@ -3,7 +3,7 @@ import { useState } from "react";
 
 import { fullTime } from "../ui/time";
 import { errorMessage } from "../ui/toast";
-import type { Module } from "../workbook/side/queue";
+import type { Module } from "../workbook-state/queue";
 import { Comparison, PackageTable } from "./PackageTable";
 import { useSessionContents } from "./queries";
 import "./environments.css";

@@ -1,10 +1,10 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
-import { refetch } from "../files/refetch";
-import { OWN_WORK } from "../workbook/side/queue";
-import { useSession, useWorkbook } from "../workbook/state/context";
-import type { WorkbookSession } from "../workbook/state/session";
+import { refetch } from "../api/refetch";
+import { OWN_WORK } from "../workbook-state/queue";
+import { useSession, useWorkbook } from "../workbook-state/context";
+import type { WorkbookSession } from "../workbook-state/session";
 import type { Choice } from "./packages";
 
 export type Environment = Schemas["EnvironmentOut"];

@@ -4,9 +4,9 @@ import type { ReactNode } from "react";
 import { useNavigate } from "react-router";
 
 import type { Schemas } from "../api/client";
-import { useFolder } from "../files/useFolder";
+import { useFolder } from "../resources/useFolder";
 import { type RepositoryChoice, RepositoryPicker } from "../repositories/RepositoryPicker";
-import { closeDialog } from "../shell/dialogs";
+import { closeDialog } from "../ui/dialogs";
 import { GuardedButton, type WhyNot } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";
 import { countOf } from "../ui/time";

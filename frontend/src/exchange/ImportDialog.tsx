@@ -14,8 +14,8 @@ import { useRef, useState } from "react";
 import { useNavigate } from "react-router";
 
 import { api, ApiError, data, type Schemas } from "../api/client";
-import { refreshFiles } from "../files/changes";
-import { closeDialog } from "../shell/dialogs";
+import { refreshFiles } from "../resources/changes/changes";
+import { closeDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
 import { countOf } from "../ui/time";
 import { errorMessage } from "../ui/toast";

@@ -5,8 +5,8 @@ import { useState } from "react";
 import { api, data, type Schemas } from "../api/client";
 import { reviewUrl } from "../repositories/links";
 import type { RepositoryChoice } from "../repositories/RepositoryPicker";
-import { Failed } from "../ui/Failed";
-import { NODE_KINDS } from "../workbook/kinds";
+import { Failed } from "../api/Failed";
+import { NODE_KINDS } from "../nodes/kinds";
 import { toggled } from "./choosing";
 import { CodeExportDialog, type ExportProps, RepositoryField } from "./CodeExportDialog";
 

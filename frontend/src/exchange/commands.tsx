@@ -1,9 +1,9 @@
 import type { ComponentType } from "react";
 
-import { openDialog } from "../shell/dialogs";
+import { openDialog } from "../ui/dialogs";
 import { showError } from "../ui/toast";
-import { anyNode, type Command, type Target } from "../workbook/commands/command";
-import type { WorkbookState } from "../workbook/state/types";
+import { anyNode, type Command, type Target } from "../commands/command";
+import type { WorkbookState } from "../workbook-state/types";
 import { BindInputsDialog } from "./BindInputs";
 import type { ExportProps } from "./CodeExportDialog";
 import { JavaExport } from "./JavaExport";

@@ -4,7 +4,7 @@ import { useState } from "react";
 import { Link } from "react-router";
 
 import { api, data } from "../api/client";
-import { openDialog } from "../shell/dialogs";
+import { openDialog } from "../ui/dialogs";
 import { Waiting } from "../table/Notice";
 import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";

@@ -2,7 +2,7 @@ import { Tag } from "@blueprintjs/core";
 import type { ReactNode } from "react";
 import { Link, useSearchParams } from "react-router";
 
-import { MASTER } from "../dataset/useDataset";
+import { MASTER } from "../resources/useDataset";
 import "../ui/list.css";
 import { fullTime, relativeTime } from "../ui/time";
 import { type Check, healthUrl } from "./api";

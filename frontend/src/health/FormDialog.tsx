@@ -1,7 +1,7 @@
 import { Button, Dialog, DialogBody, DialogFooter } from "@blueprintjs/core";
 import { type ReactNode, useState } from "react";
 
-import { closeDialog } from "../shell/dialogs";
+import { closeDialog } from "../ui/dialogs";
 import { GuardedButton, type WhyNot } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";
 import { useCarefulClose } from "../ui/useCarefulClose";

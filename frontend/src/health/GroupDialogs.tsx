@@ -2,7 +2,7 @@ import { Button, HTMLSelect, InputGroup } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { api, data } from "../api/client";
-import { useFolder } from "../files/useFolder";
+import { useFolder } from "../resources/useFolder";
 import { ZoneSelect } from "../schedules/ZoneSelect";
 import { at, type Group, useGroups } from "./api";
 import { cronOf, DAYS, parseDigest } from "./digest";

@@ -5,8 +5,8 @@ import { Link } from "react-router";
 
 import { api, data } from "../api/client";
 import { useLive } from "../api/live";
-import type { Dataset } from "../dataset/useDataset";
-import { openDialog } from "../shell/dialogs";
+import type { Dataset } from "../resources/useDataset";
+import { openDialog } from "../ui/dialogs";
 import { Waiting } from "../table/Notice";
 import { countOf } from "../ui/time";
 import { type Definition, refresh, useChecks } from "./api";

@@ -1,7 +1,7 @@
 import { Button, Checkbox, HTMLSelect } from "@blueprintjs/core";
 import type { ReactNode } from "react";
 
-import { MASTER } from "../dataset/useDataset";
+import { MASTER } from "../resources/useDataset";
 import type { Column } from "../table/api";
 import { GuardedButton } from "../ui/GuardedButton";
 import { type Rule, useColumns } from "./api";

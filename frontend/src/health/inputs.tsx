@@ -1,8 +1,8 @@
 import { Button, HTMLSelect, InputGroup, TextArea } from "@blueprintjs/core";
 import { useId, useState } from "react";
 
-import { ResourcePicker } from "../files/ResourcePicker";
-import { useResource } from "../files/useResource";
+import { ResourcePicker } from "../resources/picker/ResourcePicker";
+import { useResource } from "../resources/useResource";
 import type { Column } from "../table/api";
 import { readNumber } from "../ui/numbers";
 

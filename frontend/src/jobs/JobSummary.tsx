@@ -2,7 +2,7 @@ import { Link } from "react-router";
 
 import { useLive } from "../api/live";
 import { CodeEditor, type Language } from "../code/CodeEditor";
-import { producerUrl } from "../files/kinds";
+import { producerUrl } from "../resources/kinds";
 import { Waiting } from "../table/Notice";
 import { formatDuration, fullTime } from "../ui/time";
 import { branchOf, isOfMerge, useJobDetail } from "./job";

@@ -2,7 +2,7 @@ import { useEffect, useState } from "react";
 
 import { ApiError } from "../api/client";
 import { listen } from "../api/live";
-import { coalesced } from "../workbook/state/coalesce";
+import { coalesced } from "../api/coalesce";
 import { fetchLog, type Job } from "./job";
 import { appended, EMPTY_LOG, type Log } from "./logLines";
 

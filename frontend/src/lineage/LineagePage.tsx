@@ -5,11 +5,11 @@ import { Navigate, useLocation, useNavigate } from "react-router";
 import { api, data } from "../api/client";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../ui/Failed";
-import { Explorer } from "./explorer";
-import { OpenButton, SaveAsButton } from "./saving";
+import { Failed } from "../api/Failed";
+import { Explorer } from "./state/explorer";
+import { OpenButton, SaveAsButton } from "./toolbar/saving";
 import { Screen } from "./Screen";
-import { addressOf, unplaced, type View, viewOf } from "./view";
+import { addressOf, unplaced, type View, viewOf } from "./state/view";
 
 /** The history entry holds the whole view, with what an address has no room for. */
 interface Entry {

@@ -5,16 +5,16 @@ import { useNavigate, useParams } from "react-router";
 import { useStore } from "zustand";
 
 import { api, ApiError, data, queryClient } from "../api/client";
-import { canEdit, useResource } from "../files/useResource";
+import { canEdit, useResource } from "../resources/useResource";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../ui/Failed";
+import { Failed } from "../api/Failed";
 import { GuardedButton } from "../ui/GuardedButton";
 import { LeavingGuard } from "../ui/LeavingGuard";
-import { Explorer, LINEAGE } from "./explorer";
-import { OpenButton, SaveAsButton } from "./saving";
+import { Explorer, LINEAGE } from "./state/explorer";
+import { OpenButton, SaveAsButton } from "./toolbar/saving";
 import { Screen } from "./Screen";
-import { addressOf, type View } from "./view";
+import { addressOf, type View } from "./state/view";
 
 interface Saved {
   snapshot: View;

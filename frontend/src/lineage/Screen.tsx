@@ -5,17 +5,17 @@ import type { ReactNode } from "react";
 import { TopBar } from "../shell/TopBar";
 import { copyText, downloadText } from "../ui/saving";
 import { MenuButton } from "../workbook/commands/controls";
-import { BottomTabs } from "./BottomTabs";
-import { BranchSettings } from "./BranchSettings";
-import { type Explorer, ExplorerContext, useExplorer, useLineage } from "./explorer";
-import { GraphCanvas } from "./GraphCanvas";
-import { Legend } from "./Legend";
+import { BottomTabs } from "./panels/BottomTabs";
+import { BranchSettings } from "./toolbar/BranchSettings";
+import { type Explorer, ExplorerContext, useExplorer, useLineage } from "./state/explorer";
+import { GraphCanvas } from "./graph/GraphCanvas";
+import { Legend } from "./graph/Legend";
 import "./lineage.css";
-import { SidePanels } from "./SidePanels";
-import { toSvg } from "./svg";
-import { Toolbar } from "./Toolbar";
-import { useLiveGraph } from "./useLiveGraph";
-import { addressOf, MAX_NODES_IN_LINK } from "./view";
+import { SidePanels } from "./panels/SidePanels";
+import { toSvg } from "./graph/svg";
+import { Toolbar } from "./toolbar/Toolbar";
+import { useLiveGraph } from "./state/useLiveGraph";
+import { addressOf, MAX_NODES_IN_LINK } from "./state/view";
 
 interface Props {
   explorer: Explorer;

@@ -3,7 +3,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, data, type Schemas } from "../api/client";
-import { Failed } from "../ui/Failed";
+import { Failed } from "../api/Failed";
 import { GuardedButton } from "../ui/GuardedButton";
 import { showToast } from "../ui/toast";
 

@@ -3,9 +3,9 @@ import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 
 import { api, data } from "../api/client";
-import { type Dataset, datasetKey, MASTER } from "../dataset/useDataset";
-import { KINDS, urlOf } from "../files/kinds";
-import { openDialog } from "../shell/dialogs";
+import { type Dataset, datasetKey, MASTER } from "../resources/useDataset";
+import { KINDS, urlOf } from "../resources/kinds";
+import { openDialog } from "../ui/dialogs";
 import { Popover } from "../ui/Popover";
 import { Restricted } from "./Restricted";
 import { NewTypeDialog } from "./TypeDialog";

@@ -3,7 +3,7 @@ import { Fragment, useState } from "react";
 
 import type { Schemas } from "../api/client";
 import { FormDialog } from "../health/FormDialog";
-import { openDialog } from "../shell/dialogs";
+import { openDialog } from "../ui/dialogs";
 import { Popover } from "../ui/Popover";
 import { countOf } from "../ui/time";
 import { edit, type Found, type ObjectType, renewed, type Values } from "./api";

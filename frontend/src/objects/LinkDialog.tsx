@@ -2,8 +2,8 @@ import { InputGroup } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { api } from "../api/client";
-import { MASTER } from "../dataset/useDataset";
-import { useFolder } from "../files/useFolder";
+import { MASTER } from "../resources/useDataset";
+import { useFolder } from "../resources/useFolder";
 import { useColumns } from "../health/api";
 import { FormDialog } from "../health/FormDialog";
 import { PlaceInput } from "../health/inputs";

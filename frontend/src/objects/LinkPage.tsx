@@ -4,11 +4,11 @@ import { Link, useParams } from "react-router";
 
 import { api, ApiError, data } from "../api/client";
 import "../dataset/dataset.css";
-import { ResourcePicker } from "../files/ResourcePicker";
-import { closeDialog, openDialog } from "../shell/dialogs";
+import { ResourcePicker } from "../resources/picker/ResourcePicker";
+import { closeDialog, openDialog } from "../ui/dialogs";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../ui/Failed";
+import { Failed } from "../api/Failed";
 import { at, OBJECTS, useChanges } from "./api";
 import { History } from "./History";
 import "./objects.css";

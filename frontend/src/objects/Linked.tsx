@@ -3,7 +3,7 @@ import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { Link } from "react-router";
 
 import { api, data } from "../api/client";
-import { openDialog } from "../shell/dialogs";
+import { openDialog } from "../ui/dialogs";
 import { formatCount } from "../ui/time";
 import { errorMessage } from "../ui/toast";
 import { type Found, OBJECTS, type ObjectType, objectUrl, useChanges } from "./api";

@@ -1,7 +1,7 @@
 import { Button, InputGroup, Spinner, Tag } from "@blueprintjs/core";
 import { useState } from "react";
 
-import { openDialog } from "../shell/dialogs";
+import { openDialog } from "../ui/dialogs";
 import type { Filter, SortKey } from "../table/api";
 import { cycleSort, describeFilter } from "../table/columns";
 import { Notice, Waiting } from "../table/Notice";

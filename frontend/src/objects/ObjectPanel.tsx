@@ -3,10 +3,10 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Fragment, useState } from "react";
 
 import { api, ApiError, data } from "../api/client";
-import { KINDS } from "../files/kinds";
+import { KINDS } from "../resources/kinds";
 import { LeavingGuard } from "../ui/LeavingGuard";
 import { Refusal } from "../ui/Refusal";
-import { openDialog } from "../shell/dialogs";
+import { openDialog } from "../ui/dialogs";
 import { Waiting } from "../table/Notice";
 import { ActionButtons } from "./actions/ActionDialog";
 import { canEdit, edit, type Found, OBJECTS, type ObjectType, type Values } from "./api";

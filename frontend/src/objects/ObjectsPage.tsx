@@ -1,8 +1,8 @@
 import { Button, Icon, NonIdealState, Tag } from "@blueprintjs/core";
 import { Link } from "react-router";
 
-import { KINDS, urlOf } from "../files/kinds";
-import { openDialog } from "../shell/dialogs";
+import { KINDS, urlOf } from "../resources/kinds";
+import { openDialog } from "../ui/dialogs";
 import { Page } from "../shell/Page";
 import { Waiting } from "../table/Notice";
 import { useTypes } from "./api";

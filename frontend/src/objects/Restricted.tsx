@@ -2,7 +2,7 @@ import { Checkbox, Tag } from "@blueprintjs/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
-import { datasetKey } from "../dataset/useDataset";
+import { datasetKey } from "../resources/useDataset";
 import { Popover } from "../ui/Popover";
 import "./restricted.css";
 

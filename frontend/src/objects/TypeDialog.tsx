@@ -3,8 +3,8 @@ import { useState } from "react";
 import { useNavigate } from "react-router";
 
 import { api, data, type Schemas } from "../api/client";
-import { MASTER } from "../dataset/useDataset";
-import { useFolder } from "../files/useFolder";
+import { MASTER } from "../resources/useDataset";
+import { useFolder } from "../resources/useFolder";
 import { useColumns } from "../health/api";
 import { FormDialog } from "../health/FormDialog";
 import "../health/health.css";

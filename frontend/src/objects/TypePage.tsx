@@ -3,13 +3,13 @@ import { useParams, useSearchParams } from "react-router";
 
 import { ApiError } from "../api/client";
 import "../dataset/dataset.css";
-import { MASTER } from "../dataset/useDataset";
+import { MASTER } from "../resources/useDataset";
 import "../health/health.css";
-import { ExploreDatasetButton } from "../lineage/links";
-import { openDialog } from "../shell/dialogs";
+import { ExploreDatasetButton } from "../resources/lineageLinks";
+import { openDialog } from "../ui/dialogs";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../ui/Failed";
+import { Failed } from "../api/Failed";
 import { ActionList } from "./actions/ActionList";
 import { useChanges, useType } from "./api";
 import { History } from "./History";

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import { api, data, type Schemas } from "../api/client";
-import { MASTER } from "../dataset/useDataset";
+import { MASTER } from "../resources/useDataset";
 import { countOf } from "../ui/time";
 import { showToast } from "../ui/toast";
 import { at, OBJECTS } from "./api";

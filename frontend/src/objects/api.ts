@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
 import { api, ApiError, data, type Schemas } from "../api/client";
 import { useLive } from "../api/live";
-import { refetch } from "../files/refetch";
+import { refetch } from "../api/refetch";
 import { showError, showToast } from "../ui/toast";
 
 export type ObjectType = Schemas["ObjectTypeInfo"];

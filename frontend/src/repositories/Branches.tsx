@@ -2,7 +2,7 @@ import { Button, Tag } from "@blueprintjs/core";
 import { Link, useNavigate } from "react-router";
 
 import { api } from "../api/client";
-import { openDialog } from "../shell/dialogs";
+import { openDialog } from "../ui/dialogs";
 import { type Branch, type Opened, refreshRepository } from "./api";
 import { subjectOf, When } from "./CommitList";
 import { Confirm } from "./Confirm";

@@ -2,7 +2,7 @@ import { Button } from "@blueprintjs/core";
 import { Link, useNavigate } from "react-router";
 
 import { api, data } from "../api/client";
-import { openDialog } from "../shell/dialogs";
+import { openDialog } from "../ui/dialogs";
 import { Waiting } from "../table/Notice";
 import { type Opened, refreshRepository, useGitObject } from "./api";
 import { Changes } from "./Changes";

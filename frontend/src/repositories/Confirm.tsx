@@ -2,7 +2,7 @@ import { Alert, type Intent } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 
-import { closeDialog } from "../shell/dialogs";
+import { closeDialog } from "../ui/dialogs";
 import { Refusal } from "../ui/Refusal";
 
 interface Props {

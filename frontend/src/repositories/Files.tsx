@@ -5,7 +5,7 @@ import { Link, useSearchParams } from "react-router";
 import { api, data } from "../api/client";
 import { CodeEditor } from "../code/CodeEditor";
 import { Notice, Waiting } from "../table/Notice";
-import { Failed } from "../ui/Failed";
+import { Failed } from "../api/Failed";
 import { Markdown } from "../ui/Markdown";
 import { Pager } from "../ui/Pager";
 import { formatSize } from "../ui/time";

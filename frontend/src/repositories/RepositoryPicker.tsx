@@ -4,9 +4,9 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, data, type Schemas } from "../api/client";
-import { FolderField } from "../files/FolderField";
-import { KINDS } from "../files/kinds";
-import { fetchResource } from "../files/useResource";
+import { FolderField } from "../resources/picker/FolderField";
+import { KINDS } from "../resources/kinds";
+import { fetchResource } from "../resources/useResource";
 import { GuardedButton } from "../ui/GuardedButton";
 import { PICKER_POPOVER } from "../ui/pickers";
 import { Refusal } from "../ui/Refusal";

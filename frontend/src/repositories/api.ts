@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
 import { useLive } from "../api/live";
-import { refetch } from "../files/refetch";
+import { refetch } from "../api/refetch";
 
 export type Commit = Schemas["GitCommit"];
 export type Branch = Schemas["GitBranch"];

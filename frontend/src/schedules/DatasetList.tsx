@@ -1,7 +1,7 @@
 import { Button, Tag } from "@blueprintjs/core";
 import { useState } from "react";
 
-import { ResourcePicker } from "../files/ResourcePicker";
+import { ResourcePicker } from "../resources/picker/ResourcePicker";
 import { formatCount } from "../ui/time";
 import { type Names, UNNAMED } from "./schedules";
 

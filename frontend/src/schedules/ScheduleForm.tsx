@@ -2,7 +2,7 @@ import { Button, Checkbox, HTMLSelect, InputGroup, TextArea } from "@blueprintjs
 import { useMutation } from "@tanstack/react-query";
 import { createContext, use, useEffect, useState } from "react";
 
-import { useMe } from "../shell/me";
+import { useMe } from "../api/me";
 import { GuardedButton } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";
 import { DatasetList, type Picking } from "./DatasetList";

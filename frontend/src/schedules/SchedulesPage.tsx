@@ -6,7 +6,7 @@ import { Link, useNavigate, useParams } from "react-router";
 import { api, data } from "../api/client";
 import { POLL_MS } from "../builds/builds";
 import { labelOf, Status } from "../builds/Status";
-import { MASTER } from "../dataset/useDataset";
+import { MASTER } from "../resources/useDataset";
 import { Page } from "../shell/Page";
 import { Waiting } from "../table/Notice";
 import { LeavingGuard } from "../ui/LeavingGuard";

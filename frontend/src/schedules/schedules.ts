@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
 import { POLL_MS, STALENESS_POLL_MS } from "../builds/builds";
-import { refetch } from "../files/refetch";
+import { refetch } from "../api/refetch";
 
 export type Schedule = Schemas["ScheduleOut"];
 export type Trigger = Schemas["Trigger"];

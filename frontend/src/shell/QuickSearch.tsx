@@ -2,14 +2,14 @@ import { Button, InputGroup, NonIdealState } from "@blueprintjs/core";
 import { type KeyboardEvent, useEffect, useState } from "react";
 import { useNavigate } from "react-router";
 
-import { KindIcon } from "../files/KindIcon";
-import { locationOf, urlOf } from "../files/kinds";
-import { ResourceList } from "../files/ResourceList";
-import { rowAfterKey } from "../files/selection";
-import { useListing } from "../files/useListing";
+import { KindIcon } from "../resources/KindIcon";
+import { locationOf, urlOf } from "../resources/kinds";
+import { ResourceList } from "../resources/list/ResourceList";
+import { rowAfterKey } from "../resources/list/selection";
+import { useListing } from "../resources/useListing";
 import { InstantDialog } from "../ui/InstantDialog";
 import { countOf } from "../ui/time";
-import { closeDialog, isDialogOpen, openDialog } from "./dialogs";
+import { closeDialog, isDialogOpen, openDialog } from "../ui/dialogs";
 
 const SHOWN = 10;
 

@@ -4,11 +4,11 @@ import { Link } from "react-router";
 
 import { api } from "../api/client";
 import { useConnection } from "../api/live";
-import { Breadcrumb } from "../files/Breadcrumb";
-import { ShareDialog } from "../files/ShareDialog";
-import { useResource } from "../files/useResource";
+import { Breadcrumb } from "./Breadcrumb";
+import { ShareDialog } from "../sharing/ShareDialog";
+import { useResource } from "../resources/useResource";
 import { Inbox } from "../notifications/Inbox";
-import { openDialog } from "./dialogs";
+import { openDialog } from "../ui/dialogs";
 import { QuickSearch } from "./QuickSearch";
 import { UserMenu } from "./UserMenu";
 

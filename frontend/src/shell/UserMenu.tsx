@@ -4,8 +4,8 @@ import { useNavigate } from "react-router";
 
 import { csrfToken } from "../api/client";
 import { Popover } from "../ui/Popover";
-import { useMe } from "./me";
-import { setTheme, type Theme, useTheme } from "./theme";
+import { useMe } from "../api/me";
+import { setTheme, type Theme, useTheme } from "../ui/theme";
 
 const THEMES: [Theme, string][] = [
   ["system", "Follow the system"],

@@ -3,10 +3,10 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, data } from "../api/client";
-import { FolderField } from "../files/FolderField";
-import { urlOf } from "../files/kinds";
-import { closeDialog } from "../shell/dialogs";
-import { useMe } from "../shell/me";
+import { FolderField } from "../resources/picker/FolderField";
+import { urlOf } from "../resources/kinds";
+import { closeDialog } from "../ui/dialogs";
+import { useMe } from "../api/me";
 import { errorMessage, showToast } from "../ui/toast";
 import type { Content } from "./api";
 import { TemplateEditor } from "./TemplateEditor";

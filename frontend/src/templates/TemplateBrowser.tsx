@@ -3,13 +3,13 @@ import { Fragment, type KeyboardEvent, useState } from "react";
 import { Link } from "react-router";
 
 import { CodeEditor } from "../code/CodeEditor";
-import { urlOf } from "../files/kinds";
-import { useMe } from "../shell/me";
-import { Failed } from "../ui/Failed";
+import { urlOf } from "../resources/kinds";
+import { useMe } from "../api/me";
+import { Failed } from "../api/Failed";
 import { GuardedButton } from "../ui/GuardedButton";
 import { InstantDialog } from "../ui/InstantDialog";
 import { useRemembered } from "../ui/remembered";
-import { leaveDialog } from "../workbook/commands/Choices";
+import { leaveDialog } from "../commands/Choices";
 import { LANGUAGE_NAMES } from "../workbook/side/changes";
 import { PARAMETER_TYPES, type Template, titleOf, useTemplateSearch, wholeCode } from "./api";
 import "./templates.css";

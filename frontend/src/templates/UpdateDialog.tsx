@@ -2,9 +2,9 @@ import { Button, Dialog, DialogBody, DialogFooter } from "@blueprintjs/core";
 
 import { api } from "../api/client";
 import { CodeDiff } from "../code/CodeDiff";
-import { closeDialog } from "../shell/dialogs";
-import type { WorkbookSession } from "../workbook/state/session";
-import type { Node } from "../workbook/state/types";
+import { closeDialog } from "../ui/dialogs";
+import type { WorkbookSession } from "../workbook-state/session";
+import type { Node } from "../workbook-state/types";
 import { type Template, wholeCode } from "./api";
 import { parameterChanges, pinOf } from "./instance";
 

@@ -1,9 +1,9 @@
 import { api, data } from "../api/client";
-import { openDialog } from "../shell/dialogs";
+import { openDialog } from "../ui/dialogs";
 import { showError } from "../ui/toast";
-import { type Command, one, type Target } from "../workbook/commands/command";
-import { NODE_KINDS } from "../workbook/kinds";
-import { reveal, useUi, whileAdding } from "../workbook/state/ui";
+import { type Command, one, type Target } from "../commands/command";
+import { NODE_KINDS } from "../nodes/kinds";
+import { reveal, useUi, whileAdding } from "../workbook-state/ui";
 import type { Content, Template } from "./api";
 import { CreateDialog } from "./CreateDialog";
 import { TemplateBrowser } from "./TemplateBrowser";

@@ -1,4 +1,4 @@
-import type { Node } from "../workbook/state/types";
+import type { Node } from "../workbook-state/types";
 import { type Content, type Parameter, type Pin, PARAMETER_TYPES, type Setting, titleOf } from "./api";
 import { blankParameter } from "./authoring";
 

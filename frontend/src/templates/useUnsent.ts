@@ -1,7 +1,7 @@
 import { type FormEvent, useEffect, useEffectEvent, useRef, useState } from "react";
 
-import { useSession } from "../workbook/state/context";
-import { useKept } from "../workbook/state/kept";
+import { useSession } from "../workbook-state/context";
+import { useKept } from "../workbook-state/kept";
 import type { Setting } from "./api";
 import type { Entry } from "./instance";
 

@@ -2,9 +2,9 @@ import { MenuDivider, MenuItem } from "@blueprintjs/core";
 
 import { GuardedItem } from "../ui/GuardedButton";
 import { CommandItem } from "./commands/controls";
-import { NODE_KINDS, TRANSFORM_KINDS } from "./kinds";
-import { useWorkbook } from "./state/context";
-import { whyNotTryEdit, type Point } from "./state/types";
+import { NODE_KINDS, TRANSFORM_KINDS } from "../nodes/kinds";
+import { useWorkbook } from "../workbook-state/context";
+import { whyNotTryEdit, type Point } from "../workbook-state/types";
 
 /** Each adds a transform that reads `ids`. */
 export const TransformItems = ({ ids, at }: { ids?: string[]; at?: Point }) => (

@@ -3,9 +3,9 @@ import { Button, ButtonGroup, Divider, SegmentedControl } from "@blueprintjs/cor
 import { Colors } from "./canvas/Colors";
 import { CommandButton, CommandItem, MenuButton } from "./commands/controls";
 import { TransformItems } from "./NodeMenu";
-import { useWorkbook } from "./state/context";
-import { mayTryEdit } from "./state/types";
-import { type Ui, useUi } from "./state/ui";
+import { useWorkbook } from "../workbook-state/context";
+import { mayTryEdit } from "../workbook-state/types";
+import { type Ui, useUi } from "../workbook-state/ui";
 
 const VIEWS = [
   { label: "Graph", value: "graph" },

@@ -2,7 +2,7 @@ import { ButtonGroup, MenuDivider } from "@blueprintjs/core";
 
 import { BranchMenu } from "../branches/BranchMenu";
 import { placeholderCount } from "../exchange/commands";
-import { ExploreWorkbookItem } from "../lineage/links";
+import { ExploreWorkbookItem } from "../resources/lineageLinks";
 import { TopBar } from "../shell/TopBar";
 import { countOf } from "../ui/time";
 import { CommandButton, CommandItem, MenuButton } from "./commands/controls";
@@ -10,7 +10,7 @@ import type { CommandName } from "./commands/registry";
 import { staleCount } from "./commands/running";
 import { EnvironmentMenu } from "./side/EnvironmentMenu";
 import { OutputMenu } from "./side/OutputMenu";
-import { useWorkbook } from "./state/context";
+import { useWorkbook } from "../workbook-state/context";
 
 const COG: CommandName[] = [
   "runAll",

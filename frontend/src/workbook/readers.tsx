@@ -1,9 +1,9 @@
-import { ask, fetchDependents } from "../files/confirming";
-import { countDependents } from "../files/Dependents";
+import { ask, fetchDependents } from "../resources/changes/confirming";
+import { countDependents } from "../resources/changes/Dependents";
 import { countOf } from "../ui/time";
 import { showError } from "../ui/toast";
-import type { WorkbookSession } from "./state/session";
-import type { Edit } from "./state/types";
+import type { WorkbookSession } from "../workbook-state/session";
+import type { Edit } from "../workbook-state/types";
 
 /** Makes edits that may delete or unsave nodes. If others use their datasets, it asks first. */
 export async function editMindingReaders(session: WorkbookSession, ...edits: Edit[]) {

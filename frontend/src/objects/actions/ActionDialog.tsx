@@ -3,7 +3,7 @@ import { Fragment, useState } from "react";
 
 import { api } from "../../api/client";
 import { FormDialog } from "../../health/FormDialog";
-import { openDialog } from "../../shell/dialogs";
+import { openDialog } from "../../ui/dialogs";
 import { Popover } from "../../ui/Popover";
 import { type Action, applied, at, type Found, renewed, type Values } from "../api";
 import type { Selection } from "../EditDialogs";

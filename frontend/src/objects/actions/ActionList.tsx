@@ -3,7 +3,7 @@ import { useState } from "react";
 
 import { api } from "../../api/client";
 import { FormDialog } from "../../health/FormDialog";
-import { openDialog } from "../../shell/dialogs";
+import { openDialog } from "../../ui/dialogs";
 import { type Action, at, type ObjectType, refresh } from "../api";
 import { ActionBuilder } from "./ActionBuilder";
 

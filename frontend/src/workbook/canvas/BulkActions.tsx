@@ -2,8 +2,8 @@ import { ButtonGroup } from "@blueprintjs/core";
 
 import { CommandButton, MenuButton } from "../commands/controls";
 import { NodeMenuItems, TransformItems } from "../NodeMenu";
-import { useWorkbook } from "../state/context";
-import { useUi } from "../state/ui";
+import { useWorkbook } from "../../workbook-state/context";
+import { useUi } from "../../workbook-state/ui";
 
 export function BulkActions() {
   const selection = useWorkbook((state) => state.selection);

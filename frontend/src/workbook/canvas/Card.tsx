@@ -4,16 +4,16 @@ import { type CSSProperties, memo, type MouseEvent, type ReactNode, useState } f
 import { useShallow } from "zustand/shallow";
 
 import { focusCanvas, renameNode } from "../commands/actions";
-import { NODE_KINDS } from "../kinds";
+import { NODE_KINDS } from "../../nodes/kinds";
 import { NodeMenuItems, TransformItems } from "../NodeMenu";
-import { NodeStatus, useStatus } from "../NodeStatus";
-import { useSession, useWorkbook } from "../state/context";
-import type { Node } from "../state/types";
-import { useUi } from "../state/ui";
+import { NodeStatus, useStatus } from "../../nodes/NodeStatus";
+import { useSession, useWorkbook } from "../../workbook-state/context";
+import type { Node } from "../../workbook-state/types";
+import { useUi } from "../../workbook-state/ui";
 import "./card.css";
 import { CardBody } from "./CardBody";
-import { NodeName } from "./NodeName";
-import { openPopupBelow } from "./popup";
+import { NodeName } from "../../canvas/NodeName";
+import { openPopupBelow } from "../../canvas/popup";
 
 const MAX_FACES = 3;
 

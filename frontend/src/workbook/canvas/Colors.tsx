@@ -4,9 +4,9 @@ import { useRef, useState } from "react";
 import { GuardedButton, type WhyNot } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
 import { addGroup, GROUP_COLORS } from "../commands/actions";
-import { useSession, useWorkbook } from "../state/context";
-import type { ColorGroup } from "../state/types";
-import { reveal } from "../state/ui";
+import { useSession, useWorkbook } from "../../workbook-state/context";
+import type { ColorGroup } from "../../workbook-state/types";
+import { reveal } from "../../workbook-state/ui";
 import { countOf } from "../../ui/time";
 
 export function Colors() {

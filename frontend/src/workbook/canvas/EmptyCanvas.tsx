@@ -1,7 +1,7 @@
 import { NonIdealState } from "@blueprintjs/core";
 
 import { CommandButton } from "../commands/controls";
-import { useWorkbook } from "../state/context";
+import { useWorkbook } from "../../workbook-state/context";
 
 export function EmptyCanvas() {
   const editable = useWorkbook((state) => !state.info?.cannot_edit);

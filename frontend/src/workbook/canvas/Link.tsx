@@ -1,7 +1,7 @@
 import { BaseEdge, type EdgeProps, getBezierPath } from "@xyflow/react";
 import { memo } from "react";
 
-import { useSession, useWorkbook } from "../state/context";
+import { useSession, useWorkbook } from "../../workbook-state/context";
 
 export const Link = memo(function Link(edge: EdgeProps) {
   const session = useSession();

@@ -2,8 +2,8 @@ import { queryClient } from "../../api/client";
 import { figureQuery, plotUrl } from "../../jobs/job";
 import { chartQuery, type ChartSpec } from "../../table/api";
 import { chartFigure, isComplete } from "../../table/chartFigure";
-import { resultOf, type Table } from "../node/result";
-import type { Node, NodeState } from "../state/types";
+import { resultOf, type Table } from "../../nodes/result";
+import type { Node, NodeState } from "../../workbook-state/types";
 
 export type Picture =
   | { format: "png" | "svg"; url: string }

@@ -1,10 +1,10 @@
 import { type Edge, type Node, type NodeHandle, Position } from "@xyflow/react";
 import { useMemo, useState } from "react";
 
-import { useWorkbook } from "../state/context";
-import type { Positions } from "../state/types";
-import { useUi } from "../state/ui";
-import { HEIGHT, WIDTH } from "./layout";
+import { useWorkbook } from "../../workbook-state/context";
+import type { Positions } from "../../workbook-state/types";
+import { useUi } from "../../workbook-state/ui";
+import { HEIGHT, WIDTH } from "../../canvas/layout";
 
 export type FlowNode = Node<{ color?: string }>;
 

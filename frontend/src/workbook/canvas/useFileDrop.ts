@@ -1,8 +1,8 @@
-import { dropTarget } from "../../files/dragging";
-import { fetchResource } from "../../files/useResource";
+import { dropTarget } from "../../resources/changes/dragging";
+import { fetchResource } from "../../resources/useResource";
 import { showError } from "../../ui/toast";
 import { importDatasets } from "../commands/actions";
-import { useSession, useWorkbook } from "../state/context";
+import { useSession, useWorkbook } from "../../workbook-state/context";
 
 /** Handlers that upload dropped files to the output folder and import them. */
 export function useFileDrop() {

@@ -1,9 +1,9 @@
 import { DialogBody } from "@blueprintjs/core";
 
 import { InstantDialog } from "../../ui/InstantDialog";
-import { leaveDialog } from "./Choices";
-import type { Command } from "./command";
-import { showCombo } from "./keys";
+import { leaveDialog } from "../../commands/Choices";
+import type { Command } from "../../commands/command";
+import { showCombo } from "../../commands/keys";
 
 type Rows = [label: string, combo: string][];
 

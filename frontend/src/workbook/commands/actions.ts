@@ -1,13 +1,13 @@
 import { api, data } from "../../api/client";
-import { rename } from "../../files/changes";
-import type { ResourceLink } from "../../files/useResource";
+import { rename } from "../../resources/changes/changes";
+import type { ResourceLink } from "../../resources/useResource";
 import { showError, showToast } from "../../ui/toast";
-import { layOut, layOutByGroup, positionsOf } from "../canvas/layout";
+import { layOut, layOutByGroup, positionsOf } from "../../canvas/layout";
 import { editMindingReaders } from "../readers";
-import { type Direction, neighbour } from "../relatives";
-import type { WorkbookSession } from "../state/session";
-import { type Edit, newId, type Node, placedNodes, type Point } from "../state/types";
-import { focusEditor, reveal, useUi, whileAdding } from "../state/ui";
+import { type Direction, neighbour } from "../../nodes/relatives";
+import type { WorkbookSession } from "../../workbook-state/session";
+import { type Edit, newId, type Node, placedNodes, type Point } from "../../workbook-state/types";
+import { focusEditor, reveal, useUi, whileAdding } from "../../workbook-state/ui";
 
 export const GROUP_COLORS = {
   Teal: "#00a396",

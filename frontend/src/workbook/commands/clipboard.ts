@@ -1,8 +1,8 @@
 import { showError, showToast } from "../../ui/toast";
-import { boundsOf } from "../canvas/layout";
-import type { WorkbookSession } from "../state/session";
-import { type Node, placedNodes, type Point, shownText, type WorkbookState } from "../state/types";
-import { reveal, whileAdding } from "../state/ui";
+import { boundsOf } from "../../canvas/layout";
+import type { WorkbookSession } from "../../workbook-state/session";
+import { type Node, placedNodes, type Point, shownText, type WorkbookState } from "../../workbook-state/types";
+import { reveal, whileAdding } from "../../workbook-state/ui";
 
 const OPENING = '{"flintbook_nodes":';
 

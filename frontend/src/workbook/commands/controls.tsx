@@ -2,11 +2,11 @@ import { Menu, PopoverNext } from "@blueprintjs/core";
 import type { ReactNode } from "react";
 
 import { GuardedButton, type GuardedProps, GuardedItem } from "../../ui/GuardedButton";
-import { useSession, useWorkbook } from "../state/context";
-import type { Point } from "../state/types";
-import { useUi } from "../state/ui";
-import { targetOf, whyNotOf, wordsOf } from "./command";
-import { showCombo } from "./keys";
+import { useSession, useWorkbook } from "../../workbook-state/context";
+import type { Point } from "../../workbook-state/types";
+import { useUi } from "../../workbook-state/ui";
+import { targetOf, whyNotOf, wordsOf } from "../../commands/command";
+import { showCombo } from "../../commands/keys";
 import { type CommandName, COMMANDS } from "./registry";
 
 interface Props {

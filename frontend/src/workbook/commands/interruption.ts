@@ -1,5 +1,5 @@
 import { showToast } from "../../ui/toast";
-import type { WorkbookSession } from "../state/session";
+import type { WorkbookSession } from "../../workbook-state/session";
 
 /**
  * A change to the graph can take away the field that the user is typing in, and their next keys then go to the page.

@@ -1,10 +1,10 @@
 import { showError } from "../../ui/toast";
 import { downloadPicture, pictureOf } from "../canvas/picture";
-import type { Direction } from "../relatives";
-import { focusEditor, reveal, type Ui, useUi } from "../state/ui";
+import type { Direction } from "../../nodes/relatives";
+import { focusEditor, reveal, type Ui, useUi } from "../../workbook-state/ui";
 import { addGroup, fitInView, focusCanvas, layOutAll, layOutSome, nudge, step } from "./actions";
-import { openChoices } from "./Choices";
-import { anyNode, type Command, one, some, type Target } from "./command";
+import { openChoices } from "../../commands/Choices";
+import { anyNode, type Command, one, some, type Target } from "../../commands/command";
 
 const NUDGE = 40;
 const ZOOM_STEP = 1.3;

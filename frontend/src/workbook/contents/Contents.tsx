@@ -4,12 +4,12 @@ import { Activity, Fragment, type KeyboardEvent, memo, useEffect, useMemo, useRe
 import { GuardedButton } from "../../ui/GuardedButton";
 import { useRemembered } from "../../ui/remembered";
 import { focusCanvas } from "../commands/actions";
-import { logicOf, NODE_KINDS } from "../kinds";
-import { NodeStatus } from "../NodeStatus";
+import { logicOf, NODE_KINDS } from "../../nodes/kinds";
+import { NodeStatus } from "../../nodes/NodeStatus";
 import { editMindingReaders } from "../readers";
-import { useSession, useWorkbook } from "../state/context";
-import type { Edit } from "../state/types";
-import { reveal, useUi } from "../state/ui";
+import { useSession, useWorkbook } from "../../workbook-state/context";
+import type { Edit } from "../../workbook-state/types";
+import { reveal, useUi } from "../../workbook-state/ui";
 import "./contents.css";
 import { listNodes, type Order } from "./listing";
 

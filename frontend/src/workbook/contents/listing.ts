@@ -1,4 +1,4 @@
-import type { ColorGroup, Node } from "../state/types";
+import type { ColorGroup, Node } from "../../workbook-state/types";
 
 export type Order = "run" | "color" | "name";
 

@@ -1,7 +1,7 @@
 import { Markdown } from "../../ui/Markdown";
-import { TextEditor } from "../editor/TextEditor";
-import { useWorkbook } from "../state/context";
-import { shownText } from "../state/types";
+import { TextEditor } from "../../editor/TextEditor";
+import { useWorkbook } from "../../workbook-state/context";
+import { shownText } from "../../workbook-state/types";
 
 export function Description({ id }: { id: string }) {
   const text = useWorkbook((state) => shownText(state, id, "description"));

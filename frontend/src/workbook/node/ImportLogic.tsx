@@ -1,9 +1,9 @@
-import { locationOf } from "../../files/kinds";
-import { useResource } from "../../files/useResource";
+import { locationOf } from "../../resources/kinds";
+import { useResource } from "../../resources/useResource";
 import { CommandButton } from "../commands/controls";
-import { useWorkbook } from "../state/context";
-import type { Node } from "../state/types";
-import { ColumnList, useColumns } from "./ColumnList";
+import { useWorkbook } from "../../workbook-state/context";
+import type { Node } from "../../workbook-state/types";
+import { ColumnList, useColumns } from "../../editor/ColumnList";
 
 export function ImportLogic({ node: { id } }: { node: Node }) {
   const dataset = useWorkbook((state) => state.states[id]?.dataset);

@@ -1,13 +1,13 @@
 import { Button, HTMLSelect } from "@blueprintjs/core";
 
 import { CommandButton } from "../commands/controls";
-import { inputTypeChoice } from "../inputTypes";
-import { NodeStatus } from "../NodeStatus";
-import { useSession, useWorkbook } from "../state/context";
-import type { Edge, Node } from "../state/types";
-import { reveal } from "../state/ui";
-import { ColumnList, useColumns } from "./ColumnList";
-import { resultOf } from "./result";
+import { inputTypeChoice } from "../../nodes/inputTypes";
+import { NodeStatus } from "../../nodes/NodeStatus";
+import { useSession, useWorkbook } from "../../workbook-state/context";
+import type { Edge, Node } from "../../workbook-state/types";
+import { reveal } from "../../workbook-state/ui";
+import { ColumnList, useColumns } from "../../editor/ColumnList";
+import { resultOf } from "../../nodes/result";
 
 export function Inputs({ node }: { node: Node }) {
   const session = useSession();

@@ -2,18 +2,18 @@ import { useRef } from "react";
 
 import { Splitter } from "../../ui/Splitter";
 import { useRemembered } from "../../ui/remembered";
-import { useFocusRequest } from "../editor/requests";
-import { NODE_KINDS } from "../kinds";
-import { useSession, useWorkbook } from "../state/context";
-import type { Node } from "../state/types";
-import { useUi } from "../state/ui";
+import { useFocusRequest } from "../../editor/requests";
+import { NODE_KINDS } from "../../nodes/kinds";
+import { useSession, useWorkbook } from "../../workbook-state/context";
+import type { Node } from "../../workbook-state/types";
+import { useUi } from "../../workbook-state/ui";
 import { Description } from "./Description";
 import { EDITORS } from "./editors";
 import { Inputs } from "./Inputs";
 import "./node.css";
 import { NodeHeader } from "./NodeHeader";
-import { Results } from "./Results";
-import { TabbedPane } from "./TabbedPane";
+import { Results } from "../../results/Results";
+import { TabbedPane } from "../../results/TabbedPane";
 
 /** A node's logic beside its result. Fills its parent. */
 export function NodePanel({ id }: { id: string }) {

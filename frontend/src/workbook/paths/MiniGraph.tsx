@@ -1,6 +1,6 @@
-import { boundsOf, HEIGHT, WIDTH } from "../canvas/layout";
-import type { Node } from "../state/types";
-import { reveal } from "../state/ui";
+import { boundsOf, HEIGHT, WIDTH } from "../../canvas/layout";
+import type { Node } from "../../workbook-state/types";
+import { reveal } from "../../workbook-state/ui";
 
 const MARGIN = 40;
 

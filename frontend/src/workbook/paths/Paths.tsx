@@ -6,10 +6,10 @@ import { EmptyCanvas } from "../canvas/EmptyCanvas";
 import { MenuButton } from "../commands/controls";
 import { NodePanel } from "../node/NodePanel";
 import { TransformItems } from "../NodeMenu";
-import { childrenOf, parentsOf, pathThrough } from "../relatives";
-import { useSession, useWorkbook } from "../state/context";
-import type { Node } from "../state/types";
-import { reveal, useUi } from "../state/ui";
+import { childrenOf, parentsOf, pathThrough } from "../../nodes/relatives";
+import { useSession, useWorkbook } from "../../workbook-state/context";
+import type { Node } from "../../workbook-state/types";
+import { reveal, useUi } from "../../workbook-state/ui";
 import { MiniGraph } from "./MiniGraph";
 import "./paths.css";
 

@@ -4,10 +4,10 @@ import { useState } from "react";
 import { CodeDiff } from "../../code/CodeDiff";
 import { copyText } from "../../ui/saving";
 import { fullTime, relativeTime } from "../../ui/time";
-import { readable } from "../editor/readable";
-import { languageOf } from "../editor/UnsavedText";
-import { useSession, useWorkbook } from "../state/context";
-import type { Discarded } from "../state/types";
+import { readable } from "../../editor/readable";
+import { languageOf } from "../UnsavedText";
+import { useSession, useWorkbook } from "../../workbook-state/context";
+import type { Discarded } from "../../workbook-state/types";
 
 /** Rows of the history for text that was never stored, and so is in no revision. */
 export function DiscardedText({ now }: { now: number }) {

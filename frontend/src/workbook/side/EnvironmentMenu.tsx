@@ -9,11 +9,11 @@ import { GuardedItem } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
 import { countOf, fullTime } from "../../ui/time";
 import { errorMessage } from "../../ui/toast";
-import { useSession, useWorkbook } from "../state/context";
-import { whyNotTryEdit } from "../state/types";
-import { describeEnvironment, refreshOwnWork, stoppedByRestart, useOwnWorkEvents, useQueue } from "./queue";
+import { useSession, useWorkbook } from "../../workbook-state/context";
+import { whyNotTryEdit } from "../../workbook-state/types";
+import { describeEnvironment, refreshOwnWork, stoppedByRestart, useOwnWorkEvents, useQueue } from "../../workbook-state/queue";
 import { SessionHistory } from "./SessionHistory";
-import { StateDot } from "./StateDot";
+import { StateDot } from "../../ui/StateDot";
 import "./menus.css";
 
 const CHANGE_STATES = {

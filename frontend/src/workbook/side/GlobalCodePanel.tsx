@@ -1,7 +1,7 @@
 import { SegmentedControl } from "@blueprintjs/core";
 import { useState } from "react";
 
-import { TextEditor } from "../editor/TextEditor";
+import { TextEditor } from "../../editor/TextEditor";
 import { LANGUAGE_NAMES } from "./changes";
 import { PanelHeader } from "./PanelHeader";
 

@@ -3,9 +3,9 @@ import { useState } from "react";
 
 import type { Schemas } from "../../api/client";
 import { CodeDiff } from "../../code/CodeDiff";
-import { Failed } from "../../ui/Failed";
+import { Failed } from "../../api/Failed";
 import { formatCount, fullTime, relativeTime } from "../../ui/time";
-import { useSession, useWorkbook } from "../state/context";
+import { useSession, useWorkbook } from "../../workbook-state/context";
 import { type Change, describeChange } from "./changes";
 import { DiscardedText } from "./DiscardedText";
 import { useNow } from "./Elapsed";

@@ -4,15 +4,15 @@ import { useState } from "react";
 import { useNavigate } from "react-router";
 
 import { api } from "../../api/client";
-import { refreshFiles } from "../../files/changes";
-import { urlOf } from "../../files/kinds";
-import { ResourcePicker } from "../../files/ResourcePicker";
-import type { Resource } from "../../files/useResource";
+import { refreshFiles } from "../../resources/changes/changes";
+import { urlOf } from "../../resources/kinds";
+import { ResourcePicker } from "../../resources/picker/ResourcePicker";
+import type { Resource } from "../../resources/useResource";
 import { GuardedItem, NEEDS_EDITOR } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
 import { countOf } from "../../ui/time";
 import { showToast } from "../../ui/toast";
-import { useSession, useWorkbook } from "../state/context";
+import { useSession, useWorkbook } from "../../workbook-state/context";
 import "./menus.css";
 
 export function OutputMenu() {

@@ -1,7 +1,7 @@
 import { Button } from "@blueprintjs/core";
 import type { ReactNode } from "react";
 
-import { useUi } from "../state/ui";
+import { useUi } from "../../workbook-state/ui";
 
 export function PanelHeader({ title, children }: { title: string; children?: ReactNode }) {
   return (

@@ -2,14 +2,14 @@ import { Button, Icon, NonIdealState, ProgressBar, Spinner } from "@blueprintjs/
 import { Link } from "react-router";
 
 import { api, type Schemas } from "../../api/client";
-import { Failed } from "../../ui/Failed";
+import { Failed } from "../../api/Failed";
 import { formatCount } from "../../ui/time";
 import { showError } from "../../ui/toast";
-import { useSession } from "../state/context";
-import { reveal, useUi } from "../state/ui";
+import { useSession } from "../../workbook-state/context";
+import { reveal, useUi } from "../../workbook-state/ui";
 import { Elapsed } from "./Elapsed";
 import { PanelHeader } from "./PanelHeader";
-import { runningCount, useQueue } from "./queue";
+import { runningCount, useQueue } from "../../workbook-state/queue";
 
 /** Only the jobs that are listed: another job of the same node has a row of its own. */
 const cancel = (ids: string[]) => api.POST("/api/jobs/cancel", { body: { ids, alone: true } }).catch(showError);

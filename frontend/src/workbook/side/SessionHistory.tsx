@@ -4,12 +4,12 @@ import { Fragment, useState } from "react";
 
 import { api, data } from "../../api/client";
 import { SessionPackages } from "../../environments/SessionPackages";
-import { Failed } from "../../ui/Failed";
+import { Failed } from "../../api/Failed";
 import { formatDuration, fullTime } from "../../ui/time";
 import { errorMessage } from "../../ui/toast";
-import { useSession } from "../state/context";
-import { describeModule, type Module, OWN_WORK } from "./queue";
-import { StateDot } from "./StateDot";
+import { useSession } from "../../workbook-state/context";
+import { describeModule, type Module, OWN_WORK } from "../../workbook-state/queue";
+import { StateDot } from "../../ui/StateDot";
 
 const between = (from: string, to: string) => formatDuration(Date.parse(to) - Date.parse(from));
 

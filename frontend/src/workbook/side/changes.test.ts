@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-import type { Node } from "../state/types";
+import type { Node } from "../../workbook-state/types";
 import { describeChange } from "./changes";
 
 const edge = (alias: string, type = "spark") => ({ source: alias, alias, type, typed: false });

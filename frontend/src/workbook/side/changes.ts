@@ -1,9 +1,9 @@
 import type { Schemas } from "../../api/client";
 import { choiceFacts } from "../../environments/packages";
-import { readable } from "../editor/readable";
-import { INPUT_TYPES } from "../inputTypes";
-import { logicOf } from "../kinds";
-import type { Node } from "../state/types";
+import { readable } from "../../editor/readable";
+import { INPUT_TYPES } from "../../nodes/inputTypes";
+import { logicOf } from "../../nodes/kinds";
+import type { Node } from "../../workbook-state/types";
 
 export type Change = Schemas["ItemChange"];
 type Item = NonNullable<Change["after"]>;

@@ -3,10 +3,10 @@ import { useEffect, useMemo } from "react";
 
 import { api, data, queryClient } from "../../api/client";
 import { showToast } from "../../ui/toast";
-import { coalesced } from "../state/coalesce";
-import { useSession, useWorkbook } from "../state/context";
-import type { WorkbookSession } from "../state/session";
-import { reveal } from "../state/ui";
+import { coalesced } from "../../api/coalesce";
+import { useSession, useWorkbook } from "../../workbook-state/context";
+import type { WorkbookSession } from "../../workbook-state/session";
+import { reveal } from "../../workbook-state/ui";
 
 const PAUSE_MS = 400;
 const refreshRevisions = coalesced(() => queryClient.invalidateQueries({ queryKey: ["revisions"] }), PAUSE_MS);

@@ -2,12 +2,12 @@ import { Button, NonIdealState, SegmentedControl } from "@blueprintjs/core";
 import type { EditorView } from "@codemirror/view";
 import { useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
 
-import { Failed } from "../../../ui/Failed";
+import { Failed } from "../../../api/Failed";
 import { showError, showToast } from "../../../ui/toast";
 import { useRemembered } from "../../../ui/remembered";
-import { useSession, useWorkbook } from "../../state/context";
-import { isActive } from "../../state/types";
-import { useUi } from "../../state/ui";
+import { useSession, useWorkbook } from "../../../workbook-state/context";
+import { isActive } from "../../../workbook-state/types";
+import { useUi } from "../../../workbook-state/ui";
 import { PanelHeader } from "../PanelHeader";
 import { CommandEntry } from "./CommandEntry";
 import { type ConsoleLanguage, CONSOLES, type InputTypes, resetConsole, runCommand, useCommands } from "./commands";

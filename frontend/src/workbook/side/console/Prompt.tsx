@@ -5,8 +5,8 @@ import { EditorView, keymap, placeholder } from "@codemirror/view";
 import { type RefObject, useEffect, useMemo, useState } from "react";
 
 import { CodeEditor } from "../../../code/CodeEditor";
-import { assistance } from "../../editor/assistance";
-import { useSession } from "../../state/context";
+import { assistance } from "../../../editor/assistance";
+import { useSession } from "../../../workbook-state/context";
 import { type ConsoleLanguage, CONSOLES } from "./commands";
 import { Recall } from "./recall";
 

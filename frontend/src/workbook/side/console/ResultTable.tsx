@@ -6,7 +6,7 @@ import { pageQuery, shapeQuery } from "../../../table/api";
 import { Grid } from "../../../table/Grid";
 import { countOf } from "../../../ui/time";
 import { errorMessage } from "../../../ui/toast";
-import type { Job } from "../../state/types";
+import type { Job } from "../../../workbook-state/types";
 
 const GLANCE = { limit: 8, column_limit: 20 };
 const NUMERIC = /^(tinyint|smallint|int|bigint|float|double|decimal\(.*)$/;

@@ -1,8 +1,8 @@
 import { HTMLSelect, InputGroup } from "@blueprintjs/core";
 import { useState } from "react";
 
-import { inputTypeChoice } from "../../inputTypes";
-import { useWorkbook } from "../../state/context";
+import { inputTypeChoice } from "../../../nodes/inputTypes";
+import { useWorkbook } from "../../../workbook-state/context";
 import type { InputTypes } from "./commands";
 
 const SEARCH_FROM = 8;

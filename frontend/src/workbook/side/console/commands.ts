@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../../../api/client";
-import { useSession } from "../../state/context";
-import type { WorkbookSession } from "../../state/session";
-import { newId } from "../../state/types";
-import { reveal } from "../../state/ui";
-import { OWN_WORK, refreshOwnWork } from "../queue";
+import { useSession } from "../../../workbook-state/context";
+import type { WorkbookSession } from "../../../workbook-state/session";
+import { newId } from "../../../workbook-state/types";
+import { reveal } from "../../../workbook-state/ui";
+import { OWN_WORK, refreshOwnWork } from "../../../workbook-state/queue";
 
 export type Command = Schemas["CommandOut"];
 export type InputTypes = NonNullable<Schemas["CommandIn"]["types"]>;

@@ -1,0 +1,101 @@
+import { Button, Tag } from "@blueprintjs/core";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { Link } from "react-router";
+
+import { api, data } from "../api/client";
+import { type Dataset, datasetKey } from "../resources/useDataset";
+import { refetch } from "../api/refetch";
+import { SchedulesDialog } from "../schedules/ScheduleManager";
+import { openDialog } from "../ui/dialogs";
+import { GuardedButton } from "../ui/GuardedButton";
+import { Popover } from "../ui/Popover";
+import { showToast } from "../ui/toast";
+import { isActive, isUnbuilt, jobUrl, STALENESS_POLL_MS } from "../builds/builds";
+import { Status } from "../builds/Status";
+
+const MAX_STEPS = 20;
+
+interface Props {
+  dataset: Dataset;
+  branch: string;
+}
+
+/** For the dataset's page: whether it is out of date, its latest job, and the ways to build it. */
+export function DatasetBuild({ dataset: { id, name, role }, branch }: Props) {
+  const state = useQuery({
+    queryKey: [...datasetKey(id), "build", branch],
+    queryFn: () => data(api.GET("/api/datasets/{id}/build", { params: { path: { id }, query: { branch } } })),
+  }).data;
+  const fallbacks = state?.fallbacks ?? [];
+  const building = useMutation({
+    mutationFn: () => data(api.POST("/api/builds", { body: { datasets: [id], branch, fallbacks } })),
+    async onSuccess({ jobs }) {
+      if (jobs.every((job) => job.status === "skipped")) showToast({ message: "There was nothing to build." });
+      await refetch(datasetKey(id));
+    },
+  });
+  if (!state?.buildable) return null;
+  const { job } = state;
+  const isBuilding = !!job && isActive(job);
+
+  return (
+    <>
+      <OutOfDate id={id} branch={branch} fallbacks={fallbacks} written={job?.transaction} />
+      {job && (isBuilding || isUnbuilt(job)) && (
+        <Link to={jobUrl(job.build, job.id)} role="status">
+          <Status status={job.status} text={isBuilding ? job.label : `Last job ${job.status}`} />
+        </Link>
+      )}
+      {role !== "viewer" && (
+        <GuardedButton
+          variant="minimal"
+          icon="build"
+          text="Build"
+          title="Build it, and what is out of date above it"
+          whyNot={(isBuilding || building.isPending) && "It is being built."}
+          onClick={() => building.mutate()}
+        />
+      )}
+      <Button
+        variant="minimal"
+        icon="calendar"
+        text="Manage Schedules"
+        onClick={() => openDialog(<SchedulesDialog scope={{ datasets: { [id]: name }, branch, fallbacks }} />)}
+      />
+    </>
+  );
+}
+
+function OutOfDate(props: { id: string; branch: string; fallbacks: string[]; written?: string | null }) {
+  const { id, written, ...body } = props;
+  const trail = useQuery({
+    // Not under the dataset's key: a running job's every step refetches that, and this walks the whole graph.
+    queryKey: ["out of date", id, body, written],
+    queryFn: () => data(api.POST("/api/lineage/datasets/{id}/reasons", { params: { path: { id } }, body })),
+    placeholderData: keepPreviousData,
+    refetchInterval: STALENESS_POLL_MS,
+  }).data;
+  if (!trail?.length) return null;
+  const why = (
+    <div className="build-causes">
+      {trail.slice(0, MAX_STEPS).map((step) => (
+        <div key={step.id}>
+          <Link to={`/datasets/${step.id}?${new URLSearchParams({ branch: body.branch })}`}>{step.name}</Link>
+          <ul>
+            {step.reasons.map(({ message }, at) => (
+              <li key={at}>{message}</li>
+            ))}
+          </ul>
+        </div>
+      ))}
+      {trail.length > MAX_STEPS && <span className="muted">Data Lineage shows the rest.</span>}
+    </div>
+  );
+  return (
+    <Popover content={why} placement="bottom" animation="minimal">
+      <Tag minimal interactive intent="warning" icon="outdated" role="button">
+        Out of date
+      </Tag>
+    </Popover>
+  );
+}

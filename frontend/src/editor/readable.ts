@@ -1,0 +1,22 @@
+import { outline } from "../nodes/steps/wording";
+import type { Sheet } from "../manual-entry/sheet";
+
+/** Steps and manual entries are held as JSON, which their forms could not show if it were edited by hand. */
+export const isTyped = (kind: unknown, field: string | null) =>
+  field !== "recipe" && !(field === "code" && kind === "table");
+
+/** A text of a node of that kind, as lines to compare. */
+export function readable(kind: unknown, field: string | null, text: string): string {
+  if (isTyped(kind, field)) return text;
+  return field === "recipe" ? outline(text ? JSON.parse(text) : null) : tableLines(text);
+}
+
+function tableLines(code: string) {
+  try {
+    const table: Sheet = JSON.parse(code);
+    const header = table.columns.map(({ name, type }) => `${name} (${type})`);
+    return [header, ...table.rows].map((row) => row.map((cell) => cell ?? "null").join(" | ")).join("\n");
+  } catch {
+    return code;
+  }
+}

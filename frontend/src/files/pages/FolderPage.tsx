@@ -1,0 +1,43 @@
+import { NonIdealState } from "@blueprintjs/core";
+import { useParams } from "react-router";
+
+import { Page } from "../../shell/Page";
+import { Failed } from "../../api/Failed";
+import { Browser } from "../browser/Browser";
+import { NewMenu } from "../browser/creating";
+import { dropTarget } from "../../resources/changes/dragging";
+import { urlOf } from "../../resources/kinds";
+import { canEdit, type Resource, useResource } from "../../resources/useResource";
+
+export function FolderPage() {
+  const { id } = useParams();
+  const { data: folder, error, refetch } = useResource(id);
+  return (
+    <Page resourceId={id}>
+      {error ? <Failed error={error} retry={refetch} /> : folder && <Contents key={folder.id} folder={folder} />}
+    </Page>
+  );
+}
+
+function Contents({ folder }: { folder: Resource }) {
+  const parent = folder.ancestors.at(-1);
+  const editable = canEdit(folder);
+  return (
+    <div className="folder-contents" {...(editable && dropTarget(folder, { filesOnly: true }))}>
+      <Browser
+        heading={folder.name}
+        query={{ place: folder.id }}
+        up={parent && urlOf(parent)}
+        empty={
+          <NonIdealState
+            icon="folder-open"
+            title="This folder is empty"
+            description={editable ? "Drop files here to upload them, or choose New." : undefined}
+          />
+        }
+      >
+        {editable && <NewMenu folderId={folder.id} />}
+      </Browser>
+    </div>
+  );
+}

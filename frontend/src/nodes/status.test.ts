@@ -1,0 +1,41 @@
+import { expect, test } from "vitest";
+
+import type { Job, Node, NodeState } from "../workbook-state/types";
+import { statusOf } from "./status";
+
+const python = { kind: "python" } as Node;
+const ran = { status: "succeeded", started_at: "2024-01-01T10:00:00Z", finished_at: "2024-01-01T10:00:02Z" } as Job;
+const state = (job: Partial<Job> | null, rest: Partial<NodeState> = {}): NodeState => ({
+  job: job && { ...ran, ...job },
+  job_is_old: false,
+  dataset: null,
+  has_result: true,
+  stale: [],
+  ...rest,
+});
+
+test("a result is stale from the first keystroke, and says why", () => {
+  expect(statusOf(python, state({}), false)).toMatchObject({ name: "current", text: "Ran in 2.0 s" });
+  expect(statusOf(python, state({}), true)).toMatchObject({ name: "stale", detail: "Its code has changed." });
+  expect(statusOf(python, state({}, { stale: ["New data."] }), false)).toMatchObject({
+    name: "stale",
+    detail: "New data.",
+  });
+});
+
+test("a waiting job says what for, and a running one how far it is", () => {
+  const label = "Queueing in Code Workbook";
+  expect(statusOf(python, state({ status: "queued", label }), false).text).toBe(label);
+  expect(statusOf(python, state({ status: "running", tasks_done: 1, tasks_total: 4 }), false).progress).toBe(0.25);
+});
+
+test("a failure shows over older data, but not over a later build", () => {
+  const written = (updated_at: string) => state({ status: "failed" }, { dataset: { id: "d", name: "d", updated_at } });
+  expect(statusOf(python, written("2024-01-01T09:00:00Z"), false).name).toBe("failed");
+  expect(statusOf(python, written("2024-01-01T11:00:00Z"), false).name).toBe("current");
+});
+
+test("an import tells a placeholder from a dataset that can't be viewed", () => {
+  expect(statusOf({ kind: "import", dataset: null } as Node, state(null), false).name).toBe("unbound");
+  expect(statusOf({ kind: "import", dataset: "d" } as Node, state(null), false).name).toBe("hidden");
+});

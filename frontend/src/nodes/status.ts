@@ -1,0 +1,77 @@
+import type { IconName } from "@blueprintjs/core";
+
+import { formatDuration, fullTime } from "../ui/time";
+import { absenceOf } from "./absence";
+import { draftKey, isActive, type Node, type NodeState, storedText, type WorkbookState } from "../workbook-state/types";
+
+export interface Status {
+  name: "loading" | "unbound" | "hidden" | "new" | "queued" | "running" | "failed" | "stopped" | "stale" | "current";
+  icon: IconName;
+  text: string;
+  /** The reason, or more about it. */
+  detail?: string;
+  /** Spark's tasks, from 0 to 1. */
+  progress?: number;
+}
+
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const CALENDAR = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const CODE_CHANGED = "Its code has changed.";
+
+function shortTime(time: string) {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return (isToday ? CLOCK : CALENDAR).format(date);
+}
+
+/** Typed code counts at once, before the server has seen it. */
+export function isBeingEdited(state: WorkbookState, id: string) {
+  const draft = state.drafts[draftKey(id, "code")] ?? state.drafts[draftKey(id, "recipe")];
+  return draft !== undefined && draft.text !== storedText(state, id, draft.field);
+}
+
+export function statusOf(node: Node | undefined, state: NodeState | undefined, edited: boolean): Status {
+  if (!node || !state) return { name: "loading", icon: "blank", text: "" };
+  const { job, dataset } = state;
+  const updated = dataset?.updated_at ? `Updated ${shortTime(dataset.updated_at)}` : undefined;
+
+  if (node.kind === "import") {
+    if (!node.dataset)
+      return { name: "unbound", icon: "unlink", text: "No dataset", detail: "Choose the dataset that it stands for." };
+    if (!dataset) return { name: "hidden", ...absenceOf(state) };
+    const pinned = node.branch ? `Pinned to ${node.branch} · ` : "";
+    if (state.stale.length)
+      return { name: "stale", icon: "outdated", text: `${pinned}Stale`, detail: state.stale.join(" ") };
+    return updated
+      ? { name: "current", icon: "tick", text: pinned + updated, detail: `Read from the branch ${dataset.branch}.` }
+      : { name: "new", icon: "circle", text: `${pinned}No data` };
+  }
+
+  if (job && isActive(job)) {
+    const text = job.canceling ? "Canceling" : job.label;
+    if (job.status === "queued") return { name: "queued", icon: "time", text };
+    if (!job.tasks_total || job.canceling) return { name: "running", icon: "refresh", text };
+    const tasks = `${text} · ${job.tasks_done}/${job.tasks_total} tasks`;
+    return { name: "running", icon: "refresh", text: tasks, progress: job.tasks_done / job.tasks_total };
+  }
+
+  // A build may have written the dataset since the last run here.
+  const superseded = Date.parse(dataset?.updated_at ?? "") > Date.parse(job?.finished_at ?? "");
+  if (job && !superseded && job.status !== "succeeded" && job.status !== "skipped") {
+    const detail = job.failure?.message;
+    if (job.status !== "failed") return { name: "stopped", icon: "disable", text: job.label, detail };
+    return {
+      name: "failed",
+      icon: "error",
+      text: state.job_is_old || edited ? "Failed, edited since" : "Failed",
+      detail,
+    };
+  }
+  if (!state.has_result) return { name: "new", icon: "circle", text: "Not run yet" };
+  if (state.stale.length || edited)
+    return { name: "stale", icon: "outdated", text: "Stale", detail: state.stale.join(" ") || CODE_CHANGED };
+  if (superseded || !job?.started_at || !job.finished_at)
+    return { name: "current", icon: "tick", text: updated ?? "Up to date" };
+  const took = formatDuration(Date.parse(job.finished_at) - Date.parse(job.started_at));
+  return { name: "current", icon: "tick", text: `Ran in ${took}`, detail: `Finished ${fullTime(job.finished_at)}.` };
+}

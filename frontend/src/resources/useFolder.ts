@@ -1,0 +1,13 @@
+import { useState } from "react";
+
+import { useMe } from "../api/me";
+import { useResource } from "./useResource";
+
+/** The folder that the user picked, or else that of a related resource, or else their own. Null until that is known. */
+export function useFolder(near: string | null | undefined) {
+  const [picked, pick] = useState<string | null>(null);
+  const home = useMe().home_id;
+  const related = useResource(near ?? undefined);
+  const usual = near && related.isPending ? null : (related.data?.ancestors.at(-1)?.id ?? home);
+  return [picked ?? usual, pick] as const;
+}

@@ -1,0 +1,227 @@
+import { replaceEqualDeep } from "@tanstack/react-query";
+import { createStore } from "zustand";
+
+import { api, ApiError, data, type Schemas } from "../api/client";
+import { showError, showToast } from "../ui/toast";
+import { coalesced } from "../api/coalesce";
+import { Drafts } from "./drafts";
+import type { Edit, Edited, Node, Positions, Scope, WorkbookState } from "./types";
+
+const STATES_PAUSE_MS = 60;
+
+/** One branch of one workbook in this tab: what the server last said, and every way to change it. */
+export class WorkbookSession {
+  readonly store = createStore<WorkbookState>(() => ({
+    info: null,
+    error: null,
+    revision: 0,
+    order: [],
+    nodes: {},
+    states: {},
+    groups: [],
+    globalCode: {},
+    ansi: true,
+    environment: "default",
+    selection: [],
+    drafts: {},
+    discarded: [],
+    moving: {},
+    peers: {},
+    undoable: [],
+    redoable: [],
+    barred: null,
+  }));
+  readonly drafts = new Drafts(this.store, {
+    inTurn: (task) => this.inTurn(task),
+    fetchGraph: () => this.fetchGraph(),
+    send: (edits, onStored) => this.send(edits, onStored),
+  });
+  private turn: Promise<unknown> = Promise.resolve();
+  private runsOnTheirWay = 0;
+
+  constructor(
+    readonly id: string,
+    readonly branch: string,
+  ) {}
+
+  get state() {
+    return this.store.getState();
+  }
+
+  /** For any route under /workbooks/{id}. */
+  get params() {
+    return { path: { id: this.id }, query: { branch: this.branch } };
+  }
+
+  select(selection: string[]) {
+    this.merge({ selection });
+  }
+
+  /** One undoable revision. A refusal is shown, and gives null. */
+  edit(...edits: Edit[]): Promise<Edited | null> {
+    return this.change(() => this.send(edits), edits);
+  }
+
+  /** Shows the nodes in their new places at once. */
+  async move(positions: Positions) {
+    this.store.setState((state) => ({ moving: { ...state.moving, ...positions } }));
+    await this.edit({ op: "move", positions });
+    // A node that was moved again meanwhile waits for that answer.
+    const later = Object.entries(this.state.moving).filter(([id, point]) => point !== positions[id]);
+    this.store.setState({ moving: Object.fromEntries(later) });
+  }
+
+  /** Like `edit`, for the other routes that answer with an edited graph. */
+  async editBy(request: (since: number) => Promise<{ data?: Edited }>): Promise<Edited | null> {
+    return this.change(async () => this.accept(await data(request(this.state.revision))));
+  }
+
+  /** Typed text that was refused goes along with the edits. */
+  offerBranch(edits: Edit[] = []) {
+    this.store.setState({ barred: { edits } });
+  }
+
+  /** Takes back one of this tab's revisions, by default its last. */
+  undo = (revision?: number) => this.takeBack("undoable", "redoable", revision);
+  redo = () => this.takeBack("redoable", "undoable");
+
+  /** Runs what the user sees: typed text is stored first, and text that can't be stored stops the run. */
+  async run(scope: Scope, ids: string[] = []) {
+    this.runsOnTheirWay++;
+    try {
+      await this.settleCode();
+      const { jobs } = await data(api.POST("/api/workbooks/{id}/runs", { params: this.params, body: { scope, ids } }));
+      if (!jobs.length)
+        showToast({ message: scope === "stale" ? "Nothing is out of date." : "There is nothing to run." });
+    } catch (error) {
+      showError(error);
+    }
+    this.runsOnTheirWay--;
+    this.refreshStates();
+  }
+
+  async settleCode() {
+    await this.drafts.flush();
+    // An edit may be on its way, such as a value that a form sent when Run took the focus.
+    await this.turn;
+    const refused = Object.values(this.state.drafts).find((draft) => draft.refused && draft.field !== "description");
+    const name =
+      refused && (this.state.nodes[refused.id]?.name ?? (refused.id.startsWith("global:") && "the global code"));
+    if (name) throw new Error(`Your changes to ${name} are not saved. ${refused.refused?.message}`);
+  }
+
+  async cancel(ids: string[]) {
+    await api.POST("/api/jobs/cancel", { body: { ids } }).catch(showError);
+  }
+
+  /** Sends what is typed from a page that is closing. */
+  part() {
+    const edits = this.drafts.parting();
+    if (!edits.length) return;
+    const body = { edits, based_on: this.state.revision };
+    api.POST("/api/workbooks/{id}/edits", { params: this.params, body, keepalive: true }).catch(() => {});
+  }
+
+  refreshInfo = coalesced(() =>
+    this.loading(async () => {
+      this.merge({ info: await data(api.GET("/api/workbooks/{id}", { params: this.params })), error: null });
+    }),
+  );
+
+  refreshGraph = coalesced(() => this.loading(() => this.inTurn(() => this.fetchGraph())));
+
+  /** The revision may be this tab's own, whose answer is on its way. */
+  catchUpWith(revision: number) {
+    void this.turn.then(() => revision > this.state.revision && this.refreshGraph());
+  }
+
+  /** A run that is on its way is about to change them, and then asks again. */
+  refreshStates = () => {
+    if (!this.runsOnTheirWay) this.fetchStates();
+  };
+
+  private fetchStates = coalesced(
+    () =>
+      this.loading(async () => {
+        this.merge({ states: await data(api.GET("/api/workbooks/{id}/states", { params: this.params })) });
+      }),
+    STATES_PAUSE_MS,
+  );
+
+  private async loading(load: () => Promise<void>) {
+    try {
+      await load();
+    } catch (error) {
+      // While the server is away the last state stays, and reconnecting refreshes it.
+      if ((error instanceof ApiError && error.status < 500) || !this.state.info) this.merge({ error: error as Error });
+    }
+  }
+
+  private inTurn<T>(task: () => Promise<T>): Promise<T> {
+    const result = this.turn.then(task);
+    this.turn = result.catch(() => {});
+    return result;
+  }
+
+  private async change(request: () => Promise<Edited>, edits?: Edit[]): Promise<Edited | null> {
+    try {
+      await this.drafts.flush();
+      const edited = await this.inTurn(request);
+      if (edited.made) this.merge({ undoable: [...this.state.undoable, edited.made], redoable: [] });
+      return edited;
+    } catch (error) {
+      if (edits && error instanceof ApiError && error.body.protected) this.offerBranch(edits);
+      else showError(error);
+      this.refreshGraph();
+      return null;
+    }
+  }
+
+  private async takeBack(from: "undoable" | "redoable", to: "undoable" | "redoable", wanted?: number) {
+    try {
+      await this.drafts.flush();
+      await this.inTurn(async () => {
+        const revision = this.state[from].findLast((made) => made === (wanted ?? made));
+        if (!revision) return;
+        this.merge({ [from]: this.state[from].filter((made) => made !== revision) });
+        const body = { revision, since: this.state.revision };
+        const { made } = this.accept(await data(api.POST("/api/workbooks/{id}/undo", { params: this.params, body })));
+        if (made) this.merge({ [to]: [...this.state[to], made] });
+      });
+    } catch (error) {
+      showError(error);
+    }
+  }
+
+  private async send(edits: Edit[], onStored?: () => void) {
+    const body = { edits, based_on: this.state.revision };
+    const edited = this.accept(await data(api.POST("/api/workbooks/{id}/edits", { params: this.params, body })));
+    onStored?.();
+    return edited;
+  }
+
+  private accept(edited: Edited) {
+    this.apply(edited.graph);
+    for (const message of edited.notices) showToast({ message, intent: "warning", icon: "warning-sign" });
+    return edited;
+  }
+
+  private async fetchGraph() {
+    const query = { branch: this.branch, since: this.state.revision || undefined };
+    this.apply(await data(api.GET("/api/workbooks/{id}/graph", { params: { ...this.params, query } })));
+  }
+
+  private apply(graph: Schemas["GraphOut"]) {
+    if (graph.revision === this.state.revision) return;
+    const known = { ...this.state.nodes, ...Object.fromEntries(graph.nodes.map((node) => [node.id, node as Node])) };
+    const nodes = Object.fromEntries(graph.order.map((id) => [id, known[id]]));
+    const { revision, order, groups, ansi, environment } = graph;
+    const selection = this.state.selection.filter((id) => id in nodes);
+    this.merge({ revision, order, nodes, groups, ansi, environment, selection, globalCode: graph.global_code });
+    this.refreshStates();
+  }
+
+  private merge(changes: Partial<WorkbookState>) {
+    this.store.setState((state) => replaceEqualDeep(state, { ...state, ...changes }));
+  }
+}
