@@ -6,10 +6,10 @@ import { useState } from "react";
 import { useSearchParams } from "react-router";
 
 import { api, data, type Schemas } from "../api/client";
-import { EmailSettings } from "../notifications/EmailSettings";
-import { useMe } from "../api/me";
-import { Page } from "../shell/Page";
 import { Failed } from "../api/Failed";
+import { useMe } from "../api/me";
+import { EmailSettings } from "../notifications/EmailSettings";
+import { Page } from "../shell/Page";
 import { GuardedButton } from "../ui/GuardedButton";
 import { relativeTime } from "../ui/time";
 

@@ -1,7 +1,7 @@
 import { Button, NonIdealState } from "@blueprintjs/core";
 
-import { ApiError } from "./client";
 import { errorMessage } from "../ui/toast";
+import { ApiError } from "./client";
 
 /** What to show in place of a query's data when it failed. */
 export function Failed({ error, retry }: { error: unknown; retry?: () => unknown }) {

@@ -6,14 +6,14 @@ import { Link, Outlet, type RouteObject, useLocation, useRouteError } from "reac
 
 import { AccountPage } from "../account/AccountPage";
 import { useLive } from "../api/live";
+import { useMe } from "../api/me";
+import { refetch } from "../api/refetch";
 import { FolderPage } from "../files/pages/FolderPage";
 import { HomePage } from "../files/pages/HomePage";
 import { ProjectsPage, RecentPage, SearchPage, SharedPage, TrashPage } from "../files/pages/places";
-import { refetch } from "../api/refetch";
-import { errorMessage } from "../ui/toast";
-import { closeDialog, CurrentDialog } from "../ui/dialogs";
-import { useMe } from "../api/me";
 import { Page } from "../shell/Page";
+import { closeDialog, CurrentDialog } from "../ui/dialogs";
+import { errorMessage } from "../ui/toast";
 
 export const shellRoutes = (screens: RouteObject[]): RouteObject[] => [
   {

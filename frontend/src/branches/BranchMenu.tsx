@@ -1,15 +1,14 @@
 import { Button, Icon, InputGroup, Menu, MenuDivider, MenuItem, PopoverNext, Tag } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { type NavigateFunction, useNavigate } from "react-router";
 
 import { api } from "../api/client";
+import { matching } from "../commands/matching";
 import { ask, fetchDependents } from "../resources/changes/confirming";
 import { openDialog } from "../ui/dialogs";
 import { GuardedItem, NEEDS_EDITOR } from "../ui/GuardedButton";
 import { showError } from "../ui/toast";
-import { CommandItem } from "../workbook/commands/controls";
-import { matching } from "../commands/matching";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import { asTree, type Branch, branchUrl, mergeUrl, previewMerge, useBranches, useBranchMenu } from "./branches";
 import "./branches.css";
@@ -21,7 +20,8 @@ const MAX_INDENT = 6;
 
 const setOpen = (isOpen: boolean) => useBranchMenu.setState({ isOpen });
 
-export function BranchMenu() {
+/** `children` are the workbook's own commands for the menu, which come first. */
+export function BranchMenu({ children }: { children: ReactNode }) {
   const session = useSession();
   const isProtected = useWorkbook((state) => state.info?.protected);
   const { branches, merges } = useBranches(session.id);
@@ -37,7 +37,11 @@ export function BranchMenu() {
   );
   return (
     <PopoverNext
-      content={<Panel branches={branches} requests={requests} />}
+      content={
+        <Panel branches={branches} requests={requests}>
+          {children}
+        </Panel>
+      }
       isOpen={isOpen}
       onInteraction={setOpen}
       autoFocus={false}
@@ -61,7 +65,7 @@ export function BranchMenu() {
   );
 }
 
-function Panel({ branches, requests }: { branches: Branch[]; requests: number }) {
+function Panel({ branches, requests, children }: { branches: Branch[]; requests: number; children: ReactNode }) {
   const session = useSession();
   const navigate = useNavigate();
   const canEdit = useWorkbook((state) => state.info?.role !== "viewer");
@@ -136,7 +140,7 @@ function Panel({ branches, requests }: { branches: Branch[]; requests: number })
             )}
           </Menu>
           <Menu size="small" className="branch-actions">
-            <CommandItem name="newBranch" />
+            {children}
             {current?.parent && (
               <>
                 <GuardedItem

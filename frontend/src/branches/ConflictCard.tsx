@@ -2,11 +2,11 @@ import { Button, Icon } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { api, type Schemas } from "../api/client";
+import { useMe } from "../api/me";
 import { CodeDiff } from "../code/CodeDiff";
 import { CodeEditor } from "../code/CodeEditor";
-import { useMe } from "../api/me";
-import { GuardedButton, NEEDS_EDITOR } from "../ui/GuardedButton";
 import { isTyped, readable } from "../editor/readable";
+import { GuardedButton, NEEDS_EDITOR } from "../ui/GuardedButton";
 import { useKept } from "../workbook-state/kept";
 import {
   type Conflict,

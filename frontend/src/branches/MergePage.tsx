@@ -2,11 +2,11 @@ import { Button, Icon, NonIdealState, Tag } from "@blueprintjs/core";
 import { Link, useNavigate, useParams, useSearchParams } from "react-router";
 
 import { api, ApiError } from "../api/client";
+import { Failed } from "../api/Failed";
 import { isUnbuilt } from "../builds/builds";
 import { Status } from "../builds/Status";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../api/Failed";
 import { countOf } from "../ui/time";
 import { isActive } from "../workbook-state/types";
 import { branchUrl } from "./branches";

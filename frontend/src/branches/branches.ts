@@ -3,8 +3,8 @@ import { create } from "zustand";
 
 import { api, data, type Schemas } from "../api/client";
 import { useLive } from "../api/live";
-import { requestChange } from "../environments/queries";
 import { refetch } from "../api/refetch";
+import { requestChange } from "../environments/queries";
 import type { WorkbookSession } from "../workbook-state/session";
 import type { Edit } from "../workbook-state/types";
 

@@ -1,8 +1,8 @@
 import { api, data } from "../api/client";
-import { openDialog } from "../ui/dialogs";
-import { showError } from "../ui/toast";
 import { type Choice, openChoices } from "../commands/Choices";
 import { type Command, one, type Target } from "../commands/command";
+import { openDialog } from "../ui/dialogs";
+import { showError } from "../ui/toast";
 import { useBranchMenu } from "./branches";
 import { NewBranchDialog } from "./NewBranchDialog";
 

@@ -3,9 +3,9 @@ import { useEffect } from "react";
 
 import { api, data, type Schemas } from "../api/client";
 import { listen } from "../api/live";
+import { refetch } from "../api/refetch";
 import type { Language } from "../code/CodeEditor";
 import { spell, type Versions } from "../environments/packages";
-import { refetch } from "../api/refetch";
 import { outline } from "../nodes/steps/wording";
 
 export type Review = Schemas["MergeReview"];

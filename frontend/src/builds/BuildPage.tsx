@@ -3,10 +3,10 @@ import { useMemo, useState } from "react";
 import { Link, useNavigate, useParams, useSearchParams } from "react-router";
 
 import { ApiError } from "../api/client";
+import { Failed } from "../api/Failed";
 import { branchOf } from "../jobs/job";
 import { Page } from "../shell/Page";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../api/Failed";
 import "../ui/list.css";
 import { countOf, fullTime } from "../ui/time";
 import { countsOf, elapsed, isActive, type Timeline, titleOf, useNow, useTimeline } from "./builds";

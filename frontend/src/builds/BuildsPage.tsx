@@ -4,12 +4,12 @@ import { useState } from "react";
 import { Link, useNavigate, useSearchParams } from "react-router";
 
 import { api, data, type Schemas } from "../api/client";
+import { Failed } from "../api/Failed";
+import { branchOf } from "../jobs/job";
 import { ResourcePicker } from "../resources/picker/ResourcePicker";
 import { useResource } from "../resources/useResource";
-import { branchOf } from "../jobs/job";
 import { Page } from "../shell/Page";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../api/Failed";
 import "../ui/list.css";
 import { formatCount, fullTime, relativeTime } from "../ui/time";
 import { elapsed, isActive, POLL_MS, useNow, useOwnBuildEvents } from "./builds";

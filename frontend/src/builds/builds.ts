@@ -2,10 +2,10 @@ import { useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo, useState } from "react";
 
 import { api, data, type Schemas } from "../api/client";
+import { coalesced } from "../api/coalesce";
 import { useLive } from "../api/live";
 import { refetch } from "../api/refetch";
 import { formatDuration } from "../ui/time";
-import { coalesced } from "../api/coalesce";
 
 export type Timeline = Schemas["Timeline"];
 export type TimelineJob = Schemas["TimelineJob"];

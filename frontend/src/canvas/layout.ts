@@ -1,6 +1,9 @@
 import { Graph, layout } from "@dagrejs/dagre";
 
-import type { Point, Positions } from "../workbook-state/types";
+import type { Schemas } from "../api/client";
+
+export type Point = Schemas["Point"];
+export type Positions = Record<string, Point>;
 
 // The server places new nodes by the same measures.
 export const WIDTH = 232;

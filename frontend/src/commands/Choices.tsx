@@ -2,9 +2,9 @@ import { Icon, type IconName, InputGroup } from "@blueprintjs/core";
 import { type KeyboardEvent, useId, useState } from "react";
 import { flushSync } from "react-dom";
 
+import { focusCanvas } from "../canvas/focus";
 import { closeDialog, openDialog } from "../ui/dialogs";
 import { InstantDialog } from "../ui/InstantDialog";
-import { focusCanvas } from "../workbook/commands/actions";
 import "./commands.css";
 import { matching } from "./matching";
 

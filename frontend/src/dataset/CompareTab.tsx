@@ -2,10 +2,10 @@ import { Button, HTMLSelect } from "@blueprintjs/core";
 import { useSearchParams } from "react-router";
 
 import { DataDiff } from "../diff/DataDiff";
+import { type Dataset, extent, MASTER, type TabProps, useHistory } from "../resources/useDataset";
 import { Notice, Waiting } from "../table/Notice";
 import { GuardedButton } from "../ui/GuardedButton";
 import { fullTime } from "../ui/time";
-import { type Dataset, extent, MASTER, type TabProps, useHistory } from "../resources/useDataset";
 
 type Side = ReturnType<typeof useSide>;
 

@@ -3,15 +3,15 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 
 import { api, data } from "../api/client";
-import { type Dataset, datasetKey } from "../resources/useDataset";
 import { refetch } from "../api/refetch";
+import { isActive, isUnbuilt, jobUrl, STALENESS_POLL_MS } from "../builds/builds";
+import { Status } from "../builds/Status";
+import { type Dataset, datasetKey } from "../resources/useDataset";
 import { SchedulesDialog } from "../schedules/ScheduleManager";
 import { openDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
 import { showToast } from "../ui/toast";
-import { isActive, isUnbuilt, jobUrl, STALENESS_POLL_MS } from "../builds/builds";
-import { Status } from "../builds/Status";
 
 const MAX_STEPS = 20;
 

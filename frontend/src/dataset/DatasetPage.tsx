@@ -3,24 +3,24 @@ import { useState } from "react";
 import { Link, useParams, useSearchParams } from "react-router";
 
 import { ApiError } from "../api/client";
-import { DatasetBuild } from "./DatasetBuild";
-import { producerUrl } from "../resources/kinds";
+import { Failed } from "../api/Failed";
 import { HealthTab } from "../health/HealthTab";
-import { ExploreDatasetButton } from "../resources/lineageLinks";
 import { DatasetObjects } from "../objects/DatasetObjects";
+import { producerUrl } from "../resources/kinds";
+import { ExploreDatasetButton } from "../resources/lineageLinks";
+import { type Dataset, isProtected, MASTER, useDataset } from "../resources/useDataset";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../api/Failed";
 import { GuardedButton } from "../ui/GuardedButton";
 import { formatSize, fullTime, relativeTime } from "../ui/time";
 import { UploadDialog } from "../upload/UploadDialog";
 import { CompareTab } from "./CompareTab";
 import "./dataset.css";
+import { DatasetBuild } from "./DatasetBuild";
 import { DetailsTab } from "./DetailsTab";
 import { DownloadMenu } from "./DownloadMenu";
 import { HistoryTab } from "./HistoryTab";
 import { ChartTab, PreviewTab } from "./TableTabs";
-import { type Dataset, isProtected, MASTER, useDataset } from "../resources/useDataset";
 
 const TABS = [
   { id: "preview", title: "Preview", Panel: PreviewTab },

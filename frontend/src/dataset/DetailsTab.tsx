@@ -4,10 +4,10 @@ import { type ReactNode, useState } from "react";
 
 import { api, data } from "../api/client";
 import { TransactionVersions } from "../jobs/Versions";
+import { tableUrl, type TabProps, type Transaction } from "../resources/useDataset";
 import { shapeQuery } from "../table/api";
 import { Waiting } from "../table/Notice";
 import { countOf, formatCount, formatSize, fullTime } from "../ui/time";
-import { tableUrl, type TabProps, type Transaction } from "../resources/useDataset";
 
 const SHOWN_AT_FIRST = 100;
 

@@ -2,10 +2,10 @@ import { AnchorButton, Button, Menu, MenuDivider, MenuItem } from "@blueprintjs/
 import { useMutation, useQuery } from "@tanstack/react-query";
 
 import { api, data } from "../api/client";
+import { tableUrl, type Transaction } from "../resources/useDataset";
 import { type Column, countQuery, type RowView, shapeQuery } from "../table/api";
 import { Popover } from "../ui/Popover";
 import { formatCount } from "../ui/time";
-import { tableUrl, type Transaction } from "../resources/useDataset";
 import { useRowView } from "./useRowView";
 
 const NO_COLUMNS: Column[] = [];

@@ -4,12 +4,12 @@ import { useState } from "react";
 
 import { api, type Schemas } from "../api/client";
 import { JobSummary } from "../jobs/JobSummary";
+import { datasetKey, extent, isProtected, type TabProps, useHistory } from "../resources/useDataset";
 import { Notice, Waiting } from "../table/Notice";
 import { GuardedButton } from "../ui/GuardedButton";
 import { formatSize, fullTime } from "../ui/time";
 import { DownloadMenu } from "./DownloadMenu";
 import { PreviewTab } from "./TableTabs";
-import { datasetKey, extent, isProtected, type TabProps, useHistory } from "../resources/useDataset";
 
 type Entry = Schemas["DatasetHistoryEntry"];
 

@@ -1,10 +1,10 @@
 import { NonIdealState } from "@blueprintjs/core";
 import { useSearchParams } from "react-router";
 
+import { tableUrl, type TabProps } from "../resources/useDataset";
 import { ChartBuilder, type ChartSpec } from "../table/ChartBuilder";
 import { Grid } from "../table/Grid";
 import { FileList } from "./DetailsTab";
-import { tableUrl, type TabProps } from "../resources/useDataset";
 import { useRowView } from "./useRowView";
 
 const CHART_FIELDS = ["kind", "x", "y", "aggregate", "series"];

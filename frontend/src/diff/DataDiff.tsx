@@ -4,9 +4,9 @@ import { useState } from "react";
 import { Notice, Waiting } from "../table/Notice";
 import { countOf, formatCount } from "../ui/time";
 import { type Diff, isShared, type Kind, KINDS, useDiff } from "./api";
+import { ColumnChanges, SchemaChanges } from "./Columns";
 import "./diff.css";
 import { Samples } from "./Samples";
-import { ColumnChanges, SchemaChanges } from "./Columns";
 
 interface Props {
   before: string | null;

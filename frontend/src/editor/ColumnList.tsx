@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
-import { columnsQuery, resultVersion } from "./tables";
 import { useSession, useWorkbook } from "../workbook-state/context";
+import { columnsQuery, resultVersion } from "./tables";
 
 /** The columns of the last results of these nodes, by node. */
 export function useColumns(ids: string[]) {

@@ -1,5 +1,4 @@
 import { outline } from "../nodes/steps/wording";
-import type { Sheet } from "../manual-entry/sheet";
 
 /** Steps and manual entries are held as JSON, which their forms could not show if it were edited by hand. */
 export const isTyped = (kind: unknown, field: string | null) =>
@@ -13,7 +12,7 @@ export function readable(kind: unknown, field: string | null, text: string): str
 
 function tableLines(code: string) {
   try {
-    const table: Sheet = JSON.parse(code);
+    const table: { columns: { name: string; type: string }[]; rows: (string | null)[][] } = JSON.parse(code);
     const header = table.columns.map(({ name, type }) => `${name} (${type})`);
     return [header, ...table.rows].map((row) => row.map((cell) => cell ?? "null").join(" | ")).join("\n");
   } catch {

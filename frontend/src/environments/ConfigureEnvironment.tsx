@@ -7,6 +7,7 @@ import { Failed } from "../api/Failed";
 import { GuardedButton } from "../ui/GuardedButton";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import { mayTryEdit } from "../workbook-state/types";
+import "./environments.css";
 import { InstallStatus } from "./InstallStatus";
 import { PackageRows } from "./PackageRows";
 import {
@@ -22,7 +23,6 @@ import {
 } from "./packages";
 import { ProfilePicker } from "./ProfilePicker";
 import { type BranchEnvironment, refetchEnvironment, requestChange, useEnvironment, useSuggestions } from "./queries";
-import "./environments.css";
 
 interface Props {
   adding?: Package;

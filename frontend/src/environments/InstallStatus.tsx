@@ -1,7 +1,7 @@
 import { ProgressBar } from "@blueprintjs/core";
 
-import { fullTime } from "../ui/time";
 import { StateDot } from "../ui/StateDot";
+import { fullTime } from "../ui/time";
 import { PackageTable } from "./PackageTable";
 import { type BranchEnvironment, INSTALL_STATES } from "./queries";
 

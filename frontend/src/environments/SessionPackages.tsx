@@ -4,9 +4,9 @@ import { useState } from "react";
 import { fullTime } from "../ui/time";
 import { errorMessage } from "../ui/toast";
 import type { Module } from "../workbook-state/queue";
+import "./environments.css";
 import { Comparison, PackageTable } from "./PackageTable";
 import { useSessionContents } from "./queries";
-import "./environments.css";
 
 const short = (id: string) => id.slice(0, 8);
 

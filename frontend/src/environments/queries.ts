@@ -2,8 +2,8 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
 import { refetch } from "../api/refetch";
-import { OWN_WORK } from "../workbook-state/queue";
 import { useSession, useWorkbook } from "../workbook-state/context";
+import { OWN_WORK } from "../workbook-state/queue";
 import type { WorkbookSession } from "../workbook-state/session";
 import type { Choice } from "./packages";
 

@@ -3,9 +3,9 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, data, type Schemas } from "../api/client";
-import { closeDialog } from "../ui/dialogs";
 import { Failed } from "../api/Failed";
 import { DatasetPicker } from "../commands/DatasetPicker";
+import { closeDialog } from "../ui/dialogs";
 import "./exchange.css";
 
 interface Props {

@@ -4,8 +4,8 @@ import type { ReactNode } from "react";
 import { useNavigate } from "react-router";
 
 import type { Schemas } from "../api/client";
-import { useFolder } from "../resources/useFolder";
 import { type RepositoryChoice, RepositoryPicker } from "../repositories/RepositoryPicker";
+import { useFolder } from "../resources/useFolder";
 import { closeDialog } from "../ui/dialogs";
 import { GuardedButton, type WhyNot } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";

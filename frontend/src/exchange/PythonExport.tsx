@@ -3,10 +3,10 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, data, type Schemas } from "../api/client";
-import { reviewUrl } from "../repositories/links";
-import type { RepositoryChoice } from "../repositories/RepositoryPicker";
 import { Failed } from "../api/Failed";
 import { NODE_KINDS } from "../nodes/kinds";
+import { reviewUrl } from "../repositories/links";
+import type { RepositoryChoice } from "../repositories/RepositoryPicker";
 import { toggled } from "./choosing";
 import { CodeExportDialog, type ExportProps, RepositoryField } from "./CodeExportDialog";
 

@@ -1,8 +1,8 @@
 import type { ComponentType } from "react";
 
+import { anyNode, type Command, type Target } from "../commands/command";
 import { openDialog } from "../ui/dialogs";
 import { showError } from "../ui/toast";
-import { anyNode, type Command, type Target } from "../commands/command";
 import type { WorkbookState } from "../workbook-state/types";
 import { BindInputsDialog } from "./BindInputs";
 import type { ExportProps } from "./CodeExportDialog";

@@ -4,8 +4,8 @@ import { useState } from "react";
 import { Link } from "react-router";
 
 import { api, data } from "../api/client";
-import { openDialog } from "../ui/dialogs";
 import { Waiting } from "../table/Notice";
+import { openDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
 import { formatCount, fullTime } from "../ui/time";

@@ -14,10 +14,10 @@ import { useState } from "react";
 import { NavLink, useNavigate, useParams } from "react-router";
 
 import { api, data } from "../api/client";
-import { openDialog } from "../ui/dialogs";
+import { Failed } from "../api/Failed";
 import { Page } from "../shell/Page";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../api/Failed";
+import { openDialog } from "../ui/dialogs";
 import { Pager } from "../ui/Pager";
 import { formatCount, fullTime } from "../ui/time";
 import { at, HEALTH, POLL_MS, type Status, useChange, useChecks, useGroups } from "./api";

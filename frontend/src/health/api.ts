@@ -1,8 +1,8 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 
 import { api, data, queryClient, type Schemas } from "../api/client";
-import type { operations } from "../api/schema";
 import { refetch } from "../api/refetch";
+import type { operations } from "../api/schema";
 import { shapeQuery } from "../table/api";
 
 export type Check = Schemas["CheckInfo"];

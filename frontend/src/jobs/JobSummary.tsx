@@ -7,8 +7,8 @@ import { Waiting } from "../table/Notice";
 import { formatDuration, fullTime } from "../ui/time";
 import { branchOf, isOfMerge, useJobDetail } from "./job";
 import { JobError } from "./JobError";
-import { Versions } from "./Versions";
 import "./jobs.css";
+import { Versions } from "./Versions";
 
 const languageOf = (step: string) => (["python", "sql", "r"].includes(step) ? step : "text") as Language;
 

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
-import { EACH_LANGUAGE, LANGUAGES } from "../environments/packages";
+import { LANGUAGE_NAMES } from "../code/languageNames";
 import { errorMessage } from "../ui/toast";
 import "./jobs.css";
 
@@ -15,8 +15,8 @@ export function Versions({ versions }: { versions: Schemas["Versions"] | null })
   return (
     <details className="job-versions">
       <summary>{known.map((pair) => pair.join("\u00a0")).join(", ")}</summary>
-      {EACH_LANGUAGE.map((language) => (
-        <PackageList key={language} title={`${LANGUAGES[language]} packages`} packages={packages[language]} />
+      {(["python", "r"] as const).map((language) => (
+        <PackageList key={language} title={`${LANGUAGE_NAMES[language]} packages`} packages={packages[language]} />
       ))}
     </details>
   );

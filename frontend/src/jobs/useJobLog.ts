@@ -1,8 +1,8 @@
 import { useEffect, useState } from "react";
 
 import { ApiError } from "../api/client";
-import { listen } from "../api/live";
 import { coalesced } from "../api/coalesce";
+import { listen } from "../api/live";
 import { fetchLog, type Job } from "./job";
 import { appended, EMPTY_LOG, type Log } from "./logLines";
 

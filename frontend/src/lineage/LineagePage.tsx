@@ -3,13 +3,13 @@ import { useEffect, useState } from "react";
 import { Navigate, useLocation, useNavigate } from "react-router";
 
 import { api, data } from "../api/client";
+import { Failed } from "../api/Failed";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../api/Failed";
-import { Explorer } from "./state/explorer";
-import { OpenButton, SaveAsButton } from "./toolbar/saving";
 import { Screen } from "./Screen";
+import { Explorer } from "./state/explorer";
 import { addressOf, unplaced, type View, viewOf } from "./state/view";
+import { OpenButton, SaveAsButton } from "./toolbar/saving";
 
 /** The history entry holds the whole view, with what an address has no room for. */
 interface Entry {

@@ -5,16 +5,16 @@ import { useNavigate, useParams } from "react-router";
 import { useStore } from "zustand";
 
 import { api, ApiError, data, queryClient } from "../api/client";
+import { Failed } from "../api/Failed";
 import { canEdit, useResource } from "../resources/useResource";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../api/Failed";
 import { GuardedButton } from "../ui/GuardedButton";
 import { LeavingGuard } from "../ui/LeavingGuard";
-import { Explorer, LINEAGE } from "./state/explorer";
-import { OpenButton, SaveAsButton } from "./toolbar/saving";
 import { Screen } from "./Screen";
+import { Explorer, LINEAGE } from "./state/explorer";
 import { addressOf, type View } from "./state/view";
+import { OpenButton, SaveAsButton } from "./toolbar/saving";
 
 interface Saved {
   snapshot: View;

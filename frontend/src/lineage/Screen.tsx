@@ -5,17 +5,17 @@ import type { ReactNode } from "react";
 import { TopBar } from "../shell/TopBar";
 import { copyText, downloadText } from "../ui/saving";
 import { MenuButton } from "../workbook/commands/controls";
-import { BottomTabs } from "./panels/BottomTabs";
-import { BranchSettings } from "./toolbar/BranchSettings";
-import { type Explorer, ExplorerContext, useExplorer, useLineage } from "./state/explorer";
 import { GraphCanvas } from "./graph/GraphCanvas";
 import { Legend } from "./graph/Legend";
-import "./lineage.css";
-import { SidePanels } from "./panels/SidePanels";
 import { toSvg } from "./graph/svg";
-import { Toolbar } from "./toolbar/Toolbar";
+import "./lineage.css";
+import { BottomTabs } from "./panels/BottomTabs";
+import { SidePanels } from "./panels/SidePanels";
+import { type Explorer, ExplorerContext, useExplorer, useLineage } from "./state/explorer";
 import { useLiveGraph } from "./state/useLiveGraph";
 import { addressOf, MAX_NODES_IN_LINK } from "./state/view";
+import { BranchSettings } from "./toolbar/BranchSettings";
+import { Toolbar } from "./toolbar/Toolbar";
 
 interface Props {
   explorer: Explorer;

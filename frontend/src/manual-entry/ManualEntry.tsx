@@ -1,10 +1,10 @@
 import { Button } from "@blueprintjs/core";
 import { useMemo, useRef, useState } from "react";
 
-import { between, type Cell, within } from "../table/geometry";
-import { countOf } from "../ui/time";
 import { DraftFrame } from "../editor/DraftFrame";
 import { useFocusRequest } from "../editor/requests";
+import { between, type Cell, within } from "../table/geometry";
+import { countOf } from "../ui/time";
 import type { Node } from "../workbook-state/types";
 import { fits } from "./cellTypes";
 import "./manual.css";

@@ -2,6 +2,8 @@ import { Button, Icon, Menu, MenuDivider, MenuItem } from "@blueprintjs/core";
 import { type DragEvent, type KeyboardEvent, useEffect, useRef, useState } from "react";
 
 import type { Schemas } from "../api/client";
+import { MAX_STEPS, moved, newStep, type Step, STEP_KINDS } from "../nodes/steps/recipe";
+import { linesOf } from "../nodes/steps/wording";
 import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
 import { showToast } from "../ui/toast";
@@ -10,9 +12,7 @@ import { newId, type Node } from "../workbook-state/types";
 import { StepForm } from "./forms/StepForm";
 import { KindItems } from "./KindItems";
 import { closePreview, previewStep, useStepPreview } from "./previews";
-import { MAX_STEPS, moved, newStep, type Step, STEP_KINDS } from "../nodes/steps/recipe";
 import type { RecipeEditor } from "./useRecipe";
-import { linesOf } from "../nodes/steps/wording";
 
 const DRAGGED = "application/x-flintbook-step";
 const PROBLEM_ICONS = { unfinished: "edit", error: "error", warning: "warning-sign" } as const;

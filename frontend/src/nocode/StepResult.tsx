@@ -2,16 +2,16 @@ import { Button, Icon, Spinner } from "@blueprintjs/core";
 import { useQuery } from "@tanstack/react-query";
 
 import { JobError } from "../jobs/JobError";
-import { Notice, Waiting } from "../table/Notice";
+import { STEP_KINDS, upTo } from "../nodes/steps/recipe";
+import { outline } from "../nodes/steps/wording";
 import { Preview } from "../results/Preview";
 import { Results } from "../results/Results";
-import { OWN_WORK } from "../workbook-state/queue";
+import { Notice, Waiting } from "../table/Notice";
 import { useSession, useWorkbook } from "../workbook-state/context";
+import { OWN_WORK } from "../workbook-state/queue";
 import { isActive, type Job, type Node } from "../workbook-state/types";
 import { closePreview, fetchJob, inputsVersion, previewStep, type StepPreview, useStepPreview } from "./previews";
-import { STEP_KINDS, upTo } from "../nodes/steps/recipe";
 import { useRecipe } from "./useRecipe";
-import { outline } from "../nodes/steps/wording";
 
 /** A no-code node's result, or in front of that the preview of one step. */
 export function StepResult({ node }: { node: Node }) {

@@ -1,14 +1,14 @@
 import { create } from "zustand";
 
 import { api, data } from "../api/client";
-import { fetchPage } from "../table/api";
-import { showError } from "../ui/toast";
 import { resultVersion } from "../editor/tables";
 import { logicOf } from "../nodes/kinds";
+import { BLANK, newStep, type Recipe, type Step, upTo } from "../nodes/steps/recipe";
+import { fetchPage } from "../table/api";
+import { showError } from "../ui/toast";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import type { WorkbookSession } from "../workbook-state/session";
 import { isActive, type Job, type Node, type WorkbookState } from "../workbook-state/types";
-import { BLANK, newStep, type Recipe, type Step, upTo } from "../nodes/steps/recipe";
 import { recipeNow } from "./useRecipe";
 
 const POLL_MS = 250;

@@ -3,10 +3,10 @@ import { useEffect, useMemo, useState } from "react";
 
 import { api, data } from "../api/client";
 import { resultVersion } from "../editor/tables";
+import type { Recipe, Step } from "../nodes/steps/recipe";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import type { WorkbookSession } from "../workbook-state/session";
 import { mayTryEdit, type Node, shownText } from "../workbook-state/types";
-import type { Recipe, Step } from "../nodes/steps/recipe";
 
 const CHECK_AFTER_MS = 200;
 

@@ -1,7 +1,7 @@
 import type { IconName } from "@blueprintjs/core";
 
-import { outline } from "./steps/wording";
 import type { Node } from "../workbook-state/types";
+import { outline } from "./steps/wording";
 
 interface Kind {
   label: string;

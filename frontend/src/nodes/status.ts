@@ -1,8 +1,8 @@
 import type { IconName } from "@blueprintjs/core";
 
 import { formatDuration, fullTime } from "../ui/time";
-import { absenceOf } from "./absence";
 import { draftKey, isActive, type Node, type NodeState, storedText, type WorkbookState } from "../workbook-state/types";
+import { absenceOf } from "./absence";
 
 export interface Status {
   name: "loading" | "unbound" | "hidden" | "new" | "queued" | "running" | "failed" | "stopped" | "stale" | "current";

@@ -9,8 +9,8 @@ import { api, data, type Schemas } from "../api/client";
 import { useLive } from "../api/live";
 import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
-import { errorMessage } from "../ui/toast";
 import { fullTime, relativeTime } from "../ui/time";
+import { errorMessage } from "../ui/toast";
 
 const CHANGES = ["inbox", "access", "watching"];
 

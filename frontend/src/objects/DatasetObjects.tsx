@@ -3,8 +3,8 @@ import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 
 import { api, data } from "../api/client";
-import { type Dataset, datasetKey, MASTER } from "../resources/useDataset";
 import { KINDS, urlOf } from "../resources/kinds";
+import { type Dataset, datasetKey, MASTER } from "../resources/useDataset";
 import { openDialog } from "../ui/dialogs";
 import { Popover } from "../ui/Popover";
 import { Restricted } from "./Restricted";

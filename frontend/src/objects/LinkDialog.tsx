@@ -2,12 +2,12 @@ import { InputGroup } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { api } from "../api/client";
-import { MASTER } from "../resources/useDataset";
-import { useFolder } from "../resources/useFolder";
 import { useColumns } from "../health/api";
 import { FormDialog } from "../health/FormDialog";
 import { PlaceInput } from "../health/inputs";
 import { Line } from "../health/RuleFields";
+import { MASTER } from "../resources/useDataset";
+import { useFolder } from "../resources/useFolder";
 import { refresh, useType } from "./api";
 import { Choose, ChooseType } from "./inputs";
 

@@ -3,12 +3,11 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "react-router";
 
 import { api, ApiError, data } from "../api/client";
-import "../dataset/dataset.css";
+import { Failed } from "../api/Failed";
 import { ResourcePicker } from "../resources/picker/ResourcePicker";
-import { closeDialog, openDialog } from "../ui/dialogs";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../api/Failed";
+import { closeDialog, openDialog } from "../ui/dialogs";
 import { at, OBJECTS, useChanges } from "./api";
 import { History } from "./History";
 import "./objects.css";

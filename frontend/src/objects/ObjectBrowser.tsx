@@ -1,10 +1,10 @@
 import { Button, InputGroup, Spinner, Tag } from "@blueprintjs/core";
 import { useState } from "react";
 
-import { openDialog } from "../ui/dialogs";
 import type { Filter, SortKey } from "../table/api";
 import { cycleSort, describeFilter } from "../table/columns";
 import { Notice, Waiting } from "../table/Notice";
+import { openDialog } from "../ui/dialogs";
 import { Popover } from "../ui/Popover";
 import { countOf, formatCount } from "../ui/time";
 import { ActionButtons } from "./actions/ActionDialog";

@@ -4,10 +4,10 @@ import { Fragment, useState } from "react";
 
 import { api, ApiError, data } from "../api/client";
 import { KINDS } from "../resources/kinds";
+import { Waiting } from "../table/Notice";
+import { openDialog } from "../ui/dialogs";
 import { LeavingGuard } from "../ui/LeavingGuard";
 import { Refusal } from "../ui/Refusal";
-import { openDialog } from "../ui/dialogs";
-import { Waiting } from "../table/Notice";
 import { ActionButtons } from "./actions/ActionDialog";
 import { canEdit, edit, type Found, OBJECTS, type ObjectType, type Values } from "./api";
 import { DeleteDialog, ResetCreatedDialog } from "./EditDialogs";

@@ -2,9 +2,9 @@ import { Button, Icon, NonIdealState, Tag } from "@blueprintjs/core";
 import { Link } from "react-router";
 
 import { KINDS, urlOf } from "../resources/kinds";
-import { openDialog } from "../ui/dialogs";
 import { Page } from "../shell/Page";
 import { Waiting } from "../table/Notice";
+import { openDialog } from "../ui/dialogs";
 import { useTypes } from "./api";
 import { LinkDialog } from "./LinkDialog";
 import "./objects.css";

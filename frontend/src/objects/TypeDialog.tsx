@@ -3,13 +3,13 @@ import { useState } from "react";
 import { useNavigate } from "react-router";
 
 import { api, data, type Schemas } from "../api/client";
-import { MASTER } from "../resources/useDataset";
-import { useFolder } from "../resources/useFolder";
 import { useColumns } from "../health/api";
 import { FormDialog } from "../health/FormDialog";
 import "../health/health.css";
 import { PlaceInput } from "../health/inputs";
 import { Line } from "../health/RuleFields";
+import { MASTER } from "../resources/useDataset";
+import { useFolder } from "../resources/useFolder";
 import type { Column } from "../table/api";
 import { isMoment, isNumber } from "../table/columns";
 import { at, type ObjectType, refresh } from "./api";

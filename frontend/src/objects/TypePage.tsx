@@ -2,14 +2,13 @@ import { Button, Tab, Tabs } from "@blueprintjs/core";
 import { useParams, useSearchParams } from "react-router";
 
 import { ApiError } from "../api/client";
-import "../dataset/dataset.css";
-import { MASTER } from "../resources/useDataset";
+import { Failed } from "../api/Failed";
 import "../health/health.css";
 import { ExploreDatasetButton } from "../resources/lineageLinks";
-import { openDialog } from "../ui/dialogs";
+import { MASTER } from "../resources/useDataset";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../api/Failed";
+import { openDialog } from "../ui/dialogs";
 import { ActionList } from "./actions/ActionList";
 import { useChanges, useType } from "./api";
 import { History } from "./History";

@@ -1,9 +1,9 @@
 import { Button, Dialog, DialogBody, InputGroup } from "@blueprintjs/core";
 import { Link } from "react-router";
 
+import { useMe } from "../api/me";
 import { canEdit, type Resource } from "../resources/useResource";
 import { closeDialog } from "../ui/dialogs";
-import { useMe } from "../api/me";
 import { copyText } from "../ui/saving";
 
 export function CloneDialog({ resource }: { resource: Resource }) {

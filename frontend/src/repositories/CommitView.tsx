@@ -2,8 +2,8 @@ import { Button } from "@blueprintjs/core";
 import { Link, useNavigate } from "react-router";
 
 import { api, data } from "../api/client";
-import { openDialog } from "../ui/dialogs";
 import { Waiting } from "../table/Notice";
+import { openDialog } from "../ui/dialogs";
 import { type Opened, refreshRepository, useGitObject } from "./api";
 import { Changes } from "./Changes";
 import { subjectOf, When } from "./CommitList";

@@ -3,9 +3,9 @@ import { Fragment, useState } from "react";
 import { Link, useSearchParams } from "react-router";
 
 import { api, data } from "../api/client";
+import { Failed } from "../api/Failed";
 import { CodeEditor } from "../code/CodeEditor";
 import { Notice, Waiting } from "../table/Notice";
-import { Failed } from "../api/Failed";
 import { Markdown } from "../ui/Markdown";
 import { Pager } from "../ui/Pager";
 import { formatSize } from "../ui/time";

@@ -2,11 +2,11 @@ import { Button, HTMLSelect, NonIdealState, Tab, Tabs } from "@blueprintjs/core"
 import { useNavigate, useParams, useSearchParams } from "react-router";
 
 import { ApiError } from "../api/client";
+import { Failed } from "../api/Failed";
 import { canEdit, type Resource, useResource } from "../resources/useResource";
-import { openDialog } from "../ui/dialogs";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../api/Failed";
+import { openDialog } from "../ui/dialogs";
 import "../ui/list.css";
 import { type Opened, useRepository } from "./api";
 import { Branches } from "./Branches";

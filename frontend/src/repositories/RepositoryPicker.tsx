@@ -4,8 +4,8 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, data, type Schemas } from "../api/client";
-import { FolderField } from "../resources/picker/FolderField";
 import { KINDS } from "../resources/kinds";
+import { FolderField } from "../resources/picker/FolderField";
 import { fetchResource } from "../resources/useResource";
 import { GuardedButton } from "../ui/GuardedButton";
 import { PICKER_POPOVER } from "../ui/pickers";

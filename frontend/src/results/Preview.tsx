@@ -2,13 +2,13 @@ import { Button, Icon, Spinner } from "@blueprintjs/core";
 
 import { FileList } from "../dataset/DetailsTab";
 import { useJobDetail } from "../jobs/job";
-import { Grid } from "../table/Grid";
-import { Notice } from "../table/Notice";
 import { absenceOf } from "../nodes/absence";
 import { useStatus } from "../nodes/NodeStatus";
+import type { Result } from "../nodes/result";
+import { Grid } from "../table/Grid";
+import { Notice } from "../table/Notice";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import type { Job, Node } from "../workbook-state/types";
-import type { Result } from "../nodes/result";
 
 export function Preview({ node, result }: { node: Node; result: Result }) {
   switch (result.kind) {

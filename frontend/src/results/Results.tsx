@@ -3,19 +3,19 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { create } from "zustand";
 
-import { fetchLog } from "../jobs/job";
+import { goToLine } from "../editor/requests";
 import { OfferPackage } from "../environments/OfferPackage";
+import { fetchLog } from "../jobs/job";
 import { JobError } from "../jobs/JobError";
 import { JobLog } from "../jobs/JobLog";
 import { JobSummary } from "../jobs/JobSummary";
+import { useStatus } from "../nodes/NodeStatus";
+import { bestTab, resultOf, type ResultTab } from "../nodes/result";
 import { Notice } from "../table/Notice";
 import { relativeTime } from "../ui/time";
-import { goToLine } from "../editor/requests";
-import { useStatus } from "../nodes/NodeStatus";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import { isActive, type Node, type NodeState } from "../workbook-state/types";
 import { Preview } from "./Preview";
-import { bestTab, resultOf, type ResultTab } from "../nodes/result";
 import { TabbedPane } from "./TabbedPane";
 import { Visualizations } from "./Visualizations";
 

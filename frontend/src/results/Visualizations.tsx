@@ -2,12 +2,12 @@ import { Button, SegmentedControl } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { JobPlots } from "../jobs/JobPlots";
+import type { Result, Table } from "../nodes/result";
 import { ChartBuilder, type ChartSpec } from "../table/ChartBuilder";
 import { Notice } from "../table/Notice";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import type { Job, Node } from "../workbook-state/types";
 import { NoResult } from "./Preview";
-import type { Result, Table } from "../nodes/result";
 
 const VIEWS = [
   { value: "plots", label: "Plots from code" },

@@ -2,12 +2,12 @@ import { Button, Dialog } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { Status } from "../builds/Status";
-import { closeDialog } from "../ui/dialogs";
+import { PauseBanner } from "../shell/PauseBanner";
 import { Waiting } from "../table/Notice";
+import { closeDialog } from "../ui/dialogs";
 import { Pager } from "../ui/Pager";
 import { countOf } from "../ui/time";
 import { useCarefulClose } from "../ui/useCarefulClose";
-import { PauseBanner } from "../shell/PauseBanner";
 import type { Highlighter } from "./Plan";
 import { OnFormChanged, ScheduleForm } from "./ScheduleForm";
 import { newDefinition, PAGE, type Scope, useSchedules } from "./schedules";

@@ -8,13 +8,14 @@ import { POLL_MS } from "../builds/builds";
 import { labelOf, Status } from "../builds/Status";
 import { MASTER } from "../resources/useDataset";
 import { Page } from "../shell/Page";
+import { useServerPause } from "../shell/useServerPause";
 import { Waiting } from "../table/Notice";
 import { LeavingGuard } from "../ui/LeavingGuard";
 import "../ui/list.css";
 import { Pager } from "../ui/Pager";
 import { fullTime, relativeTime } from "../ui/time";
 import { OnFormChanged, ScheduleForm } from "./ScheduleForm";
-import { formatTime, newDefinition, PAGE, type Schedule, useSchedules, useServerPause } from "./schedules";
+import { formatTime, newDefinition, PAGE, type Schedule, useSchedules } from "./schedules";
 import "./schedules.css";
 import { Paused, ScheduleView } from "./ScheduleView";
 

@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
-import { POLL_MS, STALENESS_POLL_MS } from "../builds/builds";
 import { refetch } from "../api/refetch";
+import { POLL_MS, STALENESS_POLL_MS } from "../builds/builds";
 
 export type Schedule = Schemas["ScheduleOut"];
 export type Trigger = Schemas["Trigger"];
@@ -65,15 +65,6 @@ export const useSchedule = (id: string) =>
     queryFn: () => data(api.GET("/api/schedules/{id}", pathOf(id))),
     refetchInterval: POLL_MS,
   });
-
-/** Only a restore pauses a server, so one that is not paused needs no asking again. */
-export const useServerPause = () =>
-  useQuery({
-    queryKey: ["pause"],
-    queryFn: () => data(api.GET("/api/pause")),
-    staleTime: Infinity,
-    refetchInterval: ({ state }) => (state.data?.paused ? POLL_MS : false),
-  }).data?.paused ?? false;
 
 /** What the schedule takes in. Each run builds those of them that are then out of date. */
 export function usePlan({ datasets, strategy, excluded, branch, fallbacks }: Schemas["BuildRequest"]) {

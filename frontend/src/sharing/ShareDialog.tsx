@@ -3,15 +3,15 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, data, type Schemas } from "../api/client";
-import { closeDialog, openDialog } from "../ui/dialogs";
-import { useMe } from "../api/me";
 import { Failed } from "../api/Failed";
-import { Refusal } from "../ui/Refusal";
+import { useMe } from "../api/me";
 import { refreshFiles } from "../resources/changes/changes";
-import { AddRight } from "./AddRight";
-import { costsOwnership, iconOf, type Role, type RoleChange, ROLES } from "./rights";
 import { isContainer } from "../resources/kinds";
 import { isOwner, useResource } from "../resources/useResource";
+import { closeDialog, openDialog } from "../ui/dialogs";
+import { Refusal } from "../ui/Refusal";
+import { AddRight } from "./AddRight";
+import { costsOwnership, iconOf, type Role, type RoleChange, ROLES } from "./rights";
 
 type Change = (change: RoleChange) => void;
 

@@ -2,8 +2,8 @@ import { Icon, type IconName } from "@blueprintjs/core";
 import type { ReactNode } from "react";
 import { NavLink } from "react-router";
 
-import { PauseBanner } from "./PauseBanner";
 import { useMe } from "../api/me";
+import { PauseBanner } from "./PauseBanner";
 import { TopBar } from "./TopBar";
 
 const navigation = (homeId: string): { to: string; label: string; icon: IconName }[] => [

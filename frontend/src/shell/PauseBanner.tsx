@@ -2,9 +2,9 @@ import { Button, Callout } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
 
 import { api } from "../api/client";
-import { refetch } from "../api/refetch";
 import { useMe } from "../api/me";
-import { useServerPause } from "../schedules/schedules";
+import { refetch } from "../api/refetch";
+import { useServerPause } from "./useServerPause";
 
 /** Nothing unless the server is paused. */
 export function PauseBanner() {

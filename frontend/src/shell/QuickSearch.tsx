@@ -7,9 +7,9 @@ import { locationOf, urlOf } from "../resources/kinds";
 import { ResourceList } from "../resources/list/ResourceList";
 import { rowAfterKey } from "../resources/list/selection";
 import { useListing } from "../resources/useListing";
+import { closeDialog, isDialogOpen, openDialog } from "../ui/dialogs";
 import { InstantDialog } from "../ui/InstantDialog";
 import { countOf } from "../ui/time";
-import { closeDialog, isDialogOpen, openDialog } from "../ui/dialogs";
 
 const SHOWN = 10;
 

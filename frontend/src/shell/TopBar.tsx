@@ -4,11 +4,11 @@ import { Link } from "react-router";
 
 import { api } from "../api/client";
 import { useConnection } from "../api/live";
-import { Breadcrumb } from "./Breadcrumb";
-import { ShareDialog } from "../sharing/ShareDialog";
-import { useResource } from "../resources/useResource";
 import { Inbox } from "../notifications/Inbox";
+import { useResource } from "../resources/useResource";
+import { ShareDialog } from "../sharing/ShareDialog";
 import { openDialog } from "../ui/dialogs";
+import { Breadcrumb } from "./Breadcrumb";
 import { QuickSearch } from "./QuickSearch";
 import { UserMenu } from "./UserMenu";
 

@@ -3,8 +3,8 @@ import { useRef } from "react";
 import { useNavigate } from "react-router";
 
 import { csrfToken } from "../api/client";
-import { Popover } from "../ui/Popover";
 import { useMe } from "../api/me";
+import { Popover } from "../ui/Popover";
 import { setTheme, type Theme, useTheme } from "../ui/theme";
 
 const THEMES: [Theme, string][] = [

@@ -3,10 +3,10 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, data } from "../api/client";
-import { FolderField } from "../resources/picker/FolderField";
-import { urlOf } from "../resources/kinds";
-import { closeDialog } from "../ui/dialogs";
 import { useMe } from "../api/me";
+import { urlOf } from "../resources/kinds";
+import { FolderField } from "../resources/picker/FolderField";
+import { closeDialog } from "../ui/dialogs";
 import { errorMessage, showToast } from "../ui/toast";
 import type { Content } from "./api";
 import { TemplateEditor } from "./TemplateEditor";

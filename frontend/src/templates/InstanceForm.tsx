@@ -3,11 +3,11 @@ import { useState } from "react";
 import { Link } from "react-router";
 
 import { CodeEditor } from "../code/CodeEditor";
+import { useColumns } from "../editor/ColumnList";
+import { useEditors } from "../editor/requests";
 import { urlOf } from "../resources/kinds";
 import { openDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
-import { useColumns } from "../editor/ColumnList";
-import { useEditors } from "../editor/requests";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import { whyNotTryEdit, type Node } from "../workbook-state/types";
 import { type Setting, titleOf, useTemplate, useTemplateChanges } from "./api";

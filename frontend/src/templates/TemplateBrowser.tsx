@@ -2,15 +2,15 @@ import { Button, DialogFooter, InputGroup, NonIdealState, Tag } from "@blueprint
 import { Fragment, type KeyboardEvent, useState } from "react";
 import { Link } from "react-router";
 
-import { CodeEditor } from "../code/CodeEditor";
-import { urlOf } from "../resources/kinds";
-import { useMe } from "../api/me";
 import { Failed } from "../api/Failed";
+import { useMe } from "../api/me";
+import { CodeEditor } from "../code/CodeEditor";
+import { LANGUAGE_NAMES } from "../code/languageNames";
+import { leaveDialog } from "../commands/Choices";
+import { urlOf } from "../resources/kinds";
 import { GuardedButton } from "../ui/GuardedButton";
 import { InstantDialog } from "../ui/InstantDialog";
 import { useRemembered } from "../ui/remembered";
-import { leaveDialog } from "../commands/Choices";
-import { LANGUAGE_NAMES } from "../workbook/side/changes";
 import { PARAMETER_TYPES, type Template, titleOf, useTemplateSearch, wholeCode } from "./api";
 import "./templates.css";
 

@@ -3,8 +3,8 @@ import type { EditorView } from "@codemirror/view";
 import { type ReactNode, useRef, useState } from "react";
 
 import { CodeEditor } from "../code/CodeEditor";
+import { LANGUAGE_NAMES } from "../code/languageNames";
 import { Popover } from "../ui/Popover";
-import { LANGUAGE_NAMES } from "../workbook/side/changes";
 import type { Content, Step } from "./api";
 import { blankParameter, freeName, tablesOf, withNewParameter, withPlaceholder, withStep } from "./authoring";
 import { WordsField } from "./fields";

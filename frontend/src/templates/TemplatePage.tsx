@@ -4,10 +4,10 @@ import { useState } from "react";
 import { useParams } from "react-router";
 
 import { api, ApiError } from "../api/client";
+import { Failed } from "../api/Failed";
 import { canEdit, useResource } from "../resources/useResource";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Failed } from "../api/Failed";
 import { GuardedButton } from "../ui/GuardedButton";
 import { LeavingGuard } from "../ui/LeavingGuard";
 import { relativeTime } from "../ui/time";

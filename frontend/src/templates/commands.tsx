@@ -1,8 +1,8 @@
 import { api, data } from "../api/client";
-import { openDialog } from "../ui/dialogs";
-import { showError } from "../ui/toast";
 import { type Command, one, type Target } from "../commands/command";
 import { NODE_KINDS } from "../nodes/kinds";
+import { openDialog } from "../ui/dialogs";
+import { showError } from "../ui/toast";
 import { reveal, useUi, whileAdding } from "../workbook-state/ui";
 import type { Content, Template } from "./api";
 import { CreateDialog } from "./CreateDialog";

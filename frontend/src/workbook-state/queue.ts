@@ -2,8 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 
 import { api, data, queryClient, type Schemas } from "../api/client";
-import { listen } from "../api/live";
 import { coalesced } from "../api/coalesce";
+import { listen } from "../api/live";
 import { useSession, useWorkbook } from "./context";
 
 export type Module = Schemas["ModuleOut"];

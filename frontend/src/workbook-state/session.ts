@@ -2,8 +2,8 @@ import { replaceEqualDeep } from "@tanstack/react-query";
 import { createStore } from "zustand";
 
 import { api, ApiError, data, type Schemas } from "../api/client";
-import { showError, showToast } from "../ui/toast";
 import { coalesced } from "../api/coalesce";
+import { showError, showToast } from "../ui/toast";
 import { Drafts } from "./drafts";
 import type { Edit, Edited, Node, Positions, Scope, WorkbookState } from "./types";
 

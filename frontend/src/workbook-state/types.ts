@@ -1,4 +1,5 @@
 import type { Schemas } from "../api/client";
+import type { Point, Positions } from "../canvas/layout";
 
 export type Edge = Required<Schemas["Edge"]>;
 export type Node = Required<Omit<Schemas["Node"], "inputs">> & { inputs: Edge[] };
@@ -8,8 +9,7 @@ export type Job = Schemas["JobOut"];
 export type Edit = Schemas["Edits"]["edits"][number];
 export type Edited = Schemas["EditedOut"];
 export type Scope = NonNullable<Schemas["RunIn"]["scope"]>;
-export type Point = Schemas["Point"];
-export type Positions = Record<string, Point>;
+export type { Point, Positions };
 /** The text of a recipe is its JSON. */
 export type TextField = "code" | "description" | "recipe";
 

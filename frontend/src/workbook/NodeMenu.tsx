@@ -1,10 +1,10 @@
 import { MenuDivider, MenuItem } from "@blueprintjs/core";
 
-import { GuardedItem } from "../ui/GuardedButton";
-import { CommandItem } from "./commands/controls";
 import { NODE_KINDS, TRANSFORM_KINDS } from "../nodes/kinds";
+import { GuardedItem } from "../ui/GuardedButton";
 import { useWorkbook } from "../workbook-state/context";
 import { whyNotTryEdit, type Point } from "../workbook-state/types";
+import { CommandItem } from "./commands/controls";
 
 /** Each adds a transform that reads `ids`. */
 export const TransformItems = ({ ids, at }: { ids?: string[]; at?: Point }) => (

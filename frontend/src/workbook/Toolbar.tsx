@@ -1,11 +1,11 @@
 import { Button, ButtonGroup, Divider, SegmentedControl } from "@blueprintjs/core";
 
-import { Colors } from "./canvas/Colors";
-import { CommandButton, CommandItem, MenuButton } from "./commands/controls";
-import { TransformItems } from "./NodeMenu";
 import { useWorkbook } from "../workbook-state/context";
 import { mayTryEdit } from "../workbook-state/types";
 import { type Ui, useUi } from "../workbook-state/ui";
+import { Colors } from "./canvas/Colors";
+import { CommandButton, CommandItem, MenuButton } from "./commands/controls";
+import { TransformItems } from "./NodeMenu";
 
 const VIEWS = [
   { label: "Graph", value: "graph" },

@@ -1,14 +1,14 @@
 import { Button, Icon } from "@blueprintjs/core";
 import { useShallow } from "zustand/shallow";
 
-import { copyText } from "../ui/saving";
-import { EDITORS } from "./node/editors";
-import { useSession, useWorkbook } from "../workbook-state/context";
-import { type Draft, draftKey, storedText } from "../workbook-state/types";
-import { reveal } from "../workbook-state/ui";
 import { discardUndoably } from "../editor/discard";
 import { Refusal } from "../editor/DraftFrame";
 import { useEditors } from "../editor/requests";
+import { copyText } from "../ui/saving";
+import { useSession, useWorkbook } from "../workbook-state/context";
+import { type Draft, draftKey, storedText } from "../workbook-state/types";
+import { reveal } from "../workbook-state/ui";
+import { EDITORS } from "./node/editors";
 
 const kindOf = ({ id, node }: Draft) => node?.kind ?? (id === "global:r" ? "r" : "python");
 

@@ -5,12 +5,12 @@ import { placeholderCount } from "../exchange/commands";
 import { ExploreWorkbookItem } from "../resources/lineageLinks";
 import { TopBar } from "../shell/TopBar";
 import { countOf } from "../ui/time";
+import { useWorkbook } from "../workbook-state/context";
 import { CommandButton, CommandItem, MenuButton } from "./commands/controls";
 import type { CommandName } from "./commands/registry";
 import { staleCount } from "./commands/running";
 import { EnvironmentMenu } from "./side/EnvironmentMenu";
 import { OutputMenu } from "./side/OutputMenu";
-import { useWorkbook } from "../workbook-state/context";
 
 const COG: CommandName[] = [
   "runAll",
@@ -32,7 +32,9 @@ export function WorkbookBar() {
     <>
       <TopBar resourceId={info.id}>
         <OutputMenu />
-        <BranchMenu />
+        <BranchMenu>
+          <CommandItem name="newBranch" />
+        </BranchMenu>
         <EnvironmentMenu />
         {hasStale && !info.cannot_run && (
           <CommandButton name="runStale" size="small" variant="outlined" intent="warning" />

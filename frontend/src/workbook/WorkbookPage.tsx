@@ -3,21 +3,21 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { memo, useEffect, useLayoutEffect, useState } from "react";
 import { useLocation, useParams, useSearchParams } from "react-router";
 
-import { TopBar } from "../shell/TopBar";
 import { Failed } from "../api/Failed";
+import { Popup } from "../canvas/popup";
+import { TopBar } from "../shell/TopBar";
 import { useRemembered } from "../ui/remembered";
 import { Splitter } from "../ui/Splitter";
+import { useSession, useWorkbook, WorkbookProvider } from "../workbook-state/context";
+import { reveal, useUi } from "../workbook-state/ui";
 import { Canvas } from "./canvas/Canvas";
-import { Popup } from "../canvas/popup";
 import { useShortcuts } from "./commands/useShortcuts";
 import { Contents } from "./contents/Contents";
-import { UnsavedText } from "./UnsavedText";
 import { NodePanel } from "./node/NodePanel";
 import { Paths } from "./paths/Paths";
 import { SidePanel } from "./side/SidePanel";
-import { useSession, useWorkbook, WorkbookProvider } from "../workbook-state/context";
-import { reveal, useUi } from "../workbook-state/ui";
 import { Toolbar } from "./Toolbar";
+import { UnsavedText } from "./UnsavedText";
 import "./workbook.css";
 import { WorkbookBar } from "./WorkbookBar";
 

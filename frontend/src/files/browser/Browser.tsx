@@ -10,10 +10,6 @@ import {
 } from "react";
 import { Link, useNavigate } from "react-router";
 
-import { useDark } from "../../ui/theme";
-import { GuardedButton, GuardedItem } from "../../ui/GuardedButton";
-import { countOf, formatCount, fullTime, relativeTime } from "../../ui/time";
-import { actionsFor, canMove } from "./actions";
 import { dropTarget, startDrag } from "../../resources/changes/dragging";
 import { KindIcon } from "../../resources/KindIcon";
 import { isContainer, KINDS, locationOf, urlOf } from "../../resources/kinds";
@@ -21,6 +17,10 @@ import { ResourceList } from "../../resources/list/ResourceList";
 import { NOTHING } from "../../resources/list/selection";
 import { isFolderId, type ListingQuery, type Order, useListing } from "../../resources/useListing";
 import { canEdit, type Resource } from "../../resources/useResource";
+import { GuardedButton, GuardedItem } from "../../ui/GuardedButton";
+import { useDark } from "../../ui/theme";
+import { countOf, formatCount, fullTime, relativeTime } from "../../ui/time";
+import { actionsFor, canMove } from "./actions";
 
 interface Props {
   heading: string;

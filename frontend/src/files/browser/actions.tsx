@@ -1,14 +1,14 @@
 import type { IconName } from "@blueprintjs/core";
 
 import { ApiError } from "../../api/client";
-import { closeDialog, openDialog } from "../../ui/dialogs";
-import type { WhyNot } from "../../ui/GuardedButton";
-import { showError } from "../../ui/toast";
 import { deleteForGood, move, nameOf, rename, restore, trash } from "../../resources/changes/changes";
 import { NameDialog } from "../../resources/changes/NameDialog";
 import { ResourcePicker } from "../../resources/picker/ResourcePicker";
-import { ShareDialog } from "../../sharing/ShareDialog";
 import { canEdit, canRename, isOwner, type Resource } from "../../resources/useResource";
+import { ShareDialog } from "../../sharing/ShareDialog";
+import { closeDialog, openDialog } from "../../ui/dialogs";
+import type { WhyNot } from "../../ui/GuardedButton";
+import { showError } from "../../ui/toast";
 
 export interface Action {
   text: string;

@@ -3,13 +3,13 @@ import { useState } from "react";
 import { useNavigate } from "react-router";
 
 import { api, data } from "../../api/client";
-import { openDialog } from "../../ui/dialogs";
-import { Popover } from "../../ui/Popover";
 import { refreshFiles } from "../../resources/changes/changes";
 import { uploadTo } from "../../resources/changes/dragging";
-import { FolderField } from "../../resources/picker/FolderField";
-import { KINDS, urlOf } from "../../resources/kinds";
 import { NameDialog } from "../../resources/changes/NameDialog";
+import { KINDS, urlOf } from "../../resources/kinds";
+import { FolderField } from "../../resources/picker/FolderField";
+import { openDialog } from "../../ui/dialogs";
+import { Popover } from "../../ui/Popover";
 
 export const NewProjectButton = () => (
   <Button icon={KINDS.project.icon} text="New project" onClick={() => openDialog(<NewProjectDialog />)} />

@@ -1,13 +1,13 @@
 import { NonIdealState } from "@blueprintjs/core";
 import { useParams } from "react-router";
 
-import { Page } from "../../shell/Page";
 import { Failed } from "../../api/Failed";
-import { Browser } from "../browser/Browser";
-import { NewMenu } from "../browser/creating";
 import { dropTarget } from "../../resources/changes/dragging";
 import { urlOf } from "../../resources/kinds";
 import { canEdit, type Resource, useResource } from "../../resources/useResource";
+import { Page } from "../../shell/Page";
+import { Browser } from "../browser/Browser";
+import { NewMenu } from "../browser/creating";
 
 export function FolderPage() {
   const { id } = useParams();

@@ -2,13 +2,13 @@ import { NonIdealState } from "@blueprintjs/core";
 import { Link } from "react-router";
 
 import { useMe } from "../../api/me";
+import { KindIcon } from "../../resources/KindIcon";
+import { KINDS, locationOf, urlOf } from "../../resources/kinds";
+import { type ListingQuery, useListing } from "../../resources/useListing";
 import { Page } from "../../shell/Page";
 import { relativeTime } from "../../ui/time";
 import { Browser } from "../browser/Browser";
 import { ImportWorkbookButton, NewProjectButton, NewWorkbookButton } from "../browser/creating";
-import { KindIcon } from "../../resources/KindIcon";
-import { KINDS, locationOf, urlOf } from "../../resources/kinds";
-import { type ListingQuery, useListing } from "../../resources/useListing";
 
 const CARDS = 4;
 

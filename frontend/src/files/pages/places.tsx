@@ -2,10 +2,10 @@ import { type IconName, NonIdealState } from "@blueprintjs/core";
 import type { ReactNode } from "react";
 import { useSearchParams } from "react-router";
 
+import type { ListingQuery } from "../../resources/useListing";
 import { Page } from "../../shell/Page";
 import { Browser } from "../browser/Browser";
 import { NewProjectButton } from "../browser/creating";
-import type { ListingQuery } from "../../resources/useListing";
 
 interface Props {
   title: string;

@@ -11,14 +11,14 @@ import {
 } from "@xyflow/react";
 import { memo, type MouseEvent, useMemo, useRef } from "react";
 
-import { useDark } from "../../ui/theme";
 import { Failed } from "../../api/Failed";
-import "../../workbook/canvas/canvas.css";
 import { positionsOf } from "../../canvas/layout";
 import { useNameSize } from "../../canvas/NodeName";
 import { openPopup, Popup } from "../../canvas/popup";
-import { CommandItems, EXPANDING, runShortcut, SELECTING } from "../toolbar/commands";
+import { useDark } from "../../ui/theme";
+import "../../workbook/canvas/canvas.css";
 import { type Explorer, useExplorer, useLineage } from "../state/explorer";
+import { CommandItems, EXPANDING, runShortcut, SELECTING } from "../toolbar/commands";
 import { type FlowNode, NodeCard } from "./NodeCard";
 import { linkPaths } from "./svg";
 import { useCamera } from "./useCamera";

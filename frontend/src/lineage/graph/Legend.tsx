@@ -1,6 +1,6 @@
 import { formatCount } from "../../ui/time";
-import { legendOf } from "./colorings";
 import { useExplorer } from "../state/explorer";
+import { legendOf } from "./colorings";
 import { useSwatches } from "./useElements";
 
 export function Legend() {

@@ -4,12 +4,12 @@ import { type CSSProperties, memo } from "react";
 
 import { isActive, isUnbuilt } from "../../builds/builds";
 import { Status } from "../../builds/Status";
-import { formatCount } from "../../ui/time";
 import { NodeName } from "../../canvas/NodeName";
-import "./card.css";
+import { formatCount } from "../../ui/time";
 import { useExplorer } from "../state/explorer";
 import { kindOf, nameOf } from "../state/kinds";
 import type { LineageNode } from "../state/view";
+import "./card.css";
 
 export type CardData = { node: LineageNode; color: string; text: string; note?: string; readOnly: boolean };
 export type FlowNode = Node<CardData>;

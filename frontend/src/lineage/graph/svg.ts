@@ -1,7 +1,7 @@
-import { frameOf, HEIGHT, type Positions, WIDTH } from "./arrange";
-import { legendOf, swatchesOf } from "./colorings";
 import { nameOf } from "../state/kinds";
 import type { LineageNode, Point, View } from "../state/view";
+import { frameOf, HEIGHT, type Positions, WIDTH } from "./arrange";
+import { legendOf, swatchesOf } from "./colorings";
 
 const MARGIN = 24;
 const LINE = 20;

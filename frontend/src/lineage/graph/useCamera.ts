@@ -2,8 +2,8 @@ import { useReactFlow } from "@xyflow/react";
 import { type RefObject, useEffect, useRef } from "react";
 
 import { fitted, panned } from "../../canvas/framing";
-import { frameOf } from "./arrange";
 import { useExplorer, useLineage } from "../state/explorer";
+import { frameOf } from "./arrange";
 
 /** Moves the view as the screen asks, and keeps its middle and the selected node in sight when a panel takes room. */
 export function useCamera(frame: RefObject<HTMLElement | null>) {

@@ -1,9 +1,9 @@
 import { type Edge, type NodeHandle, Position } from "@xyflow/react";
 import { useMemo, useState } from "react";
 
+import { useLineage } from "../state/explorer";
 import { HEIGHT, WIDTH } from "./arrange";
 import { swatchesOf } from "./colorings";
-import { useLineage } from "../state/explorer";
 import type { CardData, FlowNode } from "./NodeCard";
 
 const HANDLE = { y: HEIGHT / 2, width: 0, height: 0 };

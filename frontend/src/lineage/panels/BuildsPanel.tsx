@@ -6,9 +6,9 @@ import { api, ApiError, data, type Schemas } from "../../api/client";
 import { GuardedButton } from "../../ui/GuardedButton";
 import { Refusal } from "../../ui/Refusal";
 import { countOf, formatCount, formatDuration } from "../../ui/time";
-import { BuildProgress } from "./BuildProgress";
 import { selectedNodes, useExplorer, useLineage } from "../state/explorer";
 import { branchesOf } from "../state/view";
+import { BuildProgress } from "./BuildProgress";
 
 type Request = Schemas["BuildRequest"];
 type Strategy = NonNullable<Request["strategy"]>;

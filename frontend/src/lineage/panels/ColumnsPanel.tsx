@@ -6,8 +6,8 @@ import { Link } from "react-router";
 import { api, data, type Schemas } from "../../api/client";
 import { Waiting } from "../../table/Notice";
 import { countOf } from "../../ui/time";
-import "./columns.css";
 import { LINEAGE } from "../state/explorer";
+import "./columns.css";
 
 type Trace = Schemas["ColumnTrace"];
 type Traced = Schemas["TracedColumn"];

@@ -6,9 +6,9 @@ import { api, data } from "../../api/client";
 import { producerUrl, urlOf } from "../../resources/kinds";
 import { Notice, Waiting } from "../../table/Notice";
 import { formatCount, formatDuration, fullTime } from "../../ui/time";
+import { useSwatches } from "../graph/useElements";
 import { LINEAGE, selectedNodes, useExplorer, useLineage } from "../state/explorer";
 import { HIDDEN, kindOf, nameOf } from "../state/kinds";
-import { useSwatches } from "../graph/useElements";
 import { branchesOf, type LineageNode } from "../state/view";
 
 const MAX_LISTED = 200;

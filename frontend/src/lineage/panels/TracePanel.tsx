@@ -2,8 +2,8 @@ import { Button } from "@blueprintjs/core";
 
 import { Notice } from "../../table/Notice";
 import { countOf } from "../../ui/time";
-import { ColumnsPanel } from "./ColumnsPanel";
 import { useExplorer, useFocused, useLineage } from "../state/explorer";
+import { ColumnsPanel } from "./ColumnsPanel";
 
 /** Column lineage of the selected dataset, shown on the graph. */
 export function TracePanel() {

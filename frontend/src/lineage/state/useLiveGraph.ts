@@ -1,8 +1,8 @@
 import { useEffect, useMemo } from "react";
 import { useStore } from "zustand";
 
-import { listen, type LiveEvent, useLive } from "../../api/live";
 import { coalesced } from "../../api/coalesce";
+import { listen, type LiveEvent, useLive } from "../../api/live";
 import type { Explorer } from "./explorer";
 
 const PAUSE_MS = 500;

@@ -4,8 +4,8 @@ import { countOf, formatCount } from "../../ui/time";
 import { errorMessage } from "../../ui/toast";
 import { MenuButton } from "../../workbook/commands/controls";
 import { coloringName, COLORINGS } from "../graph/colorings";
-import { CommandButton, CommandItems, EXPANDING, SELECTING } from "./commands";
 import { useExplorer, useLineage } from "../state/explorer";
+import { CommandButton, CommandItems, EXPANDING, SELECTING } from "./commands";
 
 const MENU = { variant: "minimal", size: "small", endIcon: "caret-down" } as const;
 const OPTIONS = Object.entries(COLORINGS).map(([value, { label }]) => ({ value, label }));

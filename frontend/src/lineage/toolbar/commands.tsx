@@ -2,7 +2,14 @@ import { type IconName } from "@blueprintjs/core";
 import type { KeyboardEvent } from "react";
 
 import { GuardedButton, type WhyNot, GuardedItem } from "../../ui/GuardedButton";
-import { type Explorer, type ExplorerState, type Reach, selectedNodes, useExplorer, useLineage } from "../state/explorer";
+import {
+  type Explorer,
+  type ExplorerState,
+  type Reach,
+  selectedNodes,
+  useExplorer,
+  useLineage,
+} from "../state/explorer";
 
 interface Command {
   label: string;

@@ -3,12 +3,12 @@ import { useState } from "react";
 import { useNavigate } from "react-router";
 
 import { api, data } from "../../api/client";
-import { FolderField } from "../../resources/picker/FolderField";
-import { urlOf } from "../../resources/kinds";
+import { useMe } from "../../api/me";
 import { NameDialog } from "../../resources/changes/NameDialog";
+import { urlOf } from "../../resources/kinds";
+import { FolderField } from "../../resources/picker/FolderField";
 import { ResourcePicker } from "../../resources/picker/ResourcePicker";
 import { closeDialog, openDialog } from "../../ui/dialogs";
-import { useMe } from "../../api/me";
 import { GuardedButton } from "../../ui/GuardedButton";
 import { useExplorer, useLineage } from "../state/explorer";
 import type { View } from "../state/view";

@@ -2,13 +2,13 @@ import { Button, HTMLSelect, InputGroup } from "@blueprintjs/core";
 import { createContext, type ReactNode, use } from "react";
 import { useShallow } from "zustand/shallow";
 
-import { GuardedButton, type GuardedProps } from "../../ui/GuardedButton";
-import { type Column, ManyField, OneField } from "../../ui/pickers";
 import { possibleInputs } from "../../nodes/relatives";
-import { useWorkbook } from "../../workbook-state/context";
-import type { Node } from "../../workbook-state/types";
 import { BLANK, type OrderKey, type Step, type StepOf, type ValueType, valueTypeOf } from "../../nodes/steps/recipe";
 import { VALUE_TYPES } from "../../nodes/steps/wording";
+import { GuardedButton, type GuardedProps } from "../../ui/GuardedButton";
+import { type Column, ManyField, OneField } from "../../ui/pickers";
+import { useWorkbook } from "../../workbook-state/context";
+import type { Node } from "../../workbook-state/types";
 
 const EXAMPLES: Record<ValueType, string> = {
   text: "Text",

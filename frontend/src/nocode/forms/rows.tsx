@@ -1,6 +1,6 @@
-import { WordsInput } from "../../ui/WordsInput";
 import { BLANK, type Condition, isSearch } from "../../nodes/steps/recipe";
 import { OPERATORS } from "../../nodes/steps/wording";
+import { WordsInput } from "../../ui/WordsInput";
 import { ExpressionField } from "./ExpressionField";
 import {
   Choice,

@@ -1,11 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 
+import { BLANK, isRank, isShift } from "../../nodes/steps/recipe";
+import { SUMMARIES, WINDOW_FUNCTIONS } from "../../nodes/steps/wording";
 import { showToast } from "../../ui/toast";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import { valuesBefore } from "../previews";
-import { BLANK, isRank, isShift } from "../../nodes/steps/recipe";
-import { SUMMARIES, WINDOW_FUNCTIONS } from "../../nodes/steps/wording";
 import {
   Action,
   Choice,

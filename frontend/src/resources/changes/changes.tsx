@@ -1,10 +1,10 @@
 import { api } from "../../api/client";
+import { refetch } from "../../api/refetch";
 import { countOf } from "../../ui/time";
 import { showError, showToast } from "../../ui/toast";
+import type { ResourceLink } from "../useResource";
 import { ask, fetchDependents } from "./confirming";
 import { countDependents } from "./Dependents";
-import { refetch } from "../../api/refetch";
-import type { ResourceLink } from "../useResource";
 
 export const refreshFiles = () => refetch(["files"]);
 

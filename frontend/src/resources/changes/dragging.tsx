@@ -3,8 +3,8 @@ import type { DragEvent } from "react";
 import { closeDialog, openDialog } from "../../ui/dialogs";
 import { showError } from "../../ui/toast";
 import { UploadDialog } from "../../upload/UploadDialog";
-import { move } from "./changes";
 import type { ResourceLink } from "../useResource";
+import { move } from "./changes";
 
 const TYPE = "application/x-flintbook-resources";
 

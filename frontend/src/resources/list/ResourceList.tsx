@@ -14,9 +14,9 @@ import {
 } from "react";
 
 import { Failed } from "../../api/Failed";
-import { NOTHING, rowAfterKey, select, type Selection } from "./selection";
 import type { Listing } from "../useListing";
 import type { Resource } from "../useResource";
+import { NOTHING, rowAfterKey, select, type Selection } from "./selection";
 
 interface Props {
   ref?: Ref<HTMLDivElement>;

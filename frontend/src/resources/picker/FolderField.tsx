@@ -1,8 +1,8 @@
 import { Button } from "@blueprintjs/core";
 import { useState } from "react";
 
-import { ResourcePicker } from "./ResourcePicker";
 import { useResource } from "../useResource";
+import { ResourcePicker } from "./ResourcePicker";
 
 interface Props {
   folderId: string;

@@ -1,9 +1,9 @@
 import { ButtonGroup } from "@blueprintjs/core";
 
-import { CommandButton, MenuButton } from "../commands/controls";
-import { NodeMenuItems, TransformItems } from "../NodeMenu";
 import { useWorkbook } from "../../workbook-state/context";
 import { useUi } from "../../workbook-state/ui";
+import { CommandButton, MenuButton } from "../commands/controls";
+import { NodeMenuItems, TransformItems } from "../NodeMenu";
 
 export function BulkActions() {
   const selection = useWorkbook((state) => state.selection);

@@ -13,22 +13,22 @@ import {
 } from "@xyflow/react";
 import { type MouseEvent as ReactMouseEvent, useMemo, useRef, useState } from "react";
 
+import { DETAIL_ZOOM, MIN_ZOOM, MINIMAP_SIZE } from "../../canvas/framing";
+import { HEIGHT, positionsOf } from "../../canvas/layout";
+import { useNameSize } from "../../canvas/NodeName";
+import { openPopup } from "../../canvas/popup";
 import { useDark } from "../../ui/theme";
-import { CommandItem } from "../commands/controls";
-import { CanvasMenuItems, NodeMenuItems, TransformItems } from "../NodeMenu";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { WorkbookSession } from "../../workbook-state/session";
 import type { Positions } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
+import { CommandItem } from "../commands/controls";
+import { CanvasMenuItems, NodeMenuItems, TransformItems } from "../NodeMenu";
 import { BulkActions } from "./BulkActions";
 import "./canvas.css";
 import { Card } from "./Card";
 import { EmptyCanvas } from "./EmptyCanvas";
-import { DETAIL_ZOOM, MIN_ZOOM, MINIMAP_SIZE } from "../../canvas/framing";
-import { HEIGHT, positionsOf } from "../../canvas/layout";
 import { Link } from "./Link";
-import { useNameSize } from "../../canvas/NodeName";
-import { openPopup } from "../../canvas/popup";
 import { useCamera } from "./useCamera";
 import { type FlowNode, useFlowEdges, useFlowNodes } from "./useElements";
 import { useFileDrop } from "./useFileDrop";

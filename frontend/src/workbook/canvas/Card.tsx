@@ -3,17 +3,18 @@ import { Handle, type NodeProps, Position } from "@xyflow/react";
 import { type CSSProperties, memo, type MouseEvent, type ReactNode, useState } from "react";
 import { useShallow } from "zustand/shallow";
 
-import { focusCanvas, renameNode } from "../commands/actions";
+import { focusCanvas } from "../../canvas/focus";
+import { NodeName } from "../../canvas/NodeName";
+import { openPopupBelow } from "../../canvas/popup";
 import { NODE_KINDS } from "../../nodes/kinds";
-import { NodeMenuItems, TransformItems } from "../NodeMenu";
 import { NodeStatus, useStatus } from "../../nodes/NodeStatus";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Node } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
+import { renameNode } from "../commands/actions";
+import { NodeMenuItems, TransformItems } from "../NodeMenu";
 import "./card.css";
 import { CardBody } from "./CardBody";
-import { NodeName } from "../../canvas/NodeName";
-import { openPopupBelow } from "../../canvas/popup";
 
 const MAX_FACES = 3;
 

@@ -1,20 +1,20 @@
 import { useQuery } from "@tanstack/react-query";
 import { useViewportStore } from "@xyflow/react";
 
+import { DETAIL_ZOOM } from "../../canvas/framing";
+import { HEIGHT, WIDTH } from "../../canvas/layout";
 import { figureQuery } from "../../jobs/job";
+import { logicOf } from "../../nodes/kinds";
+import { resultOf, type Table } from "../../nodes/result";
+import type { Status } from "../../nodes/status";
 import { shapeQuery } from "../../table/api";
 import { Chart } from "../../table/ChartBuilder";
 import { PlotlyFigure } from "../../table/Plotly";
 import { Markdown } from "../../ui/Markdown";
 import { countOf, formatCount } from "../../ui/time";
-import { logicOf } from "../../nodes/kinds";
-import { resultOf, type Table } from "../../nodes/result";
 import { useWorkbook } from "../../workbook-state/context";
 import type { Node } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
-import type { Status } from "../../nodes/status";
-import { DETAIL_ZOOM } from "../../canvas/framing";
-import { HEIGHT, WIDTH } from "../../canvas/layout";
 import { type Picture, pictureOf, tableOf } from "./picture";
 
 const GLIMPSE_LINES = 4;

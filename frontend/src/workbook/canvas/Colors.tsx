@@ -3,11 +3,11 @@ import { useRef, useState } from "react";
 
 import { GuardedButton, type WhyNot } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
-import { addGroup, GROUP_COLORS } from "../commands/actions";
+import { countOf } from "../../ui/time";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { ColorGroup } from "../../workbook-state/types";
 import { reveal } from "../../workbook-state/ui";
-import { countOf } from "../../ui/time";
+import { addGroup, GROUP_COLORS } from "../commands/actions";
 
 export function Colors() {
   return (

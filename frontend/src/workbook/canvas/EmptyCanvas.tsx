@@ -1,7 +1,7 @@
 import { NonIdealState } from "@blueprintjs/core";
 
-import { CommandButton } from "../commands/controls";
 import { useWorkbook } from "../../workbook-state/context";
+import { CommandButton } from "../commands/controls";
 
 export function EmptyCanvas() {
   const editable = useWorkbook((state) => !state.info?.cannot_edit);

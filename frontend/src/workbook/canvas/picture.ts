@@ -1,8 +1,8 @@
 import { queryClient } from "../../api/client";
 import { figureQuery, plotUrl } from "../../jobs/job";
+import { resultOf, type Table } from "../../nodes/result";
 import { chartQuery, type ChartSpec } from "../../table/api";
 import { chartFigure, isComplete } from "../../table/chartFigure";
-import { resultOf, type Table } from "../../nodes/result";
 import type { Node, NodeState } from "../../workbook-state/types";
 
 export type Picture =

@@ -1,11 +1,11 @@
 import { type Dimensions, type Rect, useReactFlow, type Viewport } from "@xyflow/react";
 import { type RefObject, useEffect } from "react";
 
+import { fittedClear, MINIMAP_ROOM, panned, revealing } from "../../canvas/framing";
+import { boundsOf } from "../../canvas/layout";
 import { useSession } from "../../workbook-state/context";
 import { placedNodes } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
-import { fittedClear, MINIMAP_ROOM, panned, revealing } from "../../canvas/framing";
-import { boundsOf } from "../../canvas/layout";
 
 const GLIDE_MS = matchMedia("(prefers-reduced-motion)").matches ? 0 : 160;
 // A node must not slide away between the two clicks.

@@ -1,10 +1,10 @@
 import { type Edge, type Node, type NodeHandle, Position } from "@xyflow/react";
 import { useMemo, useState } from "react";
 
+import { HEIGHT, WIDTH } from "../../canvas/layout";
 import { useWorkbook } from "../../workbook-state/context";
 import type { Positions } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
-import { HEIGHT, WIDTH } from "../../canvas/layout";
 
 export type FlowNode = Node<{ color?: string }>;
 

@@ -1,8 +1,8 @@
 import { dropTarget } from "../../resources/changes/dragging";
 import { fetchResource } from "../../resources/useResource";
 import { showError } from "../../ui/toast";
-import { importDatasets } from "../commands/actions";
 import { useSession, useWorkbook } from "../../workbook-state/context";
+import { importDatasets } from "../commands/actions";
 
 /** Handlers that upload dropped files to the output folder and import them. */
 export function useFileDrop() {

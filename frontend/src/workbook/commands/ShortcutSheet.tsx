@@ -1,9 +1,9 @@
 import { DialogBody } from "@blueprintjs/core";
 
-import { InstantDialog } from "../../ui/InstantDialog";
 import { leaveDialog } from "../../commands/Choices";
 import type { Command } from "../../commands/command";
 import { showCombo } from "../../commands/keys";
+import { InstantDialog } from "../../ui/InstantDialog";
 
 type Rows = [label: string, combo: string][];
 

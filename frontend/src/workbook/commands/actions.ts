@@ -1,13 +1,13 @@
 import { api, data } from "../../api/client";
+import { layOut, layOutByGroup, positionsOf } from "../../canvas/layout";
+import { type Direction, neighbour } from "../../nodes/relatives";
 import { rename } from "../../resources/changes/changes";
 import type { ResourceLink } from "../../resources/useResource";
 import { showError, showToast } from "../../ui/toast";
-import { layOut, layOutByGroup, positionsOf } from "../../canvas/layout";
-import { editMindingReaders } from "../readers";
-import { type Direction, neighbour } from "../../nodes/relatives";
 import type { WorkbookSession } from "../../workbook-state/session";
 import { type Edit, newId, type Node, placedNodes, type Point } from "../../workbook-state/types";
 import { focusEditor, reveal, useUi, whileAdding } from "../../workbook-state/ui";
+import { editMindingReaders } from "../readers";
 
 export const GROUP_COLORS = {
   Teal: "#00a396",
@@ -20,8 +20,6 @@ export const GROUP_COLORS = {
   Brown: "#946638",
   Grey: "#738091",
 };
-
-export const focusCanvas = () => document.querySelector<HTMLElement>(".canvas")?.focus();
 
 export async function addNode(session: WorkbookSession, kind: Node["kind"], parents: string[], at?: Point) {
   const id = newId();

@@ -1,5 +1,5 @@
-import { showError, showToast } from "../../ui/toast";
 import { boundsOf } from "../../canvas/layout";
+import { showError, showToast } from "../../ui/toast";
 import type { WorkbookSession } from "../../workbook-state/session";
 import { type Node, placedNodes, type Point, shownText, type WorkbookState } from "../../workbook-state/types";
 import { reveal, whileAdding } from "../../workbook-state/ui";

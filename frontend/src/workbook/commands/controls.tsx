@@ -1,12 +1,12 @@
 import { Menu, PopoverNext } from "@blueprintjs/core";
 import type { ReactNode } from "react";
 
+import { targetOf, whyNotOf, wordsOf } from "../../commands/command";
+import { showCombo } from "../../commands/keys";
 import { GuardedButton, type GuardedProps, GuardedItem } from "../../ui/GuardedButton";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Point } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
-import { targetOf, whyNotOf, wordsOf } from "../../commands/command";
-import { showCombo } from "../../commands/keys";
 import { type CommandName, COMMANDS } from "./registry";
 
 interface Props {

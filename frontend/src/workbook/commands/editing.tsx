@@ -1,14 +1,14 @@
-import { openDialog } from "../../ui/dialogs";
-import { NODE_KINDS, TRANSFORM_KINDS } from "../../nodes/kinds";
-import { editMindingReaders } from "../readers";
-import { possibleInputs } from "../../nodes/relatives";
-import type { Node } from "../../workbook-state/types";
-import { reveal, useUi } from "../../workbook-state/ui";
-import { addNode, deleteNodes, importDatasets } from "./actions";
 import { openChoices } from "../../commands/Choices";
-import { copiesOf, copyNodes, pasteFromMenu, pasteNodes } from "./clipboard";
 import { type Command, one, some, type Target } from "../../commands/command";
 import { DatasetPicker } from "../../commands/DatasetPicker";
+import { NODE_KINDS, TRANSFORM_KINDS } from "../../nodes/kinds";
+import { possibleInputs } from "../../nodes/relatives";
+import { openDialog } from "../../ui/dialogs";
+import type { Node } from "../../workbook-state/types";
+import { reveal, useUi } from "../../workbook-state/ui";
+import { editMindingReaders } from "../readers";
+import { addNode, deleteNodes, importDatasets } from "./actions";
+import { copiesOf, copyNodes, pasteFromMenu, pasteNodes } from "./clipboard";
 
 const savable = ({ nodes }: Target) => nodes.filter((node) => node.kind !== "import");
 const allSaved = (target: Target) => savable(target).length > 0 && savable(target).every((node) => node.saved);

@@ -1,10 +1,11 @@
-import { showError } from "../../ui/toast";
-import { downloadPicture, pictureOf } from "../canvas/picture";
-import type { Direction } from "../../nodes/relatives";
-import { focusEditor, reveal, type Ui, useUi } from "../../workbook-state/ui";
-import { addGroup, fitInView, focusCanvas, layOutAll, layOutSome, nudge, step } from "./actions";
+import { focusCanvas } from "../../canvas/focus";
 import { openChoices } from "../../commands/Choices";
 import { anyNode, type Command, one, some, type Target } from "../../commands/command";
+import type { Direction } from "../../nodes/relatives";
+import { showError } from "../../ui/toast";
+import { focusEditor, reveal, type Ui, useUi } from "../../workbook-state/ui";
+import { downloadPicture, pictureOf } from "../canvas/picture";
+import { addGroup, fitInView, layOutAll, layOutSome, nudge, step } from "./actions";
 
 const NUDGE = 40;
 const ZOOM_STEP = 1.3;

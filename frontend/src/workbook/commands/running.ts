@@ -1,5 +1,5 @@
-import { isActive, type WorkbookState } from "../../workbook-state/types";
 import { anyNode, type Command, some, type Target } from "../../commands/command";
+import { isActive, type WorkbookState } from "../../workbook-state/types";
 
 export const activeJobs = (state: WorkbookState, ids = state.order) =>
   ids.flatMap((id) => (isActive(state.states[id]?.job) ? state.states[id].job!.id : []));

@@ -1,13 +1,13 @@
 import { useEffect } from "react";
 
+import { type Command, isEnabled, refusalOf, targetOf } from "../../commands/command";
+import { comboOf } from "../../commands/keys";
 import { isDialogOpen } from "../../ui/dialogs";
 import { showToast } from "../../ui/toast";
 import { useSession } from "../../workbook-state/context";
 import { useUi } from "../../workbook-state/ui";
 import { pasteText, writeNodes } from "./clipboard";
-import { type Command, isEnabled, refusalOf, targetOf } from "../../commands/command";
 import { watchInterruption } from "./interruption";
-import { comboOf } from "../../commands/keys";
 import { COMMANDS } from "./registry";
 
 const TEXT = "textarea, select, [contenteditable], input:not([type=checkbox], [type=radio])";

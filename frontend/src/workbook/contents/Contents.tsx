@@ -1,15 +1,15 @@
 import { Button, Checkbox, HTMLSelect, Icon, InputGroup } from "@blueprintjs/core";
 import { Activity, Fragment, type KeyboardEvent, memo, useEffect, useMemo, useRef, useState } from "react";
 
-import { GuardedButton } from "../../ui/GuardedButton";
-import { useRemembered } from "../../ui/remembered";
-import { focusCanvas } from "../commands/actions";
+import { focusCanvas } from "../../canvas/focus";
 import { logicOf, NODE_KINDS } from "../../nodes/kinds";
 import { NodeStatus } from "../../nodes/NodeStatus";
-import { editMindingReaders } from "../readers";
+import { GuardedButton } from "../../ui/GuardedButton";
+import { useRemembered } from "../../ui/remembered";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Edit } from "../../workbook-state/types";
 import { reveal, useUi } from "../../workbook-state/ui";
+import { editMindingReaders } from "../readers";
 import "./contents.css";
 import { listNodes, type Order } from "./listing";
 

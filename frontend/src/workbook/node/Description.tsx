@@ -1,5 +1,5 @@
-import { Markdown } from "../../ui/Markdown";
 import { TextEditor } from "../../editor/TextEditor";
+import { Markdown } from "../../ui/Markdown";
 import { useWorkbook } from "../../workbook-state/context";
 import { shownText } from "../../workbook-state/types";
 

@@ -1,9 +1,9 @@
+import { ColumnList, useColumns } from "../../editor/ColumnList";
 import { locationOf } from "../../resources/kinds";
 import { useResource } from "../../resources/useResource";
-import { CommandButton } from "../commands/controls";
 import { useWorkbook } from "../../workbook-state/context";
 import type { Node } from "../../workbook-state/types";
-import { ColumnList, useColumns } from "../../editor/ColumnList";
+import { CommandButton } from "../commands/controls";
 
 export function ImportLogic({ node: { id } }: { node: Node }) {
   const dataset = useWorkbook((state) => state.states[id]?.dataset);

@@ -1,13 +1,13 @@
 import { Button, HTMLSelect } from "@blueprintjs/core";
 
-import { CommandButton } from "../commands/controls";
+import { ColumnList, useColumns } from "../../editor/ColumnList";
 import { inputTypeChoice } from "../../nodes/inputTypes";
 import { NodeStatus } from "../../nodes/NodeStatus";
+import { resultOf } from "../../nodes/result";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Edge, Node } from "../../workbook-state/types";
 import { reveal } from "../../workbook-state/ui";
-import { ColumnList, useColumns } from "../../editor/ColumnList";
-import { resultOf } from "../../nodes/result";
+import { CommandButton } from "../commands/controls";
 
 export function Inputs({ node }: { node: Node }) {
   const session = useSession();

@@ -2,17 +2,17 @@ import { Button, ButtonGroup, Classes, EditableText, Icon, Menu, MenuItem, Switc
 import { useState } from "react";
 import { Link } from "react-router";
 
+import { NODE_KINDS } from "../../nodes/kinds";
+import { NodeStatus } from "../../nodes/NodeStatus";
 import { urlOf } from "../../resources/kinds";
 import { GuardedButton } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
-import { renameNode } from "../commands/actions";
-import { NODE_KINDS } from "../../nodes/kinds";
-import { NodeMenuItems } from "../NodeMenu";
-import { NodeStatus } from "../../nodes/NodeStatus";
-import { editMindingReaders } from "../readers";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import { isActive, type Node } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
+import { renameNode } from "../commands/actions";
+import { NodeMenuItems } from "../NodeMenu";
+import { editMindingReaders } from "../readers";
 
 const SAVING_HELP =
   "Each run writes the whole result to a dataset in the output folder. Whoever can view that dataset sees its rows, even without access to the inputs.";

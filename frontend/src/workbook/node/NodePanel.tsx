@@ -1,9 +1,11 @@
 import { useRef } from "react";
 
-import { Splitter } from "../../ui/Splitter";
-import { useRemembered } from "../../ui/remembered";
 import { useFocusRequest } from "../../editor/requests";
 import { NODE_KINDS } from "../../nodes/kinds";
+import { Results } from "../../results/Results";
+import { TabbedPane } from "../../results/TabbedPane";
+import { useRemembered } from "../../ui/remembered";
+import { Splitter } from "../../ui/Splitter";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Node } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
@@ -12,8 +14,6 @@ import { EDITORS } from "./editors";
 import { Inputs } from "./Inputs";
 import "./node.css";
 import { NodeHeader } from "./NodeHeader";
-import { Results } from "../../results/Results";
-import { TabbedPane } from "../../results/TabbedPane";
 
 /** A node's logic beside its result. Fills its parent. */
 export function NodePanel({ id }: { id: string }) {

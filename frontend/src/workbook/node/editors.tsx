@@ -1,13 +1,13 @@
 import type { ComponentType } from "react";
 
 import type { Language } from "../../code/CodeEditor";
+import { TextEditor } from "../../editor/TextEditor";
+import { ManualEntry } from "../../manual-entry/ManualEntry";
 import { StepResult } from "../../nocode/StepResult";
 import { StepsEditor } from "../../nocode/StepsEditor";
 import { InstanceForm } from "../../templates/InstanceForm";
-import { TextEditor } from "../../editor/TextEditor";
 import type { Node } from "../../workbook-state/types";
 import { ImportLogic } from "./ImportLogic";
-import { ManualEntry } from "../../manual-entry/ManualEntry";
 
 interface Editor {
   /** How its `code` is highlighted. */

@@ -2,14 +2,14 @@ import { Button, Icon } from "@blueprintjs/core";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { useEffect, useMemo, useRef, useState } from "react";
 
-import { EmptyCanvas } from "../canvas/EmptyCanvas";
-import { MenuButton } from "../commands/controls";
-import { NodePanel } from "../node/NodePanel";
-import { TransformItems } from "../NodeMenu";
 import { childrenOf, parentsOf, pathThrough } from "../../nodes/relatives";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Node } from "../../workbook-state/types";
 import { reveal, useUi } from "../../workbook-state/ui";
+import { EmptyCanvas } from "../canvas/EmptyCanvas";
+import { MenuButton } from "../commands/controls";
+import { NodePanel } from "../node/NodePanel";
+import { TransformItems } from "../NodeMenu";
 import { MiniGraph } from "./MiniGraph";
 import "./paths.css";
 

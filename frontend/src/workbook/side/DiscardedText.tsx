@@ -2,12 +2,12 @@ import { Button, Icon } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { CodeDiff } from "../../code/CodeDiff";
+import { readable } from "../../editor/readable";
 import { copyText } from "../../ui/saving";
 import { fullTime, relativeTime } from "../../ui/time";
-import { readable } from "../../editor/readable";
-import { languageOf } from "../UnsavedText";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Discarded } from "../../workbook-state/types";
+import { languageOf } from "../UnsavedText";
 
 /** Rows of the history for text that was never stored, and so is in no revision. */
 export function DiscardedText({ now }: { now: number }) {

@@ -7,14 +7,20 @@ import { ConfigureEnvironment } from "../../environments/ConfigureEnvironment";
 import { INSTALL_STATES, useEnvironment, useProfiles } from "../../environments/queries";
 import { GuardedItem } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
+import { StateDot } from "../../ui/StateDot";
 import { countOf, fullTime } from "../../ui/time";
 import { errorMessage } from "../../ui/toast";
 import { useSession, useWorkbook } from "../../workbook-state/context";
+import {
+  describeEnvironment,
+  refreshOwnWork,
+  stoppedByRestart,
+  useOwnWorkEvents,
+  useQueue,
+} from "../../workbook-state/queue";
 import { whyNotTryEdit } from "../../workbook-state/types";
-import { describeEnvironment, refreshOwnWork, stoppedByRestart, useOwnWorkEvents, useQueue } from "../../workbook-state/queue";
-import { SessionHistory } from "./SessionHistory";
-import { StateDot } from "../../ui/StateDot";
 import "./menus.css";
+import { SessionHistory } from "./SessionHistory";
 
 const CHANGE_STATES = {
   installing: { word: "Updating", tone: "warning" },

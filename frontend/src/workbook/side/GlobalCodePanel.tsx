@@ -1,8 +1,8 @@
 import { SegmentedControl } from "@blueprintjs/core";
 import { useState } from "react";
 
+import { LANGUAGE_NAMES } from "../../code/languageNames";
 import { TextEditor } from "../../editor/TextEditor";
-import { LANGUAGE_NAMES } from "./changes";
 import { PanelHeader } from "./PanelHeader";
 
 type Language = "python" | "r";

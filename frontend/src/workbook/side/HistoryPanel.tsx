@@ -2,8 +2,8 @@ import { Alert, Button, Icon, type IconName, Spinner, Tag } from "@blueprintjs/c
 import { useState } from "react";
 
 import type { Schemas } from "../../api/client";
-import { CodeDiff } from "../../code/CodeDiff";
 import { Failed } from "../../api/Failed";
+import { CodeDiff } from "../../code/CodeDiff";
 import { formatCount, fullTime, relativeTime } from "../../ui/time";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import { type Change, describeChange } from "./changes";

@@ -6,10 +6,10 @@ import { Failed } from "../../api/Failed";
 import { formatCount } from "../../ui/time";
 import { showError } from "../../ui/toast";
 import { useSession } from "../../workbook-state/context";
+import { runningCount, useQueue } from "../../workbook-state/queue";
 import { reveal, useUi } from "../../workbook-state/ui";
 import { Elapsed } from "./Elapsed";
 import { PanelHeader } from "./PanelHeader";
-import { runningCount, useQueue } from "../../workbook-state/queue";
 
 /** Only the jobs that are listed: another job of the same node has a row of its own. */
 const cancel = (ids: string[]) => api.POST("/api/jobs/cancel", { body: { ids, alone: true } }).catch(showError);

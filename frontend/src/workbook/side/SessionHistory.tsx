@@ -3,13 +3,13 @@ import { useQuery } from "@tanstack/react-query";
 import { Fragment, useState } from "react";
 
 import { api, data } from "../../api/client";
-import { SessionPackages } from "../../environments/SessionPackages";
 import { Failed } from "../../api/Failed";
+import { SessionPackages } from "../../environments/SessionPackages";
+import { StateDot } from "../../ui/StateDot";
 import { formatDuration, fullTime } from "../../ui/time";
 import { errorMessage } from "../../ui/toast";
 import { useSession } from "../../workbook-state/context";
 import { describeModule, type Module, OWN_WORK } from "../../workbook-state/queue";
-import { StateDot } from "../../ui/StateDot";
 
 const between = (from: string, to: string) => formatDuration(Date.parse(to) - Date.parse(from));
 

@@ -1,12 +1,12 @@
 import { Icon } from "@blueprintjs/core";
 
-import { Splitter } from "../../ui/Splitter";
 import { useRemembered } from "../../ui/remembered";
+import { Splitter } from "../../ui/Splitter";
+import { useQueue } from "../../workbook-state/queue";
 import { useUi } from "../../workbook-state/ui";
 import { ConsolePanel } from "./console/ConsolePanel";
 import { GlobalCodePanel } from "./GlobalCodePanel";
 import { HistoryPanel } from "./HistoryPanel";
-import { useQueue } from "../../workbook-state/queue";
 import { QueuePanel } from "./QueuePanel";
 import "./side.css";
 

@@ -1,6 +1,7 @@
 import type { Schemas } from "../../api/client";
-import { choiceFacts } from "../../environments/packages";
+import { LANGUAGE_NAMES } from "../../code/languageNames";
 import { readable } from "../../editor/readable";
+import { choiceFacts } from "../../environments/packages";
 import { INPUT_TYPES } from "../../nodes/inputTypes";
 import { logicOf } from "../../nodes/kinds";
 import type { Node } from "../../workbook-state/types";
@@ -23,8 +24,6 @@ export interface Described {
   /** Restoring a node keeps its present name, place and colour, so a change to only those leaves nothing to restore. */
   restorable: boolean;
 }
-
-export const LANGUAGE_NAMES: Record<string, string> = { python: "Python", sql: "SQL", r: "R" };
 
 /** One item's change in words, with the texts to show as diffs. */
 export function describeChange({ before, after }: Change): Described {

@@ -2,8 +2,8 @@ import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-qu
 import { useEffect, useMemo } from "react";
 
 import { api, data, queryClient } from "../../api/client";
-import { showToast } from "../../ui/toast";
 import { coalesced } from "../../api/coalesce";
+import { showToast } from "../../ui/toast";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { WorkbookSession } from "../../workbook-state/session";
 import { reveal } from "../../workbook-state/ui";

@@ -3,14 +3,14 @@ import { EditorView } from "@codemirror/view";
 import { memo, useState } from "react";
 
 import { CodeEditor } from "../../../code/CodeEditor";
-import { useJobDetail } from "../../../jobs/job";
+import { goToLine } from "../../../editor/requests";
 import { OfferPackage } from "../../../environments/OfferPackage";
+import { useJobDetail } from "../../../jobs/job";
 import { JobError, type Place } from "../../../jobs/JobError";
 import { JobLog } from "../../../jobs/JobLog";
 import { JobPlots } from "../../../jobs/JobPlots";
 import { useJobLog } from "../../../jobs/useJobLog";
 import { countOf, formatDuration } from "../../../ui/time";
-import { goToLine } from "../../../editor/requests";
 import { useSession, useWorkbook } from "../../../workbook-state/context";
 import { isActive, type Job } from "../../../workbook-state/types";
 import { Elapsed } from "../Elapsed";

@@ -3,8 +3,8 @@ import type { EditorView } from "@codemirror/view";
 import { useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
 
 import { Failed } from "../../../api/Failed";
-import { showError, showToast } from "../../../ui/toast";
 import { useRemembered } from "../../../ui/remembered";
+import { showError, showToast } from "../../../ui/toast";
 import { useSession, useWorkbook } from "../../../workbook-state/context";
 import { isActive } from "../../../workbook-state/types";
 import { useUi } from "../../../workbook-state/ui";

@@ -2,10 +2,10 @@ import { useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../../../api/client";
 import { useSession } from "../../../workbook-state/context";
+import { OWN_WORK, refreshOwnWork } from "../../../workbook-state/queue";
 import type { WorkbookSession } from "../../../workbook-state/session";
 import { newId } from "../../../workbook-state/types";
 import { reveal } from "../../../workbook-state/ui";
-import { OWN_WORK, refreshOwnWork } from "../../../workbook-state/queue";
 
 export type Command = Schemas["CommandOut"];
 export type InputTypes = NonNullable<Schemas["CommandIn"]["types"]>;

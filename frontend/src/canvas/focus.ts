@@ -1,0 +1,1 @@
+export const focusCanvas = () => document.querySelector<HTMLElement>(".canvas")?.focus();
