@@ -32,6 +32,7 @@ def stored_schema(frame: DataFrame) -> pa.Schema:
 
 def pieces(frame: DataFrame, schema: pa.Schema, rows: int) -> Iterator[pa.Table]:
     """All the rows in order, with at most about so many in memory."""
+    # Sail's own writer deals a result out among files, which loses its order, and writes no file for an empty one.
     client = frame.sparkSession.client
     held: list[pa.Table] = []
     count = size = 0
