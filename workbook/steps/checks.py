@@ -26,6 +26,7 @@ _KEEP_ORDER = ("select", "drop", "rename", "cast", "filter", "compute", "fill", 
 class StepProblem:
     message: str
     # An unfinished step can't be compiled. An error would fail the run, and a warning may be no fault at all.
+    # Only an unfinished step stops a run, since Spark may accept what these checks take for an error.
     severity: Literal["unfinished", "error", "warning"]
 
 

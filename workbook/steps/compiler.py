@@ -9,7 +9,7 @@ from workbook.steps import model, text
 from workbook.steps.model import Recipe, Step, T
 from workbook.steps.text import Mistake, name
 
-# Settles which of several equal rows comes first. As text, since maps have no order.
+# The whole row breaks ties, so that no result depends on how Spark splits the data. Maps sort only as text.
 WHOLE_ROW = "CAST(struct(*) AS STRING)"
 POSITION = "_flintbook_position"
 LINE_LENGTH = 80
