@@ -1,8 +1,9 @@
-"""A request that only reads runs in one snapshot of the database, authentication and serialising included."""
+"""A request that only reads runs in one snapshot of the database, with the serialising of its answer."""
 
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from typing import Any
 
 from django.http import HttpRequest
@@ -20,7 +21,15 @@ def snapshot_if_reading(run: Callable[..., Any]) -> Callable[..., Any]:
         _names_of_reading_posts.add(getattr(operation, "url_name", "") or operation.view_func.__name__)
     elif operation.methods != ["GET"]:
         return run
-    return snapshot()(run)
+
+    @wraps(run)
+    def reading(request: HttpRequest, **values: Any) -> Any:
+        # Django deletes a session whose password has changed when it looks up the user, and a snapshot can't write.
+        bool(request.user)
+        with snapshot():
+            return run(request, **values)
+
+    return reading
 
 
 def is_read(request: HttpRequest) -> bool:

@@ -83,6 +83,5 @@ def get_transaction_versions(request: Request, id: UUID) -> TransactionVersions:
 
 
 @router.get("/modules/{id}/log", response=StartupLog)
-@live_view
 def get_startup_log(request: Request, id: UUID) -> StartupLog:
     return StartupLog(text=sessions.own_module(request.auth, id).startup_log)

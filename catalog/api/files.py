@@ -33,12 +33,13 @@ class ResourceInfo(ResourceLink):
     ancestors: list[ResourceLink]
     path: str
     created_by: str | None
+    trashed_at: datetime | None
+    visited_at: datetime | None
 
 
 class ListedResource(ResourceInfo):
+    # Each edit moves this, so an open file's own view goes without it.
     updated_at: datetime
-    trashed_at: datetime | None
-    visited_at: datetime | None
 
 
 class ResourcePage(Schema):

@@ -9,11 +9,13 @@ import { createRoot } from "react-dom/client";
 import { RouterProvider } from "react-router/dom";
 
 import { queryClient } from "./api/client";
+import { connect } from "./api/live";
 import { watchGestures } from "./api/sending";
 import { router } from "./app/routes";
 
 FocusStyleManager.onlyShowFocusOnTabs();
 watchGestures();
+connect();
 
 createRoot(document.getElementById("root")!).render(
   <QueryClientProvider client={queryClient}>

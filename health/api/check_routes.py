@@ -111,7 +111,6 @@ def evaluate_check(request: Request, id: CheckId) -> None:
 
 
 @router.get("/health/checks/{id}/results", response=list[CheckHistoryEntry])
-@live_view
 def list_results(request: Request, id: CheckId) -> list[CheckHistoryEntry]:
     return describe_results(request.auth, list(checks.open_check(request.auth, id).results.order_by("-pk")))
 

@@ -3,9 +3,8 @@ from tests.access.world import SECRET, Call, routes
 
 
 def replaced(w):
-    first = w.transaction
     (file := w.disk / "newer.csv").write_text("id\n2\n")
-    uploads.upload_file(w.owner, file, f"/{SECRET}/{SECRET} dataset")
+    first, _ = (uploads.upload_file(w.owner, file, f"/{SECRET}/{SECRET} twice") for _ in range(2))
     return first.pk
 
 

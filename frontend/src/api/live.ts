@@ -39,6 +39,22 @@ let lastId = 0;
 
 export const useConnection = create(() => ({ lost: false }));
 
+/** Watches until the answer is the one that is waited for. */
+export function until<T>(call: Call<T>, isAwaited: (answer: T) => boolean): Promise<T> {
+  let isOver = false;
+  return new Promise<T>((resolve, reject) => {
+    const end = <Value>(settle: (value: Value) => void, value: Value) => {
+      isOver = true;
+      view.stop();
+      settle(value);
+    };
+    const onAnswer = (answer: T) => void (isAwaited(answer) && end(resolve, answer));
+    const onRefusal = (error: unknown) => end(reject, error);
+    const view = new LiveView({ isWanted: () => !isOver, onAnswer, onRefusal });
+    view.fetch(call).then(onAnswer, onRefusal);
+  });
+}
+
 /** The answer of one route. It is fetched once, and from then on the server sends what changes in it. */
 export class LiveView<T> {
   private id = 0;
@@ -65,6 +81,11 @@ export class LiveView<T> {
       // By then the caller has seen the answer, and may want no more.
       setTimeout(() => turn === this.turn && this.watch(response ? questionOf(response) : this.question));
     }
+  }
+
+  /** Has the server answer at once, ahead of the changes that can wait. */
+  hurry() {
+    if (watched.has(this.id)) this.ask(++this.turn);
   }
 
   stop() {
@@ -101,8 +122,8 @@ export class LiveView<T> {
     this.restart();
   }
 
-  private ask() {
-    send({ action: "watch", view: this.id, turn: this.turn, ...this.question });
+  private ask(turn = this.turn) {
+    send({ action: "watch", view: this.id, turn, ...this.question });
   }
 }
 

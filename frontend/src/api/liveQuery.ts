@@ -3,25 +3,25 @@ import { type InfiniteData, type Query, type QueryKey, replaceEqualDeep } from "
 import { queryClient } from "./client";
 import { type Call, LiveView } from "./live";
 
-interface Context<Page> {
-  queryKey: QueryKey;
-  signal: AbortSignal;
-  pageParam?: Page;
-}
-
 // A query that loads page by page has a view for each page.
 const views = new WeakMap<Query, Map<unknown, LiveView<unknown>>>();
 
 /** A `queryFn` for a route that is a live view. The server keeps the query current for as long as it is shown. */
 export const live =
-  <T, Page = unknown>(call: (context: Context<Page>) => Call<T>) =>
-  (context: Context<Page>): Promise<T> => {
-    const query = queryClient.getQueryCache().find({ queryKey: context.queryKey })!;
-    const pages = views.get(query) ?? views.set(query, new Map()).get(query)!;
-    const page = context.pageParam;
-    if (!pages.has(page)) pages.set(page, viewOf(query, page, "direction" in context));
-    return pages.get(page)!.fetch(call(context)) as Promise<T>;
-  };
+  <T>(call: (context: { signal: AbortSignal }) => Call<T>) =>
+  (context: { queryKey: QueryKey; signal: AbortSignal }) =>
+    fetchAndWatch(context.queryKey, null, false, call(context));
+
+/** An infinite query's `queryFn` calls this in place of `live`. */
+export const livePage = <T>({ queryKey, pageParam }: { queryKey: QueryKey; pageParam: unknown }, call: Call<T>) =>
+  fetchAndWatch(queryKey, pageParam, true, call);
+
+function fetchAndWatch<T>(queryKey: QueryKey, page: unknown, isPaged: boolean, call: Call<T>) {
+  const query = queryClient.getQueryCache().find({ queryKey })!;
+  const pages = views.get(query) ?? views.set(query, new Map()).get(query)!;
+  if (!pages.has(page)) pages.set(page, viewOf(query, page, isPaged));
+  return pages.get(page)!.fetch(call) as Promise<T>;
+}
 
 function viewOf(query: Query, page: unknown, isPaged: boolean) {
   const view: LiveView<unknown> = new LiveView({

@@ -5,9 +5,7 @@ import { Suspense, useEffect } from "react";
 import { Link, Outlet, type RouteObject, useLocation, useRouteError } from "react-router";
 
 import { AccountPage } from "../account/AccountPage";
-import { useLive } from "../api/live";
 import { useMe } from "../api/me";
-import { refetch } from "../api/refetch";
 import { FolderPage } from "../files/pages/FolderPage";
 import { HomePage } from "../files/pages/HomePage";
 import { ProjectsPage, RecentPage, SearchPage, SharedPage, TrashPage } from "../files/pages/places";
@@ -41,9 +39,6 @@ export const shellRoutes = (screens: RouteObject[]): RouteObject[] => [
 
 function Shell() {
   useMe();
-  useLive(null, ({ kind }) => {
-    if (kind === "access") void refetch(["files", "rights"]);
-  });
   const { pathname } = useLocation();
   useEffect(() => closeDialog(), [pathname]);
   useEffect(() => {

@@ -13,7 +13,6 @@ export function Protection({ branch }: { branch: Branch }) {
     async mutationFn(body: Schemas["BranchProtection"]) {
       await session.drafts.flush();
       await api.PUT("/api/workbooks/{id}/protection", { params: session.params, body });
-      session.refreshInfo();
       await refetch(["branches", session.id]);
     },
   });

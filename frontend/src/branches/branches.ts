@@ -2,8 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { create } from "zustand";
 
 import { api, data, type Schemas } from "../api/client";
-import { useLive } from "../api/live";
-import { refetch } from "../api/refetch";
+import { live } from "../api/liveQuery";
 import { requestChange } from "../environments/queries";
 import type { WorkbookSession } from "../workbook-state/session";
 import type { Edit } from "../workbook-state/types";
@@ -24,14 +23,11 @@ export function useBranches(id: string) {
   const params = { path: { id } };
   const branches = useQuery({
     queryKey: ["branches", id, "list"],
-    queryFn: () => data(api.GET("/api/workbooks/{id}/branches", { params })),
+    queryFn: live(() => api.GET("/api/workbooks/{id}/branches", { params })),
   });
   const merges = useQuery({
     queryKey: ["branches", id, "merges"],
-    queryFn: () => data(api.GET("/api/workbooks/{id}/merges", { params })),
-  });
-  useLive(id, ({ kind }) => {
-    if (["branches", "merges", "watching"].includes(kind)) void refetch(["branches", id]);
+    queryFn: live(() => api.GET("/api/workbooks/{id}/merges", { params })),
   });
   return { branches: branches.data ?? [], merges: merges.data ?? [] };
 }

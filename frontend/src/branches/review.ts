@@ -1,8 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { useEffect } from "react";
 
-import { api, data, type Schemas } from "../api/client";
-import { listen } from "../api/live";
+import { api, type Schemas } from "../api/client";
+import { live } from "../api/liveQuery";
 import { refetch } from "../api/refetch";
 import type { Language } from "../code/CodeEditor";
 import { spell, type Versions } from "../environments/packages";
@@ -22,7 +21,6 @@ export interface Entry {
   affected?: Affected;
 }
 
-const QUIET = ["presence", "left", "log"];
 const LABELS: Record<string, string> = {
   recipe: "steps",
   python_packages: "Python packages",
@@ -30,21 +28,8 @@ const LABELS: Record<string, string> = {
 };
 const UNLISTED = ["id", "item", "code", "recipe", "description", "rid"];
 
-export function useReview(id: number) {
-  const query = useQuery({
-    queryKey: ["merge", id],
-    queryFn: () => data(api.GET("/api/merges/{id}", { params: { path: { id } } })),
-  });
-  const { workbook_id, watch = [] } = query.data ?? {};
-  const watched = [workbook_id, ...watch].join(" ");
-  useEffect(() => {
-    const stops = watched
-      .split(" ")
-      .map((resource) => listen(resource || null, ({ kind }) => QUIET.includes(kind) || void refetch(["merge", id])));
-    return () => stops.forEach((stop) => stop());
-  }, [id, watched]);
-  return query;
-}
+export const useReview = (id: number) =>
+  useQuery({ queryKey: ["merge", id], queryFn: live(() => api.GET("/api/merges/{id}", { params: { path: { id } } })) });
 
 /** A step on the merge. It stays pending until the page shows its outcome. */
 export function useStep<T = void>(

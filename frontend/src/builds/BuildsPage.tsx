@@ -3,7 +3,8 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link, useNavigate, useSearchParams } from "react-router";
 
-import { api, data, type Schemas } from "../api/client";
+import { api, type Schemas } from "../api/client";
+import { live } from "../api/liveQuery";
 import { Failed } from "../api/Failed";
 import { branchOf } from "../jobs/job";
 import { ResourcePicker } from "../resources/picker/ResourcePicker";
@@ -12,7 +13,7 @@ import { Page } from "../shell/Page";
 import { Waiting } from "../table/Notice";
 import "../ui/list.css";
 import { formatCount, fullTime, relativeTime } from "../ui/time";
-import { elapsed, isActive, POLL_MS, useNow, useOwnBuildEvents } from "./builds";
+import { elapsed, isActive, useNow } from "./builds";
 import { CountsBar, labelOf, Status } from "./Status";
 
 type Filter = Record<string, string>;
@@ -34,11 +35,9 @@ export function BuildsPage() {
   const { before, ...filter } = query;
   const page = useQuery({
     queryKey: ["builds", "list", query],
-    queryFn: () => data(api.GET("/api/builds", { params: { query } })),
+    queryFn: live(() => api.GET("/api/builds", { params: { query } })),
     placeholderData: keepPreviousData,
-    refetchInterval: POLL_MS,
   });
-  useOwnBuildEvents("list");
   const change = (to: Filter) =>
     setSearch(
       Object.entries({ ...filter, ...to }).filter(([, value]) => value),

@@ -3,8 +3,9 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 
 import { api, data } from "../api/client";
+import { live } from "../api/liveQuery";
 import { refetch } from "../api/refetch";
-import { isActive, isUnbuilt, jobUrl, STALENESS_POLL_MS } from "../builds/builds";
+import { isActive, isUnbuilt, jobUrl } from "../builds/builds";
 import { Status } from "../builds/Status";
 import { type Dataset, datasetKey } from "../resources/useDataset";
 import { SchedulesDialog } from "../schedules/ScheduleManager";
@@ -24,7 +25,7 @@ interface Props {
 export function DatasetBuild({ dataset: { id, name, role }, branch }: Props) {
   const state = useQuery({
     queryKey: [...datasetKey(id), "build", branch],
-    queryFn: () => data(api.GET("/api/datasets/{id}/build", { params: { path: { id }, query: { branch } } })),
+    queryFn: live(() => api.GET("/api/datasets/{id}/build", { params: { path: { id }, query: { branch } } })),
   }).data;
   const fallbacks = state?.fallbacks ?? [];
   const building = useMutation({
@@ -40,7 +41,7 @@ export function DatasetBuild({ dataset: { id, name, role }, branch }: Props) {
 
   return (
     <>
-      <OutOfDate id={id} branch={branch} fallbacks={fallbacks} written={job?.transaction} />
+      <OutOfDate id={id} branch={branch} fallbacks={fallbacks} />
       {job && (isBuilding || isUnbuilt(job)) && (
         <Link to={jobUrl(job.build, job.id)} role="status">
           <Status status={job.status} text={isBuilding ? job.label : `Last job ${job.status}`} />
@@ -66,14 +67,12 @@ export function DatasetBuild({ dataset: { id, name, role }, branch }: Props) {
   );
 }
 
-function OutOfDate(props: { id: string; branch: string; fallbacks: string[]; written?: string | null }) {
-  const { id, written, ...body } = props;
+function OutOfDate(props: { id: string; branch: string; fallbacks: string[] }) {
+  const { id, ...body } = props;
   const trail = useQuery({
-    // Not under the dataset's key: a running job's every step refetches that, and this walks the whole graph.
-    queryKey: ["out of date", id, body, written],
-    queryFn: () => data(api.POST("/api/lineage/datasets/{id}/reasons", { params: { path: { id } }, body })),
+    queryKey: ["out of date", id, body],
+    queryFn: live(() => api.POST("/api/lineage/datasets/{id}/reasons", { params: { path: { id } }, body })),
     placeholderData: keepPreviousData,
-    refetchInterval: STALENESS_POLL_MS,
   }).data;
   if (!trail?.length) return null;
   const why = (

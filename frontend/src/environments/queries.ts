@@ -1,8 +1,10 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
+import { type Call } from "../api/live";
+import { live } from "../api/liveQuery";
 import { refetch } from "../api/refetch";
-import { useSession, useWorkbook } from "../workbook-state/context";
+import { useSession } from "../workbook-state/context";
 import { OWN_WORK } from "../workbook-state/queue";
 import type { WorkbookSession } from "../workbook-state/session";
 import type { Choice } from "./packages";
@@ -16,8 +18,6 @@ export interface BranchEnvironment {
   change: { choice: Choice; environment: Environment; error: string } | null;
 }
 
-const PROGRESS_MS = 600;
-
 export const INSTALL_STATES = {
   new: { word: "Not installed", tone: "muted" },
   installing: { word: "Initializing", tone: "warning" },
@@ -27,17 +27,12 @@ export const INSTALL_STATES = {
 
 export function useEnvironment() {
   const session = useSession();
-  const id = useWorkbook((state) => state.environment);
   return useQuery({
-    queryKey: [OWN_WORK, "environment", session.id, session.branch, id],
-    queryFn: async () => {
-      const found = await data(api.GET("/api/workbooks/{id}/environment", { params: session.params }));
-      return found as BranchEnvironment;
-    },
+    queryKey: [OWN_WORK, "environment", session.id, session.branch],
+    queryFn: live(
+      () => api.GET("/api/workbooks/{id}/environment", { params: session.params }) as Call<BranchEnvironment>,
+    ),
     placeholderData: keepPreviousData,
-    // Any number of workbooks may share an environment, so its progress is announced to none of them.
-    refetchInterval: ({ state: { data } }) =>
-      (data?.environment.state === "installing" || data?.change?.error === "") && PROGRESS_MS,
   });
 }
 

@@ -13,14 +13,15 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { NavLink, useNavigate, useParams } from "react-router";
 
-import { api, data } from "../api/client";
+import { api } from "../api/client";
+import { live } from "../api/liveQuery";
 import { Failed } from "../api/Failed";
 import { Page } from "../shell/Page";
 import { Waiting } from "../table/Notice";
 import { openDialog } from "../ui/dialogs";
 import { Pager } from "../ui/Pager";
 import { formatCount, fullTime } from "../ui/time";
-import { at, HEALTH, POLL_MS, type Status, useChange, useChecks, useGroups } from "./api";
+import { at, HEALTH, type Status, useChange, useChecks, useGroups } from "./api";
 import { KindOptions } from "./CheckForm";
 import { CheckTable, useParameter } from "./CheckTable";
 import { digestInWords } from "./digest";
@@ -76,8 +77,7 @@ function Groups() {
 function GroupHeader({ id }: { id: string }) {
   const { data: group, error } = useQuery({
     queryKey: [HEALTH, "group", id],
-    queryFn: () => data(api.GET("/api/health/groups/{id}", at(id))),
-    refetchInterval: POLL_MS,
+    queryFn: live(() => api.GET("/api/health/groups/{id}", at(id))),
   });
   const waking = useChange(() =>
     api.POST("/api/health/groups/{id}/snooze", { ...at(id), body: { hours: 0, reason: "" } }),

@@ -4,12 +4,11 @@ import { useState } from "react";
 import { Link } from "react-router";
 
 import { api, data } from "../api/client";
-import { useLive } from "../api/live";
 import type { Dataset } from "../resources/useDataset";
 import { Waiting } from "../table/Notice";
 import { openDialog } from "../ui/dialogs";
 import { countOf } from "../ui/time";
-import { type Definition, refresh, useChecks } from "./api";
+import { type Definition, useChecks } from "./api";
 import { CheckDialog } from "./CheckForm";
 import { CheckTable } from "./CheckTable";
 import { FormDialog } from "./FormDialog";
@@ -19,9 +18,6 @@ import { WatchMenu } from "./WatchMenu";
 
 export function HealthTab({ dataset: { id, role }, branch }: { dataset: Dataset; branch: string }) {
   const list = useChecks({ dataset: id, branch });
-  useLive(id, ({ kind }) => {
-    if (kind === "health") void refresh();
-  });
   if (!list.data) return <Waiting error={list.error} retry={list.refetch} />;
   const { checks, counts, total } = list.data;
   return (

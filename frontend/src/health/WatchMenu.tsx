@@ -1,7 +1,8 @@
 import { Button, Menu, MenuDivider, MenuItem } from "@blueprintjs/core";
 import { useQuery } from "@tanstack/react-query";
 
-import { api, data, type Schemas } from "../api/client";
+import { api, type Schemas } from "../api/client";
+import { live } from "../api/liveQuery";
 import { Popover } from "../ui/Popover";
 import { at, HEALTH, useChange } from "./api";
 
@@ -16,7 +17,7 @@ const CHOICES = {
 export function WatchMenu({ id, withDigest }: { id: string; withDigest?: boolean }) {
   const watch = useQuery({
     queryKey: [HEALTH, "watch", id],
-    queryFn: () => data(api.GET("/api/health/watches/{id}", at(id))),
+    queryFn: live(() => api.GET("/api/health/watches/{id}", at(id))),
   }).data;
   const saving = useChange((body: Watch) => api.PUT("/api/health/watches/{id}", { ...at(id), body }));
   const watching = watch && (watch.alerts !== "nothing" || watch.digest !== "never");

@@ -1,6 +1,7 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 
 import { api, data, queryClient, type Schemas } from "../api/client";
+import { live } from "../api/liveQuery";
 import { refetch } from "../api/refetch";
 import type { operations } from "../api/schema";
 import { shapeQuery } from "../table/api";
@@ -15,8 +16,6 @@ export type Counts = Partial<Record<Status, number>>;
 export type Filter = NonNullable<operations["health_api_check_routes_list_checks"]["parameters"]["query"]>;
 
 export const HEALTH = "health";
-/** A list that spans many datasets can't listen to them all. */
-export const POLL_MS = 4000;
 
 export const refresh = () => refetch([HEALTH]);
 
@@ -29,16 +28,14 @@ export const useChange = <Input = void, Output = unknown>(
 export const useChecks = (query: Filter) =>
   useQuery({
     queryKey: [HEALTH, "checks", query],
-    queryFn: () => data(api.GET("/api/health/checks", { params: { query } })),
+    queryFn: live(() => api.GET("/api/health/checks", { params: { query } })),
     placeholderData: keepPreviousData,
-    refetchInterval: POLL_MS,
   });
 
 export const useGroups = () =>
   useQuery({
     queryKey: [HEALTH, "groups"],
-    queryFn: () => data(api.GET("/api/health/groups")),
-    refetchInterval: POLL_MS,
+    queryFn: live(() => api.GET("/api/health/groups")),
   });
 
 export const at = <Id>(id: Id) => ({ params: { path: { id } } });

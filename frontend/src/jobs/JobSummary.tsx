@@ -1,11 +1,12 @@
+import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 
-import { useLive } from "../api/live";
+import { live } from "../api/liveQuery";
 import { CodeEditor, type Language } from "../code/CodeEditor";
 import { producerUrl } from "../resources/kinds";
 import { Waiting } from "../table/Notice";
 import { formatDuration, fullTime } from "../ui/time";
-import { branchOf, isOfMerge, useJobDetail } from "./job";
+import { branchOf, getJob, isOfMerge } from "./job";
 import { JobError } from "./JobError";
 import "./jobs.css";
 import { Versions } from "./Versions";
@@ -13,10 +14,7 @@ import { Versions } from "./Versions";
 const languageOf = (step: string) => (["python", "sql", "r"].includes(step) ? step : "text") as Language;
 
 export function JobSummary({ id }: { id: string }) {
-  const { data: job, error, refetch } = useJobDetail(id);
-  useLive(job && !job.finished_at ? job.source : null, ({ kind }) => {
-    if (job && !job.finished_at && (kind === "jobs" || kind === "watching")) void refetch();
-  });
+  const { data: job, error, refetch } = useQuery({ queryKey: ["job", id], queryFn: live(() => getJob(id)) });
   if (!job) return <Waiting error={error} retry={refetch} />;
   const { started_at: start, finished_at: end } = job;
   const branch = isOfMerge(job) ? "master" : job.branch;

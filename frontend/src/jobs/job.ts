@@ -5,11 +5,13 @@ import type { Figure } from "../table/Plotly";
 
 export type Job = Schemas["JobOut"];
 
-/** With `status`, as a list reported it, the details are fetched again when that changes. */
-export const useJobDetail = (id: string, status?: Job["status"]) =>
+export const getJob = (id: string) => api.GET("/api/jobs/{id}", { params: { path: { id } } });
+
+/** A list may show hundreds of these, so they are not watched, but fetched again when it reports another status. */
+export const useJobDetail = (id: string, status: Job["status"]) =>
   useQuery({
     queryKey: ["job", id, "detail", status],
-    queryFn: () => data(api.GET("/api/jobs/{id}", { params: { path: { id } } })),
+    queryFn: () => data(getJob(id)),
   });
 
 /** A merge's preview runs on a scratch branch, which nothing else can open. */
@@ -27,5 +29,5 @@ export const figureQuery = (id: string, index: number) =>
     gcTime: 30_000,
   });
 
-export const fetchLog = (id: string, offset: number) =>
-  data(api.GET("/api/jobs/{id}/log", { params: { path: { id }, query: { offset } } }));
+export const getLog = (id: string, offset: number) =>
+  api.GET("/api/jobs/{id}/log", { params: { path: { id }, query: { offset } } });

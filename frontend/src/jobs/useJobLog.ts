@@ -1,12 +1,12 @@
 import { useEffect, useState } from "react";
 
-import { ApiError } from "../api/client";
-import { coalesced } from "../api/coalesce";
-import { listen } from "../api/live";
-import { fetchLog, type Job } from "./job";
+import type { Schemas } from "../api/client";
+import { LiveView } from "../api/live";
+import { getLog, type Job } from "./job";
 import { appended, EMPTY_LOG, type Log } from "./logLines";
 
-const PAUSE_MS = 100;
+// The server sends all the text since the offset at each change, so the offset moves on past this length.
+const MAX_WATCHED_LENGTH = 8192;
 const RETRY_MS = 2000;
 
 interface Progress {
@@ -16,32 +16,37 @@ interface Progress {
   error?: unknown;
 }
 
-/** A job's log as it grows; undefined until the first answer. One request at a time reads on from the last. */
-export function useJobLog({ id, source }: Pick<Job, "id" | "source">): Progress | undefined {
+/** A job's log as it grows. It is undefined until the first answer. */
+export function useJobLog({ id }: Pick<Job, "id">): Progress | undefined {
   const [progress, setProgress] = useState<Progress>();
   useEffect(() => {
-    let [log, offset, isOver] = [EMPTY_LOG, 0, false];
-    const readOn = coalesced(async () => {
+    let [log, isOver] = [EMPTY_LOG, false];
+    let beforeOffset = log;
+    const onRefusal = (error: unknown) => void (isOver || setProgress({ id, log, complete: false, error }));
+    const view = new LiveView({ isWanted: () => !isOver, onAnswer, onRefusal });
+
+    function readFrom(offset: number) {
+      beforeOffset = log;
+      view.fetch(getLog(id, offset)).then(onAnswer, (error) => {
+        onRefusal(error);
+        // With no answer at all, there is nothing to watch yet.
+        if (error instanceof TypeError) setTimeout(() => isOver || readFrom(offset), RETRY_MS);
+      });
+    }
+
+    function onAnswer({ text, offset, complete }: Schemas["LogOut"]) {
       if (isOver) return;
-      try {
-        const chunk = await fetchLog(id, offset);
-        if (isOver) return;
-        [log, offset, isOver] = [appended(log, chunk.text), chunk.offset, chunk.complete];
-        setProgress({ id, log, complete: chunk.complete });
-      } catch (error) {
-        if (isOver) return;
-        setProgress({ id, log, complete: false, error });
-        if (!(error instanceof ApiError) || error.status >= 500) setTimeout(readOn, RETRY_MS);
-      }
-    }, PAUSE_MS);
-    const stop = listen(source, ({ kind, job }) => {
-      if (kind === "log" ? job === id : ["jobs", "watching", "access"].includes(kind)) readOn();
-    });
-    readOn();
+      [log, isOver] = [appended(beforeOffset, text), complete];
+      setProgress({ id, log, complete });
+      if (complete) view.stop();
+      else if (text.length > MAX_WATCHED_LENGTH) readFrom(offset);
+    }
+
+    readFrom(0);
     return () => {
       isOver = true;
-      stop();
+      view.stop();
     };
-  }, [id, source]);
+  }, [id]);
   return progress?.id === id ? progress : undefined;
 }

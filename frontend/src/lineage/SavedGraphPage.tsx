@@ -4,7 +4,9 @@ import { useEffect, useState } from "react";
 import { useNavigate, useParams } from "react-router";
 import { useStore } from "zustand";
 
-import { api, ApiError, data, queryClient } from "../api/client";
+import { api, ApiError, data } from "../api/client";
+import { type Call } from "../api/live";
+import { live } from "../api/liveQuery";
 import { Failed } from "../api/Failed";
 import { canEdit, useResource } from "../resources/useResource";
 import { TopBar } from "../shell/TopBar";
@@ -26,12 +28,10 @@ export function SavedGraphPage() {
   const resource = useResource(id);
   const saved = useQuery({
     queryKey: [LINEAGE, "saved", id],
-    queryFn: () => data(api.GET("/api/graphs/{id}", { params: { path: { id } } })) as Promise<Saved>,
+    queryFn: live(() => api.GET("/api/graphs/{id}", { params: { path: { id } } }) as Call<Saved>),
     enabled: resource.isSuccess,
     gcTime: 0,
   });
-  const changedAt = resource.data?.updated_at;
-  useEffect(() => void queryClient.invalidateQueries({ queryKey: [LINEAGE, "saved", id] }), [id, changedAt]);
 
   const error = resource.error ?? saved.error;
   if (resource.data && saved.data && !(error instanceof ApiError))

@@ -1,6 +1,6 @@
 import { MenuItem } from "@blueprintjs/core";
 import { ReactFlowProvider } from "@xyflow/react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect } from "react";
 
 import { TopBar } from "../shell/TopBar";
 import { copyText, downloadText } from "../ui/saving";
@@ -12,7 +12,6 @@ import "./lineage.css";
 import { BottomTabs } from "./panels/BottomTabs";
 import { SidePanels } from "./panels/SidePanels";
 import { type Explorer, ExplorerContext, useExplorer, useLineage } from "./state/explorer";
-import { useLiveGraph } from "./state/useLiveGraph";
 import { addressOf, MAX_NODES_IN_LINK } from "./state/view";
 import { BranchSettings } from "./toolbar/BranchSettings";
 import { Toolbar } from "./toolbar/Toolbar";
@@ -25,7 +24,7 @@ interface Props {
 }
 
 export function Screen({ explorer, resourceId, actions }: Props) {
-  useLiveGraph(explorer);
+  useEffect(() => explorer.watch(), [explorer]);
   return (
     <ExplorerContext value={explorer}>
       <div className="lineage">

@@ -1,6 +1,8 @@
 import { Button, Icon, Spinner } from "@blueprintjs/core";
 import { useQuery } from "@tanstack/react-query";
 
+import { live } from "../api/liveQuery";
+import { getJob } from "../jobs/job";
 import { JobError } from "../jobs/JobError";
 import { STEP_KINDS, upTo } from "../nodes/steps/recipe";
 import { outline } from "../nodes/steps/wording";
@@ -8,9 +10,8 @@ import { Preview } from "../results/Preview";
 import { Results } from "../results/Results";
 import { Notice, Waiting } from "../table/Notice";
 import { useSession, useWorkbook } from "../workbook-state/context";
-import { OWN_WORK } from "../workbook-state/queue";
 import { isActive, type Job, type Node } from "../workbook-state/types";
-import { closePreview, fetchJob, inputsVersion, previewStep, type StepPreview, useStepPreview } from "./previews";
+import { closePreview, inputsVersion, previewStep, type StepPreview, useStepPreview } from "./previews";
 import { useRecipe } from "./useRecipe";
 
 /** A no-code node's result, or in front of that the preview of one step. */
@@ -43,8 +44,8 @@ function PreviewPane({
 }) {
   const session = useSession();
   const { data: job, ...query } = useQuery<Job>({
-    queryKey: [OWN_WORK, "step preview", preview.job.id],
-    queryFn: () => fetchJob(preview.job.id),
+    queryKey: ["step preview", preview.job.id],
+    queryFn: live(() => getJob(preview.job.id)),
     initialData: preview.job,
     enabled: ({ state }) => isActive(state.data),
   });

@@ -1,6 +1,8 @@
 import { create } from "zustand";
 
 import { api, data } from "../api/client";
+import { until } from "../api/live";
+import { getJob } from "../jobs/job";
 import { resultVersion } from "../editor/tables";
 import { logicOf } from "../nodes/kinds";
 import { BLANK, newStep, type Recipe, type Step, upTo } from "../nodes/steps/recipe";
@@ -10,8 +12,6 @@ import { useSession, useWorkbook } from "../workbook-state/context";
 import type { WorkbookSession } from "../workbook-state/session";
 import { isActive, type Job, type Node, type WorkbookState } from "../workbook-state/types";
 import { recipeNow } from "./useRecipe";
-
-const POLL_MS = 250;
 
 export interface StepPreview {
   step: string;
@@ -42,8 +42,6 @@ async function start(session: WorkbookSession, id: string, recipe: Recipe) {
   await session.settleCode();
   return data(api.POST("/api/workbooks/{id}/recipe/preview", { params: session.params, body: { id, recipe } }));
 }
-
-export const fetchJob = (id: string) => data(api.GET("/api/jobs/{id}", { params: { path: { id } } }));
 
 function show(session: WorkbookSession, id: string, preview?: StepPreview) {
   const earlier = usePreviews.getState()[keyOf(session, id)];
@@ -79,11 +77,8 @@ export async function valuesBefore(session: WorkbookSession, id: string, step: s
     newStep("deduplicate", "values-3"),
     { ...newStep("sort", "values-4"), order_by: [{ ...BLANK.order, column }] },
   ] as Step[];
-  let job: Job = await start(session, id, { source, steps: [...steps.slice(0, -1), ...more] });
-  while (isActive(job)) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    job = await fetchJob(job.id);
-  }
+  const started = await start(session, id, { source, steps: [...steps.slice(0, -1), ...more] });
+  const job = await until(getJob(started.id), (job) => !isActive(job));
   if (!job.has_preview) throw new Error(job.failure?.message ?? job.label);
   const page = await fetchPage({ url: `/api/jobs/${job.id}/table`, sort: [], filters: [] }, { full: true });
   return { values: page.rows.flatMap(([cell]) => cell || []), isPartial: job.truncated };

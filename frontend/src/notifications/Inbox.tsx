@@ -5,30 +5,25 @@ import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 
-import { api, data, type Schemas } from "../api/client";
-import { useLive } from "../api/live";
+import { api, type Schemas } from "../api/client";
+import { livePage } from "../api/liveQuery";
 import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
 import { fullTime, relativeTime } from "../ui/time";
 import { errorMessage } from "../ui/toast";
-
-const CHANGES = ["inbox", "access", "watching"];
 
 /** The bell in the top bar. */
 export function Inbox() {
   const [isOpen, setOpen] = useState(false);
   const inbox = useInfiniteQuery({
     queryKey: ["inbox"],
-    queryFn: ({ pageParam: before }) => data(api.GET("/api/inbox", { params: { query: { before } } })),
+    queryFn: (page) => livePage(page, api.GET("/api/inbox", { params: { query: { before: page.pageParam } } })),
     initialPageParam: undefined as number | undefined,
     getNextPageParam: ({ entries, more }) => (more ? entries.at(-1)?.id : undefined),
   });
   const reading = useMutation({
     mutationFn: (body: Schemas["InboxRange"]) => api.POST("/api/inbox/read", { body }),
     onSuccess: () => inbox.refetch(),
-  });
-  useLive(null, ({ kind }) => {
-    if (CHANGES.includes(kind)) void inbox.refetch();
   });
   const entries = inbox.data?.pages.flatMap((page) => page.entries) ?? [];
   const unread = inbox.data?.pages[0].unread ?? 0;

@@ -2,7 +2,8 @@ import { Button, Menu, MenuDivider, MenuItem } from "@blueprintjs/core";
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 
-import { api, data } from "../api/client";
+import { api } from "../api/client";
+import { live } from "../api/liveQuery";
 import { KINDS, urlOf } from "../resources/kinds";
 import { type Dataset, datasetKey, MASTER } from "../resources/useDataset";
 import { openDialog } from "../ui/dialogs";
@@ -28,7 +29,7 @@ function Types({ dataset: { id, head }, branch }: Props) {
   const navigate = useNavigate();
   const found = useQuery({
     queryKey: [...datasetKey(id), "ontology", branch],
-    queryFn: () => data(api.GET("/api/datasets/{id}/ontology", { params: { path: { id }, query: { branch } } })),
+    queryFn: live(() => api.GET("/api/datasets/{id}/ontology", { params: { path: { id }, query: { branch } } })),
   }).data;
   if (!found) return null;
   if (found.waiting !== null) return <EditsWaiting count={found.waiting} />;

@@ -2,7 +2,8 @@ import { Button } from "@blueprintjs/core";
 import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { Link } from "react-router";
 
-import { api, data } from "../api/client";
+import { api } from "../api/client";
+import { livePage } from "../api/liveQuery";
 import { Waiting } from "../table/Notice";
 import { fullTime, relativeTime } from "../ui/time";
 import { canEdit, edit, labelOf, OBJECTS, type ObjectType, objectUrl, undo } from "./api";
@@ -27,8 +28,11 @@ interface Props {
 export function History({ id, type, objectKey: key }: Props) {
   const history = useInfiniteQuery({
     queryKey: [OBJECTS, "history", id, key],
-    queryFn: ({ pageParam: before }) =>
-      data(api.GET("/api/ontology/{id}/history", { params: { path: { id }, query: { key, before } } })),
+    queryFn: (page) =>
+      livePage(
+        page,
+        api.GET("/api/ontology/{id}/history", { params: { path: { id }, query: { key, before: page.pageParam } } }),
+      ),
     initialPageParam: undefined as number | undefined,
     getNextPageParam: ({ edits, more }) => (more ? edits.at(-1)!.position : undefined),
   });

@@ -2,13 +2,14 @@ import { Button } from "@blueprintjs/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "react-router";
 
-import { api, ApiError, data } from "../api/client";
+import { api, ApiError } from "../api/client";
+import { live } from "../api/liveQuery";
 import { Failed } from "../api/Failed";
 import { ResourcePicker } from "../resources/picker/ResourcePicker";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
 import { closeDialog, openDialog } from "../ui/dialogs";
-import { at, OBJECTS, useChanges } from "./api";
+import { at, OBJECTS } from "./api";
 import { History } from "./History";
 import "./objects.css";
 import { Datasets, Problem } from "./Writeback";
@@ -17,15 +18,13 @@ export function LinkPage() {
   const id = useParams().id!;
   const query = useQuery({
     queryKey: [OBJECTS, "link", id],
-    queryFn: () => data(api.GET("/api/link-types/{id}", at(id))),
+    queryFn: live(() => api.GET("/api/link-types/{id}", at(id))),
   });
   const { data: link, error, refetch } = query;
   const renewing = useMutation({
     mutationFn: (backing?: string) => api.PUT("/api/link-types/{id}", { params: { path: { id }, query: { backing } } }),
     onSuccess: () => refetch().then(closeDialog),
   });
-  useChanges(link?.id);
-  useChanges(link?.store?.backing?.id);
   if (!link || error instanceof ApiError) {
     return (
       <div className="dataset">

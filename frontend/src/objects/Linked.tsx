@@ -2,24 +2,24 @@ import { Button, Tag } from "@blueprintjs/core";
 import { useInfiniteQuery, useMutation } from "@tanstack/react-query";
 import { Link } from "react-router";
 
-import { api, data } from "../api/client";
+import { api } from "../api/client";
+import { livePage } from "../api/liveQuery";
 import { openDialog } from "../ui/dialogs";
 import { formatCount } from "../ui/time";
 import { errorMessage } from "../ui/toast";
-import { type Found, OBJECTS, type ObjectType, objectUrl, useChanges } from "./api";
+import { type Found, OBJECTS, type ObjectType, objectUrl } from "./api";
 import { LinkObjectsDialog } from "./EditDialogs";
 import { type End, setLinks } from "./links";
 
 export function Linked({ type, object, end }: { type: ObjectType; object: Found; end: End }) {
   const { link, side, other } = end;
-  useChanges(link.id);
-  useChanges(other.id);
   const linked = useInfiniteQuery({
     queryKey: [OBJECTS, "linked", end.id, object.key],
-    queryFn: ({ pageParam: offset }) =>
-      data(
+    queryFn: (page) =>
+      livePage(
+        page,
         api.GET("/api/link-types/{id}/objects", {
-          params: { path: { id: link.id }, query: { side, key: object.key, offset } },
+          params: { path: { id: link.id }, query: { side, key: object.key, offset: page.pageParam } },
         }),
       ),
     initialPageParam: 0,

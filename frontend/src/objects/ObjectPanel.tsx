@@ -2,7 +2,8 @@ import { Button, Callout, Icon } from "@blueprintjs/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Fragment, useState } from "react";
 
-import { api, ApiError, data } from "../api/client";
+import { api, ApiError } from "../api/client";
+import { live } from "../api/liveQuery";
 import { KINDS } from "../resources/kinds";
 import { Waiting } from "../table/Notice";
 import { openDialog } from "../ui/dialogs";
@@ -27,8 +28,9 @@ export function ObjectPanel({
 }) {
   const query = useQuery({
     queryKey: [OBJECTS, "object", type.id, key],
-    queryFn: () =>
-      data(api.GET("/api/object-types/{id}/object", { params: { path: { id: type.id }, query: { key } } })),
+    queryFn: live(() =>
+      api.GET("/api/object-types/{id}/object", { params: { path: { id: type.id }, query: { key } } }),
+    ),
   });
   const refusal = query.error instanceof ApiError ? query.error : undefined;
   const object = refusal ? undefined : query.data;

@@ -1,7 +1,8 @@
 import { Checkbox, Tag } from "@blueprintjs/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 
-import { api, data, type Schemas } from "../api/client";
+import { api, type Schemas } from "../api/client";
+import { live } from "../api/liveQuery";
 import { datasetKey } from "../resources/useDataset";
 import { Popover } from "../ui/Popover";
 import "./restricted.css";
@@ -17,7 +18,7 @@ const labelOf = ({ source, deleted }: Restriction) =>
 export function Restricted({ id: resource_id }: { id: string }) {
   const { data: restrictions = [], refetch } = useQuery({
     queryKey: [...datasetKey(resource_id), "restrictions"],
-    queryFn: () => data(api.GET("/api/resources/{resource_id}/restrictions", { params: { path: { resource_id } } })),
+    queryFn: live(() => api.GET("/api/resources/{resource_id}/restrictions", { params: { path: { resource_id } } })),
   });
   const toggling = useMutation({
     mutationFn: ({ id, lifted }: Restriction) =>

@@ -10,7 +10,7 @@ import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
 import { openDialog } from "../ui/dialogs";
 import { ActionList } from "./actions/ActionList";
-import { useChanges, useType } from "./api";
+import { useType } from "./api";
 import { History } from "./History";
 import { LinkDialog } from "./LinkDialog";
 import { ObjectBrowser } from "./ObjectBrowser";
@@ -25,8 +25,6 @@ export function TypePage() {
   const id = useParams().id!;
   const [search, setSearch] = useSearchParams();
   const { data: type, error, refetch } = useType(id);
-  useChanges(type?.id);
-  useChanges(type?.store.backing?.id);
   if (!type || error instanceof ApiError) {
     return (
       <div className="dataset">

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import { api, data, type Schemas } from "../api/client";
+import { live } from "../api/liveQuery";
 import { MASTER } from "../resources/useDataset";
 import { countOf } from "../ui/time";
 import { showToast } from "../ui/toast";
@@ -28,8 +29,9 @@ export function Datasets({ store: { backing, writeback, waiting }, canBuild }: P
   // Waiting edits already tell that it is out of date, and asking for the other causes walks the whole graph.
   const causes = useQuery({
     queryKey: [OBJECTS, "out of date", writeback?.id],
-    queryFn: () =>
-      data(api.POST("/api/lineage/datasets/{id}/reasons", { ...at(writeback!.id), body: { branch: MASTER } })),
+    queryFn: live(() =>
+      api.POST("/api/lineage/datasets/{id}/reasons", { ...at(writeback!.id), body: { branch: MASTER } }),
+    ),
     enabled: Boolean(backing && writeback) && waiting === 0,
   }).data?.flatMap(({ reasons }) => reasons.map(({ message }) => message));
   if (!backing) return <EditsWaiting count={waiting} />;

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
 import { api, ApiError, data, type Schemas } from "../api/client";
-import { useLive } from "../api/live";
+import { live } from "../api/liveQuery";
 import { refetch } from "../api/refetch";
 import { showError, showToast } from "../ui/toast";
 
@@ -21,26 +21,19 @@ export const canEdit = (type: ObjectType) =>
 export const labelOf = (type: ObjectType, column: string) =>
   type.properties.find((entry) => entry.column === column)?.label ?? column;
 
-/** Fetches everything about objects again when this resource says that something changed. */
-export function useChanges(id: string | null | undefined) {
-  useLive(id ?? null, ({ kind }) => {
-    if (id && ["objects", "data", "jobs", "watching", "access", "resource"].includes(kind)) void refresh();
-  });
-}
-
-export const useTypes = () => useQuery({ queryKey: [OBJECTS, "types"], queryFn: () => data(api.GET("/api/ontology")) });
+export const useTypes = () => useQuery({ queryKey: [OBJECTS, "types"], queryFn: live(() => api.GET("/api/ontology")) });
 
 export const useType = (id: string | null | undefined) =>
   useQuery({
     queryKey: [OBJECTS, "type", id],
-    queryFn: () => data(api.GET("/api/object-types/{id}", at(id!))),
+    queryFn: live(() => api.GET("/api/object-types/{id}", at(id!))),
     enabled: !!id,
   });
 
 export const useSearch = (id: string, body: Schemas["ObjectQuery"]) =>
   useQuery({
     queryKey: [OBJECTS, "search", id, body],
-    queryFn: ({ signal }) => data(api.POST("/api/object-types/{id}/search", { ...at(id), body, signal })),
+    queryFn: live(({ signal }) => api.POST("/api/object-types/{id}/search", { ...at(id), body, signal })),
     placeholderData: keepPreviousData,
   });
 

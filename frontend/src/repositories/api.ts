@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
-import { useLive } from "../api/live";
+import { live } from "../api/liveQuery";
 import { refetch } from "../api/refetch";
 
 export type Commit = Schemas["GitCommit"];
@@ -24,12 +24,9 @@ export const refreshRepository = (id: string) => refetch(["repository", id]);
 
 /** Its branches, kept up to date. */
 export function useRepository(id: string) {
-  useLive(id, ({ kind }) => {
-    if (["repository", "watching", "denied", "access"].includes(kind)) void refreshRepository(id);
-  });
   return useQuery({
     queryKey: ["repository", id],
-    queryFn: () => data(api.GET("/api/repositories/{id}", { params: { path: { id } } })),
+    queryFn: live(() => api.GET("/api/repositories/{id}", { params: { path: { id } } })),
   });
 }
 

@@ -1,8 +1,7 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 
-import { api, data, type Schemas } from "../api/client";
-import { useLive } from "../api/live";
-import { refetch } from "../api/refetch";
+import { api, type Schemas } from "../api/client";
+import { live, livePage } from "../api/liveQuery";
 import { countOf } from "../ui/time";
 
 export type Dataset = Schemas["DatasetOut"];
@@ -23,25 +22,23 @@ export const extent = ({ row_count, file_count }: Transaction) =>
 export const isProtected = (dataset: Dataset, branch: string) =>
   dataset.branches.some((line) => line.name === branch && line.protected);
 
-/** The dataset on one branch. It and every query under its key follow the server's events. */
+/** The dataset on one branch, kept up to date. */
 export function useDataset(id: string, branch: string) {
-  const query = useQuery({
+  return useQuery({
     queryKey: [...datasetKey(id), "branch", branch],
-    queryFn: () => data(api.GET("/api/datasets/{id}", { params: { path: { id }, query: { branch } } })),
+    queryFn: live(() => api.GET("/api/datasets/{id}", { params: { path: { id }, query: { branch } } })),
   });
-  // The id in the address may be mistyped, and the server closes a socket that names such a one.
-  useLive(query.data?.id ?? null, ({ kind }) => {
-    if (kind !== "presence" && kind !== "left") void refetch(datasetKey(id));
-  });
-  return query;
 }
 
 /** The transactions of a branch, newest first. */
 export function useHistory(id: string, branch: string) {
   return useInfiniteQuery({
     queryKey: [...datasetKey(id), "history", branch],
-    queryFn: ({ pageParam: offset }) =>
-      data(api.GET("/api/datasets/{id}/history", { params: { path: { id }, query: { branch, offset } } })),
+    queryFn: (page) =>
+      livePage(
+        page,
+        api.GET("/api/datasets/{id}/history", { params: { path: { id }, query: { branch, offset: page.pageParam } } }),
+      ),
     initialPageParam: 0,
     getNextPageParam: ({ entries, total }, _pages, offset) =>
       offset + entries.length < total ? offset + entries.length : undefined,

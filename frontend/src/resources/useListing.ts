@@ -1,9 +1,8 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 
-import { api, data } from "../api/client";
-import { useLive } from "../api/live";
-import { refetch } from "../api/refetch";
+import { api } from "../api/client";
+import { livePage } from "../api/liveQuery";
 
 export type Order = "name" | "-name" | "time" | "-time";
 
@@ -17,7 +16,6 @@ export interface ListingQuery {
 }
 
 const PLACES = ["all", "projects", "shared", "recent", "trash"];
-const CHANGES = ["children", "watching", "denied", "access"];
 
 export const isFolderId = (place: string) => !PLACES.includes(place);
 
@@ -26,8 +24,11 @@ export function useListing(query: ListingQuery) {
   const queryKey = ["files", "listing", query];
   const pages = useInfiniteQuery({
     queryKey,
-    queryFn: ({ pageParam, signal }) =>
-      data(api.GET("/api/resources", { params: { query: { ...query, offset: pageParam } }, signal })),
+    queryFn: (page) =>
+      livePage(
+        page,
+        api.GET("/api/resources", { params: { query: { ...query, offset: page.pageParam } }, signal: page.signal }),
+      ),
     initialPageParam: 0,
     getNextPageParam(last, _all, offset) {
       const next = offset + last.items.length;
@@ -36,9 +37,6 @@ export function useListing(query: ListingQuery) {
     // While typing or sorting, the same place's rows stay until the new ones come.
     placeholderData: (previous, earlier) =>
       (earlier?.queryKey[2] as ListingQuery | undefined)?.place === query.place ? previous : undefined,
-  });
-  useLive(isFolderId(query.place) ? query.place : null, ({ kind }) => {
-    if (CHANGES.includes(kind)) void refetch(queryKey);
   });
   const items = useMemo(() => pages.data?.pages.flatMap((page) => page.items) ?? [], [pages.data]);
   async function loadAll() {

@@ -3,9 +3,10 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { create } from "zustand";
 
+import { data } from "../api/client";
 import { goToLine } from "../editor/requests";
 import { OfferPackage } from "../environments/OfferPackage";
-import { fetchLog } from "../jobs/job";
+import { getLog } from "../jobs/job";
 import { JobError } from "../jobs/JobError";
 import { JobLog } from "../jobs/JobLog";
 import { JobSummary } from "../jobs/JobSummary";
@@ -49,7 +50,7 @@ function Loaded({ node, state }: { node: Node; state: NodeState }) {
 
   const printed = useQuery({
     queryKey: ["job", job?.id, "printed"],
-    queryFn: async () => (await fetchLog(job!.id, 0)).offset > 0,
+    queryFn: async () => (await data(getLog(job!.id, 0))).offset > 0,
     enabled: result.kind === "nothing" && job?.status === "succeeded",
     placeholderData: keepPreviousData,
     staleTime: Infinity,

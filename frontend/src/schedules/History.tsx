@@ -2,8 +2,8 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link } from "react-router";
 
-import { api, data } from "../api/client";
-import { POLL_MS } from "../builds/builds";
+import { api } from "../api/client";
+import { live } from "../api/liveQuery";
 import { Status } from "../builds/Status";
 import { Waiting } from "../table/Notice";
 import { Pager } from "../ui/Pager";
@@ -14,9 +14,8 @@ export function History({ id }: { id: string }) {
   const [offset, setOffset] = useState(0);
   const runs = useQuery({
     queryKey: ["schedules", id, "runs", offset],
-    queryFn: () => data(api.GET("/api/schedules/{id}/runs", { params: { path: { id }, query: { offset } } })),
+    queryFn: live(() => api.GET("/api/schedules/{id}/runs", { params: { path: { id }, query: { offset } } })),
     placeholderData: keepPreviousData,
-    refetchInterval: POLL_MS,
   });
   if (!runs.data) return <Waiting error={runs.error} retry={runs.refetch} />;
   if (runs.data.total === 0) return <span className="muted">It has not run yet.</span>;

@@ -3,8 +3,8 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { Link, useNavigate, useParams } from "react-router";
 
-import { api, data } from "../api/client";
-import { POLL_MS } from "../builds/builds";
+import { api } from "../api/client";
+import { live } from "../api/liveQuery";
 import { labelOf, Status } from "../builds/Status";
 import { MASTER } from "../resources/useDataset";
 import { Page } from "../shell/Page";
@@ -140,8 +140,7 @@ function Heartbeats() {
   const isPaused = useServerPause();
   const query = useQuery({
     queryKey: ["heartbeats"],
-    queryFn: () => data(api.GET("/api/heartbeats")),
-    refetchInterval: POLL_MS,
+    queryFn: live(() => api.GET("/api/heartbeats")),
   });
   if (query.error || query.data?.length === 0)
     return (

@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
+import { live } from "../api/liveQuery";
 import { refetch } from "../api/refetch";
-import { POLL_MS, STALENESS_POLL_MS } from "../builds/builds";
 
 export type Schedule = Schemas["ScheduleOut"];
 export type Trigger = Schemas["Trigger"];
@@ -54,16 +54,14 @@ export const newDefinition = ({ datasets, branch, fallbacks }: Scope): Definitio
 export const useSchedules = (query: { datasets?: string[]; search?: string; offset?: number }) =>
   useQuery({
     queryKey: ["schedules", "list", query],
-    queryFn: () => data(api.GET("/api/schedules", { params: { query } })),
+    queryFn: live(() => api.GET("/api/schedules", { params: { query } })),
     placeholderData: keepPreviousData,
-    refetchInterval: POLL_MS,
   });
 
 export const useSchedule = (id: string) =>
   useQuery({
     queryKey: ["schedules", id],
-    queryFn: () => data(api.GET("/api/schedules/{id}", pathOf(id))),
-    refetchInterval: POLL_MS,
+    queryFn: live(() => api.GET("/api/schedules/{id}", pathOf(id))),
   });
 
 /** What the schedule takes in. Each run builds those of them that are then out of date. */
@@ -71,10 +69,9 @@ export function usePlan({ datasets, strategy, excluded, branch, fallbacks }: Sch
   const body = { datasets, strategy, excluded, branch, fallbacks };
   return useQuery({
     queryKey: ["schedule plan", body],
-    queryFn: () => data(api.POST("/api/builds/plan", { body })),
+    queryFn: live(() => api.POST("/api/builds/plan", { body })),
     placeholderData: keepPreviousData,
     enabled: datasets.length > 0,
-    refetchInterval: STALENESS_POLL_MS,
   });
 }
 

@@ -2,7 +2,8 @@ import { Alert, Button, Dialog, DialogBody, HTMLSelect, Icon } from "@blueprintj
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 
-import { api, data, type Schemas } from "../api/client";
+import { api, type Schemas } from "../api/client";
+import { live } from "../api/liveQuery";
 import { Failed } from "../api/Failed";
 import { useMe } from "../api/me";
 import { refreshFiles } from "../resources/changes/changes";
@@ -20,7 +21,7 @@ export function ShareDialog({ id }: { id: string }) {
   const resource = useResource(id).data;
   const rights = useQuery({
     queryKey: ["files", "rights", id],
-    queryFn: () => data(api.GET("/api/resources/{resource_id}/rights", { params })),
+    queryFn: live(() => api.GET("/api/resources/{resource_id}/rights", { params })),
   });
   const sharing = useMutation({
     mutationFn: (body: RoleChange) => api.PUT("/api/resources/{resource_id}/rights", { params, body }),

@@ -10,7 +10,7 @@ import { openDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import { whyNotTryEdit, type Node } from "../workbook-state/types";
-import { type Setting, titleOf, useTemplate, useTemplateChanges } from "./api";
+import { type Setting, titleOf, useTemplate } from "./api";
 import { ChoiceField, ValueField } from "./fields";
 import { entriesOf, type Entry, familyOf, nodeFor, pinOf } from "./instance";
 import "./templates.css";
@@ -33,7 +33,6 @@ export function InstanceForm({ node }: { node: Node }) {
   const found = useTemplate(pin.id);
   const latest = found.isError ? undefined : found.data;
   const isFile = latest && latest.author !== null;
-  useTemplateChanges(isFile ? pin.id : null);
 
   function toggleView() {
     setWantsCode(!showsCode);

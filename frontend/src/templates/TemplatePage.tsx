@@ -12,14 +12,13 @@ import { GuardedButton } from "../ui/GuardedButton";
 import { LeavingGuard } from "../ui/LeavingGuard";
 import { relativeTime } from "../ui/time";
 import { errorMessage } from "../ui/toast";
-import { type Content, refreshTemplates, type Template, useTemplate, useTemplateChanges, useVersions } from "./api";
+import { type Content, refreshTemplates, type Template, useTemplate, useVersions } from "./api";
 import { TemplateEditor } from "./TemplateEditor";
 
 export function TemplatePage() {
   const id = useParams().id!;
   const resource = useResource(id);
   const latest = useTemplate(id);
-  useTemplateChanges(resource.data ? id : null);
   const error = resource.error ?? latest.error;
   if (resource.data && latest.data && !(error instanceof ApiError))
     return <Editing key={id} latest={latest.data} readOnly={!canEdit(resource.data)} />;

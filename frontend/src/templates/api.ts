@@ -1,7 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 
 import { api, data, queryClient, type Schemas } from "../api/client";
-import { useLive } from "../api/live";
+import { type Call } from "../api/live";
+import { live } from "../api/liveQuery";
 
 export type Parameter = Required<Schemas["TemplateParameter"]>;
 export type Setting = Parameter["default"];
@@ -34,23 +35,18 @@ export const wholeCode = (step?: Step) =>
 export function useTemplate(id: string, version?: number) {
   return useQuery({
     queryKey: ["templates", id, version],
-    queryFn: () =>
-      data(api.GET("/api/templates/{id}", { params: { path: { id }, query: { version } } })) as Promise<Template>,
+    queryFn: live(
+      () => api.GET("/api/templates/{id}", { params: { path: { id }, query: { version } } }) as Call<Template>,
+    ),
   });
 }
 
 export const refreshTemplates = () => queryClient.invalidateQueries({ queryKey: ["templates"] });
 
-/** Fetches templates again when this one changes. */
-export const useTemplateChanges = (id: string | null) =>
-  useLive(id, ({ kind }) => {
-    if (id && ["resource", "watching"].includes(kind)) void refreshTemplates();
-  });
-
 export const useVersions = (id: string) =>
   useQuery({
     queryKey: ["templates", id, "versions"],
-    queryFn: () => data(api.GET("/api/templates/{id}/versions", { params: { path: { id } } })),
+    queryFn: live(() => api.GET("/api/templates/{id}/versions", { params: { path: { id } } })),
   });
 
 export const useTemplateSearch = (search: string) =>

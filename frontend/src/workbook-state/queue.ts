@@ -1,43 +1,23 @@
 import { useQuery } from "@tanstack/react-query";
-import { useEffect } from "react";
 
-import { api, data, queryClient, type Schemas } from "../api/client";
-import { coalesced } from "../api/coalesce";
-import { listen } from "../api/live";
-import { useSession, useWorkbook } from "./context";
+import { api, type Schemas } from "../api/client";
+import { refetch } from "../api/refetch";
+import { live } from "../api/liveQuery";
+import { useSession } from "./context";
 
 export type Module = Schemas["ModuleOut"];
 export type Queue = Schemas["QueueOut"];
 
-const PAUSE_MS = 150;
-// A quick run is over by then, and has not had to share the server with the question of how it is doing.
-const QUEUE_DELAY_MS = 700;
-
 /** Queries under this key are about the user's own jobs and modules. */
 export const OWN_WORK = "own work";
 
-// One refresh at a time: otherwise a flood of events would cancel each request before its answer.
-export const refreshOwnWork = coalesced(() => queryClient.invalidateQueries({ queryKey: [OWN_WORK] }), PAUSE_MS);
-
-const refreshConsoles = coalesced(() => queryClient.invalidateQueries({ queryKey: [OWN_WORK, "console"] }), PAUSE_MS);
-let delayed: ReturnType<typeof setTimeout> | undefined;
-
-function hearOfOwnWork() {
-  refreshConsoles();
-  delayed ??= setTimeout(() => {
-    delayed = undefined;
-    refreshOwnWork();
-  }, QUEUE_DELAY_MS);
-}
-
-export const useOwnWorkEvents = () => useEffect(() => listen(null, hearOfOwnWork), []);
+export const refreshOwnWork = () => refetch([OWN_WORK]);
 
 export function useQueue() {
   const session = useSession();
-  const environment = useWorkbook((state) => state.environment);
   return useQuery({
-    queryKey: [OWN_WORK, "queue", session.id, session.branch, environment],
-    queryFn: () => data(api.GET("/api/workbooks/{id}/queue", { params: session.params })),
+    queryKey: [OWN_WORK, "queue", session.id, session.branch],
+    queryFn: live(() => api.GET("/api/workbooks/{id}/queue", { params: session.params })),
   });
 }
 

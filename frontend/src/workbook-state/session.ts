@@ -2,12 +2,10 @@ import { replaceEqualDeep } from "@tanstack/react-query";
 import { createStore } from "zustand";
 
 import { api, ApiError, data, type Schemas } from "../api/client";
-import { coalesced } from "../api/coalesce";
+import { LiveView, type Presence } from "../api/live";
 import { showError, showToast } from "../ui/toast";
 import { Drafts } from "./drafts";
 import type { Edit, Edited, Node, Positions, Scope, WorkbookState } from "./types";
-
-const STATES_PAUSE_MS = 60;
 
 /** One branch of one workbook in this tab: what the server last said, and every way to change it. */
 export class WorkbookSession {
@@ -37,7 +35,19 @@ export class WorkbookSession {
     send: (edits, onStored) => this.send(edits, onStored),
   });
   private turn: Promise<unknown> = Promise.resolve();
-  private runsOnTheirWay = 0;
+  private isWatching = false;
+  private readonly watcher = { isWanted: () => this.isWatching, onRefusal: (error: Error) => this.fail(error) };
+  private readonly infoView = new LiveView({ ...this.watcher, onAnswer: this.showInfo.bind(this) });
+  private readonly statesView = new LiveView({ ...this.watcher, onAnswer: this.showStates.bind(this) });
+  private readonly graphView = new LiveView({
+    ...this.watcher,
+    onAnswer: this.showGraph.bind(this),
+    onPresence: (presence) => this.notePeer(presence),
+    onStart: () => {
+      this.store.setState({ peers: {} });
+      this.sharePlace();
+    },
+  });
 
   constructor(
     readonly id: string,
@@ -87,7 +97,6 @@ export class WorkbookSession {
 
   /** Runs what the user sees: typed text is stored first, and text that can't be stored stops the run. */
   async run(scope: Scope, ids: string[] = []) {
-    this.runsOnTheirWay++;
     try {
       await this.settleCode();
       const { jobs } = await data(api.POST("/api/workbooks/{id}/runs", { params: this.params, body: { scope, ids } }));
@@ -96,8 +105,7 @@ export class WorkbookSession {
     } catch (error) {
       showError(error);
     }
-    this.runsOnTheirWay--;
-    this.refreshStates();
+    this.statesView.hurry();
   }
 
   async settleCode() {
@@ -122,39 +130,51 @@ export class WorkbookSession {
     api.POST("/api/workbooks/{id}/edits", { params: this.params, body, keepalive: true }).catch(() => {});
   }
 
-  refreshInfo = coalesced(() =>
-    this.loading(async () => {
-      this.merge({ info: await data(api.GET("/api/workbooks/{id}", { params: this.params })), error: null });
-    }),
-  );
-
-  refreshGraph = coalesced(() => this.loading(() => this.inTurn(() => this.fetchGraph())));
-
-  /** The revision may be this tab's own, whose answer is on its way. */
-  catchUpWith(revision: number) {
-    void this.turn.then(() => revision > this.state.revision && this.refreshGraph());
+  /** Loads the branch, and keeps it current until the returned function is called. */
+  watch() {
+    const { params } = this;
+    const fail = (error: Error) => this.fail(error);
+    this.isWatching = true;
+    this.infoView.fetch(api.GET("/api/workbooks/{id}", { params })).then(this.showInfo.bind(this), fail);
+    this.graphView.fetch(api.GET("/api/workbooks/{id}/graph", { params })).then(this.showGraph.bind(this), fail);
+    this.statesView.fetch(api.GET("/api/workbooks/{id}/states", { params })).then(this.showStates.bind(this), fail);
+    return () => {
+      this.isWatching = false;
+      for (const view of [this.infoView, this.graphView, this.statesView]) view.stop();
+    };
   }
 
-  /** A run that is on its way is about to change them, and then asks again. */
-  refreshStates = () => {
-    if (!this.runsOnTheirWay) this.fetchStates();
-  };
+  sharePlace() {
+    this.graphView.share({ node: this.state.selection[0] ?? null });
+  }
 
-  private fetchStates = coalesced(
-    () =>
-      this.loading(async () => {
-        this.merge({ states: await data(api.GET("/api/workbooks/{id}/states", { params: this.params })) });
-      }),
-    STATES_PAUSE_MS,
-  );
+  private notePeer({ tab, user, place }: Presence) {
+    const { [tab]: known, ...others } = this.state.peers;
+    this.store.setState({ peers: place ? { ...others, [tab]: { user, node: place.node } } : others });
+    if (place && !known) this.sharePlace();
+  }
 
-  private async loading(load: () => Promise<void>) {
-    try {
-      await load();
-    } catch (error) {
-      // While the server is away the last state stays, and reconnecting refreshes it.
-      if ((error instanceof ApiError && error.status < 500) || !this.state.info) this.merge({ error: error as Error });
-    }
+  private showInfo(info: Schemas["WorkbookOut"]) {
+    this.merge({ info, error: null });
+  }
+
+  private showStates(states: WorkbookState["states"]) {
+    this.merge({ states });
+  }
+
+  /** It waits for the answer to this tab's own edit, which may be about the same revision, or a later one. */
+  private showGraph(graph: Schemas["GraphOut"]) {
+    const known = this.state.revision;
+    this.inTurn(async () => {
+      if (graph.revision > this.state.revision) this.apply(graph);
+      // The push was overtaken, or the branch was deleted and made again from an earlier revision.
+      else if (graph.revision < known) await this.fetchGraph();
+    }).catch((error) => this.fail(error));
+  }
+
+  private fail(error: Error) {
+    // While the server is away the last state stays, and reconnecting refreshes it.
+    if ((error instanceof ApiError && error.status < 500) || !this.state.info) this.merge({ error });
   }
 
   private inTurn<T>(task: () => Promise<T>): Promise<T> {
@@ -172,7 +192,6 @@ export class WorkbookSession {
     } catch (error) {
       if (edits && error instanceof ApiError && error.body.protected) this.offerBranch(edits);
       else showError(error);
-      this.refreshGraph();
       return null;
     }
   }
@@ -218,7 +237,6 @@ export class WorkbookSession {
     const { revision, order, groups, ansi, environment } = graph;
     const selection = this.state.selection.filter((id) => id in nodes);
     this.merge({ revision, order, nodes, groups, ansi, environment, selection, globalCode: graph.global_code });
-    this.refreshStates();
   }
 
   private merge(changes: Partial<WorkbookState>) {

@@ -16,7 +16,7 @@ import { isContainer, KINDS, locationOf, urlOf } from "../../resources/kinds";
 import { ResourceList } from "../../resources/list/ResourceList";
 import { NOTHING } from "../../resources/list/selection";
 import { isFolderId, type ListingQuery, type Order, useListing } from "../../resources/useListing";
-import { canEdit, type Resource } from "../../resources/useResource";
+import { canEdit, type ListedResource, type Resource } from "../../resources/useResource";
 import { GuardedButton, GuardedItem } from "../../ui/GuardedButton";
 import { useDark } from "../../ui/theme";
 import { countOf, formatCount, fullTime, relativeTime } from "../../ui/time";
@@ -159,7 +159,7 @@ export function Browser({ heading, query, empty, up, children }: Props) {
   );
 }
 
-function Cells({ item, showsLocation }: { item: Resource; showsLocation: boolean }) {
+function Cells({ item, showsLocation }: { item: ListedResource; showsLocation: boolean }) {
   const time = item.trashed_at ?? item.visited_at ?? item.updated_at;
   return (
     <>

@@ -2,7 +2,8 @@ import { Button, Tab, Tabs } from "@blueprintjs/core";
 import { useQuery } from "@tanstack/react-query";
 import { type ComponentType, useState } from "react";
 
-import { api, ApiError, data } from "../../api/client";
+import { api, ApiError } from "../../api/client";
+import { live } from "../../api/liveQuery";
 import { BuildTimeline } from "../../builds/BuildTimeline";
 import { CodeEditor, type Language } from "../../code/CodeEditor";
 import "../../dataset/dataset.css";
@@ -113,7 +114,7 @@ function CodeTab({ node: { id } }: Props) {
   const body = branchesOf(useLineage((state) => state.view));
   const code = useQuery({
     queryKey: [LINEAGE, "code", id, body],
-    queryFn: () => data(api.POST("/api/lineage/datasets/{id}/code", { params: { path: { id } }, body })),
+    queryFn: live(() => api.POST("/api/lineage/datasets/{id}/code", { params: { path: { id } }, body })),
   });
   if (code.error instanceof ApiError) return <Notice>{code.error.message}</Notice>;
   if (!code.data) return <Waiting error={code.error} retry={code.refetch} />;

@@ -3,7 +3,8 @@ import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { Link } from "react-router";
 
-import { api, data, type Schemas } from "../../api/client";
+import { api, type Schemas } from "../../api/client";
+import { live } from "../../api/liveQuery";
 import { Waiting } from "../../table/Notice";
 import { countOf } from "../../ui/time";
 import { LINEAGE } from "../state/explorer";
@@ -47,14 +48,15 @@ function Panel({ dataset, branch, fallbacks, onTrace }: Props) {
   const on = { branch, fallbacks };
   const names = useQuery({
     queryKey: [LINEAGE, "columns", dataset, on],
-    queryFn: () =>
-      data(api.GET("/api/lineage/datasets/{id}/columns", { params: { path: { id: dataset }, query: on } })),
+    queryFn: live(() =>
+      api.GET("/api/lineage/datasets/{id}/columns", { params: { path: { id: dataset }, query: on } }),
+    ),
   });
   const [picked, pick] = useState<string>();
   const column = names.data?.find((name) => name === picked);
   const trace = useQuery({
     queryKey: [LINEAGE, "columns", dataset, on, column],
-    queryFn: () => data(api.GET("/api/lineage/columns", { params: { query: { ...on, dataset, column: column! } } })),
+    queryFn: live(() => api.GET("/api/lineage/columns", { params: { query: { ...on, dataset, column: column! } } })),
     enabled: column !== undefined,
   });
   const shown = trace.error ? undefined : trace.data;

@@ -2,7 +2,8 @@ import { Icon } from "@blueprintjs/core";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 
-import { api, data } from "../../api/client";
+import { api } from "../../api/client";
+import { live } from "../../api/liveQuery";
 import { producerUrl, urlOf } from "../../resources/kinds";
 import { Notice, Waiting } from "../../table/Notice";
 import { formatCount, formatDuration, fullTime } from "../../ui/time";
@@ -103,7 +104,7 @@ function Reasons({ id }: { id: string }) {
   const body = branchesOf(useLineage((state) => state.view));
   const trail = useQuery({
     queryKey: [LINEAGE, "reasons", id, body],
-    queryFn: () => data(api.POST("/api/lineage/datasets/{id}/reasons", { params: { path: { id } }, body })),
+    queryFn: live(() => api.POST("/api/lineage/datasets/{id}/reasons", { params: { path: { id } }, body })),
   });
   if (!trail.data) return <Waiting error={trail.error} retry={trail.refetch} />;
   // In a long trail the root causes matter most.

@@ -3,7 +3,7 @@ import { createContext, use } from "react";
 import { createStore, useStore } from "zustand";
 
 import { api, data, type Schemas } from "../../api/client";
-import { refetch } from "../../api/refetch";
+import { LiveView } from "../../api/live";
 import { formatCount } from "../../ui/time";
 import { showError, showToast } from "../../ui/toast";
 import { arrange, type Positions } from "../graph/arrange";
@@ -32,7 +32,6 @@ export interface ExplorerState {
   framed: { ids: string[] } | null;
 }
 
-/** Queries under this key are fetched again whenever the graph is. */
 export const LINEAGE = "lineage";
 
 const shapeOf = (nodes: LineageNode[]) => nodes.map(({ id, parents }) => `${id} ${parents}`).join();
@@ -41,11 +40,17 @@ const shapeOf = (nodes: LineageNode[]) => nodes.map(({ id, parents }) => `${id} 
 export class Explorer {
   readonly store;
   private loads = 0;
+  private isShown = false;
+  private readonly live = new LiveView<ExplorerState["graph"]>({
+    isWanted: () => this.isShown,
+    onAnswer: (graph) => this.show(graph),
+    onRefusal: (error) => this.set({ error }),
+  });
 
   constructor(view: View, readOnly: boolean) {
     this.store = createStore<ExplorerState>(() => ({
       view,
-      graph: { nodes: [], missing: [], branches: [], watch: [], watches_all: true },
+      graph: { nodes: [], missing: [], branches: [] },
       loading: true,
       error: null,
       positions: {},
@@ -69,12 +74,21 @@ export class Explorer {
 
   set = (changes: Partial<ExplorerState>) => this.store.setState(changes);
 
+  /** Loads the graph, and keeps it current until the returned function is called. */
+  watch() {
+    this.isShown = true;
+    void this.load();
+    return () => {
+      this.isShown = false;
+      this.live.stop();
+    };
+  }
+
   load = async () => {
     const turn = ++this.loads;
-    void refetch([LINEAGE]);
     const body = { ...branchesOf(this.state.view), ids: Object.keys(this.state.view.nodes) };
     try {
-      const graph = await data(api.POST("/api/lineage/graph", { body }));
+      const graph = await this.live.fetch(api.POST("/api/lineage/graph", { body }));
       if (turn === this.loads) this.show(graph);
     } catch (error) {
       if (turn === this.loads) this.set({ error: error as Error, loading: false });

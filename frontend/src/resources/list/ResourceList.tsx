@@ -15,7 +15,7 @@ import {
 
 import { Failed } from "../../api/Failed";
 import type { Listing } from "../useListing";
-import type { Resource } from "../useResource";
+import type { ListedResource, Resource } from "../useResource";
 import { NOTHING, rowAfterKey, select, type Selection } from "./selection";
 
 interface Props {
@@ -27,7 +27,7 @@ interface Props {
   multiple?: boolean;
   empty: ReactNode;
   rowProps?: (resource: Resource) => HTMLAttributes<HTMLDivElement>;
-  children: (resource: Resource) => ReactNode;
+  children: (resource: ListedResource) => ReactNode;
 }
 
 const ROW_HEIGHT = 32;

@@ -62,7 +62,7 @@ async function offerToRenameDataset(session: WorkbookSession, node: Node, name: 
   const states = await data(api.GET("/api/workbooks/{id}/states", { params: session.params }));
   const dataset = states[node.id]?.dataset;
   if (dataset?.name !== node.name) return;
-  const onClick = () => rename({ ...dataset, kind: "dataset" }, name).then(session.refreshStates, showError);
+  const onClick = () => rename({ ...dataset, kind: "dataset" }, name).catch(showError);
   const action = { text: "Rename it too", onClick };
   showToast({ message: `Its dataset is still named ${dataset.name}.`, action, timeout: 12_000 });
 }

@@ -11,13 +11,7 @@ import { StateDot } from "../../ui/StateDot";
 import { countOf, fullTime } from "../../ui/time";
 import { errorMessage } from "../../ui/toast";
 import { useSession, useWorkbook } from "../../workbook-state/context";
-import {
-  describeEnvironment,
-  refreshOwnWork,
-  stoppedByRestart,
-  useOwnWorkEvents,
-  useQueue,
-} from "../../workbook-state/queue";
+import { describeEnvironment, refreshOwnWork, stoppedByRestart, useQueue } from "../../workbook-state/queue";
 import { whyNotTryEdit } from "../../workbook-state/types";
 import "./menus.css";
 import { SessionHistory } from "./SessionHistory";
@@ -38,7 +32,6 @@ export function EnvironmentMenu() {
     mutationFn: () => api.POST("/api/workbooks/{id}/module/restart", { params: session.params }),
     onSuccess: () => refreshOwnWork(),
   });
-  useOwnWorkEvents();
   const module = queue?.module;
   const chosen = useEnvironment().data;
   const install = chosen?.environment.state;

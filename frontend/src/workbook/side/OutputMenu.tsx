@@ -72,7 +72,6 @@ function useFolderChange(onDone: () => void) {
         body: { folder_id: folder.id, move_existing: moveExisting },
       }),
     onSuccess(_answer, { folder, moveExisting }) {
-      session.refreshInfo();
       void refreshFiles();
       showToast({ message: `${moveExisting ? "Saved" : "New"} datasets now go to ${folder.name}.`, icon: "tick" });
       onDone();

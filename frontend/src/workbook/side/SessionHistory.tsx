@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Fragment, useState } from "react";
 
 import { api, data } from "../../api/client";
+import { live } from "../../api/liveQuery";
 import { Failed } from "../../api/Failed";
 import { SessionPackages } from "../../environments/SessionPackages";
 import { StateDot } from "../../ui/StateDot";
@@ -18,7 +19,7 @@ export function SessionHistory({ onClose }: { onClose: () => void }) {
   const [chosen, setChosen] = useState<string>();
   const modules = useQuery({
     queryKey: [OWN_WORK, "sessions", id],
-    queryFn: () => data(api.GET("/api/workbooks/{id}/sessions", { params: { path: { id } } })),
+    queryFn: live(() => api.GET("/api/workbooks/{id}/sessions", { params: { path: { id } } })),
   });
   const shown = modules.data?.find((module) => module.id === chosen) ?? modules.data?.[0];
   return (

@@ -1,26 +1,23 @@
 import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import { useEffect, useMemo } from "react";
+import { useMemo } from "react";
 
-import { api, data, queryClient } from "../../api/client";
-import { coalesced } from "../../api/coalesce";
+import { api, data } from "../../api/client";
+import { livePage } from "../../api/liveQuery";
 import { showToast } from "../../ui/toast";
-import { useSession, useWorkbook } from "../../workbook-state/context";
+import { useSession } from "../../workbook-state/context";
 import type { WorkbookSession } from "../../workbook-state/session";
 import { reveal } from "../../workbook-state/ui";
-
-const PAUSE_MS = 400;
-const refreshRevisions = coalesced(() => queryClient.invalidateQueries({ queryKey: ["revisions"] }), PAUSE_MS);
 
 /** The branch's revisions, newest first, kept up to date. */
 export function useRevisions() {
   const session = useSession();
-  const head = useWorkbook((state) => state.revision);
   const query = useInfiniteQuery({
     queryKey: ["revisions", session.id, session.branch],
-    queryFn: ({ pageParam: before }) =>
-      data(
+    queryFn: (page) =>
+      livePage(
+        page,
         api.GET("/api/workbooks/{id}/revisions", {
-          params: { ...session.params, query: { branch: session.branch, before } },
+          params: { ...session.params, query: { branch: session.branch, before: page.pageParam } },
         }),
       ),
     initialPageParam: undefined as number | undefined,
@@ -28,10 +25,6 @@ export function useRevisions() {
     gcTime: 0,
   });
   const revisions = useMemo(() => query.data?.pages.flatMap((page) => page.revisions), [query.data]);
-  const newest = revisions?.[0]?.id;
-  useEffect(() => {
-    if (newest && newest < head) refreshRevisions();
-  }, [newest, head]);
   return { query, revisions };
 }
 

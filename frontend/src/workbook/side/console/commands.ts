@@ -1,8 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 
-import { api, data, type Schemas } from "../../../api/client";
+import { api, type Schemas } from "../../../api/client";
+import { live } from "../../../api/liveQuery";
 import { useSession } from "../../../workbook-state/context";
-import { OWN_WORK, refreshOwnWork } from "../../../workbook-state/queue";
+import { OWN_WORK } from "../../../workbook-state/queue";
 import type { WorkbookSession } from "../../../workbook-state/session";
 import { newId } from "../../../workbook-state/types";
 import { reveal } from "../../../workbook-state/ui";
@@ -28,7 +29,7 @@ export function useCommands(language: ConsoleLanguage) {
   const session = useSession();
   return useQuery({
     queryKey: [OWN_WORK, "console", session.id, session.branch, language],
-    queryFn: () => data(api.GET(ROUTE, { params: params(session, language) })),
+    queryFn: live(() => api.GET(ROUTE, { params: params(session, language) })),
   });
 }
 
@@ -39,7 +40,6 @@ export function runCommand(session: WorkbookSession, language: ConsoleLanguage, 
   const sent = sending.then(async () => {
     await session.settleCode();
     await api.POST(ROUTE, { params: params(session, language), body: { text, types } });
-    refreshOwnWork();
   });
   sending = sent.catch(() => {});
   return sent;
