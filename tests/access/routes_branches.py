@@ -33,7 +33,7 @@ def merged(w):
 def conflicting(w):
     w.once(forked)
     rewrite(w, "master")
-    return w.once(previewed)
+    return previewed(w)
 
 
 def on_workbook(least, body=None, query=None):

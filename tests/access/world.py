@@ -6,6 +6,7 @@ from functools import cached_property
 import pyarrow as pa
 from django.contrib.auth.models import User
 
+from builds.engine import job_lifecycle
 from builds.jobs import queue
 from builds.models import SparkModule, Status
 from catalog import resources, sharing, uploads
@@ -84,7 +85,9 @@ class World:
         table = pa.table({"id": [1], SECRET: [SECRET]})
         with pa.ipc.new_file(job.folder / "preview.arrow", table.schema) as preview:
             preview.write(table)
-        queue.finish(job, Status.SUCCEEDED, Outcome(returned="table", text=SECRET, plots=(Plot("plot-0.svg", "svg"),)))
+        outcome = Outcome(returned="table", text=SECRET, plots=(Plot("plot-0.svg", "svg"),))
+        made_from = job_lifecycle.prepare(job).provenance.model_dump(mode="json")
+        queue.finish(job, Status.SUCCEEDED, outcome, provenance=made_from)
         return job
 
     @cached_property

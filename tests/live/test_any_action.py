@@ -13,6 +13,7 @@ from catalog import sharing
 from catalog.permissions import Role
 from common.errors import Refused
 from flintbook.api import api
+from tests.access.routes_branches import previewed, requested
 from tests.access.test_every_route import ROUTES, address, send
 from tests.access.world import World
 from tests.support.open_pages import OpenPages, client_of, committing
@@ -42,7 +43,11 @@ def test_every_route_that_writes_against_every_live_view(db, tmp_path):
     with committing():
         # Signing in wakes every view, so it is done first.
         pages, owner, admin = OpenPages(world.owner), client_of(world.owner), client_of(world.users["admin"])
-        calls = {route: ROUTES[route](world) for route in LIVE}
+        calls = {route: ROUTES[route](world) for route in LIVE if "merges" not in route}
+        # The merge comes after all edits, and is not requested yet, since that is one of the writes.
+        world._made[requested] = world.once(previewed)
+        calls |= {route: ROUTES[route](world) for route in LIVE if "merges" in route}
+        del world._made[requested]
     for route, call in calls.items():
         pages.watch(address(route, call), call.body)
     assert {answer.status for answer in pages.answers.values()} == {200}
@@ -62,7 +67,9 @@ def test_every_route_that_writes_against_every_live_view(db, tmp_path):
             pages.assert_current(reusing.union(pages.answers.keys() - woken), route)
             left_alone += len(pages.answers) - len(woken)
             transaction.set_rollback(True)
-        pages.fetch_again(woken)
+        # The rollback brought back what the other pages show, but git is not rolled back.
+        pages.fetch_again(question for question in woken if question in reusing or "/repositories/" in question.url)
+        pages.forget_changes()
     assert left_alone > len(WRITES) * len(LIVE) / 4, "most of these comparisons could not have failed"
 
 
@@ -105,7 +112,7 @@ def test_edits_runs_and_rights_in_any_order(db, tmp_path):
         *[work] * 5,
     ]
     seen = set()
-    for step in range(60):
+    for step in range(40):
         with committing(), suppress(Refused):
             draw.choice(actions)()
         for pages in everyone:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from django.test import Client, TestCase
 
-from live import patches, views
+from live import changes, patches, views
 from tests.support.sockets import patched
 
 
@@ -45,6 +45,10 @@ class OpenPages:
     def fetch_again(self, questions):
         for question in questions:
             self._compute(question, reuse=False)
+
+    def forget_changes(self):
+        for answer in self.answers.values():
+            answer.reads.as_of = changes.Reads().as_of
 
     def assert_current(self, questions=None, label=None):
         for question in self.answers if questions is None else questions:

@@ -64,7 +64,7 @@ export function Browser({ heading, query, empty, up, children }: Props) {
     event.preventDefault();
   }
 
-  const rowProps = (item: Resource) => ({
+  const rowProps = (item: ListedResource) => ({
     draggable: canMove(item),
     onDragStart: (event: DragEvent) => startDrag(event, selected.includes(item) ? selected : [item]),
     onContextMenu(event: MouseEvent) {

@@ -15,7 +15,7 @@ import {
 
 import { Failed } from "../../api/Failed";
 import type { Listing } from "../useListing";
-import type { ListedResource, Resource } from "../useResource";
+import type { ListedResource } from "../useResource";
 import { NOTHING, rowAfterKey, select, type Selection } from "./selection";
 
 interface Props {
@@ -23,10 +23,10 @@ interface Props {
   listing: Listing;
   selection: Selection;
   onSelect: (selection: Selection) => void;
-  onOpen: (resource: Resource) => void;
+  onOpen: (resource: ListedResource) => void;
   multiple?: boolean;
   empty: ReactNode;
-  rowProps?: (resource: Resource) => HTMLAttributes<HTMLDivElement>;
+  rowProps?: (resource: ListedResource) => HTMLAttributes<HTMLDivElement>;
   children: (resource: ListedResource) => ReactNode;
 }
 

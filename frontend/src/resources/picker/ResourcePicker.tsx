@@ -9,7 +9,7 @@ import { CONTAINERS, isContainer, locationOf } from "../kinds";
 import { ResourceList } from "../list/ResourceList";
 import { NOTHING, select } from "../list/selection";
 import { isFolderId, useListing } from "../useListing";
-import { type Resource, useResource } from "../useResource";
+import { type ListedResource, type Resource, useResource } from "../useResource";
 
 interface Props {
   title: string;
@@ -55,7 +55,7 @@ export function ResourcePicker({ title, kinds, startIn, multiple, confirmText, o
     list.current?.focus();
   }
 
-  function open(item: Resource) {
+  function open(item: ListedResource) {
     if (isContainer(item)) go(item.id);
     else onPick(selected.includes(item) ? selected : [item]);
   }
