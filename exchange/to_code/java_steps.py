@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import assert_never
 
 from exchange.to_code.java_text import call, comment, indented, string
-from workbook.steps import model, text
-from workbook.steps.compiler import POSITION, condition_of
-from workbook.steps.model import Recipe, Step
+from workbook.nocode import model, text
+from workbook.nocode.compiler import POSITION, condition_of
+from workbook.nocode.model import Recipe, Step
 
 ALL = 'col("*")'
 WHOLE_ROW = f'struct({ALL}).cast("string")'

@@ -1,6 +1,6 @@
 """Batch builds on real modules. Every build that runs a job starts a JVM, so each test tells one story."""
 
-from tests.support.recipes import order, recipe, step
+from tests.support.nocode import order, recipe, step
 from tests.support.server import Server, eventually
 from tests.support.workbooks import Folder, Gate, finished
 

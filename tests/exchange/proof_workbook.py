@@ -8,8 +8,8 @@ from textwrap import dedent
 import pyarrow as pa
 
 from tests.exchange.random_pipelines import random_pipeline
-from tests.support.recipes import compute, functions, join, order, pairs, recipe, select, step, where
-from workbook.steps import text
+from tests.support.nocode import compute, functions, join, order, pairs, recipe, select, step, where
+from workbook.nocode import text
 
 ODD = 'it\'s """ `b` \\u000a \\\\u0041 \\ ${env:HOME} */ /* --  \n\r\t;\u2028 é😀\\'
 BIG = 2**53 + 1

@@ -3,8 +3,8 @@
 import random
 from itertools import count
 
-from tests.support.recipes import compute, join, pairs, recipe, select, step
-from workbook.steps.text import name as quoted
+from tests.support.nocode import compute, join, pairs, recipe, select, step
+from workbook.nocode.text import name as quoted
 
 # Values to compare with and to fill in, for each type that a form knows.
 VALUES = {

@@ -14,7 +14,7 @@ from common.errors import Conflict, Refused
 from exchange.to_code import committing, java_text
 from repositories import hosting, targets
 from tests.support.git import GitFolder
-from tests.support.recipes import recipe, select
+from tests.support.nocode import recipe, select
 from tests.workbook.local import LocalWorkbook
 
 REPOSITORY = "/Code/pipelines"

@@ -14,7 +14,7 @@ from common.errors import Refused
 from exchange import archives, exporting, importing
 from exchange.conversion import graph_of
 from exchange.format import read_export
-from tests.support.recipes import recipe, select
+from tests.support.nocode import recipe, select
 from tests.workbook.local import LocalWorkbook
 from workbook import editing
 from workbook.branching import branches

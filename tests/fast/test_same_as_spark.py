@@ -11,7 +11,7 @@ from tests.modules import test_no_code_steps as no_code
 from tests.support.clinic_export import clinic
 from tests.support.workbooks import Workbook
 from tests.walkthroughs.test_import import BIG, PATIENTS
-from workbook.steps.compiler import compile_recipe
+from workbook.nocode.compiler import compile_recipe
 
 EXPRESSIONS = [
     "few.union(many).union(few).toPandas().id.iloc[[0, 3, 100_002, 100_003]].tolist()",

@@ -8,10 +8,10 @@ import pytest
 
 from table_queries.types import describe
 from tests.modules.harness import node, sql
-from tests.support.recipes import compute, functions, join, order, pairs, recipe, select, step, where
-from workbook.steps import checks
-from workbook.steps.columns import Shape, family
-from workbook.steps.compiler import compile_recipe
+from tests.support.nocode import compute, functions, join, order, pairs, recipe, select, step, where
+from workbook.nocode import checks
+from workbook.nocode.columns import Shape, family
+from workbook.nocode.compiler import compile_recipe
 
 ODD = "it's a `b` \\u0041 \\ ${env:HOME} */ --\n;\"é😀"
 KEYWORDS = ["select", "order", "current_date", "null", "a.b", "1", "user", "window", "all", "end", "left", "interval"]

@@ -3,12 +3,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlglot import exp
 
-from tests.support.recipes import compute, functions, join, order, pairs, recipe, select, step, where
+from tests.support.nocode import compute, functions, join, order, pairs, recipe, select, step, where
 from workbook.code import references, rename_input
 from workbook.code.sql_syntax import parse
-from workbook.steps import checks, text
-from workbook.steps.columns import Shape
-from workbook.steps.compiler import compile_recipe
+from workbook.nocode import checks, text
+from workbook.nocode.columns import Shape
+from workbook.nocode.compiler import compile_recipe
 
 
 def shape(is_old=False, **types):

@@ -8,13 +8,14 @@ from django.contrib.auth.models import User
 from catalog import uploads
 from common.errors import Conflict, Forbidden, Refused
 from exchange import exporting, importing
-from tests.support.recipes import compute, join, recipe, select, step, where
+from tests.support.nocode import compute, join, recipe, select, step, where
 from tests.workbook.local import LocalWorkbook
-from workbook import history, recipes
+from workbook import history
 from workbook.access import open_branch
 from workbook.api.merge_review import review
 from workbook.branching import branches, previews, protection
-from workbook.steps.model import Recipe
+from workbook.nocode import editor
+from workbook.nocode.model import Recipe
 
 SHOPS = {"columns": [{"name": "shop", "type": "string"}, {"name": "size", "type": "int"}], "rows": []}
 JOINED = recipe("sales", where("shop", "=", "a"), join("shops", "left", ("shop", "shop")))
@@ -97,7 +98,7 @@ def test_checks_see_through_parents_that_have_not_run(book):
     fill(book, JOINED)
     book.add("nocode", "child", parents=["steps"])
     book.add("python", "unrun")
-    checked = recipes.check(book.user, book.id, "master", "child", recipe("steps", join("unrun", "cross")))
+    checked = editor.check(book.user, book.id, "master", "child", recipe("steps", join("unrun", "cross")))
     assert checked.inputs["steps"].names == ["shop", "id", "size"]
     assert checked.inputs["unrun"].columns is None
     assert book.parents("child") == ["steps"]

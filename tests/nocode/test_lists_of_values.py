@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.recipes import recipe, step
+from tests.support.nocode import recipe, step
 from tests.support.screen import Screen
 from tests.support.step_forms import Fields, StepForms
 from tests.support.workbooks import Folder

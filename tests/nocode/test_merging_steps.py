@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.recipes import join, pairs, recipe, select, step
+from tests.support.nocode import join, pairs, recipe, select, step
 from workbook.graph import wiring
 from workbook.graph.merge import Resolution
 from workbook.graph.model import Edge, Graph, Node

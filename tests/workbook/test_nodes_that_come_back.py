@@ -5,7 +5,7 @@ import pytest
 from catalog import resources
 from catalog.models import Dataset
 from common.errors import Conflict
-from tests.support.recipes import recipe
+from tests.support.nocode import recipe
 from tests.workbook.local import LocalWorkbook
 from workbook import history
 from workbook.branching import branches, merging, previews

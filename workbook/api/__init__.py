@@ -8,7 +8,7 @@ from workbook.api import (
     graph_routes,
     history_routes,
     merge_routes,
-    recipe_routes,
+    nocode_routes,
     run_routes,
     template_routes,
 )
@@ -20,7 +20,7 @@ for routes in (
     run_routes,
     history_routes,
     code_routes,
-    recipe_routes,
+    nocode_routes,
     branch_routes,
     merge_routes,
     template_routes,

@@ -33,7 +33,7 @@ from workbook.graph.model import (
 from workbook.graph.parts import texts
 from workbook.graph.parts.rules import Unmergeable
 from workbook.graph.past import Past
-from workbook.steps.model import Recipe
+from workbook.nocode.model import Recipe
 from workbook.templating import instances
 from workbook.templating.definition import MAX_PARAMETERS, Name, Setting
 

@@ -9,9 +9,9 @@ from builds.specs import Value, digest
 from workbook.code import CannotRewrite
 from workbook.graph import wiring
 from workbook.graph.model import ColorGroup, Graph, Item, Node, Text
-from workbook.graph.parts import recipes, texts
+from workbook.graph.parts import steps, texts
 from workbook.graph.parts.rules import Side, Unmergeable, by_key, whole
-from workbook.steps.model import Recipe
+from workbook.nocode.model import Recipe
 
 # Where both sides changed one of these, theirs wins.
 COSMETIC = {"x", "y", "group", "shows_plot"}
@@ -160,7 +160,7 @@ def _merge_field(item: Item, name: str, base: Any, ours: Any, theirs: Any, winne
         old, a, b = ({edge.alias: edge for edge in edges or ()} for edges in (base, ours, theirs))
         return tuple(by_key(old, a, b, winner).values())
     if name == "recipe":
-        return recipes.merge(base or Recipe(), ours, theirs, winner)
+        return steps.merge(base or Recipe(), ours, theirs, winner)
     if name in texts.FIELDS:
         return texts.merge(item, name, base or "", ours, theirs, winner)
     if isinstance(ours, dict) and isinstance(theirs, dict):

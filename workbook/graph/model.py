@@ -11,8 +11,8 @@ from common import dag
 from common.errors import NotFound, Refused
 from runtime.protocol import InputType
 from table_queries.charts import ChartSpec
-from workbook.steps.compiler import Compiled, compile_recipe
-from workbook.steps.model import Recipe
+from workbook.nocode.compiler import Compiled, compile_recipe
+from workbook.nocode.model import Recipe
 from workbook.templating.definition import Settings, TemplatePin
 
 MAX_ITEMS = 2000

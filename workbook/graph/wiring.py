@@ -9,7 +9,7 @@ from common.errors import Conflict, Refused
 from runtime.protocol import InputType
 from workbook import code
 from workbook.graph.model import Edge, Graph, Node
-from workbook.steps.model import Recipe
+from workbook.nocode.model import Recipe
 from workbook.templating import instances
 
 # Gives the edges that a node has had lately, newest first.

@@ -8,9 +8,9 @@ from common.errors import Refused
 from common.validation import explain
 from text_merging import textmerge
 from workbook.graph.model import Item, Node
-from workbook.graph.parts import recipes, tables
+from workbook.graph.parts import steps, tables
 from workbook.graph.parts.rules import SIDES, Side, pick, whole
-from workbook.steps.model import Recipe
+from workbook.nocode.model import Recipe
 
 # The text of a recipe is its JSON.
 TextField = Literal["code", "description", "recipe"]
@@ -39,7 +39,7 @@ def part_of(item: Item, field: str) -> Literal["lines", "cells", "step"]:
 def merge(item: Item, field: str, base: str, ours: str, theirs: str, winner: Side | None = None) -> str:
     part = part_of(item, field)
     if part == "step":
-        return recipes.merge(recipe_in(base), recipe_in(ours), recipe_in(theirs), winner).model_dump_json()
+        return steps.merge(recipe_in(base), recipe_in(ours), recipe_in(theirs), winner).model_dump_json()
     if len({base, ours, theirs}) < 3:
         return whole(base, ours, theirs, winner)
     if part == "cells":

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from table_queries.types import MAX_DECIMAL_DIGITS
 from workbook.code import sql
-from workbook.steps.model import MAX_COUNT, ValueType
+from workbook.nocode.model import MAX_COUNT, ValueType
 
 # Spark fills in ${variables} once before it parses, even between backticks, where nothing can be escaped.
 # This one is empty, and leaves "${" behind.

@@ -1,6 +1,6 @@
 """Short ways to write the steps of a no-code node."""
 
-from workbook.steps.model import Recipe
+from workbook.nocode.model import Recipe
 
 
 def step(kind, **fields):

@@ -6,10 +6,10 @@ from builds.api.schemas import JobOut, briefly
 from catalog.api.base import Request
 from catalog.models import MASTER
 from database.snapshot import reads_only
-from workbook import recipes
 from workbook.graph.model import ItemId
-from workbook.steps.checks import StepProblem
-from workbook.steps.model import Recipe
+from workbook.nocode import editor
+from workbook.nocode.checks import StepProblem
+from workbook.nocode.model import Recipe
 
 router = Router(tags=["workbooks"])
 
@@ -50,13 +50,13 @@ class CheckedRecipe(Schema):
 
 @router.post("/workbooks/{id}/recipe/check", response=CheckedRecipe)
 @reads_only
-def check_recipe(request: Request, id: UUID, body: RecipeIn, branch: str = MASTER) -> recipes.CheckedRecipe:
+def check_recipe(request: Request, id: UUID, body: RecipeIn, branch: str = MASTER) -> editor.CheckedRecipe:
     """Its SQL, and the incoming columns and the problems of each step."""
-    return recipes.check(request.auth, id, branch, body.id, body.recipe)
+    return editor.check(request.auth, id, branch, body.id, body.recipe)
 
 
 @router.post("/workbooks/{id}/recipe/preview", response=JobOut)
 def preview_recipe(request: Request, id: UUID, body: RecipeIn, branch: str = MASTER) -> JobOut:
     """To preview one step, leave out those after it."""
-    job = recipes.preview(request.auth, id, branch, body.id, body.recipe)
+    job = editor.preview(request.auth, id, branch, body.id, body.recipe)
     return briefly(request.auth, [job])[job.pk]

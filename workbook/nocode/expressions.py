@@ -12,7 +12,7 @@ from sqlglot.optimizer.annotate_types import annotate_types
 
 from workbook.code import sql_problems
 from workbook.code.sql_syntax import DIALECT, parse
-from workbook.steps.columns import NUMBER, UNKNOWN, Shape, family
+from workbook.nocode.columns import NUMBER, UNKNOWN, Shape, family
 
 _STAND_INS = {"number": "double", "text": "string", "boolean": "boolean"}
 

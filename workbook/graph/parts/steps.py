@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from builds.specs import Value
 from workbook.graph.parts import identity
 from workbook.graph.parts.rules import Side, by_key, in_order, pick, whole
-from workbook.steps.model import Recipe, Step
+from workbook.nocode.model import Recipe, Step
 
 
 def merge(base: Recipe, ours: Recipe, theirs: Recipe, winner: Side | None) -> Recipe:

@@ -16,11 +16,11 @@ from workbook.access import open_branch
 from workbook.graph import wiring
 from workbook.graph.manual_entry import ManualTable
 from workbook.graph.model import Graph, Node
+from workbook.nocode import checks
+from workbook.nocode.columns import Shape
+from workbook.nocode.model import Recipe
 from workbook.running import open_to_run, submit
 from workbook.states import states_of
-from workbook.steps import checks
-from workbook.steps.columns import Shape
-from workbook.steps.model import Recipe
 
 
 @dataclass(frozen=True)

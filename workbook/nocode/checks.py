@@ -8,10 +8,10 @@ from typing import Literal, assert_never
 
 from table_queries.types import Column
 from workbook.code.text import suggestion
-from workbook.steps import compiler, expressions, model, text
-from workbook.steps.columns import NUMBER, UNKNOWN, Shape, common_type, family, rounds, summary_type
-from workbook.steps.model import Recipe, Step
-from workbook.steps.text import Mistake
+from workbook.nocode import compiler, expressions, model, text
+from workbook.nocode.columns import NUMBER, UNKNOWN, Shape, common_type, family, rounds, summary_type
+from workbook.nocode.model import Recipe, Step
+from workbook.nocode.text import Mistake
 
 MAX_PROBLEMS = 5
 _NEED_NUMBERS = ("sum", "avg", "median", "stddev")

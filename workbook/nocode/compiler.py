@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import assert_never
 
-from workbook.steps import model, text
-from workbook.steps.model import Recipe, Step, T
-from workbook.steps.text import Mistake, name
+from workbook.nocode import model, text
+from workbook.nocode.model import Recipe, Step, T
+from workbook.nocode.text import Mistake, name
 
 # The whole row breaks ties, so that no result depends on how Spark splits the data. Maps sort only as text.
 WHOLE_ROW = "CAST(struct(*) AS STRING)"
