@@ -124,7 +124,7 @@ class Installation:
         self._use(self._root / secrets.token_hex(4))
         for folder in (self._packages, self._scratch):
             folder.mkdir(mode=0o700, parents=True)
-        order = {
+        request = {
             "python": self._definition.python_packages,
             "r": self._definition.r_packages,
             "pinned": distributions.SAIL if self._definition.backend == "sail" else {},
@@ -133,7 +133,7 @@ class Installation:
             "venv": str(self._packages / folders.VENV),
             "r_library": str(self._packages / folders.R_LIBRARY),
         }
-        (self._scratch / "order.json").write_text(json.dumps(order))
+        (self._scratch / "request.json").write_text(json.dumps(request))
 
     async def _run(self, answer: IO[bytes], on_output: Callable[[], Awaitable[None]]) -> None:
         launch = sandboxed(

@@ -1,4 +1,4 @@
-"""`python -m runtime.installer ANSWER` follows order.json, and writes a lock or an error to the descriptor ANSWER."""
+"""`python -m runtime.installer FD` installs what request.json lists, and writes a lock or an error to FD."""
 
 import json
 import os
@@ -17,25 +17,25 @@ def install_r(library: Path, wanted: Mapping[str, str]) -> dict[str, str]:
         raise tools.CannotInstall("R packages need R, which is not installed on this server.")
     library.mkdir()
     script, result = Path(__file__).with_name("install.R"), Path("r-versions").absolute()
-    requests = [f"{name}:{versions}" for name, versions in wanted.items()]
-    tools.run([rscript, "--vanilla", script, library, result, *requests], "error:")
+    specifiers = [f"{name}:{versions}" for name, versions in wanted.items()]
+    tools.run([rscript, "--vanilla", script, library, result, *specifiers], "error:")
     return dict(sorted(line.split() for line in result.read_text().splitlines()))
 
 
-def install(order: dict[str, Any]) -> dict[str, Any]:
-    lock = order["lock"]
+def install(request: dict[str, Any]) -> dict[str, Any]:
+    lock = request["lock"]
     print("Installing the locked versions" if lock else "Resolving the packages", flush=True)
     versions, modules = python.install(
-        Path(order["venv"]), order["uv"], order["python"], order["pinned"], lock and lock["python"]
+        Path(request["venv"]), request["uv"], request["python"], request["pinned"], lock and lock["python"]
     )
-    r = {name: f"=={version}" for name, version in lock["r"].items()} if lock else order["r"]
-    return {"python": versions, "modules": modules, "r": install_r(Path(order["r_library"]), r) if r else {}}
+    r = {name: f"=={version}" for name, version in lock["r"].items()} if lock else request["r"]
+    return {"python": versions, "modules": modules, "r": install_r(Path(request["r_library"]), r) if r else {}}
 
 
 def main() -> None:
     with os.fdopen(int(sys.argv[1]), "w") as answer:
         try:
-            json.dump({"lock": install(json.loads(Path("order.json").read_text()))}, answer)
+            json.dump({"lock": install(json.loads(Path("request.json").read_text()))}, answer)
         except tools.CannotInstall as error:
             json.dump({"error": str(error)}, answer)
 
