@@ -7,7 +7,7 @@ from typing import assert_never
 from exchange.to_code.java_text import call, comment, indented, string
 from workbook.nocode import model, text
 from workbook.nocode.compiler import POSITION, condition_of
-from workbook.nocode.model import Recipe, Step
+from workbook.nocode.model import Step, StepList
 
 ALL = 'col("*")'
 WHOLE_ROW = f'struct({ALL}).cast("string")'
@@ -16,17 +16,17 @@ _SEARCHES = {"contains": "contains", "starts_with": "startsWith", "ends_with": "
 _JOINS = {"semi": "left_semi", "anti": "left_anti"}
 
 
-def chain(recipe: Recipe, variables: Mapping[str, str]) -> str:
-    """For a recipe that compiles. `variables` has the Java name of each input."""
+def chain(step_list: StepList, variables: Mapping[str, str]) -> str:
+    """For a list of steps that compiles. `variables` has the Java name of each input."""
     calls, before = [], None
-    for number, step in enumerate(recipe.steps, 1):
+    for number, step in enumerate(step_list.steps, 1):
         if step.enabled:
             calls += [comment(f"Step {number}: {model.title_of(step)}").rstrip(), *_calls(step, variables, before)]
             before = step
     # An expression may name a column by way of its table.
-    if any("expr(" in each and re.search(rf"(?i)\b{re.escape(recipe.source)}`?\s*\.", each) for each in calls):
-        calls.insert(0, call(".as", string(recipe.source)))
-    return "\n".join([variables[recipe.source], *map(indented, calls)])
+    if any("expr(" in each and re.search(rf"(?i)\b{re.escape(step_list.source)}`?\s*\.", each) for each in calls):
+        calls.insert(0, call(".as", string(step_list.source)))
+    return "\n".join([variables[step_list.source], *map(indented, calls)])
 
 
 def _calls(step: Step, variables: Mapping[str, str], before: Step | None) -> list[str]:

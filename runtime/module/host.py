@@ -54,16 +54,16 @@ def main() -> None:
     gc.freeze()
     server.send(event="ready")
 
-    def mind(descriptor: int) -> None:
+    def supervise(descriptor: int) -> None:
         server.close()
-        supervisor.mind(Wire(socket.socket(fileno=descriptor)), backend, scratch, settings["kernel_memory_mb"])
+        supervisor.supervise(Wire(socket.socket(fileno=descriptor)), backend, scratch, settings["kernel_memory_mb"])
 
     while (reason := backend.end_reason(process_tree.reap())) is None:
         if select.select([server.connection], [], [], 0.25)[0]:
             request, descriptors, _, _ = socket.recv_fds(server.connection, 1, 1)
             if not request:
                 return
-            process_tree.fork(partial(mind, descriptors[0]))
+            process_tree.fork(partial(supervise, descriptors[0]))
             os.close(descriptors[0])
     server.send(event="died", reason=reason)
 

@@ -36,7 +36,7 @@ PROGRESS_INTERVAL = 0.4
 PIPE_BYTES = 1 << 20
 
 
-def mind(server: Wire, backend: Backend, scratch: Path, memory_mb: int) -> None:
+def supervise(server: Wire, backend: Backend, scratch: Path, memory_mb: int) -> None:
     server.connection.set_inheritable(False)
     keys = server.receive()
     if keys is None:

@@ -27,17 +27,17 @@ def run_apart(spark: SparkSession, work: Callable[[SparkSession], None], preload
         context = multiprocessing.get_context("spawn")
     gateway = spark.sparkContext._gateway.gateway_parameters
     with tempfile.TemporaryDirectory() as folder:
-        verdict = Path(folder, "verdict")
-        process = context.Process(target=_enter, args=(work, gateway.port, gateway.auth_token, verdict))
+        failure_file = Path(folder, "failure")
+        process = context.Process(target=_enter, args=(work, gateway.port, gateway.auth_token, failure_file))
         process.start()
         process.join()
-        if not verdict.exists():
+        if not failure_file.exists():
             return f"Its process ended with the code {process.exitcode}."
-        return verdict.read_text("utf-8") or None
+        return failure_file.read_text("utf-8") or None
 
 
-def _enter(work: Callable[[SparkSession], None], port: int, secret: str, verdict: Path) -> None:
-    tempfile.tempdir = tempfile.mkdtemp(dir=verdict.parent)
+def _enter(work: Callable[[SparkSession], None], port: int, secret: str, failure_file: Path) -> None:
+    tempfile.tempdir = tempfile.mkdtemp(dir=failure_file.parent)
     os.chdir(tempfile.tempdir)
     library_settings.forget_seeds()
     corrections.install()
@@ -48,7 +48,7 @@ def _enter(work: Callable[[SparkSession], None], port: int, secret: str, verdict
         work(_new_session(port, secret))
     except (Exception, SystemExit) as error:
         cause = str(error) if isinstance(error, NodeError) else f"\n{traceback.format_exc()}"
-    verdict.write_text(cause, "utf-8", "backslashreplace")
+    failure_file.write_text(cause, "utf-8", "backslashreplace")
 
 
 def _new_session(port: int, secret: str) -> SparkSession:

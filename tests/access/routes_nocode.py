@@ -5,17 +5,17 @@ def add_node(w):
     return w.workbook.add("nocode", "steps", parents=["source"])
 
 
-def on_recipe(least):
+def on_steps(least):
     def call(w):
         w.once(add_node)
-        return Call(least, {"id": w.workbook.id}, {"id": "steps", "recipe": {"source": "source"}})
+        return Call(least, {"id": w.workbook.id}, {"id": "steps", "step_list": {"source": "source"}})
 
     return call
 
 
 routes(
     {
-        "POST /workbooks/{id}/recipe/check": on_recipe("viewer"),
-        "POST /workbooks/{id}/recipe/preview": on_recipe("editor"),
+        "POST /workbooks/{id}/steps/check": on_steps("viewer"),
+        "POST /workbooks/{id}/steps/preview": on_steps("editor"),
     }
 )

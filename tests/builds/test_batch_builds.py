@@ -1,6 +1,6 @@
 """Batch builds on real modules. Every build that runs a job starts a JVM, so each test tells one story."""
 
-from tests.support.nocode import order, recipe, step
+from tests.support.nocode import order, step, step_list
 from tests.support.server import Server, eventually
 from tests.support.workbooks import Folder, Gate, finished
 
@@ -18,7 +18,7 @@ def test_a_build_skips_what_cannot_change_and_a_failure_aborts_only_descendants(
     first, second = folder.workbook("First"), folder.workbook("Second")
     first.import_dataset("raw", folder.dataset("raw", {"n": [1, 2]}))
     first.sql("inlined", "SELECT n FROM raw")
-    steps = recipe("inlined", step("sort", order_by=order("n")), step("limit", count=1)).model_dump(mode="json")
+    steps = step_list("inlined", step("sort", order_by=order("n")), step("limit", count=1)).model_dump(mode="json")
     smallest = {"id": "smallest", "name": "smallest", "kind": "nocode", "parents": ["inlined"], "recipe": steps}
     first.edit({"op": "add_node", **smallest}, {"op": "update", "ids": ["smallest"], "saved": True})
     first.sql("total", "SELECT sum(n) AS n FROM inlined", saved=True)

@@ -8,7 +8,7 @@ from textwrap import dedent
 import pyarrow as pa
 
 from tests.exchange.random_pipelines import random_pipeline
-from tests.support.nocode import compute, functions, join, order, pairs, recipe, select, step, where
+from tests.support.nocode import compute, functions, join, order, pairs, select, step, step_list, where
 from workbook.nocode import text
 
 ODD = 'it\'s """ `b` \\u000a \\\\u0041 \\ ${env:HOME} */ /* --  \n\r\t;\u2028 é😀\\'
@@ -99,8 +99,8 @@ GROUPS = {
         [step("sort", order_by=order("-day")), step("limit", count=2)],
     ],
 }
-RECIPES = {
-    "columns": recipe(
+STEP_LISTS = {
+    "columns": step_list(
         "sales",
         step("drop", columns=["open"]),
         step("rename", renamings=pairs(("id", "share"), ("share", "id"))),
@@ -127,14 +127,14 @@ RECIPES = {
         step("limit", count=100),
         step("sort", order_by=order("amount", "-share")),
     ),
-    "windows": recipe(
+    "windows": step_list(
         "sales",
         _window("group", "row_number", "rank", "dense_rank", "lag", "lead", *OVER_ROWS),
         _window("running", *OVER_ROWS),
         _window("moving", *OVER_ROWS, preceding=1),
         step("window", columns=functions("share", "max")),
     ),
-    "new": recipe(
+    "new": step_list(
         "exact",
         step("fill", fills=[{"column": ODD, "value": ODD}]),
         where(ODD, "=", ODD),
@@ -271,9 +271,9 @@ def build(folder, seeds, ansi):
         add("import", name, dataset=folder.dataset(f"{name} data", table))
     for group, members in GROUPS.items():
         for number, steps in enumerate(members):
-            add_steps(f"{group}_{number}", recipe("sales", *steps))
+            add_steps(f"{group}_{number}", step_list("sales", *steps))
         gather(group, [f"{group}_{number}" for number in range(len(members))])
-    for name, made in RECIPES.items():
+    for name, made in STEP_LISTS.items():
         add_steps(name, made, True)
     for seed in seeds:
         for name, made in random_pipeline(seed, FORM_TYPES).items():

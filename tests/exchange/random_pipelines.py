@@ -3,7 +3,7 @@
 import random
 from itertools import count
 
-from tests.support.nocode import compute, join, pairs, recipe, select, step
+from tests.support.nocode import compute, join, pairs, select, step, step_list
 from workbook.nocode.text import name as quoted
 
 # Values to compare with and to fill in, for each type that a form knows.
@@ -25,14 +25,14 @@ EXPRESSIONS = {
 
 
 def random_pipeline(seed, tables):
-    """Recipes by node name, parents first. `tables` has the type of each column of each input."""
-    chooser, tables, recipes = random.Random(seed), dict(tables), {}
+    """Steps by node name, parents first. `tables` has the type of each column of each input."""
+    chooser, tables, step_lists = random.Random(seed), dict(tables), {}
     for name in (f"random_{seed}_first", f"random_{seed}"):
-        source = next(iter(recipes), None) or chooser.choice(list(tables))
+        source = next(iter(step_lists), None) or chooser.choice(list(tables))
         maker = _Steps(chooser, tables, source, name[-1])
         steps = [each for _ in range(chooser.randint(2, 4)) for each in getattr(maker, chooser.choice(KINDS))()]
-        recipes[name], tables[name] = recipe(source, select(*tables[source]), *steps), maker.columns
-    return recipes
+        step_lists[name], tables[name] = step_list(source, select(*tables[source]), *steps), maker.columns
+    return step_lists
 
 
 class _Steps:

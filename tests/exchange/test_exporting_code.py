@@ -14,7 +14,7 @@ from common.errors import Conflict, Refused
 from exchange.to_code import committing, java_text
 from repositories import hosting, targets
 from tests.support.git import GitFolder
-from tests.support.nocode import recipe, select
+from tests.support.nocode import select, step_list
 from tests.workbook.local import LocalWorkbook
 
 REPOSITORY = "/Code/pipelines"
@@ -74,7 +74,7 @@ def test_nodes_that_cannot_go_say_why(book, target, tmp_path):
     book.add("python", "broken", "def broken():\n    return (\n")
     book.add("python", "loose", "x = 1")
     book.add("sql", "blank", "-- later")
-    book.add("nocode", "unfinished", recipe=recipe("late", select()), parents=["late"])
+    book.add("nocode", "unfinished", recipe=step_list("late", select()), parents=["late"])
     for name, type, cell in (("typo", "int", "1O"), ("ancient", "date", "0000-01-01")):
         book.add("table", name, json.dumps({"columns": [{"name": "n", "type": type}], "rows": [[cell]]}))
     reasons = {
@@ -177,7 +177,7 @@ def test_java_comments_read_as_they_were_typed(book, target):
 
 
 def test_a_java_comment_marks_each_step_by_its_number(book, target):
-    steps = recipe("late", select("a", "b"), select("b") | {"enabled": False}, select("a"))
+    steps = step_list("late", select("a", "b"), select("b") | {"enabled": False}, select("a"))
     book.add("nocode", "picked", recipe=steps, parents=["late"])
     export("java", "--to-branch", "java")
     lines = [line.strip() for line in git(target, "show", f"java:{LOGIC}").splitlines()]

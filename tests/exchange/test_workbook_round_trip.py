@@ -14,7 +14,7 @@ from common.errors import Refused
 from exchange import archives, exporting, importing
 from exchange.conversion import graph_of
 from exchange.format import read_export
-from tests.support.nocode import recipe, select
+from tests.support.nocode import select, step_list
 from tests.workbook.local import LocalWorkbook
 from workbook import editing
 from workbook.branching import branches
@@ -90,7 +90,7 @@ def test_export_then_import_loses_nothing_and_exports_the_same_bytes(ada, bring,
 def test_a_no_code_node_is_imported_as_it_was_and_exports_the_same_bytes(ada, bring):
     book = LocalWorkbook(ada)
     book.add("sql", "numbers", "SELECT 1 AS n")
-    book.add("nocode", "picked", recipe=recipe("numbers", select("n")), parents=["numbers"])
+    book.add("nocode", "picked", recipe=step_list("numbers", select("n")), parents=["numbers"])
     files = exporting.export_files(book.opened())
     copy = bring(files, "/Elsewhere/Copy").opened
     assert exporting.export_files(copy) == files

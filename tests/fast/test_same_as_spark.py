@@ -11,7 +11,7 @@ from tests.modules import test_no_code_steps as no_code
 from tests.support.clinic_export import clinic
 from tests.support.workbooks import Workbook
 from tests.walkthroughs.test_import import BIG, PATIENTS
-from workbook.nocode.compiler import compile_recipe
+from workbook.nocode.compiler import compile_steps
 
 EXPRESSIONS = [
     "few.union(many).union(few).toPandas().id.iloc[[0, 3, 100_002, 100_003]].tolist()",
@@ -108,7 +108,7 @@ def test_expressions_and_saved_tables_agree(folder, fast):
 def test_no_code_steps_give_the_rows_that_they_give_on_spark(folder, fast):
     for alias, table in no_code.TABLES.items():
         fast.import_dataset(alias, folder.dataset(alias, table))
-    queries = {name: compile_recipe(made, no_code.TABLES).sql for name, (made, _) in no_code.CASES.items()}
+    queries = {name: compile_steps(made, no_code.TABLES).sql for name, (made, _) in no_code.CASES.items()}
     fast.python("steps", RUN_STEPS.format(queries=queries), saved=True)
     fast.succeed("steps")
     results = dict(fast.rows("steps"))

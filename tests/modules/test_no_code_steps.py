@@ -8,10 +8,10 @@ import pytest
 
 from table_queries.types import describe
 from tests.modules.harness import node, sql
-from tests.support.nocode import compute, functions, join, order, pairs, recipe, select, step, where
+from tests.support.nocode import compute, functions, join, order, pairs, select, step, step_list, where
 from workbook.nocode import checks
 from workbook.nocode.columns import Shape, family
-from workbook.nocode.compiler import compile_recipe
+from workbook.nocode.compiler import compile_steps
 
 ODD = "it's a `b` \\u0041 \\ ${env:HOME} */ --\n;\"é😀"
 KEYWORDS = ["select", "order", "current_date", "null", "a.b", "1", "user", "window", "all", "end", "left", "interval"]
@@ -43,16 +43,16 @@ NUMBERS = {"type": "number"}
 
 
 def ids(*steps):
-    return recipe("sales", *steps, select("id"))
+    return step_list("sales", *steps, select("id"))
 
 
 def events(*condition, type="timestamp"):
-    return recipe("events", where(*condition, type=type), select("id"))
+    return step_list("events", where(*condition, type=type), select("id"))
 
 
 def window(*names, **fields):
     made = step("window", partition_by=["shop"], columns=functions("amount", *names), **fields)
-    return recipe("sales", made, where("shop", "=", "a"), select("id", *names))
+    return step_list("sales", made, where("shop", "=", "a"), select("id", *names))
 
 
 def cast(type, **fields):
@@ -75,31 +75,31 @@ CASES = {
     "neither a day nor a time": (events("at", "not_in", "2024-01-15", "2024-01-16 00:00"), [[1]]),
     "a float": (events("single", "=", "0.1", type="float"), [[1]]),
     "a long with an exponent": (events("long", "in", "9.007199254740993e15", type="number"), [[2]]),
-    "pivot by day": (recipe("events", step("pivot", column="at", type="timestamp", values=["2024-01-15"])), [[2]]),
-    "no steps": (recipe("filtered"), [["a", "Oslo", 100], ["c", "Rome", 200]]),
+    "pivot by day": (step_list("events", step("pivot", column="at", type="timestamp", values=["2024-01-15"])), [[2]]),
+    "no steps": (step_list("filtered"), [["a", "Oslo", 100], ["c", "Rome", 200]]),
     "turned off": (
-        recipe("filtered", select("nothing") | {"enabled": False}, select("id", "KEY")),
+        step_list("filtered", select("nothing") | {"enabled": False}, select("id", "KEY")),
         [[100, "a"], [200, "c"]],
     ),
-    "drop": (recipe("filtered", step("drop", columns=["city", "key"])), [[100], [200]]),
+    "drop": (step_list("filtered", step("drop", columns=["city", "key"])), [[100], [200]]),
     "swap names": (
-        recipe(
+        step_list(
             "filtered", step("rename", renamings=pairs(("key", "city"), ("city", "key"))), where("key", "=", "Oslo")
         ),
         [[100, "a", "Oslo"]],
     ),
-    "rename all": (recipe("filtered", select("id"), step("rename", renamings=pairs(("id", "n")))), [[100], [200]]),
+    "rename all": (step_list("filtered", select("id"), step("rename", renamings=pairs(("id", "n")))), [[100], [200]]),
     "cast": (
-        recipe("sales", where("id", "=", "1", **NUMBERS), cast("decimal(5, 1)")),
+        step_list("sales", where("id", "=", "1", **NUMBERS), cast("decimal(5, 1)")),
         [[1, "a", 10, "7.0", "2024-01-01"]],
     ),
-    "lenient cast": (recipe("sales", cast("int", lenient=True), select("code")), [[7], [8], [None], [None], [None]]),
+    "lenient cast": (step_list("sales", cast("int", lenient=True), select("code")), [[7], [8], [None], [None], [None]]),
     "cast by format": (
-        recipe("sales", cast("date", lenient=True, format="dd.MM.yyyy"), where("code", "not_null"), select("code")),
+        step_list("sales", cast("date", lenient=True, format="dd.MM.yyyy"), where("code", "not_null"), select("code")),
         [["2024-12-31"]],
     ),
     "cast a number by format": (
-        recipe("filtered", compute("code", "20240000 + id + 1"), cast("date", format="yyyyMMdd"), select("code")),
+        step_list("filtered", compute("code", "20240000 + id + 1"), cast("date", format="yyyyMMdd"), select("code")),
         [["2024-01-01"], ["2024-02-01"]],
     ),
     "a fraction against whole numbers": (ids(where("amount", ">=", "10.5", **NUMBERS)), [[2]]),
@@ -118,7 +118,7 @@ CASES = {
         [[1], [4], [5]],
     ),
     "compute": (
-        recipe(
+        step_list(
             "filtered",
             compute("key", "upper(key)", replace=True),
             compute("half", "id / 8"),
@@ -127,7 +127,7 @@ CASES = {
         [["A", "Oslo", 100, 12.5, False], ["C", "Rome", 200, 25.0, True]],
     ),
     "fill": (
-        recipe(
+        step_list(
             "sales",
             step("fill", fills=[{"column": "amount", "value": "0", **NUMBERS}, {"column": "code", "value": ""}]),
             where("id", "=", "3", **NUMBERS),
@@ -135,26 +135,28 @@ CASES = {
         [[3, "b", 0, "", "2024-01-03"]],
     ),
     "inner join": (
-        recipe("sales", select("amount", "shop"), join("filtered", "inner", KEY)),
+        step_list("sales", select("amount", "shop"), join("filtered", "inner", KEY)),
         [["a", amount, "Oslo", 100] for amount in (10, 10, 30)],
     ),
     "full join": (
-        recipe("sales", SHOPS, where("id", ">", "2", **NUMBERS), join("filtered", "full", KEY, columns=[("id", "n")])),
+        step_list(
+            "sales", SHOPS, where("id", ">", "2", **NUMBERS), join("filtered", "full", KEY, columns=[("id", "n")])
+        ),
         [["b", 3, None], [None, 4, None], ["a", 5, 100], ["c", None, 200]],
     ),
     "left join": (
-        recipe("filtered", select("key"), join("sales", "left", ("key", "shop"), columns=[("id", "")])),
+        step_list("filtered", select("key"), join("sales", "left", ("key", "shop"), columns=[("id", "")])),
         [["a", 1], ["a", 2], ["a", 5], ["c", None]],
     ),
     "self join": (
-        recipe("filtered", select("id"), join("filtered", "right", ("id", "id"))),
+        step_list("filtered", select("id"), join("filtered", "right", ("id", "id"))),
         [[100, "a", "Oslo"], [200, "c", "Rome"]],
     ),
-    "semi join": (recipe("sales", SHOPS, join("filtered", "semi", KEY)), [["a", 1], ["a", 2], ["a", 5]]),
-    "anti join": (recipe("sales", SHOPS, join("filtered", "anti", KEY)), [["b", 3], [None, 4]]),
+    "semi join": (step_list("sales", SHOPS, join("filtered", "semi", KEY)), [["a", 1], ["a", 2], ["a", 5]]),
+    "anti join": (step_list("sales", SHOPS, join("filtered", "anti", KEY)), [["b", 3], [None, 4]]),
     "cross join": (ids(where("shop", "=", "b"), join("filtered", "cross", columns=CITY)), [[3], [3]]),
     "union": (
-        recipe(
+        step_list(
             "sales",
             where("shop", "=", "b"),
             step(
@@ -166,7 +168,7 @@ CASES = {
         [[None, 3, "2024-01-03"], ["Oslo", 100, None], ["Rome", 200, None]],
     ),
     "aggregate": (
-        recipe(
+        step_list(
             "sales",
             step(
                 "aggregate",
@@ -181,7 +183,7 @@ CASES = {
         ],
     ),
     "aggregate all": (
-        recipe(
+        step_list(
             "sales",
             where("id", "<", "4", **NUMBERS),
             step("aggregate", measures=functions("id", "avg", "min", "max", "stddev")),
@@ -196,24 +198,29 @@ CASES = {
     "running": (window("sum", order_by=order("amount"), frame="running"), [[1, 10], [5, 20], [2, 50]]),
     "moving": (window("avg", order_by=order("-day"), frame="moving"), [[5, 10.0], [2, 20.0], [1, 20.0]]),
     "pivot": (
-        recipe("sales", step("pivot", group_by=["amount"], column="shop", values=["b", "a"], function="sum", of="id")),
+        step_list(
+            "sales", step("pivot", group_by=["amount"], column="shop", values=["b", "a"], function="sum", of="id")
+        ),
         [[10, None, 6], [30, None, 2], [None, 3, None], [5, None, None]],
     ),
-    "pivot counts": (recipe("sales", step("pivot", column="amount", values=["10", "11"], **NUMBERS)), [[2, 0]]),
+    "pivot counts": (step_list("sales", step("pivot", column="amount", values=["10", "11"], **NUMBERS)), [[2, 0]]),
     "sort": (ids(step("sort", order_by=order("amount", "-id"))), ([4], [5], [1], [2], [3])),
     "limit in a tie": (
         ids(step("sort", order_by=order("-id")), step("sort", order_by=order("-amount")), step("limit", count=2)),
         ([2], [1]),
     ),
-    "limit": (recipe("sales", step("limit", count=2), step("aggregate", measures=functions("", "count_rows"))), [[2]]),
-    "distinct": (recipe("sales", select("shop"), step("deduplicate")), [["a"], ["b"], [None]]),
+    "limit": (
+        step_list("sales", step("limit", count=2), step("aggregate", measures=functions("", "count_rows"))),
+        [[2]],
+    ),
+    "distinct": (step_list("sales", select("shop"), step("deduplicate")), [["a"], ["b"], [None]]),
     "deduplicate": (ids(step("deduplicate", keys=["shop"], order_by=order("-amount"))), [[2], [3], [4]]),
     "deduplicate beside a map": (
         ids(step("sort", order_by=order("-id")), compute("m", "map(1, 2)"), step("deduplicate", keys=["shop"])),
         [[1], [3], [4]],
     ),
     "odd names and values": (
-        recipe(
+        step_list(
             "order",
             step("fill", fills=[{"column": ODD, "value": ODD}]),
             step("cast", casts=[{"column": ODD, "type": "string"}]),
@@ -228,7 +235,7 @@ CASES = {
         [[ODD, 0, ODD + "${x}\\${y}"]],
     ),
     "keywords": (
-        recipe(
+        step_list(
             "order",
             step("cast", casts=[{"column": word, "type": "int"} for word in KEYWORDS]),
             step("aggregate", group_by=KEYWORDS, measures=functions("null", "sum")),
@@ -238,7 +245,7 @@ CASES = {
         [[3] * (len(KEYWORDS) + 1)],
     ),
 }
-STRICT_CAST = recipe("sales", cast("int"))
+STRICT_CAST = step_list("sales", cast("int"))
 
 RUN_ALL = """
     import json, pandas as pd
@@ -255,8 +262,8 @@ RUN_ALL = """
 
 @pytest.fixture(scope="module")
 def results(module):
-    recipes = {name: made for name, (made, _) in CASES.items()} | {"strict cast": STRICT_CAST}
-    queries = {name: compile_recipe(made, TABLES).sql for name, made in recipes.items()}
+    step_lists = {name: made for name, (made, _) in CASES.items()} | {"strict cast": STRICT_CAST}
+    queries = {name: compile_steps(made, TABLES).sql for name, made in step_lists.items()}
     inputs = [module.dataset(alias, table) for alias, table in TABLES.items()]
     job = module.run(node(RUN_ALL, f"QUERIES = {queries!r}", **{alias: alias for alias in TABLES}), inputs=inputs)
     return json.loads(job.rows[0]["json"])
@@ -284,7 +291,7 @@ def test_a_value_that_does_not_fit_fails_a_strict_cast(results):
 
 
 def test_column_lineage_sees_through_the_steps(module):
-    made = recipe(
+    made = step_list(
         "sales",
         cast("int", lenient=True),
         compute("amount", "amount * code", replace=True),
@@ -294,7 +301,7 @@ def test_column_lineage_sees_through_the_steps(module):
         select("amount", "town"),
     )
     inputs = [module.dataset(alias, TABLES[alias]) for alias in made.inputs]
-    query = sql("steps", compile_recipe(made, TABLES).sql, sales="sales", filtered="filtered")
+    query = sql("steps", compile_steps(made, TABLES).sql, sales="sales", filtered="filtered")
     origins = module.run(query, inputs=inputs, save=True).succeeded().outcome.origins
     assert [(each.name, set(map(tuple, each.sources)), each.complete) for each in origins] == [
         ("amount", {("sales", "amount"), ("sales", "code")}, True),

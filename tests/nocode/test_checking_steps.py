@@ -3,12 +3,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlglot import exp
 
-from tests.support.nocode import compute, functions, join, order, pairs, recipe, select, step, where
+from tests.support.nocode import compute, functions, join, order, pairs, select, step, step_list, where
 from workbook.code import references, rename_input
 from workbook.code.sql_syntax import parse
 from workbook.nocode import checks, text
 from workbook.nocode.columns import Shape
-from workbook.nocode.compiler import compile_recipe
+from workbook.nocode.compiler import compile_steps
 
 
 def shape(is_old=False, **types):
@@ -75,7 +75,9 @@ def problems(made):
     ],
 )
 def test_a_mistake_shows_on_its_step(made, severity, message):
-    [(number, found, said)] = problems(recipe("sales", step("sort", order_by=order("id")) | {"enabled": False}, made))
+    [(number, found, said)] = problems(
+        step_list("sales", step("sort", order_by=order("id")) | {"enabled": False}, made)
+    )
     assert (number, found) == (2, severity)
     assert message in said
 
@@ -94,11 +96,11 @@ def test_a_mistake_shows_on_its_step(made, severity, message):
     ],
 )
 def test_a_right_expression_is_left_alone(expression):
-    assert problems(recipe("sales", compute("n", expression))) == []
+    assert problems(step_list("sales", compute("n", expression))) == []
 
 
 def test_columns_follow_from_step_to_step():
-    made = recipe(
+    made = step_list(
         "sales",
         step("rename", renamings=pairs(("amount", "price"))),
         compute("dear", "price > 5"),
@@ -113,21 +115,21 @@ def test_columns_follow_from_step_to_step():
 
 def test_a_blank_step_does_not_fail_the_steps_after_it():
     blank = [select(), step("aggregate"), step("pivot"), step("join"), step("union"), step("compute")]
-    assert {severity for _, severity, _ in problems(recipe("sales", *blank, select("id")))} == {"unfinished"}
+    assert {severity for _, severity, _ in problems(step_list("sales", *blank, select("id")))} == {"unfinished"}
 
 
 def test_what_is_not_known_is_not_called_a_mistake():
-    assert problems(recipe("unrun", where("any", "=", "1"), compute("n", "other + 1"))) == []
-    assert problems(recipe("sales", join("unrun", "left", ("id", "key")), select("its_own"))) == []
-    assert problems(recipe("old", select("new"))) == [(1, "warning", "There is no column called new.")]
+    assert problems(step_list("unrun", where("any", "=", "1"), compute("n", "other + 1"))) == []
+    assert problems(step_list("sales", join("unrun", "left", ("id", "key")), select("its_own"))) == []
+    assert problems(step_list("old", select("new"))) == [(1, "warning", "There is no column called new.")]
     # Once a step lists its columns, they are known.
-    assert problems(recipe("unrun", select("a"), select("b"))) == [(2, "error", "There is no column called b.")]
+    assert problems(step_list("unrun", select("a"), select("b"))) == [(2, "error", "There is no column called b.")]
 
 
 def test_the_sql_has_a_cte_for_each_step_and_can_be_worked_on_as_code():
     fill = step("fill", fills=[{"column": "shop", "value": "it's"}])
-    made = recipe("sales", fill, select("gone") | {"enabled": False}, join("shops", "left", ("shop", "shop")))
-    compiled = compile_recipe(made, INPUTS)
+    made = step_list("sales", fill, select("gone") | {"enabled": False}, join("shops", "left", ("shop", "shop")))
+    compiled = compile_steps(made, INPUTS)
     assert compiled.sql == (
         "WITH filled AS (\n  FROM sales\n  |> SET shop = coalesce(shop, 'it\\'s')\n),\n"
         "joined AS (\n  SELECT *\n  FROM filled\n  LEFT JOIN shops USING (shop)\n)\n"
@@ -141,7 +143,7 @@ def test_the_sql_has_a_cte_for_each_step_and_can_be_worked_on_as_code():
 @settings(max_examples=60)
 @given(st.lists(st.sampled_from([*"'\"`\\${};\n\r()", "--", "/*", "*/", "select", "a", " "]), min_size=1).map("".join))
 def test_any_name_and_value_stay_one_name_and_one_value(typed):
-    sql = compile_recipe(recipe("sales", where(typed, "=", typed)), INPUTS).sql
+    sql = compile_steps(step_list("sales", where(typed, "=", typed)), INPUTS).sql
     assert "${" not in sql.replace(text.BROKEN_VARIABLE, "")
     condition = parse(sql.replace(text.BROKEN_VARIABLE, "${")).find(exp.Where).this
     assert (type(condition), condition.left.name, condition.right.is_string) == (exp.EQ, typed, True)
@@ -162,5 +164,5 @@ def test_any_name_and_value_stay_one_name_and_one_value(typed):
     ],
 )
 def test_a_value_that_would_change_is_a_problem(made, severity, message):
-    _, found, words = problems(recipe("exact", made))[0]
+    _, found, words = problems(step_list("exact", made))[0]
     assert (found, message in words) == (severity, True), words

@@ -8,17 +8,17 @@ from django.contrib.auth.models import User
 from catalog import uploads
 from common.errors import Conflict, Forbidden, Refused
 from exchange import exporting, importing
-from tests.support.nocode import compute, join, recipe, select, step, where
+from tests.support.nocode import compute, join, select, step, step_list, where
 from tests.workbook.local import LocalWorkbook
 from workbook import history
 from workbook.access import open_branch
 from workbook.api.merge_review import review
 from workbook.branching import branches, previews, protection
 from workbook.nocode import editor
-from workbook.nocode.model import Recipe
+from workbook.nocode.model import StepList
 
 SHOPS = {"columns": [{"name": "shop", "type": "string"}, {"name": "size", "type": "int"}], "rows": []}
-JOINED = recipe("sales", where("shop", "=", "a"), join("shops", "left", ("shop", "shop")))
+JOINED = step_list("sales", where("shop", "=", "a"), join("shops", "left", ("shop", "shop")))
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def fill(book, made, base=None, node="steps"):
 
 
 def test_edges_follow_the_steps_and_steps_follow_their_parents(book):
-    assert book["steps"].recipe == recipe("sales")
+    assert book["steps"].recipe == step_list("sales")
     fill(book, JOINED)
     assert book.parents("steps") == ["sales", "shops"]
     book.edit("rename", id="shops", name="stores")
@@ -52,7 +52,7 @@ def test_edges_follow_the_steps_and_steps_follow_their_parents(book):
     assert book["steps"].recipe.inputs == ["sales"]
     book.edit("connect", source="stores", target="steps")
     assert not book["steps"].compiled().problem
-    fill(book, recipe("stores"))
+    fill(book, step_list("stores"))
     assert book.parents("steps") == ["stores"]
 
 
@@ -65,14 +65,14 @@ def test_a_copy_reads_the_copy_of_its_parent(book):
 
 def test_two_editors_share_a_node_unless_they_change_the_same_field(book):
     fill(book, JOINED)
-    fill(book, recipe("sales", where("shop", "=", "b"), join("shops", "left", ("shop", "shop"))))
-    fill(book, recipe("sales", where("shop", "=", "a"), join("shops", "inner", ("shop", "shop"))), base=JOINED)
-    assert book["steps"].recipe == recipe("sales", where("shop", "=", "b"), join("shops", "inner", ("shop", "shop")))
+    fill(book, step_list("sales", where("shop", "=", "b"), join("shops", "left", ("shop", "shop"))))
+    fill(book, step_list("sales", where("shop", "=", "a"), join("shops", "inner", ("shop", "shop"))), base=JOINED)
+    assert book["steps"].recipe == step_list("sales", where("shop", "=", "b"), join("shops", "inner", ("shop", "shop")))
     with pytest.raises(Conflict, match="same step"):
-        fill(book, recipe("sales", where("shop", "=", "c"), join("shops", "left", ("shop", "shop"))), base=JOINED)
+        fill(book, step_list("sales", where("shop", "=", "c"), join("shops", "left", ("shop", "shop"))), base=JOINED)
 
 
-def test_what_is_no_recipe_is_refused(book):
+def test_what_is_no_list_of_steps_is_refused(book):
     with pytest.raises(Refused, match="Entry 1 of steps"):
         book.edit("set_text", id="steps", field="recipe", text='{"steps": [{"id": "a", "kind": "melt"}]}', base="{}")
     with pytest.raises(Refused, match="made of steps"):
@@ -82,13 +82,13 @@ def test_what_is_no_recipe_is_refused(book):
 
 
 def test_converting_keeps_the_logic_and_can_be_undone(book):
-    fill(book, recipe("sales", select()))
+    fill(book, step_list("sales", select()))
     with pytest.raises(Refused, match=r"Step 1 \(Select\): Choose a column"):
         book.edit("convert_to_sql", id="steps")
     fill(book, JOINED.model_copy(update={"steps": JOINED.steps[1:]}))
     before, fingerprint = book["steps"], book.opened().compiler().fingerprints["steps"]
     revision = book.edit("convert_to_sql", id="steps").revision
-    assert (book["steps"].kind, book["steps"].code, book["steps"].recipe) == ("sql", before.compiled().sql, Recipe())
+    assert (book["steps"].kind, book["steps"].code, book["steps"].recipe) == ("sql", before.compiled().sql, StepList())
     assert book.opened().compiler().fingerprints["steps"] == fingerprint
     history.undo(book.user, book.id, "master", revision.pk)
     assert book["steps"] == before
@@ -98,7 +98,7 @@ def test_checks_see_through_parents_that_have_not_run(book):
     fill(book, JOINED)
     book.add("nocode", "child", parents=["steps"])
     book.add("python", "unrun")
-    checked = editor.check(book.user, book.id, "master", "child", recipe("steps", join("unrun", "cross")))
+    checked = editor.check(book.user, book.id, "master", "child", step_list("steps", join("unrun", "cross")))
     assert checked.inputs["steps"].names == ["shop", "id", "size"]
     assert checked.inputs["unrun"].columns is None
     assert book.parents("child") == ["steps"]
@@ -106,8 +106,8 @@ def test_checks_see_through_parents_that_have_not_run(book):
 
 def test_half_filled_steps_survive_export_and_import(book, tmp_path):
     odd = "a'`\\${x}\n@transform_pandas(\r\n"
-    fill(book, recipe("sales", compute(odd, "1"), step("limit", enabled=False), join("shops", "cross")))
-    book.add("nocode", "half", recipe=recipe("steps", compute("", "upper("), step("pivot"), where("id", "in", odd)))
+    fill(book, step_list("sales", compute(odd, "1"), step("limit", enabled=False), join("shops", "cross")))
+    book.add("nocode", "half", recipe=step_list("steps", compute("", "upper("), step("pivot"), where("id", "in", odd)))
     exporting.write_folder(exporting.export_files(book.opened()), tmp_path / "out", replace=False)
     importing.import_workbook(book.user, tmp_path / "out", "/Project/Copy", "master", {})
     copy = open_branch(book.user, book.opened().workbook.resource.parent.children.get(name="Copy").pk, "master").graph
@@ -117,15 +117,15 @@ def test_half_filled_steps_survive_export_and_import(book, tmp_path):
 
 
 def test_a_protected_branch_changes_only_by_a_merge_whose_conflict_shows_both_outcomes(book):
-    fill(book, recipe("sales", step("limit", count=1)))
+    fill(book, step_list("sales", step("limit", count=1)))
     branches.create(book.user, book.id, "master", "dev")
-    fill(book, recipe("sales", step("limit", count=2)))
+    fill(book, step_list("sales", step("limit", count=2)))
     protection.protect(book.user, book.id, "master", protected=True)
     with pytest.raises(Forbidden, match="protected"):
-        fill(book, recipe("sales"))
+        fill(book, step_list("sales"))
     book.branch = "dev"
-    fill(book, recipe("sales", step("limit", count=3), select("id")))
+    fill(book, step_list("sales", step("limit", count=3), select("id")))
     [conflict] = review(book.user, previews.preview(book.user, book.id, "dev", into_parent=True)).conflicts
-    assert [Recipe.model_validate_json(text) for text in conflict.texts] == [
-        recipe("sales", step("limit", count=count), select("id")) for count in (2, 3)
+    assert [StepList.model_validate_json(text) for text in conflict.texts] == [
+        step_list("sales", step("limit", count=count), select("id")) for count in (2, 3)
     ]

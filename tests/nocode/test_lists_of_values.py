@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.nocode import recipe, step
+from tests.support.nocode import step, step_list
 from tests.support.screen import Screen
 from tests.support.step_forms import Fields, StepForms
 from tests.support.workbooks import Folder
@@ -11,7 +11,7 @@ def test_a_list_gets_no_empty_value_from_a_cleared_field_and_shows_one_that_it_h
     book = folder.workbook()
     book.import_dataset("sales", folder.dataset("sales", {"amount": [1, 2]}))
     conditions = [{"column": "amount", "type": "number", "operator": each, "values": [""]} for each in ("=", "in")]
-    steps = recipe("sales", step("filter", conditions=conditions)).model_dump(mode="json")
+    steps = step_list("sales", step("filter", conditions=conditions)).model_dump(mode="json")
     book.edit({"op": "add_node", "id": "few", "name": "few", "kind": "nocode", "parents": ["sales"], "recipe": steps})
     form = StepForms(Screen(open_page(server, f"{book.url}?node=few")))
     cleared, stuck = (Fields(form, form.card(1)).row(f"Condition {number}") for number in (1, 2))

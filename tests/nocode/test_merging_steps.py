@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.nocode import join, pairs, recipe, select, step
+from tests.support.nocode import join, pairs, select, step, step_list
 from workbook.graph import wiring
 from workbook.graph.merge import Resolution
 from workbook.graph.model import Edge, Graph, Node
@@ -10,10 +10,10 @@ from workbook.graph.reconcile import reconcile
 
 def limits(words):
     """ "a1 b2" is the steps a and b, which keep one row and two."""
-    return recipe("sales", *(step("limit", id=word[0], count=int(word[1:])) for word in words.split()))
+    return step_list("sales", *(step("limit", id=word[0], count=int(word[1:])) for word in words.split()))
 
 
-def merged_recipe(base, ours, theirs, winner):
+def merged_steps(base, ours, theirs, winner):
     """None if there is a clash, and no winner."""
     sides = [graph(made) for made in (base, ours, theirs)]
     keys = [clash.key for clash in reconcile(*sides, {})[1]]
@@ -23,7 +23,7 @@ def merged_recipe(base, ours, theirs, winner):
 
 
 def merged(base, ours, theirs, winner=None):
-    found = merged_recipe(limits(base), limits(ours), limits(theirs), winner)
+    found = merged_steps(limits(base), limits(ours), limits(theirs), winner)
     return found and " ".join(f"{each.id}{each.count}" for each in found.steps)
 
 
@@ -49,18 +49,18 @@ def test_a_clash_costs_only_the_part_that_clashes():
 
 def test_the_entries_of_one_step_merge_one_by_one():
     def renames(words):
-        return recipe("sales", step("rename", renamings=pairs(*words.split())))
+        return step_list("sales", step("rename", renamings=pairs(*words.split())))
 
-    assert merged_recipe(*map(renames, ["ax by", "aX by cz", "ax dw"]), None) == renames("aX dw cz")
+    assert merged_steps(*map(renames, ["ax by", "aX by cz", "ax dw"]), None) == renames("aX dw cz")
     sides = [*map(renames, ["ax by", "nm a1 by", "a2 bY"])]
-    won = [merged_recipe(*sides, side) for side in (None, "ours", "theirs")]
+    won = [merged_steps(*sides, side) for side in (None, "ours", "theirs")]
     assert won == [None, renames("nm a1 bY"), renames("nm a2 bY")]
 
 
 def test_a_column_is_selected_once_and_not_at_all_if_one_side_took_it_out():
     for *sides, expected in [("ab", "abc", "cab", "abc"), ("abc", "cab", "ab", "ab"), ("ab", "ac", "abc", "ac")]:
-        found = merged_recipe(*(recipe("sales", select(*names)) for names in sides), None)
-        assert found == recipe("sales", select(*expected))
+        found = merged_steps(*(step_list("sales", select(*names)) for names in sides), None)
+        assert found == step_list("sales", select(*expected))
 
 
 def side(own):
@@ -80,11 +80,11 @@ def test_a_merge_loses_no_new_step_and_repeats_none(ours, theirs, winner):
 
 
 def test_a_new_step_follows_an_input_that_the_other_side_renamed():
-    base = graph(recipe("sales"))
-    theirs = graph(recipe("sales", join("sales", "semi", ("id", "id"))))
+    base = graph(step_list("sales"))
+    theirs = graph(step_list("sales", join("sales", "semi", ("id", "id"))))
     result, clashes = reconcile(base, wiring.rename(base, "sales", "orders", []), theirs, {})
     assert not clashes
-    assert result.nodes["steps"].recipe == recipe("orders", join("orders", "semi", ("id", "id")))
+    assert result.nodes["steps"].recipe == step_list("orders", join("orders", "semi", ("id", "id")))
     assert not result.nodes["steps"].compiled().problem
 
 

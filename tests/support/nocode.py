@@ -1,16 +1,16 @@
 """Short ways to write the steps of a no-code node."""
 
-from workbook.nocode.model import Recipe
+from workbook.nocode.model import StepList
 
 
 def step(kind, **fields):
     return {"kind": kind, **fields}
 
 
-def recipe(source, *steps):
+def step_list(source, *steps):
     """A step with no id gets its number."""
     numbered = [{"id": str(number)} | each for number, each in enumerate(steps, 1)]
-    return Recipe.model_validate({"source": source, "steps": numbered})
+    return StepList.model_validate({"source": source, "steps": numbered})
 
 
 def where(column, operator, *values, type="text"):

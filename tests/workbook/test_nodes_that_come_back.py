@@ -5,7 +5,7 @@ import pytest
 from catalog import resources
 from catalog.models import Dataset
 from common.errors import Conflict
-from tests.support.nocode import recipe
+from tests.support.nocode import step_list
 from tests.workbook.local import LocalWorkbook
 from workbook import history
 from workbook.branching import branches, merging, previews
@@ -26,7 +26,7 @@ def book(book):
     book.add("r", "in_r", "in_r <- function(src) {\n  1\n}\n")
     book.add("sql", "typed", "SELECT * FROM src")
     book.add("sql", "drawn", "SELECT 3", parents=["src"])
-    book.add("nocode", "steps", recipe=recipe("src"))
+    book.add("nocode", "steps", recipe=step_list("src"))
     for reader in ("used", "unused"):
         book.edit("set_input_type", id=reader, alias="src", type="pandas")
     book.add("sql", "templated", "SELECT n FROM src")

@@ -56,7 +56,7 @@ class MergeConflict(Schema):
     titles: list[str]
     ours: dict[str, Any] | None
     theirs: dict[str, Any] | None
-    # For a text, or a recipe as JSON: what it becomes if our side wins the lines in conflict, and if theirs does.
+    # For a text, or steps as JSON: what it becomes if our side wins the lines in conflict, and if theirs does.
     texts: list[str] | None
     resolution: Resolution | None
 

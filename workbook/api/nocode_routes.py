@@ -9,54 +9,54 @@ from database.snapshot import reads_only
 from workbook.graph.model import ItemId
 from workbook.nocode import editor
 from workbook.nocode.checks import StepProblem
-from workbook.nocode.model import Recipe
+from workbook.nocode.model import StepList
 
 router = Router(tags=["workbooks"])
 
 
-class RecipeIn(Schema):
+class StepListIn(Schema):
     # A no-code node, and its steps as they are typed. They are not stored.
     id: ItemId
-    recipe: Recipe
+    step_list: StepList
 
 
-class RecipeColumn(Schema):
+class StepColumn(Schema):
     name: str
     # Spark's type, "number" if it is only known to be one, or empty if it is unknown.
     type: str
 
 
-class RecipeShape(Schema):
+class StepShape(Schema):
     # Null is unknown.
-    columns: list[RecipeColumn] | None
+    columns: list[StepColumn] | None
     # They come from a result that is out of date.
     is_old: bool
 
 
 class CheckedStepOut(Schema):
     id: str
-    incoming: list[RecipeColumn] | None
+    incoming: list[StepColumn] | None
     problems: list[StepProblem]
 
 
-class CheckedRecipe(Schema):
+class CheckedStepList(Schema):
     sql: str
     problem: str
     starts: dict[str, int]
-    inputs: dict[str, RecipeShape]
+    inputs: dict[str, StepShape]
     steps: list[CheckedStepOut]
-    result: RecipeShape
+    result: StepShape
 
 
-@router.post("/workbooks/{id}/recipe/check", response=CheckedRecipe)
+@router.post("/workbooks/{id}/steps/check", response=CheckedStepList)
 @reads_only
-def check_recipe(request: Request, id: UUID, body: RecipeIn, branch: str = MASTER) -> editor.CheckedRecipe:
+def check_steps(request: Request, id: UUID, body: StepListIn, branch: str = MASTER) -> editor.CheckedStepList:
     """Its SQL, and the incoming columns and the problems of each step."""
-    return editor.check(request.auth, id, branch, body.id, body.recipe)
+    return editor.check(request.auth, id, branch, body.id, body.step_list)
 
 
-@router.post("/workbooks/{id}/recipe/preview", response=JobOut)
-def preview_recipe(request: Request, id: UUID, body: RecipeIn, branch: str = MASTER) -> JobOut:
+@router.post("/workbooks/{id}/steps/preview", response=JobOut)
+def preview_steps(request: Request, id: UUID, body: StepListIn, branch: str = MASTER) -> JobOut:
     """To preview one step, leave out those after it."""
-    job = editor.preview(request.auth, id, branch, body.id, body.recipe)
+    job = editor.preview(request.auth, id, branch, body.id, body.step_list)
     return briefly(request.auth, [job])[job.pk]

@@ -24,7 +24,7 @@ class Compiler:
 
     @cached_property
     def _own(self) -> dict[str, str]:
-        return {node.id: digest(self._said(node)) for node in self.graph.nodes.values()}
+        return {node.id: digest(self._own_logic(node)) for node in self.graph.nodes.values()}
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:
@@ -47,7 +47,9 @@ class Compiler:
 
     def logic(self, computed: list[Node]) -> Logic:
         *ancestors, target = computed
-        parts = {f"own:{what}": Part(label=f"Its {what}", hash=digest(it)) for what, it in self._said(target).items()}
+        parts = {
+            f"own:{what}": Part(label=f"Its {what}", hash=digest(it)) for what, it in self._own_logic(target).items()
+        }
         parts |= {
             node.id: Part(label=f"Its unsaved ancestor {node.name}", hash=self._own[node.id]) for node in ancestors
         }
@@ -71,7 +73,7 @@ class Compiler:
             environment=self._environment,
         )
 
-    def _said(self, node: Node) -> dict[str, object]:
+    def _own_logic(self, node: Node) -> dict[str, object]:
         """What a node says itself, in the pieces that a user is told have changed."""
         inputs = sorted((edge.alias, edge.type, self._origin(edge.source)) for edge in node.inputs)
         written = node.as_code()

@@ -33,7 +33,7 @@ from workbook.graph.model import (
 from workbook.graph.parts import texts
 from workbook.graph.parts.rules import Unmergeable
 from workbook.graph.past import Past
-from workbook.nocode.model import Recipe
+from workbook.nocode.model import StepList
 from workbook.templating import instances
 from workbook.templating.definition import MAX_PARAMETERS, Name, Setting
 
@@ -77,7 +77,7 @@ class AddNode(Value):
     name: Annotated[str, Field(max_length=255)] = "unnamed"
     parents: Ids = []
     code: Text | None = None
-    recipe: Recipe = Recipe()
+    recipe: StepList = StepList()
     dataset: UUID | None = None
     at: Point | None = None
 
@@ -128,7 +128,7 @@ class SetText(Value):
             message = f"Someone else changed the same {texts.part_of(item, self.field)}."
             raise Conflict(message, current=current, outcomes=outcomes) from None
         if self.field == "recipe":
-            draft.graph = wiring.set_recipe(draft.graph, item.id, texts.recipe_in(text), draft.notices)
+            draft.graph = wiring.set_steps(draft.graph, item.id, texts.steps_in(text), draft.notices)
         else:
             draft.graph = draft.graph.put(item.model_copy(update={self.field: text}))
         if isinstance(item, GlobalCode):

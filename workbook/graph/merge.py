@@ -11,7 +11,7 @@ from workbook.graph import wiring
 from workbook.graph.model import ColorGroup, Graph, Item, Node, Text
 from workbook.graph.parts import steps, texts
 from workbook.graph.parts.rules import Side, Unmergeable, by_key, whole
-from workbook.nocode.model import Recipe
+from workbook.nocode.model import StepList
 
 # Where both sides changed one of these, theirs wins.
 COSMETIC = {"x", "y", "group", "shows_plot"}
@@ -41,7 +41,7 @@ class Clash:
 
 
 @dataclass
-class Referee:
+class Resolver:
     """Notes each clash, and says how it is resolved. One that is not falls to our side."""
 
     resolutions: Mapping[str, Resolution] = field(default_factory=dict)
@@ -55,14 +55,14 @@ class Referee:
         return self.resolutions.get(clash.key, Resolution(side="ours"))
 
 
-def merge(base: Graph, ours: Graph, theirs: Graph, referee: Referee | None = None) -> tuple[Graph, list[Clash]]:
+def merge(base: Graph, ours: Graph, theirs: Graph, resolver: Resolver | None = None) -> tuple[Graph, list[Clash]]:
     """Item by item. The graph has not been checked for names, cycles or missing parents."""
-    referee = referee or Referee()
+    resolver = resolver or Resolver()
     merged = (
-        _merge_item(key, base.items.get(key), ours.items.get(key), theirs.items.get(key), referee)
+        _merge_item(key, base.items.get(key), ours.items.get(key), theirs.items.get(key), resolver)
         for key in {**ours.items, **theirs.items}
     )
-    return without_lost_groups(Graph(item for item in merged if item)), referee.clashes
+    return without_lost_groups(Graph(item for item in merged if item)), resolver.clashes
 
 
 def outcomes(clash: Clash, base: Graph, ours: Graph, theirs: Graph) -> list[str] | None:
@@ -102,7 +102,7 @@ def substance(item: Item | None) -> dict[str, Any] | None:
     return None if item is None or isinstance(item, ColorGroup) else item.model_dump(exclude=COSMETIC)
 
 
-def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | None, referee: Referee) -> Item | None:
+def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | None, resolver: Resolver) -> Item | None:
     if theirs in (base, ours):
         return ours
     if ours == base:
@@ -110,7 +110,7 @@ def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | N
     if ours is None or theirs is None or ours.item != theirs.item:
         if (ours is None or theirs is None) and substance(ours or theirs) == substance(base):
             return None
-        return ours if referee.decide("deleted", key, substance(ours), substance(theirs)).side == "ours" else theirs
+        return ours if resolver.decide("deleted", key, substance(ours), substance(theirs)).side == "ours" else theirs
     base, ours, theirs = _comparable(base, ours, theirs)
     if isinstance(ours, Node) and isinstance(theirs, Node):
         if ours.template and theirs.template:
@@ -118,7 +118,7 @@ def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | N
             theirs = theirs.but(code=ours.code)
         elif _form_and_code(ours, theirs) and all(_logic(base) != _logic(side) for side in (ours, theirs)):
             # A form and written code can't be blended, so one side's logic stands whole.
-            side = referee.decide("field", key, _logic(ours), _logic(theirs), field="template").side
+            side = resolver.decide("field", key, _logic(ours), _logic(theirs), field="template").side
             logic = _logic(ours if side == "ours" else theirs)
             ours, theirs = ours.but(**logic), theirs.but(**logic)
     changes = {}
@@ -127,7 +127,7 @@ def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | N
         try:
             changes[name] = _merge_field(ours, name, *sides, "theirs" if _is_cosmetic(ours, name) else None)
         except Unmergeable:
-            chosen = referee.decide("field", key, *sides, field=name)
+            chosen = resolver.decide("field", key, *sides, field=name)
             changes[name] = won = _merge_field(ours, name, *sides, chosen.side)
             if chosen.text is not None and name in ("code", "description"):
                 start = won if chosen.start is None else chosen.start
@@ -160,7 +160,7 @@ def _merge_field(item: Item, name: str, base: Any, ours: Any, theirs: Any, winne
         old, a, b = ({edge.alias: edge for edge in edges or ()} for edges in (base, ours, theirs))
         return tuple(by_key(old, a, b, winner).values())
     if name == "recipe":
-        return steps.merge(base or Recipe(), ours, theirs, winner)
+        return steps.merge(base or StepList(), ours, theirs, winner)
     if name in texts.FIELDS:
         return texts.merge(item, name, base or "", ours, theirs, winner)
     if isinstance(ours, dict) and isinstance(theirs, dict):

@@ -11,8 +11,8 @@ from common import dag
 from common.errors import NotFound, Refused
 from runtime.protocol import InputType
 from table_queries.charts import ChartSpec
-from workbook.nocode.compiler import Compiled, compile_recipe
-from workbook.nocode.model import Recipe
+from workbook.nocode.compiler import Compiled, compile_steps
+from workbook.nocode.model import StepList
 from workbook.templating.definition import Settings, TemplatePin
 
 MAX_ITEMS = 2000
@@ -53,8 +53,8 @@ class Node(Value):
     # With a template, its code is rendered from that and from the values, and is never edited.
     template: TemplatePin | None = None
     values: Settings = {}
-    # What a no-code node has in place of code.
-    recipe: Recipe = Recipe()
+    # A no-code node has these steps in place of code. Revisions and exports hold them under this name.
+    recipe: StepList = StepList()
     description: Text = ""
     chart: ChartSpec | None = None
     shows_plot: bool = True
@@ -78,11 +78,11 @@ class Node(Value):
         return [edge.alias for edge in self.inputs]
 
     def compiled(self) -> Compiled:
-        return compile_recipe(self.recipe, self.aliases)
+        return compile_steps(self.recipe, self.aliases)
 
     def as_code(self) -> "Node":
         """A no-code node as the SQL node that does the same. Any other is itself."""
-        return self.but(kind="sql", code=self.compiled().sql, recipe=Recipe()) if self.kind == "nocode" else self
+        return self.but(kind="sql", code=self.compiled().sql, recipe=StepList()) if self.kind == "nocode" else self
 
     @property
     def is_stored(self) -> bool:

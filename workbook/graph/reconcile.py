@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from common import dag
 from workbook.graph import returning, wiring
-from workbook.graph.merge import Clash, Referee, Resolution, merge, without_lost_groups
+from workbook.graph.merge import Clash, Resolution, Resolver, merge, without_lost_groups
 from workbook.graph.model import Graph, Node, free_name
 from workbook.graph.parts.rules import Side
 from workbook.templating import instances
@@ -17,19 +17,19 @@ def reconcile(
     base: Graph, ours: Graph, theirs: Graph, resolutions: Mapping[str, Resolution]
 ) -> tuple[Graph, list[Clash]]:
     """The merged graph, and every clash on the way to it, resolved or not. One that is not falls to our side."""
-    referee = Referee(resolutions)
+    resolver = Resolver(resolutions)
     sides: Sides = {"ours": ours, "theirs": theirs}
-    graph, _ = merge(base, ours, theirs, referee)
+    graph, _ = merge(base, ours, theirs, resolver)
     blended = [node.id for node in graph.nodes.values() if _is_blend(node, sides)]
-    graph = _settle_missing(graph, sides, referee)
-    graph = _settle_cycles(graph, sides, referee)
+    graph = _settle_missing(graph, sides, resolver)
+    graph = _settle_cycles(graph, sides, resolver)
     for holder, deleter in ((ours, theirs), (theirs, ours)):
         kept = [key for key in base.nodes if key in graph.nodes and key not in deleter.nodes]
         graph = returning.with_readers(graph, kept, holder)
-    graph = _settle_names(graph, sides, referee)
+    graph = _settle_names(graph, sides, resolver)
     for node_id in blended:
         graph = wiring.follow_code(graph, node_id, [])
-    return instances.settle(graph, ours), referee.clashes
+    return instances.settle(graph, ours), resolver.clashes
 
 
 def _is_blend(node: Node, sides: Sides) -> bool:
@@ -39,30 +39,30 @@ def _is_blend(node: Node, sides: Sides) -> bool:
     return all(other is None or (other.code, other.recipe, set(other.inputs)) != logic for other in known)
 
 
-def _settle_missing(graph: Graph, sides: Sides, referee: Referee) -> Graph:
+def _settle_missing(graph: Graph, sides: Sides, resolver: Resolver) -> Graph:
     """One side deleted a node that the other began to read."""
     while missing := sorted(graph.children.keys() - graph.nodes.keys()):
         key = missing[0]
-        side = sides[referee.decide("missing", key, others=tuple(sorted(graph.children[key]))).side]
+        side = sides[resolver.decide("missing", key, others=tuple(sorted(graph.children[key]))).side]
         graph = without_lost_groups(graph.put(side.nodes[key])) if key in side.nodes else wiring.delete(graph, [key])
     return graph
 
 
-def _settle_cycles(graph: Graph, sides: Sides, referee: Referee) -> Graph:
+def _settle_cycles(graph: Graph, sides: Sides, resolver: Resolver) -> Graph:
     """No side has a cycle, so dropping the edges that the chosen side lacks always breaks it."""
     while cycle := dag.find_cycle(dict(sorted(graph.parents.items()))):
-        side = sides[referee.decide("cycle", cycle[0], others=tuple(cycle[1:-1])).side]
+        side = sides[resolver.decide("cycle", cycle[0], others=tuple(cycle[1:-1])).side]
         for source, target in pairwise(cycle):
             if source not in side.parents.get(target, ()):
                 graph = wiring.disconnect(graph, source, target)
     return graph
 
 
-def _settle_names(graph: Graph, sides: Sides, referee: Referee) -> Graph:
+def _settle_names(graph: Graph, sides: Sides, resolver: Resolver) -> Graph:
     """The chosen side's node keeps the name, and the other gets a number."""
     while twin := next((node for node in graph.nodes.values() if graph.named[node.name] is not node), None):
         holder = sides["ours"].named.get(twin.name)
         ours, theirs = sorted((twin.id, graph.named[twin.name].id), key=lambda key: not holder or key != holder.id)
-        loser = theirs if referee.decide("name", ours, twin.name, others=(theirs,)).side == "ours" else ours
+        loser = theirs if resolver.decide("name", ours, twin.name, others=(theirs,)).side == "ours" else ours
         graph = wiring.rename(graph, loser, free_name(twin.name, graph.named), [])
     return graph

@@ -41,8 +41,10 @@ def fitted(graph: Graph, node: Node, known: Collection[str]) -> Node:
 def with_parents(graph: Graph, was: Node, past: Past, notices: list[str]) -> Graph:
     """Its code may name a node that came back before it, or that took the name of an input that is gone."""
     node, types = graph.nodes[was.id], {edge.alias: edge.type for edge in was.inputs}
-    heirs = [Edge(source=graph.named[name].id, alias=name, type=types[name]) for name in types if name in graph.named]
-    followed = wiring.follow_code(graph, node.id, notices, lambda key: chain(heirs, past.inputs_of(key)))
+    namesakes = [
+        Edge(source=graph.named[name].id, alias=name, type=types[name]) for name in types if name in graph.named
+    ]
+    followed = wiring.follow_code(graph, node.id, notices, lambda key: chain(namesakes, past.inputs_of(key)))
     if {*followed.nodes[node.id].aliases} - {*node.aliases}:
         graph = followed
     bound = graph.nodes[was.id].aliases
@@ -55,12 +57,12 @@ def with_readers(graph: Graph, ids: Sequence[str], before: Graph) -> Graph:
     ids = [key for key in ids if key in before.nodes]
     if not ids:
         return graph
-    bereft = wiring.delete(before, ids)
+    after_deleting = wiring.delete(before, ids)
     for was in (node for node in before.nodes.values() if node.id in graph.nodes and node.id not in ids):
         edges = [edge for edge in was.inputs if edge.source in ids and _is_free(graph, was.id, edge)]
         if not edges:
             continue
-        reader, left = graph.nodes[was.id], bereft.nodes[was.id]
+        reader, left = graph.nodes[was.id], after_deleting.nodes[was.id]
         is_untouched = (reader.kind, reader.code, reader.recipe) == (left.kind, left.code, left.recipe)
         if is_untouched and {*reader.aliases, *(edge.alias for edge in edges)} >= {*was.aliases}:
             graph = graph.put(_with_edges(reader.but(code=was.code), edges, was))

@@ -9,7 +9,7 @@ from common.errors import Conflict, Refused
 from runtime.protocol import InputType
 from workbook import code
 from workbook.graph.model import Edge, Graph, Node
-from workbook.nocode.model import Recipe
+from workbook.nocode.model import StepList
 from workbook.templating import instances
 
 # Gives the edges that a node has had lately, newest first.
@@ -59,10 +59,10 @@ def set_input_type(graph: Graph, target_id: str, alias: str, type: InputType) ->
     return graph.put(target.but(code=text, inputs=inputs))
 
 
-def set_recipe(graph: Graph, node_id: str, recipe: Recipe, notices: list[str]) -> Graph:
+def set_steps(graph: Graph, node_id: str, step_list: StepList, notices: list[str]) -> Graph:
     node = graph.node(node_id)
     require_steps(node)
-    return follow_code(graph.put(node.but(recipe=recipe)), node_id, notices)
+    return follow_code(graph.put(node.but(recipe=step_list)), node_id, notices)
 
 
 def require_steps(node: Node) -> None:

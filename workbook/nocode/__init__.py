@@ -1,1 +1,1 @@
-"""No-code nodes: a recipe of steps, which compiles to Spark SQL."""
+"""No-code nodes: a list of steps, which compiles to Spark SQL."""

@@ -1,4 +1,4 @@
-"""Follows the columns through a recipe, and finds what is wrong with each step before it runs."""
+"""Follows the columns through a list of steps, and finds what is wrong with each step before it runs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -10,7 +10,7 @@ from table_queries.types import Column
 from workbook.code.text import suggestion
 from workbook.nocode import compiler, expressions, model, text
 from workbook.nocode.columns import NUMBER, UNKNOWN, Shape, common_type, family, rounds, summary_type
-from workbook.nocode.model import Recipe, Step
+from workbook.nocode.model import Step, StepList
 from workbook.nocode.text import Mistake
 
 MAX_PROBLEMS = 5
@@ -38,10 +38,10 @@ class CheckedStep:
     problems: list[StepProblem]
 
 
-def check(recipe: Recipe, inputs: Mapping[str, Shape]) -> tuple[list[CheckedStep], Shape]:
+def check(step_list: StepList, inputs: Mapping[str, Shape]) -> tuple[list[CheckedStep], Shape]:
     """Also gives the columns of the result. `inputs` is by alias."""
-    shape, checked, is_sorted = inputs.get(recipe.source, Shape()), [], False
-    for step in recipe.steps:
+    shape, checked, is_sorted = inputs.get(step_list.source, Shape()), [], False
+    for step in step_list.steps:
         if not step.enabled:
             checked.append(CheckedStep(step.id, shape.columns, []))
             continue

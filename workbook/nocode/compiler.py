@@ -1,4 +1,4 @@
-"""Compiles a recipe to Spark SQL, a CTE for each step. It needs no schema, so it stays right when inputs change."""
+"""Compiles steps to Spark SQL, a CTE for each step. It needs no schema, so it stays right when inputs change."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import assert_never
 
 from workbook.nocode import model, text
-from workbook.nocode.model import Recipe, Step, T
+from workbook.nocode.model import Step, StepList, T
 from workbook.nocode.text import Mistake, name
 
 # The whole row breaks ties, so that no result depends on how Spark splits the data. Maps sort only as text.
@@ -45,12 +45,12 @@ class Compiled:
     starts: dict[str, int] = field(default_factory=dict)
 
 
-def compile_recipe(recipe: Recipe, aliases: Collection[str]) -> Compiled:
+def compile_steps(step_list: StepList, aliases: Collection[str]) -> Compiled:
     where, before, ctes, starts, line = "The first input", None, [], {}, 1
     taken = {alias.lower() for alias in aliases}
     try:
-        table = input_table(recipe.source, aliases)
-        for number, step in enumerate(recipe.steps, 1):
+        table = input_table(step_list.source, aliases)
+        for number, step in enumerate(step_list.steps, 1):
             if step.enabled:
                 where = f"Step {number} ({model.title_of(step)})"
                 lines = query_of(step, table, aliases, before)

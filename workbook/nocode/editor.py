@@ -18,13 +18,13 @@ from workbook.graph.manual_entry import ManualTable
 from workbook.graph.model import Graph, Node
 from workbook.nocode import checks
 from workbook.nocode.columns import Shape
-from workbook.nocode.model import Recipe
+from workbook.nocode.model import StepList
 from workbook.running import open_to_run, submit
 from workbook.states import states_of
 
 
 @dataclass(frozen=True)
-class CheckedRecipe:
+class CheckedStepList:
     sql: str
     # Why it can't run, if it can't.
     problem: str
@@ -36,9 +36,9 @@ class CheckedRecipe:
     result: Shape
 
 
-def check(user: User, workbook_id: UUID, branch: str, node_id: str, recipe: Recipe) -> CheckedRecipe:
+def check(user: User, workbook_id: UUID, branch: str, node_id: str, step_list: StepList) -> CheckedStepList:
     opened = open_branch(user, workbook_id, branch)
-    graph = _as_typed(opened.graph, node_id, recipe)
+    graph = _as_typed(opened.graph, node_id, step_list)
     above = dag.reachable(graph.parents, [node_id], lambda key: graph.nodes[key].kind == "nocode")
     results = assistance.columns_by_node(opened, list(above))
     shapes: dict[str, Shape] = {}
@@ -46,28 +46,28 @@ def check(user: User, workbook_id: UUID, branch: str, node_id: str, recipe: Reci
         shapes[parent.id] = _shape(parent, results.get(parent.id), shapes)
     node = graph.nodes[node_id]
     inputs, compiled = _inputs(node, shapes), node.compiled()
-    return CheckedRecipe(compiled.sql, compiled.problem, compiled.starts, inputs, *checks.check(recipe, inputs))
+    return CheckedStepList(compiled.sql, compiled.problem, compiled.starts, inputs, *checks.check(step_list, inputs))
 
 
 @transaction.atomic
-def preview(user: User, workbook_id: UUID, branch: str, node_id: str, recipe: Recipe) -> Job:
+def preview(user: User, workbook_id: UUID, branch: str, node_id: str, step_list: StepList) -> Job:
     """Runs the steps as the user's own command, which leaves the node's result and every dataset alone."""
     opened = open_to_run(user, workbook_id, branch)
-    graph = _as_typed(opened.graph, node_id, recipe)
+    graph = _as_typed(opened.graph, node_id, step_list)
     node = graph.nodes[node_id].but(id=f"preview:{node_id}", saved=False)
     if problem := node.compiled().problem:
         raise Refused(problem)
     # An input that only a later step reads need not be computed.
-    node = node.but(inputs=tuple(edge for edge in node.inputs if edge.alias in recipe.inputs))
+    node = node.but(inputs=tuple(edge for edge in node.inputs if edge.alias in step_list.inputs))
     states = states_of(opened)
     unbuilt = (each.but(saved=False) for each in graph.nodes.values() if each.saved and not states[each.id].head)
     spec = opened.compiler(graph.put(node, *unbuilt)).spec(node.id, console=console.key_of(opened, "sql"))
     return submit(opened, [spec], {}).jobs.get()
 
 
-def _as_typed(graph: Graph, node_id: str, recipe: Recipe) -> Graph:
-    """With the edges that the node will have once this recipe is saved."""
-    return wiring.set_recipe(graph, node_id, recipe, [])
+def _as_typed(graph: Graph, node_id: str, step_list: StepList) -> Graph:
+    """With the edges that the node will have once this list of steps is saved."""
+    return wiring.set_steps(graph, node_id, step_list, [])
 
 
 def _shape(node: Node, result: tuple[list[Column], bool] | None, above: Mapping[str, Shape]) -> Shape:

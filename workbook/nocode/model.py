@@ -229,7 +229,7 @@ Step = Annotated[
 ]
 
 
-class Recipe(Value):
+class StepList(Value):
     # The alias of the input that the first step reads.
     source: Name = ""
     steps: Annotated[tuple[Step, ...], Field(max_length=MAX_STEPS)] = ()
@@ -250,7 +250,7 @@ class Recipe(Value):
         others = (step.input for step in self.steps if isinstance(step, JoinStep | UnionStep))
         return [alias for alias in dict.fromkeys([self.source, *others]) if alias]
 
-    def with_aliases(self, new: Mapping[str, str]) -> "Recipe":
+    def with_aliases(self, new: Mapping[str, str]) -> "StepList":
         steps = tuple(
             step.model_copy(update={"input": new.get(step.input, step.input)})
             if isinstance(step, JoinStep | UnionStep)
@@ -259,7 +259,7 @@ class Recipe(Value):
         )
         return self.model_copy(update={"source": new.get(self.source, self.source), "steps": steps})
 
-    def with_input(self, alias: str) -> "Recipe":
+    def with_input(self, alias: str) -> "StepList":
         """In the first place that lacks one, if there is such a place."""
         if not self.source:
             return self.model_copy(update={"source": alias})

@@ -8,15 +8,15 @@ from pydantic import ValidationError
 from builds.specs import Value
 from workbook.graph.parts import identity
 from workbook.graph.parts.rules import Side, by_key, in_order, pick, whole
-from workbook.nocode.model import Recipe, Step
+from workbook.nocode.model import Step, StepList
 
 
-def merge(base: Recipe, ours: Recipe, theirs: Recipe, winner: Side | None) -> Recipe:
-    old, a, b = ({step.id: step for step in recipe.steps} for recipe in (base, ours, theirs))
+def merge(base: StepList, ours: StepList, theirs: StepList, winner: Side | None) -> StepList:
+    old, a, b = ({step.id: step for step in step_list.steps} for step_list in (base, ours, theirs))
     try:
         steps = by_key(old, a, b, winner, _step)
         source = whole(base.source, ours.source, theirs.source, winner)
-        return Recipe(source=source, steps=tuple(steps[key] for key in in_order([old, a, b], steps, winner)))
+        return StepList(source=source, steps=tuple(steps[key] for key in in_order([old, a, b], steps, winner)))
     except ValidationError:
         # Together they have too many steps or entries.
         return pick(ours, theirs, winner)

@@ -10,21 +10,21 @@ from text_merging import textmerge
 from workbook.graph.model import Item, Node
 from workbook.graph.parts import steps, tables
 from workbook.graph.parts.rules import SIDES, Side, pick, whole
-from workbook.nocode.model import Recipe
+from workbook.nocode.model import StepList
 
-# The text of a recipe is its JSON.
+# The field `recipe` holds the steps of a no-code node, whose text is their JSON.
 TextField = Literal["code", "description", "recipe"]
 FIELDS = ("code", "description", "recipe")
 
 
 def text_of(item: Item | None, field: str) -> str:
     value = getattr(item, field, "")
-    return value.model_dump_json() if isinstance(value, Recipe) else value
+    return value.model_dump_json() if isinstance(value, StepList) else value
 
 
-def recipe_in(text: str) -> Recipe:
+def steps_in(text: str) -> StepList:
     try:
-        return Recipe.model_validate_json(text or "{}")
+        return StepList.model_validate_json(text or "{}")
     except ValidationError as error:
         raise Refused(explain(error.errors(), "The list of steps")) from None
 
@@ -39,7 +39,7 @@ def part_of(item: Item, field: str) -> Literal["lines", "cells", "step"]:
 def merge(item: Item, field: str, base: str, ours: str, theirs: str, winner: Side | None = None) -> str:
     part = part_of(item, field)
     if part == "step":
-        return steps.merge(recipe_in(base), recipe_in(ours), recipe_in(theirs), winner).model_dump_json()
+        return steps.merge(steps_in(base), steps_in(ours), steps_in(theirs), winner).model_dump_json()
     if len({base, ours, theirs}) < 3:
         return whole(base, ours, theirs, winner)
     if part == "cells":
