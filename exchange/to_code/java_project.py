@@ -7,8 +7,7 @@ from datetime import date
 from exchange.to_code import java_steps, obstacles, texts
 from exchange.to_code.java_text import call, comment, identifiers, indented, string, text_block
 from exchange.to_code.subject import LOCAL_SETTINGS, Subject, typed_table
-from workbook.code import sql
-from workbook.code.text import scan
+from runtime import sql_tokens
 from workbook.graph.model import Node
 
 README, IGNORED, BUILD, LOGIC, OUTPUTS = PATHS = (
@@ -129,7 +128,7 @@ class _Logic:
 
     def _query(self, code: str, variables: dict[str, str]) -> str:
         self._need("java_sql")
-        for token in reversed(list(scan(sql.GRAMMAR, code))):
+        for token in reversed(sql_tokens.tokens(code)):
             if token.text != ";":
                 break
             code = code[: token.start]

@@ -3,11 +3,10 @@
 import ast
 
 from exchange.to_code.subject import Subject, typed_table
+from runtime import sql_tokens
 from runtime.nodes.sources import NodeError
-from workbook.code import sql
 from workbook.code.problems import problems
 from workbook.code.python_syntax import parse
-from workbook.code.text import scan
 from workbook.graph.model import Graph, Node
 
 RAW_FILES = "It works with raw files, and an export reads and writes only tables."
@@ -43,7 +42,7 @@ def _in_code(node: Node, global_error: str | None) -> str | None:
         return "It is written in R."
     if node.has_code and (error := _syntax_error(node.kind, node.code)):
         return f"Its code is broken at {error}."
-    if node.kind == "sql" and not any(scan(sql.GRAMMAR, node.code)):
+    if node.kind == "sql" and not sql_tokens.tokens(node.code):
         return "It has no query."
     if node.kind != "python":
         return None

@@ -12,6 +12,9 @@ from common.errors import Refused
 from runtime.installer import distributions
 from workbook.code.imports import python_imports
 
+# The project's runtime imports these beyond the libraries that every environment has.
+RUNTIME_IMPORTS = {"pyspark", "sqlglot"}
+
 
 def pinned(environment: Environment, codes: Iterable[str]) -> dict[str, str]:
     """The environment's own, and those of the server's packages that the code reaches without having asked for them."""
@@ -22,7 +25,7 @@ def pinned(environment: Environment, codes: Iterable[str]) -> dict[str, str]:
             "The workbook's environment has not been installed, so its packages have no versions to pin. "
             "Run a node, and export again."
         )
-    modules = {module for code in codes for module in python_imports(code)} - set(lock.modules) | {"pyspark"}
+    modules = {module for code in codes for module in python_imports(code)} - set(lock.modules) | RUNTIME_IMPORTS
     names = [canonicalize_name(name) for module in modules for name in _providers().get(module, ())]
     installed = distributions.installed_in(distributions.server_folders())
     reached = distributions.with_dependencies((name for name in names if name != "flintbook"), installed)

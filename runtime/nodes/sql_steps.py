@@ -7,14 +7,11 @@ from typing import Any
 from pyspark.errors import ParseException
 from pyspark.sql import DataFrame, SparkSession
 
+from runtime import sql_tokens
 from runtime.nodes.sources import NodeError
 from runtime.nodes.transforms import TransformInput
 
 ONLY_QUERIES = "A SQL node holds one query, such as SELECT or WITH. It can't create, change or set anything."
-# Spark's own parser says whether the text is a query; this only finds where statements end.
-TOKEN = re.compile(
-    r"""(?P<comment>--[^\r\n]*|/\*.*?\*/)|\b[rR]'[^']*'|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|\w+|\S""", re.DOTALL
-)
 INSERT_PLAN = re.compile(r"^[ :+-]*'?InsertInto", re.MULTILINE)
 
 
@@ -39,14 +36,15 @@ def run_query(spark: SparkSession, code: str, tables: Mapping[str, Any]) -> Data
 
 
 def only_statement(code: str) -> str:
-    tokens = [token for token in TOKEN.finditer(code) if not token["comment"]]
+    """Finds only where statements end. Spark's own parser says whether the text is a query."""
+    tokens = sql_tokens.tokens(code)
     end = len(code)
-    while tokens and tokens[-1][0] == ";":
-        end = tokens.pop().start()
+    while tokens and tokens[-1].text == ";":
+        end = tokens.pop().start
     if not tokens:
         raise NodeError("There is no query to run.")
-    if separator := next((token for token in tokens if token[0] == ";"), None):
-        line = code.count("\n", 0, separator.start()) + 1
+    if separator := next((token for token in tokens if token.text == ";"), None):
+        line = code.count("\n", 0, separator.start) + 1
         raise NodeError("A SQL node holds one query, but more follows this semicolon.", line)
     return code[:end]
 

@@ -16,6 +16,7 @@ from pyspark.sql.connect.client import ChannelBuilder
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession
 
+from runtime import sql_tokens
 from runtime.module.spark_settings import replace_settings
 from runtime.nodes import sql_steps
 from runtime.nodes.sources import NodeError
@@ -115,7 +116,7 @@ class SailSession:
 
     def query(self, code: str, tables: Mapping[str, Any]) -> DataFrame:
         query = sql_steps.only_statement(code)
-        words = [token[0] for token in sql_steps.TOKEN.finditer(query) if not token["comment"] and token[0] != "("]
+        words = [token.text for token in sql_tokens.tokens(query) if token.text != "("]
         if not words or words[0].upper() not in QUERY_WORDS:
             raise NodeError(sql_steps.ONLY_QUERIES)
         sql_steps.check_tables(tables)

@@ -6,8 +6,8 @@ Both come down to a list of columns, so each takes asking Sail which columns the
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from runtime import sql_tokens
 from runtime.nodes.sources import NodeError
-from runtime.nodes.sql_steps import TOKEN
 
 ColumnsOf = Callable[[str], list[str]]
 
@@ -127,11 +127,10 @@ class Query:
 
 def _tokens(text: str) -> Iterator[Token]:
     depth = 0
-    for match in TOKEN.finditer(text):
-        if not match["comment"]:
-            depth -= match[0] == ")"
-            yield Token(match[0].upper(), match.start(), match.end(), depth)
-            depth += match[0] == "("
+    for token in sql_tokens.tokens(text):
+        depth -= token.text == ")"
+        yield Token(token.text.upper(), token.start, token.end, depth)
+        depth += token.text == "("
 
 
 def _quoted(name: str) -> str:

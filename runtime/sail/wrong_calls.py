@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from runtime.nodes.sql_steps import TOKEN
+from runtime import sql_tokens
 from runtime.sail.lacking import lacking
 
 INTERSECT_ALL = "an INTERSECT ALL that counts repeated rows"
@@ -40,7 +40,7 @@ def check_call(name: str, arguments: Sequence[object]) -> None:
 
 
 def check_calls_in(sql: str) -> None:
-    words = [token[0].lower() for token in TOKEN.finditer(sql) if not token["comment"]]
+    words = [token.text.lower() for token in sql_tokens.tokens(sql)]
     if ("intersect", "all") in pairwise(words):
         raise lacking(INTERSECT_ALL)
     for at, word in enumerate(words[:-1]):

@@ -5,17 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
+from runtime import sql_tokens
 from workbook.code.sql_syntax import DIALECT, parse, source_named, span, tables
-from workbook.code.text import CannotRewrite, Edit, apply, scan
-
-GRAMMAR = re.compile(
-    r"""(?P<hint>/\*\+.*?(?:\*/|\Z))
-    |(?P<comment>--[^\r\n]*|/\*.*?(?:\*/|\Z))
-    |(?P<string>[rR]'[^']*'|[rR]"[^"]*"|(?P<quote>['"])(?:\\.|(?!(?P=quote)).)*+(?P=quote)?)
-    |(?P<name>\w+|`[^`]*`)
-    |(?P<symbol>\S)""",
-    re.VERBOSE | re.DOTALL,
-)
+from workbook.code.text import CannotRewrite, Edit, apply
 
 # What Spark reserves, or reads specially after FROM, beyond the parser's keywords.
 _RESERVED = """ANY AUTHORIZATION BOTH CALL CAST CHECK COLLATION CURRENT_USER EXECUTE FOREIGN GROUP IDENTIFIER LEADING
@@ -94,9 +86,9 @@ def _hint_edits(code: str, query: exp.Expr, old: str, new: str) -> Iterator[Edit
     """A join hint that lost its table would be ignored without a word."""
     if any(alias.name.lower() == old.lower() for alias in query.find_all(exp.TableAlias)):
         return
-    for hint in (token for token in scan(GRAMMAR, code) if token.kind == "hint"):
+    for hint in (token for token in sql_tokens.with_comments(code) if token.text.startswith("/*+")):
         for call in re.finditer(r"\b(?:BROADCAST|MAPJOIN|MERGE|SHUFFLE_)\w*\s*\(([^()]*)\)", hint.text, re.IGNORECASE):
-            for token in scan(GRAMMAR, call[1]):
+            for token in sql_tokens.tokens(call[1]):
                 if token.text.strip("`").lower() == old.lower():
                     offset = hint.start + call.start(1)
                     yield Edit(offset + token.start, offset + token.end, quote(new))
@@ -106,7 +98,7 @@ def mentioned_names(command: str) -> set[str]:
     names = references(command, "")
     if names is None:
         # Spark may still accept it, and a table too many does no harm to a command.
-        return {token.text.strip("`") for token in scan(GRAMMAR, command) if token.kind == "name"}
+        return {token.text.strip("`") for token in sql_tokens.tokens(command) if token.kind == "name"}
     return set(names)
 
 

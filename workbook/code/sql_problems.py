@@ -7,9 +7,11 @@ from itertools import pairwise
 from sqlglot import exp
 from sqlglot.errors import ParseError
 
-from workbook.code.sql import GRAMMAR, quote
+from runtime import sql_tokens
+from runtime.sql_tokens import Token
+from workbook.code.sql import quote
 from workbook.code.sql_syntax import DIALECT, parse, parse_statements, source_named, sources, span, tables
-from workbook.code.text import Finding, Token, scan, suggestion
+from workbook.code.text import Finding, suggestion
 
 # Spark has syntax around these words that the parser lacks, so its complaints prove nothing.
 _BEYOND_THE_PARSER = re.compile(
@@ -39,11 +41,11 @@ def in_node(code: str, parents: Mapping[str, Sequence[str] | None]) -> Iterator[
 
 
 def _syntax_errors(code: str) -> Iterator[Finding]:
-    tokens = list(scan(GRAMMAR, code))
+    tokens = [token for token in sql_tokens.as_highlighted(code) if not token.kind.endswith("comment")]
     if not tokens:
         yield Finding(0, len(code.rstrip()), "This node needs a query.", "warning")
     elif not _BEYOND_THE_PARSER.search(
-        " ".join(token.text for token in tokens if token.kind != "string").replace("| >", "|>")
+        " ".join(token.text for token in tokens if token.kind in ("name", "symbol")).replace("| >", "|>")
     ):
         finding = _unclosed(tokens) or _parser_error(code, tokens)
         if finding:
@@ -52,7 +54,7 @@ def _syntax_errors(code: str) -> Iterator[Finding]:
 
 def _unclosed(tokens: list[Token]) -> Finding | None:
     last = tokens[-1]
-    if last.kind == "string" and last.text[0] in "'\"" and not last.text[1:].endswith(last.text[0]):
+    if last.kind == "unclosed quote":
         return Finding(last.start, last.end, "Syntax error: this string is never closed")
     opened = []
     for token in tokens:
@@ -60,7 +62,7 @@ def _unclosed(tokens: list[Token]) -> Finding | None:
             opened.append(token)
         elif token.text == ")" and not (opened and opened.pop()):
             return Finding(token.start, token.end, "Syntax error: this bracket closes nothing")
-        elif token.text == "`":
+        elif token.kind == "unclosed backtick":
             return Finding(token.start, token.end, "Syntax error: this backtick is never closed")
     return Finding(opened[-1].start, opened[-1].end, "Syntax error: this bracket is never closed") if opened else None
 

@@ -4,8 +4,10 @@ import re
 from datetime import date, datetime
 from decimal import Decimal
 
+from runtime import sql_tokens
 from table_queries.types import MAX_DECIMAL_DIGITS
 from workbook.code import sql
+from workbook.code.text import Edit, apply
 from workbook.nocode.model import MAX_COUNT, ValueType
 
 # Spark fills in ${variables} once before it parses, even between backticks, where nothing can be escaped.
@@ -14,16 +16,7 @@ BROKEN_VARIABLE = "$${flintbook.nothing}{"
 _PLAIN_TYPES = "string|boolean|tinyint|smallint|int|bigint|float|double|date|timestamp|timestamp_ntz|binary"
 # Spark reads these specially in some places, and they are not among the parser's keywords.
 _SPECIAL = re.compile(r"current_\w+|session_user|default|local\w*|grouping__id|minus|exclude|extend|aggregate", re.I)
-_TOKEN = re.compile(
-    r"""(?P<comment>--[^\r\n]*|/\*.*?\*/)
-    |(?P<raw>\b[rR]'[^']*'|\b[rR]"[^"]*")
-    |(?P<string>'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")
-    |(?P<quoted>`(?:[^`]|``)*+`)
-    |\w+|/\*|\s+|.""",
-    re.VERBOSE | re.DOTALL,
-)
 _CLOSERS = {"(": ")", "[": "]"}
-_UNCLOSED = {"'": "A quote", '"': "A quote", "`": "A backtick", "/*": "A comment"}
 _ESCAPES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
@@ -101,11 +94,11 @@ def type_name(text: str) -> str:
 
 def expression(text: str) -> str:
     """Without its comments, and certain not to reach outside a pair of brackets put around it."""
-    pieces, expected = [], []
-    for token in _TOKEN.finditer(text):
-        word = token[0]
-        if word in _UNCLOSED:
-            raise Mistake(f"{_UNCLOSED[word]} is never closed.")
+    edits, expected = [], []
+    for token in sql_tokens.with_comments(text):
+        word = token.text
+        if token.kind.startswith("unclosed"):
+            raise Mistake(f"A {token.kind.removeprefix('unclosed ')} is never closed.")
         if word in _CLOSERS:
             expected.append(_CLOSERS[word])
         elif word in _CLOSERS.values() and (not expected or expected.pop() != word):
@@ -114,23 +107,23 @@ def expression(text: str) -> str:
             raise Mistake(f"Write one expression. It can't hold this “{word}”.")
         elif word.upper() == "SELECT":
             raise Mistake("An expression can't hold a query. Use a join, or a SQL node.")
-        pieces.append(_piece(token))
+        edits.append(Edit(token.start, token.end, _cleaned(token)))
     if expected:
         raise Mistake(f"A {expected[-1]} is missing.")
-    if not (cleaned := "".join(pieces).strip()):
+    if not (cleaned := apply(text, edits).strip()):
         raise Mistake("Enter an expression.")
     return cleaned
 
 
-def _piece(token: re.Match[str]) -> str:
-    word = token[0]
-    if token["comment"]:
+def _cleaned(token: sql_tokens.Token) -> str:
+    word = token.text
+    if token.kind == "comment":
         return " "
     if "${" not in word:
         return word
-    if token["raw"]:
+    if word[0] in "rR":
         return string(word[2:-1])
-    return name(word[1:-1].replace("``", "`")) if token["quoted"] else _without_variables(word)
+    return name(word[1:-1].replace("``", "`")) if word[0] == "`" else _without_variables(word)
 
 
 def _without_variables(quoted: str) -> str:

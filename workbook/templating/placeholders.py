@@ -2,16 +2,22 @@
 
 import ast
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 
 from common.errors import Refused
-from workbook.code import python_syntax, r, sql
-from workbook.code.text import scan
+from runtime import sql_tokens
+from workbook.code import python_syntax, r
+from workbook.code.text import Token, scan
 from workbook.templating.definition import TemplateStep
 
 PLACEHOLDER = re.compile(r"\{\{\{ *([A-Za-z_][A-Za-z0-9_]*) *\}\}\}")
-GRAMMARS = {"python": python_syntax.GRAMMAR, "sql": sql.GRAMMAR, "r": r.GRAMMAR}
-# Tokens that the language ends later than our grammar does, so that text could pass for code.
+_TOKENIZERS: dict[str, Callable[[str], Iterable[Token | sql_tokens.Token]]] = {
+    "python": partial(scan, python_syntax.GRAMMAR),
+    "sql": sql_tokens.as_highlighted,
+    "r": partial(scan, r.GRAMMAR),
+}
+# Tokens that the language ends later than our tokenizer does, so that text could pass for code.
 _MISREAD = {
     "sql": (re.compile(r"--.*\\|/\*.*/\*.*", re.DOTALL), "a nested comment, or a comment that ends in a backslash"),
     "r": (
@@ -23,8 +29,8 @@ _MISREAD = {
 
 def find(step: TemplateStep, names: Collection[str]) -> list[re.Match[str]]:
     """In a string or a comment, braces around anything but a parameter's name are just text."""
-    grammar = GRAMMARS[step.language]
-    in_code = {token.start for token in scan(grammar, step.code) if token.text == "{"}
+    tokens = list(_TOKENIZERS[step.language](step.code))
+    in_code = {token.start for token in tokens if token.text == "{"}
     found = []
     for match in PLACEHOLDER.finditer(step.code):
         if match.start() in in_code and match[1] in names:
@@ -41,7 +47,7 @@ def find(step: TemplateStep, names: Collection[str]) -> list[re.Match[str]]:
         _check_python(step, len(found))
     elif found:
         misread, what = _MISREAD[step.language]
-        if any(misread.fullmatch(token[0]) for token in grammar.finditer(step.code, 0, found[-1].start())):
+        if any(misread.fullmatch(token.text) for token in tokens if token.start < found[-1].start()):
             raise Refused(f"{step.name} has {what}, so it can't be told whether its parameters are in code.")
     return found
 
