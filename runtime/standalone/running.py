@@ -4,25 +4,21 @@ import ast
 import os
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from pyspark.sql import SparkSession
 
-from runtime.nodes import library_settings, plots
-from runtime.nodes.python_steps import Namespace, copied
+from runtime.nodes.python_steps import Namespace
+from runtime.nodes.running import StepRunner
 from runtime.nodes.sources import NodeError, Sources
-from runtime.nodes.transforms import TransformInput, TransformOutput
-from runtime.protocol import Argument, Step
+from runtime.protocol import Argument, Plan, Step
 from runtime.standalone import storage
-from runtime.standalone.graph import Input, Pipeline
+from runtime.standalone.graph import Pipeline
 from runtime.standalone.isolation import run_apart
-from runtime.tables.given import Given
-from runtime.tables.value import Table, as_table
+from runtime.tables.value import Table
 
 GLOBAL_CODE = "global_code"
 
@@ -34,7 +30,7 @@ def start_spark(pipeline: Pipeline) -> SparkSession:
         # A worker that was used again would keep what an earlier node's UDF did to it.
         "spark.python.worker.reuse": "false",
         # With these, a pandas UDF gets its values as it does in a workbook.
-        "spark.python.daemon.module": f"{library_settings.__package__}.spark.udf_daemon",
+        "spark.python.daemon.module": __name__.replace("standalone.running", "spark.udf_daemon"),
         "spark.executorEnv.PYTHONPATH": str(pipeline.folder.resolve().parent),
     }
     return SparkSession.builder.master("local[*]").config(map=defaults | pipeline.spark_settings).getOrCreate()
@@ -67,44 +63,48 @@ def _write(pipeline: Pipeline, name: str, stored: Mapping[str, Path], path: Path
 class _Files(Sources):
     """Lets a traceback name a node's real file."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
 
     def add(self, step: Step, is_global: bool = False) -> str:
-        return str(self._folder / (f"{GLOBAL_CODE}.py" if is_global else step.key))
+        return str(self._pipeline.folder / (f"{GLOBAL_CODE}.py" if is_global else self._pipeline.nodes[step.key].file))
+
+
+class _Runner(StepRunner):
+    keeps_plots = False
+
+    def _drop_views(self) -> None:
+        if session := SparkSession.getActiveSession():
+            session._jsparkSession.sessionState().catalog().clearTempTables()
 
 
 class Job:
-    """One saved node, with its unsaved ancestors."""
+    """Makes a plan of one saved node and its unsaved ancestors, in which each node's module is a Python step."""
 
     def __init__(self, pipeline: Pipeline, spark: SparkSession) -> None:
         self._pipeline = pipeline
         self._spark = spark
-        self._tables: dict[str, Table | None] = {}
-        self._returned: dict[str, Any] = {}
-        self._readers: Counter[str] = Counter()
 
     def compute(self, name: str, stored: Mapping[str, Path]) -> Table | None:
         needed = self._pipeline.needed_for(name)
-        running = (self._pipeline.nodes[each] for each in needed if each not in stored)
-        self._readers = Counter(edge.source for node in running for edge in node.inputs.values())
-        for each in needed:
-            if each in stored:
-                self._tables[each] = storage.read(self._spark, stored[each])
-            elif each == name:
-                self._run(each)
-            else:
-                self._run_ancestor(each)
-        table, value = self._tables[name], self._returned[name]
-        if table is None and value is not None and plots.figure_of(value) is None:
-            raise NodeError(f"Only a table can be saved, but it returned a {type(value).__name__}.")
-        return table
+        tables = {each: storage.read(self._spark, stored[each]) for each in needed if each in stored}
+        plan = Plan(tuple(self._step(each) for each in needed if each not in stored), save=True)
+        runner = _Runner(self._spark, _Files(self._pipeline), plan, tables, {}, Path(tempfile.mkdtemp()))
+        result = runner.run_steps(plan.steps)
+        if result.wrote_files:
+            raise NodeError("It writes raw files, and a pipeline writes only tables.")
+        if result.is_object:
+            raise NodeError(f"Only a table can be saved, but it returned a {type(result.value).__name__}.")
+        return result.table
 
-    def load(self, name: str, output: TransformOutput | None = None) -> Callable[[Mapping[str, Any]], Any]:
-        """Runs the node's module in a namespace of its own, and returns a way to call its function.
+    def load(self, name: str) -> Callable[[Mapping[str, Any]], Any]:
+        """Runs the node's module, and returns a way to call its function. The project's own test uses this."""
+        step, namespace = self._step(name), Namespace(self._spark, _Files(self._pipeline))
+        namespace.load_global_code(step)
+        return namespace.load_node(step)
 
-        In place of importing the global code, it runs that anew in the same namespace. So nodes share no variables.
-        """
+    def _step(self, name: str) -> Step:
+        """The step runs the global code anew in place of importing it, so that nodes share no variables."""
         folder, node = self._pipeline.folder, self._pipeline.nodes[name]
         code, global_code = (folder / node.file).read_text("utf-8"), ""
         for statement in ast.parse(code, folder / node.file).body:
@@ -112,41 +112,5 @@ class Job:
                 lines = code.split("\n")
                 lines[statement.lineno - 1] = ""
                 code, global_code = "\n".join(lines), (folder / f"{GLOBAL_CODE}.py").read_text("utf-8")
-        arguments = tuple(Argument(alias, edge.source) for alias, edge in node.inputs.items())
-        step = Step(node.file, name, "python", code, arguments, global_code)
-        namespace = Namespace(self._spark, _Files(folder), output)
-        namespace.load_global_code(step)
-        return namespace.load_node(step)
-
-    def _run_ancestor(self, name: str) -> None:
-        """It leaves its children its result and nothing else, as a saved one does."""
-        with library_settings.taken_back():
-            self._run(name)
-        library_settings.forget_seeds()
-        if session := SparkSession.getActiveSession():
-            session._jsparkSession.sessionState().catalog().clearTempTables()
-
-    def _run(self, name: str) -> None:
-        node = self._pipeline.nodes[name]
-        given = Given()
-        to_table = partial(as_table, self._spark, given=given)
-        output = TransformOutput(Path(tempfile.mkdtemp()) / "files", to_table) if node.saved else None
-        with plots.collecting(None), given.listening():
-            call = self.load(name, output)
-            value = call({alias: self._argument(alias, edge, given) for alias, edge in node.inputs.items()})
-        if output and output.has_files:
-            raise NodeError("It writes raw files, and a pipeline writes only tables.")
-        self._returned[name] = value
-        self._tables[name] = (output and output.table) or to_table(value)
-
-    def _argument(self, alias: str, edge: Input, given: Given) -> Any:
-        table, value = self._tables[edge.source], self._returned.get(edge.source)
-        if edge.type == "transform":
-            return TransformInput(alias, table, None)
-        if table is None:
-            return copied(value) if self._readers[edge.source] > 1 else value
-        if edge.type == "object" and value is not None:
-            return value.copy() if isinstance(value, pd.DataFrame | pd.Series) else value
-        if edge.type != "pandas":
-            return table.frame
-        return given.in_pandas(table.arrow)
+        arguments = tuple(Argument(alias, edge.source, edge.type) for alias, edge in node.inputs.items())
+        return Step(name, name, "python", code, arguments, global_code)
