@@ -65,7 +65,7 @@ def _matches(names: Mapping[str, str], present: Graph) -> dict[str, Node]:
 
 def _import(fields: dict[str, Any], match: Node | None, keep_branch: bool) -> Node:
     node = Node.model_validate(fields | {"kind": "import", "code": "", "inputs": (), "saved": False})
-    if match is None or match.kind != "import":
+    if match is None or not match.traits.is_import:
         return node
     return node.but(dataset=match.dataset, branch=match.branch if keep_branch else node.branch)
 
@@ -81,11 +81,11 @@ def _transform(exported: ExportedNode, fields: dict[str, Any], ids: Mapping[str,
     fields = {"sorts_as": exported.sorts_as} | fields | {"inputs": inputs, "saved": exported.saved, "branch": None}
     if "kind" in fields:
         as_recorded = instances.rendered(Node.model_validate({"code": exported.code} | fields))
-        if as_recorded.kind == "table":
+        if as_recorded.traits.has_cells:
             manual_entry.check(as_recorded)
         if language_and_code(as_recorded) == (exported.language, exported.code):
             # A no-code node's SQL is made from its steps, and is not its own.
-            return as_recorded.but(code="") if as_recorded.kind == "nocode" else as_recorded
+            return as_recorded.but(code="") if as_recorded.traits.has_steps else as_recorded
     kind, code = ("table", json.dumps(exported.table)) if exported.table else (exported.language, exported.code)
     plain = {
         name: value

@@ -29,7 +29,7 @@ def files_of(graph: Graph, rids: Mapping[str, str], paths: Mapping[UUID, str], r
     nodes = sorted(graph.nodes.values(), key=_place_in_file)
     texts = {language: [fitted(graph.global_code(language)).removesuffix("\n")] for language in FILES}
     for node in nodes:
-        if node.kind != "import":
+        if not node.traits.is_import:
             language, code = language_and_code(node)
             texts[language].append(_header(node, rids) + code.removesuffix("\n"))
     kept = sidecar.Sidecar(
@@ -68,7 +68,7 @@ def _rids(opened: OpenBranch) -> dict[str, str]:
         candidates = [
             node.rid
             if node.rid
-            and (node.id not in rebound if node.kind == "import" else node.rid.startswith(UNSAVED_PREFIX) != node.saved)
+            and (node.id not in rebound if node.traits.is_import else node.rid.startswith(UNSAVED_PREFIX) != node.saved)
             else None,
             dataset and known.get(dataset, f"{prefix}{dataset}"),
             f"{prefix}{uuid.uuid5(opened.workbook.pk, node.id)}",
@@ -89,7 +89,7 @@ def _header(node: Node, rids: Mapping[str, str]) -> str:
 
 def _dropped(node: Node, rids: Mapping[str, str], paths: Mapping[UUID, str]) -> dict[str, Any]:
     held = {"id", "rid", "saved", "dataset"} | (
-        {"code"} if node.kind == "nocode" or language_and_code(node) == (node.kind, node.code) else set()
+        {"code"} if node.traits.has_steps or language_and_code(node) == (node.kind, node.code) else set()
     )
     if node.dataset:
         node = node.but(last_path=paths.get(node.dataset))

@@ -18,7 +18,7 @@ from workbook.graph.model import Graph, Node
 
 
 def placeholders(graph: Graph) -> list[Node]:
-    return [node for node in graph.in_run_order if node.kind == "import" and node.dataset is None]
+    return [node for node in graph.in_run_order if node.traits.is_import and node.dataset is None]
 
 
 def remember_outputs(opened: OpenBranch) -> None:

@@ -11,7 +11,7 @@ from workbook.graph.model import Node
 
 def language_and_code(node: Node) -> tuple[str, str]:
     node = node.as_code()
-    if node.kind != "table":
+    if not node.traits.has_cells:
         return node.kind, fitted(node.code)
     with suppress(NodeError):
         return "python", write_table(node.name, node.code)

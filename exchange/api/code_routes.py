@@ -7,7 +7,7 @@ from catalog.models import MASTER
 from exchange.to_code import committing
 from repositories import targets
 from workbook.access import open_branch
-from workbook.graph.model import NodeKind
+from workbook.kinds import NodeKind
 
 router = Router(tags=["export to code"])
 

@@ -70,16 +70,14 @@ def export_python(
     chosen |= dag.reachable(graph.parents, chosen)
     nodes = [node for node in graph.in_run_order if node.id in chosen]
     left_out = {graph.nodes[key].name: reason for key, reason in reasons.items()}
-    if all(node.kind == "import" for node in nodes):
+    if all(node.traits.is_import for node in nodes):
         raise Refused(" ".join(["There is no code to export.", *(f"{n}: {why}" for n, why in left_out.items())][:10]))
 
     landing = _landing(target, branch or _free_branch(target, subject.name))
     if not landing.is_new and not overwrite:
         raise Conflict(f"The repository already has a branch named {landing.branch}. Name a new one.")
     environment = registry.find(graph.settings.environment)
-    versions = packages.pinned(
-        environment, [graph.global_code("python"), *(n.code for n in nodes if n.kind == "python")]
-    )
+    versions = packages.pinned(environment, graph.all_code("python", nodes))
     memory_mb = environment.read_definition().driver_memory_mb or settings.DRIVER_MEMORY_MB
     files = python_project.files_of(subject, nodes, left_out, versions, memory_mb)
     there = _files(target, landing)

@@ -24,7 +24,6 @@ ARGUMENTS_IN_A_METHOD = 3000
 CHAINED_CALLS = 300
 MAX_PARAMETERS = 255
 
-_LANGUAGES = {"python": "Python", "r": "R"}
 _IMPORTS = (
     "java.time.LocalDate",
     "java.util.Arrays",
@@ -39,16 +38,16 @@ _IMPORTS = (
 
 def todos(subject: Subject) -> dict[str, str]:
     """Why each of these nodes, by name, is left for someone to write."""
-    found = {node.name: _obstacle(node, subject) for node in subject.graph.in_run_order if node.kind != "import"}
+    found = {node.name: _obstacle(node, subject) for node in subject.graph.in_run_order if not node.traits.is_import}
     return {name: reason for name, reason in found.items() if reason}
 
 
 def files_of(subject: Subject, spark_version: str) -> dict[str, str]:
     missing, nodes = todos(subject), subject.graph.in_run_order
-    methods = identifiers(node.name for node in nodes if node.kind != "import")
+    methods = identifiers(node.name for node in nodes if not node.traits.is_import)
     logic = _Logic(subject)
     for node in nodes:
-        if node.kind != "import":
+        if not node.traits.is_import:
             logic.add(node, methods[node.name], missing.get(node.name))
     return {
         README: texts.readme("java_readme", subject, nodes, missing),
@@ -65,8 +64,8 @@ def files_of(subject: Subject, spark_version: str) -> dict[str, str]:
 
 
 def _obstacle(node: Node, subject: Subject) -> str | None:
-    if node.kind in _LANGUAGES:
-        return f"It is written in {_LANGUAGES[node.kind]}."
+    if reason := obstacles.in_another_language(node, "java"):
+        return reason
     if len(node.inputs) > MAX_PARAMETERS:
         return f"A Java method takes at most {MAX_PARAMETERS} inputs."
     if any(edge.source in subject.raw for edge in node.inputs):
@@ -75,7 +74,7 @@ def _obstacle(node: Node, subject: Subject) -> str | None:
 
 
 def _definition(node: Node, methods: dict[str, str], subject: Subject) -> str:
-    if node.kind == "import":
+    if node.traits.is_import:
         return f"input({string(node.name)});"
     tables = (f"table({string(subject.graph.nodes[edge.source].name)})" for edge in node.inputs[:MAX_PARAMETERS])
     body = call(f"() -> PipelineLogic.{methods[node.name]}", *tables)
@@ -100,10 +99,10 @@ class _Logic:
         variables = identifiers(aliases)
         if obstacle:
             body = self._todo(node, obstacle)
-        elif node.kind == "table":
+        elif node.traits.has_cells:
             body = self._table(node)
         else:
-            body = self._steps(node, variables) if node.kind == "nocode" else self._query(node.code, variables)
+            body = self._steps(node, variables) if node.traits.has_steps else self._query(node.code, variables)
         head = call(f"public static Dataset<Row> {method}", *(f"Dataset<Row> {variables[each]}" for each in aliases))
         self._methods.append(f"{comment(node.description)}{head} {{\n{indented(body)}\n}}")
 
@@ -115,7 +114,7 @@ class _Logic:
 
     def _todo(self, node: Node, obstacle: str) -> str:
         if not node.template and (shared := self._graph.global_code(node.kind)).strip():
-            title = f"The global code of the {_LANGUAGES[node.kind]} nodes:"
+            title = f"The global code of the {node.traits.label} nodes:"
             self._helpers[node.kind] = comment(f"{title}\n\n{shared}").rstrip()
         thrown = call("throw new UnsupportedOperationException", string(f"TODO: write {node.name} in Java. {obstacle}"))
         return comment(f"TODO: write this in Java. {obstacle}\n\n{node.as_code().code}") + f"{thrown};"

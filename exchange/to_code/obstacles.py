@@ -12,15 +12,21 @@ from workbook.graph.model import Graph, Node
 RAW_FILES = "It works with raw files, and an export reads and writes only tables."
 
 
+def in_another_language(node: Node, project_language: str) -> str | None:
+    """Every project can run a query or hold a table, but only a function of its own language."""
+    is_foreign = node.traits.is_function and node.traits.runs_as != project_language
+    return f"It is written in {node.traits.label}." if is_foreign else None
+
+
 def in_any_language(node: Node) -> str | None:
-    if node.kind == "nocode" and (problem := node.compiled().problem):
+    if node.traits.has_steps and (problem := node.compiled().problem):
         return problem
-    if node.kind == "table":
+    if node.traits.has_cells:
         try:
             typed_table(node)
         except NodeError as error:
             return str(error)
-    if node.kind in ("sql", "nocode") and len({edge.alias.lower() for edge in node.inputs}) < len(node.inputs):
+    if node.traits.is_query and len({edge.alias.lower() for edge in node.inputs}) < len(node.inputs):
         return "SQL can't tell two of its inputs apart, since their names differ only in case."
     return None
 
@@ -38,13 +44,13 @@ def in_python(subject: Subject) -> dict[str, str]:
 
 
 def _in_code(node: Node, global_error: str | None) -> str | None:
-    if node.kind == "r":
-        return "It is written in R."
-    if node.has_code and (error := _syntax_error(node.kind, node.code)):
+    if reason := in_another_language(node, "python"):
+        return reason
+    if node.traits.has_code and (error := _syntax_error(node.kind, node.code)):
         return f"Its code is broken at {error}."
-    if node.kind == "sql" and not sql_tokens.tokens(node.code):
+    if node.traits.has_code and node.traits.is_query and not sql_tokens.tokens(node.code):
         return "It has no query."
-    if node.kind != "python":
+    if not node.traits.is_function:
         return None
     if global_error and not node.template:
         return f"The global code is broken at {global_error}."

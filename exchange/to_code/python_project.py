@@ -31,7 +31,7 @@ def files_of(
     """`nodes` are in run order, and hold the parents of each. `left_out` has reasons by name."""
     modules: dict[str, str] = {}
     for node in nodes:
-        if node.kind != "import":
+        if not node.traits.is_import:
             modules[node.id] = free_name(node.name, [*RESERVED_FILES, *modules.values()])
     return {
         "README.md": texts.readme("python_readme", subject, nodes, left_out),
@@ -63,16 +63,17 @@ def _graph_module(subject: Subject, nodes: list[Node], modules: Mapping[str, str
     settings = LOCAL_SETTINGS | driver | {"spark.ui.showConsoleProgress": "false"} | subject.spark_settings
     return texts.filled(
         "python_graph",
-        imports=block([_literal(node.name) for node in nodes if node.kind == "import"]),
-        nodes=block([entry(node) for node in nodes if node.kind != "import"]),
+        imports=block([_literal(node.name) for node in nodes if node.traits.is_import]),
+        nodes=block([entry(node) for node in nodes if not node.traits.is_import]),
         settings=block([f"{_literal(name)}: {_literal(value)}" for name, value in settings.items()]),
     )
 
 
 def _input(edge: Edge, node: Node, graph: Graph) -> str:
     parent = graph.nodes[edge.source]
-    # Only Python takes anything but Spark's tables, and only Python returns objects.
-    is_spark = node.kind != "python" or edge.type == "spark" or (edge.type == "object" and parent.kind != "python")
+    # Only a function takes anything but Spark's tables, and only a function returns objects.
+    takes_table = edge.type == "spark" or (edge.type == "object" and not parent.traits.is_function)
+    is_spark = takes_table or not node.traits.is_function
     return f"Input({_literal(parent.name)}{'' if is_spark else f', {_literal(edge.type)}'})"
 
 
@@ -80,9 +81,9 @@ def _module(node: Node) -> str:
     # Python takes an encoding from the first two lines, so the description starts on the third.
     lines = texts.comment_lines(node.description)
     comment = "".join(f"# {line}".rstrip() + "\n" for line in (node.name, "", *lines)) + "\n" if lines else ""
-    if node.kind == "python":
+    if node.traits.is_function:
         return comment + (node.code if node.template else _with_global_code(node.code))
-    return comment + (_table_module(node) if node.kind == "table" else _sql_module(node.as_code()))
+    return comment + (_table_module(node) if node.traits.has_cells else _sql_module(node.as_code()))
 
 
 def _with_global_code(code: str) -> str:

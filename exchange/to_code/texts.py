@@ -22,7 +22,7 @@ def readme(template: str, subject: Subject, nodes: list[Node], missing: Mapping[
         template,
         name=_markdown(subject.name),
         branch=_markdown(subject.branch),
-        inputs=_bullets(f"`{node.name}.parquet`: {_origin(node, subject)}" for node in nodes if node.kind == "import"),
+        inputs=_bullets(f"`{node.name}.parquet`: {_origin(node, subject)}" for node in nodes if node.traits.is_import),
         outputs=_bullets(f"`{node.name}.parquet`" for node in nodes if node.saved),
         missing=_bullets(f"`{name}`: {_markdown(reason)}" for name, reason in missing.items()),
     )

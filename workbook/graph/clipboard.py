@@ -63,7 +63,7 @@ def _copy(graph: Graph, node: Node, ids: dict[str, str], names: dict[str, str]) 
         outside = graph.nodes.get(edge.source) or graph.named.get(edge.alias)
         return ids.get(edge.source) or (outside.id if outside else None)
 
-    edges = node.inputs if node.takes_inputs else ()
+    edges = node.inputs if node.traits.takes_inputs else ()
     inputs = tuple(edge.model_copy(update={"source": source}) for edge in edges if (source := source_of(edge)))
     group = node.group if node.group in graph.groups else None
     copy = wiring.with_inputs(wiring.with_name(node, names[ids[node.id]]), inputs)

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import cast
 from uuid import UUID
 
 from builds.specs import InputRef, Logic, Part, Spec, digest
 from common import dag
-from runtime.protocol import Argument, Language, Plan, Step
+from runtime.protocol import Argument, Plan, Step
 from workbook.graph.model import Graph, Node
 
 
@@ -86,11 +85,13 @@ class Compiler:
 
     def _step(self, node: Node) -> Step:
         arguments = tuple(Argument(edge.alias, edge.source, edge.type) for edge in node.inputs)
-        if node.kind == "nocode":
+        language = node.traits.runs_as
+        assert language, "An import is never a step."
+        if node.traits.has_steps:
             compiled = node.compiled()
-            return Step(node.id, node.name, "sql", compiled.sql, arguments, problem=compiled.problem)
-        global_code = "" if node.template else self.graph.global_code(node.kind)
-        return Step(node.id, node.name, cast(Language, node.kind), node.code, arguments, global_code)
+            return Step(node.id, node.name, language, compiled.sql, arguments, problem=compiled.problem)
+        global_code = "" if node.template else self.graph.global_code(language)
+        return Step(node.id, node.name, language, node.code, arguments, global_code)
 
     def _context(self, node: Node) -> object:
         """A template brings its own global code, and does not see the workbook's."""

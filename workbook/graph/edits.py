@@ -1,6 +1,5 @@
 """The edits that a user can make to a graph. Each says what it did, and applies itself."""
 
-import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,18 +25,16 @@ from workbook.graph.model import (
     ItemId,
     Label,
     Node,
-    NodeKind,
     Text,
     free_name,
 )
 from workbook.graph.parts import texts
 from workbook.graph.parts.rules import Unmergeable
 from workbook.graph.past import Past
+from workbook.kinds import NodeKind
 from workbook.nocode.model import StepList
 from workbook.templating import instances
 from workbook.templating.definition import MAX_PARAMETERS, Name, Setting
-
-EMPTY_TABLE = json.dumps({"columns": [{"name": "column_1", "type": "string"}], "rows": []})
 
 Ids = Annotated[list[ItemId], Field(max_length=MAX_ITEMS)]
 
@@ -87,20 +84,22 @@ class AddNode(Value):
             raise Conflict("That node exists already.")
         name = re.sub(r"\W+", "_", self.name[:100], flags=re.ASCII).strip("_") or "unnamed"
         name = free_name(f"_{name}" if code.check_name(name) else name, graph.named)
-        node = Node(id=self.id, name=name, kind=self.kind, dataset=self.dataset if self.kind == "import" else None)
-        if node.has_code:
+        node = Node(id=self.id, name=name, kind=self.kind)
+        if node.traits.has_code:
             starter = code.starter(self.kind, name, [graph.node(parent).name for parent in dict.fromkeys(self.parents)])
             node = node.but(code=starter if self.code is None else self.code)
-        elif self.kind == "table":
-            node = node.but(code=self.code or EMPTY_TABLE)
-        elif self.kind == "nocode":
+        elif node.traits.has_cells:
+            node = node.but(code=self.code or node.traits.blank)
+        elif node.traits.has_steps:
             node = node.but(recipe=self.recipe)
+        else:
+            node = node.but(dataset=self.dataset)
         graph = graph.put(node.but(**self.at.model_dump()) if self.at else node)
         for parent in self.parents:
             graph = wiring.connect(graph, parent, self.id)
         graph = wiring.adopt_readers(wiring.follow_code(graph, self.id, draft.notices), name)
         draft.graph = graph if self.at else layout.place(graph, {self.id})
-        return f"{'Imported' if self.kind == 'import' else 'Added'} {name}"
+        return f"{'Imported' if node.traits.is_import else 'Added'} {name}"
 
 
 class SetText(Value):
@@ -152,7 +151,7 @@ class SetText(Value):
             raise NotFound("That node no longer exists.")
         if isinstance(item, Node) and item.template and self.field == "code":
             raise Refused(f"The code of {item.name} comes from a template. Use its form, or convert it to code.")
-        if isinstance(item, Node) and item.kind == "nocode" and self.field == "code":
+        if isinstance(item, Node) and item.traits.has_steps and self.field == "code":
             raise Refused(f"{item.name} is made of steps. Use their forms, or convert it to SQL.")
         if isinstance(item, Node) and self.field == "recipe":
             wiring.require_steps(item)
@@ -180,7 +179,7 @@ class ConvertToSql(Value):
     def apply(self, draft: Draft) -> str:
         draft.guard(self.id, "recipe")
         node = draft.graph.node(self.id)
-        if node.kind != "nocode":
+        if not node.traits.has_steps:
             raise Refused(f"{node.name} is not a no-code node.")
         if problem := node.compiled().problem:
             raise Refused(f"{node.name} has no SQL yet. {problem}")
@@ -280,9 +279,9 @@ class UpdateNodes(Value):
         nodes = [draft.graph.node(node_id) for node_id in self.ids]
         for node in nodes:
             draft.guard(node.id, *changes.keys() & {"chart", "dataset", "branch"})
-            if node.kind == "import" and self.saved:
+            if node.traits.is_import and self.saved:
                 raise Refused(f"{node.name} is a dataset already.")
-            if node.kind != "import" and (self.dataset or self.branch):
+            if not node.traits.is_import and (self.dataset or self.branch):
                 raise Refused(f"{node.name} is not an import.")
         draft.graph = draft.graph.put(*(node.but(**changes) for node in nodes))
         which = draft.describe(self.ids)

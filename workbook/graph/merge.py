@@ -15,8 +15,6 @@ from workbook.nocode.model import StepList
 
 # Where both sides changed one of these, theirs wins.
 COSMETIC = {"x", "y", "group", "shows_plot"}
-# The kinds of node whose logic is edited in a form or a grid.
-FORMS = {"nocode", "table"}
 
 ClashKind = Literal["field", "deleted", "missing", "name", "cycle"]
 
@@ -79,8 +77,8 @@ def _comparable(base: Item | None, ours: Item, theirs: Item) -> tuple[Item | Non
         return base, ours, theirs
     if len({base.kind, ours.kind, theirs.kind}) > 1:
         # Code is no base for two tables.
-        return base.but(code="") if ours.kind == theirs.kind == "table" else base, ours, theirs
-    for edge in base.inputs if base.takes_inputs else ():
+        return base.but(code="") if ours.traits.has_cells and theirs.traits.has_cells else base, ours, theirs
+    for edge in base.inputs if base.traits.takes_inputs else ():
         ours_now, theirs_now = (_alias(side, edge.source) for side in (ours, theirs))
         # One side renamed an input, of which the other may have added a use, or changed the type.
         with suppress(CannotRewrite):
@@ -141,7 +139,7 @@ def _alias(node: Node, source: str) -> str:
 
 def _form_and_code(ours: Node, theirs: Node) -> bool:
     return bool(ours.template or theirs.template) or (
-        ours.kind != theirs.kind and bool({ours.kind, theirs.kind} & FORMS)
+        ours.kind != theirs.kind and (ours.traits.has_form or theirs.traits.has_form)
     )
 
 

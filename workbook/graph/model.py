@@ -11,6 +11,7 @@ from common import dag
 from common.errors import NotFound, Refused
 from runtime.protocol import InputType
 from table_queries.charts import ChartSpec
+from workbook.kinds import KINDS, NodeKind, Traits
 from workbook.nocode.compiler import Compiled, compile_steps
 from workbook.nocode.model import StepList
 from workbook.templating.definition import Settings, TemplatePin
@@ -18,8 +19,6 @@ from workbook.templating.definition import Settings, TemplatePin
 MAX_ITEMS = 2000
 MAX_TEXT_LENGTH = 500_000
 
-CodeLanguage = Literal["python", "sql", "r"]
-NodeKind = Literal["python", "sql", "r", "nocode", "table", "import"]
 ItemId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,40}$")]
 Label = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Rid = Annotated[str, StringConstraints(pattern=r'^[^"\s]{1,200}$')]
@@ -66,12 +65,8 @@ class Node(Value):
         return self.model_copy(update=changes)
 
     @property
-    def has_code(self) -> bool:
-        return self.kind in ("python", "sql", "r")
-
-    @property
-    def takes_inputs(self) -> bool:
-        return self.has_code or self.kind == "nocode"
+    def traits(self) -> Traits:
+        return KINDS[self.kind]
 
     @property
     def aliases(self) -> list[str]:
@@ -82,12 +77,12 @@ class Node(Value):
 
     def as_code(self) -> "Node":
         """A no-code node as the SQL node that does the same. Any other is itself."""
-        return self.but(kind="sql", code=self.compiled().sql, recipe=StepList()) if self.kind == "nocode" else self
+        return self.but(kind="sql", code=self.compiled().sql, recipe=StepList()) if self.traits.has_steps else self
 
     @property
     def is_stored(self) -> bool:
         """Its children read it from a dataset, and do not compute it."""
-        return self.saved or self.kind == "import"
+        return self.saved or self.traits.is_import
 
 
 class ColorGroup(Value):
@@ -171,6 +166,11 @@ class Graph:
     def global_code(self, language: str) -> str:
         item = self.items.get(f"global:{language}")
         return item.code if isinstance(item, GlobalCode) else ""
+
+    def all_code(self, language: str, nodes: Iterable[Node] | None = None) -> list[str]:
+        """Lists the language's global code, and the code of the nodes that are written in it."""
+        written = (node.code for node in (self.nodes.values() if nodes is None else nodes) if node.kind == language)
+        return [self.global_code(language), *written]
 
     def cycle(self) -> str | None:
         cycle = dag.find_cycle(self.parents)

@@ -76,7 +76,7 @@ def with_readers(graph: Graph, ids: Sequence[str], before: Graph) -> Graph:
 def _is_free(graph: Graph, reader_id: str, edge: Edge) -> bool:
     reader = graph.nodes[reader_id]
     is_bound = edge.alias in reader.aliases or edge.source in graph.parents[reader_id]
-    return reader.takes_inputs and not is_bound and edge.source not in dag.reachable(graph.children, [reader_id])
+    return reader.traits.takes_inputs and not is_bound and edge.source not in dag.reachable(graph.children, [reader_id])
 
 
 def _reconnected(graph: Graph, was: Node, left: Node, edge: Edge) -> Graph:
@@ -85,7 +85,7 @@ def _reconnected(graph: Graph, was: Node, left: Node, edge: Edge) -> Graph:
     joined = _with_edges(reader, [edge], was)
     if asked := _asked(graph, joined, edge):
         return graph.put(_with_edges(reader, [asked], was))
-    if _asked(graph, _with_edges(left, [edge], was), edge) or reader.kind not in ("python", "r"):
+    if _asked(graph, _with_edges(left, [edge], was), edge) or not reader.traits.is_function:
         return graph
     # It was the deletion that took the parameter away.
     text = code.add_input(reader.kind, reader.code, wiring.function_of(reader), edge.alias)

@@ -18,7 +18,7 @@ FormerInputs = Callable[[str], Iterable[Edge]]
 
 def connect(graph: Graph, source_id: str, target_id: str) -> Graph:
     source, target = graph.node(source_id), graph.node(target_id)
-    if not target.takes_inputs:
+    if not target.traits.takes_inputs:
         raise Refused(f"{target.name} has no code, so it takes no inputs.")
     if source_id in graph.parents[target_id]:
         return graph
@@ -27,7 +27,7 @@ def connect(graph: Graph, source_id: str, target_id: str) -> Graph:
     if any(edge.alias == source.name for edge in target.inputs):
         raise Conflict(f"{target.name} already has an input named {source.name}.")
     function = code.intended(target.kind, target.code, target.name, target.aliases, [*target.aliases, source.name])
-    if target.kind == "nocode":
+    if target.traits.has_steps:
         target = target.but(recipe=target.recipe.with_input(source.name))
     else:
         target = target.but(code=code.add_input(target.kind, target.code, function, source.name))
@@ -51,7 +51,7 @@ def set_input_type(graph: Graph, target_id: str, alias: str, type: InputType) ->
     target = graph.node(target_id)
     if target.template:
         raise Refused(f"The template of {target.name} sets the types of its inputs.")
-    if target.kind not in ("python", "r"):
+    if not target.traits.is_function:
         raise Refused("Only a Python or R node chooses the type of its inputs.")
     global_code = graph.global_code(target.kind)
     text = code.set_input_type(target.kind, target.code, function_of(target), alias, type, global_code)
@@ -66,7 +66,7 @@ def set_steps(graph: Graph, node_id: str, step_list: StepList, notices: list[str
 
 
 def require_steps(node: Node) -> None:
-    if node.kind != "nocode":
+    if not node.traits.has_steps:
         raise Refused(f"{node.name} is not a no-code node, so it has no steps.")
 
 
@@ -80,13 +80,13 @@ def follow_code(graph: Graph, node_id: str, notices: list[str], former: FormerIn
     names = _references(graph, node)
     if names is None or node.template:
         return graph
-    fold = str.lower if node.kind == "sql" else str
+    fold = str.lower if node.traits.ignores_case else str
     annotated = {fold(name): type for name, type in names.items()}
-    keeps_drawn = node.kind in ("sql", "nocode")
+    keeps_drawn = node.traits.is_query
     edges = [edge for edge in node.inputs if fold(edge.alias) in annotated or (keeps_drawn and not edge.typed)]
     bound = {fold(edge.alias) for edge in edges}
     for name in names:
-        if fold(name) not in bound and (parent := node_called(graph, name, any_case=node.kind == "sql")):
+        if fold(name) not in bound and (parent := node_called(graph, name, any_case=node.traits.ignores_case)):
             if parent is node or parent.id in dag.reachable(graph.children, [node.id]):
                 notices.append(f"{node.name} can't read {parent.name}: that would make a cycle.")
             else:
@@ -141,7 +141,7 @@ def function_of(node: Node) -> str:
 def with_name(node: Node, name: str) -> Node:
     function = function_of(node)
     with suppress(code.CannotRewrite):
-        if node.has_code and function == node.name:
+        if node.traits.has_code and function == node.name:
             return node.but(name=name, code=code.rename_self(node.kind, node.code, function, name))
     # A function that keeps its old name may still be found by its parameters.
     return _running(node.but(name=name), function)
@@ -159,7 +159,7 @@ def with_alias(child: Node, source_id: str, alias: str) -> Node:
     if any(other.alias == alias for other in child.inputs if other is not edge):
         raise code.CannotRewrite(f"it has another input named {alias}.")
     inputs = tuple(other.model_copy(update={"alias": alias}) if other is edge else other for other in child.inputs)
-    if child.kind == "nocode":
+    if child.traits.has_steps:
         return child.but(recipe=child.recipe.with_aliases({edge.alias: alias}), inputs=inputs)
     function = function_of(child)
     text = code.rename_input(child.kind, child.code, function, edge.alias, alias)
@@ -184,9 +184,9 @@ def _running(node: Node, function: str) -> Node:
 
 
 def _references(graph: Graph, node: Node) -> dict[str, str | None] | None:
-    if node.kind == "nocode":
+    if node.traits.has_steps:
         return dict.fromkeys(node.recipe.inputs)
-    if not node.has_code:
+    if not node.traits.has_code:
         return None
     below = {graph.nodes[key].name for key in (node.id, *dag.reachable(graph.children, [node.id]))}
     offered = {*node.aliases, *graph.named.keys() - below}
@@ -198,7 +198,7 @@ def _without_input(node: Node, source_id: str, *, keep_if_used: bool) -> Node:
     text, aliases = node.code, [edge.alias for edge in node.inputs if edge.source == source_id]
     function = function_of(node)
     node = node.but(inputs=tuple(edge for edge in node.inputs if edge.source != source_id))
-    if node.kind == "nocode":
+    if node.traits.has_steps:
         return node if keep_if_used else node.but(recipe=node.recipe.with_aliases(dict.fromkeys(aliases, "")))
     for alias in aliases:
         shorter = code.remove_input(node.kind, text, function, alias)

@@ -39,7 +39,7 @@ class CheckedStepList:
 def check(user: User, workbook_id: UUID, branch: str, node_id: str, step_list: StepList) -> CheckedStepList:
     opened = open_branch(user, workbook_id, branch)
     graph = _as_typed(opened.graph, node_id, step_list)
-    above = dag.reachable(graph.parents, [node_id], lambda key: graph.nodes[key].kind == "nocode")
+    above = dag.reachable(graph.parents, [node_id], lambda key: graph.nodes[key].traits.has_steps)
     results = assistance.columns_by_node(opened, list(above))
     shapes: dict[str, Shape] = {}
     for parent in (each for each in graph.in_run_order if each.id in above):
@@ -74,9 +74,9 @@ def _shape(node: Node, result: tuple[list[Column], bool] | None, above: Mapping[
     columns, is_current = result or (None, False)
     # A run reads a saved node's dataset as it is, whatever the node says by now.
     if not is_current and not (columns and node.saved):
-        if node.kind == "table":
+        if node.traits.has_cells:
             return Shape([Column(name=c.name, type=c.type) for c in ManualTable.model_validate_json(node.code).columns])
-        if node.kind == "nocode" and (foreseen := checks.check(node.recipe, _inputs(node, above))[1]).columns:
+        if node.traits.has_steps and (foreseen := checks.check(node.recipe, _inputs(node, above))[1]).columns:
             return foreseen
     return Shape(columns, is_old=bool(columns) and not is_current)
 

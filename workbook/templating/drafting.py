@@ -19,7 +19,7 @@ from workbook.templating.placeholders import PLACEHOLDER
 def draft(graph: Graph, ids: Collection[str]) -> TemplateContent:
     """What the nodes read from outside becomes dataset parameters. Nodes from templates bring their parameters."""
     chosen = {graph.node(node_id).id for node_id in ids}
-    nodes = [node for node in graph.in_run_order if node.id in chosen and node.has_code]
+    nodes = [node for node in graph.in_run_order if node.id in chosen and node.traits.has_code]
     if not nodes:
         raise Refused("A template is made from Python, SQL or R nodes.")
     inside = {node.id for node in nodes}
@@ -48,7 +48,7 @@ def _step(graph: Graph, node: Node, parameters: dict[str, TemplateParameter]) ->
             return "{{{" + names[match[1]] + "}}}" if match[1] in names else match[0]
 
         text, global_code = PLACEHOLDER.sub(renamed, rendering.with_name(pin.step, node.name)), pin.step.global_code
-    elif node.kind != "sql":
+    elif node.traits.is_function:
         function = wiring.function_of(node)
         if code.references(node.kind, text, function) is None:
             raise Refused(f"{node.name} defines no function.")

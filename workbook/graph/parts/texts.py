@@ -33,7 +33,7 @@ def part_of(item: Item, field: str) -> Literal["lines", "cells", "step"]:
     """What can clash in that text."""
     if field == "recipe":
         return "step"
-    return "cells" if field == "code" and isinstance(item, Node) and item.kind == "table" else "lines"
+    return "cells" if field == "code" and isinstance(item, Node) and item.traits.has_cells else "lines"
 
 
 def merge(item: Item, field: str, base: str, ours: str, theirs: str, winner: Side | None = None) -> str:
