@@ -121,7 +121,7 @@ def store(opened: OpenBranch, graph: Graph, summary: str) -> Revision:
     changed = [node for node in graph.nodes.values() if before.nodes.get(node.id) != node]
     _check_imports(opened, graph)
     for node in changed:
-        if node.kind == "table":
+        if node.traits.has_cells:
             manual_entry.check(node)
     try:
         with changes.narrowed(*_concerned(opened, graph)):
@@ -159,7 +159,7 @@ def _check_imports(opened: OpenBranch, graph: Graph) -> None:
         # An owner can always remove an import, or rebind it, and so win the workbook back.
         freed = [node.id for node in barred if _dataset_of(graph, node.id) != node.dataset]
         only_that = wiring.delete(before, [key for key in freed if key not in graph.nodes]).put(
-            *(graph.nodes[key] for key in freed if key in graph.nodes and graph.nodes[key].kind == "import")
+            *(graph.nodes[key] for key in freed if key in graph.nodes and graph.nodes[key].traits.is_import)
         )
         if graph != instances.settle(only_that, before) or not permissions.may(user, Role.OWNER, opened.workbook.pk):
             require_imports(user, before)

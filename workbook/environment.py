@@ -90,11 +90,9 @@ def install(user: User, workbook_id: UUID, branch: str) -> None:
 
 
 def suggest_packages(graph: Graph) -> list[NamedPackage]:
-    def texts(language: str) -> list[str]:
-        return [graph.global_code(language), *(node.code for node in graph.nodes.values() if node.kind == language)]
-
+    python, r = graph.all_code("python"), graph.all_code("r")
     environment = registry.find(graph.settings.environment)
     return [
-        *missing.lacking(environment, "python", (name for text in texts("python") for name in python_imports(text))),
-        *missing.lacking(environment, "r", (name for text in texts("r") for name in r_imports(text))),
+        *missing.lacking(environment, "python", (name for text in python for name in python_imports(text))),
+        *missing.lacking(environment, "r", (name for text in r for name in r_imports(text))),
     ]

@@ -157,7 +157,7 @@ def _chosen(opened: OpenBranch, scope: Scope, node_ids: Collection[str]) -> set[
             chosen = {node.id for node in graph.nodes.values() if node.saved}
         case "stale":
             chosen = {key for key, state in states_of(opened).items() if state.stale}
-    runnable = {key for key in chosen if graph.nodes[key].kind != "import"}
+    runnable = {key for key in chosen if not graph.nodes[key].traits.is_import}
     if scope == "nodes" and chosen and not runnable:
         raise Refused("An import is a dataset, so there is nothing to run.")
     return runnable

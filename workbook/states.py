@@ -45,7 +45,7 @@ def states_of(opened: OpenBranch) -> dict[str, State]:
     datasets = {key: ref.dataset for key, ref in refs.items()}
     results: dict[Hashable, Result] = {}
     for node in graph.nodes.values():
-        if node.kind != "import":
+        if not node.traits.is_import:
             computed, inputs = compiler.reach(node.id)
             made = made_from(heads.of(refs[node.id])) if node.saved else _shown_result(jobs.get(node.id))
             results[datasets.get(node.id) or node.id] = Result(
@@ -61,7 +61,7 @@ def states_of(opened: OpenBranch) -> dict[str, State]:
     for node in graph.in_run_order:
         dataset, job = datasets.get(node.id), jobs.get(node.id)
         head = heads.of(refs[node.id]) if node.is_stored else None
-        if node.kind == "import":
+        if node.traits.is_import:
             stale = [Cause(kind="ancestor", message=IMPORT_IS_STALE, dataset=dataset)] * (
                 imports.get(node.id) in causes
             )

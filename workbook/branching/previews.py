@@ -224,7 +224,7 @@ def affected(merge: Merge, opened: OpenBranch, graph: Graph) -> set[str]:
     before = revisions.load(merge.target_revision)
     old, new = opened.compiler(before).fingerprints, opened.compiler(graph).fingerprints
     changed = {key for key in new if old.get(key) != new[key] or before.nodes[key].saved != graph.nodes[key].saved}
-    return {key for key in changed | dag.reachable(graph.children, changed) if graph.nodes[key].kind != "import"}
+    return {key for key in changed | dag.reachable(graph.children, changed) if not graph.nodes[key].traits.is_import}
 
 
 def pending(graph: Graph, affected: set[str], states: dict[str, State]) -> set[str]:
