@@ -18,7 +18,7 @@ from runtime.nodes.sources import NodeError, Sources
 from runtime.nodes.transforms import TransformOutput
 from runtime.protocol import PREVIEW_BYTES, PREVIEW_ROWS, Argument, Outcome, Request, Step
 from runtime.r.steps import RObject, RSteps
-from runtime.tables.given import Given
+from runtime.tables.given_columns import GivenColumns
 from runtime.tables.value import StoredTable, as_table
 
 TEXT_LENGTH = 10_000
@@ -101,7 +101,7 @@ class Job(StepRunner):
             raise NodeError(step.problem)
         if step.language in ("python", "r"):
             return super()._run_step(step, is_target)
-        given = Given()
+        given = GivenColumns()
         if step.language == "sql":
             self._sources.add(step)
             tables = {each.alias: self._input(replace(each, type="spark"), given) for each in step.arguments}
@@ -110,13 +110,13 @@ class Job(StepRunner):
             value = manual_entry.read(step.code)
         return Result(value, as_table(self._spark, value, given), step)
 
-    def _run_code(self, step: Step, given: Given, output: TransformOutput | None, is_command: bool) -> Result:
+    def _run_code(self, step: Step, given: GivenColumns, output: TransformOutput | None, is_command: bool) -> Result:
         if step.language != "r":
             return super()._run_code(step, given, output, is_command)
         inputs = {argument.alias: self._r_input(argument) for argument in step.arguments}
         return Result(*self._runner.r.run(step, inputs, output, is_command), step)
 
-    def _input(self, argument: Argument, given: Given) -> Any:
+    def _input(self, argument: Argument, given: GivenColumns) -> Any:
         value = super()._input(argument, given)
         if isinstance(value, RObject):
             raise NodeError(f"“{argument.alias}” returned an R {value.kind}, which only an R node can read.")

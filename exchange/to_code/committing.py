@@ -14,7 +14,7 @@ from catalog.models import MASTER
 from common import dag
 from common.errors import Conflict, Refused
 from exchange.to_code import java_project, obstacles, packages, python_project
-from exchange.to_code.subject import Subject
+from exchange.to_code.workbook_to_export import WorkbookToExport
 from repositories.git import branch_ref
 from repositories.targets import Target
 from runtime.spark.settings import SETTINGS
@@ -54,15 +54,15 @@ class Exported:
 
 def python_obstacles(opened: OpenBranch) -> dict[str, str]:
     """By node id."""
-    return obstacles.in_python(_subject(opened))
+    return obstacles.in_python(_to_export(opened))
 
 
 def export_python(
     opened: OpenBranch, target: Target, node_ids: Collection[str] | None, branch: str | None, *, overwrite: bool = False
 ) -> Exported:
     """The nodes go with their ancestors. None is every node that can go. The repository's other files stay."""
-    subject, graph = _subject(opened), opened.graph
-    reasons = obstacles.in_python(subject)
+    workbook, graph = _to_export(opened), opened.graph
+    reasons = obstacles.in_python(workbook)
     for node in map(graph.node, node_ids or ()):
         if node.id in reasons:
             raise Refused(f"{node.name} can't be exported. {reasons[node.id]}")
@@ -73,23 +73,23 @@ def export_python(
     if all(node.traits.is_import for node in nodes):
         raise Refused(" ".join(["There is no code to export.", *(f"{n}: {why}" for n, why in left_out.items())][:10]))
 
-    landing = _landing(target, branch or _free_branch(target, subject.name))
+    landing = _landing(target, branch or _free_branch(target, workbook.name))
     if not landing.is_new and not overwrite:
         raise Conflict(f"The repository already has a branch named {landing.branch}. Name a new one.")
     environment = registry.find(graph.settings.environment)
     versions = packages.pinned(environment, graph.all_code("python", nodes))
     memory_mb = environment.read_definition().driver_memory_mb or settings.DRIVER_MEMORY_MB
-    files = python_project.files_of(subject, nodes, left_out, versions, memory_mb)
+    files = python_project.files_of(workbook, nodes, left_out, versions, memory_mb)
     there = _files(target, landing)
     outdated = [path for path in there if path.startswith(python_project.GENERATED_FOLDERS)]
     if ".gitignore" not in there:
         files[".gitignore"] = python_project.IGNORED
-    commit = _commit(target, landing, dict.fromkeys(outdated) | files, subject, "Python")
+    commit = _commit(target, landing, dict.fromkeys(outdated) | files, workbook, "Python")
     return Exported(landing.branch, commit, sorted(files), left_out)
 
 
 def java_todos(opened: OpenBranch) -> dict[str, str]:
-    return java_project.todos(_subject(opened))
+    return java_project.todos(_to_export(opened))
 
 
 def plan_java(target: Target, branch: str | None) -> JavaPlan:
@@ -102,13 +102,13 @@ def plan_java(target: Target, branch: str | None) -> JavaPlan:
 
 def export_java(opened: OpenBranch, target: Target, landing: Landing) -> Exported:
     """Replaces every file. Refused if the branch has moved since the plan was made."""
-    subject = _subject(opened)
-    files = java_project.files_of(subject, provided.python_versions()["pyspark"])
-    commit = _commit(target, landing, dict(files), subject, "Java")
-    return Exported(landing.branch, commit, sorted(files), java_project.todos(subject))
+    workbook = _to_export(opened)
+    files = java_project.files_of(workbook, provided.python_versions()["pyspark"])
+    commit = _commit(target, landing, dict(files), workbook, "Java")
+    return Exported(landing.branch, commit, sorted(files), java_project.todos(workbook))
 
 
-def _subject(opened: OpenBranch) -> Subject:
+def _to_export(opened: OpenBranch) -> WorkbookToExport:
     graph = opened.graph
     profile = registry.find(graph.settings.environment).read_definition().spark_settings
     spark_settings = {
@@ -119,7 +119,7 @@ def _subject(opened: OpenBranch) -> Subject:
     }
     paths = resources.visible_paths(opened.user, [node.dataset for node in graph.nodes.values() if node.dataset])
     ordered = dict(sorted(spark_settings.items()))
-    return Subject(str(opened.workbook), opened.branch.name, graph, ordered, _raw(opened), paths)
+    return WorkbookToExport(str(opened.workbook), opened.branch.name, graph, ordered, _raw(opened), paths)
 
 
 def _raw(opened: OpenBranch) -> set[str]:
@@ -149,7 +149,9 @@ def _files(target: Target, landing: Landing) -> list[str]:
     return target.files(landing.base) if landing.tip else []
 
 
-def _commit(target: Target, landing: Landing, files: dict[str, str | None], subject: Subject, language: str) -> str:
-    message = f"Export {subject.name} to {language}\n\nFrom the workbook's branch {subject.branch}.\n"
+def _commit(
+    target: Target, landing: Landing, files: dict[str, str | None], workbook: WorkbookToExport, language: str
+) -> str:
+    message = f"Export {workbook.name} to {language}\n\nFrom the workbook's branch {workbook.branch}.\n"
     where = {"branch": landing.branch, "base": landing.base}
     return target.commit(files, message, **where, tip=landing.tip, replace=language == "Java")

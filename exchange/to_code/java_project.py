@@ -6,7 +6,7 @@ from datetime import date
 
 from exchange.to_code import java_steps, obstacles, texts
 from exchange.to_code.java_text import call, comment, identifiers, indented, string, text_block
-from exchange.to_code.subject import LOCAL_SETTINGS, Subject, typed_table
+from exchange.to_code.workbook_to_export import LOCAL_SETTINGS, WorkbookToExport, typed_table
 from runtime import sql_tokens
 from workbook.graph.model import Node
 
@@ -36,47 +36,47 @@ _IMPORTS = (
 )
 
 
-def todos(subject: Subject) -> dict[str, str]:
+def todos(workbook: WorkbookToExport) -> dict[str, str]:
     """Why each of these nodes, by name, is left for someone to write."""
-    found = {node.name: _obstacle(node, subject) for node in subject.graph.in_run_order if not node.traits.is_import}
+    found = {node.name: _obstacle(node, workbook) for node in workbook.graph.in_run_order if not node.traits.is_import}
     return {name: reason for name, reason in found.items() if reason}
 
 
-def files_of(subject: Subject, spark_version: str) -> dict[str, str]:
-    missing, nodes = todos(subject), subject.graph.in_run_order
+def files_of(workbook: WorkbookToExport, spark_version: str) -> dict[str, str]:
+    missing, nodes = todos(workbook), workbook.graph.in_run_order
     methods = identifiers(node.name for node in nodes if not node.traits.is_import)
-    logic = _Logic(subject)
+    logic = _Logic(workbook)
     for node in nodes:
         if not node.traits.is_import:
             logic.add(node, methods[node.name], missing.get(node.name))
     return {
-        README: texts.readme("java_readme", subject, nodes, missing),
+        README: texts.readme("java_readme", workbook, nodes, missing),
         IGNORED: "*.parquet\nclasses/\ntarget/\n",
         BUILD: texts.filled("java_pom", spark=spark_version),
         LOGIC: logic.text(),
         OUTPUTS: texts.filled(
             "java_outputs",
-            nodes=indented(indented("\n".join(_definition(node, methods, subject) for node in nodes))),
-            settings=indented(indented(_settings(subject.spark_settings))),
+            nodes=indented(indented("\n".join(_definition(node, methods, workbook) for node in nodes))),
+            settings=indented(indented(_settings(workbook.spark_settings))),
             local_settings=indented(indented(indented(_settings(LOCAL_SETTINGS)))),
         ),
     }
 
 
-def _obstacle(node: Node, subject: Subject) -> str | None:
+def _obstacle(node: Node, workbook: WorkbookToExport) -> str | None:
     if reason := obstacles.in_another_language(node, "java"):
         return reason
     if len(node.inputs) > MAX_PARAMETERS:
         return f"A Java method takes at most {MAX_PARAMETERS} inputs."
-    if any(edge.source in subject.raw for edge in node.inputs):
+    if any(edge.source in workbook.raw for edge in node.inputs):
         return obstacles.RAW_FILES
     return obstacles.in_any_language(node)
 
 
-def _definition(node: Node, methods: dict[str, str], subject: Subject) -> str:
+def _definition(node: Node, methods: dict[str, str], workbook: WorkbookToExport) -> str:
     if node.traits.is_import:
         return f"input({string(node.name)});"
-    tables = (f"table({string(subject.graph.nodes[edge.source].name)})" for edge in node.inputs[:MAX_PARAMETERS])
+    tables = (f"table({string(workbook.graph.nodes[edge.source].name)})" for edge in node.inputs[:MAX_PARAMETERS])
     body = call(f"() -> PipelineLogic.{methods[node.name]}", *tables)
     return f"{'output' if node.saved else 'step'}({string(node.name)}, {body});"
 
@@ -88,8 +88,8 @@ def _settings(settings: dict[str, str]) -> str:
 class _Logic:
     """PipelineLogic.java, with only the helpers that its methods need."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._graph = subject.graph
+    def __init__(self, workbook: WorkbookToExport) -> None:
+        self._graph = workbook.graph
         self._methods: list[str] = []
         self._helpers: dict[str, str] = {}
         self._cells = 0

@@ -2,7 +2,7 @@
 
 import ast
 
-from exchange.to_code.subject import Subject, typed_table
+from exchange.to_code.workbook_to_export import WorkbookToExport, typed_table
 from runtime import sql_tokens
 from runtime.nodes.sources import NodeError
 from workbook.code.problems import problems
@@ -31,13 +31,13 @@ def in_any_language(node: Node) -> str | None:
     return None
 
 
-def in_python(subject: Subject) -> dict[str, str]:
+def in_python(workbook: WorkbookToExport) -> dict[str, str]:
     """By node id. What reads a node that can't go can't go either."""
-    graph = subject.graph
+    graph = workbook.graph
     global_error = _syntax_error("python", graph.global_code("python"), is_global=True)
     found: dict[str, str] = {}
     for node in graph.in_run_order:
-        own = RAW_FILES if node.id in subject.raw else in_any_language(node) or _in_code(node, global_error)
+        own = RAW_FILES if node.id in workbook.raw else in_any_language(node) or _in_code(node, global_error)
         if reason := own or _above(node, graph, found):
             found[node.id] = reason
     return found

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import date
 
 from exchange.to_code import python_runtime, texts
-from exchange.to_code.subject import LOCAL_SETTINGS, Subject, typed_table
+from exchange.to_code.workbook_to_export import LOCAL_SETTINGS, WorkbookToExport, typed_table
 from workbook.code import check_name
 from workbook.code.python_syntax import parse_or_raise
 from workbook.code.text import NEWLINE
@@ -26,7 +26,11 @@ IGNORED = "*.parquet\n.venv/\n__pycache__/\n"
 
 
 def files_of(
-    subject: Subject, nodes: list[Node], left_out: Mapping[str, str], versions: Mapping[str, str], memory_mb: int
+    workbook: WorkbookToExport,
+    nodes: list[Node],
+    left_out: Mapping[str, str],
+    versions: Mapping[str, str],
+    memory_mb: int,
 ) -> dict[str, str]:
     """`nodes` are in run order, and hold the parents of each. `left_out` has reasons by name."""
     modules: dict[str, str] = {}
@@ -34,24 +38,24 @@ def files_of(
         if not node.traits.is_import:
             modules[node.id] = free_name(node.name, [*RESERVED_FILES, *modules.values()])
     return {
-        "README.md": texts.readme("python_readme", subject, nodes, left_out),
+        "README.md": texts.readme("python_readme", workbook, nodes, left_out),
         "requirements.txt": "".join(f"{name}=={version}\n" for name, version in sorted(versions.items())),
         "tests/__init__.py": "",
         "tests/test_pipeline.py": texts.filled("python_test"),
         f"{FOLDER}.gitignore": "__pycache__/\n",
         f"{FOLDER}__init__.py": "",
         f"{FOLDER}__main__.py": texts.filled("python_main"),
-        f"{FOLDER}graph.py": _graph_module(subject, nodes, modules, memory_mb),
-        f"{FOLDER}global_code.py": subject.graph.global_code("python"),
+        f"{FOLDER}graph.py": _graph_module(workbook, nodes, modules, memory_mb),
+        f"{FOLDER}global_code.py": workbook.graph.global_code("python"),
         f"{FOLDER}nodes/__init__.py": "",
-        **{f"{FOLDER}nodes/{name}.py": _module(subject.graph.nodes[key]) for key, name in modules.items()},
+        **{f"{FOLDER}nodes/{name}.py": _module(workbook.graph.nodes[key]) for key, name in modules.items()},
         **python_runtime.files(),
     }
 
 
-def _graph_module(subject: Subject, nodes: list[Node], modules: Mapping[str, str], memory_mb: int) -> str:
+def _graph_module(workbook: WorkbookToExport, nodes: list[Node], modules: Mapping[str, str], memory_mb: int) -> str:
     def entry(node: Node) -> str:
-        inputs = [f"{_literal(edge.alias)}: {_input(edge, node, subject.graph)}" for edge in node.inputs]
+        inputs = [f"{_literal(edge.alias)}: {_input(edge, node, workbook.graph)}" for edge in node.inputs]
         parts = [f'"nodes/{modules[node.id]}.py"']
         parts += ["{" + ", ".join(inputs) + "}"] * bool(inputs) + ["saved=True"] * node.saved
         return f"{_literal(node.name)}: Node({', '.join(parts)})"
@@ -60,7 +64,7 @@ def _graph_module(subject: Subject, nodes: list[Node], modules: Mapping[str, str
         return "".join(f"\n        {entry}," for entry in entries) + "\n    " * bool(entries)
 
     driver = {"spark.driver.memory": f"{memory_mb}m", "spark.driver.defaultJavaOptions": "-Xss4m"}
-    settings = LOCAL_SETTINGS | driver | {"spark.ui.showConsoleProgress": "false"} | subject.spark_settings
+    settings = LOCAL_SETTINGS | driver | {"spark.ui.showConsoleProgress": "false"} | workbook.spark_settings
     return texts.filled(
         "python_graph",
         imports=block([_literal(node.name) for node in nodes if node.traits.is_import]),

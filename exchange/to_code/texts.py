@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from string import Template
 
-from exchange.to_code.subject import Subject
+from exchange.to_code.workbook_to_export import WorkbookToExport
 from workbook.code.text import NEWLINE
 from workbook.graph.model import Node
 
@@ -16,13 +16,13 @@ def filled(template: str, **values: str) -> str:
     return Template((TEMPLATES / f"{template}.txt").read_text("utf-8")).substitute(values)
 
 
-def readme(template: str, subject: Subject, nodes: list[Node], missing: Mapping[str, str]) -> str:
+def readme(template: str, workbook: WorkbookToExport, nodes: list[Node], missing: Mapping[str, str]) -> str:
     """`missing` has a reason for each node, by name, that the project lacks."""
     return filled(
         template,
-        name=_markdown(subject.name),
-        branch=_markdown(subject.branch),
-        inputs=_bullets(f"`{node.name}.parquet`: {_origin(node, subject)}" for node in nodes if node.traits.is_import),
+        name=_markdown(workbook.name),
+        branch=_markdown(workbook.branch),
+        inputs=_bullets(f"`{node.name}.parquet`: {_origin(node, workbook)}" for node in nodes if node.traits.is_import),
         outputs=_bullets(f"`{node.name}.parquet`" for node in nodes if node.saved),
         missing=_bullets(f"`{name}`: {_markdown(reason)}" for name, reason in missing.items()),
     )
@@ -34,13 +34,13 @@ def comment_lines(text: str) -> list[str]:
     return ["".join(letter if letter.isprintable() else " " for letter in line) for line in lines]
 
 
-def _origin(node: Node, subject: Subject) -> str:
+def _origin(node: Node, workbook: WorkbookToExport) -> str:
     if node.dataset is None:
         return "not bound to a dataset"
-    if node.dataset not in subject.paths:
+    if node.dataset not in workbook.paths:
         return "a dataset that is gone, or that whoever exported this could not view"
     return _markdown(
-        f"the dataset {subject.paths[node.dataset]}" + f", on its branch {node.branch}" * bool(node.branch)
+        f"the dataset {workbook.paths[node.dataset]}" + f", on its branch {node.branch}" * bool(node.branch)
     )
 
 

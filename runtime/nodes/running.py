@@ -19,7 +19,7 @@ from runtime.nodes.python_steps import Namespace, copied
 from runtime.nodes.sources import NodeError, Sources
 from runtime.nodes.transforms import TransformInput, TransformOutput
 from runtime.protocol import RAW_FILES, Argument, DatasetView, Plan, Step
-from runtime.tables.given import Given
+from runtime.tables.given_columns import GivenColumns
 from runtime.tables.value import Table, as_table
 
 
@@ -90,14 +90,14 @@ class StepRunner(ABC):
             library_settings.forget_seeds()
 
     def _run_step(self, step: Step, is_target: bool) -> Result:
-        self.blamed, given = step, Given()
+        self.blamed, given = step, GivenColumns()
         to_table = partial(as_table, self._spark, given=given)
         output = TransformOutput(self._staging / RAW_FILES, to_table) if is_target and self._plan.save else None
         with plots.collecting(self._staging if is_target and self.keeps_plots else None):
             result = self._run_code(step, given, output, is_command=is_target and self._plan.console is not None)
         return _with_output(result, output) if output else result
 
-    def _run_code(self, step: Step, given: Given, output: TransformOutput | None, is_command: bool) -> Result:
+    def _run_code(self, step: Step, given: GivenColumns, output: TransformOutput | None, is_command: bool) -> Result:
         namespace = self._namespace(output, is_command)
         namespace.load_global_code(step)
         with self._watching(step), given.listening():
@@ -106,7 +106,7 @@ class StepRunner(ABC):
         plots.show_returned(value)
         return Result(value, as_table(self._spark, value, given), step)
 
-    def _input(self, argument: Argument, given: Given) -> Any:
+    def _input(self, argument: Argument, given: GivenColumns) -> Any:
         parent = self._results[argument.source]
         if transform := self._transform_input(argument):
             return transform

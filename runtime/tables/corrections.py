@@ -20,7 +20,7 @@ from pyspark.sql.pandas import types as pandas_types
 
 from runtime.nodes.sources import NodeError
 from runtime.tables.from_pandas import floats_to_arrow, holds_numpy_floats
-from runtime.tables.given import Given
+from runtime.tables.given_columns import GivenColumns
 from runtime.tables.keys import track_keys
 from runtime.tables.to_pandas import reading, to_series
 from runtime.tables.types import CONVERSION_ERRORS, EXACT, magnitude
@@ -48,8 +48,8 @@ def _for_code(convert: Callable[..., pd.DataFrame]) -> Callable[..., pd.DataFram
     def to_pandas(arrow_table: pa.Table, schema: types.StructType, **options: Any) -> pd.DataFrame:
         if not schema.fields:
             return convert(arrow_table, schema, **options)
-        if Given.current:
-            Given.current.note(arrow_table.rename_columns(schema.names))
+        if GivenColumns.current:
+            GivenColumns.current.note(arrow_table.rename_columns(schema.names))
         structs = "row" if options.get("struct_handling_mode") == "row" else "dict"
         columns = []
         for column, field in zip(arrow_table.columns, schema.fields, strict=True):
@@ -159,8 +159,8 @@ def _refuse_rounded(series: pd.Series) -> None:
 def _refusing_rounded_ids(create: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(create)
     def created(self: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
-        if Given.current and isinstance(data, pd.DataFrame):
-            Given.current.refuse_rounded_ids(data)
+        if GivenColumns.current and isinstance(data, pd.DataFrame):
+            GivenColumns.current.refuse_rounded_ids(data)
         return create(self, data, *args, **kwargs)
 
     return created

@@ -15,7 +15,7 @@ from runtime.nodes.sources import NodeError
 from runtime.protocol import PREVIEW_ROWS, SPARK_FIELD
 from runtime.tables import pandas_on_spark, parquet
 from runtime.tables.from_pandas import as_shown, from_pandas
-from runtime.tables.given import Given
+from runtime.tables.given_columns import GivenColumns
 from runtime.tables.types import for_spark
 
 # Arrow has no readable form for these.
@@ -112,7 +112,7 @@ class LocalTable(Table):
         return parquet.read_with_spark(self._spark, [str(self._file)]).toDF(*self.arrow.column_names)
 
 
-def as_table(spark: SparkSession, value: Any, given: Given) -> Table | None:
+def as_table(spark: SparkSession, value: Any, given: GivenColumns) -> Table | None:
     if isinstance(value, DataFrame):
         return SparkTable(value)
     if pandas_on_spark.is_table(value):

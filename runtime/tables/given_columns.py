@@ -17,9 +17,9 @@ ROUNDED = (
 )
 
 
-class Given:
+class GivenColumns:
     # That of the step which is running, for `toPandas()`.
-    current: "Given | None" = None
+    current: "GivenColumns | None" = None
 
     def __init__(self) -> None:
         self.types: dict[str, pa.DataType] = {}
@@ -27,11 +27,11 @@ class Given:
 
     @contextmanager
     def listening(self) -> Iterator[None]:
-        Given.current = self
+        GivenColumns.current = self
         try:
             yield
         finally:
-            Given.current = None
+            GivenColumns.current = None
 
     def note(self, table: pa.Table) -> None:
         for name, column in zip(table.column_names, table.columns, strict=True):

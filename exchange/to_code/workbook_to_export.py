@@ -20,7 +20,7 @@ LOCAL_SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Subject:
+class WorkbookToExport:
     name: str
     branch: str
     graph: Graph
