@@ -5,6 +5,7 @@ import { live } from "../api/liveQuery";
 import { refetch } from "../api/refetch";
 import type { Language } from "../code/CodeEditor";
 import { spell, type Versions } from "../environments/packages";
+import { traitsOf } from "../nodes/kinds";
 import { outline } from "../nodes/steps/wording";
 
 export type Review = Schemas["MergeReview"];
@@ -79,12 +80,12 @@ export function tagOf({ conflicts, change }: Entry) {
 export function languageOf(fields: Fields, field: string): Language {
   if (field === "description") return "markdown";
   const kind = String(fields?.kind ?? fields?.id).replace("global:", "");
-  return kind === "python" || kind === "sql" || kind === "r" ? kind : "text";
+  return traitsOf({ kind }).language ?? "text";
 }
 
 /** The steps of a no-code node stand for its code. */
 export const textOf = (fields: Fields, field: string) =>
-  field === "code" && fields?.kind === "nocode" ? outline(fields.recipe) : String(fields?.[field] ?? "");
+  field === "code" && traitsOf(fields).hasSteps ? outline(fields?.recipe) : String(fields?.[field] ?? "");
 
 export const labelOf = (field: string) => LABELS[field] ?? field.replaceAll("_", " ");
 
@@ -121,7 +122,7 @@ export function wordsFor({ kind, field, titles, ours }: Conflict, { source, targ
   const [name, ...others] = titles;
   const [holder, deleter] = ours ? [target, source] : [source, target];
   const keepOrDelete = [`Keep ${name}`, `Delete ${name}`];
-  const isTable = ours?.kind === "table" && field === "code";
+  const isTable = traitsOf(ours).hasCells && field === "code";
   const fates = ours ? keepOrDelete : keepOrDelete.reverse();
   const sides = [`Keep ${target}'s`, `Take ${source}'s`];
   return {

@@ -1,8 +1,9 @@
+import { traitsOf } from "../nodes/kinds";
 import { outline } from "../nodes/steps/wording";
 
 /** Steps and manual entries are held as JSON, which their forms could not show if it were edited by hand. */
 export const isTyped = (kind: unknown, field: string | null) =>
-  field !== "recipe" && !(field === "code" && kind === "table");
+  field !== "recipe" && !(field === "code" && traitsOf({ kind }).hasCells);
 
 /** A text of a node of that kind, as lines to compare. */
 export function readable(kind: unknown, field: string | null, text: string): string {

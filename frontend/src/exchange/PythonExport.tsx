@@ -4,7 +4,7 @@ import { useState } from "react";
 
 import { api, data, type Schemas } from "../api/client";
 import { Failed } from "../api/Failed";
-import { NODE_KINDS } from "../nodes/kinds";
+import { NODE_KINDS, traitsOf } from "../nodes/kinds";
 import { reviewUrl } from "../repositories/links";
 import type { RepositoryChoice } from "../repositories/RepositoryPicker";
 import { toggled } from "./choosing";
@@ -23,7 +23,7 @@ export function PythonExport({ workbook, branch }: ExportProps) {
   const [picked, setPicked] = useState<Set<string>>();
   const possible = nodes.data?.filter((node) => !node.obstacle) ?? [];
   const chosen = picked ?? new Set(possible.map((node) => node.id));
-  const going = possible.filter((node) => chosen.has(node.id) && node.kind !== "import");
+  const going = possible.filter((node) => chosen.has(node.id) && !traitsOf(node).isImport);
   const exporting = useMutation({
     mutationFn() {
       const body = { repository: repository!.id, nodes: [...chosen], to_branch: name.trim() || null };
@@ -95,6 +95,6 @@ const NodeRow = ({ node, isChosen, onToggle }: RowProps) => (
       <Icon icon={NODE_KINDS[node.kind].icon} size={14} /> <span className="mono">{node.name}</span>
     </Checkbox>
     <span className="grow muted">{node.obstacle}</span>
-    {!node.obstacle && (node.saved || node.kind === "import") && <Tag minimal>{node.saved ? "Output" : "Input"}</Tag>}
+    {!node.obstacle && (node.saved || traitsOf(node).isImport) && <Tag minimal>{node.saved ? "Output" : "Input"}</Tag>}
   </li>
 );

@@ -1,6 +1,7 @@
 import type { ComponentType } from "react";
 
 import { anyNode, type Command, type Target } from "../commands/command";
+import { traitsOf } from "../nodes/kinds";
 import { openDialog } from "../ui/dialogs";
 import { showError } from "../ui/toast";
 import type { WorkbookState } from "../workbook-state/types";
@@ -10,7 +11,7 @@ import { JavaExport } from "./JavaExport";
 import { PythonExport } from "./PythonExport";
 
 export const placeholderCount = (state: WorkbookState) =>
-  Object.values(state.nodes).filter((node) => node.kind === "import" && !node.dataset).length;
+  Object.values(state.nodes).filter((node) => traitsOf(node).isImport && !node.dataset).length;
 
 const opening =
   (Export: ComponentType<ExportProps>) =>

@@ -1,7 +1,7 @@
 import { MenuDivider, MenuItem } from "@blueprintjs/core";
 import { Fragment } from "react";
 
-import { type Step, STEP_KINDS } from "../nodes/steps/recipe";
+import { type Step, STEP_KINDS } from "../nodes/steps/stepList";
 
 const KINDS = Object.keys(STEP_KINDS) as Step["kind"][];
 

@@ -2,7 +2,7 @@ import { Button, Icon, Menu, MenuDivider, MenuItem } from "@blueprintjs/core";
 import { type DragEvent, type KeyboardEvent, useEffect, useRef, useState } from "react";
 
 import type { Schemas } from "../api/client";
-import { MAX_STEPS, moved, newStep, type Step, STEP_KINDS } from "../nodes/steps/recipe";
+import { MAX_STEPS, moved, newStep, type Step, STEP_KINDS } from "../nodes/steps/stepList";
 import { linesOf } from "../nodes/steps/wording";
 import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
@@ -12,16 +12,16 @@ import { newId, type Node } from "../workbook-state/types";
 import { StepForm } from "./forms/StepForm";
 import { KindItems } from "./KindItems";
 import { closePreview, previewStep, useStepPreview } from "./previews";
-import type { RecipeEditor } from "./useRecipe";
+import type { StepListEditor } from "./useStepList";
 
 const DRAGGED = "application/x-flintbook-step";
 const PROBLEM_ICONS = { unfinished: "edit", error: "error", warning: "warning-sign" } as const;
 
 interface Props {
   node: Node;
-  editor: RecipeEditor;
+  editor: StepListEditor;
   at: number;
-  checked?: Schemas["CheckedRecipe"];
+  checked?: Schemas["CheckedStepList"];
   /** The last run's error, if it points at this step. */
   failure?: string;
   isOpen: boolean;
@@ -30,8 +30,8 @@ interface Props {
 
 export function StepCard({ node, editor, at, checked, failure, isOpen, onOpen }: Props) {
   const session = useSession();
-  const { recipe, readOnly, changeSteps } = editor;
-  const step = recipe.steps[at];
+  const { stepList, readOnly, changeSteps } = editor;
+  const step = stepList.steps[at];
   const { label, icon } = STEP_KINDS[step.kind];
   const own = checked?.steps.find(({ id }) => id === step.id);
   const problems = [...(own?.problems ?? [])];
@@ -76,14 +76,14 @@ export function StepCard({ node, editor, at, checked, failure, isOpen, onOpen }:
     if (event.type === "drop") move(event.dataTransfer.getData(DRAGGED), at);
   }
 
-  const isFull = recipe.steps.length >= MAX_STEPS;
+  const isFull = stepList.steps.length >= MAX_STEPS;
   const menu = (
     <Menu>
       <MenuItem icon="arrow-up" text="Move up" disabled={at === 0} onClick={() => move(step.id, at - 1)} />
       <MenuItem
         icon="arrow-down"
         text="Move down"
-        disabled={step === recipe.steps.at(-1)}
+        disabled={step === stepList.steps.at(-1)}
         onClick={() => move(step.id, at + 1)}
       />
       <MenuDivider />

@@ -4,7 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import { live } from "../api/liveQuery";
 import { getJob } from "../jobs/job";
 import { JobError } from "../jobs/JobError";
-import { STEP_KINDS, upTo } from "../nodes/steps/recipe";
+import { STEP_KINDS, upTo } from "../nodes/steps/stepList";
 import { outline } from "../nodes/steps/wording";
 import { Preview } from "../results/Preview";
 import { Results } from "../results/Results";
@@ -12,21 +12,21 @@ import { Notice, Waiting } from "../table/Notice";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import { isActive, type Job, type Node } from "../workbook-state/types";
 import { closePreview, inputsVersion, previewStep, type StepPreview, useStepPreview } from "./previews";
-import { useRecipe } from "./useRecipe";
+import { useStepList } from "./useStepList";
 
 /** A no-code node's result, or in front of that the preview of one step. */
 export function StepResult({ node }: { node: Node }) {
   const preview = useStepPreview(node);
-  const { recipe } = useRecipe(node.id);
+  const { stepList } = useStepList(node.id);
   const inputs = useWorkbook((state) => inputsVersion(state, node.id));
-  const shown = preview && upTo(recipe, preview.step);
+  const shown = preview && upTo(stepList, preview.step);
   if (!preview || !shown?.steps.length) return <Results node={node} />;
   return (
     <PreviewPane
       node={node}
       preview={preview}
       title={`After step ${shown.steps.length}: ${STEP_KINDS[shown.steps.at(-1)!.kind].label}`}
-      isOld={outline(shown) !== outline(preview.recipe) || inputs !== preview.inputs}
+      isOld={outline(shown) !== outline(preview.stepList) || inputs !== preview.inputs}
     />
   );
 }

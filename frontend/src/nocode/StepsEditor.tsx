@@ -6,7 +6,7 @@ import { CodeEditor } from "../code/CodeEditor";
 import { DraftFrame } from "../editor/DraftFrame";
 import { useEditors } from "../editor/requests";
 import { isBeingEdited } from "../nodes/status";
-import { MAX_STEPS, newStep, type Step } from "../nodes/steps/recipe";
+import { MAX_STEPS, newStep, type Step } from "../nodes/steps/stepList";
 import { GuardedButton } from "../ui/GuardedButton";
 import { Popover } from "../ui/Popover";
 import { copyText } from "../ui/saving";
@@ -18,18 +18,18 @@ import { InputField } from "./forms/fields";
 import { KindItems } from "./KindItems";
 import { StepCard } from "./StepCard";
 import "./steps.css";
-import { useChecked, useRecipe } from "./useRecipe";
+import { useChecked, useStepList } from "./useStepList";
 
-type Checked = Schemas["CheckedRecipe"];
+type Checked = Schemas["CheckedStepList"];
 
 const stepAtLine = (checked: Checked | undefined, line: number) =>
   checked?.steps.findLast(({ id }) => checked.starts[id] <= line)?.id;
 
 /** The Logic tab of a no-code node. */
 export function StepsEditor({ node }: { node: Node }) {
-  const editor = useRecipe(node.id);
-  const { recipe, readOnly, change, changeSteps } = editor;
-  const { checked, error, isBehind } = useChecked(node, recipe);
+  const editor = useStepList(node.id);
+  const { stepList, readOnly, change, changeSteps } = editor;
+  const { checked, error, isBehind } = useChecked(node, stepList);
   const [open, setOpen] = useState<string | null>(null);
   const [showsSql, setShowsSql] = useState(false);
   const failure = useWorkbook((state) => {
@@ -61,7 +61,7 @@ export function StepsEditor({ node }: { node: Node }) {
   );
   const cannotAdd =
     (readOnly && "You can't edit these steps.") ||
-    (recipe.steps.length >= MAX_STEPS && `A node has at most ${MAX_STEPS} steps.`);
+    (stepList.steps.length >= MAX_STEPS && `A node has at most ${MAX_STEPS} steps.`);
   return (
     <DraftFrame id={node.id} field="recipe" language="text">
       <div className="steps" role="form" aria-label={`Steps of ${node.name}`} aria-busy={isBehind}>
@@ -71,7 +71,7 @@ export function StepsEditor({ node }: { node: Node }) {
             <InputField
               label="First input"
               node={node}
-              value={recipe.source}
+              value={stepList.source}
               onChange={(source) => change(() => ({ source }))}
             />
           </fieldset>
@@ -92,9 +92,9 @@ export function StepsEditor({ node }: { node: Node }) {
           checked && <Sql node={node} checked={checked} readOnly={readOnly} />
         ) : (
           <div className="steps-list">
-            {checked && <InputNotes checked={checked} source={recipe.source} isBehind={isBehind} />}
+            {checked && <InputNotes checked={checked} source={stepList.source} isBehind={isBehind} />}
             <ol>
-              {recipe.steps.map(({ id }, at) => (
+              {stepList.steps.map(({ id }, at) => (
                 <StepCard
                   key={id}
                   node={node}
@@ -107,7 +107,7 @@ export function StepsEditor({ node }: { node: Node }) {
                 />
               ))}
             </ol>
-            <ResultNote columns={checked?.result.columns} isEmpty={!recipe.steps.length} />
+            <ResultNote columns={checked?.result.columns} isEmpty={!stepList.steps.length} />
           </div>
         )}
       </div>

@@ -4,19 +4,19 @@ import { api, data } from "../api/client";
 import { until } from "../api/live";
 import { getJob } from "../jobs/job";
 import { resultVersion } from "../editor/tables";
-import { logicOf } from "../nodes/kinds";
-import { BLANK, newStep, type Recipe, type Step, upTo } from "../nodes/steps/recipe";
+import { logicOf, traitsOf } from "../nodes/kinds";
+import { BLANK, newStep, type StepList, type Step, upTo } from "../nodes/steps/stepList";
 import { fetchPage } from "../table/api";
 import { showError } from "../ui/toast";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import type { WorkbookSession } from "../workbook-state/session";
 import { isActive, type Job, type Node, type WorkbookState } from "../workbook-state/types";
-import { recipeNow } from "./useRecipe";
+import { stepListNow } from "./useStepList";
 
 export interface StepPreview {
   step: string;
   /** What ran. */
-  recipe: Recipe;
+  stepList: StepList;
   inputs: string;
   job: Job;
   /** The node's own job at the time. Once it has another, that result takes the preview's place. */
@@ -35,12 +35,14 @@ export function useStepPreview(node: Node) {
   const session = useSession();
   const preview = usePreviews((previews) => previews[keyOf(session, node.id)]);
   const ownJob = useWorkbook((state) => state.states[node.id]?.job?.id);
-  return node.kind === "nocode" && preview?.ownJob === ownJob ? preview : undefined;
+  return traitsOf(node).hasSteps && preview?.ownJob === ownJob ? preview : undefined;
 }
 
-async function start(session: WorkbookSession, id: string, recipe: Recipe) {
+async function start(session: WorkbookSession, id: string, stepList: StepList) {
   await session.settleCode();
-  return data(api.POST("/api/workbooks/{id}/recipe/preview", { params: session.params, body: { id, recipe } }));
+  return data(
+    api.POST("/api/workbooks/{id}/steps/preview", { params: session.params, body: { id, step_list: stepList } }),
+  );
 }
 
 function show(session: WorkbookSession, id: string, preview?: StepPreview) {
@@ -53,12 +55,12 @@ function show(session: WorkbookSession, id: string, preview?: StepPreview) {
 export const closePreview = (session: WorkbookSession, id: string) => show(session, id);
 
 export async function previewStep(session: WorkbookSession, id: string, step: string) {
-  const recipe = upTo(recipeNow(session, id), step);
+  const stepList = upTo(stepListNow(session, id), step);
   try {
-    const job = await start(session, id, recipe);
+    const job = await start(session, id, stepList);
     show(session, id, {
       step,
-      recipe,
+      stepList,
       inputs: inputsVersion(session.state, id),
       job,
       ownJob: session.state.states[id]?.job?.id,
@@ -70,7 +72,7 @@ export async function previewStep(session: WorkbookSession, id: string, step: st
 
 /** The first of the values that reach a step in one column, in order. */
 export async function valuesBefore(session: WorkbookSession, id: string, step: string, column: string) {
-  const { source, steps } = upTo(recipeNow(session, id), step);
+  const { source, steps } = upTo(stepListNow(session, id), step);
   const more = [
     { ...newStep("select", "values-1"), columns: [column] },
     { ...newStep("filter", "values-2"), conditions: [{ ...BLANK.condition, column, operator: "not_null" }] },

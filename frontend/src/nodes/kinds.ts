@@ -3,26 +3,43 @@ import type { IconName } from "@blueprintjs/core";
 import type { Node } from "../workbook-state/types";
 import { outline } from "./steps/wording";
 
-interface Kind {
+/** What a kind of node is and does. The server's table is workbook/kinds.py. */
+interface Traits {
   label: string;
   icon: IconName;
-  hasCode?: boolean;
+  /** The user types the node's code in this language. */
+  language?: "python" | "sql" | "r";
+  hasSteps?: boolean;
+  /** The node's `code` is a table of typed-in cells, as JSON. */
+  hasCells?: boolean;
+  /** The node stands for a dataset, and never runs. */
+  isImport?: boolean;
   takesInputs?: boolean;
-  /** "New Transform" and "+" offer it, and this key adds one. */
+  /** The node reads all its inputs as Spark tables. */
+  isQuery?: boolean;
+  /** The node's result may be a Spark table, which "Run and cache" stores. */
+  mayReturnSpark?: boolean;
+  /** "New Transform" and "+" offer the kind, and this key adds one. */
   key?: string;
 }
 
-export const NODE_KINDS: Record<Node["kind"], Kind> = {
-  python: { label: "Python", icon: "code", hasCode: true, takesInputs: true, key: "p" },
-  sql: { label: "SQL", icon: "database", hasCode: true, takesInputs: true, key: "s" },
-  r: { label: "R", icon: "function", hasCode: true, takesInputs: true, key: "r" },
-  nocode: { label: "No-code", icon: "form", takesInputs: true, key: "n" },
-  table: { label: "Manual entry", icon: "manually-entered-data" },
-  import: { label: "Dataset", icon: "th" },
+const ON_SPARK = { takesInputs: true, mayReturnSpark: true };
+
+export const NODE_KINDS: Record<Node["kind"], Traits> = {
+  python: { label: "Python", icon: "code", language: "python", ...ON_SPARK, key: "p" },
+  sql: { label: "SQL", icon: "database", language: "sql", ...ON_SPARK, isQuery: true, key: "s" },
+  r: { label: "R", icon: "function", language: "r", takesInputs: true, key: "r" },
+  nocode: { label: "No-code", icon: "form", hasSteps: true, ...ON_SPARK, isQuery: true, key: "n" },
+  table: { label: "Manual entry", icon: "manually-entered-data", hasCells: true },
+  import: { label: "Dataset", icon: "th", isImport: true },
 };
+
+/** A node that is gone has no traits, and neither has an item that is no node. */
+export const traitsOf = (node?: { kind?: unknown } | null): Partial<Traits> =>
+  NODE_KINDS[node?.kind as Node["kind"]] ?? {};
 
 export const TRANSFORM_KINDS = (Object.keys(NODE_KINDS) as Node["kind"][]).filter((kind) => NODE_KINDS[kind].key);
 
 /** What it does, as text to read. Empty for a node that only holds data. */
 export const logicOf = (node: Node) =>
-  node.kind === "nocode" ? outline(node.recipe) : NODE_KINDS[node.kind].hasCode ? node.code : "";
+  traitsOf(node).hasSteps ? outline(node.recipe) : traitsOf(node).language ? node.code : "";

@@ -1,4 +1,5 @@
 import { isActive, type Job, type Node, type NodeState } from "../workbook-state/types";
+import { traitsOf } from "./kinds";
 
 export type ResultTab = "preview" | "visualizations" | "logs" | "job";
 
@@ -15,8 +16,8 @@ export function resultOf(
   node: Pick<Node, "kind" | "saved" | "dataset">,
   { job, dataset, has_result }: NodeState,
 ): Result {
-  if (node.saved || node.kind === "import") {
-    if (!dataset) return { kind: (node.kind === "import" ? node.dataset : has_result) ? "hidden" : "none" };
+  if (node.saved || traitsOf(node).isImport) {
+    if (!dataset) return { kind: (traitsOf(node).isImport ? node.dataset : has_result) ? "hidden" : "none" };
     const { transaction, column_count } = dataset;
     if (!transaction) return { kind: "none" };
     if (column_count) return { kind: "table", url: `/api/transactions/${transaction}/table`, isSample: false };

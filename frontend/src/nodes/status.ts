@@ -3,6 +3,7 @@ import type { IconName } from "@blueprintjs/core";
 import { formatDuration, fullTime } from "../ui/time";
 import { draftKey, isActive, type Node, type NodeState, storedText, type WorkbookState } from "../workbook-state/types";
 import { absenceOf } from "./absence";
+import { traitsOf } from "./kinds";
 
 export interface Status {
   name: "loading" | "unbound" | "hidden" | "new" | "queued" | "running" | "failed" | "stopped" | "stale" | "current";
@@ -35,7 +36,7 @@ export function statusOf(node: Node | undefined, state: NodeState | undefined, e
   const { job, dataset } = state;
   const updated = dataset?.updated_at ? `Updated ${shortTime(dataset.updated_at)}` : undefined;
 
-  if (node.kind === "import") {
+  if (traitsOf(node).isImport) {
     if (!node.dataset)
       return { name: "unbound", icon: "unlink", text: "No dataset", detail: "Choose the dataset that it stands for." };
     if (!dataset) return { name: "hidden", ...absenceOf(state) };

@@ -3,6 +3,7 @@ import { Button, Icon, Spinner } from "@blueprintjs/core";
 import { FileList } from "../dataset/DetailsTab";
 import { useJobDetail } from "../jobs/job";
 import { absenceOf } from "../nodes/absence";
+import { traitsOf } from "../nodes/kinds";
 import { useStatus } from "../nodes/NodeStatus";
 import type { Result } from "../nodes/result";
 import { Grid } from "../table/Grid";
@@ -64,7 +65,7 @@ export function NoResult({ node, result }: { node: Node; result: Result }) {
       </Notice>
     );
   }
-  if (node.kind === "import") return <Notice>{detail ?? "This dataset has no data yet."}</Notice>;
+  if (traitsOf(node).isImport) return <Notice>{detail ?? "This dataset has no data yet."}</Notice>;
   if (result.kind === "hidden") {
     return (
       <Notice>

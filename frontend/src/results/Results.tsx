@@ -10,6 +10,7 @@ import { getLog } from "../jobs/job";
 import { JobError } from "../jobs/JobError";
 import { JobLog } from "../jobs/JobLog";
 import { JobSummary } from "../jobs/JobSummary";
+import { traitsOf } from "../nodes/kinds";
 import { useStatus } from "../nodes/NodeStatus";
 import { bestTab, resultOf, type ResultTab } from "../nodes/result";
 import { Notice } from "../table/Notice";
@@ -72,7 +73,7 @@ function Loaded({ node, state }: { node: Node; state: NodeState }) {
       tabs={[
         { id: "preview", title: "Preview" },
         { id: "visualizations", title: "Visualizations", count: job?.plots.length },
-        ...(node.kind === "import" ? [] : RUN_TABS),
+        ...(traitsOf(node).isImport ? [] : RUN_TABS),
       ]}
     >
       {failed && tab !== "job" && (

@@ -38,7 +38,7 @@ export const TEMPLATING = {
   createTemplate: {
     label: "Create template…",
     icon: "cube-add",
-    when: ({ nodes }) => nodes.some((node) => NODE_KINDS[node.kind].hasCode),
+    when: ({ nodes }) => nodes.some((node) => NODE_KINDS[node.kind].language),
     run: (target) => create(target).catch(showError),
   },
   detachTemplate: {

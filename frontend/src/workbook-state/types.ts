@@ -10,7 +10,7 @@ export type Edit = Schemas["Edits"]["edits"][number];
 export type Edited = Schemas["EditedOut"];
 export type Scope = NonNullable<Schemas["RunIn"]["scope"]>;
 export type { Point, Positions };
-/** The text of a recipe is its JSON. */
+/** The field `recipe` holds the steps of a no-code node, whose text is their JSON. */
 export type TextField = "code" | "description" | "recipe";
 
 /** Text that was typed here and that the server has not confirmed. */

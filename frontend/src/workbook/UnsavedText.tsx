@@ -4,16 +4,16 @@ import { useShallow } from "zustand/shallow";
 import { discardUndoably } from "../editor/discard";
 import { Refusal } from "../editor/DraftFrame";
 import { useEditors } from "../editor/requests";
+import { traitsOf } from "../nodes/kinds";
 import { copyText } from "../ui/saving";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import { type Draft, draftKey, storedText } from "../workbook-state/types";
 import { reveal } from "../workbook-state/ui";
-import { EDITORS } from "./node/editors";
 
 const kindOf = ({ id, node }: Draft) => node?.kind ?? (id === "global:r" ? "r" : "python");
 
 export const languageOf = (draft: Draft) =>
-  draft.field === "description" ? "markdown" : EDITORS[kindOf(draft)].language;
+  draft.field === "description" ? "markdown" : (traitsOf({ kind: kindOf(draft) }).language ?? "text");
 
 /** Text that the server refused, and that no open editor shows. */
 export function UnsavedText() {

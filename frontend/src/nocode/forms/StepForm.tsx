@@ -1,6 +1,6 @@
 import type { ComponentType } from "react";
 
-import type { Step } from "../../nodes/steps/recipe";
+import type { Step } from "../../nodes/steps/stepList";
 import { CastForm, ComputeForm, DropForm, FillForm, RenameForm, SelectForm } from "./columns";
 import { type FormProps, type Surroundings, SurroundingsContext } from "./fields";
 import { DeduplicateForm, FilterForm, LimitForm, SortForm } from "./rows";

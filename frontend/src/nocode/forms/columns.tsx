@@ -1,4 +1,4 @@
-import { BLANK, takesFormat } from "../../nodes/steps/recipe";
+import { BLANK, takesFormat } from "../../nodes/steps/stepList";
 import { ExpressionField } from "./ExpressionField";
 import {
   Action,

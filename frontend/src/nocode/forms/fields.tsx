@@ -3,7 +3,7 @@ import { createContext, type ReactNode, use } from "react";
 import { useShallow } from "zustand/shallow";
 
 import { possibleInputs } from "../../nodes/relatives";
-import { BLANK, type OrderKey, type Step, type StepOf, type ValueType, valueTypeOf } from "../../nodes/steps/recipe";
+import { BLANK, type OrderKey, type Step, type StepOf, type ValueType, valueTypeOf } from "../../nodes/steps/stepList";
 import { VALUE_TYPES } from "../../nodes/steps/wording";
 import { GuardedButton, type GuardedProps } from "../../ui/GuardedButton";
 import { type Column, ManyField, OneField } from "../../ui/pickers";

@@ -1,4 +1,4 @@
-import { BLANK, type Condition, isSearch } from "../../nodes/steps/recipe";
+import { BLANK, type Condition, isSearch } from "../../nodes/steps/stepList";
 import { OPERATORS } from "../../nodes/steps/wording";
 import { WordsInput } from "../../ui/WordsInput";
 import { ExpressionField } from "./ExpressionField";

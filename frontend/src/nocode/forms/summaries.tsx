@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 
-import { BLANK, isRank, isShift } from "../../nodes/steps/recipe";
+import { BLANK, isRank, isShift } from "../../nodes/steps/stepList";
 import { SUMMARIES, WINDOW_FUNCTIONS } from "../../nodes/steps/wording";
 import { showToast } from "../../ui/toast";
 import { useSession, useWorkbook } from "../../workbook-state/context";

@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useRef } from "react";
 
-import { BLANK, bringsColumns, type StepOf } from "../../nodes/steps/recipe";
+import { BLANK, bringsColumns, type StepOf } from "../../nodes/steps/stepList";
 import { JOINS } from "../../nodes/steps/wording";
 import {
   Action,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-import { BLANK, moved, newStep, type Step, type StepOf } from "./recipe";
+import { BLANK, moved, newStep, type Step, type StepOf } from "./stepList";
 import { outline } from "./wording";
 
 const filter = (...conditions: Partial<StepOf<"filter">["conditions"][number]>[]) =>

@@ -5,13 +5,13 @@ import {
   isSearch,
   isShift,
   type OrderKey,
-  type Recipe,
+  type StepList,
   type Step,
   STEP_KINDS,
   type StepOf,
   takesFormat,
   type ValueType,
-} from "./recipe";
+} from "./stepList";
 
 export const OPERATORS: Record<Condition["operator"], string> = {
   "=": "is",
@@ -178,9 +178,9 @@ export function linesOf(step: Step): string[] {
   }
 }
 
-/** A recipe as text to read and to diff. It has no step numbers, which one new step would all change. */
+/** A list of steps as text to read and to diff. It has no step numbers, which one new step would all change. */
 export function outline(given: unknown): string {
-  const { source, steps } = (given ?? { source: "", steps: [] }) as Recipe;
+  const { source, steps } = (given ?? { source: "", steps: [] }) as StepList;
   const described = steps.flatMap((step) => [
     STEP_KINDS[step.kind].label + (step.enabled ? "" : " (turned off)"),
     ...linesOf(step).map((line) => `    ${line.replaceAll("\n", "\n        ")}`),

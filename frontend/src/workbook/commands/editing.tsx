@@ -1,7 +1,7 @@
 import { openChoices } from "../../commands/Choices";
 import { type Command, one, some, type Target } from "../../commands/command";
 import { DatasetPicker } from "../../commands/DatasetPicker";
-import { NODE_KINDS, TRANSFORM_KINDS } from "../../nodes/kinds";
+import { NODE_KINDS, TRANSFORM_KINDS, traitsOf } from "../../nodes/kinds";
 import { possibleInputs } from "../../nodes/relatives";
 import { openDialog } from "../../ui/dialogs";
 import type { Node } from "../../workbook-state/types";
@@ -10,7 +10,7 @@ import { editMindingReaders } from "../readers";
 import { addNode, deleteNodes, importDatasets } from "./actions";
 import { copiesOf, copyNodes, pasteFromMenu, pasteNodes } from "./clipboard";
 
-const savable = ({ nodes }: Target) => nodes.filter((node) => node.kind !== "import");
+const savable = ({ nodes }: Target) => nodes.filter((node) => !traitsOf(node).isImport);
 const allSaved = (target: Target) => savable(target).length > 0 && savable(target).every((node) => node.saved);
 const selectedEdge = ({ ids }: Target) => (ids.length ? null : useUi.getState().edge);
 
@@ -60,7 +60,7 @@ export const EDITING = {
     label: "Choose dataset…",
     icon: "exchange",
     needs: "edit",
-    when: (target) => one(target) && target.nodes[0].kind === "import",
+    when: (target) => one(target) && traitsOf(target.nodes[0]).isImport,
     run: ({ session, ids }) =>
       openDialog(
         <DatasetPicker

@@ -1,4 +1,5 @@
 import { anyNode, type Command, some, type Target } from "../../commands/command";
+import { traitsOf } from "../../nodes/kinds";
 import { isActive, type WorkbookState } from "../../workbook-state/types";
 
 export const activeJobs = (state: WorkbookState, ids = state.order) =>
@@ -6,12 +7,10 @@ export const activeJobs = (state: WorkbookState, ids = state.order) =>
 
 export const staleCount = (state: WorkbookState) =>
   state.order.filter(
-    (id) => state.nodes[id].kind !== "import" && state.states[id]?.stale.length && !isActive(state.states[id].job),
+    (id) => !traitsOf(state.nodes[id]).isImport && state.states[id]?.stale.length && !isActive(state.states[id].job),
   ).length;
 
-const NEVER_SPARK = ["import", "table", "r"];
-
-const runnable = ({ nodes }: Target) => nodes.filter((node) => node.kind !== "import");
+const runnable = ({ nodes }: Target) => nodes.filter((node) => !traitsOf(node).isImport);
 
 export const RUNNING = {
   run: {
@@ -35,7 +34,7 @@ export const RUNNING = {
     label: "Run and cache",
     icon: "database",
     needs: "run",
-    when: ({ nodes }) => nodes.length && nodes.every((node) => !node.saved && !NEVER_SPARK.includes(node.kind)),
+    when: ({ nodes }) => nodes.length && nodes.every((node) => !node.saved && traitsOf(node).mayReturnSpark),
     run: ({ session, ids }) => session.run("cache", ids),
   },
   runDownstream: {

@@ -2,7 +2,7 @@ import { Button, Checkbox, HTMLSelect, Icon, InputGroup } from "@blueprintjs/cor
 import { Activity, Fragment, type KeyboardEvent, memo, useEffect, useMemo, useRef, useState } from "react";
 
 import { focusCanvas } from "../../canvas/focus";
-import { logicOf, NODE_KINDS } from "../../nodes/kinds";
+import { logicOf, NODE_KINDS, traitsOf } from "../../nodes/kinds";
 import { NodeStatus } from "../../nodes/NodeStatus";
 import { GuardedButton } from "../../ui/GuardedButton";
 import { useRemembered } from "../../ui/remembered";
@@ -46,7 +46,7 @@ function Listing() {
       ),
     [runOrder, nodes, groups, order, search],
   );
-  const savable = entries.map(({ id }) => id).filter((id) => nodes[id].kind !== "import");
+  const savable = entries.map(({ id }) => id).filter((id) => !traitsOf(nodes[id]).isImport);
   const isSaved = (id: string) => saving?.[id] ?? nodes[id].saved;
 
   function onKeyDown(event: KeyboardEvent) {

@@ -2,6 +2,7 @@ import { Button, HTMLSelect } from "@blueprintjs/core";
 
 import { ColumnList, useColumns } from "../../editor/ColumnList";
 import { inputTypeChoice } from "../../nodes/inputTypes";
+import { traitsOf } from "../../nodes/kinds";
 import { NodeStatus } from "../../nodes/NodeStatus";
 import { resultOf } from "../../nodes/result";
 import { useSession, useWorkbook } from "../../workbook-state/context";
@@ -16,7 +17,7 @@ export function Inputs({ node }: { node: Node }) {
   const columns = useColumns(node.inputs.map((edge) => edge.source));
   const states = useWorkbook((state) => state.states);
   const { id } = node;
-  const isSql = node.kind === "sql" || node.kind === "nocode";
+  const { isQuery, hasSteps } = traitsOf(node);
   // Raw files can arrive in no other way than as a transform input.
   const holdsFiles = (source: string) => states[source] && resultOf(nodes[source], states[source]).kind === "files";
 
@@ -41,7 +42,7 @@ export function Inputs({ node }: { node: Node }) {
               minimal
               aria-label={`Type of ${alias}`}
               {...inputTypeChoice(node.kind, holdsFiles(source) ? "transform" : type)}
-              disabled={readOnly || Boolean(node.template) || isSql || holdsFiles(source)}
+              disabled={readOnly || Boolean(node.template) || isQuery || holdsFiles(source)}
               onChange={({ target }) =>
                 session.edit({ op: "set_input_type", id, alias, type: target.value as Edge["type"] })
               }
@@ -61,10 +62,7 @@ export function Inputs({ node }: { node: Node }) {
       {!node.inputs.length && (
         <span className="muted">
           No inputs. Add one here, or{" "}
-          {node.kind === "nocode"
-            ? "choose one in the steps"
-            : `type a node's name as a ${isSql ? "table" : "parameter"}`}
-          .
+          {hasSteps ? "choose one in the steps" : `type a node's name as a ${isQuery ? "table" : "parameter"}`}.
         </span>
       )}
       <CommandButton name="connect" ids={[id]} size="small" />

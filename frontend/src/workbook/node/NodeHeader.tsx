@@ -33,7 +33,7 @@ export function NodeHeader({ node }: { node: Node }) {
       <div className="grow">
         <NodeStatus id={id} />
       </div>
-      {kind !== "import" && (
+      {!NODE_KINDS[kind].isImport && (
         <span title={cannotEdit ?? SAVING_HELP}>
           <Switch
             label="Save as dataset"
@@ -53,7 +53,7 @@ export function NodeHeader({ node }: { node: Node }) {
           <span>Open Dataset</span>
         </Link>
       )}
-      {kind !== "import" && <RunButtons id={id} />}
+      {!NODE_KINDS[kind].isImport && <RunButtons id={id} />}
       <Popover
         animation="minimal"
         arrow={false}

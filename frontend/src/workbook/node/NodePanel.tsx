@@ -1,7 +1,7 @@
 import { useRef } from "react";
 
 import { useFocusRequest } from "../../editor/requests";
-import { NODE_KINDS } from "../../nodes/kinds";
+import { NODE_KINDS, traitsOf } from "../../nodes/kinds";
 import { Results } from "../../results/Results";
 import { TabbedPane } from "../../results/TabbedPane";
 import { useRemembered } from "../../ui/remembered";
@@ -31,7 +31,7 @@ export function NodePanel({ id }: { id: string }) {
     <section key={id} className="node-panel" aria-label={`Panel of ${node.name}`}>
       <NodeHeader node={node} />
       <div className="node-panes">
-        <div ref={logic} className="node-logic" style={{ width: width || (node.kind === "import" ? "28%" : "48%") }}>
+        <div ref={logic} className="node-logic" style={{ width: width || (traitsOf(node).isImport ? "28%" : "48%") }}>
           <LogicPane node={node} />
         </div>
         <Splitter label="Width of the logic" pane="left" size={width} min={240} max={4000} onResize={setWidth} />
@@ -53,7 +53,7 @@ function LogicPane({ node }: { node: Node }) {
       label="Logic"
       tab={tab}
       tabs={[
-        { id: "logic", title: node.kind === "import" ? "Dataset" : "Logic" },
+        { id: "logic", title: traitsOf(node).isImport ? "Dataset" : "Logic" },
         ...(hasInputs ? [{ id: "inputs" as const, title: "Inputs", count: node.inputs.length }] : []),
         { id: "description", title: "Description" },
       ]}

@@ -10,8 +10,6 @@ import type { Node } from "../../workbook-state/types";
 import { ImportLogic } from "./ImportLogic";
 
 interface Editor {
-  /** How its `code` is highlighted. */
-  language: Language;
   /** What the Logic tab shows. */
   Logic: ComponentType<{ node: Node }>;
   /** What is beside it, if not the plain results. */
@@ -19,7 +17,6 @@ interface Editor {
 }
 
 const code = (language: Language): Editor => ({
-  language,
   Logic: ({ node }) =>
     node.template ? <InstanceForm node={node} /> : <TextEditor id={node.id} field="code" language={language} />,
 });
@@ -28,7 +25,7 @@ export const EDITORS: Record<Node["kind"], Editor> = {
   python: code("python"),
   sql: code("sql"),
   r: code("r"),
-  nocode: { language: "text", Logic: StepsEditor, Result: StepResult },
-  table: { language: "text", Logic: ManualEntry },
-  import: { language: "text", Logic: ImportLogic },
+  nocode: { Logic: StepsEditor, Result: StepResult },
+  table: { Logic: ManualEntry },
+  import: { Logic: ImportLogic },
 };

@@ -3,7 +3,7 @@ import { LANGUAGE_NAMES } from "../../code/languageNames";
 import { readable } from "../../editor/readable";
 import { choiceFacts } from "../../environments/packages";
 import { INPUT_TYPES } from "../../nodes/inputTypes";
-import { logicOf } from "../../nodes/kinds";
+import { logicOf, traitsOf } from "../../nodes/kinds";
 import type { Node } from "../../workbook-state/types";
 
 export type Change = Schemas["ItemChange"];
@@ -56,10 +56,9 @@ function groupFacts(before: Schemas["ColorGroup"] | null, after: Schemas["ColorG
 }
 
 function nodeChange(before: Node | null, after: Node | null) {
-  const { kind } = (after ?? before)!;
-  const language = kind === "table" || kind === "import" || kind === "nocode" ? "text" : kind;
+  const language = traitsOf(after ?? before).language ?? "text";
   const code = (node: Node | null) =>
-    !node ? "" : node.kind === "table" ? readable(node.kind, "code", node.code) : logicOf(node);
+    !node ? "" : traitsOf(node).hasCells ? readable(node.kind, "code", node.code) : logicOf(node);
   const texts = changed(
     { field: "code", language, before: code(before), after: code(after) },
     { field: "description", language: "markdown", before: before?.description ?? "", after: after?.description ?? "" },
@@ -72,7 +71,7 @@ function nodeChange(before: Node | null, after: Node | null) {
   ]);
   const restored = said([
     ...inputFacts(before, after),
-    before.kind === "nocode" && after.kind === "sql" && "Converted to SQL",
+    Boolean(traitsOf(before).hasSteps) && traitsOf(after).language === "sql" && "Converted to SQL",
     before.template?.version !== after.template?.version &&
       (after.template ? `Uses version ${after.template.version} of ${after.template.title}` : "Converted to code"),
     before.saved !== after.saved && (after.saved ? "Saved as a dataset" : "No longer saved as a dataset"),

@@ -5,8 +5,8 @@ import type { Schemas } from "../../api/client";
 /** The server fills in every default, and so do the forms. */
 type Whole<T> = T extends object ? { [K in keyof T]-?: Whole<T[K]> } : T;
 
-export type Recipe = Whole<Schemas["Recipe"]>;
-export type Step = Recipe["steps"][number];
+export type StepList = Whole<Schemas["StepList"]>;
+export type Step = StepList["steps"][number];
 export type StepOf<K extends Step["kind"]> = Extract<Step, { kind: K }>;
 export type Condition = StepOf<"filter">["conditions"][number];
 export type OrderKey = StepOf<"sort">["order_by"][number];
@@ -83,10 +83,10 @@ export const STEP_KINDS: { [K in Step["kind"]]: Kind<K> } = {
 export const newStep = (kind: Step["kind"], id: string) =>
   ({ id, enabled: true, kind, ...STEP_KINDS[kind].blank }) as Step;
 
-/** The recipe whose result is what that step gives. */
-export const upTo = (recipe: Recipe, id: string): Recipe => ({
-  ...recipe,
-  steps: recipe.steps.slice(0, recipe.steps.findIndex((step) => step.id === id) + 1),
+/** The list of steps whose result is what that step gives. */
+export const upTo = (stepList: StepList, id: string): StepList => ({
+  ...stepList,
+  steps: stepList.steps.slice(0, stepList.steps.findIndex((step) => step.id === id) + 1),
 });
 
 export function moved(steps: Step[], id: string, to: number) {
