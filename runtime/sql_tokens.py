@@ -7,6 +7,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from sqlglot.dialects import Spark
 from sqlglot.errors import TokenError
+from sqlglot.tokens import TokenType
 
 Kind = Literal["name", "string", "symbol", "comment", "unclosed quote", "unclosed backtick", "unclosed comment"]
 
@@ -28,8 +29,8 @@ class Token(NamedTuple):
 class _Tokenizer(Spark.Tokenizer):
     """Gives each word and each symbol by itself, where the parser's tokenizer joins `GROUP BY` or all after `SHOW`."""
 
-    KEYWORDS: ClassVar = {}
-    HEX_STRINGS: ClassVar = []
+    KEYWORDS: ClassVar[dict[str, TokenType]] = {}
+    HEX_STRINGS: ClassVar[list[str | tuple[str, str]]] = []
     NUMBERS_CAN_HAVE_DECIMALS = False
     # The SQL of stored no-code nodes, and so their fingerprints, count on a comment's ending at the first `*/`.
     NESTED_COMMENTS = False
