@@ -18,7 +18,6 @@ from catalog import resources, uploads
 from catalog.models import Transaction
 from catalog.uploads import Destination
 from common.errors import Conflict, NotFound, Refused
-from database.snapshot import release_snapshot
 from file_readers.cells import Cells, Column
 from file_readers.convert import convert
 from file_readers.formats import read_cells
@@ -103,7 +102,6 @@ def add_chunk(user: User, upload_id: UUID, offset: int, chunk: bytes) -> int:
 def preview_upload(user: User, upload_id: UUID, options: ReadOptions, destination: Destination | None) -> Sample:
     with _locked(user, upload_id) as upload:
         head = uploads.check_destination(user, destination) if destination else None
-        release_snapshot()
         file, notes = _converted(upload, options, head, bool(destination and destination.append))
         table = ParquetSource([file])
         width = len(table.columns)

@@ -8,7 +8,6 @@ from catalog import upload_sessions, uploads
 from catalog.api.base import Request
 from catalog.models import MASTER
 from common.errors import Refused
-from database.snapshot import reads_only
 from file_readers.formats import NotATable
 from file_readers.options import Question, ReadOptions
 
@@ -104,7 +103,6 @@ def add_upload_chunk(request: Request, upload_id: UUID, offset: int) -> UploadPr
 
 
 @router.post("/uploads/{uuid:upload_id}/preview", response=UploadPreview)
-@reads_only
 def preview_upload(request: Request, upload_id: UUID, body: UploadReading) -> UploadPreview:
     destination = None
     if body.dataset_id:
