@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from uuid import UUID
 
-from builds import signals
+from builds import hooks
 from builds.models import JobSpec
 from builds.specs import Spec
 
@@ -17,4 +17,4 @@ def publish(source: UUID, branch: str, fingerprints: Mapping[UUID, str], spec_of
     if gone or changed:
         specs.filter(output__in=[*gone, *changed]).delete()
         JobSpec.objects.bulk_create(JobSpec(branch=branch, **JobSpec.columns(spec_of(output))) for output in changed)
-        signals.logic_changed.send(JobSpec, outputs=[*gone, *changed], branch=branch)
+        hooks.logic_changed([*gone, *changed], branch)

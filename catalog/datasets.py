@@ -7,10 +7,10 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db import transaction as db
 from django.db.models import Q
-from django.dispatch import Signal
 from django.utils import timezone
 
-from catalog import permissions, resources
+from catalog import hooks, permissions, resources
+from catalog.blocking import moves_heads, require_checks
 from catalog.fallback import branches_read
 from catalog.models import SCRATCH_PREFIX, Dataset, DatasetBranch, Resource, Transaction
 from catalog.permissions import Role
@@ -20,11 +20,6 @@ from catalog.staging import stage as stage
 from common.errors import Conflict, Forbidden, NotFound, Refused
 
 MAX_BRANCH_LENGTH = 100
-
-# Sent with dataset_id, branch and transaction, inside the database transaction of a commit or a rollback.
-head_moved = Signal()
-# Sent with dataset_id, branch and content, before that becomes the head. A receiver vetoes by raising `Blocked`.
-vetting = Signal()
 
 
 @db.atomic
@@ -70,7 +65,7 @@ def require_writable(
         raise Forbidden(f"The branch {branch} of {dataset} is protected.")
 
 
-@db.atomic
+@moves_heads
 def commit(
     user: User,
     dataset: Dataset,
@@ -103,29 +98,20 @@ def commit(
         provenance=provenance,
         created_by=user,
     )
-    move_head(dataset_branch, transaction)
+    move_head(dataset_branch, transaction, staged)
     return transaction
 
 
-def vet(dataset_id: UUID, branch: str, content: Staged | Transaction) -> None:
-    """`move_head` does this too, so no writer gets around it.
-
-    Call it between `stage` and `commit`, outside any database transaction: the slow part is then done without the
-    write lock, and the record of a blocked batch is not rolled back with the refusal.
-    """
-    vetting.send(Dataset, dataset_id=dataset_id, branch=branch, content=content)
-
-
-def move_head(dataset_branch: DatasetBranch, transaction: Transaction) -> None:
-    """For use cases that have checked the user's rights, inside their database transaction."""
-    vet(dataset_branch.dataset_id, dataset_branch.name, transaction)
+def move_head(dataset_branch: DatasetBranch, transaction: Transaction, staged: Staged | None = None) -> None:
+    """The caller has checked the user's rights, and is marked `@moves_heads`. A new batch comes with `staged`."""
+    require_checks(dataset_branch, staged or transaction)
     Transaction.objects.filter(pk=transaction.pk).update(unused_since=None)
     dataset_branch.head, dataset_branch.published = transaction, not dataset_branch.name.startswith(SCRATCH_PREFIX)
     dataset_branch.save(update_fields=["head", "published"])
     if not dataset_branch.published:
         return
     Resource.objects.filter(pk=dataset_branch.dataset_id).update(updated_at=timezone.now())
-    head_moved.send(Dataset, dataset_id=dataset_branch.dataset_id, branch=dataset_branch.name, transaction=transaction)
+    hooks.head_moved(dataset_branch.dataset_id, dataset_branch.name)
 
 
 def heads(dataset_ids: Iterable[UUID | str], branches: Sequence[str]) -> dict[UUID, Transaction]:

@@ -1,4 +1,4 @@
-"""What depends on files, or on one branch of them. Each package above registers a finder of its own things."""
+"""What depends on files, or on one branch of them. Each package above has a finder of its own things."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -89,7 +89,7 @@ _finders: list[Finder] = []
 
 
 def register(*finders: Finder) -> None:
-    """Call it from `AppConfig.ready`. A finder makes the same number of queries however many files there are."""
+    """A finder makes the same number of queries however many files there are."""
     _finders.extend(finders)
 
 

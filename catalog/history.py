@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db import transaction as db
 
 from catalog import permissions, resources
-from catalog.datasets import move_head, open_dataset, vet
+from catalog.blocking import moves_heads
+from catalog.datasets import move_head, open_dataset
 from catalog.fallback import branches_read
 from catalog.models import DatasetBranch, Transaction
 from catalog.permissions import Role
@@ -33,21 +33,14 @@ def history(user: User, dataset_id: UUID, branch: str, offset: int, limit: int) 
     return [Entry(found[pk], pk == dataset_branch.head_id, rolled_back[pk]) for pk in ids], len(rolled_back)
 
 
+@moves_heads
 def roll_back(user: User, dataset_id: UUID, branch: str, transaction_id: UUID) -> Transaction:
     """Makes any transaction in the branch's history its head, also one that an earlier rollback struck out."""
-    with db.atomic():
-        _, target = _way_back(user, dataset_id, branch, transaction_id)
-    vet(dataset_id, branch, target)
-    with db.atomic():
-        dataset_branch, target = _way_back(user, dataset_id, branch, transaction_id)
-        if dataset_branch.head_id != target.pk:
-            resources.audit(
-                user,
-                "rollback",
-                dataset_branch.dataset.resource,
-                f"{branch}: from {dataset_branch.head_id} to {target.pk}",
-            )
-            move_head(dataset_branch, target)
+    dataset_branch, target = _way_back(user, dataset_id, branch, transaction_id)
+    if dataset_branch.head_id != target.pk:
+        detail = f"{branch}: from {dataset_branch.head_id} to {target.pk}"
+        resources.audit(user, "rollback", dataset_branch.dataset.resource, detail)
+        move_head(dataset_branch, target)
     return target
 
 

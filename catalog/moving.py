@@ -7,7 +7,7 @@ from django.contrib.auth.models import Group, User
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from catalog import permissions, resources, sharing, signals
+from catalog import hooks, permissions, resources, sharing
 from catalog.models import Ancestry, Resource
 from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, Refused
@@ -20,7 +20,7 @@ def rename(user: User, resource_id: UUID | str, name: str) -> Resource:
         raise Refused("A home folder is named after its user.")
     if resource.kind == Resource.PROJECT:
         permissions.require(user, Role.OWNER, resource_id)
-    signals.relocating.send(Resource, resource=resource, user=user)
+    hooks.guard_relocating(resource, user)
     resource.name = name
     save_place(resource)
     return resource
@@ -56,7 +56,7 @@ def move_with_datasets(user: User, ids: Collection[UUID], folder_id: UUID) -> No
     for producer in Resource.objects.filter(pk__in=set(producers.values())):
         assert producer.parent_id
         move(user, [pk for pk, made_by in producers.items() if made_by == producer.pk], producer.parent_id)
-        signals.gathered.send(Resource, resource=producer, user=user)
+        hooks.datasets_gathered(producer, user)
 
 
 def save_place(resource: Resource) -> None:
@@ -75,7 +75,7 @@ def save_place(resource: Resource) -> None:
 def _move(user: User, resource: Resource, folder: Resource) -> None:
     if resource.parent_id is None:
         raise Refused(f"{resource.name} is a project or a home folder, which can't be moved.")
-    signals.relocating.send(Resource, resource=resource, user=user)
+    hooks.guard_relocating(resource, user)
     was_owner = permissions.may(user, Role.OWNER, resource.pk)
     rights, path = _rights_on(resource), resources.path_of(resource)
     _relink(resource, folder)

@@ -5,7 +5,7 @@ import json
 import shutil
 import stat
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -26,7 +26,7 @@ from table_queries.types import Column
 
 @dataclass(frozen=True)
 class Staged:
-    """A transaction that is on disk and not yet committed. All but `id` and `base` describe the whole view."""
+    """A transaction that is on disk and not yet committed. An append's rows, files and hash include its base's."""
 
     id: UUID
     base: Transaction | None
@@ -34,6 +34,8 @@ class Staged:
     row_count: int | None
     files: list[dict[str, Any]]
     content_hash: str
+    # `blocking.run_checks` fills this in, so that the commit need not run them again.
+    passed_checks: frozenset[Hashable] = frozenset()
 
     def paths(self) -> list[Path]:
         return [settings.HOME / "data" / file["path"] for file in self.files]

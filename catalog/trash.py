@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from catalog import moving, permissions, resources, restrictions, signals
+from catalog import hooks, moving, permissions, resources, restrictions
 from catalog.models import Resource, Transaction
 from catalog.permissions import Role
 from common import storage
@@ -27,7 +27,8 @@ def trash(user: User, ids: Iterable[UUID | str]) -> None:
         if resource.kind == Resource.HOME:
             raise Refused("A home folder can't be moved to the trash.")
         for part in _subtree(resource):
-            signals.trashing.send(Resource, resource=part, user=user)
+            hooks.guard_trashing(part, user)
+            hooks.trashing(part, user)
         resource.trashed_at = timezone.now()
         resource.save(update_fields=["trashed_at"])
         resources.audit(user, "trash", resource)
@@ -62,7 +63,7 @@ def remove(user: User, resource: Resource) -> None:
     if not (parts := list(_subtree(resource))):
         return
     for part in parts:
-        signals.deleting.send(Resource, resource=part, user=user)
+        hooks.deleting(part, user)
     restrictions.outlive(_subtree(resource))
     resources.audit(user, "delete", resource)
     storage.remove_after_commit(settings.HOME / "data" / name for name in _data_folders(resource))

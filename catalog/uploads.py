@@ -15,6 +15,7 @@ from django.contrib.auth.models import User
 from django.db import transaction as db
 
 from catalog import datasets, resources
+from catalog.blocking import moves_heads
 from catalog.models import MASTER, Dataset, Resource, Transaction
 from catalog.permissions import Role
 from common import storage
@@ -72,16 +73,12 @@ def upload_file(
 
 def check_destination(user: User, destination: Destination) -> Transaction | None:
     """Refuses, before the slow work, what the commit would refuse. Returns what is replaced or appended to."""
-    return _try_out(user, destination)[1]
-
-
-def _try_out(user: User, destination: Destination) -> tuple[Dataset, Transaction | None]:
     with db.atomic():
         dataset = destination.dataset()
         datasets.require_writable(user, dataset.pk, destination.branch)
         head = _head(dataset, destination)
         db.set_rollback(True)
-    return dataset, head
+    return head
 
 
 def publish(
@@ -96,14 +93,17 @@ def publish(
 ) -> Transaction:
     """Moves `file` into the dataset. `name` is what the user calls it."""
     staged = datasets.stage([file], table=table, append_to=head if destination.append else None)
+
+    @moves_heads
+    def commit() -> Transaction:
+        dataset = destination.dataset()
+        if destination.append and _head(dataset, destination) != head:
+            raise Conflict(f"{dataset} changed while this append was prepared. Append again.")
+        note = "\n".join([f"Uploaded {name}", *notes])
+        return datasets.commit(user, dataset, destination.branch, staged, note=note)
+
     try:
-        datasets.vet(_try_out(user, destination)[0].pk, destination.branch, staged)
-        with db.atomic():
-            dataset = destination.dataset()
-            if destination.append and _head(dataset, destination) != head:
-                raise Conflict(f"{dataset} changed while this append was prepared. Append again.")
-            note = "\n".join([f"Uploaded {name}", *notes])
-            return datasets.commit(user, dataset, destination.branch, staged, note=note)
+        return commit()
     finally:
         datasets.discard(staged)
 

@@ -1,7 +1,8 @@
 """When checks are evaluated, and what is kept of it."""
 
+from collections.abc import Mapping
 from datetime import timedelta
-from typing import Any
+from functools import partial
 from uuid import UUID
 
 from django.db import transaction
@@ -9,13 +10,14 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from builds.models import ScheduleRun
+from catalog.hooks import BlockingChecks
 from catalog.models import Transaction
 from catalog.staging import Staged
 from common.errors import Blocked
 from health import alerts
 from health.kinds import MEASURING
 from health.models import BAD, Check, CheckResult, Health
-from health.verdicts import Verdict, reach_verdict
+from health.verdicts import OtherData, Verdict, other_data, reach_verdict
 
 RESULTS_KEPT = 200
 # An evaluation that a crash cut short, or caused, is tried again after this.
@@ -41,11 +43,19 @@ def evaluate_activity() -> None:
     _evaluate_due(active().exclude(kind__in=MEASURING))
 
 
-def vet(dataset_id: UUID, branch: str, content: Staged | Transaction, **_: Any) -> None:
-    """A new batch that is blocked is news. Old data that a merge or a rollback can't bring in is only a refusal."""
+def find_blocking_checks(dataset_id: UUID, branch: str) -> BlockingChecks:
     on_branch = active().filter(dataset_branch__dataset=dataset_id, dataset_branch__name=branch).order_by("pk")
-    guards = (check for check in on_branch if check.definition.get("blocking"))
-    failures = [(check, verdict) for check in guards if (verdict := reach_verdict(check, content)).status in BAD]
+    # The other dataset is looked up now, since a merge may bring in its new data in the same transaction.
+    blocking = {check: other_data(check) for check in on_branch if check.definition.get("blocking")}
+    # A strict check of columns learns new ones without a new version.
+    keys = frozenset((check.pk, check.version, repr(check.definition)) for check in blocking)
+    return BlockingChecks(keys, partial(_block_if_failing, blocking))
+
+
+def _block_if_failing(checks: Mapping[Check, OtherData], content: Staged | Transaction) -> None:
+    """A new batch that is blocked is news. Old data that a merge or a rollback can't bring in is only a refusal."""
+    verdicts = ((check, reach_verdict(check, content, other)) for check, other in checks.items())
+    failures = [(check, verdict) for check, verdict in verdicts if verdict.status in BAD]
     if not failures:
         return
     if isinstance(content, Staged):

@@ -23,6 +23,9 @@ from health.rules import CheckRule
 
 LONGEST_WAIT_SECONDS = 365 * 24 * 3600
 
+# This is the data of a check's second dataset if it has one, or why that can't be read.
+OtherData = list[Data] | Refused
+
 logger = logging.getLogger(__name__)
 
 
@@ -39,7 +42,7 @@ class Verdict:
     run: int | None = None
 
 
-def reach_verdict(check: Check, content: Staged | Transaction | None) -> Verdict:
+def reach_verdict(check: Check, content: Staged | Transaction | None, other: OtherData | None = None) -> Verdict:
     """`content` is the branch's head, or what is about to replace it."""
     kind = KINDS[check.kind]
     try:
@@ -47,7 +50,10 @@ def reach_verdict(check: Check, content: Staged | Transaction | None) -> Verdict
             return _observed(check, kind, kind.observe)
         if content is None:
             return Verdict(Health.WAITING, "There is no data yet.")
-        measurement = measure(check.rule, Data.of(content), *_other(check))
+        other = other_data(check) if other is None else other
+        if isinstance(other, Refused):
+            raise other
+        measurement = measure(check.rule, Data.of(content), *other)
         return _weigh(kind, measurement, limits_of(check.rule, _earlier_values(check, content), kind.noise))
     except Refused as cause:
         return Verdict(Health.ERROR, f"It can't be evaluated. {cause}")
@@ -58,7 +64,7 @@ def reach_verdict(check: Check, content: Staged | Transaction | None) -> Verdict
 
 @lru_cache(maxsize=1024)
 def measure(rule: CheckRule, *data: Data) -> Measurement:
-    """Remembered, so that data that was vetted ahead costs nothing under the write lock, or once it is the head."""
+    """Measurements are remembered, so that data which passed a blocking check is not read again as the head."""
     function = KINDS[rule.kind].measure
     assert function
     return function(rule, *data)
@@ -97,16 +103,19 @@ def _in_words(kind: Kind, limits: Limits) -> str:
     return f"Expected: at least {low}." if low else f"The limit is {high}." if high else ""
 
 
-def _other(check: Check) -> list[Data]:
+def other_data(check: Check) -> OtherData:
     other = check.rule.other_dataset
     if other is None:
         return []
     if check.saved_by is None or not permissions.may(check.saved_by, Role.VIEWER, other):
-        raise Refused("The other dataset is gone, or whoever saved this check can no longer view it.")
+        return Refused("The other dataset is gone, or whoever saved this check can no longer view it.")
     head = datasets.heads([other], [check.dataset_branch.name, MASTER]).get(other)
     if head is None:
-        raise Refused("The other dataset has no data.")
-    return [Data.of(head)]
+        return Refused("The other dataset has no data.")
+    try:
+        return [Data.of(head)]
+    except Refused as cause:
+        return cause
 
 
 def _earlier_values(check: Check, content: Staged | Transaction) -> list[float]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -85,6 +84,6 @@ def _clear_leftovers(folder: Path) -> None:
             path.rmdir()
 
 
-def remove_files(resource: Resource, **kwargs: Any) -> None:
+def remove_files(resource: Resource, user: User) -> None:
     if resource.kind == KIND:
         storage.remove_after_commit([folder_of(resource.pk)])

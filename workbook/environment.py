@@ -50,7 +50,7 @@ def change_of(opened: OpenBranch) -> EnvironmentChange | None:
     return EnvironmentChange.objects.filter(branch=opened.branch).first()
 
 
-def settle_changes(environment: str, error: str, **kwargs: object) -> None:
+def settle_changes(environment: str, error: str) -> None:
     """Each is stored as its user's edit, so it meets the rights and the protection that hold now."""
     waiting = EnvironmentChange.objects.filter(environment=environment, error="")
     for change in waiting.select_related("branch", "user"):

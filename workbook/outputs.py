@@ -96,7 +96,7 @@ def elsewhere(workbook: Workbook) -> QuerySet[Resource]:
     return derived.exclude(ancestor_links__ancestor__trashed_at__isnull=False)
 
 
-def follow_datasets(resource: Resource, user: User, **_: Any) -> None:
+def follow_datasets(resource: Resource, user: User) -> None:
     """New datasets go where the others were brought."""
     if resource.kind == Workbook.KIND and resource.workbook.output_folder_id:
         _set_folder(user, resource.workbook, resource.parent_id)

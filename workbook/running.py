@@ -101,14 +101,14 @@ def _joinable(opened: OpenBranch, specs: list[Spec], above: dict[str, set[str]],
     return joining.joinable(specs, above, latest, Heads(refs, branch.name, branch.fallbacks()), branch.name)
 
 
-def require_editor_still(job: Job, **kwargs: object) -> None:
+def require_editor_still(job: Job) -> None:
     """The engine checks a job's datasets when it starts, but a run also needs its workbook."""
     user = job.build.user
     if job.build.interactive and not (user and permissions.may(user, Role.EDITOR, job.source_id)):
         raise Forbidden("The user who started it may no longer edit the workbook.")
 
 
-def show_batch_job(job: Job, **kwargs: object) -> None:
+def show_batch_job(job: Job) -> None:
     """A saved node shows the job that last wrote its dataset, or tried to, unless a run of it is waiting."""
     if not job.build.interactive:
         for branch in Branch.objects.filter(workbook=job.source_id, name=job.build.branch):
@@ -116,7 +116,7 @@ def show_batch_job(job: Job, **kwargs: object) -> None:
                 NodeRun.objects.update_or_create(branch=branch, node=job.key, defaults={"job": job})
 
 
-def show_what_goes_on(build: Build, jobs: Collection[UUID], **kwargs: object) -> None:
+def show_what_goes_on(build: Build, jobs: Collection[UUID]) -> None:
     """A node does not read Canceled or Aborted while another job of it may still give a result."""
     stopped = NodeRun.objects.filter(
         among("job", jobs),

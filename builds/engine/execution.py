@@ -21,7 +21,7 @@ from builds.jobs import executors, queue
 from builds.models import Job, Status, Waiting
 from builds.modules import ModuleDied
 from builds.modules.cancelling import to_the_end
-from catalog import datasets
+from catalog import blocking, datasets
 from common.errors import DISK_FULL, Blocked, Refused, is_disk_full
 from live import changes
 from runtime.protocol import Outcome, Progress
@@ -153,7 +153,7 @@ async def _commit_staged(prepared: PreparedJob, outcome: Outcome, staged: datase
     committed = False
     try:
         if staged and prepared.job.output_id:
-            await db_aside(datasets.vet, prepared.job.output_id, prepared.job.build.branch, staged)
+            staged = await db_aside(blocking.run_checks, prepared.job.output_id, prepared.job.build.branch, staged)
         committed = await db(job_lifecycle.succeed, prepared, outcome, staged)
     finally:
         if staged and not committed:

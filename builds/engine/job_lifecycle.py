@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from builds import signals
+from builds import hooks
 from builds.jobs import queue, reuse, sessions
 from builds.jobs.sessions import ModuleKey
 from builds.models import UNFINISHED, Job, SparkModule, Status, Waiting
@@ -18,6 +18,7 @@ from builds.planning.provenance import Provenance, Read, made_from
 from builds.planning.staleness import Result
 from builds.specs import InputRef
 from catalog import datasets, permissions
+from catalog.blocking import moves_heads
 from catalog.models import Transaction
 from common.errors import Forbidden, Refused
 from runtime.protocol import Outcome, Plan
@@ -123,12 +124,13 @@ def begin(prepared: PreparedJob, module_id: UUID | None) -> bool:
     )
     if not Job.objects.filter(pk=job.pk, status=Status.RUNNING).exists():
         return False
-    signals.job_started.send(Job, job=job)
+    hooks.guard_job_start(job)
+    hooks.job_started(job)
     job.starts += 1
     return True
 
 
-@transaction.atomic
+@moves_heads
 def succeed(prepared: PreparedJob, outcome: Outcome, staged: datasets.Staged | None) -> bool:
     """Commits the dataset and the job's status together. False if the job was canceled first."""
     job = prepared.job

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from builds import signals
+from builds import hooks
 from builds.environments import provided
 from builds.environments.choices import FAST, FAST_DEFINITION, EnvironmentChoice, EnvironmentDefinition, ProfileChoice
 from builds.environments.models import Environment, Profile, ProfileVersion
@@ -51,7 +51,7 @@ def request_install(environment_id: str) -> None:
 def finish_install(environment_id: str, error: str) -> None:
     state = Environment.State.FAILED if error else Environment.State.READY
     Environment.objects.filter(pk=environment_id).update(state=state, error=error)
-    signals.install_finished.send(Environment, environment=environment_id, error=error)
+    hooks.install_finished(environment_id, error)
 
 
 def local_profile(foreign: ProfileChoice) -> tuple[ProfileChoice | None, list[str]]:

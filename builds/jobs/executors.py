@@ -43,7 +43,7 @@ _by_kind: dict[str, Executor] = {}
 
 
 def register(source_kind: str, executor: Executor) -> None:
-    """Call it from `AppConfig.ready`. The executor has a thread of its own, and fails its job by raising `Refused`."""
+    """The executor has a thread of its own, and fails its job by raising `Refused`."""
     _by_kind[source_kind] = executor
 
 

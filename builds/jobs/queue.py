@@ -15,7 +15,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.trust import is_trusted
-from builds import signals
+from builds import hooks
 from builds.jobs import executors, reuse
 from builds.models import UNFINISHED, Build, Job, Status, Waiting
 from builds.modules import sandbox_available
@@ -59,12 +59,11 @@ def accept(
     refs = {ref for spec in specs for ref in spec.inputs}
     outputs = {str(spec.output): spec.name for spec in specs if spec.output}
     check_rights(user, {spec.source for spec in specs}, refs, outputs)
-    signals.accepting.send(Build, specs=specs, branch=branch, fallbacks=fallbacks, interactive=interactive)
+    build = Build(user=user, interactive=interactive, branch=branch, fallbacks=list(fallbacks), **options)
+    hooks.guard_build(build, specs)
     heads = Heads(refs, branch, fallbacks)
     writers = writers_under_way(branch)
-    build = Build.objects.create(
-        user=user, interactive=interactive, branch=branch, fallbacks=list(fallbacks), **options
-    )
+    build.save()
     jobs = Job.objects.bulk_create(
         Job(
             build=build,
@@ -160,7 +159,7 @@ def finish(job: Job, status: Status, outcome: Outcome | None = None, *, fate: st
     elif status == Status.FAILED:
         changed += _end_descendants(build, changed, Status.ABORTED, f"{job.name} {fate}")
         changed += _abort(build) if build.abort_on_failure else []
-    signals.job_finished.send(Job, job=Job.objects.select_related("build").defer("plan").get(pk=job.pk))
+    hooks.job_finished(Job.objects.select_related("build").defer("plan").get(pk=job.pk))
     _settle(build, changed)
 
 
@@ -250,6 +249,6 @@ def _settle(build: Build, changed: Collection[UUID]) -> None:
         build.finished_at = timezone.now()
         with changes.narrowed(work_of(build.user_id)):
             build.save(update_fields=["status", "finished_at"])
-        signals.build_finished.send(Build, build=build)
-    signals.jobs_settled.send(Build, build=build, jobs=changed)
+        hooks.build_finished(build)
+    hooks.jobs_settled(build, changed)
     events.announce(events.ENGINE, "wake")

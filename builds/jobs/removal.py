@@ -1,6 +1,6 @@
 """What becomes of jobs when their source is trashed or deleted."""
 
-from typing import Any
+from django.contrib.auth.models import User
 
 from builds.jobs import queue
 from builds.models import UNFINISHED, Job, Status
@@ -8,12 +8,12 @@ from catalog.models import Resource
 from common import storage
 
 
-def cancel_jobs(resource: Resource, **kwargs: Any) -> None:
+def cancel_jobs(resource: Resource, user: User) -> None:
     if resource.kind not in Resource.CONTAINERS:
         queue.request_cancel(Job.objects.filter(source=resource))
 
 
-def remove_results(resource: Resource, **kwargs: Any) -> None:
+def remove_results(resource: Resource, user: User) -> None:
     # The rows go with their source, and a build that still waited for one would never end.
     for job in Job.objects.filter(source=resource, status__in=UNFINISHED).select_related("build").defer("plan"):
         queue.finish(job, Status.CANCELED)

@@ -1,6 +1,6 @@
 """What users do with schedules."""
 
-from typing import Annotated, Any
+from typing import Annotated
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import Field, StringConstraints
 
-from builds import signals
+from builds import hooks
 from builds.jobs import executors, queue
 from builds.models import Schedule
 from builds.planning import batch
@@ -88,7 +88,7 @@ def delete_schedule(user: User, schedule_id: UUID) -> None:
     schedule.delete()
 
 
-def forget_target(resource: Resource, **_: Any) -> None:
+def forget_target(resource: Resource, user: User) -> None:
     """A schedule goes with its last target, since nothing else would say who may see it."""
     if resource.kind == Resource.DATASET:
         for schedule in Schedule.objects.filter(targets=resource.pk):
@@ -108,7 +108,7 @@ def _save(user: User, schedule: Schedule, definition: ScheduleDefinition, action
     _check_trigger(user, schedule, trigger, targets)
     if trigger.model_dump(mode="json") != schedule.trigger:
         schedule.trigger, schedule.timed_until = trigger.model_dump(mode="json"), now
-    signals.schedule_retargeted.send(Schedule, instance=schedule)
+    hooks.schedule_retargeted(schedule)
     if request.branch != schedule.branch:
         schedule.branch, schedule.seen = request.branch, {}
     schedule.name, schedule.description = definition.name, definition.description
@@ -117,7 +117,7 @@ def _save(user: User, schedule: Schedule, definition: ScheduleDefinition, action
     schedule.saved_by, schedule.saved_at = user, now
     schedule.save()
     schedule.targets.set(Dataset.objects.filter(pk__in=targets))
-    signals.schedule_retargeted.send(Schedule, instance=schedule)
+    hooks.schedule_retargeted(schedule)
     schedule.follows.set(Schedule.objects.filter(pk__in=trigger.schedules))
     firing.forget_out_of_reach(schedule)
     # Notes the present state now, so that an update straight after this is one.

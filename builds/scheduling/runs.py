@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from builds import signals
+from builds import hooks
 from builds.models import Build, Schedule, ScheduleRun
 from builds.planning import batch
 from builds.scheduling import notices, refusals, watching, wording
@@ -62,7 +62,7 @@ def record(schedule: Schedule, status: Status, cause: str, message: str, **field
         _announce(run)
 
 
-def build_finished(build: Build, **_: Any) -> None:
+def build_finished(build: Build) -> None:
     run = ScheduleRun.objects.filter(build=build, status=Status.RUNNING).select_related("schedule").first()
     if run is None:
         return
@@ -91,4 +91,4 @@ def _announce(run: ScheduleRun) -> None:
     waiting = Q(pk=run.schedule_id) | Q(follows=run.schedule_id, paused=False)
     Schedule.objects.filter(waiting).update(look_at=timezone.now())
     notices.tell_of_change(run)
-    signals.schedule_run_finished.send(ScheduleRun, run=run)
+    hooks.schedule_run_finished(run)

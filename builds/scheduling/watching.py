@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 from uuid import UUID
 
+from django.contrib.auth.models import User
 from django.db.models import F, Max
 from django.utils import timezone
 
@@ -49,16 +50,16 @@ def observe(schedule: Schedule, trigger: Trigger) -> list[Fact]:
     return facts + _successes(trigger.schedules)
 
 
-def data_changed(dataset_id: UUID, **_: Any) -> None:
+def data_changed(dataset_id: UUID, branch: str | None = None) -> None:
     Schedule.objects.filter(watched=dataset_id, paused=False).update(look_at=timezone.now())
 
 
-def dataset_deleted(resource: Resource, **_: Any) -> None:
+def dataset_deleted(resource: Resource, user: User) -> None:
     if resource.kind == Resource.DATASET:
         data_changed(resource.pk)
 
 
-def logic_changed(outputs: list[UUID], branch: str, **_: Any) -> None:
+def logic_changed(outputs: list[UUID], branch: str) -> None:
     watchers = Schedule.objects.filter(among("watched", outputs), paused=False).values_list("pk", "branch", "options")
     reached = {pk for pk, own, options in watchers if branch == own or branch in options["fallbacks"]}
     now = timezone.now()

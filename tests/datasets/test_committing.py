@@ -8,7 +8,7 @@ from django.db import transaction as db
 from django.utils import timezone
 from guardian.shortcuts import assign_perm
 
-from catalog import datasets, history, resources
+from catalog import datasets, history, hooks, resources
 from catalog.models import DatasetBranch, Resource
 from common.errors import Conflict, Forbidden, NotFound, Refused
 
@@ -168,17 +168,14 @@ def test_heads_fall_back_past_trials_and_empty_branches(dataset, write, django_a
     assert datasets.heads([dataset.pk], order) == {dataset.pk: filled}
 
 
-def test_a_failing_listener_undoes_the_commit(dataset, write):
-    def object_to(dataset_id, branch, transaction, **_):
-        raise Refused(f"{dataset_id} {branch} {transaction.row_count}")
+def test_a_failing_listener_undoes_the_commit(dataset, write, monkeypatch):
+    def object_to(dataset_id, branch):
+        raise Refused(f"{dataset_id} {branch} {datasets.heads([dataset_id], [branch])[dataset_id].row_count}")
 
     first = write([1])
-    datasets.head_moved.connect(object_to)
-    try:
-        with db.atomic(), pytest.raises(Refused, match=f"{dataset.pk} master 2"):
-            write([1, 2])
-    finally:
-        datasets.head_moved.disconnect(object_to)
+    monkeypatch.setattr(hooks.head_moved, "listeners", [object_to])
+    with db.atomic(), pytest.raises(Refused, match=f"{dataset.pk} master 2"):
+        write([1, 2])
     assert list(dataset.transactions.all()) == [first]
 
 

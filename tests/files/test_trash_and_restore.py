@@ -1,6 +1,6 @@
 import pytest
 
-from catalog import resources, sharing, signals, trash
+from catalog import hooks, resources, sharing, trash
 from catalog.models import AuditEntry, Dataset, DatasetBranch, Resource, Transaction
 from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, NotFound, Refused
@@ -44,19 +44,16 @@ def test_a_trashed_folder_comes_back_before_what_was_in_it(ada, bob, make):
     assert resources.find(ada, "/P/attic/thing") == thing
 
 
-def test_a_receiver_can_veto_for_something_deep_inside(ada, make):
+def test_a_guard_can_veto_for_something_deep_inside(ada, make, monkeypatch):
     kept, other = make("/P/a/b/kept"), make("/P/other")
 
-    def veto(resource, **signal):
+    def veto(resource, user):
         if resource == kept:
             raise Refused("It is in use.")
 
-    signals.trashing.connect(veto)
-    try:
-        with pytest.raises(Refused, match="in use"):
-            trash.trash(ada, [other.pk, kept.parent.parent_id])
-    finally:
-        signals.trashing.disconnect(veto)
+    monkeypatch.setattr(hooks.guard_trashing, "function", veto)
+    with pytest.raises(Refused, match="in use"):
+        trash.trash(ada, [other.pk, kept.parent.parent_id])
     assert not trash.trashed(ada).exists()
 
 

@@ -3,7 +3,7 @@ from django.conf import settings
 from django.db import connection
 
 from builds.planning.provenance import Provenance
-from catalog import datasets, history, resources, sharing
+from catalog import blocking, datasets, history, resources, sharing
 from catalog.models import Dataset
 from catalog.permissions import Role
 from common.errors import Blocked, Conflict, Forbidden, NotFound
@@ -11,7 +11,7 @@ from health import alerts, checks, evaluation, verdicts
 from health.api.views import describe_checks, describe_results
 from notifications import inbox
 from tests.workbook.local import LocalWorkbook
-from workbook.branching import branches, merging, protection
+from workbook.branching import branches, merging, previews, protection
 
 
 @pytest.fixture
@@ -51,23 +51,101 @@ def test_a_check_that_cannot_be_evaluated_blocks(site, guard):
         site.upload({"id": [1]}, raw=True)
 
 
-def test_a_writer_that_does_not_vet_is_blocked_all_the_same(site, guard):
+def test_a_writer_that_does_not_run_the_checks_ahead_is_blocked_all_the_same(site, guard):
     staged = datasets.stage([site.file({"id": [1, 1]})])
     with pytest.raises(Blocked):
         datasets.commit(site.owner, guard.dataset_branch.dataset, "master", staged)
     assert guard.dataset_branch.dataset.transactions.count() == 1
 
 
-def test_the_data_is_read_before_the_write_lock_is_taken(site, guard, monkeypatch):
-    depths, outside = [], len(connection.atomic_blocks)
-    table = verdicts.Data.table.fget
-    monkeypatch.setattr(
-        verdicts.Data, "table", property(lambda data: depths.append(len(connection.atomic_blocks)) or table(data))
-    )
+@pytest.fixture
+def evaluations(monkeypatch):
+    """For each evaluation of a check, whether a transaction was open, and so the write lock held."""
+    locked, outside = [], len(connection.atomic_blocks)
+
+    def noting(*arguments):
+        locked.append(len(connection.atomic_blocks) > outside)
+        return verdicts.reach_verdict(*arguments)
+
+    monkeypatch.setattr(evaluation, "reach_verdict", noting)
+    return locked
+
+
+def make(site, book, name, code, ids):
+    """Commits what a run of the node with this code would."""
+    book.type(name, code)
+    provenance = Provenance(logic=book.opened().compiler().spec(name).logic, reads={}).model_dump(mode="json")
+    writer = {"producer_id": book.id, "producer_key": name, "provenance": provenance}
+    output = Dataset.objects.get(pk=book.opened().outputs()[name])
+    datasets.commit(site.owner, output, book.branch, datasets.stage([site.file({"id": ids})]), **writer)
+
+
+def test_an_upload_a_rollback_and_a_commit_evaluate_once_and_without_the_write_lock(site, guard, evaluations):
     first = site.head(guard.dataset_branch.dataset_id)
     site.upload({"id": [5, 6]})
     history.roll_back(site.owner, first.dataset_id, "master", first.pk)
-    assert set(depths) == {outside}
+    staged = blocking.run_checks(first.dataset_id, "master", datasets.stage([site.file({"id": [7]})]))
+    datasets.commit(site.owner, first.dataset, "master", staged)
+    assert evaluations == [False] * 3
+    assert first.dataset.transactions.count() == 3
+
+
+def test_a_merge_and_its_revert_evaluate_once_and_without_the_write_lock(site, book, evaluations):
+    make(site, book, "clean", "SELECT 1", [1])
+    branches.create(site.owner, book.id, "master", "idea")
+    book.branch = "idea"
+    make(site, book, "clean", "SELECT 2", [1, 2])
+    merging.revert(site.owner, merging.merge_now(site.owner, book.id, "idea").pk)
+    assert site.head(book.output).row_count == 1
+    preview = previews.preview(site.owner, book.id, "idea")
+    merging.complete(site.owner, preview.pk, preview.version)
+    assert (site.head(book.output).row_count, evaluations) == (2, [False] * 4)
+
+
+@pytest.mark.parametrize("change", ["added", "edited", "resumed"])
+def test_a_check_that_comes_into_force_after_the_evaluation_still_blocks(site, guard, change, evaluations):
+    dataset = guard.dataset_branch.dataset
+    if change != "added":
+        late = site.check(dataset.pk, "row_count", minimum=2 if change == "resumed" else 1, blocking=True)
+        checks.pause_check(site.owner, late.pk, paused=change == "resumed")
+    staged = blocking.run_checks(dataset.pk, "master", datasets.stage([site.file({"id": [1]})]))
+    if change == "added":
+        site.check(dataset.pk, "row_count", minimum=2, blocking=True)
+    elif change == "edited":
+        stricter = late.read().model_copy(update={"rule": late.rule.model_copy(update={"minimum": 2})})
+        checks.edit_check(site.owner, late.pk, stricter, 1)
+    else:
+        checks.pause_check(site.owner, late.pk, paused=False)
+    with pytest.raises(Blocked, match="Row count"):
+        datasets.commit(site.owner, dataset, "master", staged)
+    assert dataset.transactions.count() == 1 and not any(evaluations)
+
+
+def test_a_write_gives_up_on_checks_that_never_stop_changing(site, guard, monkeypatch):
+    def edited_meanwhile(check, *arguments):
+        checks.edit_check(site.owner, check.pk, check.read(), check.version)
+        return verdicts.reach_verdict(check, *arguments)
+
+    monkeypatch.setattr(evaluation, "reach_verdict", edited_meanwhile)
+    with pytest.raises(Conflict, match="kept changing"):
+        site.upload({"id": [3]})
+    assert guard.dataset_branch.dataset.transactions.count() == 1
+
+
+def test_a_relation_is_judged_by_the_data_that_the_same_merge_brings_in(site, book):
+    book.add("sql", "orders", "SELECT 1")
+    book.save("orders")
+    orders = book.opened().outputs()["orders"]
+    for name in ("clean", "orders"):
+        make(site, book, name, "SELECT 1", [1])
+    rule = {"column": "id", "other_dataset": book.output, "other_column": "id", "minimum": 100}
+    site.check(orders, "relation", blocking=True, **rule)
+    branches.create(site.owner, book.id, "master", "idea")
+    book.branch = "idea"
+    for name in ("clean", "orders"):
+        make(site, book, name, "SELECT 2", [2, 3])
+    merging.merge_now(site.owner, book.id, "idea")
+    assert site.head(orders).row_count == 2
 
 
 def test_an_evaluation_that_a_block_overtakes_does_not_hide_it(site, guard, monkeypatch):
@@ -92,27 +170,18 @@ def test_a_rollback_cannot_restore_bad_data(site):
 def test_a_merge_cannot_adopt_bad_data(site, book):
     branches.create(site.owner, book.id, "master", "idea")
     book.branch = "idea"
-
-    def run(code, ids):
-        book.type("clean", code)
-        provenance = Provenance(logic=book.opened().compiler().spec("clean").logic, reads={}).model_dump(mode="json")
-        writer = {"producer_id": book.id, "producer_key": "clean", "provenance": provenance}
-        staged = datasets.stage([site.file({"id": ids})])
-        datasets.commit(site.owner, Dataset.objects.get(pk=book.output), "idea", staged, **writer)
-
-    run("SELECT 2", [1, 1])
+    make(site, book, "clean", "SELECT 2", [1, 1])
     with pytest.raises(Blocked, match="Primary key: id"):
         merging.merge_now(site.owner, book.id, "idea")
     assert datasets.heads([book.output], ["master"]) == {}
-    run("SELECT 3", [1, 2, 3])
+    make(site, book, "clean", "SELECT 3", [1, 2, 3])
     merging.merge_now(site.owner, book.id, "idea")
     assert site.head(book.output).row_count == 3
 
 
 def test_a_blocked_build_stays_blocked_until_a_write_passes(site, book):
     def write(ids):
-        staged = datasets.stage([site.file({"id": ids})])
-        datasets.vet(book.output, "master", staged)
+        staged = blocking.run_checks(book.output, "master", datasets.stage([site.file({"id": ids})]))
         output = Dataset.objects.get(pk=book.output)
         datasets.commit(site.owner, output, "master", staged, producer_id=book.id, producer_key="clean")
 

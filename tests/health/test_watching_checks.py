@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from builds import signals
+from builds import hooks
 from builds.engine import job_lifecycle
 from builds.jobs import queue
-from builds.models import Job, JobSpec, Status
+from builds.models import JobSpec, Status
 from builds.scheduling import managing
 from builds.scheduling.models import Schedule
 from catalog import sharing
@@ -109,7 +109,7 @@ def test_a_job_fails_its_duration_check_while_it_still_runs(site, pipeline, late
     for minutes, status in [(11, "failing"), (9, "passing")]:
         job, child = pipeline.start()
         queue.update(job, status=Status.RUNNING, started_at=timezone.now())
-        signals.job_started.send(Job, job=job)
+        hooks.job_started(job)
         site.tick()
         later(minutes=minutes)
         assert site.result(check).status == "failing"
@@ -126,7 +126,7 @@ def test_a_refused_run_fails_the_schedule_status_until_the_schedule_is_gone(site
     schedule.targets.add(dataset)
     check = site.check(dataset, "schedule_status")
     assert site.result(check).status == "waiting"
-    signals.schedule_run_finished.send(Schedule, run=schedule.runs.create(status="refused", started_at=now))
+    hooks.schedule_run_finished(schedule.runs.create(status="refused", started_at=now))
     assert site.result(check).status == "failing"
     schedule.delete()
     assert site.result(check).status == "waiting"

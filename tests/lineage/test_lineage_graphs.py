@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from builds.models import JobSpec
 from builds.planning.provenance import Provenance, Read
 from catalog import datasets, resources, sharing, trash, uploads
+from catalog.blocking import moves_heads
 from catalog.models import DatasetBranch, Transaction
 from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, Refused
@@ -56,7 +57,9 @@ class Pipeline:
             }
             made = Provenance(logic=spec.read_logic(), reads=reads).model_dump(mode="json")
             head = Transaction.objects.create(dataset_id=output, branch="master", content_hash="1", provenance=made)
-            datasets.move_head(DatasetBranch.objects.get_or_create(dataset_id=output, name="master")[0], head)
+            moves_heads(datasets.move_head)(
+                DatasetBranch.objects.get_or_create(dataset_id=output, name="master")[0], head
+            )
 
     def graph(self, user, keys=None, branch="master", fallbacks=()):
         return nodes.show_graph(Network(user, branch, fallbacks), map(str, self.all if keys is None else keys))

@@ -1,7 +1,7 @@
 import pytest
 from django.contrib.auth.models import User
 
-from builds import signals
+from builds import hooks
 from builds.models import Build, Schedule
 from builds.planning import batch
 from builds.scheduling import access, firing, managing
@@ -148,17 +148,17 @@ def test_a_pause_forgets_and_an_edit_does_not(plant):
     assert plant.history(schedule) == ["succeeded", "skipped"]
 
 
-def test_it_runs_with_the_rights_of_its_last_editor_and_a_refusal_holds_up_no_other(plant):
+def test_it_runs_with_the_rights_of_its_last_editor_and_a_refusal_holds_up_no_other(plant, monkeypatch):
     bob, project = User.objects.create_user("bob"), resources.resolve(plant.ada, "/P").pk
     sharing.share(plant.ada, project, "bob", Role.EDITOR)
     his, hers = plant.schedule("a", DAILY, user=bob), plant.schedule("c", DAILY)
     sharing.share(plant.ada, project, "bob", Role.VIEWER)
     heard = []
 
-    def hear(run, **_):
+    def hear(run):
         heard.append((run.schedule, run.status))
 
-    signals.schedule_run_finished.connect(hear)
+    monkeypatch.setattr(hooks.schedule_run_finished, "listeners", [hear])
     plant.tick(hours=1)
     plant.settle()
     assert heard == [(his, "refused"), (hers, "succeeded")]
@@ -167,17 +167,17 @@ def test_it_runs_with_the_rights_of_its_last_editor_and_a_refusal_holds_up_no_ot
     assert managing.run_now(plant.ada, his.pk).runs.latest("pk").build.user == plant.ada
 
 
-def test_an_exception_loses_no_time_and_holds_up_no_other(plant):
+def test_an_exception_loses_no_time_and_holds_up_no_other(plant, monkeypatch):
     broken, sound = plant.schedule("a", DAILY), plant.schedule("c", DAILY)
 
-    def crash(specs, **_):
+    def crash(build, specs):
         if specs[0].name == "a":
             raise RuntimeError
 
-    signals.accepting.connect(crash)
-    plant.tick(hours=1)
-    plant.tick(minutes=1)
-    signals.accepting.disconnect(crash)
+    with monkeypatch.context() as patch:
+        patch.setattr(hooks.guard_build, "function", crash)
+        plant.tick(hours=1)
+        plant.tick(minutes=1)
     assert (plant.history(broken), plant.history(sound)) == (["refused"], ["running"])
     plant.tick(minutes=1)
     assert plant.history(broken) == ["refused", "running"]

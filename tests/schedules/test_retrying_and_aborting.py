@@ -1,7 +1,7 @@
 import pytest
 from django.contrib.auth.models import User
 
-from builds import signals
+from builds import hooks
 from builds.engine import job_lifecycle
 from builds.jobs import job_access, listing
 from builds.jobs.listing import BuildFilter
@@ -25,13 +25,13 @@ def statuses(build):
     return build.status, dict(build.jobs.values_list("name", "status"))
 
 
-def test_only_the_last_attempt_is_the_jobs_outcome(plant):
+def test_only_the_last_attempt_is_the_jobs_outcome(plant, monkeypatch):
     heard = []
 
-    def hear(job, **_):
+    def hear(job):
         heard.append((job.name, job.status))
 
-    signals.job_finished.connect(hear)
+    monkeypatch.setattr(hooks.job_finished, "listeners", [hear])
     build = start(plant, "b", retries=2, retry_wait_seconds=60)
     for _ in range(2):
         plant.work(failing="a")

@@ -1,7 +1,6 @@
 """Takes over results from elsewhere, where their provenance proves that running here would make the same."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from uuid import UUID
@@ -13,7 +12,6 @@ from builds.planning.staleness import Result
 from catalog import datasets, permissions
 from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
 from catalog.permissions import Role
-from common.errors import Blocked
 from workbook.access import OpenBranch
 from workbook.models import Branch, NodeRun
 from workbook.outputs import dataset_branches_of
@@ -34,13 +32,6 @@ def offer_of(branch: Branch) -> Offer:
         {dataset_branch.dataset_id: dataset_branch.head for dataset_branch in dataset_branches if dataset_branch.head},
         {run.node: run.job for run in runs},
     )
-
-
-def vet_ahead(origin: Branch, target: str) -> None:
-    """Does the slow part of vetting before a merge takes the write lock. What is blocked matters only if adopted."""
-    for dataset, made in offer_of(origin).data.items():
-        with suppress(Blocked):
-            datasets.vet(dataset, target, made)
 
 
 def adopt(opened: OpenBranch, offers: Sequence[Offer], note: str, *, publish: bool) -> dict[str, list[str | None]]:

@@ -9,6 +9,7 @@ from django.db import transaction
 
 from builds.models import Build
 from catalog import permissions, resources
+from catalog.blocking import moves_heads
 from catalog.models import Transaction
 from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, Refused
@@ -93,20 +94,14 @@ def require_rights(user: User, target: Branch) -> None:
         raise Forbidden(f"{target} is protected, so only an owner can merge into it, or revert a merge.")
 
 
-def complete(user: User, merge_id: int, version: int, *, delete_source: bool = False, anyway: bool = False) -> Merge:
-    """Merges that version, with the rows that it shows. Only with `anyway` does it merge a node that failed."""
-    live = open_live(user, merge_id)
-    adoption.vet_ahead(live.scratch.branch, live.target.name)
-    return _complete(user, merge_id, version, delete_source, anyway)
-
-
 def require_working(forecasts: Iterable[Forecast]) -> None:
     if failed := [each.node.name for each in forecasts if each.failed]:
         raise Failing(f"{', '.join(failed)} failed. Mend that, run the preview again, or merge anyway.")
 
 
-@transaction.atomic
-def _complete(user: User, merge_id: int, version: int, delete_source: bool, anyway: bool) -> Merge:
+@moves_heads
+def complete(user: User, merge_id: int, version: int, *, delete_source: bool = False, anyway: bool = False) -> Merge:
+    """Merges that version, with the rows that it shows. Only with `anyway` does it merge a node that failed."""
     live = open_live(user, merge_id)
     merge, source, target = live.merge, live.source, live.target
     require_mergeable(user, live)
@@ -147,19 +142,27 @@ def merge_now(
 
     Given a way to `wait`, what the source has computed is first made again for a protected target that is to get it.
     """
-    with transaction.atomic():
+
+    @moves_heads
+    def merge_or_remake() -> tuple[Merge, Build | None]:
         live = _as_reviewed(user, workbook_id, name, into_parent, reviewed)
         if not anyway:
             require_working(outlook.forecasts(live))
         build = _remake(user, live) if wait and not reviewed else None
-        if not (wait and build):
-            return _approve_and_complete(user, live, anyway)
-    wait(build)
-    with transaction.atomic():
-        remade = open_live(user, live.merge.pk)
-        if remade.merge.result_id != live.merge.result_id:
+        return live.merge if build else _approve_and_complete(user, live, anyway), build
+
+    @moves_heads
+    def merge_remade(merge: Merge) -> Merge:
+        remade = open_live(user, merge.pk)
+        if remade.merge.result_id != merge.result_id:
             raise Unseen
         return _approve_and_complete(user, remade, anyway)
+
+    merge, build = merge_or_remake()
+    if not (wait and build):
+        return merge
+    wait(build)
+    return merge_remade(merge)
 
 
 def label(merge: Merge) -> str:
@@ -195,10 +198,10 @@ def _approve_and_complete(user: User, live: Live, anyway: bool) -> Merge:
     merge = live.merge
     if merge.status == Merge.Status.REQUESTED and permissions.may(user, Role.OWNER, merge.workbook_id):
         approve(user, merge.pk, merge.version)
-    return _complete(user, merge.pk, merge.version, delete_source=False, anyway=anyway)
+    return complete(user, merge.pk, merge.version, anyway=anyway)
 
 
-@transaction.atomic
+@moves_heads
 def revert(user: User, merge_id: int) -> Merge:
     """Takes the merge's changes back and keeps later ones. The data from before returns where it fits again."""
     merge = previews.find(user, merge_id)

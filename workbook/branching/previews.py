@@ -182,7 +182,7 @@ def run_affected(user: User, merge_id: int, only: Collection[str] | None = None)
     return running.start(scratch, chosen if only is None else chosen & set(only), isolated=live.target.protected)
 
 
-def note_new_rows(job: Job, **kwargs: object) -> None:
+def note_new_rows(job: Job) -> None:
     """Rows for a protected branch are reviewed, and whoever looked before this job ended has not seen these."""
     if job.transaction_id and job.build.isolated:
         for merge in Merge.objects.filter(workbook=job.source_id, scratch__name=job.build.branch):

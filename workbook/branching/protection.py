@@ -1,7 +1,6 @@
 """Protecting a branch, and closing the ways around it that lie outside the editor."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -9,7 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from builds.jobs import queue
-from builds.models import UNFINISHED, Job, JobSpec
+from builds.models import UNFINISHED, Build, Job, JobSpec
 from builds.specs import Spec
 from catalog import permissions, resources
 from catalog.models import SCRATCH_PREFIX, Resource
@@ -51,7 +50,8 @@ def check_imports(branch: Branch, graph: Graph) -> None:
             )
 
 
-def guard_build(specs: Sequence[Spec], branch: str, fallbacks: Sequence[str], interactive: bool, **_: Any) -> None:
+def guard_build(build: Build, specs: Sequence[Spec]) -> None:
+    branch, fallbacks, interactive = build.branch, build.fallbacks, build.interactive
     if branch.startswith(SCRATCH_PREFIX) and not interactive:
         raise Refused(f"A branch's name can't start with {SCRATCH_PREFIX}")
     for protected in Branch.objects.filter(workbook__in={spec.source for spec in specs}, name=branch, protected=True):
@@ -69,13 +69,13 @@ def guard_build(specs: Sequence[Spec], branch: str, fallbacks: Sequence[str], in
                 raise Forbidden(f"{branch} is protected, so {spec.name} can't be built on it with other logic.")
 
 
-def guard_trashing(resource: Resource, user: User, **_: Any) -> None:
+def guard_trashing(resource: Resource, user: User) -> None:
     # Someone else's workbook, which they can't even see, must not pin a dataset in an owner's folder for ever.
     for branch in _protecting(resource).filter(workbook__resource__in=permissions.allowed(user)):
         raise Forbidden(f"{resource} can't go to the trash while {branch} is protected in {branch.workbook}.")
 
 
-def guard_relocating(resource: Resource, user: User, **_: Any) -> None:
+def guard_relocating(resource: Resource, user: User) -> None:
     """Another dataset could otherwise take the path of a protected one."""
     specs = JobSpec.objects.filter(output__in=resource.descendant_links.values("descendant"))
     saving = Exists(specs.filter(source=OuterRef("workbook"), branch=OuterRef("name")))
