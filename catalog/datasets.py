@@ -80,7 +80,7 @@ def commit(
 ) -> Transaction:
     """Makes the staged files the branch's head. After a refusal, the caller discards them."""
     require_writable(user, dataset.pk, branch, producer_id=producer_id, producer_key=producer_key)
-    dataset_branch, _ = DatasetBranch.objects.select_for_update().get_or_create(dataset=dataset, name=branch)
+    dataset_branch, _ = DatasetBranch.objects.get_or_create(dataset=dataset, name=branch)
     if staged.base and staged.base.pk != dataset_branch.head_id:
         raise Conflict(f"{dataset} changed while this append was prepared. Append again.")
     transaction = Transaction.objects.create(

@@ -26,7 +26,7 @@ def send_due() -> None:
     due = CheckGroup.objects.filter(Q(digest_at__lte=now) | Q(snoozed_until__lte=now))
     for pk in list(due.values_list("pk", flat=True)):
         with transaction.atomic():
-            if group := due.select_for_update().filter(pk=pk).first():
+            if group := due.filter(pk=pk).first():
                 _send(group, now)
 
 

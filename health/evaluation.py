@@ -101,7 +101,7 @@ def _record_block(judged: Check, verdict: Verdict) -> None:
 
 
 def _unchanged(judged: Check) -> Check | None:
-    return active().select_for_update(of=["self"]).filter(pk=judged.pk, version=judged.version).first()
+    return active().filter(pk=judged.pk, version=judged.version).first()
 
 
 def _require_columns(check: Check, columns: list[dict[str, str]]) -> None:

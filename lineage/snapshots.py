@@ -47,7 +47,7 @@ def create_graph(user: User, name: str, folder_id: UUID | str, snapshot: GraphSn
 @transaction.atomic
 def save_graph(user: User, graph_id: UUID, snapshot: GraphSnapshot, based_on: int) -> SavedGraph:
     resource = permissions.require(user, Role.EDITOR, graph_id, SavedGraph.KIND)
-    graph = SavedGraph.objects.select_for_update().get(resource=resource)
+    graph = SavedGraph.objects.get(resource=resource)
     if graph.version != based_on:
         raise Conflict(f"{resource} was saved again since you opened it. Save yours as a copy, or discard it.")
     graph.snapshot = _to_store(user, snapshot, list(map(UUID, graph.snapshot["nodes"])))

@@ -154,7 +154,7 @@ class Changes:
 
     def _locked(self, store: Store) -> Store:
         if store.pk not in self._stores:
-            self._stores[store.pk] = Store.objects.select_for_update().get(pk=store.pk)
+            self._stores[store.pk] = Store.objects.get(pk=store.pk)
         return self._stores[store.pk]
 
     def _start(self, store: Store, draft: Draft, values: Values) -> None:

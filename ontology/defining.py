@@ -70,9 +70,7 @@ def change_object_type(
     user: User, type_id: UUID, shape: ObjectTypeShape, based_on: int, backing: UUID | None = None
 ) -> Store:
     """Also accepts the backing dataset's columns as they are today, or those of another dataset in its place."""
-    store = Store.objects.select_for_update().get(
-        pk=access.open_type(user, type_id, Role.EDITOR, backed=not backing).pk
-    )
+    store = Store.objects.get(pk=access.open_type(user, type_id, Role.EDITOR, backed=not backing).pk)
     if store.version != based_on:
         raise Conflict(f"The definition of {store} was changed since you opened it. Open it again.")
     if LinkType.objects.filter(from_type=store, foreign_key__in=set(store.columns) - _columns(shape)).exists():

@@ -122,6 +122,6 @@ def _newly_missed(schedule: Schedule, facts: list[Fact]) -> list[Fact]:
 @transaction.atomic
 def _put_off(pk: UUID) -> None:
     """Nothing of the attempt was stored, so what was due is still due."""
-    if schedule := Schedule.objects.select_for_update().filter(pk=pk).first():
+    if schedule := Schedule.objects.filter(pk=pk).first():
         runs.refuse(schedule, "", BROKEN, chain=[str(pk)], again=True)
         Schedule.objects.filter(pk=pk).update(look_at=timezone.now() + PUT_OFF_AFTER_ERROR)

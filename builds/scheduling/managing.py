@@ -99,7 +99,7 @@ def forget_target(resource: Resource, user: User) -> None:
 
 def _open(user: User, schedule_id: UUID) -> Schedule:
     access.require(user, schedule_id, Role.EDITOR)
-    return Schedule.objects.select_for_update().get(pk=schedule_id)
+    return Schedule.objects.get(pk=schedule_id)
 
 
 def _save(user: User, schedule: Schedule, definition: ScheduleDefinition, action: str) -> Schedule:

@@ -131,7 +131,7 @@ def _types_behind(form: ActionForm) -> set[UUID]:
 
 
 def _open_to_change(user: User, action_id: int) -> Action:
-    action = Action.objects.select_for_update().get(pk=find(user, action_id).pk)
+    action = Action.objects.get(pk=find(user, action_id).pk)
     is_shared = action.users.exists() or action.groups.exists()
     access.open_type(user, action.object_type_id, Role.OWNER if is_shared else Role.EDITOR, backed=False)
     return action

@@ -33,7 +33,6 @@ def create_template(user: User, title: str, folder_id: UUID | str, content: Temp
 @transaction.atomic
 def save_version(user: User, template_id: UUID, content: TemplateContent, based_on: int) -> Release:
     resource = permissions.require(user, Role.EDITOR, template_id, TemplateVersion.KIND)
-    Resource.objects.select_for_update().get(pk=resource.pk)
     latest = open_template(user, template_id)
     if latest.version != based_on:
         raise Conflict(f"Version {latest.version} of {resource} was saved since you opened it.")
