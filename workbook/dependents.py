@@ -6,7 +6,7 @@ from uuid import UUID
 
 from catalog import permissions
 from catalog.dependents import Subject, Thing, Use
-from workbook.models import Branch, ItemVersion, Merge, Workbook
+from workbook.models import Branch, ItemVersion, Merge, Revision, Workbook
 
 
 def importers(subject: Subject) -> Iterator[Use]:
@@ -20,9 +20,10 @@ def importers(subject: Subject) -> Iterator[Use]:
     # With their parents at hand, their fallbacks take no query.
     for branch in by_id.values():
         branch.parent = by_id[branch.parent_id] if branch.parent_id else None
+    heads = Revision.versions_of([branch.head for branch in by_id.values()])
     for branch in by_id.values():
         versions = imports[branch.workbook_id]
-        for dataset, picked in (versions[pk] for pk in branch.head.versions.values() if pk in versions):
+        for dataset, picked in (versions[pk] for pk in heads[branch.head_id].values() if pk in versions):
             if not branch.is_scratch and subject.is_read_on([picked] if picked else [branch.name, *branch.fallbacks()]):
                 yield Use(branch.workbook_id, "Imports", dataset, branch.name)
 

@@ -1,9 +1,22 @@
+import json
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
 from django.conf import settings
-from django.db import models
+from django.db import connection, models
 
 from builds.models import Job
 from catalog.models import SCRATCH_PREFIX, Resource
 from workbook.templating.models import TemplateVersion as TemplateVersion
+from workbook.version_maps import Difference, VersionMap, replay
+
+_BACK_TO_WHOLE_MAPS = """WITH RECURSIVE chain(id, needs, stored) AS (
+    SELECT id, CASE WHEN replay_cost > 0 THEN parent_id END, stored_versions
+    FROM "workbook_revision" WHERE id IN ({ids})
+    UNION
+    SELECT r.id, CASE WHEN r.replay_cost > 0 THEN r.parent_id END, r.stored_versions
+    FROM "workbook_revision" r JOIN chain ON r.id = chain.needs
+) SELECT id, needs, stored FROM chain"""
 
 
 class Workbook(models.Model):
@@ -34,13 +47,38 @@ class Revision(models.Model):
     workbook = models.ForeignKey(Workbook, on_delete=models.CASCADE, related_name="revisions")
     branch = models.ForeignKey("Branch", null=True, on_delete=models.SET_NULL, related_name="revisions")
     parent = models.ForeignKey("self", null=True, on_delete=models.DO_NOTHING, related_name="+")
-    # ItemVersion ids by item id.
-    versions = models.JSONField(default=dict)
+    # With a replay cost of 0 this is the whole of `versions`, and otherwise how that differs from the parent's.
+    stored_versions = models.JSONField(default=dict)
+    replay_cost = models.IntegerField(default=0)
     summary = models.TextField()
     author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     # History shows a burst of typing as one entry: its last revision, compared with the one before its first.
     before_burst = models.ForeignKey("self", null=True, on_delete=models.DO_NOTHING, related_name="+")
+
+    @cached_property
+    def versions(self) -> VersionMap:
+        """This maps the id of each item to the id of its ItemVersion."""
+        return Revision.versions_of([self])[self.pk]
+
+    @staticmethod
+    def versions_of(revisions: "Collection[Revision]") -> dict[int, VersionMap]:
+        """Gives each revision's `versions` by its id, in at most one query."""
+        rows = {each.pk: (each.parent_id if each.replay_cost else None, each.stored_versions) for each in revisions}
+        if parents := list({parent for parent, _ in rows.values() if parent} - rows.keys()):
+            with connection.cursor() as cursor:
+                cursor.execute(_BACK_TO_WHOLE_MAPS.format(ids=", ".join(["%s"] * len(parents))), parents)
+                found = cursor.fetchall()
+            # Parsing them as one text is several times quicker.
+            parsed = json.loads(f"[{','.join(text for _, _, text in found)}]")
+            rows |= {pk: (parent, stored) for (pk, parent, _), stored in zip(found, parsed, strict=True)}
+
+        def newest_first(pk: int | None) -> Iterator[Difference]:
+            while pk:
+                pk, stored = rows[pk]
+                yield stored
+
+        return {each.pk: replay(reversed([*newest_first(each.pk)])) for each in revisions}
 
 
 class Branch(models.Model):

@@ -4,9 +4,11 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import islice
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from builds.environments import registry
@@ -15,12 +17,22 @@ from workbook.graph.model import ITEM, Edge, Graph, Item, WorkbookSettings
 from workbook.graph.parts import texts
 from workbook.graph.past import Past
 from workbook.models import Branch, ItemVersion, Revision, Workbook
+from workbook.version_maps import VersionMap, to_store
 
 BURST_PAUSE = timedelta(minutes=2)
 # An edit that takes out this many characters, or most of a text, starts a new burst.
 OVERWRITTEN_LENGTH = 20
 BURSTS_RECALLED = 10
 BURSTS_SEARCHED = 200
+MAPS_AT_ONCE = 20
+
+# This walks back from a head, counts the revisions that it has listed, and stops once it has enough.
+_BURSTS_BEFORE = """WITH RECURSIVE way(id, earlier, listed) AS (
+    SELECT id, before_burst_id, 0 FROM "workbook_revision" WHERE id = %s
+    UNION ALL
+    SELECT r.id, r.before_burst_id, way.listed + CASE WHEN way.id < %s THEN 1 ELSE 0 END
+    FROM "workbook_revision" r JOIN way ON r.id = way.earlier WHERE way.listed < %s
+) SELECT id FROM way WHERE id < %s AND listed < %s"""
 
 
 def find(workbook: Workbook, revision_id: int) -> Revision:
@@ -32,19 +44,14 @@ def find(workbook: Workbook, revision_id: int) -> Revision:
 
 def leading_to(branch: Branch, before: int | None, limit: int) -> QuerySet[Revision]:
     """The last revision of each burst on the way to the branch's head, newest first."""
-    earlier = dict(branch.workbook.revisions.values_list("pk", "before_burst"))
-    listed: list[int] = []
-    revision: int | None = branch.head_id
-    while revision and len(listed) < limit:
-        if before is None or revision < before:
-            listed.append(revision)
-        revision = earlier[revision]
+    below = branch.head_id + 1 if before is None else max(0, min(before, branch.head_id + 1))
+    listed = RawSQL(_BURSTS_BEFORE, [branch.head_id, below, limit, below, limit])
     return Revision.objects.filter(pk__in=listed).order_by("-pk")
 
 
 def burst_of(revision: Revision) -> list[Revision]:
     """The revisions of its burst, up to itself, oldest first."""
-    members = Revision.objects.filter(before_burst=revision.before_burst_id or 0).defer("versions").in_bulk()
+    members = Revision.objects.filter(before_burst=revision.before_burst_id or 0).defer("stored_versions").in_bulk()
     burst = [revision]
     while burst[-1].parent_id in members:
         burst.append(members[burst[-1].parent_id])
@@ -79,7 +86,7 @@ class BranchPast(Past):
 
     def before_deleting(self, ids: Iterable[str]) -> list[tuple[Graph, list[str]]]:
         wanted, found = set(ids), []
-        for revision in leading_to(self.branch, None, BURSTS_SEARCHED).iterator(chunk_size=10) if wanted else ():
+        for revision in _with_versions(leading_to(self.branch, None, BURSTS_SEARCHED)) if wanted else ():
             if held := wanted & revision.versions.keys():
                 graph = load(revision)
                 found.append((graph, [key for key in graph.nodes if key in held]))
@@ -90,9 +97,13 @@ class BranchPast(Past):
 
     def own_changes(self, item_id: str, since: int) -> Iterator[tuple[Item, Item]]:
         own = self.branch.revisions.filter(pk__gt=since, author=self.editor).exclude(parent=None).order_by("pk")
-        for before, after in own.values_list("parent__versions", "versions"):
-            if item_id in before and item_id in after and before[item_id] != after[item_id]:
-                yield _item(before[item_id]), _item(after[item_id])
+        touching = [revision for revision in own if item_id in revision.stored_versions]
+        parents = Revision.objects.filter(pk__in={revision.parent_id for revision in touching})
+        earlier = {parent.pk: parent.versions.get(item_id) for parent in _with_versions(parents)}
+        for revision in touching:
+            before, after = earlier[revision.parent_id], revision.stored_versions[item_id]
+            if before and after and before != after:
+                yield _item(before), _item(after)
 
 
 def append(branch: Branch, before: Graph, after: Graph, author: User, summary: str) -> Revision:
@@ -104,11 +115,10 @@ def append(branch: Branch, before: Graph, after: Graph, author: User, summary: s
         and timezone.now() - head.created_at < BURST_PAUSE
         and not any(_overwrites(item, after.items[key]) for key, item in before.items.items())
     )
-    branch.head = Revision.objects.create(
-        workbook_id=branch.workbook_id,
+    branch.head = _add_child(
+        head,
+        _versions(head, before, after),
         branch=branch,
-        parent=head,
-        versions=_versions(head, before, after),
         summary=summary,
         author=author,
         before_burst_id=head.before_burst_id if in_burst else head.pk,
@@ -119,8 +129,26 @@ def append(branch: Branch, before: Graph, after: Graph, author: User, summary: s
 
 def derive(origin: Revision, graph: Graph, summary: str) -> Revision:
     """A revision that is on no branch."""
-    versions = _versions(origin, load(origin), graph)
-    return Revision.objects.create(workbook_id=origin.workbook_id, parent=origin, versions=versions, summary=summary)
+    return _add_child(origin, _versions(origin, load(origin), graph), summary=summary)
+
+
+def _add_child(parent: Revision, versions: VersionMap, **fields: object) -> Revision:
+    stored, cost = to_store(parent.versions, versions, parent.replay_cost)
+    child = Revision.objects.create(
+        workbook_id=parent.workbook_id, parent=parent, stored_versions=stored, replay_cost=cost, **fields
+    )
+    child.versions = versions
+    return child
+
+
+def _with_versions(revisions: QuerySet[Revision]) -> Iterator[Revision]:
+    """Reads the maps of several revisions in one query, and none that the caller does not get to."""
+    rows = revisions.iterator(chunk_size=MAPS_AT_ONCE)
+    while batch := list(islice(rows, MAPS_AT_ONCE)):
+        maps = Revision.versions_of(batch)
+        for revision in batch:
+            revision.versions = maps[revision.pk]
+            yield revision
 
 
 def _item(version: int) -> Item:
@@ -141,7 +169,7 @@ def _shared_start(a: str, b: str) -> int:
     return bisect_left(range(min(len(a), len(b))), True, key=lambda at: a[: at + 1] != b[: at + 1])
 
 
-def _versions(head: Revision, before: Graph, after: Graph) -> dict[str, int]:
+def _versions(head: Revision, before: Graph, after: Graph) -> VersionMap:
     changed = [item for key, item in after.items.items() if before.items.get(key) != item or key not in head.versions]
     # Rewrites and merges make items without validating them, and what is stored must load again.
     contents = [ITEM.validate_python(item.model_dump(mode="json")).model_dump(mode="json") for item in changed]
@@ -150,4 +178,4 @@ def _versions(head: Revision, before: Graph, after: Graph) -> dict[str, int]:
     rows = ItemVersion.objects.bulk_create(
         ItemVersion(workbook_id=head.workbook_id, content=c, dataset=c.get("dataset")) for c in contents
     )
-    return {key: head.versions.get(key) for key in after.items} | {row.content["id"]: row.pk for row in rows}
+    return {key: head.versions.get(key, 0) for key in after.items} | {row.content["id"]: row.pk for row in rows}

@@ -27,11 +27,12 @@ class EditedOut(Schema):
 
 def describe_graph(opened: OpenBranch, since: int | None = None) -> GraphOut:
     graph, head = opened.graph, opened.branch.head
-    known = opened.workbook.revisions.filter(pk=since).values_list("versions", flat=True).first() if since else None
+    seen = opened.workbook.revisions.filter(pk=since).first() if since else None
+    known = seen.versions if seen else {}
     return GraphOut(
         revision=head.pk,
         order=[node.id for node in graph.in_run_order],
-        nodes=[node for node in graph.in_run_order if not known or known.get(node.id) != head.versions[node.id]],
+        nodes=[node for node in graph.in_run_order if known.get(node.id) != head.versions[node.id]],
         groups=list(graph.groups.values()),
         global_code={language: graph.global_code(language) for language in ("python", "r")},
         ansi=graph.settings.ansi,
