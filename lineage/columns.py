@@ -10,13 +10,13 @@ from django.contrib.auth.models import User
 from pydantic import BaseModel, TypeAdapter
 
 from builds.models import Job
-from builds.planning.inputs import among
 from builds.specs import InputRef
 from catalog import datasets, permissions
 from catalog.fallback import branches_read
 from catalog.models import DatasetBranch, Transaction
 from common import dag
 from common.errors import NotFound
+from database.filters import among
 from runtime.protocol import ColumnOrigin
 
 _ORIGINS: TypeAdapter[tuple[ColumnOrigin, ...] | None] = TypeAdapter(tuple[ColumnOrigin, ...] | None)

@@ -12,9 +12,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from builds.environments.models import Environment
 from builds.models import UNFINISHED, Job, JobSpec, SparkModule, Status
-from builds.planning.inputs import MAX_QUERY_PARAMETERS
 from catalog.models import MASTER, DatasetBranch, Transaction
 from common import storage
+from database.filters import MAX_QUERY_PARAMETERS
 from ontology.models import Store
 from operations import stored_files
 from workbook.models import NodeRun

@@ -11,12 +11,13 @@ from django.db.models import Exists, OuterRef, Q
 
 from builds.jobs import joining, queue
 from builds.models import UNFINISHED, Build, Job, Status
-from builds.planning.inputs import Heads, among
+from builds.planning.inputs import Heads
 from builds.specs import Spec
 from catalog import permissions
 from catalog.permissions import Role
 from common import dag
 from common.errors import Forbidden, Refused
+from database.filters import among
 from workbook import outputs
 from workbook.access import OpenBranch, open_branch, require_imports, require_runnable
 from workbook.models import Branch, NodeRun

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import UUID
 
-from builds.planning.inputs import among
 from catalog.models import Dataset, Resource
+from database.filters import among
 from runtime.protocol import Outcome
 
 

@@ -19,13 +19,14 @@ from builds import hooks
 from builds.jobs import executors, reuse
 from builds.models import UNFINISHED, Build, Job, Status, Waiting
 from builds.modules import sandbox_available
-from builds.planning.inputs import MAX_QUERY_PARAMETERS, Heads
+from builds.planning.inputs import Heads
 from builds.specs import InputRef, Spec
 from catalog import permissions
 from catalog.models import Transaction
 from catalog.permissions import Absence, Role
 from common import dag
 from common.errors import Forbidden, Refused
+from database.filters import MAX_QUERY_PARAMETERS
 from live import changes, events
 from runtime.protocol import Failure, Outcome
 

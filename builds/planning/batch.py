@@ -15,7 +15,6 @@ from pydantic import Field
 from builds.jobs import executors, queue
 from builds.models import Build, Job, JobSpec, Status
 from builds.planning import planner
-from builds.planning.inputs import among
 from builds.planning.pipeline import Pipeline
 from builds.planning.planner import Strategy
 from builds.specs import Value, digest
@@ -24,6 +23,7 @@ from catalog.datasets import check_branch_name
 from catalog.models import MASTER, Resource
 from catalog.permissions import Absence, Role
 from common.errors import Conflict, Forbidden, NotFound, Refused
+from database.filters import among
 
 MAX_FALLBACKS = 100
 ESTIMATES_LOOK_BACK = timedelta(days=90)

@@ -1,21 +1,13 @@
 """Which data an input names, on a branch."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from uuid import UUID
-
-from django.db.models import Q
 
 from builds.specs import InputRef
 from catalog.fallback import branches_read
 from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
-
-MAX_QUERY_PARAMETERS = 20_000
-
-
-def among(field: str, values: Collection[object]) -> Q:
-    """Narrows a query to these values, unless they are too many for one. The caller must not mind other rows."""
-    return Q(**{f"{field}__in": values}) if len(values) <= MAX_QUERY_PARAMETERS else Q()
+from database.filters import among
 
 
 class Heads:

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from builds.models import JobSpec
-from builds.planning.inputs import Heads, among
+from builds.planning.inputs import Heads
 from builds.planning.provenance import made_from
 from builds.planning.staleness import Cause, Result, why_out_of_date
 from builds.specs import InputRef
@@ -16,6 +16,7 @@ from catalog.fallback import nearest
 from catalog.models import Ancestry, Dataset
 from catalog.permissions import Absence
 from common import dag
+from database.filters import among
 
 # Beyond so many workbooks in a row, one query for all the rest is quicker.
 MAX_SOURCES_WALKED = 5

@@ -7,12 +7,12 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, QuerySet
 
 from builds.models import Schedule
-from builds.planning.inputs import among
 from builds.scheduling.triggers import Trigger
 from catalog import permissions
 from catalog.models import Resource
 from catalog.permissions import Role
 from common.errors import Forbidden, NotFound
+from database.filters import among
 
 
 def visible(user: User, role: Role = Role.VIEWER) -> QuerySet[Schedule]:

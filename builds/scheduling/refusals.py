@@ -5,7 +5,6 @@ from django.db.models import QuerySet
 
 from builds.models import JobSpec, Schedule
 from builds.planning import batch
-from builds.planning.inputs import among
 from builds.planning.pipeline import Pipeline
 from builds.scheduling import access, wording
 from builds.scheduling.triggers import DataUpdated, Trigger
@@ -13,6 +12,7 @@ from catalog import permissions
 from catalog.models import Ancestry, Resource
 from catalog.permissions import Role
 from common.errors import Forbidden, NotFound, Refused
+from database.filters import among
 
 
 class Obstacle(Refused):

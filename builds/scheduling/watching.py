@@ -12,13 +12,14 @@ from django.utils import timezone
 from builds.models import Job, JobSpec, Schedule, ScheduleRun
 from builds.planning import planner
 from builds.planning.batch import BuildRequest
-from builds.planning.inputs import Heads, among
+from builds.planning.inputs import Heads
 from builds.planning.pipeline import Pipeline
 from builds.scheduling.triggers import DataUpdated, Fact, NewLogic, Trigger
 from builds.specs import InputRef
 from catalog import permissions
 from catalog.models import Dataset, Resource
 from catalog.permissions import Role
+from database.filters import among
 
 
 def request_of(schedule: Schedule) -> BuildRequest:
