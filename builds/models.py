@@ -101,8 +101,7 @@ class JobSpec(SpecFields):
     @classmethod
     def in_force(cls) -> "models.QuerySet[JobSpec]":
         """Code that is in the trash builds nothing."""
-        trashed = Ancestry.objects.filter(ancestor__trashed_at__isnull=False)
-        return cls.objects.exclude(source__in=trashed.values("descendant"))
+        return cls.objects.exclude(source__in=Ancestry.to_trash().values("descendant"))
 
 
 class Build(models.Model):

@@ -126,7 +126,7 @@ def find(user: User, ids: Collection[UUID], branch: str | None = None) -> Depend
 
 
 def _files_as_things(subject: Subject, ids: list[UUID]) -> dict[UUID, Thing]:
-    files = Resource.objects.filter(pk__in=ids).exclude(ancestor_links__ancestor__trashed_at__isnull=False)
+    files = Resource.objects.filter(pk__in=ids).exclude(Ancestry.is_in_trash())
     along = set(subject.files)
     viewable = permissions.allowed_among(subject.user, ids)
     return {

@@ -49,10 +49,9 @@ def allowed(user: User, role: Role = Role.VIEWER, *, with_trash: bool = False) -
 @lru_cache(maxsize=1024)
 def _query_of_allowed(user_id: int, is_superuser: bool, role: Role, with_trash: bool) -> QuerySet[Resource]:
     """Only the query is kept, and never its answer. Building it took a sixth of a busy server's time."""
-    above = Ancestry.objects.filter(descendant=OuterRef("pk"))
     resources = Resource.objects.all()
     if not with_trash:
-        resources = resources.exclude(Exists(above.filter(ancestor__trashed_at__isnull=False)))
+        resources = resources.exclude(Ancestry.is_in_trash())
     if is_superuser:
         return resources
     in_force = Restriction.objects.filter(lifted=False)

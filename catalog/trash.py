@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from catalog import hooks, moving, permissions, resources, restrictions
-from catalog.models import Resource, Transaction
+from catalog.models import Ancestry, Resource, Transaction
 from catalog.permissions import Role
 from common import storage
 from common.errors import Conflict, NotFound, Refused
@@ -44,7 +44,7 @@ def restore(user: User, ids: Iterable[UUID | str], name: str | None = None) -> N
         moving.save_place(resource)
         resources.audit(user, "restore", resource)
     for resource in chosen:
-        if link := resource.ancestor_links.filter(ancestor__trashed_at__isnull=False).order_by("-distance").first():
+        if link := Ancestry.to_trash().filter(descendant=resource).order_by("-distance").first():
             if trashed(user).filter(pk=link.ancestor_id).exists():
                 raise Conflict(
                     f"{resource.name} was in {link.ancestor.name}, which is in the trash. Restore that first."

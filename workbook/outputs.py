@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from builds import publishing
 from catalog import datasets, moving, permissions
-from catalog.models import MASTER, SCRATCH_PREFIX, Dataset, DatasetBranch, Resource
+from catalog.models import MASTER, SCRATCH_PREFIX, Ancestry, Dataset, DatasetBranch, Resource
 from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, NotFound
 from workbook.access import OpenBranch, open_branch
@@ -93,7 +93,7 @@ def change_folder(user: User, workbook_id: UUID, folder_id: UUID, *, move_existi
 def elsewhere(workbook: Workbook) -> QuerySet[Resource]:
     """Its datasets that are not in its output folder."""
     derived = Resource.objects.filter(dataset__producer=workbook.pk).exclude(parent=folder_of(workbook))
-    return derived.exclude(ancestor_links__ancestor__trashed_at__isnull=False)
+    return derived.exclude(Ancestry.is_in_trash())
 
 
 def follow_datasets(resource: Resource, user: User) -> None:

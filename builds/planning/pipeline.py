@@ -80,7 +80,7 @@ class Pipeline:
         results: dict[Hashable, Result] = dict([*self.results.items(), *others.items()])
         involved = {key for key in results if isinstance(key, UUID)}
         involved |= {ref.dataset for result in results.values() for ref in result.inputs if ref.dataset}
-        trashed = Ancestry.objects.filter(among("descendant", involved), ancestor__trashed_at__isnull=False)
+        trashed = Ancestry.to_trash().filter(among("descendant", involved))
         absent: dict[Hashable, Absence] = dict.fromkeys(trashed.values_list("descendant", flat=True), Absence.TRASHED)
         empty = {ref.dataset for each in results.values() for ref in each.inputs if ref.key not in each.hashes} - {None}
         existing = Dataset.objects.filter(among("pk", empty)).values_list("pk", flat=True)

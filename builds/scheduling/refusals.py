@@ -25,7 +25,7 @@ def require_runnable(schedule: Schedule, trigger: Trigger) -> User:
     if user is None or not user.is_active:
         raise Obstacle(f"Its owner is no longer an active user. {_mend(schedule)}")
     targets = Resource.objects.filter(pk__in=schedule.target_ids())
-    trash = Ancestry.objects.filter(ancestor__trashed_at__isnull=False).values("descendant")
+    trash = Ancestry.to_trash().values("descendant")
     branches = [schedule.branch, *schedule.options["fallbacks"]]
     specs = JobSpec.objects.filter(output__in=targets.values("pk"), branch__in=branches)
     if found := targets.filter(pk__in=trash):

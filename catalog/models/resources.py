@@ -48,6 +48,16 @@ class Ancestry(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["descendant", "ancestor"], name="one_link_per_pair")]
 
+    @classmethod
+    def to_trash(cls) -> "models.QuerySet[Ancestry]":
+        """A file is in the trash if it is the descendant of one of these links: it, or a folder above, was trashed."""
+        return cls.objects.filter(ancestor__trashed_at__isnull=False)
+
+    @classmethod
+    def is_in_trash(cls) -> models.Exists:
+        """This is the same rule, as a condition for a query of resources."""
+        return models.Exists(cls.to_trash().filter(descendant=models.OuterRef("pk")))
+
 
 class UserGrant(UserObjectPermissionBase):
     content_object = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="user_grants")
