@@ -12,6 +12,7 @@ from django.utils import timezone
 from builds.models import UNFINISHED, Job
 from common import storage
 from common.errors import Refused
+from database.snapshot import snapshot
 from operations import database, manifest, stored_files, verifying
 from operations.access import require_admin
 from operations.verifying import Findings
@@ -74,7 +75,8 @@ class _Copy:
 
 def _fill(copy: _Copy) -> Findings:
     home = settings.HOME
-    with database.snapshot() as migrations:
+    with snapshot():
+        migrations = database.applied_migrations()
         created_at, repositories = timezone.now(), stored_files.repositories()
         # Branches are read with the database. Their objects are only ever added to, so those can wait.
         for repository in (home / folder for folder in repositories):

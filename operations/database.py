@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -20,21 +19,12 @@ from common.errors import Refused
 
 FOLDER = "database"
 BATCH_ROWS = 200
-# Neither takes the write lock, as Django's own transactions do here.
-BEGIN_READING = {"sqlite": "BEGIN DEFERRED", "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"}
 
 MigrationKey = tuple[str, str]
 
 
-@contextmanager
-def snapshot() -> Iterator[list[MigrationKey]]:
-    """Every query within it sees the same state, and no writer waits. Gives the migrations that made that state."""
-    with connection.cursor() as cursor:
-        cursor.execute(BEGIN_READING[connection.vendor])
-        try:
-            yield sorted(MigrationRecorder(connection).applied_migrations())
-        finally:
-            cursor.execute("ROLLBACK")
+def applied_migrations() -> list[MigrationKey]:
+    return sorted(MigrationRecorder(connection).applied_migrations())
 
 
 def dump() -> Iterator[tuple[str, Iterator[bytes]]]:
