@@ -66,7 +66,7 @@ def load(revision: Revision | None) -> Graph:
 
 def load_settings(revision: Revision) -> WorkbookSettings:
     """Without the cost of the nodes."""
-    stored = ItemVersion.objects.filter(pk=revision.versions.get(WorkbookSettings().id))
+    stored = ItemVersion.objects.filter(pk=revision.versions.get(WorkbookSettings().id, 0))
     return WorkbookSettings.model_validate(stored.values_list("content", flat=True).first() or {})
 
 
@@ -99,7 +99,9 @@ class BranchPast(Past):
         own = self.branch.revisions.filter(pk__gt=since, author=self.editor).exclude(parent=None).order_by("pk")
         touching = [revision for revision in own if item_id in revision.stored_versions]
         parents = Revision.objects.filter(pk__in={revision.parent_id for revision in touching})
-        earlier = {parent.pk: parent.versions.get(item_id) for parent in _with_versions(parents)}
+        earlier: dict[int | None, int | None] = {
+            parent.pk: parent.versions.get(item_id) for parent in _with_versions(parents)
+        }
         for revision in touching:
             before, after = earlier[revision.parent_id], revision.stored_versions[item_id]
             if before and after and before != after:
