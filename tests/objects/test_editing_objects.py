@@ -7,12 +7,14 @@ from django.db import transaction
 
 from catalog import resources
 from common.errors import Conflict, NotFound, Refused
+from database.snapshot import snapshot
 from lineage import exploring
 from lineage.network import Network
 from notifications import inbox
-from ontology import access, defining, describing, editing, sources
+from ontology import access, defining, describing, editing, reading, sources
 from ontology.defining import ObjectTypeShape
 from ontology.editing import LinkEdits, ObjectEdit
+from ontology.models import Store
 
 
 @pytest.mark.parametrize(
@@ -204,3 +206,16 @@ def test_objects_and_links_over_a_dataset_that_the_user_cannot_view_look_absent(
 def test_lineage_leads_from_a_type_to_its_datasets(office, tasks):
     parents = exploring.expand(Network(office.viewer, "master", []), [str(tasks.id)], "parents")
     assert set(parents) == {str(tasks.backing.pk), str(tasks.store.writeback_id)}
+
+
+def test_a_read_shows_new_backing_data_before_that_is_recorded(office):
+    objects = office.type({"id": [1], "name": ["a"]})
+    before = access.open_type(office.owner, objects.id)
+    office.write(before.backing, {"id": [1, 2], "name": ["a", "b"]})
+    office.write(before.backing, {"id": [1, 1, 1], "name": ["a", "b", "c"]})
+    with snapshot():
+        store = access.open_type(office.viewer, objects.id)
+        assert reading.search(store, reading.ObjectQuery()).total == 2 and "repeated" in store.problem
+    assert Store.objects.get(pk=objects.id).source == before.source
+    sources.follow_all()
+    assert Store.objects.get(pk=objects.id).source == store.source
