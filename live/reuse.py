@@ -30,15 +30,15 @@ def reused(key: Hashable, compute: Callable[[], Value], about: Collection[object
     if time.monotonic() > _kept_until:
         _kept, _kept_until = {}, time.monotonic() + KEPT_SECONDS
     kept = _kept
-    value, reads = kept.get(key, (None, None))
-    is_current = reads is not None and reusing.get() and not reads.changed()
-    reads = reads if reads and is_current else changes.Reads(about, outer.as_of)
+    if reusing.get() and (entry := kept.get(key)) and not entry[1].changed():
+        outer.include(entry[1])
+        return entry[0]
+    reads = changes.Reads(about, outer.as_of)
     try:
-        if not is_current:
-            with changes.tracking(reads):
-                value = compute()
-            kept[key] = value, reads
+        with changes.tracking(reads):
+            value = compute()
     finally:
         # A refusal ends when what it read changes, too.
         outer.include(reads)
+    kept[key] = value, reads
     return value

@@ -48,7 +48,7 @@ class _WatchingRequest(ASGIRequest):
 
 
 def live_view(view: View) -> View:
-    """Marks a route as watchable, and as `reads_only`. It follows every table that it reads, unless it calls `changes.only_about`."""
+    """Marks a route that only reads. It follows all that it reads, or less if it calls `changes.only_about`."""
     vars(view)["is_live_view"] = True
     return reads_only(view)
 

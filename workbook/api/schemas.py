@@ -1,5 +1,6 @@
 from ninja import Schema
 
+from workbook import revisions
 from workbook.access import OpenBranch
 from workbook.editing import Edited
 from workbook.graph.model import ColorGroup, Node
@@ -7,8 +8,8 @@ from workbook.graph.model import ColorGroup, Node
 
 class GraphOut(Schema):
     revision: int
-    # Every node's id, in run order.
-    order: list[str]
+    # Every node's id, in run order. With `since`, it is null if that revision has the same.
+    order: list[str] | None
     # With `since`, only the nodes that differ from that revision's.
     nodes: list[Node]
     groups: list[ColorGroup]
@@ -29,9 +30,12 @@ def describe_graph(opened: OpenBranch, since: int | None = None) -> GraphOut:
     graph, head = opened.graph, opened.branch.head
     seen = opened.workbook.revisions.filter(pk=since).first() if since else None
     known = seen.versions if seen else {}
+    order = [node.id for node in graph.in_run_order]
+    # An edit's answer is kept for a day, in case the edit is sent again, so it must stay small.
+    is_known = seen and order == [node.id for node in revisions.load(seen).in_run_order]
     return GraphOut(
         revision=head.pk,
-        order=[node.id for node in graph.in_run_order],
+        order=None if is_known else order,
         nodes=[node for node in graph.in_run_order if known.get(node.id) != head.versions[node.id]],
         groups=list(graph.groups.values()),
         global_code={language: graph.global_code(language) for language in ("python", "r")},

@@ -233,8 +233,9 @@ export class WorkbookSession {
   private apply(graph: Schemas["GraphOut"]) {
     if (graph.revision === this.state.revision) return;
     const known = { ...this.state.nodes, ...Object.fromEntries(graph.nodes.map((node) => [node.id, node as Node])) };
-    const nodes = Object.fromEntries(graph.order.map((id) => [id, known[id]]));
-    const { revision, order, groups, ansi, environment } = graph;
+    const order = graph.order ?? this.state.order;
+    const nodes = Object.fromEntries(order.map((id) => [id, known[id]]));
+    const { revision, groups, ansi, environment } = graph;
     const selection = this.state.selection.filter((id) => id in nodes);
     this.merge({ revision, order, nodes, groups, ansi, environment, selection, globalCode: graph.global_code });
   }
