@@ -18,7 +18,7 @@ async function add({ session, ids, at }: Target, template: Template) {
   );
   if (!edited) return;
   useUi.setState({ logicTab: "logic" });
-  reveal(...edited.graph.order.filter((id) => !(id in before)).slice(0, 1));
+  reveal(...session.state.order.filter((id) => !(id in before)).slice(0, 1));
 }
 
 async function create({ session, ids }: Target) {

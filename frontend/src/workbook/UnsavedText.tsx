@@ -42,7 +42,7 @@ function Unsaved({ draft }: { draft: Draft }) {
     const edited = await session.edit({ op: "paste", nodes: [typed] });
     if (!edited) return;
     session.drafts.discard(id, field);
-    reveal(...edited.graph.order.filter((key) => !(key in before)));
+    reveal(...session.state.order.filter((key) => !(key in before)));
   }
   return (
     <div className="draft-refusal row" role="alert">

@@ -36,7 +36,7 @@ export async function pasteNodes(session: WorkbookSession, nodes: Node[], at?: P
     at = { x, y };
   }
   const edited = await whileAdding(session.edit({ op: "paste", nodes, at }));
-  if (edited?.made) reveal(...edited.graph.order.filter((id) => !(id in before)));
+  if (edited?.made) reveal(...session.state.order.filter((id) => !(id in before)));
   else if (edited) showToast({ message: "That dataset is in this workbook already." });
 }
 
