@@ -45,10 +45,11 @@ class Survey:
 class Engine:
     """Its caller holds the lease. It stops once `until` is true or, with `only`, once it has run that build."""
 
-    def __init__(self, until: Callable[[], bool], only: int | None = None) -> None:
+    def __init__(self, until: Callable[[], bool], only: int | None = None, *, background: bool = True) -> None:
         self._until = until
         self._only = only
-        self._pool = Pool(spares=settings.SPARE_MODULES if only is None else 0)
+        self._background = background and only is None
+        self._pool = Pool(spares=settings.SPARE_MODULES if self._background else 0)
         self._wake = asyncio.Event()
         self._jobs: dict[UUID, asyncio.Task[None]] = {}
         self._errands: set[asyncio.Task[None]] = set()
@@ -101,7 +102,7 @@ class Engine:
             wanted=set(jobs.filter(status__in=UNFINISHED, cancel_requested=False).values_list("pk", flat=True)),
             to_stop=dict(unwanted.values_list("pk", "end_reason")),
             open_builds=set(Build.objects.filter(status__in=UNFINISHED).values_list("pk", flat=True)),
-            to_install=[] if self._only else installs.requested(),
+            to_install=installs.requested() if self._background else [],
         )
 
     def _act_on(self, survey: Survey) -> None:
@@ -161,5 +162,5 @@ class Engine:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        await self._pool.close(STOPPED if self._only is None else "Its command ended.")
+        await self._pool.close(STOPPED if self._background else "Its command ended.")
         await db(job_lifecycle.recover, STOPPED)

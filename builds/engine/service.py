@@ -4,7 +4,7 @@ import asyncio
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from django.db import Error
 
@@ -24,10 +24,14 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def running(report: Callable[[str], None] = lambda _: None) -> Iterator[None]:
-    """On a thread and an event loop of its own. `report` hears of each change of its role."""
+def running(report: Callable[[str], None] = lambda _: None, *, background: bool = True) -> Iterator[None]:
+    """Runs an engine on a thread and an event loop of its own. `report` hears of each change of its role.
+
+    A short-lived server passes `background=False`. Its engine then only runs queued jobs: it has no background tasks,
+    spares or archiving, and installs only what a job needs.
+    """
     stop = threading.Event()
-    thread = threading.Thread(target=_serve, args=[stop, report], name="engine")
+    thread = threading.Thread(target=_serve, args=[stop, report, background], name="engine")
     thread.start()
     try:
         yield
@@ -37,12 +41,12 @@ def running(report: Callable[[str], None] = lambda _: None) -> Iterator[None]:
         thread.join()
 
 
-def _serve(stop: threading.Event, report: Callable[[str], None]) -> None:
-    lease = new_lease()
+def _serve(stop: threading.Event, report: Callable[[str], None], background: bool) -> None:
+    lease = new_lease(for_command=not background)
     while not stop.is_set():
         try:
             if _wait_for(lease, stop, report):
-                _run(lease, stop, report)
+                _run(lease, stop, report, background)
         except Error as error:
             logger.warning("The engine can't use the database, and tries again: %s", error)
             stop.wait(PAUSE_AFTER_ERROR_SECONDS)
@@ -61,12 +65,12 @@ def _wait_for(lease: Lease, stop: threading.Event, report: Callable[[str], None]
     return False
 
 
-def _run(lease: Lease, stop: threading.Event, report: Callable[[str], None]) -> None:
+def _run(lease: Lease, stop: threading.Event, report: Callable[[str], None], background: bool) -> None:
     def on_ready() -> None:
         lease.accept_jobs()
         report(ACTIVE)
 
-    with suppress(LeaseLost), periodic.running():
-        asyncio.run(Engine(until=lambda: stop.is_set() or lease.is_lost()).run(on_ready))
+    with suppress(LeaseLost), periodic.running() if background else nullcontext():
+        asyncio.run(Engine(until=lambda: stop.is_set() or lease.is_lost(), background=background).run(on_ready))
     if lease.is_lost():
         report(DEPOSED)
