@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models.signals import m2m_changed, post_delete, post_save, pre_delete
 from django.dispatch import receiver
 
+from accounts.users import first_admin
 from catalog import resources, sharing
-from catalog.commands import first_admin
 
 
 @receiver(m2m_changed, sender=User.groups.through)

@@ -45,10 +45,9 @@ def upload_file(
     append: bool = False,
     options: ReadOptions = DEFAULTS,
     raw: bool = False,
-    on_notes: Callable[[Notes], None] = lambda notes: None,
 ) -> Transaction:
     """Replaces or appends to the dataset at `path`, creating what is missing. Its note says what was skipped."""
-    destination = Destination(lambda: _find_or_create(user, path), branch, append)
+    destination = at_path(user, path, branch, append)
     head = check_destination(user, destination)
     try:
         if not file.is_file():
@@ -65,7 +64,7 @@ def upload_file(
                 copy = shutil.copyfile(file, folder / file.name)
                 return publish(user, destination, head, copy, file.name, table=False, notes=[])
             table = folder / "table.parquet"
-            on_notes(notes := convert(cells, options, table, schema_of(head, append), append))
+            notes = convert(cells, options, table, schema_of(head, append), append)
             return publish(user, destination, head, table, file.name, table=True, notes=[*notes])
     except OSError as error:
         raise Refused(f"{file.name} can't be uploaded: {error.strerror or error}.") from None
@@ -110,6 +109,10 @@ def publish(
 
 def existing_dataset(user: User, dataset_id: UUID, branch: str, append: bool) -> Destination:
     return Destination(lambda: datasets.open_dataset(user, dataset_id, Role.EDITOR), branch, append)
+
+
+def at_path(user: User, path: str, branch: str, append: bool) -> Destination:
+    return Destination(lambda: _find_or_create(user, path), branch, append)
 
 
 def new_dataset(user: User, folder_id: UUID, name: str, branch: str) -> Destination:

@@ -4,7 +4,8 @@ import io
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from exchange import sidecar
@@ -14,6 +15,7 @@ from exchange.pipeline_files import FILES, ExportError
 NAMES = {name.lower(): name for name in (*FILES.values(), METADATA_FILE, sidecar.FILE)}
 MAX_UNPACKED_BYTES = 100_000_000
 MAX_FILES = 2000
+MAX_DEPTH = 50
 
 
 def read_sent(files: Mapping[str, bytes], choice: str | None) -> Export:
@@ -38,6 +40,21 @@ def read_sent(files: Mapping[str, bytes], choice: str | None) -> Export:
         for name, content in folders.get(choice or next(iter(exports), ""), {}).items():
             Path(folder, name).write_bytes(content)
         return read_export(Path(folder))
+
+
+@contextmanager
+def unpacked(content: bytes) -> Iterator[Path]:
+    """Gives a temporary folder with those of a zip's files that can belong to an export, each in its place."""
+    with tempfile.TemporaryDirectory() as folder:
+        for path, held in _unzipped(content).items():
+            if path.is_absolute() or ".." in path.parts or len(path.parts) > MAX_DEPTH:
+                raise ExportError(f"A file of the zip lies outside its folder, or over {MAX_DEPTH} folders deep.")
+            try:
+                Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, path).write_bytes(held)
+            except OSError as error:
+                raise ExportError(f"The zip can't be unpacked: {error.strerror}.") from None
+        yield Path(folder)
 
 
 def zipped(files: Mapping[str, str]) -> bytes:

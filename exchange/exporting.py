@@ -3,12 +3,10 @@
 import json
 import uuid
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 from uuid import UUID
 
 from catalog import resources
-from common.errors import Conflict, Refused
 from exchange import linking, sidecar
 from exchange.format import DATASET_PREFIX, METADATA_FILE, UNSAVED_PREFIX
 from exchange.models import ImportedOutput
@@ -40,19 +38,6 @@ def files_of(graph: Graph, rids: Mapping[str, str], paths: Mapping[UUID, str], r
     )
     files = {FILES[language]: "".join(f"{part}\n\n" for part in parts) for language, parts in texts.items()}
     return files | {METADATA_FILE: _metadata(rid), sidecar.FILE: sidecar.write(kept)}
-
-
-def write_folder(files: Mapping[str, str], folder: Path, *, replace: bool) -> None:
-    """Other files in the folder stay. Those of an earlier export of ours are replaced without asking."""
-    taken = [name for name in files if (folder / name).exists()]
-    if taken and sidecar.FILE not in taken and not replace:
-        raise Conflict(f"{folder} already has {', '.join(taken)}. Pass --yes to replace them.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in files.items():
-            (folder / name).write_bytes(text.encode())
-    except OSError as error:
-        raise Refused(f"{error.filename} can't be written: {error.strerror}.") from None
 
 
 def _rids(opened: OpenBranch) -> dict[str, str]:

@@ -2,6 +2,8 @@
 
 import gc
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import django
@@ -12,7 +14,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from flintbook import team
+from flintbook import other_servers, team
 from operations import database_identity
 
 
@@ -27,15 +29,25 @@ def secret_key(home: Path) -> str:
         return path.read_text()
 
 
+@contextmanager
+def loading() -> Iterator[None]:
+    """Loading makes little garbage, and so the collector can pass over all that it makes, at exit too."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def prepare_home() -> None:
     """Migrates the database and makes the first admin, who has no password until they choose one."""
-    # Loading makes little garbage, and so the collector can pass over all that it makes, at exit too.
-    gc.disable()
-    django.setup()
-    gc.freeze()
-    gc.enable()
+    with loading():
+        django.setup()
     if settings.TEAM:
         team.check_postgres()
+    else:
+        other_servers.tell_from_now_on()
     with FileLock(settings.HOME / "run" / "migrate.lock"):
         database_identity.require_own_database()
         executor = MigrationExecutor(connection)

@@ -11,9 +11,10 @@ import uvicorn
 from django.conf import settings
 
 from builds.engine import service
+from commands.client.home_sockets import LASTING
 from database.postgres import locks
+from flintbook import other_servers
 from flintbook.asgi import application
-from flintbook.handover.server import taking_commands
 from live import events
 from live.sockets import MAX_MESSAGE_BYTES
 
@@ -42,15 +43,8 @@ def serve(listener: socket.socket, on_ready: Callable[[], None], with_engine: bo
         signal.signal(number, server.handle_exit)
     locks.exempt.set(True)
     sys.setswitchinterval(SWITCH_SECONDS)
-    with nullcontext() if settings.TEAM else taking_commands():
-        asyncio.run(_serve(server, listener, on_ready, with_engine))
-
-
-async def _serve(
-    server: uvicorn.Server, listener: socket.socket, on_ready: Callable[[], None], with_engine: bool
-) -> None:
     events.hear_the_team()
-    async with events.serving():
-        with service.running() if with_engine else nullcontext():
-            on_ready()
-            await server.serve([listener])
+    # The socket comes first, so that the engine hears of every job that it does not find in the queue.
+    with other_servers.home_socket(LASTING) as for_commands, service.running() if with_engine else nullcontext():
+        on_ready()
+        asyncio.run(server.serve([listener, *for_commands]))

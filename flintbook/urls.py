@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path, re_path
 
-from flintbook import views
+from flintbook import other_servers, views
 from flintbook.api import api
 
 urlpatterns = [
@@ -9,6 +9,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("git/", include("repositories.transport.views")),
     path("healthz", views.healthz),
+    *other_servers.urlpatterns,
     path("", include("accounts.urls")),
     re_path(r"^(?!api/|static/|admin$)", views.app),
 ]

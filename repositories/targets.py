@@ -137,7 +137,7 @@ def by_id(user: User, repository_id: UUID) -> Target:
 
 
 def from_command(user: User, target: str) -> Target:
-    """A PATH or a `file://` URL. Never for the web: a URL reaches whatever this process may write."""
+    """A PATH or a `file://` URL. A URL reaches whatever this process may write, so it needs the home's key."""
     if target.startswith(LOCAL):
         return _Local(user, target)
     if not target.startswith("/"):

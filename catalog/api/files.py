@@ -141,6 +141,12 @@ def list_resources(request: Request, query: Query[ResourceQuery]) -> dict[str, o
     return {"items": [_info(entry) for entry in entries], "total": total}
 
 
+@router.get("/paths", response=ResourceLink)
+def find_by_path(request: Request, path: str, kinds: Query[list[Text]] = []) -> Resource:  # noqa: B006
+    """Finds what is at `/Project/folder/name`. Given `kinds`, it refuses anything else."""
+    return resources.resolve(request.auth, path, *kinds)
+
+
 @router.post("/projects", response=ResourceLink)
 def create_project(request: Request, body: NewProject) -> Resource:
     return resources.create_project(request.auth, body.name, resources.USUAL_FOLDERS if body.usual_folders else ())

@@ -2,6 +2,7 @@ from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
+from django.contrib.auth.models import User
 from ninja import Field, Router, Schema, Status
 
 from catalog import upload_sessions, uploads
@@ -19,9 +20,19 @@ BINARY_BODY = {
 }
 
 
+class UploadDestination(Schema):
+    dataset_id: UUID | None = None
+    # In place of an id, this names a dataset that is created, with its folders, if it is missing.
+    path: str | None = None
+    branch: str = MASTER
+    append: bool = False
+
+
 class NewUpload(Schema):
     name: str
     size: int = Field(ge=0)
+    # With this, what the commit would refuse is refused before the file is sent.
+    destination: UploadDestination | None = None
 
 
 class StartedUpload(Schema):
@@ -33,11 +44,8 @@ class UploadProgress(Schema):
     received: int
 
 
-class UploadReading(Schema):
+class UploadReading(UploadDestination):
     options: ReadOptions = Field(default_factory=ReadOptions)
-    dataset_id: UUID | None = None
-    branch: str = MASTER
-    append: bool = False
 
 
 class UploadCommit(UploadReading):
@@ -88,11 +96,17 @@ class UploadPreview(Schema):
 class CommittedUpload(Schema):
     dataset_id: UUID
     transaction_id: UUID
+    kind: str
+    file_count: int
+    # These two are null for raw files.
     row_count: int | None
+    columns: list[dict[str, Any]] | None
 
 
 @router.post("/uploads", response=StartedUpload)
 def start_upload(request: Request, body: NewUpload) -> StartedUpload:
+    if body.destination and (destination := _destination(request.auth, body.destination)):
+        uploads.check_destination(request.auth, destination)
     return StartedUpload(id=upload_sessions.start_upload(request.auth, body.name, body.size), chunk_bytes=CHUNK_BYTES)
 
 
@@ -104,9 +118,7 @@ def add_upload_chunk(request: Request, upload_id: UUID, offset: int) -> UploadPr
 
 @router.post("/uploads/{uuid:upload_id}/preview", response=UploadPreview)
 def preview_upload(request: Request, upload_id: UUID, body: UploadReading) -> UploadPreview:
-    destination = None
-    if body.dataset_id:
-        destination = uploads.existing_dataset(request.auth, body.dataset_id, body.branch, body.append)
+    destination = _destination(request.auth, body)
     try:
         sample = upload_sessions.preview_upload(request.auth, upload_id, body.options, destination)
     except Question as question:
@@ -120,17 +132,29 @@ def preview_upload(request: Request, upload_id: UUID, body: UploadReading) -> Up
 
 @router.post("/uploads/{uuid:upload_id}/commit", response=CommittedUpload)
 def commit_upload(request: Request, upload_id: UUID, body: UploadCommit) -> CommittedUpload:
-    if body.dataset_id:
-        destination = uploads.existing_dataset(request.auth, body.dataset_id, body.branch, body.append)
-    elif body.folder_id:
+    destination = _destination(request.auth, body)
+    if destination is None:
+        if not body.folder_id:
+            raise Refused("An upload needs a dataset_id, a path, or a folder_id and a name.")
         destination = uploads.new_dataset(request.auth, body.folder_id, body.name, body.branch)
-    else:
-        raise Refused("An upload needs a dataset_id, or a folder_id and a name.")
     made = upload_sessions.commit_upload(request.auth, upload_id, destination, body.options, body.raw)
-    return CommittedUpload(dataset_id=made.dataset_id, transaction_id=made.pk, row_count=made.row_count)
+    return CommittedUpload(
+        dataset_id=made.dataset_id,
+        transaction_id=made.pk,
+        kind=made.kind,
+        file_count=len(made.files),
+        row_count=made.row_count,
+        columns=made.columns,
+    )
 
 
 @router.delete("/uploads/{uuid:upload_id}", response={204: None})
 def cancel_upload(request: Request, upload_id: UUID) -> Status[None]:
     upload_sessions.cancel_upload(request.auth, upload_id)
     return Status(204, None)
+
+
+def _destination(user: User, given: UploadDestination) -> uploads.Destination | None:
+    if given.dataset_id:
+        return uploads.existing_dataset(user, given.dataset_id, given.branch, given.append)
+    return None if given.path is None else uploads.at_path(user, given.path, given.branch, given.append)

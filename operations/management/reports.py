@@ -1,7 +1,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from catalog.commands import Report
+from common.report import Report
 from operations.verifying import Findings
 
 

@@ -2,12 +2,13 @@ import gzip
 import json
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.test import Client
 
 from catalog import uploads
 from common.errors import Refused
 from file_readers import formats
+from tests.support.commands import call_command
 
 
 def client_of(user, **options):

@@ -1,16 +1,13 @@
 """Users who may view or edit one thing, but not its neighbour."""
 
-from io import StringIO
-
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from django.contrib.auth.models import User
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
-from builds import waiting
 from builds.engine import job_lifecycle
-from builds.jobs import job_access, queue
+from builds.jobs import job_access, queue, reporting
 from builds.models import SparkModule, Status
 from builds.planning import batch
 from catalog import datasets, resources, sharing, trash
@@ -18,6 +15,7 @@ from catalog.permissions import Role
 from common.errors import Forbidden, NotFound, Refused
 from runtime.protocol import Outcome
 from tests.access.world import SECRET
+from tests.support.commands import call_command
 from tests.workbook.local import LocalWorkbook
 from workbook import editing, running
 from workbook.access import default_fallbacks
@@ -52,8 +50,7 @@ def complete(world, job):
 
 
 def show(user, *options):
-    call_command("show", "/Open/out", "--user", user.username, *options, stdout=(printed := StringIO()))
-    return printed.getvalue()
+    return call_command("show", "/Open/out", "--user", user.username, *options)
 
 
 def test_why_a_dataset_is_stale_names_nodes_only_to_those_who_view_the_workbook(book):
@@ -70,7 +67,7 @@ def test_why_a_dataset_is_stale_names_nodes_only_to_those_who_view_the_workbook(
 def test_a_command_prints_a_jobs_error_only_to_those_who_may_read_it(book, builder):
     build = batch.start(getattr(book, builder), batch.BuildRequest(datasets=[book.output], force=True))
     queue.finish(build.jobs.get(), Status.FAILED, queue.failure(SECRET))
-    report = waiting.report(build)
+    report = reporting.report(build)
     assert (SECRET in report.text) == (SECRET in str(report.value)) == (builder == "user")
 
 

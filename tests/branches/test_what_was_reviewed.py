@@ -1,12 +1,11 @@
 """An approval and a merge hold only for the code, the inputs and the rows that were shown."""
 
 import json
-from io import StringIO
 
 import pyarrow.parquet as pq
 import pytest
 from django.contrib.auth.models import User
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from builds.engine import job_lifecycle
 from builds.jobs import queue, sessions
@@ -17,6 +16,7 @@ from common.errors import Conflict
 from notifications.inbox import inbox_of
 from tests.branches.conftest import Book
 from tests.operations import jobs
+from tests.support.commands import call_command
 from tests.workbook.local import LocalWorkbook
 from workbook import running
 from workbook.api.merge_review import review
@@ -89,8 +89,8 @@ class Pipeline(Book):
 
     def command(self, *arguments, as_json=False):
         options = ["--user", "owner", *["--json"] * as_json]
-        call_command("branch", "/Travel/Delays", *arguments, *options, stdout=(printed := StringIO()))
-        return json.loads(printed.getvalue()) if as_json else printed.getvalue()
+        printed = call_command("branch", "/Travel/Delays", *arguments, *options)
+        return json.loads(printed) if as_json else printed
 
 
 @pytest.fixture

@@ -2,11 +2,12 @@ import json
 
 import pytest
 from django.contrib.auth.models import User
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from builds.models import Build
 from catalog import resources, sharing, trash
 from catalog.permissions import Role
+from tests.support.commands import call_command
 from tests.support.stepping import function
 
 CHANGES = {
@@ -41,9 +42,8 @@ def test_a_plan_holds_through_what_changes_no_result(shop):
     shop.api("post", f"/builds?plan={seen}", shop.request("total"))
 
 
-def test_the_command_builds_only_the_plan_that_it_is_given(shop, capsys):
-    call_command("build", "/P/total", "--dry-run", "--json", "--user", "ada")
-    seen = json.loads(capsys.readouterr().out)["plan"]
+def test_the_command_builds_only_the_plan_that_it_is_given(shop):
+    seen = json.loads(call_command("build", "/P/total", "--dry-run", "--json", "--user", "ada"))["plan"]
     shop.new_source(20)
     with pytest.raises(CommandError, match="changed since this plan"):
         call_command("build", "/P/total", "--plan", seen, "--user", "ada")

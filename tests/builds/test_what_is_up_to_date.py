@@ -1,11 +1,11 @@
 """One answer, on every screen, to which version a branch reads and whether that is out of date."""
 
-from django.core.management import call_command
 from django.core.management.sql import emit_post_migrate_signal
 from django.db.migrations import Migration
 
 from builds.models import JobSpec
 from catalog import trash
+from tests.support.commands import call_command
 from tests.support.stepping import function
 from workbook.branching import branches
 
@@ -81,12 +81,12 @@ def test_an_upgrade_gives_builds_the_logic_that_workbooks_now_compile(shop):
     assert specs.get().fingerprint == now
 
 
-def test_deleting_a_branch_by_command_says_what_depends_on_it(shop, capsys):
+def test_deleting_a_branch_by_command_says_what_depends_on_it(shop):
     for book in (shop.up, shop.down):
         branches.create(shop.ada, book.id, "master", "rel")
     for options in (["--dry-run"], []):
-        call_command("branch", "/P/Up", "delete", "rel", "--user", "ada", *options)
-        assert "Down: Imports clean on rel." in capsys.readouterr().out
+        printed = call_command("branch", "/P/Up", "delete", "rel", "--user", "ada", *options)
+        assert "Down: Imports clean on rel." in printed
     assert shop.up.opened().workbook.branches.count() == 1
 
 

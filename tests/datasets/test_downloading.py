@@ -8,13 +8,14 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from catalog import datasets, downloads
 from common.errors import Refused
 from table_queries import MemorySource, TableView, view
 from table_queries.hashing import content_hash
 from tests.datasets.samples import TABLE, TEXTS
+from tests.support.commands import call_command
 
 FORMULAS = ["=1+1", "+1", "-1", "@a", "\t=1", " =1", "{=1}", "<r><t>a</t></r>", "http://example.org"]
 

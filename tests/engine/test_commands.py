@@ -93,6 +93,15 @@ def test_a_refusal_exits_with_2_and_changes_nothing(home):
         assert cause in refused.stderr and not refused.stdout
 
 
+def test_the_other_commands_need_no_server_either(home, tmp_path):
+    home.cli("import_workbook", "export", "/P/W", "--bind", "numbers=/P/numbers")
+    assert [job["name"] for job in home.json("build", "/P/W", "--dry-run")["jobs"]] == ["doubled", "unnamed"]
+    assert home.json("branch", "/P/W", "create", "dev") == {"branch": "dev", "parent": "master"}
+    assert home.json("grant", "/P/W", "admin", "viewer")["inherited"] == ["owner"]
+    home.cli("export_workbook", "/P/W", "--as", "python", "--to", (tmp_path / "code.git").as_uri())
+    assert (tmp_path / "code.git" / "HEAD").exists()
+
+
 def test_help_lists_flintbooks_commands_and_none_of_djangos(tmp_path, home_settings):
     listed = re.findall(r"^  (\w+)  +[A-Z]", Home(tmp_path, **home_settings).cli("help").stdout, flags=re.MULTILINE)
     assert listed[0] == "start" and {"import_workbook", "backup"} < set(listed) and "flush" not in listed

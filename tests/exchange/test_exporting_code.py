@@ -1,11 +1,10 @@
 """What an export commits, and when it refuses. test_exported_projects.py runs the results."""
 
-import io
 import json
 
 import pytest
 from django.contrib.auth.models import User
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from builds.environments.models import Environment, Profile
 from catalog import resources, sharing, uploads
@@ -13,6 +12,7 @@ from catalog.permissions import Role
 from common.errors import Conflict, Refused
 from exchange.to_code import committing, java_text
 from repositories import hosting, targets
+from tests.support.commands import call_command
 from tests.support.git import GitFolder
 from tests.support.nocode import select, step_list
 from tests.workbook.local import LocalWorkbook
@@ -52,8 +52,7 @@ def git(target, *arguments):
 
 def export(language, *options, user="ada", to=REPOSITORY):
     arguments = ["/Project/Late flights", "--as", language, "--to", to, "--user", user, *options]
-    call_command("export_workbook", *arguments, stdout=(output := io.StringIO()))
-    return output.getvalue()
+    return call_command("export_workbook", *arguments)
 
 
 def refusal(*arguments, **options):

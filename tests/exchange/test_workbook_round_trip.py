@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from catalog import resources, trash, uploads
+from commands.export_workbook import write_folder
 from common.errors import Refused
 from exchange import archives, exporting, importing
 from exchange.conversion import graph_of
@@ -41,7 +42,7 @@ def ada(db):
 def bring(ada):
     def bring_(files, path):
         with tempfile.TemporaryDirectory() as folder:
-            exporting.write_folder(files, Path(folder), replace=False)
+            write_folder(files, Path(folder), replace=False)
             return importing.import_workbook(ada, Path(folder), path, "master", {})
 
     return bring_
@@ -182,7 +183,7 @@ def test_any_text_survives(texts, global_code):
     ],
 )
 def test_a_bad_sidecar_is_refused_with_its_cause(text, cause, tmp_path):
-    exporting.write_folder({"pipeline.sql": block("r", "SELECT 1"), "flintbook.yml": text}, tmp_path, replace=False)
+    write_folder({"pipeline.sql": block("r", "SELECT 1"), "flintbook.yml": text}, tmp_path, replace=False)
     with pytest.raises(Refused, match=cause):
         graph_of(read_export(tmp_path), Graph())
 
@@ -205,8 +206,6 @@ def test_a_zip_of_several_exports_asks_which_and_an_enormous_one_is_refused():
 def test_two_branches_that_import_one_new_saved_node_share_its_dataset(ada, tmp_path):
     book = LocalWorkbook(ada, "/P/W")
     branches.create(ada, book.id, "master", "other")
-    exporting.write_folder(
-        {"pipeline.py": block("ri.foundry.main.dataset.n", "def new():\n    pass")}, tmp_path, replace=False
-    )
+    write_folder({"pipeline.py": block("ri.foundry.main.dataset.n", "def new():\n    pass")}, tmp_path, replace=False)
     first, second = (importing.import_workbook(ada, tmp_path, "/P/W", name, {}).opened for name in ("other", "master"))
     assert first.graph.named["new"] == second.graph.named["new"]

@@ -1,8 +1,6 @@
-import io
-
 import pytest
 from django.contrib.auth.models import Group
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -10,6 +8,7 @@ from catalog import browsing, permissions, resources, sharing
 from catalog.models import AuditEntry
 from catalog.permissions import Role
 from common.errors import Forbidden, Refused
+from tests.support.commands import call_command
 
 
 def names(user, place, **options):
@@ -102,8 +101,7 @@ def test_the_grant_command_shares_and_tells_what_is_still_inherited(ada, bob, ma
     thing = make("/P/thing")
 
     def grant(*arguments, user="ada"):
-        call_command("grant", *arguments, "--user", user, stdout=(out := io.StringIO()))
-        return out.getvalue()
+        return call_command("grant", *arguments, "--user", user)
 
     grant("/P", "bob", "viewer")
     grant("/P/thing", "bob", "editor")

@@ -31,7 +31,7 @@ print(job.status + ":", job.read_outcome().failure.message)
 REPLACE_LONG_AGO = """
 from datetime import timedelta
 from django.utils import timezone
-from catalog.commands import first_admin
+from accounts.users import first_admin
 from catalog.models import Transaction
 from catalog import history
 from operations.collecting import collect

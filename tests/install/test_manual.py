@@ -6,6 +6,8 @@ from pathlib import Path
 from django.core.management import get_commands, load_command_class
 from django.core.management.base import BaseCommand
 
+import commands
+from commands.client.command_line import parser_of
 from flintbook.overview import own_commands
 from tests.support.server import ROOT
 
@@ -32,8 +34,14 @@ def links():
             yield page, (page.parent / file).resolve() if file else page, anchor
 
 
-def options(command):
-    return set(re.findall(r"--[a-z-]+", command.create_parser("flintbook", "").format_usage()))
+def parser(name):
+    if name in commands.NAMES:
+        return parser_of(name)
+    return load_command_class(get_commands()[name], name).create_parser("flintbook", "")
+
+
+def options(parser):
+    return set(re.findall(r"--[a-z-]+", parser.format_usage()))
 
 
 def test_every_link_leads_somewhere():
@@ -56,11 +64,12 @@ def test_the_reference_has_every_command():
 
 
 def test_the_manual_has_every_option_and_its_examples_use_no_others():
-    taken = {name: options(load_command_class(app, name)) for name, app in own_commands().items()}
-    assert set().union(*taken.values()) - options(BaseCommand()) - set(re.findall(r"--[a-z-]+", MANUAL)) == set()
+    taken = {name: options(parser(name)) for name in own_commands()}
+    djangos = options(BaseCommand().create_parser("flintbook", ""))
+    assert set().union(*taken.values()) - djangos - set(re.findall(r"--[a-z-]+", MANUAL)) == set()
     taken["help"] = {"--commands"}
     for name, rest in re.findall(r"(?:^|`)flintbook (\w+)([^`#\n]*)", MANUAL, flags=re.MULTILINE):
-        assert name in {*get_commands(), "help", "COMMAND"}
+        assert name in {*taken, *get_commands(), "help", "COMMAND"}
         assert set(re.findall(r"--[a-z-]+", rest)) <= taken.get(name, set()), (name, rest)
 
 

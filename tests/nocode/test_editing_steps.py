@@ -6,6 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from catalog import uploads
+from commands.export_workbook import write_folder
 from common.errors import Conflict, Forbidden, Refused
 from exchange import exporting, importing
 from tests.support.nocode import compute, join, select, step, step_list, where
@@ -108,7 +109,7 @@ def test_half_filled_steps_survive_export_and_import(book, tmp_path):
     odd = "a'`\\${x}\n@transform_pandas(\r\n"
     fill(book, step_list("sales", compute(odd, "1"), step("limit", enabled=False), join("shops", "cross")))
     book.add("nocode", "half", recipe=step_list("steps", compute("", "upper("), step("pivot"), where("id", "in", odd)))
-    exporting.write_folder(exporting.export_files(book.opened()), tmp_path / "out", replace=False)
+    write_folder(exporting.export_files(book.opened()), tmp_path / "out", replace=False)
     importing.import_workbook(book.user, tmp_path / "out", "/Project/Copy", "master", {})
     copy = open_branch(book.user, book.opened().workbook.resource.parent.children.get(name="Copy").pk, "master").graph
     for name in ("steps", "half"):

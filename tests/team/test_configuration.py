@@ -55,4 +55,4 @@ def test_a_redis_with_another_password_or_none_is_refused(services, settings, ca
 
 def test_a_teams_home_is_not_opened_without_its_servers(server):
     alone = Home(server.home.parent, DATABASE_URL="", REDIS_URL="")
-    assert "another database" in alone.cli("show", "/Shared", exit_code=2).stderr
+    assert "another database" in alone.cli("collect", exit_code=2).stderr

@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 
 from catalog import resources, sharing, trash, uploads
 from catalog.permissions import Role
+from commands.export_workbook import write_folder
 from common.errors import Conflict, NotFound, Refused
 from exchange import exporting, importing
 from flintbook.example.templates import TEMPLATES
@@ -165,7 +166,7 @@ def test_a_merge_blends_values_and_clashes_only_on_the_same_one(book):
 
 def test_an_export_keeps_instances_and_an_edited_file_wins(book, tmp_path):
     book.fill(book.late, minutes="60")
-    exporting.write_folder(exporting.export_files(book.opened()), tmp_path, replace=True)
+    write_folder(exporting.export_files(book.opened()), tmp_path, replace=True)
     copy = importing.import_workbook(book.user, tmp_path, "/Project/Copy", "master", {}).opened.graph.named
     original = book[book.late]
     assert (copy["late_flights"].template, copy["late_flights"].code) == (original.template, original.code)

@@ -1,6 +1,7 @@
 from ninja import Router
 
 from workbook.api import (
+    branch_command_routes,
     branch_routes,
     code_routes,
     dataset_routes,
@@ -9,6 +10,8 @@ from workbook.api import (
     history_routes,
     merge_routes,
     nocode_routes,
+    outline_routes,
+    path_build_routes,
     run_routes,
     template_routes,
 )
@@ -25,5 +28,8 @@ for routes in (
     merge_routes,
     template_routes,
     environment_routes,
+    outline_routes,
+    path_build_routes,
+    branch_command_routes,
 ):
     router.add_router("", routes.router)

@@ -97,8 +97,9 @@ def get_states(request: Request, id: UUID, branch: str = MASTER) -> dict[str, No
 
 
 @router.post("/workbooks/{id}/runs", response=RunOut)
-def run_nodes(request: Request, id: UUID, body: RunIn, branch: str = MASTER) -> RunOut:
-    run = running.request_run(request.auth, id, branch, body.scope, body.ids)
+def run_nodes(request: Request, id: UUID, body: RunIn, branch: str = MASTER, join: bool = True) -> RunOut:
+    """With `join`, a node that is under way with the same code and inputs keeps the job that it has."""
+    run = running.request_run(request.auth, id, branch, body.scope, body.ids, join=join)
     return RunOut(build=run.build.pk, jobs=run.jobs)
 
 

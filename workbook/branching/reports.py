@@ -3,8 +3,8 @@
 from django.contrib.auth.models import User
 
 from catalog import permissions
-from catalog.commands import Report
 from catalog.models import Transaction
+from common.report import Report
 from workbook import revisions
 from workbook.access import OpenBranch
 from workbook.branching import merging, outlook, previews

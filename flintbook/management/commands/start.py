@@ -10,7 +10,7 @@ from django.core.management import BaseCommand, CommandError
 from filelock import FileLock, Timeout
 
 from accounts.links import one_time_link
-from catalog.commands import first_admin
+from accounts.users import first_admin
 from flintbook import example, team
 from flintbook.server import serve
 from flintbook.views import INDEX

@@ -4,8 +4,9 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from catalog.commands import Report, UserCommand
+from common.report import Report
 from operations.backing_up import back_up
+from operations.management.base import UserCommand
 from operations.management.reports import report_of
 
 

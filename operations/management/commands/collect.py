@@ -5,8 +5,9 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.template.defaultfilters import filesizeformat
 
-from catalog.commands import Report, UserCommand
+from common.report import Report
 from operations.collecting import collect
+from operations.management.base import UserCommand
 
 
 class Command(UserCommand):

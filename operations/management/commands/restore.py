@@ -5,8 +5,9 @@ from typing import Any
 
 from django.conf import settings
 
-from catalog.commands import Report, ReportingCommand
+from common.report import Report
 from notifications import pause
+from operations.management.base import ReportingCommand
 from operations.management.reports import report_of
 from operations.restoring import restore
 

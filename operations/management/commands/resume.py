@@ -2,7 +2,8 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from catalog.commands import Report, UserCommand
+from common.report import Report
+from operations.management.base import UserCommand
 from operations.restoring import resume
 
 

@@ -5,10 +5,12 @@ from typing import Any
 from django.conf import settings
 from django.db import DatabaseError
 
-from catalog.commands import Report, ReportingCommand, user_named
+from accounts.users import user_named
 from common.errors import Refused
+from common.report import Report
 from operations import database, database_identity, verifying
 from operations.access import require_admin
+from operations.management.base import ReportingCommand
 from operations.management.reports import report_of
 
 

@@ -1,0 +1,104 @@
+"""A command waits for its build with this route, which holds its answer until there is news."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import cache
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.http import StreamingHttpResponse
+from ninja import Router, Schema
+
+from builds.engine.lease import jobs_are_accepted
+from builds.jobs import reporting
+from builds.models import UNFINISHED, Build, Job, Waiting
+from builds.specs import digest
+from catalog.api.base import Request
+from common.errors import NotFound
+from common.report import Report
+from database.lanes import Lane
+from database.snapshot import snapshot
+from live import changes
+
+router = Router(tags=["builds"])
+
+# An engine's death is no event, so it shows only at the next look. A server that stops gives a request two seconds.
+HOLD_SECONDS = 1.5
+# The jobs of a large build change all the time, and looking at them must not starve the engine.
+REST_SECONDS = 0.02
+
+_lane = Lane("progress", 1)
+
+
+class JobProgress(Schema):
+    id: UUID
+    name: str
+    label: str
+
+
+class BuildProgress(Schema):
+    version: str
+    # The jobs that only wait for their turn are left out.
+    jobs: list[JobProgress]
+    has_engine: bool
+    # This is null until the build has ended.
+    report: Report | None
+
+
+@router.get("/builds/{int:id}/progress", response=BuildProgress)
+def get_progress(request: Request, id: int, after: str | None = None) -> BuildProgress | StreamingHttpResponse:
+    """Follows a build of one's own. Given the last answer's `version`, it waits a moment for another."""
+    progress = _progress(request.auth, id)
+    if progress.version != after:
+        return progress
+    # A stream waits on the event loop, and so holds no thread, no snapshot and no place in the line of requests.
+    return StreamingHttpResponse(_news(request.auth, id, progress), content_type="application/json")
+
+
+async def _news(user: User, build_id: int, known: BuildProgress) -> AsyncIterator[str]:
+    loop, changed = asyncio.get_running_loop(), asyncio.Event()
+    deadline, latest = time.monotonic() + HOLD_SECONDS, known
+
+    def look() -> tuple[BuildProgress, changes.Reads]:
+        with changes.tracking(changes.Reads()) as reads, snapshot():
+            return _progress(user, build_id), reads
+
+    def wake(_: bool) -> None:
+        loop.call_soon_threadsafe(changed.set)
+
+    # It is too late to refuse here. The next request is refused if the build is gone.
+    with suppress(TimeoutError, NotFound):
+        while True:
+            await asyncio.sleep(REST_SECONDS)
+            changed.clear()
+            latest, reads = await _lane.run(look)
+            if latest.version != known.version:
+                break
+            with changes.waking(reads, wake):
+                await asyncio.wait_for(changed.wait(), deadline - time.monotonic())
+    yield latest.model_dump_json()
+
+
+def _progress(user: User, build_id: int) -> BuildProgress:
+    build = Build.objects.filter(pk=build_id, user=user).first()
+    if build is None:
+        raise NotFound("You have no such build.")
+    jobs = [
+        JobProgress(id=pk, name=name, label=label)
+        for pk, name, status, waiting in build.jobs.values_list("pk", "name", "status", "waiting")
+        if (label := _label(status, waiting)) != Waiting.TURN.label
+    ]
+    has_engine = jobs_are_accepted()
+    return BuildProgress(
+        version=digest([build.status, has_engine, [(job.id, job.label) for job in jobs]]),
+        jobs=jobs,
+        has_engine=has_engine,
+        report=None if build.status in UNFINISHED else reporting.report(build),
+    )
+
+
+@cache
+def _label(status: str, waiting: str) -> str:
+    return str(Job(status=status, waiting=waiting).label)
