@@ -1,3 +1,16 @@
+"""The application, for Flintbook's own Uvicorn or for another server, as in `daphne flintbook.asgi:application`."""
+
+import os
+
+from django.apps import apps
+
+from flintbook.home import prepare_web_process
+
+# Flintbook's own commands have done this already. The imports below need it.
+if not apps.ready:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "flintbook.settings")
+    prepare_web_process()
+
 from channels.auth import AuthMiddlewareStack
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.urls import path

@@ -14,7 +14,10 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from common.errors import Refused
 from flintbook import other_servers, team
+from flintbook.refusing import refuse
+from live import events
 from operations import database_identity
 
 
@@ -57,3 +60,15 @@ def prepare_home() -> None:
         users = get_user_model().objects
         if not users.exists():
             users.create_superuser("admin")
+
+
+def prepare_web_process() -> None:
+    """Does for another ASGI server what `flintbook web` does before it serves."""
+    try:
+        prepare_home()
+    except Refused as refusal:
+        refuse(str(refusal))
+    if settings.TEAM:
+        team.check_redis()
+    events.hear_the_team()
+    connection.close()

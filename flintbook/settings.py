@@ -18,6 +18,8 @@ def number(name: str, default: int) -> int:
 
 
 PACKAGE = Path(__file__).parent
+# A checkout has `templates` and `static` at its top. A wheel has them in this package, so as to claim no such names.
+ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 DATABASE_URL, REDIS_URL = team.read_urls()
 TEAM = bool(DATABASE_URL)
 HOME = locate_home()
@@ -121,6 +123,7 @@ ROOT_URLCONF = "flintbook.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ROOT / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -147,6 +150,7 @@ USE_TZ = True
 USE_I18N = False
 
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [ROOT / "static"]
 SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_IMMUTABLE_FILE_TEST = r"^/static/dist/assets/"
 

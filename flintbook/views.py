@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from builds.engine.lease import jobs_are_accepted
 
-INDEX = settings.PACKAGE / "static" / "dist" / "index.html"
+INDEX = settings.ROOT / "static" / "dist" / "index.html"
 
 # Descriptions and plots are users' content: they may not load anything from elsewhere, or run scripts.
 POLICY = "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; font-src 'self' data:"

@@ -5,7 +5,7 @@ export default defineConfig({
   plugins: [react()],
   base: "/static/dist/",
   build: {
-    outDir: "../flintbook/static/dist",
+    outDir: "../static/dist",
     emptyOutDir: true,
     reportCompressedSize: false,
     // Plotly is one large chunk, loaded only when a chart is shown.

@@ -1,4 +1,4 @@
-"""Builds the front end into a wheel, with a Node.js that comes from PyPI."""
+"""Puts the pages and assets into a wheel, and builds the front end with a Node.js that comes from PyPI."""
 
 import shutil
 import tempfile
@@ -13,13 +13,15 @@ class FrontEndHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         # A copy, so that a wheel holds nothing left over in the checkout and changes nothing there.
         self._work = Path(tempfile.mkdtemp(prefix="flintbook-build-"))
-        source, bundle = self._work / "frontend", self._work / "bundle"
+        source, static = self._work / "frontend", self._work / "static"
+        shutil.copytree(Path(self.root, "static"), static, ignore=shutil.ignore_patterns("dist"))
         shutil.copytree(Path(self.root, "frontend"), source, ignore=shutil.ignore_patterns("node_modules"))
         install = ["ci", "--ignore-scripts", "--silent"]
-        build = ["node_modules/vite/bin/vite.js", "build", "--outDir", str(bundle)]
+        build = ["node_modules/vite/bin/vite.js", "build", "--outDir", str(static / "dist")]
         if npm(install, cwd=source) or node(build, cwd=source):
             raise RuntimeError("The front end could not be built.")
-        build_data["force_include"][str(bundle)] = "flintbook/static/dist"
+        build_data["force_include"][str(static)] = "flintbook/static"
+        build_data["force_include"][str(Path(self.root, "templates"))] = "flintbook/templates"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         shutil.rmtree(self._work)

@@ -30,10 +30,11 @@ def test_start_serves_the_app_and_the_example(package, tmp_path):
     environment = tmp_path / "environment"
     run(*UV, "venv", "--python", sys.executable, environment)
     run(*UV, "pip", "install", "--python", environment, "--constraint", ROOT / "requirements.txt", package(tmp_path))
+    assert [name for name in ("templates", "static") if any(environment.glob(f"lib/*/site-packages/{name}"))] == []
     with Server(tmp_path, command=[environment / "bin" / "flintbook"], EXAMPLE=1) as server:
         browser = httpx.Client(base_url=server.url, cookies=server.cookies("admin"))
         script = re.search(r'src="(/static/dist/[^"]+\.js)"', browser.get("/").text)[1]
-        for path in (script, "/static/admin/css/base.css", "/admin/", "/password"):
+        for path in (script, "/static/accounts/page.css", "/static/admin/css/base.css", "/admin/", "/password"):
             assert browser.get(path).status_code == 200, path
         if package is as_wheel:
             assert server.json("run", "/Flight Alerts/workbooks/Delays")["status"] == "succeeded"
