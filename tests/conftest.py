@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -10,13 +11,23 @@ from tests.support.server import Server
 from tests.support.services import EVERYWHERE, running_services
 from tests.support.team import Team
 
+pytest_plugins = ["tests.support.needs", "tests.support.reporting"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 # Lower it to see a failing browser test fail sooner.
 PATIENCE_MS = 1000 * int(os.environ.get("TEST_PATIENCE_SECONDS", "60"))
 expect.set_options(timeout=PATIENCE_MS)
 
+# The headless shell has no windows or toolbars to draw, and takes about half the processor time.
+CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+def pytest_collection_finish():
+    """Every import is done, and the garbage collector would otherwise walk through them all again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
@@ -36,7 +47,7 @@ def services():
 @pytest.fixture(scope="module")
 def browser():
     # Playwright's event loop bars Django's database from this thread, so it must end with the test module.
-    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    found = next(filter(None, map(shutil.which, CHROMIUMS)), None)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=found, args=CHROMIUM_FLAGS)
         yield chromium

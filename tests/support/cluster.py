@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import psutil
 
+from builds.modules.class_archive import archive_file
 from builds.modules.java import java_home
 from runtime.spark.driver import JAVA_OPTIONS, class_path, jars_folder
 from tests.support.server import eventually
@@ -68,7 +69,8 @@ class Cluster:
 
     def _launch(self, name, main, *options):
         common = ("--host", "127.0.0.1", "--webui-port", 0, "--properties-file", self.folder / "spark.conf")
-        java = (java_home() / "bin" / "java", *JAVA_OPTIONS, QUICK_START, "-Xmx256m", "-cp", class_path())
+        quick = (QUICK_START, f"-XX:SharedArchiveFile={archive_file()}")
+        java = (java_home() / "bin" / "java", *JAVA_OPTIONS, *quick, "-Xmx256m", "-cp", class_path())
         variables = {
             "PATH": os.environ["PATH"],
             "JAVA_HOME": str(java_home()),

@@ -4,21 +4,22 @@ import io
 import os
 import subprocess
 import sys
-from importlib.util import find_spec
-from pathlib import Path
 
 import pyarrow.parquet as pq
 
-JARS = Path(find_spec("pyspark").origin).with_name("jars") / "*"
+from builds.modules.class_archive import archive_file
+from runtime.spark.driver import class_path
+from tests.support.processes import QUICK_JAVA
+
+JARS = class_path()
 # A machine unlike the server: the results may depend on none of this.
 ELSEWHERE = {"TZ": "Asia/Tokyo", "LC_ALL": "C", "PYTHONHASHSEED": "7"}
-# These runs are too short for the slower compiler to pay off.
-QUICK_JAVA = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+JAVA_OPTIONS = {"JAVA_TOOL_OPTIONS": " ".join([*QUICK_JAVA, "-XX:+UseSerialGC"])}
 
 
 def run(*command, cwd=None, exit_code=0):
     inherited = {name: os.environ[name] for name in ("PATH", "HOME", "JAVA_HOME") if name in os.environ}
-    environment = inherited | ELSEWHERE | QUICK_JAVA
+    environment = inherited | ELSEWHERE | JAVA_OPTIONS
     done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True)
     assert done.returncode == exit_code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr[-20_000:]}"
     return done
@@ -33,8 +34,9 @@ def run_java(project, inputs, outputs, exit_code=0):
     sources = sorted((project / "transforms-java/src/main/java/com").glob("*.java"))
     compiled = run("javac", "-proc:none", "-encoding", "UTF-8", "-cp", JARS, "-d", project / "classes", *sources)
     assert "error" not in compiled.stderr, compiled.stderr
-    class_path = f"{project / 'classes'}{os.pathsep}{JARS}"
-    return run("java", "-cp", class_path, "com.PipelineOutputs", inputs, outputs, cwd=project, exit_code=exit_code)
+    # Java uses the archive of Spark's classes only if the class path starts with them.
+    java = ("java", f"-XX:SharedArchiveFile={archive_file()}", "-cp", f"{JARS}{os.pathsep}{project / 'classes'}")
+    return run(*java, "com.PipelineOutputs", inputs, outputs, cwd=project, exit_code=exit_code)
 
 
 def saved_table(workbook, node_id):

@@ -1,28 +1,39 @@
 """A real Flintbook process on a home folder of its own."""
 
+import hashlib
 import json
 import os
 import re
+import shutil
+import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import httpx
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
+from filelock import FileLock
 
 from tests.support.services import default_settings, free_port
 
 ROOT = Path(__file__).resolve().parents[2]
 PASSWORD = "correct horse battery"
 QUIET = {"SPARE_MODULES": 0, "EXAMPLE": 0, "SPARK_MASTER": ""}
+DATABASE = "flintbook.sqlite3"
 CSRF = "t" * 32
+# Each client would otherwise load every certificate authority, to speak plain HTTP.
+TLS = httpx.create_ssl_context()
 
 SIGN_IN = """
 from django.contrib.auth.models import User
 from django.test import Client
 user, _ = User.objects.get_or_create(username={name!r})
 if not user.password or not user.has_usable_password():
-    user.set_password({password!r})
+    user.password = {password_hash!r}
     user.save()
 client = Client()
 client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
@@ -32,11 +43,35 @@ print(client.cookies["sessionid"].value)
 
 def eventually(probe, timeout=120):
     """The probe's first true value."""
-    deadline = time.monotonic() + timeout
+    started = time.monotonic()
     while not (value := probe()):
-        assert time.monotonic() < deadline, f"still {value!r} after {timeout} s"
-        time.sleep(0.1)
+        waited = time.monotonic() - started
+        assert waited < timeout, f"still {value!r} after {timeout} s"
+        # A probe takes the processor from the work that it waits for.
+        time.sleep(min(0.1 + waited / 20, 0.5))
     return value
+
+
+@cache
+def password_hash():
+    hasher = PBKDF2PasswordHasher()
+    return hasher.encode(PASSWORD, hasher.salt())
+
+
+@cache
+def migrated_database():
+    """An empty database that is kept until a migration changes, since running them all takes seconds."""
+    sources = [ROOT / "requirements.txt", *sorted(ROOT.glob("*/migrations/*.py"))]
+    digest = hashlib.sha256(repr([(file, file.read_bytes()) for file in sources]).encode()).hexdigest()
+    kept = ROOT / ".pytest_cache" / "databases" / digest
+    with FileLock(kept.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=kept.parent) as folder:
+        if not kept.exists():
+            home = Home(folder, DATABASE_URL="", REDIS_URL="")
+            home.cli("migrate")
+            with closing(sqlite3.connect(home.home / DATABASE)) as database:
+                database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            (home.home / DATABASE).replace(kept)
+    return kept
 
 
 class Home:
@@ -78,6 +113,11 @@ class Server(Home):
         self.stop()
 
     def start(self):
+        # A benchmark, and a Flintbook that is installed elsewhere, run the migrations as a user's would.
+        is_tested_here = "PYTEST_VERSION" in os.environ and Path(self.command[-1]).is_relative_to(ROOT)
+        if is_tested_here and not self.env["FLINTBOOK_DATABASE_URL"] and not self.home.exists():
+            self.home.mkdir(mode=0o700)
+            shutil.copyfile(migrated_database(), self.home / DATABASE)
         self.process = self.launch(self.log, "start", "--port", self.port, "--no-browser")
         eventually(lambda: self.is_up(self.process, self.url))
 
@@ -96,19 +136,19 @@ class Server(Home):
     def cookies(self, username):
         """A signed-in session. A user who does not exist yet is created, with PASSWORD."""
         if username not in self._sessions:
-            self._sessions[username] = self.shell(SIGN_IN.format(name=username, password=PASSWORD))
+            self._sessions[username] = self.shell(SIGN_IN.format(name=username, password_hash=password_hash()))
         return {"sessionid": self._sessions[username], "csrftoken": CSRF}
 
     def api(self, username="admin"):
         return Api(self, username)
 
     def transport(self):
-        return httpx.HTTPTransport()
+        return httpx.HTTPTransport(verify=TLS)
 
     def is_up(self, process, url):
         assert process.poll() is None, self.log.read_text()
         try:
-            return httpx.get(f"{url}/healthz").status_code == 200
+            return httpx.get(f"{url}/healthz", verify=TLS).status_code == 200
         except httpx.TransportError:
             return False
 

@@ -8,7 +8,7 @@ import httpx
 import psycopg
 
 from database.postgres import locks
-from tests.support.server import Server, eventually
+from tests.support.server import TLS, Server, eventually
 from tests.support.services import free_port, running_services
 
 WAITING = f"""
@@ -56,7 +56,7 @@ class Team(Server):
 
 class InTurn(httpx.HTTPTransport):
     def __init__(self, ports):
-        super().__init__()
+        super().__init__(verify=TLS)
         self._ports = itertools.cycle(ports)
 
     def handle_request(self, request):
