@@ -5,6 +5,8 @@ from live import sockets
 from tests.support.sockets import Tab, open_socket
 from tests.support.workbooks import Folder
 
+pytestmark = pytest.mark.no_spark
+
 
 def test_a_socket_needs_a_session_and_this_sites_origin(server):
     for user, origin in [(None, None), ("admin", "http://elsewhere.example")]:

@@ -4,6 +4,8 @@ import json
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.workbooks import Folder
 
 # A web process that dies just before the first statement that starts so.
@@ -24,6 +26,7 @@ with connection.execute_wrapper(die):
 """
 
 
+@pytest.mark.no_spark
 def test_twins_that_arrive_together_append_once_and_get_one_answer(server):
     folder = Folder(server)
     dataset, api = folder.upload("rows", "rows.csv", b"n\n1\n"), folder.api
@@ -36,6 +39,7 @@ def test_twins_that_arrive_together_append_once_and_get_one_answer(server):
     assert len({answer.text for answer in answers}) == 1 and answers[0].json()["row_count"] == 2
 
 
+@pytest.mark.no_spark
 def test_a_crash_leaves_a_write_either_undone_and_repeatable_or_done_and_not(server):
     folder = Folder(server)
 

@@ -1,5 +1,8 @@
 """Batch builds on real modules. Every build that runs a job starts a JVM, so each test tells one story."""
 
+import pytest
+from tests.support.recipes import order, step
+
 from tests.support.nocode import order, step, step_list
 from tests.support.server import Server, eventually
 from tests.support.workbooks import Folder, Gate, finished
@@ -77,6 +80,7 @@ def test_builds_and_a_run_that_want_one_dataset_take_turns(server):
     assert book.rows("lower") == [["3"]]
 
 
+@pytest.mark.spark
 def test_a_build_is_resumed_after_a_crash(tmp_path):
     with Server(tmp_path) as server, Gate() as gate:
         folder = Folder(server)

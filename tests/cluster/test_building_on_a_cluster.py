@@ -4,6 +4,7 @@ import datetime
 import io
 
 import pyarrow.parquet as pq
+import pytest
 
 from tests.support.cluster import Cluster
 from tests.support.packages import Repositories
@@ -36,6 +37,7 @@ def labelled(squares, numbers):
 """
 
 
+@pytest.mark.spark
 def test_a_build_is_exactly_right_though_a_worker_dies_in_the_middle_of_writing(tmp_path):
     packages, marker = Repositories(tmp_path), tmp_path / "marker"
     packages.wheel("tiny_tags", "1.0", code="TAG = '№'")

@@ -2,10 +2,13 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.crashes.faults import FAULTS
 from tests.support.server import ROOT
 
 
+@pytest.mark.spark
 def test_a_round_of_each_fault_breaks_no_promise(tmp_path):
     """In a process of its own, which adopts orphans and may have a disk of its own."""
     output = tmp_path / "rounds.json"

@@ -54,6 +54,7 @@ def home(tmp_path, home_settings):
     return home
 
 
+@pytest.mark.spark
 def test_a_workbook_is_imported_run_shown_and_downloaded(home, tmp_path):
     home.cli("import_workbook", "export", "/P/books/W", "--bind", "numbers=/P/numbers")
     nodes = {node.pop("name"): node for node in home.json("show", "/P/books/W")["nodes"]}

@@ -1,10 +1,13 @@
 """Modules starting, dying and stopping. Each test has a server of its own, and tells one story to spare JVM starts."""
 
 import psutil
+import pytest
 
 from tests.support.processes import all_gone, name_of
 from tests.support.server import Server, eventually
 from tests.support.workbooks import Folder, Gate, finished
+
+pytestmark = pytest.mark.spark
 
 
 def processes_of(server):

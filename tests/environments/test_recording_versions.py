@@ -93,6 +93,7 @@ def test_the_servers_own_packages_are_read_again_when_they_change(tmp_path, repo
         assert (provided.python_versions()["tiny-base"], on_disk.r_packages()["tinyr"]) == (number, number)
 
 
+@pytest.mark.spark
 def test_no_ancestor_is_reused_across_an_upgrade_on_disk(tmp_path, repositories):
     with Server(tmp_path) as server, Gate() as gate:
         book = Folder(server).workbook()

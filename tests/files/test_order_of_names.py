@@ -1,8 +1,11 @@
+import pytest
+
 from tests.support.workbooks import Folder
 
 ORDERED = ["9", "10", "f", "f1", "F2", "f009", "f10", "f10x2", "f10x11", "f100", "f20301231235959", "g"]
 
 
+@pytest.mark.no_spark
 def test_numbers_in_names_sort_by_value_across_pages(server):
     folder = Folder(server)
     for name in sorted(ORDERED):

@@ -125,6 +125,7 @@ def assert_objects(api, ids):
 
 
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda folder: folder.name)
+@pytest.mark.spark
 def test_a_home_opens_whole_builds_only_what_changes_and_is_backed_up_while_a_job_runs(version, tmp_path):
     server, backup = Server(tmp_path, DATABASE_URL=""), tmp_path / "live backup"
     unpack(version / "home.tar.xz", server.home)

@@ -26,6 +26,7 @@ def as_git_url(folder):
 
 
 @pytest.mark.parametrize("package", [as_wheel, as_git_url])
+@pytest.mark.spark
 def test_start_serves_the_app_and_the_example(package, tmp_path):
     environment = tmp_path / "environment"
     run(*UV, "venv", "--python", sys.executable, environment)

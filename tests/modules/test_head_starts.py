@@ -53,6 +53,7 @@ def test_spark_runs_on_the_class_archive_and_no_node_can_change_it(module):
     assert module.run(node(probe)).text == "True"
 
 
+@pytest.mark.spark
 def test_an_archive_that_is_cut_short_leaves_nothing(tmp_path, monkeypatch):
     async def cut_short():
         making = asyncio.create_task(make_archive())

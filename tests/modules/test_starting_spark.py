@@ -39,6 +39,7 @@ def starting(tmp_path):
     harness.close()
 
 
+@pytest.mark.spark
 def test_only_code_that_uses_spark_waits_for_it(starting):
     [jvm] = jvms_of(starting)
     table = python("table", "import pandas as pd\ndef table():\n    return pd.DataFrame({'n': [1, 2]})")

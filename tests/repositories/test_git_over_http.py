@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.git import GitFolder
 
+pytestmark = pytest.mark.no_spark
+
 
 def test_clone_push_and_fetch_with_a_password_or_a_bearer_token(served):
     first = served.clone()

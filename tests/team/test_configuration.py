@@ -4,6 +4,8 @@ from flintbook import team
 from tests.support.server import Home
 from tests.support.services import free_port
 
+pytestmark = pytest.mark.no_spark
+
 DATABASE, REDIS = "postgresql://ada:hunter2@127.0.0.1/books", "redis://:hunter2@127.0.0.1"
 
 

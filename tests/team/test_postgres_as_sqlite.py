@@ -2,8 +2,12 @@
 
 import json
 
+import pytest
+
 from tests.support.names import FOUND_BY
 from tests.support.server import eventually
+
+pytestmark = pytest.mark.no_spark
 
 VALUES = r"""
 import json, secrets

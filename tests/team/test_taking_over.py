@@ -13,6 +13,8 @@ from tests.support.server import eventually
 from tests.support.team import Team
 from tests.support.workbooks import Folder, Gate, finished
 
+pytestmark = pytest.mark.spark
+
 NODE = """
 import os
 import pandas as pd
