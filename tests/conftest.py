@@ -5,6 +5,7 @@ import shutil
 import pytest
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
+from xdist.scheduler import LoadFileScheduling
 
 from tests.support import slow_pages
 from tests.support.server import Server
@@ -22,6 +23,18 @@ expect.set_options(timeout=PATIENCE_MS)
 # The headless shell has no windows or toolbars to draw, and takes about half the processor time.
 CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+class SharingSetUp(LoadFileScheduling):
+    """One worker takes all of a folder whose set-up is slow: installing Sail, or starting a team's servers."""
+
+    def _split_scope(self, nodeid):
+        file = super()._split_scope(nodeid)
+        return next(filter(file.startswith, ("tests/fast/", "tests/team/")), file)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return SharingSetUp(config, log) if config.option.dist == "loadfile" else None
 
 
 def pytest_collection_finish():

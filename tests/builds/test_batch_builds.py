@@ -1,7 +1,6 @@
 """Batch builds on real modules. Every build that runs a job starts a JVM, so each test tells one story."""
 
 import pytest
-from tests.support.recipes import order, step
 
 from tests.support.nocode import order, step, step_list
 from tests.support.server import Server, eventually

@@ -25,12 +25,22 @@ def as_git_url(folder):
     return f"git+{ROOT.as_uri()}"
 
 
+def install(package, environment):
+    """Takes the dependencies from uv's cache if it has them, since uv may otherwise fetch and build PySpark again."""
+    command = (*UV, "pip", "install", "--python", environment, "--constraint", ROOT / "requirements.txt", package)
+    run(*command, "--no-deps")
+    try:
+        run(*command, "--offline")
+    except subprocess.CalledProcessError:
+        run(*command)
+
+
 @pytest.mark.parametrize("package", [as_wheel, as_git_url])
 @pytest.mark.spark
 def test_start_serves_the_app_and_the_example(package, tmp_path):
     environment = tmp_path / "environment"
     run(*UV, "venv", "--python", sys.executable, environment)
-    run(*UV, "pip", "install", "--python", environment, "--constraint", ROOT / "requirements.txt", package(tmp_path))
+    install(package(tmp_path), environment)
     assert [name for name in ("templates", "static") if any(environment.glob(f"lib/*/site-packages/{name}"))] == []
     with Server(tmp_path, command=[environment / "bin" / "flintbook"], EXAMPLE=1) as server:
         browser = httpx.Client(base_url=server.url, cookies=server.cookies("admin"))
