@@ -5,7 +5,7 @@ import { type ReactNode, useEffect } from "react";
 import { TopBar } from "../shell/TopBar";
 import { copyText, downloadText } from "../ui/saving";
 import { MenuButton } from "../workbook/commands/controls";
-import { GraphCanvas } from "./graph/GraphCanvas";
+import { GraphCanvas } from "./graph/LineageCanvas";
 import { Legend } from "./graph/Legend";
 import { toSvg } from "./graph/svg";
 import "./lineage.css";

@@ -3,7 +3,7 @@ import { Button, ButtonGroup, Divider, SegmentedControl } from "@blueprintjs/cor
 import { useWorkbook } from "../workbook-state/context";
 import { mayTryEdit } from "../workbook-state/types";
 import { type Ui, useUi } from "../workbook-state/ui";
-import { Colors } from "./canvas/Colors";
+import { Colors } from "./graph/Colors";
 import { CommandButton, CommandItem, MenuButton } from "./commands/controls";
 import { TransformItems } from "./NodeMenu";
 

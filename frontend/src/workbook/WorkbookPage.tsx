@@ -10,7 +10,7 @@ import { useRemembered } from "../ui/remembered";
 import { Splitter } from "../ui/Splitter";
 import { useSession, useWorkbook, WorkbookProvider } from "../workbook-state/context";
 import { reveal, useUi } from "../workbook-state/ui";
-import { Canvas } from "./canvas/Canvas";
+import { Canvas } from "./graph/WorkbookCanvas";
 import { useShortcuts } from "./commands/useShortcuts";
 import { Contents } from "./contents/Contents";
 import { NodePanel } from "./node/NodePanel";

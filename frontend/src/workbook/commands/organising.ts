@@ -4,7 +4,7 @@ import { anyNode, type Command, one, some, type Target } from "../../commands/co
 import type { Direction } from "../../nodes/relatives";
 import { showError } from "../../ui/toast";
 import { focusEditor, reveal, type Ui, useUi } from "../../workbook-state/ui";
-import { downloadPicture, pictureOf } from "../canvas/picture";
+import { downloadPicture, pictureOf } from "../graph/picture";
 import { addGroup, fitInView, layOutAll, layOutSome, nudge, step } from "./actions";
 
 const NUDGE = 40;

@@ -6,7 +6,7 @@ import { childrenOf, parentsOf, pathThrough } from "../../nodes/relatives";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Node } from "../../workbook-state/types";
 import { reveal, useUi } from "../../workbook-state/ui";
-import { EmptyCanvas } from "../canvas/EmptyCanvas";
+import { EmptyCanvas } from "../graph/EmptyCanvas";
 import { MenuButton } from "../commands/controls";
 import { NodePanel } from "../node/NodePanel";
 import { TransformItems } from "../NodeMenu";

@@ -25,11 +25,11 @@ import { useUi } from "../../workbook-state/ui";
 import { CommandItem } from "../commands/controls";
 import { CanvasMenuItems, NodeMenuItems, TransformItems } from "../NodeMenu";
 import { BulkActions } from "./BulkActions";
-import "./canvas.css";
+import "../../canvas/canvas.css";
 import { Card } from "./Card";
 import { EmptyCanvas } from "./EmptyCanvas";
 import { Link } from "./Link";
-import { useCamera } from "./useCamera";
+import { useCamera } from "./useWorkbookCamera";
 import { type FlowNode, useFlowEdges, useFlowNodes } from "./useElements";
 import { useFileDrop } from "./useFileDrop";
 

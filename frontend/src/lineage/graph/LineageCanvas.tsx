@@ -16,12 +16,12 @@ import { positionsOf } from "../../canvas/layout";
 import { useNameSize } from "../../canvas/NodeName";
 import { openPopup, Popup } from "../../canvas/popup";
 import { useDark } from "../../ui/theme";
-import "../../workbook/canvas/canvas.css";
+import "../../canvas/canvas.css";
 import { type Explorer, useExplorer, useLineage } from "../state/explorer";
 import { CommandItems, EXPANDING, runShortcut, SELECTING } from "../toolbar/commands";
 import { type FlowNode, NodeCard } from "./NodeCard";
 import { linkPaths } from "./svg";
-import { useCamera } from "./useCamera";
+import { useCamera } from "./useLineageCamera";
 import { useFlowEdges, useFlowNodes } from "./useElements";
 
 const Link = memo(function Link({ sourceX, sourceY, targetX, targetY }: EdgeProps) {
