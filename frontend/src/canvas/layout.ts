@@ -18,10 +18,10 @@ export interface Placed extends Point {
   group?: string | null;
 }
 
-export function boundsOf(points: Point[]) {
+export function boundsOf(points: Point[], cardHeight = HEIGHT) {
   const [xs, ys] = [points.map((point) => point.x), points.map((point) => point.y)];
   const [x, y] = [Math.min(...xs), Math.min(...ys)];
-  return { x, y, width: Math.max(...xs) + WIDTH - x, height: Math.max(...ys) + HEIGHT - y };
+  return { x, y, width: Math.max(...xs) + WIDTH - x, height: Math.max(...ys) + cardHeight - y };
 }
 
 /** Lays the nodes out left to right, where they are now, and as far down as it takes to land on none of `fixed`. */

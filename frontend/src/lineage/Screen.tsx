@@ -3,10 +3,10 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { type ReactNode, useEffect } from "react";
 
 import { TopBar } from "../shell/TopBar";
+import { MenuButton } from "../ui/MenuButton";
 import { copyText, downloadText } from "../ui/saving";
-import { MenuButton } from "../workbook/commands/controls";
-import { GraphCanvas } from "./graph/LineageCanvas";
 import { Legend } from "./graph/Legend";
+import { LineageCanvas } from "./graph/LineageCanvas";
 import { toSvg } from "./graph/svg";
 import "./lineage.css";
 import { BottomTabs } from "./panels/BottomTabs";
@@ -38,7 +38,7 @@ export function Screen({ explorer, resourceId, actions }: Props) {
             <Toolbar />
             <Legend />
             <ReactFlowProvider>
-              <GraphCanvas />
+              <LineageCanvas />
             </ReactFlowProvider>
             <BottomTabs />
           </main>

@@ -1,10 +1,11 @@
 import { Button, ButtonGroup, Divider, SegmentedControl } from "@blueprintjs/core";
 
+import { MenuButton } from "../ui/MenuButton";
 import { useWorkbook } from "../workbook-state/context";
 import { mayTryEdit } from "../workbook-state/types";
 import { type Ui, useUi } from "../workbook-state/ui";
+import { CommandButton, CommandItem } from "./commands/controls";
 import { Colors } from "./graph/Colors";
-import { CommandButton, CommandItem, MenuButton } from "./commands/controls";
 import { TransformItems } from "./NodeMenu";
 
 const VIEWS = [

@@ -10,9 +10,9 @@ import { useRemembered } from "../ui/remembered";
 import { Splitter } from "../ui/Splitter";
 import { useSession, useWorkbook, WorkbookProvider } from "../workbook-state/context";
 import { reveal, useUi } from "../workbook-state/ui";
-import { Canvas } from "./graph/WorkbookCanvas";
 import { useShortcuts } from "./commands/useShortcuts";
 import { Contents } from "./contents/Contents";
+import { WorkbookCanvas } from "./graph/WorkbookCanvas";
 import { NodePanel } from "./node/NodePanel";
 import { Paths } from "./paths/Paths";
 import { SidePanel } from "./side/SidePanel";
@@ -81,7 +81,7 @@ function View() {
   return (
     <>
       <ReactFlowProvider>
-        <Canvas />
+        <WorkbookCanvas />
       </ReactFlowProvider>
       <NodePane />
     </>

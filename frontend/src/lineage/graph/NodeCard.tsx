@@ -23,7 +23,7 @@ function Card({ data: { node, color, text, note, readOnly }, selected }: NodePro
   const { job } = node;
   return (
     <div
-      className="lineage-card"
+      className="canvas-card lineage-card"
       role="group"
       aria-label={nameOf(node)}
       aria-current={selected}

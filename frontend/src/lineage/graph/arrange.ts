@@ -1,7 +1,7 @@
-import { boundsOf, HEIGHT as TALL, layOut, WIDTH } from "../../canvas/layout";
+import { boundsOf, layOut, type Positions, WIDTH } from "../../canvas/layout";
 import type { LineageNode, Point, View } from "../state/view";
 
-export type Positions = Record<string, Point>;
+export type { Positions };
 type Linked = Pick<LineageNode, "id" | "parents">;
 
 export { WIDTH };
@@ -13,10 +13,7 @@ const SQUEEZE = 0.44;
 // Dagre takes seconds beyond this many nodes and edges.
 const DAGRE_LIMIT = 400;
 
-export function frameOf(points: Point[]) {
-  const bounds = boundsOf(points);
-  return { ...bounds, height: bounds.height - TALL + HEIGHT };
-}
+export const frameOf = (points: Point[]) => boundsOf(points, HEIGHT);
 
 /** Nodes that were placed by hand stay, and the others go beside them. With none, all are laid out. */
 export function arrange(nodes: Linked[], pinned: View["nodes"]): Positions {

@@ -1,8 +1,8 @@
 import { Button, Divider, HTMLSelect, Spinner, Tag } from "@blueprintjs/core";
 
+import { MenuButton } from "../../ui/MenuButton";
 import { countOf, formatCount } from "../../ui/time";
 import { errorMessage } from "../../ui/toast";
-import { MenuButton } from "../../workbook/commands/controls";
 import { coloringName, COLORINGS } from "../graph/colorings";
 import { useExplorer, useLineage } from "../state/explorer";
 import { CommandButton, CommandItems, EXPANDING, SELECTING } from "./commands";

@@ -1,8 +1,3 @@
-import { Menu, PopoverNext } from "@blueprintjs/core";
-import type { ReactNode } from "react";
-
-import { targetOf, whyNotOf, wordsOf } from "../../commands/command";
-import { showCombo } from "../../commands/keys";
 import { GuardedButton, type GuardedProps, GuardedItem } from "../../ui/GuardedButton";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Point } from "../../workbook-state/types";
@@ -61,21 +56,5 @@ export function CommandButton({
       onClick={run}
       {...button}
     />
-  );
-}
-
-export function MenuButton({ children, ...button }: GuardedProps & { children: ReactNode }) {
-  return (
-    <PopoverNext
-      content={<Menu size="small">{children}</Menu>}
-      placement="bottom-start"
-      animation="minimal"
-      arrow={false}
-      disabled={!!button.whyNot}
-      // What a command focuses must keep the focus.
-      shouldReturnFocusOnClose={false}
-    >
-      <GuardedButton {...button} />
-    </PopoverNext>
   );
 }

@@ -1,8 +1,9 @@
 import { ButtonGroup } from "@blueprintjs/core";
 
+import { MenuButton } from "../../ui/MenuButton";
 import { useWorkbook } from "../../workbook-state/context";
 import { useUi } from "../../workbook-state/ui";
-import { CommandButton, MenuButton } from "../commands/controls";
+import { CommandButton } from "../commands/controls";
 import { NodeMenuItems, TransformItems } from "../NodeMenu";
 
 export function BulkActions() {

@@ -38,7 +38,7 @@ const LiveCard = memo(function LiveCard({ id, selected }: { id: string; selected
 
   return (
     <div
-      className="card"
+      className="canvas-card card"
       role="group"
       aria-label={`${node.name}, ${kind.label}`}
       aria-current={selected}

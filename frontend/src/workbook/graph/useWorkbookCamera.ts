@@ -1,25 +1,25 @@
-import { type Dimensions, type Rect, useReactFlow, type Viewport } from "@xyflow/react";
-import { type RefObject, useEffect } from "react";
+import type { Dimensions, Rect, Viewport } from "@xyflow/react";
+import { useEffect } from "react";
 
+import { GLIDE_MS, useCamera } from "../../canvas/camera";
 import { fittedClear, MINIMAP_ROOM, panned, revealing } from "../../canvas/framing";
 import { boundsOf } from "../../canvas/layout";
 import { useSession } from "../../workbook-state/context";
 import { placedNodes } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
 
-const GLIDE_MS = matchMedia("(prefers-reduced-motion)").matches ? 0 : 160;
 // A node must not slide away between the two clicks.
 const DOUBLE_CLICK_MS = 300;
 
 type Framing = (bounds: Rect, size: Dimensions, view: Viewport) => Viewport;
 
 /** Moves the view as the screen asks, and keeps the selected node clear of the panel that opens for it. */
-export function useCamera(frame: RefObject<HTMLElement | null>) {
+export function useWorkbookCamera() {
   const session = useSession();
-  const flow = useReactFlow();
+  const camera = useCamera();
 
   useEffect(() => {
-    if (!flow.viewportInitialized) return;
+    if (!camera.isReady) return;
     let pending = 0;
     let waiting: ReturnType<typeof setTimeout>;
     // If the whole graph fits as it is zoomed, none of it need be hidden.
@@ -39,9 +39,7 @@ export function useCamera(frame: RefObject<HTMLElement | null>) {
       cancelAnimationFrame(pending);
       pending = requestAnimationFrame(() => {
         const nodes = placedNodes(session.state, ids);
-        if (!nodes.length || !frame.current) return;
-        const view = framing(boundsOf(nodes), frame.current.getBoundingClientRect(), flow.getViewport());
-        void flow.setViewport(view, { duration, interpolate: "linear" });
+        if (nodes.length) camera.move((size, view) => framing(boundsOf(nodes), size, view), duration);
       });
     }
 
@@ -58,13 +56,13 @@ export function useCamera(frame: RefObject<HTMLElement | null>) {
       clearTimeout(waiting);
       waiting = setTimeout(() => show(session.state.selection, withRest(panned)), DOUBLE_CLICK_MS);
     });
-    const stopObeying = useUi.subscribe(({ revealed, camera, side }, old) => {
+    const stopObeying = useUi.subscribe(({ revealed, camera: wanted, side }, old) => {
       if (side && !old.side && session.state.selection.length === 1) show(session.state.selection, withRest(panned));
       // After the selection that it causes, whose own request it replaces.
       if (revealed && revealed !== old.revealed) queueMicrotask(() => show(revealed.ids, withRest(revealing)));
-      if (!camera || camera === old.camera) return;
-      if ("fit" in camera) show(camera.fit, fittedClear);
-      else void flow.zoomTo(flow.getZoom() * camera.zoom, { duration: GLIDE_MS });
+      if (!wanted || wanted === old.camera) return;
+      if ("fit" in wanted) show(wanted.fit, fittedClear);
+      else camera.zoomBy(wanted.zoom);
     });
     return () => {
       clearTimeout(waiting);
@@ -72,5 +70,6 @@ export function useCamera(frame: RefObject<HTMLElement | null>) {
       stopFollowing();
       stopObeying();
     };
-  }, [flow, frame, session]);
+  }, [camera, session]);
+  return camera;
 }

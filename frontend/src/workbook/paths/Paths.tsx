@@ -3,11 +3,11 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { useEffect, useMemo, useRef, useState } from "react";
 
 import { childrenOf, parentsOf, pathThrough } from "../../nodes/relatives";
+import { MenuButton } from "../../ui/MenuButton";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Node } from "../../workbook-state/types";
 import { reveal, useUi } from "../../workbook-state/ui";
 import { EmptyCanvas } from "../graph/EmptyCanvas";
-import { MenuButton } from "../commands/controls";
 import { NodePanel } from "../node/NodePanel";
 import { TransformItems } from "../NodeMenu";
 import { MiniGraph } from "./MiniGraph";
