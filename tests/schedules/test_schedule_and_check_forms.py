@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.lineage.screen import LineageScreen
 from tests.support.workbooks import Folder
 
 
@@ -45,6 +46,26 @@ def test_a_filled_schedule_form_is_not_dropped_without_a_question(server, open_p
     expect(name).to_have_value("Typed")
     page.get_by_role("form", name="Schedule").get_by_role("button", name="Cancel").click()
     expect(page).to_have_url(re.compile("/schedules/?$"))
+
+
+def test_a_filled_form_outlives_a_visit_to_another_of_lineages_panels(server, open_page, output):
+    screen = LineageScreen(open_page(server, f"/lineage?id={output}"))
+    screen.select("total")
+    name = screen.panel("Schedules").get_by_label("Name", exact=True)
+    screen.button("Create new schedule").click()
+    name.fill("Typed")
+    expect(screen.node("total")).to_contain_text("Target")
+
+    screen.panel("Health").get_by_label("Notes").fill("Noted")
+    expect(screen.page.get_by_role("form", name="Schedule")).to_be_hidden()
+    expect(screen.node("total")).not_to_contain_text("Target")
+    screen.button("Close the panel").click()
+    expect(screen.page.get_by_role("complementary")).to_have_count(0)
+
+    screen.panel("Schedules")
+    expect(name).to_have_value("Typed")
+    expect(screen.node("total")).to_contain_text("Target")
+    expect(screen.panel("Health").get_by_label("Notes")).to_have_value("Noted")
 
 
 def test_a_filled_check_or_group_form_is_not_dropped_without_a_question(server, open_page):

@@ -1,13 +1,6 @@
 import "@xyflow/react/base.css";
 
-import {
-  Background,
-  type Node,
-  ReactFlow,
-  type ReactFlowProps,
-  SelectionMode,
-  useViewportStore,
-} from "@xyflow/react";
+import { Background, type Node, ReactFlow, type ReactFlowProps, SelectionMode, useViewportStore } from "@xyflow/react";
 import type { HTMLAttributes } from "react";
 
 import { useDark } from "../ui/theme";

@@ -10,7 +10,7 @@ import { LineageCanvas } from "./graph/LineageCanvas";
 import { toSvg } from "./graph/svg";
 import "./lineage.css";
 import { BottomTabs } from "./panels/BottomTabs";
-import { SidePanels } from "./panels/SidePanels";
+import { SidePanel } from "./panels/SidePanel";
 import { type Explorer, ExplorerContext, useExplorer, useLineage } from "./state/explorer";
 import { addressOf, MAX_NODES_IN_LINK } from "./state/view";
 import { BranchSettings } from "./toolbar/BranchSettings";
@@ -42,7 +42,7 @@ export function Screen({ explorer, resourceId, actions }: Props) {
             </ReactFlowProvider>
             <BottomTabs />
           </main>
-          <SidePanels />
+          <SidePanel />
         </div>
       </div>
     </ExplorerContext>

@@ -1,10 +1,11 @@
 import { Button, Checkbox, HTMLSelect, InputGroup, TextArea } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
-import { createContext, use, useEffect, useState } from "react";
+import { useState } from "react";
 
 import { useMe } from "../api/me";
 import { GuardedButton } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";
+import { useReportChanged } from "../ui/useCarefulClose";
 import { DatasetList, type Picking } from "./DatasetList";
 import { type Highlighter, Plan } from "./Plan";
 import {
@@ -20,9 +21,6 @@ import { isComplete, TriggerFields } from "./TriggerFields";
 
 const RETRIES = Array.from({ length: 11 }, (_, count) => count);
 const WAITS = [0, 10, 30, 60, 120, 300, 600, 1800, 3600];
-
-/** Tells what holds the form whether closing it would lose something. */
-export const OnFormChanged = createContext<(isChanged: boolean) => void>(() => {});
 
 interface Props {
   initial: Definition;
@@ -40,12 +38,7 @@ export function ScheduleForm({ initial, names: known, existing, selection, highl
   const [definition, setDefinition] = useState(initial);
   const [names, setNames] = useState(known);
   const [opened] = useState(initial);
-  const isChanged = JSON.stringify(definition) !== JSON.stringify(opened);
-  const report = use(OnFormChanged);
-  useEffect(() => {
-    report(isChanged);
-    return () => report(false);
-  }, [report, isChanged]);
+  useReportChanged(JSON.stringify(definition) !== JSON.stringify(opened));
   const saving = useMutation({
     mutationFn: () => save(definition, existing),
     async onSuccess(saved) {

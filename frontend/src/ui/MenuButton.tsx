@@ -1,8 +1,6 @@
 import { Menu, PopoverNext } from "@blueprintjs/core";
 import type { ReactNode } from "react";
 
-import { targetOf, whyNotOf, wordsOf } from "../../commands/command";
-import { showCombo } from "../../commands/keys";
 import { GuardedButton, type GuardedProps } from "./GuardedButton";
 
 export function MenuButton({ children, ...button }: GuardedProps & { children: ReactNode }) {

@@ -1,5 +1,16 @@
 import { Alert } from "@blueprintjs/core";
-import { useState } from "react";
+import { createContext, use, useEffect, useState } from "react";
+
+/** A dialog or panel hears through this whether closing would lose what a form inside it holds. */
+export const OnFormChanged = createContext<(isChanged: boolean) => void>(() => {});
+
+export function useReportChanged(isChanged: boolean) {
+  const report = use(OnFormChanged);
+  useEffect(() => {
+    report(isChanged);
+    return () => report(false);
+  }, [report, isChanged]);
+}
 
 /** For a dialog's Escape key and its cross, which must not drop a filled form. Render `question` beside the dialog. */
 export function useCarefulClose(isChanged: boolean, close: () => void) {

@@ -31,7 +31,7 @@ export function useFlowNodes(): FlowNode[] {
       return { ...SHAPE, id, position: positions[id], selected: chosen.has(id), data };
     });
   }, [nodes, positions, selection, highlight, readOnly, swatches]);
-return useStableElements(elements);
+  return useStableElements(elements);
 }
 
 export function useFlowEdges(): Edge[] {

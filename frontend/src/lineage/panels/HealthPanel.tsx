@@ -11,6 +11,7 @@ import { StatusLabel } from "../../health/status";
 import { Refusal } from "../../ui/Refusal";
 import { countOf } from "../../ui/time";
 import { showToast } from "../../ui/toast";
+import { useReportChanged } from "../../ui/useCarefulClose";
 import { selectedNodes, useExplorer, useLineage } from "../state/explorer";
 
 const MAX_LISTED = 100;
@@ -21,6 +22,7 @@ export function HealthPanel() {
   const selection = useLineage((state) => state.selection);
   const view = useLineage((state) => state.view);
   const [definition, setDefinition] = useState(BLANK);
+  useReportChanged(definition !== BLANK);
   const [group, setGroup] = useState<string | null>(null);
   const nodes = selectedNodes({ graph, selection }).filter((node) => node.kind === "dataset");
   const datasets = nodes.map((node) => node.id);

@@ -1,3 +1,5 @@
+import { targetOf, whyNotOf, wordsOf } from "../../commands/command";
+import { showCombo } from "../../commands/keys";
 import { GuardedButton, type GuardedProps, GuardedItem } from "../../ui/GuardedButton";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Point } from "../../workbook-state/types";

@@ -3,7 +3,7 @@ import { useState } from "react";
 
 import { LANGUAGE_NAMES } from "../../code/languageNames";
 import { TextEditor } from "../../editor/TextEditor";
-import { PanelHeader } from "./PanelHeader";
+import { PanelHeader } from "../../ui/SidePanels";
 
 type Language = "python" | "r";
 const LANGUAGES: Language[] = ["python", "r"];

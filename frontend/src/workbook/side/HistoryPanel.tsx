@@ -4,13 +4,13 @@ import { useState } from "react";
 import type { Schemas } from "../../api/client";
 import { Failed } from "../../api/Failed";
 import { CodeDiff } from "../../code/CodeDiff";
+import { PanelHeader } from "../../ui/SidePanels";
 import { formatCount, fullTime, relativeTime } from "../../ui/time";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import { type Change, describeChange } from "./changes";
 import { DiscardedText } from "./DiscardedText";
 import { useNow } from "./Elapsed";
 import { restore, useChanges, useRevisions } from "./history";
-import { PanelHeader } from "./PanelHeader";
 
 type Revision = Schemas["RevisionOut"];
 type Save = Schemas["Save"];

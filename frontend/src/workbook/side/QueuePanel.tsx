@@ -3,13 +3,13 @@ import { Link } from "react-router";
 
 import { api, type Schemas } from "../../api/client";
 import { Failed } from "../../api/Failed";
+import { PanelHeader } from "../../ui/SidePanels";
 import { formatCount } from "../../ui/time";
 import { showError } from "../../ui/toast";
 import { useSession } from "../../workbook-state/context";
 import { runningCount, useQueue } from "../../workbook-state/queue";
 import { reveal, useUi } from "../../workbook-state/ui";
 import { Elapsed } from "./Elapsed";
-import { PanelHeader } from "./PanelHeader";
 
 /** Only the jobs that are listed: another job of the same node has a row of its own. */
 const cancel = (ids: string[]) => api.POST("/api/jobs/cancel", { body: { ids, alone: true } }).catch(showError);

@@ -4,11 +4,11 @@ import { useCallback, useEffect, useEffectEvent, useRef, useState } from "react"
 
 import { Failed } from "../../../api/Failed";
 import { useRemembered } from "../../../ui/remembered";
+import { PanelHeader } from "../../../ui/SidePanels";
 import { showError, showToast } from "../../../ui/toast";
 import { useSession, useWorkbook } from "../../../workbook-state/context";
 import { isActive } from "../../../workbook-state/types";
 import { useUi } from "../../../workbook-state/ui";
-import { PanelHeader } from "../PanelHeader";
 import { CommandEntry } from "./CommandEntry";
 import { type ConsoleLanguage, CONSOLES, type InputTypes, resetConsole, runCommand, useCommands } from "./commands";
 import "./console.css";
