@@ -8,7 +8,7 @@ import { AccountPage } from "../account/AccountPage";
 import { useMe } from "../api/me";
 import { FolderPage } from "../files/pages/FolderPage";
 import { HomePage } from "../files/pages/HomePage";
-import { ProjectsPage, RecentPage, SearchPage, SharedPage, TrashPage } from "../files/pages/places";
+import { ProjectsPage, RecentPage, SearchPage, SharedPage, TrashPage } from "../files/pages/ListingPages";
 import { Page } from "../shell/Page";
 import { closeDialog, CurrentDialog } from "../ui/dialogs";
 import { errorMessage } from "../ui/toast";

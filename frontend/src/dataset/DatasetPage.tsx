@@ -42,7 +42,7 @@ export function DatasetPage() {
   // What was loaded stays through a lost connection, but not through a refusal.
   if (!dataset || error instanceof ApiError) {
     return (
-      <div className="dataset">
+      <div className="tabbed-page">
         {error ? <TopBar title="Dataset" /> : <TopBar resourceId={id} />}
         {error ? <Failed error={error} retry={refetch} /> : <Waiting retry={refetch} />}
       </div>
@@ -52,14 +52,14 @@ export function DatasetPage() {
   const { head } = dataset;
   const branches = [...new Set([...dataset.branches.map(({ name }) => name), branch])];
   return (
-    <div className="dataset" key={id}>
+    <div className="tabbed-page" key={id}>
       <TopBar resourceId={id}>
         <DatasetBuild dataset={dataset} branch={branch} />
         <ExploreDatasetButton id={id} branch={branch} />
         {dataset.takes_uploads && dataset.role !== "viewer" && <UploadButton dataset={dataset} branch={branch} />}
         {head && head.file_count > 0 && <DownloadMenu name={dataset.name} transaction={head} />}
       </TopBar>
-      <div className="dataset-bar row">
+      <div className="tabbed-bar row">
         <Tabs id="dataset" animate={false} selectedTabId={tab.id} onChange={(to) => setParameter("tab", String(to))}>
           {TABS.map(({ id, title }) => (
             <Tab key={id} id={id} title={title} />
@@ -84,7 +84,7 @@ export function DatasetPage() {
           />
         )}
       </div>
-      <div className="dataset-panel" role="tabpanel" aria-label={tab.title} key={branch}>
+      <div className="tabbed-panel" role="tabpanel" aria-label={tab.title} key={branch}>
         {tab.id === "health" ? (
           <tab.Panel dataset={dataset} branch={branch} />
         ) : head ? (

@@ -80,7 +80,7 @@ export function HistoryTab({ dataset, branch }: TabProps) {
               <DeleteVersion dataset={dataset} version={chosen} />
             )}
           </header>
-          <div className="dataset-panel">
+          <div className="tabbed-panel">
             {showsJob && chosen.job_id ? (
               <JobSummary id={chosen.job_id} />
             ) : chosen.expired_at ? (

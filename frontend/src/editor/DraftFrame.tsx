@@ -2,7 +2,7 @@ import { Button, Icon } from "@blueprintjs/core";
 import { type ReactNode, useEffect } from "react";
 
 import type { Language } from "../code/CodeEditor";
-import { copyText } from "../ui/saving";
+import { copyText } from "../ui/copyAndDownload";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import { type Draft, draftKey, type TextField } from "../workbook-state/types";
 import { ConflictDialog } from "./ConflictDialog";

@@ -21,7 +21,7 @@ import { countOf } from "../ui/time";
 import { errorMessage } from "../ui/toast";
 import { BindInputs } from "./BindInputs";
 import "./exchange.css";
-import { encoded, pathOf, worthSending } from "./sending";
+import { encoded, pathOf, worthSending } from "./importFiles";
 
 export function ImportDialog({ folderId }: { folderId: string }) {
   const [imported, setImported] = useState<Schemas["ImportOut"]>();

@@ -7,8 +7,8 @@ import { Failed } from "../api/Failed";
 import { NODE_KINDS, traitsOf } from "../nodes/kinds";
 import { reviewUrl } from "../repositories/links";
 import type { RepositoryChoice } from "../repositories/RepositoryPicker";
-import { toggled } from "./choosing";
 import { CodeExportDialog, type ExportProps, RepositoryField } from "./CodeExportDialog";
+import { toggled } from "./nodeSelection";
 
 export function PythonExport({ workbook, branch }: ExportProps) {
   const params = { path: { id: workbook }, query: { branch } };

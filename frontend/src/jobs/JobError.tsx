@@ -1,6 +1,6 @@
 import { Button, Icon } from "@blueprintjs/core";
 
-import { copyText } from "../ui/saving";
+import { copyText } from "../ui/copyAndDownload";
 import { type Job, useJobDetail } from "./job";
 import "./jobs.css";
 

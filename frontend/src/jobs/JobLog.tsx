@@ -3,7 +3,7 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { useLayoutEffect, useMemo, useRef, useState } from "react";
 
 import { Notice } from "../table/Notice";
-import { copyText, downloadText } from "../ui/saving";
+import { copyText, downloadText } from "../ui/copyAndDownload";
 import { countOf, formatCount } from "../ui/time";
 import { errorMessage } from "../ui/toast";
 import type { Job } from "./job";

@@ -6,10 +6,10 @@ import { api, data } from "../api/client";
 import { Failed } from "../api/Failed";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
-import { Screen } from "./Screen";
+import { LineageScreen } from "./LineageScreen";
 import { Explorer } from "./state/explorer";
 import { addressOf, unplaced, type View, viewOf } from "./state/view";
-import { OpenButton, SaveAsButton } from "./toolbar/saving";
+import { OpenButton, SaveAsButton } from "./toolbar/SaveAndOpen";
 
 /** The history entry holds the whole view, with what an address has no room for. */
 interface Entry {
@@ -37,7 +37,7 @@ function Unsaved({ view, opened }: Required<Entry>) {
     [explorer, navigate, opened],
   );
   return (
-    <Screen
+    <LineageScreen
       explorer={explorer}
       actions={
         <>

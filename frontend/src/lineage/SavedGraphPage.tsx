@@ -13,10 +13,10 @@ import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
 import { GuardedButton } from "../ui/GuardedButton";
 import { LeavingGuard } from "../ui/LeavingGuard";
-import { Screen } from "./Screen";
+import { LineageScreen } from "./LineageScreen";
 import { Explorer, LINEAGE } from "./state/explorer";
 import { addressOf, type View } from "./state/view";
-import { OpenButton, SaveAsButton } from "./toolbar/saving";
+import { OpenButton, SaveAsButton } from "./toolbar/SaveAndOpen";
 
 interface Saved {
   snapshot: View;
@@ -92,5 +92,5 @@ function SavedGraph({ id, latest, readOnly }: { id: string; latest: Saved; readO
       <LeavingGuard isChanged={isChanged}>This graph has changes that are not saved.</LeavingGuard>
     </>
   );
-  return <Screen explorer={explorer} resourceId={id} actions={actions} />;
+  return <LineageScreen explorer={explorer} resourceId={id} actions={actions} />;
 }

@@ -27,7 +27,7 @@ export function LinkPage() {
   });
   if (!link || error instanceof ApiError) {
     return (
-      <div className="dataset">
+      <div className="tabbed-page">
         <TopBar title="Link type" />
         {error ? <Failed error={error} retry={refetch} /> : <Waiting retry={refetch} />}
       </div>
@@ -46,13 +46,13 @@ export function LinkPage() {
       />,
     );
   return (
-    <div className="dataset">
+    <div className="tabbed-page">
       <TopBar resourceId={id}>
         {store && link.can_edit && (
           <Button variant="minimal" icon="exchange" text="Join dataset" onClick={chooseDataset} />
         )}
       </TopBar>
-      <div className="dataset-bar row">
+      <div className="tabbed-bar row">
         <span className="ellipsis">
           <Link to={`/object-types/${from.id}`}>{from.name}</Link> {store ? "↔" : "→"}{" "}
           <Link to={`/object-types/${to.id}`}>{to.name}</Link>
@@ -75,7 +75,7 @@ export function LinkPage() {
           {link.can_edit && <Button size="small" text="Choose another dataset…" onClick={chooseDataset} />}
         </Problem>
       )}
-      <div className="dataset-panel">
+      <div className="tabbed-panel">
         <div className="objects-sheet">
           <span className="muted">
             Link and unlink from an object's page.

@@ -27,7 +27,7 @@ export function TypePage() {
   const { data: type, error, refetch } = useType(id);
   if (!type || error instanceof ApiError) {
     return (
-      <div className="dataset">
+      <div className="tabbed-page">
         <TopBar title="Object type" />
         {error ? <Failed error={error} retry={refetch} /> : <Waiting retry={refetch} />}
       </div>
@@ -39,7 +39,7 @@ export function TypePage() {
   const key = search.get("key");
   const isEditor = type.role !== "viewer";
   return (
-    <div className="dataset" key={id}>
+    <div className="tabbed-page" key={id}>
       <TopBar resourceId={id}>
         {isEditor && (
           <>
@@ -54,7 +54,7 @@ export function TypePage() {
         )}
         <ExploreDatasetButton id={id} branch={MASTER} />
       </TopBar>
-      <div className="dataset-bar row">
+      <div className="tabbed-bar row">
         <Tabs id="type" animate={false} selectedTabId={tab} onChange={(to) => setSearch({ tab: String(to) })}>
           {tabs.map(([id, title]) => (
             <Tab key={id} id={id} title={title} />
@@ -72,7 +72,7 @@ export function TypePage() {
           {key !== null && <ObjectPanel key={key} type={type} objectKey={key} onClose={() => setSearch({})} />}
         </div>
       ) : (
-        <div className="dataset-panel">
+        <div className="tabbed-panel">
           <div className="objects-sheet">
             {tab === "edits" ? <History id={id} type={type} /> : <ActionList type={type} />}
           </div>

@@ -3,12 +3,12 @@ import { Link, useNavigate } from "react-router";
 
 import { api } from "../api/client";
 import { openDialog } from "../ui/dialogs";
-import { type Branch, type Opened, refreshRepository } from "./api";
+import { type Branch, type RepositoryView, refreshRepository } from "./api";
 import { subjectOf, When } from "./CommitList";
 import { Confirm } from "./Confirm";
 import { branchesUrl, commitUrl, repositoryUrl, reviewUrl } from "./links";
 
-export function Branches({ opened }: { opened: Opened }) {
+export function Branches({ opened }: { opened: RepositoryView }) {
   const { id, branches, defaultBranch, mayEdit } = opened;
   return (
     <table className="list-table repository-branches" aria-label="Branches">

@@ -3,8 +3,8 @@ import { Link } from "react-router";
 
 import { useMe } from "../api/me";
 import { canEdit, type Resource } from "../resources/useResource";
+import { copyText } from "../ui/copyAndDownload";
 import { closeDialog } from "../ui/dialogs";
-import { copyText } from "../ui/saving";
 
 export function CloneDialog({ resource }: { resource: Resource }) {
   const { username } = useMe();

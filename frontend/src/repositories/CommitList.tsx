@@ -4,10 +4,10 @@ import { Link, useNavigate, useSearchParams } from "react-router";
 import { api, data } from "../api/client";
 import { Waiting } from "../table/Notice";
 import { fullTime, relativeTime } from "../ui/time";
-import { type Commit, type Opened, useGitObject } from "./api";
+import { type Commit, type RepositoryView, useGitObject } from "./api";
 import { commitUrl, shortId } from "./links";
 
-export function Commits({ opened }: { opened: Opened }) {
+export function Commits({ opened }: { opened: RepositoryView }) {
   const { id, at, tip } = opened;
   const [search, setSearch] = useSearchParams();
   const page = Math.max(parseInt(search.get("page") ?? "") || 1, 1);
@@ -29,7 +29,7 @@ export function Commits({ opened }: { opened: Opened }) {
   );
 }
 
-export function CommitList({ opened: { id, at }, commits }: { opened: Opened; commits: Commit[] }) {
+export function CommitList({ opened: { id, at }, commits }: { opened: RepositoryView; commits: Commit[] }) {
   const navigate = useNavigate();
   return (
     <table className="list-table" aria-label="Commits">

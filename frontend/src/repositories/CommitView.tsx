@@ -4,13 +4,19 @@ import { Link, useNavigate } from "react-router";
 import { api, data } from "../api/client";
 import { Waiting } from "../table/Notice";
 import { openDialog } from "../ui/dialogs";
-import { type Opened, refreshRepository, useGitObject } from "./api";
+import { type RepositoryView, refreshRepository, useGitObject } from "./api";
 import { Changes } from "./Changes";
 import { subjectOf, When } from "./CommitList";
 import { Confirm } from "./Confirm";
 import { commitUrl, repositoryUrl, shortId } from "./links";
 
-export function CommitView({ opened: { id, at, tip, mayEdit }, commitId }: { opened: Opened; commitId: string }) {
+export function CommitView({
+  opened: { id, at, tip, mayEdit },
+  commitId,
+}: {
+  opened: RepositoryView;
+  commitId: string;
+}) {
   const navigate = useNavigate();
   const params = { path: { id, commit: commitId } };
   const query = useGitObject([id, commitId], () =>

@@ -9,7 +9,7 @@ import { Notice, Waiting } from "../table/Notice";
 import { Markdown } from "../ui/Markdown";
 import { Pager } from "../ui/Pager";
 import { formatSize } from "../ui/time";
-import { type Entry, fetchContent, type Opened, useGitObject } from "./api";
+import { type Entry, fetchContent, type RepositoryView, useGitObject } from "./api";
 import { languageOf } from "./languages";
 import { baseName, downloadUrl, folderOf, linkedPath, repositoryUrl } from "./links";
 
@@ -22,13 +22,13 @@ const ICONS: Record<Entry["kind"], IconName> = {
   submodule: "git-repo",
 };
 
-const usePlace = ({ id, tip }: Opened, path: string) =>
+const usePlace = ({ id, tip }: RepositoryView, path: string) =>
   useGitObject([id, tip, path], () =>
     data(api.GET("/api/repositories/{id}/files", { params: { path: { id }, query: { at: tip, path } } })),
   );
 
 /** The tree beside the open file. A folder shows its README. */
-export function Files({ opened }: { opened: Opened }) {
+export function Files({ opened }: { opened: RepositoryView }) {
   const path = useSearchParams()[0].get("path") ?? "";
   const { data: place, error, refetch } = usePlace(opened, path);
   const isReadme = (entry: Entry) => entry.kind === "file" && /^readme(\.md|\.txt)?$/i.test(baseName(entry.path));
@@ -53,7 +53,7 @@ export function Files({ opened }: { opened: Opened }) {
   );
 }
 
-function Folder({ opened, path, current }: { opened: Opened; path: string; current: string }) {
+function Folder({ opened, path, current }: { opened: RepositoryView; path: string; current: string }) {
   const children = usePlace(opened, path).data?.children ?? [];
   const [turnedTo, setOffset] = useState<number>();
   const [toggled, setToggled] = useState(new Map<string, boolean>());
@@ -93,7 +93,7 @@ function Folder({ opened, path, current }: { opened: Opened; path: string; curre
 /** Long or deeply nested Markdown would hold up the page, so it shows as source. */
 const isRenderable = (text: string) => text.length <= 50_000 && !/(?:[>*_[] ?|[+-] |\d[.)] ){200}/.test(text);
 
-function File({ opened: { id, at }, file }: { opened: Opened; file: Entry }) {
+function File({ opened: { id, at }, file }: { opened: RepositoryView; file: Entry }) {
   const { data: content, error, refetch } = useGitObject([id, file.id], () => fetchContent(id, file.id));
   const [mode, setMode] = useState("Preview");
   if (!content) return <Waiting error={error} retry={refetch} />;

@@ -8,7 +8,7 @@ import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
 import { openDialog } from "../ui/dialogs";
 import "../ui/list.css";
-import { type Opened, useRepository } from "./api";
+import { type RepositoryView, useRepository } from "./api";
 import { Branches } from "./Branches";
 import { CloneDialog } from "./CloneDialog";
 import { Commits } from "./CommitList";
@@ -50,7 +50,14 @@ function Repository({ resource }: { resource: Resource }) {
   const defaultBranch = repository.default_branch ?? "";
   const at = search.get("at") ?? defaultBranch;
   const branch = branches.find(({ name }) => name === at);
-  const opened: Opened = { id, branches, defaultBranch, mayEdit: canEdit(resource), at, tip: branch?.tip.id ?? at };
+  const opened: RepositoryView = {
+    id,
+    branches,
+    defaultBranch,
+    mayEdit: canEdit(resource),
+    at,
+    tip: branch?.tip.id ?? at,
+  };
   const tab = TABS.find((tab) => tab.id === view) ?? TABS[0];
   const unlisted = branch ? [] : [{ value: at, label: /^[\da-f]{40}$/.test(at) ? shortId(at) : at }];
   const clone = () => openDialog(<CloneDialog resource={resource} />);

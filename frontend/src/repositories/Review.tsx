@@ -6,14 +6,14 @@ import { Waiting } from "../table/Notice";
 import { GuardedButton } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";
 import { countOf } from "../ui/time";
-import { type Opened, refreshRepository } from "./api";
+import { type RepositoryView, refreshRepository } from "./api";
 import { DeleteBranch } from "./Branches";
 import { Changes } from "./Changes";
 import { CommitList } from "./CommitList";
 
 const MAX_NAMED = 20;
 
-export function Review({ opened }: { opened: Opened }) {
+export function Review({ opened }: { opened: RepositoryView }) {
   const { id, at, branches, mayEdit } = opened;
   const path = { id };
   // Only the user fetches it again, so that Merge never takes commits that they have not seen.

@@ -10,7 +10,7 @@ export type Entry = Schemas["GitEntry"];
 export type Change = Schemas["GitChange"];
 
 /** What every view of a repository is told. */
-export interface Opened {
+export interface RepositoryView {
   id: string;
   branches: Branch[];
   defaultBranch: string;

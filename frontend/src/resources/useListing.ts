@@ -4,14 +4,14 @@ import { useMemo } from "react";
 import { api } from "../api/client";
 import { livePage } from "../api/liveQuery";
 
-export type Order = "name" | "-name" | "time" | "-time";
+export type SortOrder = "name" | "-name" | "time" | "-time";
 
 export interface ListingQuery {
   /** A folder's id, or one of PLACES. */
   place: string;
   search?: string;
   kinds?: string[];
-  order?: Order;
+  order?: SortOrder;
   limit?: number;
 }
 

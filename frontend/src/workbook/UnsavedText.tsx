@@ -5,7 +5,7 @@ import { discardUndoably } from "../editor/discard";
 import { Refusal } from "../editor/DraftFrame";
 import { useEditors } from "../editor/requests";
 import { traitsOf } from "../nodes/kinds";
-import { copyText } from "../ui/saving";
+import { copyText } from "../ui/copyAndDownload";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import { type Draft, draftKey, storedText } from "../workbook-state/types";
 import { reveal } from "../workbook-state/ui";

@@ -15,7 +15,7 @@ import { KindIcon } from "../../resources/KindIcon";
 import { isContainer, KINDS, locationOf, urlOf } from "../../resources/kinds";
 import { ResourceList } from "../../resources/list/ResourceList";
 import { NOTHING } from "../../resources/list/selection";
-import { isFolderId, type ListingQuery, type Order, useListing } from "../../resources/useListing";
+import { isFolderId, type ListingQuery, type SortOrder, useListing } from "../../resources/useListing";
 import { canEdit, type ListedResource, type Resource } from "../../resources/useResource";
 import { GuardedButton, GuardedItem } from "../../ui/GuardedButton";
 import { useDark } from "../../ui/theme";
@@ -75,7 +75,7 @@ export function Browser({ heading, query, empty, up, children }: Props) {
     ...(isContainer(item) && canEdit(item) && !item.trashed_at && dropTarget(item)),
   });
 
-  const sorter = (label: string, first: Order, second: Order) => (
+  const sorter = (label: string, first: SortOrder, second: SortOrder) => (
     <button className="row" onClick={() => setOrder(order === first ? second : first)}>
       {label}
       {[first, second].includes(order) && <Icon icon={order.startsWith("-") ? "caret-down" : "caret-up"} size={12} />}

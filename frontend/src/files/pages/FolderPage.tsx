@@ -7,7 +7,7 @@ import { urlOf } from "../../resources/kinds";
 import { canEdit, type Resource, useResource } from "../../resources/useResource";
 import { Page } from "../../shell/Page";
 import { Browser } from "../browser/Browser";
-import { NewMenu } from "../browser/creating";
+import { NewMenu } from "../browser/NewMenu";
 
 export function FolderPage() {
   const { id } = useParams();

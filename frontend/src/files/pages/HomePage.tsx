@@ -8,7 +8,7 @@ import { type ListingQuery, useListing } from "../../resources/useListing";
 import { Page } from "../../shell/Page";
 import { relativeTime } from "../../ui/time";
 import { Browser } from "../browser/Browser";
-import { ImportWorkbookButton, NewProjectButton, NewWorkbookButton } from "../browser/creating";
+import { ImportWorkbookButton, NewProjectButton, NewWorkbookButton } from "../browser/NewMenu";
 
 const CARDS = 4;
 

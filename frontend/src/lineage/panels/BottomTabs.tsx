@@ -52,7 +52,7 @@ export function BottomTabs() {
     <>
       {isOpen && <Splitter label="Bottom panel height" pane="bottom" size={height} onResize={setHeight} min={140} />}
       <section className="lineage-bottom" style={{ height: isOpen ? height : undefined }} aria-label="Selected node">
-        <div className="dataset-bar row">
+        <div className="tabbed-bar row">
           <b className="ellipsis">{node?.name}</b>
           <Tabs
             id="lineage"
@@ -77,7 +77,7 @@ export function BottomTabs() {
           />
         </div>
         {isOpen && (
-          <div className="dataset-panel" role="tabpanel" aria-label={tab?.title} key={node?.id}>
+          <div className="tabbed-panel" role="tabpanel" aria-label={tab?.title} key={node?.id}>
             {node && tab ? <tab.Panel node={node} /> : <NoneFocused />}
           </div>
         )}

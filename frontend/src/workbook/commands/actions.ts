@@ -7,7 +7,7 @@ import { showError, showToast } from "../../ui/toast";
 import type { WorkbookSession } from "../../workbook-state/session";
 import { type Edit, newId, type Node, placedNodes, type Point } from "../../workbook-state/types";
 import { focusEditor, reveal, useUi, whileAdding } from "../../workbook-state/ui";
-import { editMindingReaders } from "../readers";
+import { confirmAndEdit } from "../confirmAndEdit";
 
 export const GROUP_COLORS = {
   Teal: "#00a396",
@@ -69,7 +69,7 @@ async function offerToRenameDataset(session: WorkbookSession, node: Node, name: 
 
 export async function deleteNodes(session: WorkbookSession, ids: string[]) {
   const which = ids.length === 1 ? session.state.nodes[ids[0]].name : `${ids.length} nodes`;
-  const made = (await editMindingReaders(session, { op: "delete", ids }))?.made;
+  const made = (await confirmAndEdit(session, { op: "delete", ids }))?.made;
   if (made) showToast({ message: `Deleted ${which}.`, action: { text: "Undo", onClick: () => session.undo(made) } });
 }
 
@@ -106,7 +106,7 @@ export function nudge(session: WorkbookSession, ids: string[], dx: number, dy: n
 }
 
 /** Selects the next node that way, or the first one if none is selected. */
-export function step(session: WorkbookSession, direction: Direction, extend = false) {
+export function selectNeighbour(session: WorkbookSession, direction: Direction, extend = false) {
   const { selection } = session.state;
   const nodes = placedNodes(session.state);
   const from = nodes.find((node) => node.id === selection.at(-1));

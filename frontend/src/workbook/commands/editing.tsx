@@ -6,7 +6,7 @@ import { possibleInputs } from "../../nodes/relatives";
 import { openDialog } from "../../ui/dialogs";
 import type { Node } from "../../workbook-state/types";
 import { reveal, useUi } from "../../workbook-state/ui";
-import { editMindingReaders } from "../readers";
+import { confirmAndEdit } from "../confirmAndEdit";
 import { addNode, deleteNodes, importDatasets } from "./actions";
 import { copiesOf, copyNodes, pasteFromMenu, pasteNodes } from "./clipboard";
 
@@ -104,7 +104,7 @@ export const EDITING = {
     needs: "edit",
     when: (target) => savable(target).length,
     run: (target) =>
-      editMindingReaders(target.session, {
+      confirmAndEdit(target.session, {
         op: "update",
         ids: savable(target).map((node) => node.id),
         saved: !allSaved(target),

@@ -5,7 +5,7 @@ import type { Direction } from "../../nodes/relatives";
 import { showError } from "../../ui/toast";
 import { focusEditor, reveal, type Ui, useUi } from "../../workbook-state/ui";
 import { downloadPicture, pictureOf } from "../graph/picture";
-import { addGroup, fitInView, layOutAll, layOutSome, nudge, step } from "./actions";
+import { addGroup, fitInView, layOutAll, layOutSome, nudge, selectNeighbour } from "./actions";
 
 const NUDGE = 40;
 const ZOOM_STEP = 1.3;
@@ -96,13 +96,13 @@ export const SELECTING = {
     label: `Select ${ARROWS[way].to}`,
     keys: [way],
     when: anyNode,
-    run: ({ session }) => step(session, way),
+    run: ({ session }) => selectNeighbour(session, way),
   })),
   ...eachArrow("extend", (way) => ({
     label: `Also select ${ARROWS[way].to}`,
     keys: [`shift+${way}`],
     when: some,
-    run: ({ session }) => step(session, way, true),
+    run: ({ session }) => selectNeighbour(session, way, true),
   })),
   selectAll: {
     label: "Select all",

@@ -9,9 +9,9 @@ import { useRemembered } from "../../ui/remembered";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Edit } from "../../workbook-state/types";
 import { reveal, useUi } from "../../workbook-state/ui";
-import { editMindingReaders } from "../readers";
+import { confirmAndEdit } from "../confirmAndEdit";
 import "./contents.css";
-import { listNodes, type Order } from "./listing";
+import { listNodes, type SortOrder } from "./listing";
 
 const ORDERS = [
   { value: "run", label: "Run order" },
@@ -31,7 +31,7 @@ function Listing() {
   const runOrder = useWorkbook((state) => state.order);
   const groups = useWorkbook((state) => state.groups);
   const editable = useWorkbook((state) => !state.info?.cannot_edit);
-  const [order, setOrder] = useRemembered<Order>("workbook.order", "run");
+  const [order, setOrder] = useRemembered<SortOrder>("workbook.order", "run");
   const [search, setSearch] = useState("");
   // While saved datasets are being edited: the choices that wait for Apply.
   const [saving, setSaving] = useState<Record<string, boolean> | null>(null);
@@ -63,7 +63,7 @@ function Listing() {
       const ids = runOrder.filter((id) => saving?.[id] === saved && nodes[id].saved !== saved);
       return ids.length ? [{ op: "update", ids, saved }] : [];
     });
-    if (!edits.length || (await editMindingReaders(session, ...edits))) setSaving(null);
+    if (!edits.length || (await confirmAndEdit(session, ...edits))) setSaving(null);
   }
 
   return (
@@ -75,7 +75,7 @@ function Listing() {
           aria-label="Sort by"
           options={ORDERS}
           value={order}
-          onChange={(event) => setOrder(event.target.value as Order)}
+          onChange={(event) => setOrder(event.target.value as SortOrder)}
         />
       </header>
       <InputGroup

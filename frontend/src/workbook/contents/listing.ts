@@ -1,6 +1,6 @@
 import type { ColorGroup, Node } from "../../workbook-state/types";
 
-export type Order = "run" | "color" | "name";
+export type SortOrder = "run" | "color" | "name";
 
 export interface Entry {
   id: string;
@@ -13,7 +13,7 @@ export interface Entry {
 type Listed = Pick<Node, "id" | "name" | "code" | "group">;
 
 /** `nodes` come in run order, which also holds within a colour group. */
-export function listNodes(nodes: Listed[], groups: ColorGroup[], order: Order, search: string): Entry[] {
+export function listNodes(nodes: Listed[], groups: ColorGroup[], order: SortOrder, search: string): Entry[] {
   const wanted = search.trim().toLowerCase();
   const has = (text: string) => text.toLowerCase().includes(wanted);
   const found = nodes.filter((node) => has(node.name) || has(node.code));

@@ -11,8 +11,8 @@ import { useSession, useWorkbook } from "../../workbook-state/context";
 import { isActive, type Node } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
 import { renameNode } from "../commands/actions";
+import { confirmAndEdit } from "../confirmAndEdit";
 import { NodeMenuItems } from "../NodeMenu";
-import { editMindingReaders } from "../readers";
 
 const SAVING_HELP =
   "Each run writes the whole result to a dataset in the output folder. Whoever can view that dataset sees its rows, even without access to the inputs.";
@@ -39,7 +39,7 @@ export function NodeHeader({ node }: { node: Node }) {
             label="Save as dataset"
             checked={node.saved}
             disabled={Boolean(cannotEdit)}
-            onChange={() => editMindingReaders(session, { op: "update", ids: [id], saved: !node.saved })}
+            onChange={() => confirmAndEdit(session, { op: "update", ids: [id], saved: !node.saved })}
           />
         </span>
       )}

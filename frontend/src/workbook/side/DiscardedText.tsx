@@ -3,7 +3,7 @@ import { useState } from "react";
 
 import { CodeDiff } from "../../code/CodeDiff";
 import { readable } from "../../editor/readable";
-import { copyText } from "../../ui/saving";
+import { copyText } from "../../ui/copyAndDownload";
 import { fullTime, relativeTime } from "../../ui/time";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Discarded } from "../../workbook-state/types";

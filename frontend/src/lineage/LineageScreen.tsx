@@ -3,8 +3,8 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { type ReactNode, useEffect } from "react";
 
 import { TopBar } from "../shell/TopBar";
+import { copyText, downloadText } from "../ui/copyAndDownload";
 import { MenuButton } from "../ui/MenuButton";
-import { copyText, downloadText } from "../ui/saving";
 import { Legend } from "./graph/Legend";
 import { LineageCanvas } from "./graph/LineageCanvas";
 import { toSvg } from "./graph/svg";
@@ -23,7 +23,7 @@ interface Props {
   actions: ReactNode;
 }
 
-export function Screen({ explorer, resourceId, actions }: Props) {
+export function LineageScreen({ explorer, resourceId, actions }: Props) {
   useEffect(() => explorer.watch(), [explorer]);
   return (
     <ExplorerContext value={explorer}>

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-import { toggled } from "./choosing";
+import { toggled } from "./nodeSelection";
 
 const NODES = [
   { id: "a", parents: [] },

@@ -6,7 +6,7 @@ import type { WorkbookSession } from "../workbook-state/session";
 import type { Edit } from "../workbook-state/types";
 
 /** Makes edits that may delete or unsave nodes. If others use their datasets, it asks first. */
-export async function editMindingReaders(session: WorkbookSession, ...edits: Edit[]) {
+export async function confirmAndEdit(session: WorkbookSession, ...edits: Edit[]) {
   const { nodes, states } = session.state;
   const ended = edits.flatMap((edit) =>
     edit.op === "delete" || (edit.op === "update" && edit.saved === false) ? edit.ids : [],

@@ -5,7 +5,7 @@ import { useSearchParams } from "react-router";
 import type { ListingQuery } from "../../resources/useListing";
 import { Page } from "../../shell/Page";
 import { Browser } from "../browser/Browser";
-import { NewProjectButton } from "../browser/creating";
+import { NewProjectButton } from "../browser/NewMenu";
 
 interface Props {
   title: string;
