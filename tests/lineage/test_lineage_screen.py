@@ -80,3 +80,14 @@ def test_a_saved_graph_follows_other_saves_and_never_overwrites_them(server, fol
     mine.button("Discard").click()
     expect(mine.nodes).to_have_count(3)
     expect(mine.button("Saved")).to_be_visible()
+
+
+def test_a_dragged_node_stays_where_it_was_dropped(server, folder, open_page):
+    screen = LineageScreen(open_page(server, f"/lineage?id={folder.find('first')}"))
+    screen.select("first")
+    laid_out = screen.place_of("first")
+    screen.node("first").drag_to(screen.graph, target_position={"x": 500, "y": 60}, steps=5)
+    dropped = screen.place_of("first")
+    screen.menu("Expand", "Add parents")
+    expect(screen.nodes).to_have_count(2)
+    assert screen.place_of("first") == dropped != laid_out
