@@ -24,6 +24,9 @@ PRESENCE = "presence"
 # These stand in for events that may have been lost.
 CATCH_UP: list[tuple[str, Event]] = [(CHANGES, {"kind": "changed", "keys": [EVERYTHING]})]
 
+# This source keeps changing while Redis is down, so that the engine looks for work that it can't hear of.
+CUT_OFF = "cut off"
+
 _listeners: list[Listener] = []
 
 
@@ -67,7 +70,7 @@ def _stream() -> "EventStream":
     # Importing Redis's client takes a tenth of a second, which a single machine need not pay.
     from live.redis_stream import EventStream
 
-    return EventStream(settings.REDIS_URL, CATCH_UP)
+    return EventStream(settings.REDIS_URL, CATCH_UP, while_down=(CHANGES, {"kind": "changed", "keys": [CUT_OFF]}))
 
 
 def _notify(topic: str, event: Event) -> None:

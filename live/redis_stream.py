@@ -30,9 +30,9 @@ logger = logging.getLogger(__name__)
 
 
 class EventStream:
-    """`catch_up` stands in for events that may have been lost after all."""
+    """`catch_up` stands in for events that may have been lost after all. `while_down` follows each failed read."""
 
-    def __init__(self, url: str, catch_up: Sequence[Item]) -> None:
+    def __init__(self, url: str, catch_up: Sequence[Item], while_down: Item) -> None:
         self._redis: Any = redis.Redis.from_url(
             url, protocol=2, socket_timeout=TIMEOUT_SECONDS, socket_connect_timeout=TIMEOUT_SECONDS
         )
@@ -40,6 +40,7 @@ class EventStream:
         self._key = f"flintbook:{salted_hmac(_SALT, 'key').hexdigest()}"
         self._origin = secrets.token_hex(8)
         self._catch_up = catch_up
+        self._while_down = while_down
         self._waiting: list[Item] = []
         self._sending = self._failing = False
         self._changed = threading.Condition()
@@ -65,6 +66,9 @@ class EventStream:
                 deliver(*item)
 
         threading.Thread(target=read, name="events-in", daemon=True).start()
+        # This process may replace one that died between a commit and its events.
+        for item in self._catch_up:
+            self.send(*item)
 
     def _read(self, last: tuple[int, ...] | None) -> Iterator[Item]:
         interrupted = last is None
@@ -81,6 +85,7 @@ class EventStream:
                         yield from self._items(fields.get(b"events", b""))
             except redis.RedisError:
                 interrupted = True
+                yield self._while_down
                 time.sleep(RETRY_SECONDS)
 
     def _newest(self) -> tuple[int, ...]:
