@@ -240,11 +240,13 @@ class Job(SpecFields):
         return versions and versions.used_by(self.read_plan())
 
 
-class Heartbeat(models.Model):
-    """When a periodic task last ran, and its latest error."""
+class BackgroundTask(models.Model):
+    """The state of one of the engine's background tasks. The lease, not this row, tells whether an engine runs."""
 
     name = models.CharField(primary_key=True, max_length=50)
+    # The row is written only when the task starts, fails, gets stuck or goes on again.
     at = models.DateTimeField()
+    is_stuck = models.BooleanField(default=False)
     error = models.TextField(blank=True)
     error_at = models.DateTimeField(null=True)
 

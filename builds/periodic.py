@@ -1,70 +1,119 @@
-"""Work that the engine does about once a second, such as firing schedules. A command's own engine does none."""
+"""The engine's background tasks, such as the scheduler. Each sleeps until what it read changes, or its time comes."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
 
 from django.db import connection
 from django.utils import timezone
 
-from builds.models import Heartbeat
+from builds.models import BackgroundTask
+from common.alarms import naps_until
 from database.postgres.locks import LeaseLost
+from live import changes, events
 
-PERIOD_SECONDS = 1
-# A heartbeat is a write, so it is not recorded every time.
-HEARTBEAT_SECONDS = 5
+# A task does all that is due, and returns when more will be. None means that only a change can give it work.
+Task = Callable[[], datetime | None]
+
+# A task that has rested takes a few turns at once. However often it is woken, it then takes one a second.
+TURNS_AT_ONCE = 5
+SECONDS_PER_TURN = 1
 PAUSE_AFTER_ERROR_SECONDS = 5
+STUCK_AFTER_SECONDS = 60
 
 logger = logging.getLogger(__name__)
-_tasks: dict[str, Callable[[], object]] = {}
+_tasks: dict[str, Task] = {}
 
 
-def register(name: str, function: Callable[[], object]) -> None:
-    """Call it from `AppConfig.ready`. The function may block and use the database: it has a thread of its own."""
-    _tasks[name] = function
+def register(name: str, task: Task) -> None:
+    """The task may block and use the database, since it has a thread of its own."""
+    _tasks[name] = task
 
 
 @contextmanager
 def running() -> Iterator[None]:
-    stop = threading.Event()
-    threads = [threading.Thread(target=_repeat, args=[*task, stop], name=task[0]) for task in _tasks.items()]
+    threads = [_TaskThread(name, task) for name, task in _tasks.items()]
     for thread in threads:
         thread.start()
     try:
         yield
     finally:
-        stop.set()
+        for thread in threads:
+            thread.stop()
         for thread in threads:
             thread.join()
 
 
-def _repeat(name: str, function: Callable[[], object], stop: threading.Event) -> None:
-    next_beat = 0.0
-    with suppress(LeaseLost):
-        while not stop.is_set():
-            error = _attempt(name, function)
-            if error or time.monotonic() >= next_beat:
-                _attempt(name, partial(_beat, name, error))
-                next_beat = time.monotonic() + HEARTBEAT_SECONDS
-            stop.wait(PAUSE_AFTER_ERROR_SECONDS if error else PERIOD_SECONDS)
-    connection.close()
+class _TaskThread(threading.Thread):
+    def __init__(self, name: str, task: Task) -> None:
+        super().__init__(name=name)
+        self._task = task
+        self._stopping = threading.Event()
+        self._woken = threading.Event()
+        self._is_recorded_as_working = False
 
+    def stop(self) -> None:
+        self._stopping.set()
+        self._woken.set()
 
-def _attempt(name: str, function: Callable[[], object]) -> str:
-    try:
-        function()
-    except Exception as error:
-        logger.exception("The periodic task %s failed", name)
-        # The connection may be what broke. The next query opens another.
-        connection.close()
-        return f"{type(error).__name__}: {error}"
-    return ""
+    def run(self) -> None:
+        next_turn = 0.0
+        with suppress(LeaseLost):
+            while not self._stopping.wait(max(0, next_turn - time.monotonic())):
+                next_turn = max(next_turn, time.monotonic() - (TURNS_AT_ONCE - 1) * SECONDS_PER_TURN) + SECONDS_PER_TURN
+                # No task waits for a workbook's edit or a job's progress, which are the writes that are narrowed.
+                reads = changes.Reads(about=())
+                reads.add(events.CUT_OFF)
+                try:
+                    due = self._take_turn(reads)
+                except Exception as error:
+                    logger.exception("The background task %s failed", self.name)
+                    self._record_trouble(error=f"{type(error).__name__}: {error}", error_at=timezone.now())
+                    self._stopping.wait(PAUSE_AFTER_ERROR_SECONDS)
+                else:
+                    self._sleep(reads, due)
 
+    def _take_turn(self, reads: changes.Reads) -> datetime | None:
+        # A connection that is kept may have broken by the next turn, which can be days away.
+        with closing(connection):
+            with self._reporting_if_stuck(), changes.tracking(reads):
+                due = self._task()
+            if not self._is_recorded_as_working:
+                self._record(is_stuck=False)
+                self._is_recorded_as_working = True
+            return due
 
-def _beat(name: str, error: str) -> None:
-    now = timezone.now()
-    failed = {"error": error, "error_at": now} if error else {}
-    Heartbeat.objects.update_or_create(name=name, defaults={"at": now, **failed})
+    def _sleep(self, reads: changes.Reads, due: datetime | None) -> None:
+        self._woken.clear()
+        with changes.waking(reads, lambda _: self._woken.set()):
+            for seconds in naps_until(due):
+                if self._stopping.is_set() or self._woken.wait(seconds):
+                    return
+
+    @contextmanager
+    def _reporting_if_stuck(self) -> Iterator[None]:
+        def report() -> None:
+            self._is_recorded_as_working = False
+            with suppress(LeaseLost):
+                self._record_trouble(is_stuck=True)
+
+        timer = threading.Timer(STUCK_AFTER_SECONDS, report)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+
+    def _record_trouble(self, *, is_stuck: bool = False, **fields: object) -> None:
+        try:
+            with closing(connection):
+                self._record(is_stuck=is_stuck, **fields)
+        except Exception:
+            logger.exception("The state of the background task %s could not be recorded", self.name)
+
+    def _record(self, **fields: object) -> None:
+        BackgroundTask.objects.update_or_create(name=self.name, defaults={"at": timezone.now(), **fields})

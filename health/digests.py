@@ -3,10 +3,11 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Min, Q
 from django.utils import timezone
 
 from builds.scheduling import cron
+from common.alarms import earliest
 from health import alerts, checks
 from health.measurements import count_of
 from health.models import BAD, CheckGroup, Health, Watch
@@ -21,13 +22,14 @@ def next_digest(group: CheckGroup) -> datetime | None:
     return next(cron.times_after(group.digest_cron, group.digest_zone, timezone.now()), None)
 
 
-def send_due() -> None:
+def send_due() -> datetime | None:
     now = timezone.now()
     due = CheckGroup.objects.filter(Q(digest_at__lte=now) | Q(snoozed_until__lte=now))
     for pk in list(due.values_list("pk", flat=True)):
         with transaction.atomic():
             if group := due.filter(pk=pk).first():
                 _send(group, now)
+    return earliest(*CheckGroup.objects.aggregate(Min("digest_at"), Min("snoozed_until")).values())
 
 
 def _send(group: CheckGroup, now: datetime) -> None:

@@ -1,12 +1,12 @@
 """When checks are evaluated, and what is kept of it."""
 
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Min, QuerySet
 from django.utils import timezone
 
 from builds.models import ScheduleRun
@@ -34,13 +34,13 @@ def make_due(checks: QuerySet[Check]) -> None:
     checks.exclude(status=Health.PAUSED).update(due_at=timezone.now(), turn=F("turn") + 1)
 
 
-def evaluate_content() -> None:
-    _evaluate_due(active().filter(kind__in=MEASURING))
+def evaluate_content() -> datetime | None:
+    return _evaluate_due(active().filter(kind__in=MEASURING))
 
 
-def evaluate_activity() -> None:
+def evaluate_activity() -> datetime | None:
     """Apart from the content checks, so that a large table delays no news of a failed build."""
-    _evaluate_due(active().exclude(kind__in=MEASURING))
+    return _evaluate_due(active().exclude(kind__in=MEASURING))
 
 
 def find_blocking_checks(dataset_id: UUID, branch: str) -> BlockingChecks:
@@ -68,11 +68,12 @@ def _block_if_failing(checks: Mapping[Check, OtherData], content: Staged | Trans
     raise Blocked(f"Blocked by {by}, so nothing was written to {check.dataset_branch.dataset}. {cause}", by)
 
 
-def _evaluate_due(checks: QuerySet[Check]) -> None:
+def _evaluate_due(checks: QuerySet[Check]) -> datetime | None:
     due = checks.filter(due_at__lte=timezone.now())
     for pk in list(due.order_by("due_at", "pk").values_list("pk", flat=True)[:100]):
         if due.filter(pk=pk).update(due_at=timezone.now() + CLAIM) and (check := checks.filter(pk=pk).first()):
             _record(check, reach_verdict(check, check.head))
+    return checks.filter(due_at__isnull=False).aggregate(next=Min("due_at"))["next"]
 
 
 @transaction.atomic

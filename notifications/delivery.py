@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 from concurrent import futures
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
-from django.db.models import Min, Q
+from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
 from notifications import channels, inbox, pause
@@ -42,15 +42,17 @@ class Attempt:
 
 
 class Courier:
-    """A periodic task. Each attempt has a thread of its own, which does not touch the database."""
+    """A background task. Each attempt has a thread of its own, which does not touch the database."""
 
     def __init__(self, which: Q) -> None:
         self._which = which
         self._under_way: dict[int, Attempt] = {}
 
-    def __call__(self) -> None:
+    def __call__(self) -> datetime | None:
+        if pause.is_on():
+            return None
         until = time.monotonic() + CALL_SECONDS
-        while time.monotonic() < until and not pause.is_on():
+        while time.monotonic() < until:
             for pk in [pk for pk, attempt in self._under_way.items() if attempt.result.done()]:
                 _record(self._under_way.pop(pk))
             prompt = sum(time.monotonic() - one.started < SLOW_SECONDS for one in self._under_way.values())
@@ -59,12 +61,16 @@ class Courier:
             elif self._under_way:
                 futures.wait([one.result for one in self._under_way.values()], SLOW_SECONDS, futures.FIRST_COMPLETED)
             else:
-                return
+                return self._first_in_line().aggregate(next=Min("due_at"))["next"]
+        return timezone.now()
 
-    def _next(self) -> Delivery | None:
+    def _first_in_line(self) -> QuerySet[Delivery]:
         pending = Delivery.objects.filter(self._which, state=Delivery.State.PENDING)
         firsts = pending.values("user", "webhook").annotate(first=Min("pk")).values("first")
-        due = pending.filter(pk__in=firsts, due_at__lte=timezone.now()).exclude(pk__in=self._under_way)
+        return pending.filter(pk__in=firsts)
+
+    def _next(self) -> Delivery | None:
+        due = self._first_in_line().filter(due_at__lte=timezone.now()).exclude(pk__in=self._under_way)
         return due.select_related("message", "user", "webhook__user").order_by("due_at", "pk").first()
 
     def _begin(self, delivery: Delivery) -> None:

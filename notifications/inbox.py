@@ -1,7 +1,7 @@
 """Sending a message, and what each user does with theirs."""
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Min, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
@@ -90,7 +90,9 @@ def mark_read(user: User, first: int, last: int) -> None:
     InboxItem.objects.filter(user=user, pk__range=(first, last), read=False).update(read=True)
 
 
-def forget_old() -> None:
+def forget_old() -> datetime | None:
     old = Message.objects.filter(created_at__lt=timezone.now() - KEPT_FOR)
     if old.exists():
         old.delete()
+    oldest = Message.objects.aggregate(oldest=Min("created_at"))["oldest"]
+    return oldest and oldest + KEPT_FOR

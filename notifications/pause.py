@@ -5,11 +5,14 @@ from pathlib import Path
 from django.conf import settings
 
 from common import storage
+from live import changes
 
 NOTICE = "Schedules, email and webhooks are paused, because this server was restored from a backup."
+_SOURCE = "server pause"
 
 
 def is_on() -> bool:
+    changes.follow(_SOURCE)
     return _marker().exists()
 
 
@@ -21,6 +24,7 @@ def begin() -> None:
 def end() -> None:
     _marker().unlink(missing_ok=True)
     storage.sync(settings.HOME)
+    changes.announce(_SOURCE)
 
 
 def _marker() -> Path:

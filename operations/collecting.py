@@ -23,6 +23,7 @@ from operations import retention, stored_files
 from operations.access import require_admin
 
 PERIOD_SECONDS = 60 * 60
+RETRY_WHEN_BUSY_SECONDS = 60
 FOR_EVER_DAYS = 1000 * 365
 # What else lies among data, job results and repositories is not Flintbook's to remove.
 NAMED_BY_ID = "????????-????-????-????-????????????*"
@@ -52,17 +53,19 @@ def collect(
 
 
 class Hourly:
-    """The engine's periodic task."""
+    """This background task collects once an hour, however often it is woken."""
 
     def __init__(self) -> None:
         self._due = 0.0
 
-    def __call__(self) -> None:
+    def __call__(self) -> datetime:
         if time.monotonic() >= self._due:
             # It never waits: the holder may be a frozen engine that this one has replaced.
             with suppress(Busy, Timeout), _one_at_a_time().acquire(blocking=False):
                 _collect(None, None, dry_run=False)
                 self._due = time.monotonic() + PERIOD_SECONDS
+        left = self._due - time.monotonic()
+        return timezone.now() + timedelta(seconds=left if left > 0 else RETRY_WHEN_BUSY_SECONDS)
 
 
 def _one_at_a_time() -> BaseFileLock:

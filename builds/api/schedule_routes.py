@@ -8,7 +8,8 @@ from django.utils import timezone
 from ninja import Query, Router, Schema
 from pydantic import Field
 
-from builds.models import Heartbeat, Schedule, ScheduleRun
+from builds.engine.lease import jobs_are_accepted
+from builds.models import BackgroundTask, Schedule, ScheduleRun
 from builds.scheduling import access, cron, managing, reporting, triggers, wording
 from builds.scheduling.managing import ScheduleDefinition
 from builds.scheduling.triggers import Trigger
@@ -23,7 +24,7 @@ router = Router(tags=["schedules"])
 
 PAGE = 50
 NEXT_TIMES = 5
-SILENT_AFTER = timedelta(seconds=60)
+ERROR_SHOWN_FOR = timedelta(hours=1)
 
 Offset = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -89,6 +90,7 @@ class HeartbeatOut(Schema):
     name: str
     at: datetime
     alive: bool
+    stuck: bool
     error: str
     error_at: datetime | None
 
@@ -96,17 +98,22 @@ class HeartbeatOut(Schema):
 @router.get("/heartbeats", response=list[HeartbeatOut])
 @live_view
 def list_heartbeats(request: Request) -> list[HeartbeatOut]:
-    """Of the scheduler and the engine's other periodic tasks. An error can quote anything, so only admins read it."""
-    return [
-        HeartbeatOut(
-            name=beat.name,
-            at=beat.at,
-            alive=timezone.now() - beat.at < SILENT_AFTER,
-            error=beat.error if request.auth.is_superuser else "",
-            error_at=beat.error_at,
-        )
-        for beat in Heartbeat.objects.order_by("name")
-    ]
+    """The state of the scheduler and the other background tasks, with any error of the last hour."""
+    has_engine = jobs_are_accepted()
+    return [_describe_task(request.auth, task, has_engine) for task in BackgroundTask.objects.order_by("name")]
+
+
+def _describe_task(user: User, task: BackgroundTask, has_engine: bool) -> HeartbeatOut:
+    error_at = task.error_at if task.error_at and changes.while_ahead(task.error_at + ERROR_SHOWN_FOR) else None
+    return HeartbeatOut(
+        name=task.name,
+        at=task.at,
+        alive=has_engine and not task.is_stuck,
+        stuck=has_engine and task.is_stuck,
+        # An error can quote anything, so only admins read it.
+        error=task.error if error_at and user.is_superuser else "",
+        error_at=error_at,
+    )
 
 
 @router.get("/time-zones", response=list[str])

@@ -13,17 +13,19 @@ logger = logging.getLogger(__name__)
 
 class Archiver:
     def __init__(self) -> None:
-        self._busy_at = time.monotonic()
+        # This is a time on the monotonic clock, or None while the processor is needed.
+        self.starts_at: float | None = None
         self._task: asyncio.Task[None] | None = None
 
     def give_way(self) -> None:
-        self._busy_at = time.monotonic()
+        self.starts_at = None
         if self._task and not self._task.cancelling():
             self._task.cancel()
 
     def use_idle_time(self) -> None:
         """An attempt that has come to its end, well or badly, is the last."""
-        if (self._task is None or self._task.cancelled()) and time.monotonic() - self._busy_at > IDLE_SECONDS:
+        self.starts_at = self.starts_at or time.monotonic() + IDLE_SECONDS
+        if (self._task is None or self._task.cancelled()) and time.monotonic() >= self.starts_at:
             self._task = asyncio.create_task(self._make())
 
     async def close(self) -> None:

@@ -6,10 +6,12 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import Min
 from django.utils import timezone
 
 from builds.engine import job_lifecycle
@@ -22,10 +24,10 @@ from builds.jobs import queue
 from builds.jobs.sessions import ModuleKey
 from builds.models import UNFINISHED, Build, Job, SparkModule, Status
 from builds.modules import end_leftovers
-from live import events
+from common.alarms import earliest, naps_until
+from live import changes, events
 
-# Only for idle modules, spares, and a wake-up that was lost.
-TICK_SECONDS = 1
+PAUSE_AFTER_ERROR_SECONDS = 1
 STOPPED = "The server was stopped."
 CRASHED = "The server stopped unexpectedly."
 UNRECORDED = "How it ended could not be recorded. The disk was full, or the database out of reach."
@@ -40,6 +42,7 @@ class Survey:
     to_stop: dict[UUID, str]
     open_builds: set[int]
     to_install: list[str]
+    next_retry: datetime | None
 
 
 class Engine:
@@ -49,8 +52,8 @@ class Engine:
         self._until = until
         self._only = only
         self._background = background and only is None
-        self._pool = Pool(spares=settings.SPARE_MODULES if self._background else 0)
         self._wake = asyncio.Event()
+        self._pool = Pool(spares=settings.SPARE_MODULES if self._background else 0, on_change=self._wake.set)
         self._jobs: dict[UUID, asyncio.Task[None]] = {}
         self._errands: set[asyncio.Task[None]] = set()
         self._stopping = False
@@ -78,15 +81,36 @@ class Engine:
     async def _loop(self) -> None:
         while not self._stopping and not self._until():
             self._wake.clear()
+            # A job's progress is no reason to look. Its end is narrowed alike, so the queue announces that itself.
+            reads = changes.Reads(about=())
+            reads.add(events.CUT_OFF)
             try:
-                await self._look()
+                due = await self._look(reads)
             except Exception:
                 logger.exception("The engine could not read its queue")
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._wake.wait(), TICK_SECONDS)
+                due = timezone.now() + timedelta(seconds=PAUSE_AFTER_ERROR_SECONDS)
+            await self._sleep(reads, due)
 
-    async def _look(self) -> None:
-        self._act_on(await db(self._survey, list(self._jobs), [managed.id for managed in self._pool.modules]))
+    async def _sleep(self, reads: changes.Reads, due: datetime | None) -> None:
+        loop = asyncio.get_running_loop()
+
+        def wake(_: bool) -> None:
+            # The writer's thread may get here only after the engine has stopped.
+            with suppress(RuntimeError):
+                loop.call_soon_threadsafe(self._wake.set)
+
+        with changes.waking(reads, wake):
+            for seconds in naps_until(due):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._wake.wait(), seconds)
+                    return
+
+    async def _look(self, reads: changes.Reads) -> datetime | None:
+        """Returns when the engine has to look again even if nothing changes."""
+        tracked_survey = changes.tracking(reads)(self._survey)
+        survey = await db(tracked_survey, list(self._jobs), [managed.id for managed in self._pool.modules])
+        self._act_on(survey)
+        return earliest(survey.next_retry, self._pool.tend())
 
     def _survey(self, active: list[UUID], modules: list[UUID]) -> Survey:
         jobs = Job.objects.filter(build=self._only) if self._only else Job.objects.all()
@@ -97,12 +121,15 @@ class Engine:
         if gone := live.exclude(pk__in=modules).only("pk"):
             gone.update(state=SparkModule.State.FAILED, end_reason=UNRECORDED, stopped_at=timezone.now())
         unwanted = live.exclude(end_reason="")
+        # The time is taken first, so that a retry that comes due meanwhile is counted as ready or as next.
+        retries = jobs.filter(status=Status.QUEUED, retry_at__gt=timezone.now())
         return Survey(
             ready=list(job_lifecycle.ready(jobs).values_list("pk", flat=True)),
             wanted=set(jobs.filter(status__in=UNFINISHED, cancel_requested=False).values_list("pk", flat=True)),
             to_stop=dict(unwanted.values_list("pk", "end_reason")),
             open_builds=set(Build.objects.filter(status__in=UNFINISHED).values_list("pk", flat=True)),
             to_install=installs.requested() if self._background else [],
+            next_retry=retries.aggregate(next=Min("retry_at"))["next"],
         )
 
     def _act_on(self, survey: Survey) -> None:
@@ -119,19 +146,22 @@ class Engine:
                 self._start(job_id)
         for environment in survey.to_install:
             self._pool.installs.start(environment)
-        self._pool.tend()
         if self._only and self._only not in survey.open_builds:
             self._stopping = True
             self._wake.set()
 
     def _start(self, job_id: UUID) -> None:
-        def done(task: asyncio.Task[None]) -> None:
+        def forget() -> None:
             del self._jobs[job_id]
+            self._wake.set()
+
+        def done(task: asyncio.Task[None]) -> None:
             if not task.cancelled() and (error := task.exception()):
                 # It may still be queued. Starting it again at once would spin for as long as the disk is full.
                 logger.error("The end of job %s could not be recorded: %s", job_id, error)
+                task.get_loop().call_later(PAUSE_AFTER_ERROR_SECONDS, forget)
             else:
-                self._wake.set()
+                forget()
 
         self._jobs[job_id] = asyncio.create_task(execute(job_id, self._pool))
         self._jobs[job_id].add_done_callback(done)
@@ -148,7 +178,7 @@ class Engine:
 
     async def _prepare(self, key: ModuleKey) -> None:
         # A restart asks for a stop and then for a module, which must not be the one that is stopping.
-        await self._look()
+        await self._look(changes.Reads())
         await self._pool.prepare(key)
 
     def _errand(self, work: Coroutine[Any, Any, None]) -> None:

@@ -1,12 +1,18 @@
 """The right to be the engine, which one process has at a time."""
 
 import threading
+from datetime import timedelta
 from typing import Protocol
 
 from django.conf import settings
+from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from builds.engine import session_lease
+from live import changes
+
+# An engine announces this source to `live.changes` when it starts or stops accepting jobs.
+HOLDER = "lease holder"
 
 _accepting_jobs = threading.Event()
 
@@ -53,4 +59,9 @@ def new_lease(*, for_command: bool = False) -> Lease:
 
 
 def jobs_are_accepted() -> bool:
-    return session_lease.jobs_are_accepted() if settings.TEAM else _accepting_jobs.is_set()
+    changes.follow(HOLDER)
+    if not settings.TEAM:
+        return _accepting_jobs.is_set()
+    # An engine that is killed or frozen announces nothing.
+    changes.while_ahead(timezone.now() + timedelta(seconds=settings.LEASE_SECONDS))
+    return session_lease.jobs_are_accepted()

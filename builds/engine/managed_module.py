@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -33,8 +34,8 @@ def modules_folder() -> Path:
 
 
 class ManagedModule:
-    def __init__(self, environment: str, calm: asyncio.Event) -> None:
-        """It warms up while `calm` is set."""
+    def __init__(self, environment: str, calm: asyncio.Event, on_change: Callable[[], None]) -> None:
+        """The module warms up while `calm` is set. `on_change` hears when it is ready, is warm, or has a runaway."""
         self.id = uuid.uuid4()
         self.environment = environment
         self.key: ModuleKey | None = None
@@ -53,6 +54,7 @@ class ManagedModule:
         self._module: Module | None = None
         self._is_claim_recorded = False
         self._calm = calm
+        self._on_change = on_change
         self._ending = asyncio.Event()
         self._warming: asyncio.Task[None] | None = None
         self.life = asyncio.create_task(self._live())
@@ -117,7 +119,7 @@ class ManagedModule:
     async def _serve(self) -> None:
         try:
             self._installation = Installation(await db(registry.find, self.environment))
-            self._module = Module(modules_folder() / str(self.id), self._installation.module_config())
+            self._module = Module(modules_folder() / str(self.id), self._installation.module_config(), self._on_change)
             await asyncio.gather(self._record_versions(self._installation), self.module.start())
             self.takes_jobs.set()
             await self.module.spark_ready()
@@ -126,6 +128,8 @@ class ManagedModule:
             )
             self.settled.set()
             self._warming = asyncio.create_task(self._warm_up())
+            self._warming.add_done_callback(lambda _: self._on_change())
+            self._on_change()
             self.end(await self.module.died(), failed=True)
         except ModuleDied as death:
             self.end(str(death), failed=True)

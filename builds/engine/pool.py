@@ -27,9 +27,11 @@ IN_USE = timedelta(days=1)
 
 
 class Pool:
-    def __init__(self, spares: int) -> None:
+    def __init__(self, spares: int, on_change: Callable[[], None]) -> None:
+        """`on_change` hears whenever the pool needs tending before the time that `tend` gave."""
         self.modules: list[ManagedModule] = []
-        self.installs = Installs(self._end_modules_of)
+        self.installs = Installs(self._end_modules_of, on_unrecorded=on_change)
+        self._on_change = on_change
         self._spares = spares
         self._changed = asyncio.Event()
         self._calm = asyncio.Event()
@@ -72,19 +74,20 @@ class Pool:
             return
         while (managed := self._obtain(key)) is None and len(self._live()) < len(self.modules):
             await self._changed.wait()
+        self._on_change()
         if managed:
             await managed.record()
 
-    def tend(self) -> None:
-        """Stops idle modules, replaces claimed spares, and then archives Spark's classes."""
+    def tend(self) -> datetime | None:
+        """Stops idle modules, replaces claimed spares, and then archives Spark's classes. Returns when more is due."""
         now = time.monotonic()
         claimed = [managed for managed in self._live() if managed.key]
         for managed in claimed:
             if not managed.jobs and managed.has_runaway:
                 managed.end(RUNAWAY)
-            elif not managed.jobs and now - managed.last_used > settings.MODULE_IDLE_SECONDS:
+            elif not managed.jobs and now >= managed.last_used + settings.MODULE_IDLE_SECONDS:
                 managed.end("The module was idle.")
-        quiet = all(h.settled.is_set() and not h.jobs and now - h.last_used > QUIET_SECONDS for h in claimed)
+        quiet = all(h.settled.is_set() and not h.jobs and now >= h.last_used + QUIET_SECONDS for h in claimed)
         if quiet and self._spares:
             self._keep_spares()
             self._calm.set()
@@ -92,6 +95,7 @@ class Pool:
             self._archiver.use_idle_time()
         else:
             self._archiver.give_way()
+        return self._next_due(after=now)
 
     async def close(self, reason: str) -> None:
         for managed in self.modules:
@@ -103,6 +107,17 @@ class Pool:
 
     def _live(self) -> list[ManagedModule]:
         return [managed for managed in self.modules if managed.end_reason is None]
+
+    def _next_due(self, after: float) -> datetime | None:
+        now, today = time.monotonic(), timezone.now()
+        idle_since = [managed.last_used for managed in self._live() if managed.key and not managed.jobs]
+        times = [
+            *(since + wait for since in idle_since for wait in (QUIET_SECONDS, settings.MODULE_IDLE_SECONDS)),
+            *(now + (last_use + IN_USE - today).total_seconds() for last_use in self._last_uses.values()),
+            self._no_spare_before,
+            self._archiver.starts_at or 0,
+        ]
+        return min((today + timedelta(seconds=due - now) for due in times if due > after), default=None)
 
     def _keep_spares(self) -> None:
         recent = [name for name, last_use in self._last_uses.items() if timezone.now() - last_use < IN_USE]
@@ -148,7 +163,7 @@ class Pool:
             victim.end("The module was stopped to make room for another.")
 
     def _start(self, environment: str) -> ManagedModule:
-        managed = ManagedModule(environment, self._calm)
+        managed = ManagedModule(environment, self._calm, self._on_change)
         self.modules.append(managed)
         managed.life.add_done_callback(lambda _: self._forget(managed))
         return managed
@@ -164,6 +179,7 @@ class Pool:
     def _announce_change(self) -> None:
         self._changed.set()
         self._changed = asyncio.Event()
+        self._on_change()
 
 
 def _recent_uses() -> list[tuple[str, datetime]]:

@@ -10,10 +10,11 @@ from django.db import Error
 
 from builds import periodic
 from builds.engine.core import Engine
-from builds.engine.lease import Lease, new_lease
+from builds.engine.lease import HOLDER, Lease, new_lease
 from database.postgres.locks import LeaseLost
-from live import events
+from live import changes, events
 
+# A holder that dies tells nobody. Waiting inside a statement instead would keep PostgreSQL from vacuuming.
 ASK_SECONDS = 0.25
 PAUSE_AFTER_ERROR_SECONDS = 1
 STANDING_BY = "This engine stands by."
@@ -52,6 +53,7 @@ def _serve(stop: threading.Event, report: Callable[[str], None], background: boo
             stop.wait(PAUSE_AFTER_ERROR_SECONDS)
         finally:
             lease.release()
+            changes.announce(HOLDER)
 
 
 def _wait_for(lease: Lease, stop: threading.Event, report: Callable[[str], None]) -> bool:
@@ -68,6 +70,7 @@ def _wait_for(lease: Lease, stop: threading.Event, report: Callable[[str], None]
 def _run(lease: Lease, stop: threading.Event, report: Callable[[str], None], background: bool) -> None:
     def on_ready() -> None:
         lease.accept_jobs()
+        changes.announce(HOLDER)
         report(ACTIVE)
 
     with suppress(LeaseLost), periodic.running() if background else nullcontext():

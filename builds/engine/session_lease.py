@@ -14,6 +14,7 @@ from django.conf import settings
 from django.db import Error, connection
 
 from database.postgres import locks
+from live import events
 
 BEATS_PER_LEASE = 5
 END_EARLIER_ENGINES = f"""
@@ -73,6 +74,7 @@ class SessionLease:
             while not fence.closed.wait(settings.LEASE_SECONDS / BEATS_PER_LEASE):
                 self._ask("SELECT 1")
         fence.closed.set()
+        events.publish(events.ENGINE, "wake")
 
     def _ask(self, query: str) -> object:
         with connection.wrap_database_errors:

@@ -15,16 +15,21 @@ from builds.environments.models import Environment
 from builds.specs import DEFAULT_ENVIRONMENT
 
 AT_ONCE = 2
+RETRY_SECONDS = 1
 State = Environment.State
 
 logger = logging.getLogger(__name__)
 
 
 class Installs:
-    """`on_replace` hears of an environment whose folder is about to be made anew."""
+    """`on_replace` hears of an environment whose folder is about to be made anew.
 
-    def __init__(self, on_replace: Callable[[str], None]) -> None:
+    `on_unrecorded` hears that an installation could not record its end, and so is still asked for.
+    """
+
+    def __init__(self, on_replace: Callable[[str], None], on_unrecorded: Callable[[], None]) -> None:
         self._on_replace = on_replace
+        self._on_unrecorded = on_unrecorded
         self._turns = asyncio.Semaphore(AT_ONCE)
         # Each gives the reason why it failed, or nothing.
         self._tasks: dict[str, asyncio.Task[str]] = {}
@@ -61,6 +66,9 @@ class Installs:
             error = await self._attempt(environment_id)
             await db(registry.finish_install, environment_id, error)
             return error
+        except Exception:
+            asyncio.get_running_loop().call_later(RETRY_SECONDS, self._on_unrecorded)
+            raise
         finally:
             del self._tasks[environment_id]
 

@@ -8,7 +8,6 @@ from builds.environments.choices import FAST, FAST_DEFINITION, EnvironmentChoice
 from builds.environments.models import Environment, Profile, ProfileVersion
 from builds.specs import DEFAULT_ENVIRONMENT
 from common.errors import NotFound
-from live import events
 
 
 def register(choice: EnvironmentChoice) -> None:
@@ -44,7 +43,6 @@ def request_install(environment_id: str) -> None:
     """The engine does nothing to one that it finds installed."""
     idle = Environment.objects.filter(pk=environment_id).exclude(state=Environment.State.INSTALLING)
     idle.update(state=Environment.State.INSTALLING, error="")
-    events.announce(events.ENGINE, "wake")
 
 
 @transaction.atomic

@@ -78,7 +78,6 @@ def close_console(key: ModuleKey, name: str) -> None:
 
 def request_stop(modules: QuerySet[SparkModule], reason: str) -> None:
     modules.filter(state__in=SparkModule.LIVE).update(end_reason=reason)
-    events.announce(events.ENGINE, "wake")
 
 
 def _editors(resource_id: UUID | str) -> str:

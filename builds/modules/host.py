@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -44,8 +45,9 @@ class ModuleDied(Exception):
 class Host(Listener):
     """Launches the processes as soon as it is made."""
 
-    def __init__(self, folder: Path, config: ModuleConfig) -> None:
+    def __init__(self, folder: Path, config: ModuleConfig, on_runaway: Callable[[], None]) -> None:
         self._folder = folder
+        self._on_runaway = on_runaway
         self._output = ""
         self.has_runaway = False
         self._ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -151,6 +153,7 @@ class Host(Listener):
                             self._spark_ready.set_result(None)
                         case {"event": "runaway"}:
                             self.has_runaway = True
+                            self._on_runaway()
                         case {"event": "died", "reason": str(reason)}:
                             self.declare_dead(reason[:500])
         finally:

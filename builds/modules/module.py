@@ -56,10 +56,11 @@ class Console:
 
 
 class Module:
-    def __init__(self, folder: Path, config: ModuleConfig) -> None:
+    def __init__(self, folder: Path, config: ModuleConfig, on_runaway: Callable[[], None] = lambda: None) -> None:
         self.sandboxed = sandbox_available()
         self._folder = folder.resolve()
         self._config = config
+        self._on_runaway = on_runaway
         self._launched: Host | None = None
         self._has_launched = asyncio.Event()
         self._spare: Kernel | None = None
@@ -91,7 +92,7 @@ class Module:
         if self._stopping:
             raise ModuleDied(STOPPED)
         try:
-            self._launched = Host(self._folder, self._config)
+            self._launched = Host(self._folder, self._config, self._on_runaway)
             self._has_launched.set()
             await self._host.ready()
             self._spare = Kernel(self._host.control)

@@ -1,10 +1,11 @@
 """The scheduler: it looks at each schedule that has a reason to be looked at, and fires those whose trigger holds."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Min
 from django.utils import timezone
 
 from builds.models import Schedule, ScheduleRun
@@ -27,9 +28,9 @@ ECHO = "The update came from this schedule's own run, by way of another schedule
 logger = logging.getLogger(__name__)
 
 
-def fire_due() -> None:
+def fire_due() -> datetime | None:
     if pause.is_on():
-        return
+        return None
     due = Schedule.objects.filter(look_at__lte=timezone.now()).order_by("look_at")
     for pk in list(due.values_list("pk", flat=True)):
         try:
@@ -37,6 +38,7 @@ def fire_due() -> None:
         except Exception:
             logger.exception("Schedule %s could not be fired", pk)
             _put_off(pk)
+    return Schedule.objects.filter(look_at__isnull=False).aggregate(next=Min("look_at"))["next"]
 
 
 def attend(schedule: Schedule, *, by_hand: bool = False) -> None:

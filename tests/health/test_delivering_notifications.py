@@ -204,3 +204,14 @@ def test_no_error_quotes_a_webhooks_password(site, hooks):
     [migration] = [one for (_, name), one in MigrationLoader(None).disk_migrations.items() if "hide_passwords" in name]
     migration.operations[0].code(apps, None)
     assert "hunter2" not in Delivery.objects.get().error
+
+
+def test_each_task_says_when_it_is_next_due(site, hooks):
+    assert (delivery.call_webhooks(), inbox.forget_old()) == (None, None)
+    hooks.statuses = [503]
+    tell(site, "Failing")
+    tell(site, "Recovered")
+    due = delivery.call_webhooks()
+    first = Delivery.objects.earliest("pk")
+    assert (due, first.attempts) == (first.due_at, 1)
+    assert inbox.forget_old() == first.message.created_at + inbox.KEPT_FOR

@@ -11,7 +11,7 @@ from builds.scheduling import managing
 from builds.scheduling.models import Schedule
 from catalog import sharing
 from common.errors import NotFound, Refused
-from health import alerts, checks, groups
+from health import alerts, checks, digests, evaluation, groups
 from notifications import inbox
 from tests.workbook.local import LocalWorkbook
 
@@ -53,6 +53,7 @@ def test_a_time_check_fails_when_its_limit_passes_with_no_write(site, dataset, l
     strict = site.check(dataset, "time_since_updated", maximum=13 * HOUR, ignore_empty=True)
     later(hours=12, minutes=59)
     assert site.result(check).status == "passing"
+    assert evaluation.evaluate_activity() - site.head(dataset).created_at < timedelta(hours=13, minutes=1)
     later(minutes=2)
     assert site.result(check).status == "failing"
     site.upload({"id": [1]})
@@ -153,6 +154,8 @@ def test_a_snooze_holds_alerts_back_and_ends_with_what_still_fails(site, dataset
     groups.snooze(site.editor, group.pk, timedelta(hours=2), "Moving house")
     site.check(dataset, "row_count", minimum=2, group=group.pk)
     assert (site.heard(), site.heard(site.viewer)) == ([], ["Failing: Row count on flights"])
+    group.refresh_from_db()
+    assert digests.send_due() == group.snoozed_until
     later(hours=2)
     assert site.heard() == site.heard() == ["Flights: 1 of 1 check failing"]
 
@@ -170,6 +173,7 @@ def test_a_digest_comes_once_and_holds_only_what_its_reader_can_view(site, datas
     with pytest.raises(NotFound):
         groups.change_members(site.editor, group.pk, remove=[hidden.pk])
     site.tick()
+    assert digests.send_due() == group.digest_at
     later(days=3)
     assert site.heard() == ["Failing: Row count on payroll", "Flights: 1 of 2 checks failing"]
     assert (

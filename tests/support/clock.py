@@ -2,9 +2,12 @@
 
 import os
 import sys
+import threading
+import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from django.apps import apps
 from django.utils import timezone
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
@@ -36,6 +39,19 @@ def shifted_now(offset_file):
     return datetime.now(UTC) + timedelta(seconds=float(Path(offset_file).read_text()))
 
 
+def wake_at_each_move(offset_file, offset):
+    """A server would notice by itself, but only after some seconds."""
+    while True:
+        time.sleep(0.05)
+        before, offset = offset, offset_file.read_text()
+        if offset != before and apps.ready:
+            from live import events
+
+            events.publish(events.CHANGES, "changed", keys=[events.EVERYTHING])
+
+
 if __name__ == "__main__":
-    timezone.now = lambda: shifted_now(os.environ["CLOCK_OFFSET_FILE"])
+    file = Path(os.environ["CLOCK_OFFSET_FILE"])
+    timezone.now = lambda: shifted_now(file)
+    threading.Thread(target=wake_at_each_move, args=[file, file.read_text()], daemon=True).start()
     main()

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.no_spark
 
 VALUES = r"""
 import json, secrets
-from builds.models import Build, Heartbeat
+from builds.models import BackgroundTask, Build
 from common.errors import Refused
 
 text = "a\0b\ufdd00\ufdd0\0" * 50
@@ -23,7 +23,7 @@ found = Build.objects.filter(branch=text, branch__icontains="A\0B", retries=2**6
 same = [repr(row) == repr(fields) for row in found.values(*fields)]
 found.delete()
 try:
-    Heartbeat.objects.filter(name="scheduler").update(name=secrets.token_hex(9000))
+    BackgroundTask.objects.filter(name="scheduler").update(name=secrets.token_hex(9000))
 except Refused as refusal:
     print(json.dumps([same, str(refusal)]))
 """

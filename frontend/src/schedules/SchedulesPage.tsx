@@ -20,8 +20,6 @@ import { formatTime, newDefinition, PAGE, type Schedule, useSchedules } from "./
 import "./schedules.css";
 import { Paused, ScheduleView } from "./ScheduleView";
 
-const RECENT_ERROR_MS = 60 * 60 * 1000;
-
 export function SchedulesPage() {
   const { id } = useParams();
   const navigate = useNavigate();
@@ -146,22 +144,22 @@ function Heartbeats() {
   if (query.error || query.data?.length === 0)
     return (
       <Tag minimal intent="danger">
-        No heartbeat from the scheduler
+        Scheduler not running
       </Tag>
     );
-  return query.data?.map(({ name, at, alive, error, error_at }) => {
-    const failed = error_at && Date.parse(at) - Date.parse(error_at) < RECENT_ERROR_MS;
-    if (alive && !failed && name !== "scheduler") return null;
+  return query.data?.map(({ name, at, alive, stuck, error, error_at }) => {
+    if (!stuck && !error_at && name !== "scheduler") return null;
     const usual = isPaused ? "paused" : "running";
-    const state = !alive ? `silent since ${fullTime(at)}` : failed ? `failed ${relativeTime(error_at)}` : usual;
+    const trouble = stuck ? `stuck since ${fullTime(at)}` : "not running";
+    const state = !alive ? trouble : error_at ? `failed ${relativeTime(error_at)}` : usual;
     return (
       <Tag
         key={name}
         minimal
         role="status"
         icon="pulse"
-        intent={!alive ? "danger" : failed || isPaused ? "warning" : "success"}
-        htmlTitle={`Last heartbeat: ${fullTime(at)}${failed ? `\n${error}` : ""}`}
+        intent={!alive ? "danger" : error_at || isPaused ? "warning" : "success"}
+        htmlTitle={error || undefined}
       >
         {name[0].toUpperCase() + name.slice(1)} {state}
       </Tag>
