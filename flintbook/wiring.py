@@ -7,7 +7,7 @@ from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate, pre_delete
 
 from builds import hooks as builds
-from builds import periodic
+from builds import background_tasks
 from builds.dependents import producers_and_outputs, schedules
 from builds.jobs import executors
 from builds.jobs import removal as job_removal
@@ -38,7 +38,7 @@ def connect_all() -> None:
     _connect_django()
     _connect_guards()
     _connect_notices()
-    _register_periodic_tasks()
+    _register_background_tasks()
     dependents.register(
         producers_and_outputs, schedules, checks, types, actions, importers, merge_requests, output_folders
     )
@@ -76,16 +76,16 @@ def _connect_notices() -> None:
     builds.install_finished.connect(environment.settle_changes)
 
 
-def _register_periodic_tasks() -> None:
-    periodic.register(firing.NAME, firing.fire_due)
-    periodic.register("content checks", evaluation.evaluate_content)
-    periodic.register("status and time checks", evaluation.evaluate_activity)
-    periodic.register("digests", digests.send_due)
-    periodic.register("email", delivery.send_emails)
-    periodic.register("webhooks", delivery.call_webhooks)
-    periodic.register("old notifications", inbox.forget_old)
-    periodic.register("object sources", sources.follow_all)
-    periodic.register("retention", Hourly())
+def _register_background_tasks() -> None:
+    background_tasks.register(firing.NAME, firing.fire_due)
+    background_tasks.register("content checks", evaluation.evaluate_content)
+    background_tasks.register("status and time checks", evaluation.evaluate_activity)
+    background_tasks.register("digests", digests.send_due)
+    background_tasks.register("email", delivery.send_emails)
+    background_tasks.register("webhooks", delivery.call_webhooks)
+    background_tasks.register("old notifications", inbox.forget_old)
+    background_tasks.register("object sources", sources.follow_all)
+    background_tasks.register("retention", Hourly())
 
 
 def _connect_django() -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 
 from django.db import Error
 
-from builds import periodic
+from builds import background_tasks
 from builds.engine.core import Engine
 from builds.engine.lease import HOLDER, Lease, new_lease
 from database.postgres.locks import LeaseLost
@@ -73,7 +73,7 @@ def _run(lease: Lease, stop: threading.Event, report: Callable[[str], None], bac
         changes.announce(HOLDER)
         report(ACTIVE)
 
-    with suppress(LeaseLost), periodic.running() if background else nullcontext():
+    with suppress(LeaseLost), background_tasks.running() if background else nullcontext():
         asyncio.run(Engine(until=lambda: stop.is_set() or lease.is_lost(), background=background).run(on_ready))
     if lease.is_lost():
         report(DEPOSED)

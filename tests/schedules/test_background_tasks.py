@@ -9,7 +9,7 @@ import pytest
 from django.contrib.auth.models import Group
 from django.utils import timezone
 
-from builds import periodic
+from builds import background_tasks
 from builds.engine import service
 from builds.models import BackgroundTask
 from common import alarms
@@ -22,7 +22,7 @@ PATIENCE = 60
 
 @pytest.fixture(autouse=True)
 def no_other_tasks(transactional_db, monkeypatch):
-    monkeypatch.setattr(periodic, "_tasks", {})
+    monkeypatch.setattr(background_tasks, "_tasks", {})
 
 
 def register_reporting(read, due=None):
@@ -33,13 +33,13 @@ def register_reporting(read, due=None):
         turns.put(read())
         return due
 
-    periodic.register("reader", task)
+    background_tasks.register("reader", task)
     return lambda: turns.get(timeout=PATIENCE)
 
 
 def test_a_task_survives_its_exception_and_a_stuck_one_holds_up_no_other(monkeypatch, admin_user, client):
-    monkeypatch.setattr(periodic, "PAUSE_AFTER_ERROR_SECONDS", 0)
-    monkeypatch.setattr(periodic, "STUCK_AFTER_SECONDS", 0.2)
+    monkeypatch.setattr(background_tasks, "PAUSE_AFTER_ERROR_SECONDS", 0)
+    monkeypatch.setattr(background_tasks, "STUCK_AFTER_SECONDS", 0.2)
     client.force_login(admin_user, backend="django.contrib.auth.backends.ModelBackend")
     calls, released = [], threading.Event()
 
@@ -54,8 +54,8 @@ def test_a_task_survives_its_exception_and_a_stuck_one_holds_up_no_other(monkeyp
     def shown():
         return {task["name"]: (task["alive"], task["error"]) for task in client.get("/api/heartbeats").json()}
 
-    periodic.register("slow", slow)
-    periodic.register("flaky", flaky)
+    background_tasks.register("slow", slow)
+    background_tasks.register("flaky", flaky)
     with service.running():
         try:
             eventually(lambda: len(calls) == 2)
@@ -75,7 +75,7 @@ def test_a_task_wakes_for_a_write_for_the_end_of_a_pause_and_for_lost_events():
     next_turn = register_reporting(lambda: (Group.objects.count(), pause.is_on()))
     pause.begin()
     try:
-        with periodic.running():
+        with background_tasks.running():
             assert next_turn() == (0, True)
             Group.objects.bulk_create([Group(name="one")])
             assert next_turn() == (1, True)
@@ -95,27 +95,27 @@ def test_a_change_during_a_turn_gives_another_turn():
         return found
 
     next_turn = register_reporting(read)
-    with periodic.running():
+    with background_tasks.running():
         assert [next_turn(), next_turn()] == [False, True]
 
 
 def test_a_storm_of_changes_gives_about_a_turn_a_second_and_the_last_is_seen():
     next_turn = register_reporting(Group.objects.count)
     began, turns = time.monotonic(), 1
-    with periodic.running():
+    with background_tasks.running():
         for number in range(30):
             Group.objects.create(name=str(number))
             time.sleep(0.01)
         while next_turn() < 30:
             turns += 1
-    assert turns <= periodic.TURNS_AT_ONCE + (time.monotonic() - began) / periodic.SECONDS_PER_TURN
+    assert turns <= background_tasks.TURNS_AT_ONCE + (time.monotonic() - began) / background_tasks.SECONDS_PER_TURN
 
 
 def test_a_task_wakes_at_its_time_although_the_clock_jumps(monkeypatch):
     monkeypatch.setattr(alarms, "LONGEST_NAP_SECONDS", 0.05)
     tomorrow = timezone.now() + timedelta(days=1)
     next_turn = register_reporting(lambda: timezone.now() >= tomorrow, due=tomorrow)
-    with periodic.running():
+    with background_tasks.running():
         assert not next_turn()
         eventually(BackgroundTask.objects.exists)
         monkeypatch.setattr(timezone, "now", lambda: tomorrow)
