@@ -46,14 +46,13 @@ class Survey:
 
 
 class Engine:
-    """Its caller holds the lease. It stops once `until` is true or, with `only`, once it has run that build."""
+    """The caller holds the lease. The engine stops once it is woken and finds that `until` is true."""
 
-    def __init__(self, until: Callable[[], bool], only: int | None = None, *, background: bool = True) -> None:
+    def __init__(self, until: Callable[[], bool], *, background: bool = True) -> None:
         self._until = until
-        self._only = only
-        self._background = background and only is None
+        self._background = background
         self._wake = asyncio.Event()
-        self._pool = Pool(spares=settings.SPARE_MODULES if self._background else 0, on_change=self._wake.set)
+        self._pool = Pool(spares=settings.SPARE_MODULES if background else 0, on_change=self._wake.set)
         self._jobs: dict[UUID, asyncio.Task[None]] = {}
         self._errands: set[asyncio.Task[None]] = set()
         self._stopping = False
@@ -79,7 +78,7 @@ class Engine:
                 await self._shut_down()
 
     async def _loop(self) -> None:
-        while not self._stopping and not self._until():
+        while not self._until():
             self._wake.clear()
             # A job's progress is no reason to look. Its end is narrowed alike, so the queue announces that itself.
             reads = changes.Reads(about=())
@@ -113,7 +112,7 @@ class Engine:
         return earliest(survey.next_retry, self._pool.tend())
 
     def _survey(self, active: list[UUID], modules: list[UUID]) -> Survey:
-        jobs = Job.objects.filter(build=self._only) if self._only else Job.objects.all()
+        jobs = Job.objects.all()
         # A full disk can keep a job or a module from recording how it ended.
         for job in jobs.filter(status=Status.RUNNING).exclude(pk__in=active):
             job_lifecycle.end(job, Status.FAILED, queue.failure(UNRECORDED))
@@ -146,9 +145,6 @@ class Engine:
                 self._start(job_id)
         for environment in survey.to_install:
             self._pool.installs.start(environment)
-        if self._only and self._only not in survey.open_builds:
-            self._stopping = True
-            self._wake.set()
 
     def _start(self, job_id: UUID) -> None:
         def forget() -> None:
