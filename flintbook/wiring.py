@@ -6,8 +6,8 @@ from django.apps import apps
 from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate, pre_delete
 
-from builds import hooks as builds
 from builds import background_tasks
+from builds import hooks as builds
 from builds.dependents import producers_and_outputs, schedules
 from builds.jobs import executors
 from builds.jobs import removal as job_removal

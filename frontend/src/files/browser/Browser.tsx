@@ -16,7 +16,7 @@ import { isContainer, KINDS, locationOf, urlOf } from "../../resources/kinds";
 import { ResourceList } from "../../resources/list/ResourceList";
 import { NOTHING } from "../../resources/list/selection";
 import { isFolderId, type ListingQuery, type SortOrder, useListing } from "../../resources/useListing";
-import { canEdit, type ListedResource, type Resource } from "../../resources/useResource";
+import { canEdit, type ListedResource } from "../../resources/useResource";
 import { GuardedButton, GuardedItem } from "../../ui/GuardedButton";
 import { useDark } from "../../ui/theme";
 import { countOf, formatCount, fullTime, relativeTime } from "../../ui/time";
