@@ -85,5 +85,4 @@ def _contents(user: User, place: Place | UUID) -> QuerySet[Resource]:
 def _entries(user: User, found: list[Resource]) -> list[Entry]:
     ids = [resource.pk for resource in found]
     chains, roles = resources.visible_ancestors(user, ids, with_trash=True), permissions.roles_on(user, ids)
-    # A right may have ended between the queries.
-    return [Entry(it, roles[it.pk], chains[it.pk][:-1]) for it in found if it.pk in roles and it.pk in chains]
+    return [Entry(it, roles[it.pk], chains[it.pk][:-1]) for it in found]

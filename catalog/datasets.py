@@ -7,7 +7,6 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db import transaction as db
 from django.db.models import Q
-from django.utils import timezone
 
 from catalog import hooks, permissions, resources
 from catalog.blocking import moves_heads, require_checks
@@ -110,7 +109,7 @@ def move_head(dataset_branch: DatasetBranch, transaction: Transaction, staged: S
     dataset_branch.save(update_fields=["head", "published"])
     if not dataset_branch.published:
         return
-    Resource.objects.filter(pk=dataset_branch.dataset_id).update(updated_at=timezone.now())
+    resources.touch(dataset_branch.dataset_id)
     hooks.head_moved(dataset_branch.dataset_id, dataset_branch.name)
 
 

@@ -10,10 +10,10 @@ from uuid import UUID
 
 from django.contrib.auth.models import Group, User
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.db.models.expressions import RawSQL
 
 from catalog.models import Ancestry, GroupGrant, Resource, Restriction, UserGrant
 from common.errors import Forbidden, NotFound
+from database.filters import IsRowOf
 
 
 class Role(StrEnum):
@@ -48,17 +48,15 @@ def allowed(user: User, role: Role = Role.VIEWER, *, with_trash: bool = False) -
 
 @lru_cache(maxsize=1024)
 def _query_of_allowed(user_id: int, is_superuser: bool, role: Role, with_trash: bool) -> QuerySet[Resource]:
-    """Only the query is kept, and never its answer. Building it took a sixth of a busy server's time."""
+    """Only the query is kept, and never its answer. Building and compiling it would take half a busy server's time."""
     resources = Resource.objects.all()
     if not with_trash:
         resources = resources.exclude(Ancestry.is_in_trash())
-    if is_superuser:
-        return resources
-    in_force = Restriction.objects.filter(lifted=False)
-    barring = in_force.exclude(_has_role(user_id, Role.VIEWER, "source")).exclude(former_viewers=user_id)
-    # Compiled once here. As a query inside a query, it would more than double the cost of every check.
-    barred = RawSQL(*barring.values("resource").query.sql_with_params())
-    return resources.filter(_has_role(user_id, role, "pk")).exclude(pk__in=barred)
+    if not is_superuser:
+        in_force = Restriction.objects.filter(lifted=False)
+        barring = in_force.exclude(_has_role(user_id, Role.VIEWER, "source")).exclude(former_viewers=user_id)
+        resources = resources.filter(_has_role(user_id, role, "pk")).exclude(pk__in=barring.values("resource"))
+    return Resource.objects.filter(IsRowOf(resources))
 
 
 def _has_role(user_id: int, role: Role, field: str) -> Exists:

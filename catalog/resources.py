@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.utils import timezone
 from guardian.shortcuts import assign_perm
 
 from catalog import permissions
@@ -14,6 +15,7 @@ from catalog.models import Ancestry, AuditEntry, Resource
 from catalog.permissions import Role
 from common.errors import Conflict, NotFound, Refused
 from database.snapshot import outside_snapshot
+from live import changes
 
 MAX_NAME_LENGTH = 255
 MAX_DEPTH = 50
@@ -142,6 +144,12 @@ def audit(user: User, action: str, resource: Resource, detail: str = "") -> None
     AuditEntry.objects.create(
         username=user.username, action=action, resource_id=resource.pk, path=path_of(resource), detail=detail
     )
+
+
+def touch(resource_id: UUID) -> None:
+    """Notes that a file's content has changed. Every permission check reads this table, so the write is narrowed."""
+    with changes.narrowed(resource_id):
+        Resource.objects.filter(pk=resource_id).update(updated_at=timezone.now())
 
 
 def _insert(user: User, kind: str, name: str, folder: Resource | None) -> Resource:

@@ -1,8 +1,9 @@
-"""A query can take only so many parameters, so a filter on a long list needs care."""
+"""These filters are for lists too long for a query's parameters, and for conditions that are costly to compile."""
 
 from collections.abc import Collection
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import BooleanField, F, Func, Q, QuerySet
 
 MAX_QUERY_PARAMETERS = 20_000
 
@@ -10,3 +11,18 @@ MAX_QUERY_PARAMETERS = 20_000
 def among(field: str, values: Collection[object]) -> Q:
     """Narrows a query to these values, unless they are too many for one. The caller must not mind other rows."""
     return Q(**{f"{field}__in": values}) if len(values) <= MAX_QUERY_PARAMETERS else Q()
+
+
+class IsRowOf(Func):
+    """Says whether a row is one of a query's. That query is compiled once, and not again in each that uses this."""
+
+    output_field = BooleanField()
+
+    def __init__(self, rows: QuerySet[Any]) -> None:
+        super().__init__(F("pk"))
+        self._sql, self._parameters = rows.order_by().values(key=F("pk")).query.sql_with_params()
+
+    def as_sql(self, compiler: Any, connection: Any, *args: Any, **kwargs: Any) -> tuple[str, list[Any]]:
+        # Both databases look the one key up, where IN would list all the rows first.
+        key, _ = compiler.compile(self.source_expressions[0])
+        return f'EXISTS(SELECT 1 FROM ({self._sql}) listed WHERE listed."key" = {key})', list(self._parameters)

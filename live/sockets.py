@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -25,6 +26,8 @@ _rooms: dict[str, set["LiveSocket"]] = defaultdict(set)
 
 
 class LiveSocket(AsyncJsonWebsocketConsumer):
+    _is_closed = False
+
     async def dispatch(self, message: dict[str, Any]) -> None:
         # Channels would first queue for the one database thread of all sockets, which no message needs.
         await getattr(self, get_handler_name(message))(message)
@@ -44,6 +47,7 @@ class LiveSocket(AsyncJsonWebsocketConsumer):
         await self.accept()
 
     async def disconnect(self, code: int) -> None:
+        self._is_closed = True
         for view in tuple(self._watches):
             self._unwatch(view)
 
@@ -60,6 +64,18 @@ class LiveSocket(AsyncJsonWebsocketConsumer):
         elif message.view in self._watches and self._watches[message.view].is_allowed:
             self._present_in.add(message.view)
             self._tell_others(message.view, message.place)
+
+    async def send_json(self, content: Any, close: bool = False) -> None:
+        # The tab may have left already, and then `disconnect` is about to be called.
+        if not self._is_closed:
+            with suppress(OSError):
+                await super().send_json(content)
+
+    async def close(self, code: int | None = None, reason: str | None = None) -> None:
+        if not self._is_closed:
+            self._is_closed = True
+            with suppress(OSError):
+                await super().close(code, reason)
 
     async def _watch(self, message: StartWatching) -> None:
         if message.view not in self._watches:

@@ -24,7 +24,7 @@ MAX_SHARED_SECONDS = 0.1
 MIN_INTERVAL_SECONDS = 0.04
 RETRY_SECONDS = 5
 
-_lane = Lane("live", at_once=1)
+_urgent_lane, _other_lane = Lane("urgent view", at_once=1), Lane("view", at_once=1)
 _next_share = 0.0
 
 
@@ -54,14 +54,15 @@ class Watch:
                 loop.call_soon_threadsafe(self._wake, urgent)
 
         while True:
-            answer, event, seconds = await _lane.run(self._compute)
+            lane = _urgent_lane if self._urgent.is_set() else _other_lane
+            answer, event, seconds = await lane.run(self._compute)
             self._sent, finished = answer, time.monotonic()
             if event:
                 await self._send(event)
             self._due.clear()
             self._urgent.clear()
             if self._turn != self._answered_turn:
-                continue
+                self._wake(urgent=True)
             with changes.waking(answer.reads, wake):
                 await _until(self._due, _lifetime(answer))
                 await asyncio.sleep(finished + max(seconds, MIN_INTERVAL_SECONDS) - time.monotonic())

@@ -8,7 +8,6 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.utils import timezone
 from filelock import FileLock
 
 from catalog import permissions, resources
@@ -72,7 +71,7 @@ def changing(repository: Resource) -> Iterator[Git]:
     with Git(folder) as git, FileLock(folder / "writer"):
         _clear_leftovers(folder)
         yield git
-    Resource.objects.filter(pk=repository.pk).update(updated_at=timezone.now())
+    resources.touch(repository.pk)
 
 
 def _clear_leftovers(folder: Path) -> None:

@@ -7,7 +7,6 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.utils import timezone
 from pydantic import ValidationError
 
 from catalog import permissions, resources
@@ -133,8 +132,7 @@ def store(opened: OpenBranch, graph: Graph, summary: str) -> Revision:
     if opened.branch.is_scratch:
         return revision
     outputs.publish(opened)
-    with changes.narrowed(opened.workbook.pk):
-        Resource.objects.filter(pk=opened.workbook.pk).update(updated_at=timezone.now())
+    resources.touch(opened.workbook.pk)
     return revision
 
 

@@ -18,6 +18,7 @@ from catalog.permissions import Role
 from common import dag
 from common.errors import Forbidden, Refused
 from database.filters import among
+from live import changes
 from workbook import outputs
 from workbook.access import OpenBranch, open_branch, require_imports, require_runnable
 from workbook.models import Branch, NodeRun
@@ -85,8 +86,9 @@ def _start(
     earlier = [(index[key], joined[parent].pk) for key in index for parent in above[key] if parent in joined]
     build = submit(opened, specs, parents, joined=earlier, isolated=isolated)
     jobs = dict(build.jobs.values_list("key", "pk"))
-    opened.branch.node_runs.filter(node__in=jobs).delete()
-    NodeRun.objects.bulk_create(NodeRun(branch=opened.branch, node=key, job_id=job) for key, job in jobs.items())
+    with changes.narrowed(opened.workbook.pk):
+        opened.branch.node_runs.filter(node__in=jobs).delete()
+        NodeRun.objects.bulk_create(NodeRun(branch=opened.branch, node=key, job_id=job) for key, job in jobs.items())
     return Run(build, [jobs.get(key) or joined[key].pk for key in order])
 
 
@@ -114,7 +116,8 @@ def show_batch_job(job: Job) -> None:
     if not job.build.interactive:
         for branch in Branch.objects.filter(workbook=job.source_id, name=job.build.branch):
             if not branch.node_runs.filter(node=job.key, job__status__in=UNFINISHED).exists():
-                NodeRun.objects.update_or_create(branch=branch, node=job.key, defaults={"job": job})
+                with changes.narrowed(job.source_id):
+                    NodeRun.objects.update_or_create(branch=branch, node=job.key, defaults={"job": job})
 
 
 def show_what_goes_on(build: Build, jobs: Collection[UUID]) -> None:

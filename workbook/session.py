@@ -56,6 +56,6 @@ def restart(user: User, workbook_id: UUID, branch: str) -> None:
 
 
 def _own_jobs(opened: OpenBranch) -> QuerySet[Job]:
-    return job_access.visible(opened.user).filter(
-        status__in=UNFINISHED, build__user=opened.user, build__interactive=True
-    )
+    own = Q(status__in=UNFINISHED, build__user=opened.user, build__interactive=True)
+    # Most open pages have none, and should not be woken by all that decides who may view one.
+    return job_access.visible(opened.user).filter(own) if Job.objects.filter(own).exists() else Job.objects.none()

@@ -17,7 +17,7 @@ from django.utils import timezone
 from builds.engine import job_lifecycle
 from builds.engine.database import db
 from builds.engine.execution import execute
-from builds.engine.managed_module import modules_folder
+from builds.engine.managed_module import OWN_MODULES, modules_folder
 from builds.engine.pool import Pool
 from builds.environments import installs
 from builds.jobs import queue
@@ -81,7 +81,7 @@ class Engine:
         while not self._until():
             self._wake.clear()
             # A job's progress is no reason to look. Its end is narrowed alike, so the queue announces that itself.
-            reads = changes.Reads(about=())
+            reads = changes.Reads(about=[OWN_MODULES])
             reads.add(events.CUT_OFF)
             try:
                 due = await self._look(reads)

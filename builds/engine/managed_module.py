@@ -17,14 +17,19 @@ from builds.engine.database import db
 from builds.engine.slots import Slots
 from builds.environments import registry
 from builds.environments.installation import Installation
+from builds.jobs import queue
 from builds.jobs.sessions import ModuleKey
 from builds.jobs.versions import Versions
 from builds.models import SparkModule
 from builds.modules import Module, ModuleDied, end_leftovers
+from live import changes
 from runtime.protocol import Plan
 
 UPGRADED = "Its packages were changed on the server, so a new module took its place."
 RUNAWAY = "Spark could not stop the tasks of a job that had ended, so the module was replaced."
+
+# What a module records of itself concerns only the engine, by this name, and the module's user.
+OWN_MODULES = "the engine's modules"
 
 logger = logging.getLogger(__name__)
 
@@ -147,6 +152,8 @@ class ManagedModule:
                 logger.warning("A module of %s could not warm up: %s", self.environment, failure.message)
 
     def _write(self, key: ModuleKey | None, fields: dict[str, Any]) -> None:
-        row, _ = SparkModule.objects.update_or_create(pk=self.id, defaults={"environment": self.environment, **fields})
-        if key and row.claimed_at is None:
-            SparkModule.objects.filter(pk=self.id).update(claimed_at=timezone.now(), **asdict(key))
+        with changes.narrowed(OWN_MODULES, queue.work_of(key.user_id if key else None)):
+            defaults = {"environment": self.environment, **fields}
+            row, _ = SparkModule.objects.update_or_create(pk=self.id, defaults=defaults)
+            if key and row.claimed_at is None:
+                SparkModule.objects.filter(pk=self.id).update(claimed_at=timezone.now(), **asdict(key))

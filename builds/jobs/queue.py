@@ -186,7 +186,7 @@ def request_cancel(jobs: QuerySet[Job]) -> None:
 
 
 def work_of(user_id: int | None) -> str:
-    """Names a user's own jobs and builds to `live.changes`."""
+    """Names a user's own jobs, builds and modules to `live.changes`."""
     return f"work of {user_id}"
 
 

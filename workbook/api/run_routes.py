@@ -129,7 +129,7 @@ def get_queue(request: Request, id: UUID, branch: str = MASTER) -> QueueOut:
 @router.get("/workbooks/{id}/sessions", response=list[ModuleOut])
 @live_view
 def get_sessions(request: Request, id: UUID) -> object:
-    changes.only_about()
+    changes.only_about(queue.work_of(request.auth.pk))
     workbook = open_branch(request.auth, id, MASTER).workbook
     return sessions.history(request.auth, workbook.resource).defer("startup_log")[:MAX_LISTED]
 

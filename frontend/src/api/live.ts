@@ -83,11 +83,6 @@ export class LiveView<T> {
     }
   }
 
-  /** Has the server answer at once, ahead of the changes that can wait. */
-  hurry() {
-    if (watched.has(this.id)) this.ask(++this.turn);
-  }
-
   stop() {
     if (watched.delete(this.id)) send({ action: "unwatch", view: this.id });
   }
@@ -122,8 +117,8 @@ export class LiveView<T> {
     this.restart();
   }
 
-  private ask(turn = this.turn) {
-    send({ action: "watch", view: this.id, turn, ...this.question });
+  private ask() {
+    send({ action: "watch", view: this.id, turn: this.turn, ...this.question });
   }
 }
 

@@ -105,7 +105,6 @@ export class WorkbookSession {
     } catch (error) {
       showError(error);
     }
-    this.statesView.hurry();
   }
 
   async settleCode() {
