@@ -8,13 +8,18 @@ import os
 import signal
 import sys
 import threading
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 from runtime.processes.process_tree import adopt_orphans, end_own_descendants, fork, kill_descendants
 
+NICENESS = 5
+
 
 def main() -> None:
+    _give_way_to_the_server()
     adopt_orphans()
     command = fork(_become_command)
     signal.signal(signal.SIGTERM, lambda *_: kill_descendants(psutil.Process()))
@@ -22,6 +27,14 @@ def main() -> None:
     while os.wait()[0] != command:
         pass
     end_own_descendants()
+
+
+def _give_way_to_the_server() -> None:
+    """Spark keeps every core busy, and pages should stay quick meanwhile."""
+    os.nice(NICENESS)
+    # Where Linux shares the processor by session, as sched(7) describes, only the session's own niceness counts.
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text(str(NICENESS))
 
 
 def _become_command() -> None:
