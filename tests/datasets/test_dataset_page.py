@@ -15,8 +15,9 @@ TALL = 2_000_000
 COMMIT = """
 import json
 from pathlib import Path
-from catalog import commands, datasets, resources
-admin, ids = commands.first_admin(), {{}}
+from accounts.users import first_admin
+from catalog import datasets, resources
+admin, ids = first_admin(), {{}}
 project = resources.create_project(admin, "Dataset page")
 for path in sorted(Path({folder!r}).iterdir()):
     name = path.name.partition(".")[0]
