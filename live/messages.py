@@ -17,7 +17,7 @@ class StartWatching(BaseModel):
     action: Literal["watch"]
     view: int
     turn: Annotated[int, Field(ge=0)] = 0
-    url: Annotated[str, StringConstraints(pattern="^/api/", max_length=16_384)]
+    url: Annotated[str, StringConstraints(pattern="^/api/")]
     body: str | None = None
 
 

@@ -35,17 +35,21 @@ export interface Question {
   body: string | null;
 }
 
-const requests = new WeakMap<Response, Resendable>();
+const requests = new WeakMap<object, Resendable>();
 
-export function questionOf(response: Response): Question {
-  const { url, content } = requests.get(response)!;
-  return { url: url.slice(location.origin.length), body: content as string | null };
+/** Gives the question behind a response, or behind the error of a request that got none. */
+export function questionOf(outcome: unknown): Question | undefined {
+  const request = requests.get(outcome as object);
+  return request && { url: request.url.slice(location.origin.length), body: request.content as string | null };
 }
 
 export const api = createClient<paths>({ Request: Resendable, fetch: send });
 api.use({
   onRequest({ request }) {
     request.headers.set("X-CSRFToken", csrfToken());
+  },
+  onError({ request, error }) {
+    if (error instanceof Error) requests.set(error, request as Resendable);
   },
   async onResponse({ request, response }) {
     requests.set(response, request as Resendable);

@@ -32,6 +32,8 @@ interface Watcher<T> {
 }
 
 const SIGNED_OUT = 4401;
+// The server closes the socket at a message of over 256 KiB, and it would be sent again at each reconnection.
+const MAX_QUESTION_BYTES = 260_000;
 const watched = new Map<number, Pick<LiveView<unknown>, "hear" | "restart">>();
 let socket: WebSocket | undefined;
 let failures = 0;
@@ -69,17 +71,17 @@ export class LiveView<T> {
   /** Fetch again to see one's own write at once, or to watch another address. */
   async fetch(call: Call<T>): Promise<T> {
     const turn = ++this.turn;
-    let response: Response | undefined;
+    let outcome: unknown;
     try {
       const answer = await call;
-      response = answer.response;
+      outcome = answer.response;
       return answer.data as T;
     } catch (error) {
-      if (error instanceof ApiError) response = error.response;
+      outcome = error instanceof ApiError ? error.response : error;
       throw error;
     } finally {
       // By then the caller has seen the answer, and may want no more.
-      setTimeout(() => turn === this.turn && this.watch(response ? questionOf(response) : this.question));
+      setTimeout(() => turn === this.turn && this.watch(questionOf(outcome) ?? this.question));
     }
   }
 
@@ -108,7 +110,7 @@ export class LiveView<T> {
   }
 
   private watch(question?: Question) {
-    const isWanted = question && this.watcher.isWanted();
+    const isWanted = question && fitsInMessage(question) && this.watcher.isWanted();
     if (!isWanted || question.url !== this.question?.url || question.body !== this.question.body) this.stop();
     this.question = question;
     if (!isWanted) return;
@@ -121,6 +123,8 @@ export class LiveView<T> {
     send({ action: "watch", view: this.id, turn: this.turn, ...this.question });
   }
 }
+
+const fitsInMessage = (question: Question) => new Blob([JSON.stringify(question)]).size <= MAX_QUESTION_BYTES;
 
 function send(message: object) {
   if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));

@@ -7,7 +7,6 @@ import { appended, EMPTY_LOG, type Log } from "./logLines";
 
 // The server sends all the text since the offset at each change, so the offset moves on past this length.
 const MAX_WATCHED_LENGTH = 8192;
-const RETRY_MS = 2000;
 
 interface Progress {
   id: string;
@@ -27,11 +26,7 @@ export function useJobLog({ id }: Pick<Job, "id">): Progress | undefined {
 
     function readFrom(offset: number) {
       beforeOffset = log;
-      view.fetch(getLog(id, offset)).then(onAnswer, (error) => {
-        onRefusal(error);
-        // With no answer at all, there is nothing to watch yet.
-        if (error instanceof TypeError) setTimeout(() => isOver || readFrom(offset), RETRY_MS);
-      });
+      view.fetch(getLog(id, offset)).then(onAnswer, onRefusal);
     }
 
     function onAnswer({ text, offset, complete }: Schemas["LogOut"]) {
