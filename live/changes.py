@@ -25,6 +25,8 @@ from live import events
 _WRITTEN = re.compile(r'(?:INSERT (?:OR IGNORE )?INTO|UPDATE|DELETE FROM) "(\w+)"')
 _READ = re.compile(r'(?:FROM|JOIN) "(\w+)"')
 _ANY_FILE = "*"
+# Every job and file adds keys of its own.
+MAX_REMEMBERED_KEYS = 50_000
 
 # It is told whether the change was narrowed to a file that the computation is about.
 Wake = Callable[[bool], None]
@@ -55,7 +57,8 @@ class Reads:
         self.keys |= other.keys
 
     def changed(self) -> list[str]:
-        return [key for key in self.keys if _changed_at.get(key, 0) > self.as_of]
+        changed_at = _changed_at
+        return [key for key in self.keys if changed_at.get(key, 0) > self.as_of]
 
 
 @contextmanager
@@ -156,12 +159,15 @@ def _publish() -> None:
 
 
 def _hear(topic: str, event: events.Event) -> None:
-    global _clock
+    global _clock, _changed_at
     if topic != events.CHANGES:
         return
     woken: dict[Wake, bool] = {}
     with _lock:
         _clock += 1
+        if len(_changed_at) >= MAX_REMEMBERED_KEYS:
+            # Whatever was read before now then counts as changed, which is always safe.
+            _changed_at = {events.EVERYTHING: _clock}
         for key in sorted(event["keys"], key=_names_a_file):
             _changed_at[key] = _clock
             woken |= dict.fromkeys(_waiting.get(key, ()), _names_a_file(key))
