@@ -1,6 +1,7 @@
 """An approval and a merge hold only for the code, the inputs and the rows that were shown."""
 
 import json
+from types import SimpleNamespace
 
 import pyarrow.parquet as pq
 import pytest
@@ -19,6 +20,7 @@ from tests.operations import jobs
 from tests.support.commands import call_command
 from tests.workbook.local import LocalWorkbook
 from workbook import running
+from workbook.api import branch_command_routes
 from workbook.api.merge_review import review
 from workbook.branching import merging, previews
 from workbook.models import Merge
@@ -281,15 +283,19 @@ def test_a_version_names_no_later_preview(line):
 
 @pytest.mark.parametrize("updated", [False, True])
 def test_code_that_arrives_while_the_command_waits_is_not_merged(line, updated):
-    def meanwhile(build):
-        line.work()
-        line.write("dev", "total", "SELECT 666")
-        if updated:
-            line.preview()
+    def merge_now(revision=None):
+        body = branch_command_routes.MergeNowIn(into_parent=True, revision=revision)
+        return branch_command_routes.merge_now(SimpleNamespace(auth=line.owner), line.id, body, "dev")
 
     line.run("dev"), line.protect()
+    waiting = merge_now()
+    assert waiting.build
+    line.work()
+    line.write("dev", "total", "SELECT 666")
+    if updated:
+        line.preview()
     with pytest.raises(Conflict, match="changed since"):
-        merging.merge_now(line.owner, line.id, "dev", wait=meanwhile)
+        merge_now(waiting.revision)
 
 
 @pytest.mark.parametrize("where", ["source", "preview"])

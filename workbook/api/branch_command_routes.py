@@ -44,13 +44,6 @@ class MergeNowOut(Schema):
     revision: int | None = None
 
 
-class _MustWait(Exception):
-    """The caller waits for this build, since a request can't."""
-
-    def __init__(self, build: Build) -> None:
-        self.build = build
-
-
 @router.get("/workbooks/{id}/branch-readers", response=BranchReaders)
 def list_branch_readers(request: Request, id: UUID, branch: str) -> BranchReaders:
     """Says what depends on a branch, for someone who could delete it."""
@@ -82,18 +75,15 @@ def merge_now(request: Request, id: UUID, body: MergeNowIn, branch: str) -> Merg
             raise previews.Unseen
         return live
 
-    def wait(build: Build) -> None:
-        raise _MustWait(build)
-
     try:
         reviewed = body.reviewed if body.revision is None else merging.label(under_way().merge)
-        merge = merging.merge_now(
-            user, id, branch, into_parent=into_parent, reviewed=reviewed, anyway=body.anyway, wait=wait
+        outcome = merging.merge_now(
+            user, id, branch, into_parent=into_parent, reviewed=reviewed, anyway=body.anyway, remake=True
         )
-    except _MustWait as waiting:
-        return MergeNowOut(build=waiting.build.pk, revision=under_way().merge.result_id)
+        if isinstance(outcome, Build):
+            return MergeNowOut(build=outcome.pk, revision=under_way().merge.result_id)
     except previews.Unseen as refusal:
         raise Conflict(str(refusal), unseen=True) from None
     except merging.Failing as refusal:
         raise Conflict(str(refusal), failing=True) from None
-    return MergeNowOut(report=reports.of_merge(user, merge))
+    return MergeNowOut(report=reports.of_merge(user, outcome))

@@ -1,6 +1,6 @@
 """Requesting, approving, completing and reverting a merge."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from uuid import UUID
 
@@ -128,6 +128,7 @@ def complete(user: User, merge_id: int, version: int, *, delete_source: bool = F
     return merge
 
 
+@moves_heads
 def merge_now(
     user: User,
     workbook_id: UUID,
@@ -136,33 +137,22 @@ def merge_now(
     into_parent: bool = True,
     reviewed: str | None = None,
     anyway: bool = False,
-    wait: Callable[[Build], None] | None = None,
-) -> Merge:
+    remake: bool = False,
+) -> Merge | Build:
     """Merges the state that `reviewed` names, or else the present one. An owner thereby approves a request.
 
-    Given a way to `wait`, what the source has computed is first made again for a protected target that is to get it.
+    With `remake`, what the source has computed is first made again for a protected target that is to get it. Then
+    nothing is merged yet, and the result is the build to wait for.
     """
-
-    @moves_heads
-    def merge_or_remake() -> tuple[Merge, Build | None]:
-        live = _as_reviewed(user, workbook_id, name, into_parent, reviewed)
-        if not anyway:
-            require_working(outlook.forecasts(live))
-        build = _remake(user, live) if wait and not reviewed else None
-        return live.merge if build else _approve_and_complete(user, live, anyway), build
-
-    @moves_heads
-    def merge_remade(merge: Merge) -> Merge:
-        remade = open_live(user, merge.pk)
-        if remade.merge.result_id != merge.result_id:
-            raise Unseen
-        return _approve_and_complete(user, remade, anyway)
-
-    merge, build = merge_or_remake()
-    if not (wait and build):
-        return merge
-    wait(build)
-    return merge_remade(merge)
+    live = _as_reviewed(user, workbook_id, name, into_parent, reviewed)
+    if not anyway:
+        require_working(outlook.forecasts(live))
+    if remake and not reviewed and (build := _remake(user, live)):
+        return build
+    merge = live.merge
+    if merge.status == Merge.Status.REQUESTED and permissions.may(user, Role.OWNER, merge.workbook_id):
+        approve(user, merge.pk, merge.version)
+    return complete(user, merge.pk, merge.version, anyway=anyway)
 
 
 def label(merge: Merge) -> str:
@@ -192,13 +182,6 @@ def _remake(user: User, live: Live) -> Build | None:
         with suppress(Forbidden):
             return previews.run_affected(user, live.merge.pk, nodes)
     return None
-
-
-def _approve_and_complete(user: User, live: Live, anyway: bool) -> Merge:
-    merge = live.merge
-    if merge.status == Merge.Status.REQUESTED and permissions.may(user, Role.OWNER, merge.workbook_id):
-        approve(user, merge.pk, merge.version)
-    return complete(user, merge.pk, merge.version, anyway=anyway)
 
 
 @moves_heads
