@@ -67,10 +67,6 @@ class Plan:
     def has_r(self) -> bool:
         return any(step.language == "r" for step in self.steps)
 
-    @property
-    def needs_python_slot(self) -> bool:
-        return self.console is None and any(step.language == "python" for step in self.steps)
-
 
 @dataclass(frozen=True)
 class DatasetView:
