@@ -14,7 +14,6 @@ import { useRef, useState } from "react";
 import { useNavigate } from "react-router";
 
 import { api, ApiError, data, type Schemas } from "../api/client";
-import { refreshFiles } from "../resources/changes/changes";
 import { closeDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
 import { countOf } from "../ui/time";
@@ -47,10 +46,7 @@ function Choose({ folderId, onImported }: { folderId: string; onImported: (made:
       const body = { name: name.trim(), folder_id: folderId, files: sent, choice };
       return data(api.POST("/api/imports", { body: { ...body, datasets_folder: ownFolder ? datasetsFolder : "" } }));
     },
-    onSuccess(made) {
-      void refreshFiles();
-      onImported(made);
-    },
+    onSuccess: (made) => onImported(made),
     onError(error) {
       const offered = error instanceof ApiError && (error.body.choices as string[] | undefined);
       if (!offered) return;

@@ -23,7 +23,6 @@ export function Inbox() {
   });
   const reading = useMutation({
     mutationFn: (body: Schemas["InboxRange"]) => api.POST("/api/inbox/read", { body }),
-    onSuccess: () => inbox.refetch(),
   });
   const entries = inbox.data?.pages.flatMap((page) => page.entries) ?? [];
   const unread = inbox.data?.pages[0].unread ?? 0;

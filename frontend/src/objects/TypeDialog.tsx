@@ -47,7 +47,6 @@ export function NewTypeDialog({ dataset }: { dataset?: string }) {
   async function save() {
     const body = { name: name.trim(), folder_id: folder!, backing: backing!, key, title, properties };
     const { id } = await data(api.POST("/api/object-types", { body }));
-    void refresh();
     await navigate(`/object-types/${id}`);
   }
 

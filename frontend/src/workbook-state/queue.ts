@@ -1,7 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 
 import { api, type Schemas } from "../api/client";
-import { refetch } from "../api/refetch";
 import { live } from "../api/liveQuery";
 import { useSession } from "./context";
 
@@ -10,8 +9,6 @@ export type Queue = Schemas["QueueOut"];
 
 /** Queries under this key are about the user's own jobs and modules. */
 export const OWN_WORK = "own work";
-
-export const refreshOwnWork = () => refetch([OWN_WORK]);
 
 export function useQueue() {
   const session = useSession();

@@ -42,7 +42,6 @@ export async function move(items: ResourceLink[], folder: Pick<ResourceLink, "id
   if (!answer) return;
   await api.POST("/api/resources/move", { body: { ...target, with_datasets: answer.isTicked } });
   showToast({ message: `Moved ${nameOf(items)} to ${folder.name}.` });
-  void refreshFiles();
 }
 
 export async function trash(items: ResourceLink[]) {
@@ -64,13 +63,11 @@ export async function trash(items: ResourceLink[]) {
   await api.POST("/api/resources/trash", { body: { ids: idsOf(items) } });
   const undo = { text: "Undo", onClick: () => restore(items).catch(showError) };
   showToast({ message: `Moved ${nameOf(items)} to the trash.`, action: undo, timeout: 10_000 });
-  void refreshFiles();
 }
 
 export async function restore(items: ResourceLink[], name?: string) {
   await api.POST("/api/resources/restore", { body: { ids: idsOf(items), name } });
   showToast({ message: `Restored ${name ?? nameOf(items)}.` });
-  void refreshFiles();
 }
 
 export async function deleteForGood(items: ResourceLink[]) {
@@ -87,5 +84,4 @@ export async function deleteForGood(items: ResourceLink[]) {
   });
   if (!isAgreed) return;
   await api.POST("/api/resources/delete", { body: { ids: idsOf(items) } });
-  void refreshFiles();
 }

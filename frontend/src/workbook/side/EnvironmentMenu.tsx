@@ -11,7 +11,7 @@ import { StateDot } from "../../ui/StateDot";
 import { countOf, fullTime } from "../../ui/time";
 import { errorMessage } from "../../ui/toast";
 import { useSession, useWorkbook } from "../../workbook-state/context";
-import { describeEnvironment, refreshOwnWork, stoppedByRestart, useQueue } from "../../workbook-state/queue";
+import { describeEnvironment, stoppedByRestart, useQueue } from "../../workbook-state/queue";
 import { whyNotTryEdit } from "../../workbook-state/types";
 import "./menus.css";
 import { SessionHistory } from "./SessionHistory";
@@ -30,7 +30,6 @@ export function EnvironmentMenu() {
   const close = () => setDialog(undefined);
   const restart = useMutation({
     mutationFn: () => api.POST("/api/workbooks/{id}/module/restart", { params: session.params }),
-    onSuccess: () => refreshOwnWork(),
   });
   const module = queue?.module;
   const chosen = useEnvironment().data;

@@ -4,7 +4,6 @@ import { useState } from "react";
 import { useNavigate } from "react-router";
 
 import { api } from "../../api/client";
-import { refreshFiles } from "../../resources/changes/changes";
 import { urlOf } from "../../resources/kinds";
 import { ResourcePicker } from "../../resources/picker/ResourcePicker";
 import type { Resource } from "../../resources/useResource";
@@ -72,7 +71,6 @@ function useFolderChange(onDone: () => void) {
         body: { folder_id: folder.id, move_existing: moveExisting },
       }),
     onSuccess(_answer, { folder, moveExisting }) {
-      void refreshFiles();
       showToast({ message: `${moveExisting ? "Saved" : "New"} datasets now go to ${folder.name}.`, icon: "tick" });
       onDone();
     },
