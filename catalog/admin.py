@@ -1,4 +1,4 @@
-"""The catalog in Django's admin. Every change goes through a use case, with its checks and its audit entry."""
+"""Django's admin shows the catalog. Every change goes through a use case, with its checks and its audit entry."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ def acting_user(request: HttpRequest) -> User:
 
 
 class UseCaseAdmin(admin.ModelAdmin):
-    """Read-only unless a subclass says otherwise. A use case's refusal is shown as a message."""
+    """An admin page is read-only unless a subclass says otherwise. A use case's refusal is shown as a message."""
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -149,5 +149,5 @@ class AuditEntryAdmin(UseCaseAdmin):
     date_hierarchy = "at"
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        # Entries name whole paths.
+        # Only superusers may read the audit log, because its entries name whole paths.
         return request.user.is_superuser

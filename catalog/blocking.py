@@ -59,7 +59,7 @@ def moves_heads(function: Callable[Arguments, Result]) -> Callable[Arguments, Re
 
 
 def run_checks(dataset_id: UUID, branch: str, staged: Staged) -> Staged:
-    """Does the slow part of a commit ahead, for a writer whose own thread must stay free."""
+    """Runs the slow checks ahead of the commit, for a writer whose own thread must stay free."""
     return replace(staged, passed_checks=_run(hooks.find_blocking_checks(dataset_id, branch), staged))
 
 

@@ -1,4 +1,4 @@
-"""The lists of the file browser, each in a constant number of queries."""
+"""The file browser gets its lists here, each in a constant number of queries."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,11 +21,11 @@ _TIME_OF = {"recent": "visited_at", "trash": "trashed_at"}
 
 @dataclass(frozen=True)
 class Entry:
-    """A resource as one user sees it."""
+    """An entry is a resource as one user sees it."""
 
     resource: Resource
     role: Role
-    # The folders above it that the user can view, outermost first.
+    # These are the folders above the resource that the user can view, outermost first.
     ancestors: list[Resource]
 
 
@@ -43,7 +43,7 @@ def browse(
     offset: int = 0,
     limit: int = 200,
 ) -> tuple[list[Entry], int]:
-    """One page of a folder or of another place, and how many there are in all."""
+    """Returns one page of a folder or of another place, and the total number of entries."""
     found = _contents(user, place)
     for word in search.split():
         found = found.filter(name__icontains=word)

@@ -1,4 +1,4 @@
-"""What differs between two transactions."""
+"""A comparison finds what differs between two transactions."""
 
 from collections.abc import Sequence
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Datasets, and the chain of transactions on each of their branches."""
+"""A dataset has a chain of transactions on each of its branches."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -34,7 +34,7 @@ def open_dataset(user: User, dataset_id: UUID | str, role: Role = Role.VIEWER) -
 
 
 def open_transaction(user: User, transaction_id: UUID | str) -> Transaction:
-    """A trial is private to the dataset's producer."""
+    """Returns a transaction that the user may read. A trial is private to the dataset's producer."""
     viewable = permissions.allowed(user)
     no_trial = ~Q(branch__startswith=SCRATCH_PREFIX)
     readable = Transaction.objects.filter(no_trial | Q(dataset__producer__in=viewable), dataset__resource__in=viewable)
@@ -52,7 +52,7 @@ def check_branch_name(branch: str) -> None:
 def require_writable(
     user: User, dataset_id: UUID | str, branch: str, *, producer_id: UUID | str | None = None, producer_key: str = ""
 ) -> None:
-    """What `commit` checks of the writer, for those who want to know before the slow work."""
+    """Checks the writer as `commit` does, for callers that want to know before the slow work."""
     dataset = open_dataset(user, dataset_id, Role.EDITOR)
     check_branch_name(branch)
     if not producer_key and branch.startswith(SCRATCH_PREFIX):
@@ -114,7 +114,7 @@ def move_head(dataset_branch: DatasetBranch, transaction: Transaction, staged: S
 
 
 def heads(dataset_ids: Iterable[UUID | str], branches: Sequence[str]) -> dict[UUID, Transaction]:
-    """What is read of each dataset on the first of these branches, with the others as its fallbacks."""
+    """Returns the transaction that each dataset shows on the first branch, with the others as fallbacks."""
     dataset_branches = DatasetBranch.objects.filter(dataset__in=list(dataset_ids)).select_related("head")
     return {
         dataset: dataset_branch.head

@@ -1,4 +1,4 @@
-"""What depends on files, or on one branch of them. Each package above has a finder of its own things."""
+"""Dependents are what relies on files, or on one branch of them. Each package above has a finder for its own."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -20,7 +20,7 @@ MAX_NAMED = 3
 
 @dataclass(frozen=True)
 class Subject:
-    """What is about to be removed or moved: these files with all that is in them, or only one branch of them."""
+    """The subject is about to be removed or moved: these files with all that is in them, or one branch of them."""
 
     user: User
     ids: Collection[UUID]
@@ -32,7 +32,7 @@ class Subject:
 
     @property
     def datasets(self) -> QuerySet[Dataset, UUID]:
-        """With those that the files produce, which would no longer be built."""
+        """Returns the datasets among the files, and those that the files produce, which would no longer be built."""
         return Dataset.objects.filter(Q(pk__in=self.files) | Q(producer__in=self.files)).values_list("pk", flat=True)
 
     def is_read_on(self, branches: Iterable[str]) -> bool:
@@ -41,7 +41,7 @@ class Subject:
 
 @dataclass(frozen=True)
 class Thing:
-    """A dependent that is not a file, so that only its finder knows who may view it."""
+    """A thing is a dependent that is not a file, so only its finder knows who may view it."""
 
     kind: str
     id: UUID | int
@@ -52,7 +52,7 @@ class Thing:
 
 @dataclass(frozen=True)
 class Use:
-    """It reads as a sentence: `by` imports `of` on `branch`. An id is a file's."""
+    """A use reads as a sentence: `by` imports `of` on `branch`. An id is a file's."""
 
     by: UUID | Thing
     verb: str
@@ -64,19 +64,19 @@ class Dependent(BaseModel):
     kind: str
     name: str
     url: str
-    # Such as "Imports sales on master."
+    # This describes the use, as in "Imports sales on master."
     how: str
 
 
 class Dependents(BaseModel):
     listed: list[Dependent]
-    # How many more the user could view.
+    # The user could view this many more dependents than are listed.
     unlisted: int
-    # How many the user can't view.
+    # The user can't view this many dependents.
     hidden: int
 
     def lines(self) -> list[str]:
-        """As a command prints them."""
+        """Returns the dependents as a command prints them."""
         return [
             *(f"  {each.name}: {each.how}" for each in self.listed),
             *[f"  Further dependents: {self.unlisted:,}"] * bool(self.unlisted),
@@ -94,7 +94,7 @@ def register(*finders: Finder) -> None:
 
 
 def before_changing(user: User, ids: Collection[UUID], branch: str | None = None) -> Dependents:
-    """For the editors of the files, or of what produces them. The files may be in the trash."""
+    """Finds dependents for an editor of the files, or of what produces them. The files may be in the trash."""
     roles = permissions.roles_on(user, ids)
     if set(ids) - roles.keys():
         raise NotFound("There is no such file, or you can't view it.")
@@ -106,7 +106,7 @@ def before_changing(user: User, ids: Collection[UUID], branch: str | None = None
 
 
 def find(user: User, ids: Collection[UUID], branch: str | None = None) -> Dependents:
-    """Checks no right on `ids`. It leaves out the files that are among them, and those in the trash."""
+    """Finds dependents without checking rights on `ids`. Files among `ids` or in the trash are left out."""
     subject = Subject(user, ids, branch)
     uses: dict[UUID | Thing, list[Use]] = defaultdict(list)
     for finder in _finders:

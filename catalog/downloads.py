@@ -1,4 +1,4 @@
-"""A transaction as one file, in chunks, so that its size costs no memory."""
+"""A download sends a transaction as one file, in chunks, so that its size costs no memory."""
 
 import io
 from collections.abc import Generator
@@ -33,7 +33,7 @@ class Download:
 
 
 def download_table(user: User, transaction_id: UUID, file_format: Format, view: TableView | None = None) -> Download:
-    """All rows, or those of the view. Any refusal comes now, before the first chunk."""
+    """Downloads all rows, or those of the view. Any refusal comes now, before the first chunk."""
     # The pin comes before the snapshot, so either the collector sees it or this sees that the data has expired.
     pin = storage.pin(transaction_id)
     release_snapshot()

@@ -1,4 +1,4 @@
-"""Which version of a dataset a branch reads. Every screen, job, plan and merge asks here."""
+"""Every screen, job, plan and merge asks here which version of a dataset a branch reads."""
 
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -12,14 +12,14 @@ Found = TypeVar("Found")
 
 
 def nearest(found: Iterable[tuple[UUID, str, Found]], branches: Sequence[str]) -> dict[UUID, Found]:
-    """Of what each dataset has on some of these branches, that on the first."""
+    """Returns what was found for each dataset on the earliest of these branches that has anything."""
     return {dataset: it for dataset, _, it in sorted(found, key=lambda each: -branches.index(each[1]))}
 
 
 def branches_read(
     dataset_branches: QuerySet[DatasetBranch], branches: Sequence[str], *, trials: bool = False
 ) -> dict[UUID, DatasetBranch]:
-    """Of these datasets' branches, the one that is read for each. Only a dataset's own workbook asks for `trials`.
+    """Returns the branch that is read for each of these datasets. Only a dataset's own workbook asks for `trials`.
 
     A workbook's branch counts from its creation, even while it is empty: further down lie the results of other code.
     """

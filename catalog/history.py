@@ -1,4 +1,4 @@
-"""What a dataset's branch has held, and going back to it."""
+"""The history lists what a dataset's branch has held, and a rollback goes back to it."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -22,7 +22,7 @@ class Entry:
 
 
 def history(user: User, dataset_id: UUID, branch: str, offset: int, limit: int) -> tuple[list[Entry], int]:
-    """A page of the branch's transactions, newest first, and how many there are."""
+    """Returns a page of the branch's transactions, newest first, and how many there are."""
     dataset = open_dataset(user, dataset_id)
     dataset_branch = branches_read(dataset.branches.all(), [branch]).get(dataset.pk)
     if dataset_branch is None:
@@ -57,7 +57,7 @@ def _way_back(user: User, dataset_id: UUID, branch: str, transaction_id: UUID) -
 
 
 def _transactions_of(dataset_branch: DatasetBranch) -> dict[UUID, bool]:
-    """Those written on the branch and those it started from, newest first, each with whether it was rolled back."""
+    """Maps the branch's own and inherited transactions, newest first, to whether each was rolled back."""
     links = Transaction.objects.filter(dataset=dataset_branch.dataset_id).order_by("-created_at")
     rows = list(links.values_list("pk", "previous", "branch"))
     previous = {pk: earlier for pk, earlier, _ in rows}

@@ -17,19 +17,19 @@ class BlockingChecks:
 
     # Each check has a key, which changes when the check does.
     keys: frozenset[Hashable]
-    # This raises `Blocked` unless the data passes them all.
+    # This function raises `Blocked` unless the data passes all the checks.
     run: Callable[[Staged | Transaction], None]
 
 
-# These three are called before the change, for the file itself and for everything inside it.
+# These three hooks are called before the change, for the file itself and for everything inside it.
 guard_trashing: Guard[[Resource, User], None] = Guard()
 trashing: Notice[[Resource, User]] = Notice()
 deleting: Notice[[Resource, User]] = Notice()
-# This is called before a rename or a move, for the file itself only.
+# This hook is called before a rename or a move, for the file itself only.
 guard_relocating: Guard[[Resource, User], None] = Guard()
-# This is called with a producer, after a move has brought its datasets to its folder.
+# This hook is called with a producer, after a move has brought its datasets to its folder.
 datasets_gathered: Notice[[Resource, User]] = Notice()
 
-# These two take a dataset's id and the name of a branch.
+# These two hooks take a dataset's id and the name of a branch.
 find_blocking_checks: Guard[[UUID, str], BlockingChecks] = Guard()
 head_moved: Notice[[UUID, str]] = Notice()

@@ -1,4 +1,4 @@
-"""Renaming and moving. Ids stay, so nothing that refers to a resource breaks."""
+"""Resources keep their ids when they are renamed or moved, so nothing that refers to them breaks."""
 
 from collections.abc import Collection, Iterable
 from uuid import UUID
@@ -28,7 +28,7 @@ def rename(user: User, resource_id: UUID | str, name: str) -> Resource:
 
 @transaction.atomic
 def move(user: User, ids: Iterable[UUID | str], folder_id: UUID | str) -> None:
-    """Moves all of them into the folder, or none."""
+    """Moves all of the resources into the folder, or none."""
     folder = permissions.require(user, Role.EDITOR, folder_id, *Resource.CONTAINERS)
     for resource_id in ids:
         resource = permissions.require(user, Role.EDITOR, resource_id)
@@ -37,7 +37,7 @@ def move(user: User, ids: Iterable[UUID | str], folder_id: UUID | str) -> None:
 
 
 def left_behind(user: User, ids: Collection[UUID], folder_id: UUID) -> QuerySet[Resource]:
-    """The datasets that a move would part from their producer: those beside it, or in a project that it leaves."""
+    """Returns the datasets that a move would part from their producer: those beside it, or in a project it leaves."""
     permissions.require(user, Role.EDITOR, folder_id, *Resource.CONTAINERS)
     moved = Ancestry.objects.filter(ancestor__in=ids).exclude(ancestor__parent=folder_id).values("descendant")
     outputs = permissions.allowed(user, Role.EDITOR).filter(dataset__producer__in=moved).exclude(pk__in=moved)
@@ -86,7 +86,7 @@ def _move(user: User, resource: Resource, folder: Resource) -> None:
     save_place(resource)
     if changes_rights:
         resources.audit(user, "move", resource, f"from {path}")
-        # Otherwise the mover could never move it back.
+        # The mover stays an owner, or they could never move the resource back.
         if not permissions.may(user, Role.OWNER, resource.pk):
             sharing.set_role(user, resource, user, Role.OWNER)
 
@@ -108,7 +108,7 @@ def _relink(resource: Resource, folder: Resource) -> None:
 
 
 def _rights_on(resource: Resource) -> set[tuple[User | Group, Role]]:
-    """Every role that each user and group holds on it, implied ones included."""
+    """Returns every role that each user and group holds on the resource, implied ones included."""
     return {
         (permissions.grantee(grant), role)
         for grant in permissions.grants_reaching(resource.pk)

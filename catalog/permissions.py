@@ -1,6 +1,6 @@
-"""The one place that says whether a user may act, on what, and who else may.
+"""Only this module decides whether a user may act, on what, and who else may.
 
-Roles are inherited down folders. On a file with a restriction, they count only for those whom that admits.
+Roles are inherited down folders. On a file with a restriction, they count only for those whom the restriction admits.
 """
 
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ class Role(StrEnum):
 
 
 class Absence(StrEnum):
-    """Why a file that something refers to is not there for a user."""
+    """An absence says why a file that something refers to is not there for a user."""
 
     DELETED = "deleted"
     TRASHED = "trashed"
@@ -40,7 +40,7 @@ class Absence(StrEnum):
 
 
 def allowed(user: User, role: Role = Role.VIEWER, *, with_trash: bool = False) -> QuerySet[Resource]:
-    """The resources on which the user has at least this role."""
+    """Returns the resources on which the user has at least this role."""
     if not user.is_active:
         return Resource.objects.none()
     return _query_of_allowed(user.pk, user.is_superuser, role, with_trash).all()
@@ -60,7 +60,7 @@ def _query_of_allowed(user_id: int, is_superuser: bool, role: Role, with_trash: 
 
 
 def _has_role(user_id: int, role: Role, field: str) -> Exists:
-    """Whether a grant reaches the resource that the outer query has in this field."""
+    """Tests whether a grant reaches the resource that the outer query has in this field."""
     own = UserGrant.objects.filter(user=user_id, permission__codename__in=role.and_above)
     of_groups = GroupGrant.objects.filter(group__user=user_id, permission__codename__in=role.and_above)
     reaching = Q(ancestor__in=own.values("content_object")) | Q(ancestor__in=of_groups.values("content_object"))
@@ -72,7 +72,7 @@ def allowed_among(user: User, ids: Iterable[UUID | str], role: Role = Role.VIEWE
 
 
 def absences(user: User, ids: Iterable[UUID], role: Role = Role.VIEWER) -> dict[UUID, Absence]:
-    """For those on which the user can't use the role. Only someone who otherwise could learns of the trash."""
+    """Says why the user can't use the role on some ids. Only someone who otherwise could learns of the trash."""
     wanted = set(ids)
     absent = wanted - set(allowed(user, role).filter(pk__in=wanted).values_list("pk", flat=True))
     existing = Resource.objects.filter(pk__in=absent).values_list("pk", flat=True)
@@ -93,7 +93,7 @@ def role_on(user: User, resource_id: UUID | str) -> Role | None:
 
 
 def roles_on(user: User, ids: Iterable[UUID]) -> dict[UUID, Role]:
-    """The user's highest role on each of these, trashed or not."""
+    """Returns the user's highest role on each of these resources, trashed or not."""
     ids = list(ids)
     return {
         pk: role
@@ -103,7 +103,7 @@ def roles_on(user: User, ids: Iterable[UUID]) -> dict[UUID, Role]:
 
 
 def grants_reaching(resource_id: UUID) -> list[UserGrant | GroupGrant]:
-    """The grants on the resource and on the folders above it."""
+    """Returns the grants on the resource and on the folders above it."""
     above = Ancestry.objects.filter(descendant=resource_id).values("ancestor")
     return [
         *UserGrant.objects.filter(content_object__in=above).select_related("user", "permission", "content_object"),
@@ -116,7 +116,7 @@ def grantee(grant: UserGrant | GroupGrant) -> User | Group:
 
 
 def require(user: User, role: Role, resource_id: UUID | str, *kinds: str) -> Resource:
-    """The resource, if it is of one of these kinds and the user has the role on it."""
+    """Returns the resource, if it is of one of these kinds and the user has the role on it."""
     resource = allowed(user).filter(pk=resource_id).first()
     if resource is None or (kinds and resource.kind not in kinds):
         noun = "folder" if Resource.FOLDER in kinds else kinds[0] if kinds else "file"
@@ -127,7 +127,7 @@ def require(user: User, role: Role, resource_id: UUID | str, *kinds: str) -> Res
 
 
 def holders(role: Role, resource_id: UUID | str) -> QuerySet[User]:
-    """The active users who have at least this role on the resource."""
+    """Returns the active users who have at least this role on the resource."""
     users = granted(role, resource_id)
     for restriction in Restriction.objects.filter(resource__pk=resource_id, lifted=False):
         users = users.filter(pk__in=admitted_by(restriction))
@@ -141,7 +141,7 @@ def admitted_by(restriction: Restriction) -> QuerySet[User]:
 
 
 def granted(role: Role, resource_id: UUID | str) -> QuerySet[User]:
-    """The active users whom a grant gives at least this role, whatever the resource's restrictions."""
+    """Returns the active users whom a grant gives at least this role, whatever the resource's restrictions."""
     on_it = {"content_object__descendant_links__descendant": resource_id, "permission__codename__in": role.and_above}
     by_user = UserGrant.objects.filter(**on_it).values("user")
     by_group = User.objects.filter(groups__in=GroupGrant.objects.filter(**on_it).values("group")).values("pk")

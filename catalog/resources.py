@@ -1,4 +1,4 @@
-"""Making resources, and finding them by path."""
+"""Resources are created here, and found by their paths."""
 
 import unicodedata
 from collections import defaultdict
@@ -41,7 +41,7 @@ def check_project_name(name: str) -> None:
 
 @transaction.atomic
 def create(user: User, kind: str, name: str, folder_id: UUID | str) -> Resource:
-    """A new resource in a folder that the user may edit. Its rights are those of the folder."""
+    """Creates a new resource in a folder that the user may edit. Its rights are those of the folder."""
     folder = permissions.require(user, Role.EDITOR, folder_id, *Resource.CONTAINERS)
     return _insert(user, kind, name, folder)
 
@@ -73,7 +73,7 @@ def name_home(user: User, name: str) -> None:
 
 
 def find(user: User, path: str) -> Resource | None:
-    """What the user can view at `/Project/folder/name`."""
+    """Returns what the user can view at `/Project/folder/name`."""
     resource = _walk(user, _split(path))
     return resource if resource and permissions.may(user, Role.VIEWER, resource.pk) else None
 
@@ -89,7 +89,7 @@ def resolve(user: User, path: str, *kinds: str) -> Resource:
 
 @transaction.atomic
 def make_parents(user: User, path: str) -> tuple[Resource, str]:
-    """The folder and the name of a path, with its missing project and folders created."""
+    """Returns the folder and the name of a path, and creates its project and folders if they are missing."""
     *folders, name = _split(path)
     if not folders:
         raise Refused(f"{path} names no project. A path reads /Project/folder/name.")
@@ -100,7 +100,7 @@ def make_parents(user: User, path: str) -> tuple[Resource, str]:
 
 
 def ancestors_of(ids: Iterable[UUID | str]) -> dict[UUID, list[Resource]]:
-    """Each resource's chain from its project down to itself."""
+    """Returns each resource's chain from its project down to itself."""
     chains = defaultdict(list)
     for link in Ancestry.objects.filter(descendant__in=list(ids)).select_related("ancestor").order_by("-distance"):
         chains[link.descendant_id].append(link.ancestor)
@@ -112,7 +112,7 @@ def paths_of(ids: Iterable[UUID | str]) -> dict[UUID, str]:
 
 
 def visible_ancestors(user: User, ids: Iterable[UUID | str], *, with_trash: bool = False) -> dict[UUID, list[Resource]]:
-    """Each viewable resource's chain, from the highest folder that the user can view down to itself."""
+    """Returns each viewable resource's chain, from the highest folder that the user can view down to itself."""
     viewable = permissions.allowed(user, with_trash=with_trash)
     chains = ancestors_of(ids)
     everything = {part.pk for chain in chains.values() for part in chain}
@@ -121,7 +121,7 @@ def visible_ancestors(user: User, ids: Iterable[UUID | str], *, with_trash: bool
 
 
 def visible_paths(user: User, ids: Iterable[UUID | str]) -> dict[UUID, str]:
-    """The paths that may be shown to the user. What they can't view is left out."""
+    """Returns the paths that may be shown to the user. What they can't view is left out."""
     return {pk: chain_path(chain) for pk, chain in visible_ancestors(user, ids).items()}
 
 
@@ -136,7 +136,7 @@ def path_of(resource: Resource) -> str:
 
 
 def project_of(resource: Resource) -> Resource:
-    """The project or home folder that holds it."""
+    """Returns the project or home folder that holds the resource."""
     return ancestors_of([resource.pk])[resource.pk][0]
 
 

@@ -1,4 +1,4 @@
-"""Keeping a file to those who can view the datasets whose rows it holds. `permissions.allowed` applies it."""
+"""A restriction keeps a file to the viewers of the datasets whose rows it holds. `permissions.allowed` applies it."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -16,7 +16,7 @@ from common.errors import Forbidden, NotFound
 @dataclass(frozen=True)
 class RestrictionInfo:
     id: int
-    # The name of the dataset whose viewers it admits. None if that was deleted, or the user can't view it.
+    # This names the dataset whose viewers are admitted. It is None if that was deleted, or the user can't view it.
     source: str | None
     deleted: bool
     lifted: bool
@@ -24,7 +24,7 @@ class RestrictionInfo:
 
 
 def restrict(resource_id: UUID, source_id: UUID) -> None:
-    """Checks no right."""
+    """Keeps the resource to those who can view the source. The caller checks the user's rights."""
     _pass_on(Restriction.objects.get_or_create(resource_id=resource_id, source_id=source_id)[0])
     for inherited in Restriction.objects.filter(resource=source_id, lifted=False):
         _pass_on(_copy(inherited, resource_id))
@@ -63,7 +63,7 @@ def restrictions_on(user: User, resource_id: UUID) -> list[RestrictionInfo]:
 
 @transaction.atomic
 def lift(user: User, resource_id: UUID, restriction_id: int, *, lifted: bool) -> None:
-    """Lifting shares the source's rows, so it is for an owner of both."""
+    """Lifting a restriction shares the source's rows, so the user must own both the resource and the source."""
     resource = permissions.require(user, Role.OWNER, resource_id)
     info = next((info for info in restrictions_on(user, resource_id) if info.id == restriction_id), None)
     if info is None:

@@ -1,4 +1,4 @@
-"""Giving and taking roles, and saying where each comes from."""
+"""Sharing gives and takes roles, and says where each role comes from."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -23,7 +23,7 @@ class Right:
     is_group: bool
     role: Role
     inherited: bool
-    # None where it comes from a folder that the asking user can't view.
+    # The source is None if the role comes from a folder that the asking user can't view.
     source: Resource | None
 
 
@@ -66,7 +66,7 @@ def share(user: User, resource_id: UUID | str, name: str, role: Role | None, *, 
 
 
 def set_role(user: User, resource: Resource, grantee: User | Group, role: Role | None) -> None:
-    """Checks no right."""
+    """Sets the grantee's role on the resource. The caller checks the user's rights."""
     if isinstance(grantee, Group):
         resource.group_grants.filter(group=grantee).delete()
     else:
@@ -79,7 +79,7 @@ def set_role(user: User, resource: Resource, grantee: User | Group, role: Role |
 
 @transaction.atomic
 def take_over_ownerless(heir: User) -> None:
-    """Makes the user the owner of each project whose owners have all left. Checks no right."""
+    """Makes the user the owner of each project whose owners have all left. The caller checks rights."""
     for project in Resource.objects.filter(~_owned(), kind=Resource.PROJECT):
         set_role(heir, project, heir, Role.OWNER)
 

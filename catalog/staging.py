@@ -1,4 +1,4 @@
-"""The slow half of a write: files are checked, hashed and made durable before any database transaction starts."""
+"""Staging is the slow half of a write. It checks, hashes and syncs files before any database transaction starts."""
 
 import hashlib
 import json
@@ -26,7 +26,7 @@ from table_queries.types import Column
 
 @dataclass(frozen=True)
 class Staged:
-    """A transaction that is on disk and not yet committed. An append's rows, files and hash include its base's."""
+    """A staged transaction is on disk but not committed. An append's rows, files and hash include its base's."""
 
     id: UUID
     base: Transaction | None
@@ -124,7 +124,7 @@ def _store(files: dict[str, Path], transaction_id: UUID) -> list[dict[str, Any]]
     folder.mkdir(parents=True)
     any_nested = any("/" in name for name in files)
     try:
-        # Stored side by side, however their names nest.
+        # The files are stored side by side, however their names nest.
         stored = (str(at) if any_nested else name for at, name in enumerate(files))
         entries = [_move(files[name], folder / at) | {"name": name} for name, at in zip(files, stored, strict=True)]
         sync(folder)

@@ -1,4 +1,4 @@
-"""The trash: putting things in, taking them out, and deleting them for good."""
+"""Resources go into the trash, and from there they are restored or deleted for good."""
 
 from collections.abc import Iterable
 from pathlib import PurePosixPath
@@ -36,7 +36,7 @@ def trash(user: User, ids: Iterable[UUID | str]) -> None:
 
 @transaction.atomic
 def restore(user: User, ids: Iterable[UUID | str], name: str | None = None) -> None:
-    """Puts all of them back where they were, or none. A new name settles a clash."""
+    """Puts all of the resources back where they were, or none. A new name settles a clash."""
     chosen = [_require_trashed(user, pk) for pk in ids]
     for resource in chosen:
         resource.trashed_at = None
@@ -59,7 +59,7 @@ def delete_for_good(user: User, ids: Iterable[UUID | str]) -> None:
 
 
 def remove(user: User, resource: Resource) -> None:
-    """Checks no right, so that it also serves for what can't outlive a thing that is being deleted."""
+    """Deletes a resource without checking rights, so it also serves for what must go with a deleted thing."""
     if not (parts := list(_subtree(resource))):
         return
     for part in parts:
@@ -82,7 +82,7 @@ def _subtree(resource: Resource) -> QuerySet[Resource]:
 
 
 def _outermost(chosen: list[Resource]) -> list[Resource]:
-    """Without those that go along with a chosen folder anyway."""
+    """Returns the chosen resources without those that go along with a chosen folder anyway."""
     by_id = {resource.pk: resource for resource in chosen}
     chains = resources.ancestors_of(by_id)
     return [resource for pk, resource in by_id.items() if not any(above.pk in by_id for above in chains[pk][:-1])]

@@ -1,4 +1,4 @@
-"""An upload from the browser: a folder that receives a file in chunks, and keeps what was read from it."""
+"""An upload from the browser is a folder that receives a file in chunks, and keeps what was read from it."""
 
 import errno
 import json
@@ -54,7 +54,7 @@ class _Upload:
             raise Conflict(f"Only {received:,} of the file's {self.size:,} bytes have arrived.", received=received)
 
     def recall(self, what: str, key: object) -> Any:
-        """What was noted about a scratch file, if it was made for this key. Otherwise the note is void."""
+        """Returns what was noted about a scratch file, if it was made for this key. Otherwise the note is void."""
         note = self.folder / f"{what}.json"
         if note.exists() and (self.folder / f"{what}.parquet").exists():
             noted_key, value = json.loads(note.read_text())
@@ -86,7 +86,7 @@ def start_upload(user: User, name: str, size: int) -> UUID:
 
 
 def add_chunk(user: User, upload_id: UUID, offset: int, chunk: bytes) -> int:
-    """Returns how many bytes have arrived. Bytes that already have are never written again, so a retry is harmless."""
+    """Returns how many bytes have arrived. No byte is written twice, so a retry is harmless."""
     with _locked(user, upload_id) as upload:
         received = upload.content.stat().st_size
         if not 0 <= offset <= received:
@@ -129,7 +129,7 @@ def commit_upload(
 
 
 def cancel_upload(user: User, upload_id: UUID) -> None:
-    # No lock: a read that is under way fails at its next file, instead of making the user wait.
+    # No lock is taken, so a read that is under way fails at its next file instead of making the user wait.
     shutil.rmtree(_open(user, upload_id).folder, ignore_errors=True)
 
 
@@ -166,7 +166,7 @@ def _converted(upload: _Upload, options: ReadOptions, head: Transaction | None, 
 
 
 def _cells(upload: _Upload, options: ReadOptions) -> Cells:
-    """Parsing is the slow part, and a change of type needs none."""
+    """Returns the file's cells, which are kept because parsing is slow and a change of type needs none."""
     key = replace(options, types={}, nulls={}, date_order=None, century_start=None)
     if noted := upload.recall("cells", key):
         return Cells(**noted | {"path": Path(noted["path"]), "columns": [Column(**c) for c in noted["columns"]]})

@@ -1,4 +1,4 @@
-"""Putting a file into a dataset: the same steps for the command and for the browser."""
+"""The command and the browser put a file into a dataset by these same steps."""
 
 import shutil
 from collections.abc import Callable
@@ -30,7 +30,7 @@ DEFAULTS = ReadOptions()
 
 @dataclass(frozen=True)
 class Destination:
-    # Finds or creates the dataset. It runs inside a database transaction, so a refusal leaves nothing behind.
+    # This finds or creates the dataset inside a database transaction, so a refusal leaves nothing behind.
     dataset: Callable[[], Dataset]
     branch: str
     append: bool
@@ -130,7 +130,7 @@ def new_dataset(user: User, folder_id: UUID, name: str, branch: str) -> Destinat
 
 
 def schema_of(head: Transaction | None, append: bool) -> pa.Schema | None:
-    """The types that new rows must have or, in a replacement, should keep."""
+    """Returns the types that new rows must have or, in a replacement, should keep."""
     if not (head and head.columns):
         return None
     if append:
@@ -157,7 +157,7 @@ def size_limit() -> int:
 
 
 def uploads_folder() -> Path:
-    """Where uploads in progress live. Asking for it clears out those that were abandoned."""
+    """Returns the folder of uploads in progress, after clearing out those that were abandoned."""
     root = settings.HOME / "uploads"
     root.mkdir(mode=0o700, exist_ok=True)
     for folder in filter(storage.is_abandoned, root.iterdir()):

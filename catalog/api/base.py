@@ -3,6 +3,6 @@ from django.http import HttpRequest
 
 
 class Request(HttpRequest):
-    """A request that passed the API's authentication, by session or by token."""
+    """This request has passed the API's authentication, by session or by token."""
 
     auth: User

@@ -39,7 +39,7 @@ class TransactionOut(Schema):
     job_id: UUID | None
     author: str | None
     created_at: datetime
-    # When its files were removed under the retention.
+    # The transaction's files were removed at this time, under the retention.
     expired_at: datetime | None
 
 
@@ -61,7 +61,7 @@ class DatasetOut(Schema):
     role: Role
     takes_uploads: bool
     producer: DatasetProducer | None
-    # Why a dataset that takes no uploads shows no producer.
+    # This says why a dataset that takes no uploads shows no producer.
     producer_absence: Absence | None
     branches: list[DatasetBranchOut]
     head: TransactionOut | None
@@ -70,9 +70,9 @@ class DatasetOut(Schema):
 class DatasetHistoryEntry(TransactionOut):
     is_head: bool
     rolled_back: bool
-    # The bytes that it added to the disk. An append shares the rest of its size with what came before.
+    # The transaction added this many bytes to the disk. An append shares the rest of its size with earlier ones.
     added_size: int
-    # An owner removed its files, at `expired_at`.
+    # An owner removed the transaction's files, at `expired_at`.
     deleted: bool
 
 
@@ -95,7 +95,7 @@ class TransactionFile(Schema):
 class DiffQuery(Schema):
     before: UUID | None
     after: UUID | None
-    # Column names. Null asks for the suggested key, and an empty list for none.
+    # The key is a list of column names. Null asks for the suggested key, and an empty list for none.
     key: list[str] | None = Field(None, max_length=32)
 
 

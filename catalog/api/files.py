@@ -28,7 +28,7 @@ class ResourceLink(Schema):
 
 class ResourceInfo(ResourceLink):
     role: Role
-    # These three hold only the folders that the user can view.
+    # These three fields hold only the folders that the user can view.
     parent: UUID | None
     ancestors: list[ResourceLink]
     path: str
@@ -38,7 +38,7 @@ class ResourceInfo(ResourceLink):
 
 
 class ListedResource(ResourceInfo):
-    # Each edit moves this, so an open file's own view goes without it.
+    # Each edit changes this time, so the live view of an open file leaves it out.
     updated_at: datetime
 
 
@@ -76,7 +76,7 @@ class ResourceIds(Schema):
 
 class ResourceMove(ResourceIds):
     folder_id: UUID
-    # Whether the datasets that they produce come along, where they would be left behind.
+    # If this is true, the datasets that the files produce move too, where they would be left behind.
     with_datasets: bool = False
 
 
@@ -85,14 +85,14 @@ class ResourceRestore(ResourceIds):
 
 
 class DependentsQuery(ResourceIds):
-    # With it, only that branch of the workbooks or datasets is meant.
+    # If a branch is given, only that branch of the workbooks or datasets is meant.
     branch: Text | None = None
-    # Where they are about to be moved.
+    # The files are about to be moved to this folder.
     folder_id: UUID | None = None
 
 
 class FileDependents(dependents.Dependents):
-    # How many datasets the move would bring with `with_datasets`.
+    # With `with_datasets`, the move would bring this many datasets along.
     left_behind: int
 
 

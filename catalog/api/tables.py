@@ -1,4 +1,4 @@
-"""The routes that the grid and the chart read, for anything that has a table."""
+"""The grid and the chart read these routes, which serve anything that has a table."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,7 +17,7 @@ from table_queries.charts import ChartData
 from table_queries.paging import TablePage
 from table_queries.stats import ColumnStats
 
-# Checks that the user may read the table with this id. Parquet files must never change under their paths.
+# A resolver checks that the user may read the table with this id. Parquet files must never change under their paths.
 Resolver = Callable[[User, UUID], Source | pa.Table | Sequence[Path]]
 
 

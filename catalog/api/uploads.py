@@ -31,7 +31,7 @@ class UploadDestination(Schema):
 class NewUpload(Schema):
     name: str
     size: int = Field(ge=0)
-    # With this, what the commit would refuse is refused before the file is sent.
+    # If a destination is given, what the commit would refuse is refused before the file is sent.
     destination: UploadDestination | None = None
 
 
@@ -71,7 +71,7 @@ class UploadColumn(Schema):
 
 
 class UploadOffer(Schema):
-    """Another way to read what a note tells of. Its options go on top of those already given."""
+    """An offer is another way to read what a note describes. Its options go on top of those already given."""
 
     note: str
     label: str
@@ -87,7 +87,7 @@ class UploadSample(Schema):
 
 
 class UploadPreview(Schema):
-    """Holds neither when the file is of no table format."""
+    """A preview holds neither a table nor a question when the file is of no table format."""
 
     table: UploadSample | None = None
     question: UploadQuestion | None = None
@@ -98,7 +98,7 @@ class CommittedUpload(Schema):
     transaction_id: UUID
     kind: str
     file_count: int
-    # These two are null for raw files.
+    # These two fields are null for raw files.
     row_count: int | None
     columns: list[dict[str, Any]] | None
 

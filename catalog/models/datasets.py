@@ -8,13 +8,13 @@ from catalog.models.resources import Resource
 from common.errors import Expired
 
 MASTER = "master"
-# A branch named so holds a trial, such as the preview of a merge. It is never published.
+# A branch with this prefix holds a trial, such as the preview of a merge. It is never published.
 SCRATCH_PREFIX = "scratch:"
 
 
 class Dataset(models.Model):
     resource = models.OneToOneField(Resource, primary_key=True, on_delete=models.CASCADE, related_name="dataset")
-    # The only writer, on every branch: a workbook and its node's id. An empty key means uploads.
+    # The producer, a workbook and its node's id, is the only writer on every branch. An empty key means uploads.
     producer = models.ForeignKey(Resource, null=True, blank=True, on_delete=models.SET_NULL, related_name="produced")
     producer_key = models.CharField(max_length=64, blank=True)
 
@@ -23,7 +23,7 @@ class Dataset(models.Model):
 
 
 class Transaction(models.Model):
-    """One immutable state of a dataset. Its schema, rows, files and hash describe the whole view, appends included."""
+    """A transaction is one immutable state of a dataset. Its schema, rows, files and hash include earlier appends."""
 
     SNAPSHOT, APPEND = "snapshot", "append"
 
@@ -32,27 +32,27 @@ class Transaction(models.Model):
     branch = models.CharField(max_length=100)
     previous = models.ForeignKey("self", null=True, on_delete=models.SET_NULL, related_name="+")
     kind = models.CharField(max_length=10)
-    # [{"name", "type"}] with Spark's type names; null for raw files, and for a node that returned nothing.
+    # Each column is {"name", "type"}, with Spark's type name. Raw files and a node that returned nothing have null.
     columns = models.JSONField(null=True)
     row_count = models.BigIntegerField(null=True)
-    # [{"name", "path", "size", "sha256"}] in row order, with paths under the home's data folder.
+    # Each file is {"name", "path", "size", "sha256"}, in row order. Paths are under the home's data folder.
     files = models.JSONField(default=list)
     content_hash = models.CharField(max_length=64)
     note = models.TextField(blank=True)
     job_id = models.UUIDField(null=True, db_index=True)
-    # What a job made it from, as builds.provenance records it.
+    # This says what a job made the transaction from, as builds.provenance records it.
     provenance = models.JSONField(null=True)
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
-    # When a collection first found that nothing needs it. Its retention counts from then.
+    # At this time a collection first found that nothing needs the transaction. Its retention counts from then.
     unused_since = models.DateTimeField(null=True)
     expired_at = models.DateTimeField(null=True)
-    # It did not expire under a retention: an owner deleted it, at that time.
+    # If this is true, an owner deleted the transaction at `expired_at`, and no retention made it expire.
     deleted = models.BooleanField(default=False)
 
     @property
     def added_size(self) -> int:
-        """Of the files that it brought, without those that it shares with an earlier transaction."""
+        """Returns the size of the transaction's own files, without those that it shares with an earlier one."""
         return sum(file["size"] for file in self.files if file["path"].startswith(f"{self.pk}/"))
 
     def require_data(self) -> None:

@@ -7,7 +7,7 @@ from guardian.models import GroupObjectPermissionBase, UserObjectPermissionBase
 
 
 class Resource(models.Model):
-    """Anything with a place in the folder tree. Other apps attach their own row to it, and name their own kind."""
+    """A resource is anything in the folder tree. Other apps attach their own row to it, and name their own kind."""
 
     PROJECT, HOME, FOLDER, DATASET = "project", "home", "folder", "dataset"
     CONTAINERS = (PROJECT, HOME, FOLDER)
@@ -19,7 +19,7 @@ class Resource(models.Model):
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
-    # Set on what was trashed; its descendants go with it, unmarked.
+    # Only the resource that was trashed has this time. Its descendants go with it, unmarked.
     trashed_at = models.DateTimeField(null=True, blank=True, db_index=True)
 
     class Meta:
@@ -39,7 +39,7 @@ class Resource(models.Model):
 
 
 class Ancestry(models.Model):
-    """The tree's closure, each resource with itself at distance 0, so that inherited rights are one query."""
+    """Ancestry links each resource to itself and to every folder above it, so that inherited rights are one query."""
 
     ancestor = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="descendant_links")
     descendant = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="ancestor_links")
@@ -55,7 +55,7 @@ class Ancestry(models.Model):
 
     @classmethod
     def is_in_trash(cls) -> models.Exists:
-        """This is the same rule, as a condition for a query of resources."""
+        """Returns the rule of `to_trash` as a condition for a query of resources."""
         return models.Exists(cls.to_trash().filter(descendant=models.OuterRef("pk")))
 
 
@@ -72,7 +72,7 @@ class Restriction(models.Model):
 
     resource = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="restrictions")
     source = models.ForeignKey(Resource, null=True, on_delete=models.SET_NULL, related_name="+")
-    # Once the source is deleted: those who could view it until then.
+    # Once the source is deleted, these are the users who could view it until then.
     former_viewers = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
     lifted = models.BooleanField(default=False)
 
@@ -90,7 +90,7 @@ class Visit(models.Model):
 
 
 class AuditEntry(models.Model):
-    """Holds names as text, so that it outlives the user and the resource."""
+    """An entry holds names as text, so that it outlives the user and the resource."""
 
     at = models.DateTimeField(auto_now_add=True)
     username = models.CharField(max_length=150)
