@@ -1,1 +1,1 @@
-"""Turns files, as people save them, into Parquet that Spark reads exactly. Nothing here touches the database."""
+"""The readers turn files, as people save them, into Parquet that Spark reads exactly. They use no database."""

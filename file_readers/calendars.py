@@ -7,14 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 DAY = 86_400_000_000
-# In days since 1970.
+# Both dates count in days since 1970.
 FIRST_GREGORIAN_DAY, JULIAN_MARCH_OF_YEAR_0 = -141_427, -719_470
-# Before this, Java gave each place today's standard time, and not its own.
+# Before this moment, Java gave each place today's standard time, and not its own.
 FIRST_ZONED = datetime(1900, 1, 1, tzinfo=UTC)
 
 
 def rebased(values: pa.Array, footer: dict[bytes, bytes], is_int96: bool) -> pa.Array:
-    """The dates or instants that the file's writer meant."""
+    """Returns the dates or instants that the file's writer meant."""
     mark, since = (b"legacyINT96", b"3.1") if is_int96 else (b"legacyDateTime", b"3.0")
     if b"org.apache.spark." + mark not in footer and footer.get(b"org.apache.spark.version", since) >= since:
         return values

@@ -1,4 +1,4 @@
-"""A file's table before its types are judged, kept on disk by column so that a whole column is cheap to scan."""
+"""Cells hold a file's table before its types are inferred. They are stored by column, so a column is cheap to scan."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-# Turns a column's cells into values, or raises ValueError if any one of them does not fit.
+# A `Reading` turns a column's cells into values, or raises ValueError if any one of them does not fit.
 Reading = Callable[[pa.Array], pa.Array]
 Row = tuple[int, Sequence[str | None]]
 Item = TypeVar("Item")
@@ -26,14 +26,14 @@ ROW = pa.struct({LINE: pa.int64(), "cells": pa.list_(pa.string())})
 class Column:
     name: str
     position: int
-    # The format itself gives the type: that of the stored cells, or of what `decode` makes of them.
+    # If this is true, the format gives the type: that of the stored cells, or of what `decode` makes of them.
     is_typed: bool = False
     decode: Reading | None = None
-    # The format says that this is text, or of mixed kinds, so it can only turn out to be dates.
+    # The format says that the column is text, or of mixed kinds, so it can only turn out to be dates.
     is_text: bool = False
-    # The format says that these are numbers, and so they have a decimal point.
+    # The format says that the cells are numbers, and so they have a decimal point.
     is_number: bool = False
-    # Spark's JSON for a column whose type Parquet has no word for.
+    # This is Spark's JSON for a column whose type Parquet has no word for.
     spark_field: Any = None
     nulls: Sequence[str] = ()
 
@@ -51,9 +51,9 @@ class Cells:
     path: Path
     columns: list[Column]
     notes: list[str] = field(default_factory=list)
-    # What messages call a place in the file.
+    # Messages use this word for a place in the file.
     unit: str = "line"
-    # Only delimited text has one. It hints at the decimal mark.
+    # Only delimited text has a delimiter, which hints at the decimal mark.
     delimiter: str | None = None
     # Real numbers were spelled with a point, beside text that may spell them otherwise.
     mixes_numbers_and_text: bool = False
@@ -76,7 +76,7 @@ class Cells:
         return (self._file.read_row_group(at, use_threads=False) for at in range(self._file.num_row_groups))
 
     def locate(self, column: Column, value: str) -> str:
-        """Where the column first has this value."""
+        """Says where the column first has this value."""
         for group, chunk in enumerate(self.chunks(column)):
             if (index := pc.index(pc.utf8_trim_whitespace(chunk.cast(pa.string())), value.strip()).as_py()) >= 0:
                 return f"{self.unit} {self._read(group, LINE)[index]}"

@@ -1,4 +1,4 @@
-"""Which types fit a column, judged on all of its values."""
+"""A type fits a column only if all of the column's values fit it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,7 +22,7 @@ CONVENTIONS = {
     "date_order": {"dmy": "Day first: 31/12/2024", "mdy": "Month first: 12/31/2024"},
 }
 USUAL_MARKS = {",": "point", ";": "comma"}
-# Values that either convention can read.
+# These patterns match values that either convention can read.
 TWO_WAYS = {"decimal": r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$", "date_order": r"^\D*((0?[1-9]|1[0-2])[./-]){2}"}
 TWINS = """SELECT spelling, lag(spelling) OVER (PARTITION BY number ORDER BY spelling) AS other FROM feed
 QUALIFY spelling <> other ORDER BY ALL LIMIT 1"""
@@ -33,7 +33,7 @@ def option_for(target: pa.DataType) -> str:
 
 
 class ColumnValues:
-    """One column's distinct values, a chunk at a time."""
+    """This class yields one column's distinct values, a chunk at a time."""
 
     def __init__(self, cells: Cells, column: Column, options: ReadOptions) -> None:
         self.cells, self.column, self.options = cells, column, options
@@ -43,7 +43,7 @@ class ColumnValues:
 
     @cached_property
     def _first(self) -> list[pa.Array]:
-        """Two chunks at most, which is the whole of most columns."""
+        """Returns two chunks at most, which is the whole of most columns."""
         return list(islice(self._scan(), 2))
 
     def _scan(self) -> Iterator[pa.Array]:
@@ -104,7 +104,7 @@ class ColumnValues:
         return reading
 
     def first_difference(self, one: TextAs, other: TextAs) -> str | None:
-        """A value that the two read differently; one with a comma, if there is one."""
+        """Returns a value that the two conversions read differently, preferring one with a comma."""
         for marked in chain(self.matching(","), self.matching(r"[./]|^\D*\d\d?-")):
             differing = marked.filter(pc.not_equal(one(marked).cast(pa.string()), other(marked).cast(pa.string())))
             if len(differing):
@@ -112,7 +112,7 @@ class ColumnValues:
         return None
 
     def contradiction(self, fits: list[TextAs]) -> str | None:
-        """Only the convention that the user ruled out fits, but most values don't show it, and would be misread."""
+        """Says if only a convention that the user ruled out fits. Most values don't show it, and would be misread."""
         fit, option = fits[0], option_for(fits[0].target)
         chosen = getattr(self.options, option)
         if not chosen or len(fits) > 1 or fit.convention in ("", chosen) or len(self._conventions(option)) == 1:
@@ -124,7 +124,7 @@ class ColumnValues:
         return f"{self.cite(value)}, which does not fit “{CONVENTIONS[option][chosen]}”"
 
     def twins(self, fit: TextAs) -> str | None:
-        """Two spellings of one number, such as 1.1 and 1.10, which may be different codes."""
+        """Finds two spellings of one number, such as 1.1 and 1.10, which may be different codes."""
         is_plain = (numbers.all_match(present(chunk), numbers.PLAINEST) for chunk in self)
         if not is_number(fit.target) or self.is_spelled_by_us or all(is_plain):
             return None
@@ -162,7 +162,7 @@ class ColumnValues:
             return []
         conventions = [""] if target in (pa.bool_(), pa.string()) else self._conventions(option_for(target))
         usual = self.options.decimal or USUAL_MARKS.get(self.cells.delimiter or "", "point")
-        # That 1.234 is to be a whole number does not make its point a mark of thousands.
+        # Asking for a whole number does not make the point in 1.234 a mark of thousands.
         is_doubtful = pa.types.is_integer(target) and usual in conventions and self.first("[.,]")
         conventions = [usual] if is_doubtful and self.fits(TextAs(pa.float64(), usual, is_chosen)) else conventions
         start = self.options.century_start or date.today().year - 49
@@ -175,7 +175,7 @@ class ColumnValues:
         return all(_fits(reading, chunk) for chunk in self)
 
     def misfits(self, reading: Reading) -> Iterator[tuple[tuple[int, int], str]]:
-        """Each value that does not fit, after its place in the order."""
+        """Yields each value that does not fit, after its place in the order."""
         return (((at, row), str(chunk[row])) for at, chunk in enumerate(self) for row in _misfits(reading, chunk, 0))
 
 

@@ -1,4 +1,4 @@
-"""The ways to read a column of text as one type."""
+"""A conversion reads a column of text as one type."""
 
 import re
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ TYPES = {
     "timestamp": INSTANT,
     "timestamp_ntz": pa.timestamp("us"),
 }
-# Its scale is then found from the column.
+# The scale of this decimal type is found from the column.
 ANY_DECIMAL = pa.decimal256(76, 0)
 SHEET_ERRORS = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
 MISSING = ["", "NA", "N/A", "n/a", "N.A.", "n.a.", "na", "NULL", "null", "Null", "None", "<NA>", "NaT", "\\N"]
@@ -35,7 +35,7 @@ _MISSING, _NOTHING = pa.array(MISSING), pa.scalar(None, pa.string())
 @dataclass(frozen=True)
 class TextAs:
     target: pa.DataType
-    # A value of the option `decimal` or `date_order`.
+    # The convention is a value of the option `decimal` or `date_order`.
     convention: str = ""
     # The user asked for this type, so 007 may become 7, and "yes" true.
     is_chosen: bool = False
@@ -69,7 +69,7 @@ TEXT = TextAs(pa.string())
 
 
 def present(text: pa.Array) -> pa.Array:
-    """Trimmed, with null for each way of saying that there is no value."""
+    """Returns the text trimmed, with null for each way of saying that there is no value."""
     trimmed = pc.utf8_trim_whitespace(text)
     return pc.if_else(pc.is_in(trimmed, _MISSING), _NOTHING, trimmed)
 

@@ -1,4 +1,4 @@
-"""From a file's cells to one Parquet file of typed columns."""
+"""A file's cells become one Parquet file of typed columns."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -32,8 +32,8 @@ def convert(cells: Cells, options: ReadOptions, output: Path, existing: pa.Schem
     targets = {name: parse_type(type_name) for name, type_name in options.types.items()}
     if append and former and not targets.items() <= former.items():
         raise Refused("An append takes the dataset's types, so no others can be chosen.")
-    readings, judged = infer_types(cells, options, former | targets if append else targets, former)
-    plan = list(zip(cells.columns, readings, strict=True))
+    converters, type_notes = infer_types(cells, options, former | targets if append else targets, former)
+    plan = list(zip(cells.columns, converters, strict=True))
     schema = pa.schema((column.name, read(pa.array([], cells.stored_type(column))).type) for column, read in plan)
     for column, kind in zip(cells.columns, schema.types, strict=True):
         if (old := former.get(column.name, kind)) != kind:
@@ -46,7 +46,7 @@ def convert(cells: Cells, options: ReadOptions, output: Path, existing: pa.Schem
         for group in cells.groups():
             arrays = [read(column.with_nulls(group[str(column.position)].combine_chunks())) for column, read in plan]
             writer.write_table(pa.table(arrays, schema=schema))
-    return notes | judged
+    return notes | type_notes
 
 
 def _matched(cells: Cells, existing: pa.Schema) -> Cells:

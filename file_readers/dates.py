@@ -1,4 +1,4 @@
-"""Text to dates and times. A time with no zone is in UTC."""
+"""Text is read here as dates and times. A time with no zone is in UTC."""
 
 import re
 
@@ -11,7 +11,7 @@ from table_queries.types import INSTANT
 MONTH_NAMES = "january february march april may june july august september october november december"
 MONTHS = {name[:length]: number for number, name in enumerate(MONTH_NAMES.split(), 1) for length in (3, 4, 9)}
 SHORT_YEAR = r"(?i)^\D*\d\d?[a-z]{0,2}[-/. ](\d\d?|[a-z]+)[-/. ]\d\d([ T,]|$)"
-# Dates only if the user says so, since 1.2.10 may be a version, 10.30.15 a time and 12-11-10 a bank's code.
+# These are dates only if the user says so: 1.2.10 may be a version, 10.30.15 a time and 12-11-10 a bank's code.
 LIKE_A_CODE = r"^(\d\d?-\d\d?-|\d\.\d\d?\.|\d\d\.(\d|1[3-9]|[2-9]\d)\.)\d\d$"
 ORDERS = {"dmy": ("day", "month", "year"), "mdy": ("month", "day", "year"), "ymd": ("year", "month", "day")}
 

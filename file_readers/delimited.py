@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin."""
+"""This reader takes CSV, TSV and other delimited text."""
 
 import csv
 import re
@@ -99,7 +99,7 @@ def _sample(file: Path, options: ReadOptions, delimiter: str) -> list[list[str]]
 
 
 def _find_delimiter(file: Path, suffix: str, options: ReadOptions) -> str:
-    """The one that splits the most rows, the header among them, into the same number of cells."""
+    """Returns the delimiter that splits the most rows, the header among them, into the same number of cells."""
     samples = {name: _sample(file, options, delimiter) for name, delimiter in DELIMITERS.items()}
     commas = samples["comma"]
     is_one_column = bool(commas) and len(commas[0]) == 1 and any(len(cells) > 1 for cells in commas)
@@ -115,7 +115,7 @@ def _find_delimiter(file: Path, suffix: str, options: ReadOptions) -> str:
 
 
 def _reads_as_prose(rows: list[list[str]]) -> bool:
-    """As `customer` above `Acme, Inc.` does: a short name, no figures, and a space after every comma."""
+    """Detects prose such as `customer` above `Acme, Inc.`: a short name, no figures and a space after each comma."""
     is_spaced = all(cell.startswith(" ") for cells in rows for cell in cells[1:])
     has_figures = any(FIGURE.fullmatch(cell.strip()) for cells in rows for cell in cells)
     return len(rows[0][0].split()) <= 2 and is_spaced and not has_figures
@@ -145,7 +145,7 @@ def _best(samples: dict[str, list[list[str]]], suffix: str) -> str:
 
 
 def _may_be_one_column(whole: list[list[str]], split: list[list[str]]) -> bool:
-    """`tags` above `a|b` is a title over two columns, or the name of one."""
+    """`tags` above `a|b` may be a title over two columns, or the name of a single column."""
     if len(split) < 2 or len(split[0]) > 1 or len(split[0][0].split()) > 2 or any(len(row) > 1 for row in whole):
         return False
     return any(map(FIGURE.fullmatch, split[1])) == any(map(FIGURE.fullmatch, split[-1]))

@@ -1,4 +1,4 @@
-"""One sheet of a workbook, as the text of its cells."""
+"""This reader takes one sheet of an Excel workbook, as the text of its cells."""
 
 import io
 import re
@@ -31,16 +31,16 @@ DAMAGE = (ParseError, LookupError, ValueError, TypeError, OverflowError, OSError
 MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 FORMULA = re.compile(rb'<c r="(\w+)"[^<>]*><f[^<>]*>[^<]*</f><v>([^<]*)</v>')
-# How xlsx spells a control character, such as the CR of a Windows line break.
+# This is how xlsx spells a control character, such as the CR of a Windows line break.
 ESCAPED = re.compile(r"_x00([01][0-9A-F])_", re.IGNORECASE)
 STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
-# A format that pads a code with zeros, as 00000 and 000\-00\-0000 do. ZIP+4 has one such for each length.
+# This matches a format that pads a code with zeros, as 00000 and 000\-00\-0000 do. ZIP+4 has one for each length.
 CODE = re.compile(r'(?:\[[^]]*\]|"[^"]*"|\\.|[-() 0])*')
 PIECE = re.compile(r'\[.*?\]|"([^"]*)"|\\(.)|(0)')
 
 # openpyxl lacks the built-in dates and times of East Asia and Thailand.
 BUILTIN_FORMATS.update(dict.fromkeys([*range(27, 37), *range(50, 59), *range(71, 82)], "yyyy-mm-dd"))
-# These are about styles and extensions, which hold no data.
+# The warnings of openpyxl are about styles and extensions, which hold no data.
 warnings.filterwarnings("ignore", module="openpyxl")
 
 
@@ -107,7 +107,7 @@ def _choose(wanted: str | None, sheets: Mapping[str, Iterable[Any]], is_visible:
 
 
 def _scan(source: IO[bytes], awaits_computing: bool) -> list[Any]:
-    """The merged ranges, which the streaming reader leaves out. It also reads a formula with no result as empty."""
+    """Returns the merged ranges, which the streaming reader omits. Refuses a formula that it would read as empty."""
     ranges: set[bytes] = set()
     text, uncomputed, placeholder = b"", None, None
     while not uncomputed and (block := source.read(2**20)):
@@ -154,7 +154,7 @@ def _fill_merged(rows: Iterator[list[str]], merged: list[Any]) -> Iterator[TextR
 
 
 def _padded(number: int, number_format: str) -> str:
-    """A code, as the sheet shows it. Of ZIP+4's two formats, the first is for the numbers up to a limit."""
+    """Returns a code as the sheet shows it. Of ZIP+4's two formats, the first is for the numbers up to a limit."""
     limit = re.match(r"\[<=(\d+)\][^;]*;", number_format)
     form = number_format.split(";")[bool(limit and number > int(limit[1]))]
     if number < 0 or "00" not in form or not CODE.fullmatch(form):
@@ -163,7 +163,7 @@ def _padded(number: int, number_format: str) -> str:
     digits = str(number).zfill(places)
     runs = iter([digits[: len(digits) - places + 1], *digits[len(digits) - places + 1 :]])
     shown = PIECE.sub(lambda piece: next(runs) if piece[3] else piece[1] or piece[2] or "", form)
-    # With only points or commas between its digits, it would pass for another number.
+    # With only points or commas between its digits, the code would pass for another number.
     return digits if re.fullmatch(r"[\d.,]+", shown) else shown
 
 

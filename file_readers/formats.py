@@ -1,4 +1,4 @@
-"""Unpacks a file, and hands it to the reader of its format."""
+"""A file is unpacked here, and handed to the reader of its format."""
 
 import gzip
 import re
@@ -20,7 +20,7 @@ from file_readers.parts import PART, join_parts, tables_among
 ZIP, GZIP, PARQUET, OLD_OFFICE = b"PK\x03\x04", b"\x1f\x8b", b"PAR1", b"\xd0\xcf\x11\xe0"
 DELIMITED = {"", ".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data"}
 JSON_LINES = {".jsonl", ".ndjson"}
-# These parts of a workbook are held in memory, unlike its sheets.
+# The shared parts of an Excel workbook are held in memory, unlike its sheets.
 MAX_SHARED_PART_BYTES = 256 * 2**20
 # A gzip states no reliable size, so one that is made to unpack without end is known by its ratio.
 MAX_GZIP_RATIO = 250
@@ -93,7 +93,7 @@ def _read(file: Path, name: str, options: ReadOptions, scratch: Path, limit: int
 
 
 class NotATable(Refused):
-    """It can still be stored as a raw file."""
+    """A file that is not a table can still be stored as a raw file."""
 
 
 def _starts(file: Path, mark: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""Decides how each column is read, and tells the user what else it could be."""
+"""Inference decides how each column is read, and tells the user what else it could be."""
 
 import re
 from dataclasses import replace
@@ -17,7 +17,7 @@ from file_readers.options import Notes, Offers, Question, ReadOptions, quoted
 from table_queries.types import INSTANT, is_exact
 
 MAX_STRAYS = 20
-# The types to try, if at least half of a column's first values have this look.
+# These types are tried if at least half of a column's first values have the look.
 LOOKS = {
     r"(?i)^(true|false)$": (pa.bool_(),),
     r"(?i)\d[-/.]\d\d?[-/.]\d|\d[-/ ][a-z]{3,9}[-/ ]\d|[a-z] \d\d?, \d": (pa.date32(), INSTANT),
@@ -28,15 +28,15 @@ Types = dict[str, pa.DataType]
 
 def infer_types(cells: Cells, options: ReadOptions, targets: Types, former: Types) -> tuple[list[Reading], Notes]:
     """`targets` holds the types that are already settled, and `former` those of the data that is replaced."""
-    readings: dict[str, Reading] = {}
+    converters: dict[str, Reading] = {}
     fitting: dict[str, list[TextAs]] = {}
     notes: Notes = {}
     for column in cells.columns:
         values, target = ColumnValues(cells, column, options), targets.get(column.name)
         if column.is_typed and target in (None, values.own_type):
-            readings[column.name] = column.own_values
+            converters[column.name] = column.own_values
         elif target is not None and pa.types.is_nested(target):
-            readings[column.name] = values.require_nested(target)
+            converters[column.name] = values.require_nested(target)
         else:
             fits = _infer(values, former.get(column.name), notes) if target is None else values.require(target)
             if contradiction := values.contradiction(fits):
@@ -47,12 +47,12 @@ def infer_types(cells: Cells, options: ReadOptions, targets: Types, former: Type
     shown = {fits[0].convention for fits in fitting.values() if len(fits) == 1}
     for values in (ColumnValues(cells, column, options) for column in cells.columns if column.name in fitting):
         name = values.column.name
-        readings[name] = _review(values, _settle(values, fitting[name], shown), name in targets, shown, notes)
-    return [readings[column.name] for column in cells.columns], notes
+        converters[name] = _review(values, _settle(values, fitting[name], shown), name in targets, shown, notes)
+    return [converters[column.name] for column in cells.columns], notes
 
 
 def _infer(values: ColumnValues, former: pa.DataType | None, notes: Notes) -> list[TextAs]:
-    """Whatever reads a dataset counts on its types, so they stay where they fit."""
+    """Whatever reads a dataset counts on its types, so the former types stay where they fit."""
     fits = values.infer()
     if former not in (None, fits[0].target) and (kept := values.fitting(former)):
         if fits != [TEXT]:
@@ -64,14 +64,14 @@ def _infer(values: ColumnValues, former: pa.DataType | None, notes: Notes) -> li
 
 
 def _review(values: ColumnValues, fit: TextAs, is_settled: bool, shown: set[str], notes: Notes) -> TextAs:
-    """The reading, or text if different codes could become one number."""
+    """Returns the conversion that fits, or text if different codes could become one number."""
     cells, options = values.cells, values.options
     is_guessed_comma = fit.convention == "comma" and options.decimal != "comma"
     cause = None if values.column.name in options.types else values.twins(fit)
     if cause and is_settled:
         raise values.ask_for(fit.target, f"{values.name}: {cause}.")
     if is_guessed_comma and not is_settled and cells.delimiter == "," and "point" in {*shown, options.decimal}:
-        # Here "3,10" is likelier a list.
+        # In such a file, "3,10" is more likely a list.
         cause = "it has commas and the file has decimal points"
     if cause:
         notes[f"{values.name} is text, because {cause}."] = offer(values, fit.target)
@@ -99,7 +99,7 @@ def _settle(values: ColumnValues, fits: list[TextAs], shown: set[str]) -> TextAs
         choices = {"comma": CONVENTIONS[option]["comma"]}
         raise Question(f"{values.point_at(cell)} stands among decimal commas.", option, choices)
     if len(fits) == 1 and not chosen and is_exact(fits[0].target):
-        # That only 2500 fits the type does not rule out 2.5, if other columns have decimal points.
+        # Even if only 2500 fits the type, the cell may mean 2.5 when other columns have decimal points.
         rivals = shown & {*CONVENTIONS[option]} - {fits[0].convention}
         fits = [*fits, *filter(values.fits, (TextAs(pa.float64(), mark) for mark in rivals))]
     if len(fits) == 1 or not (example := values.first_difference(*fits)):
@@ -111,7 +111,7 @@ def _settle(values: ColumnValues, fits: list[TextAs], shown: set[str]) -> TextAs
     if option == "decimal" and cells.delimiter in (None, ",") and "," not in example:
         evidence.add("point")
     if option == "decimal" and evidence and cells.delimiter in USUAL_MARKS:
-        # Another column's 10.30 may be a time, and its "3,10" a list, so it must agree with the separator.
+        # Another column's 10.30 may be a time, and its "3,10" a list, so the evidence must agree with the separator.
         evidence.add(USUAL_MARKS[cells.delimiter])
     if len(evidence) == 1 and not (cells.mixes_numbers_and_text and evidence == {"comma"}):
         return by_convention[evidence.pop()]
@@ -131,8 +131,8 @@ def _why_text(values: ColumnValues) -> Notes:
     looks = (kinds for look, kinds in LOOKS.items() if 2 * sum(bool(re.search(look, cell)) for cell in top) >= len(top))
     if not top or not (targets := next(looks, ())):
         return {}
-    readings = [reading for target in targets for reading in values.candidates(target, is_chosen=True)]
-    found = {reading: [cell for _, cell in islice(values.misfits(reading), MAX_STRAYS + 1)] for reading in readings}
+    tried = [reading for target in targets for reading in values.candidates(target, is_chosen=True)]
+    found = {reading: [cell for _, cell in islice(values.misfits(reading), MAX_STRAYS + 1)] for reading in tried}
     best = min(found, key=lambda reading: len(found[reading]))
     strays = list(dict.fromkeys(cell.strip() for cell in found[best]))
     cause = strays[0] if strays else next(values.misfits(replace(best, is_chosen=False)), (0, top[0]))[1]
@@ -149,7 +149,7 @@ def _why_text(values: ColumnValues) -> Notes:
 
 
 def _on_short_years(values: ColumnValues, fit: TextAs) -> Notes:
-    """Unless the user names their century, they must fall in the last fifty years."""
+    """Unless the user names a century, two-digit years must fall in the last fifty years."""
     today, start = date.today().year, fit.century_start
     centuries = {str(year): f"Years {year} to {year + 99}" for year in sorted({1900, today - 99, start, 2000})}
     for short in () if values.options.century_start else values.matching(SHORT_YEAR):

@@ -1,4 +1,4 @@
-"""JSON records as a table. Lists and objects keep their structure; what mixes kinds becomes text."""
+"""JSON records become a table. Lists and objects keep their structure, and values of mixed kinds become text."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -48,7 +48,7 @@ def read_json(file: Path, is_lines: bool, options: ReadOptions, scratch: Path, s
 
 
 def _unwrap(file: Path, options: ReadOptions) -> tuple[list[tuple[int, Any]] | None, list[str]]:
-    """The records of a file such as {"count": 2, "data": [{…}, {…}]}."""
+    """Returns the records of a file such as {"count": 2, "data": [{…}, {…}]}."""
     if not next(filter(None, map(str.strip, read_lines(file, options.encoding))), "").startswith("{"):
         return None, []
     (_, whole), *more = islice(read_values(file, options.encoding, is_lines=True), 2)
@@ -64,7 +64,7 @@ def _unwrap(file: Path, options: ReadOptions) -> tuple[list[tuple[int, Any]] | N
 
 
 def _tables(whole: dict[str, Any]) -> Iterator[tuple[str, Iterable[Any]]]:
-    """Each way to find rows in an object: its lists of records, or else the layouts of pandas' to_json()."""
+    """Yields each way to find rows in an object: its lists of records, or else the layouts of pandas' to_json()."""
     kinds, names, rows = set(map(type, whole.values())), whole.get("columns"), whole.get("data")
     if isinstance(names, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
         names = unique_names([*map(str, names), *[""] * (max(map(len, rows), default=0) - len(names))])
@@ -95,7 +95,7 @@ def _indexed(records: Iterable[dict[str, Any]], index: Any) -> Iterator[dict[str
 
 
 class Shape:
-    """All that was seen at one place in the records."""
+    """A shape holds all that was seen at one place in the records."""
 
     def __init__(self) -> None:
         self.kinds: set[type] = set()
@@ -124,7 +124,7 @@ class Shape:
         return Column(name, position, is_text=self.kinds not in ({Number}, {bool}), is_number=self.kinds == {Number})
 
     def settle(self) -> pa.DataType:
-        """The type of what was seen so far."""
+        """Returns the type of what was seen so far."""
         self.type = pa.bool_() if self.kinds == {bool} else pa.string()
         if self.kinds == {list}:
             self.type = pa.list_(self.children.setdefault("", Shape()).settle())

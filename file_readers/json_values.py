@@ -1,4 +1,4 @@
-"""The records of a JSON or JSON Lines file, one at a time, with numbers kept as they were written."""
+"""A JSON or JSON Lines file is read one record at a time, with numbers kept as they were written."""
 
 import io
 import json
@@ -45,10 +45,10 @@ def to_text(value: Any) -> str | None:
 
 
 def read_values(file: Path, encoding: str | None, *, is_lines: bool) -> Iterator[tuple[int, Any]]:
-    """Each item of the file's array, or each value of its sequence, with the line that it starts on."""
+    """Yields each item of the file's array, or each value of its sequence, with the line that it starts on."""
     lines, text, at, line, is_first = read_lines(file, encoding), "", 0, 1, True
     while True:
-        # With the longest value in hand, none is cut.
+        # Enough text is read ahead for the longest value, so that no value is cut.
         if len(text) - at <= MAX_ROW_CHARACTERS and (more := _read_ahead(lines)):
             text, at = text[at:] + more, 0
         if is_first:

@@ -1,4 +1,4 @@
-"""Finds the table among the rows of a text file or a sheet: below its titles, above its footers."""
+"""The table in a text file or a sheet is found below its titles and above its footers."""
 
 import re
 from collections import Counter, deque
@@ -156,7 +156,7 @@ class _Layout:
             raise self._two_headers([rows[0], rows[at]])
 
     def _header_below(self, sample: list[TextRow], rows: list[TextRow]) -> int:
-        """What seems the header may be a label or a group name, if a later row of words shows the signs of one."""
+        """The seeming header may be a label or a group name, if a later row of words looks like a header."""
         found, header = rows[0]
         most = len(set(_filled(header))) + (not header[0].strip())
         for index, (at, cells) in enumerate(rows[1:-1][:MAX_FOOTER_ROWS], 1):
@@ -223,7 +223,7 @@ def _figures(cells: list[str]) -> list[str]:
 
 
 def _is_record_like(cells: list[str], below: list[str]) -> bool:
-    """It has numbers and dates just where the next row has. Years, or 1, 2, 3, may well name columns of numbers."""
+    """A record has numbers and dates just where the next row has. Years, or 1, 2, 3, may well be column names."""
     figures = _figures(cells)
     is_naming = _counts_from(0, figures) or (len(figures) > 1 and _counts_from(1, figures))
     is_years = all(YEAR_OR_DATE.fullmatch(cell) and not MOMENT.search(cell) for cell in figures)
@@ -252,7 +252,7 @@ def _span(cells: list[str]) -> int:
 
 
 def _is_remark(cells: list[str], header: list[str]) -> bool:
-    """A phrase alone at the start of its row."""
+    """A remark is a phrase alone at the start of its row."""
     if _span(cells) != 1 or _start(cells) > _start(header) or _figures(cells):
         return False
     return bool(re.search(r"[:#*©(`]|\S+ \S+ \S+|\d+ \w+|^End ", _filled(cells)[0], re.IGNORECASE))

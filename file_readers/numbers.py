@@ -1,4 +1,4 @@
-"""Text to numbers. Each function raises ValueError rather than lose a digit."""
+"""Text is read here as numbers. Each function raises ValueError rather than lose a digit."""
 
 from decimal import Decimal, InvalidOperation
 
@@ -23,12 +23,12 @@ def any_match(values: pa.Array, pattern: str) -> bool:
 
 
 def plain(values: pa.Array, decimal: str, *, keep_codes: bool) -> pa.Array:
-    """The numbers with a decimal point and no grouping. Codes such as 007 and +4930123456 are not numbers."""
+    """Returns the numbers with a decimal point and no grouping. Codes such as 007 and +4930123456 are not numbers."""
     if all_match(values, PLAINEST):
         return values
     mark, group = MARKS[decimal]
     if not keep_codes:
-        # This makes full-width digits plain. It would also make 10² into 102.
+        # Normalizing makes full-width digits plain, but it would also make 10² into 102.
         values = values if any_match(values, r"\p{No}") else pc.utf8_normalize(values, "NFKC")
         values = pc.replace_substring_regex(values, r"^([-+−(]?)[A-Z]{0,2}\p{Sc} ?| ?[\p{Sc}円元]$", r"\1")
         values = pc.replace_substring_regex(values, " ?%$", "e-2")
@@ -66,7 +66,7 @@ def to_number(numbers: pa.Array, target: pa.DataType) -> pa.Array:
 
 
 def holds(value: float, text: str) -> bool:
-    """Whether the float gives these digits back, as its shortest spelling or printed to their length."""
+    """Says whether the float gives these digits back, as its shortest spelling or printed to their length."""
     digits = len(Decimal(text).as_tuple().digits)
     return Decimal(text) in (Decimal(repr(value)), Decimal(f"{value:.{digits - 1}e}"))
 

@@ -1,4 +1,4 @@
-"""What a user can say about a file, and how a reader asks when it can't tell."""
+"""Options hold what a user says about a file, and a reader asks a question when it can't tell."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -10,7 +10,7 @@ MAX_ROW_MB = 16
 MAX_ROW_CHARACTERS = MAX_ROW_MB * 2**20
 MAX_NESTING = 32
 
-# Other ways to read a file: the options for each, by its label.
+# Offers are other ways to read a file. Each label maps to its options.
 Offers = dict[str, dict[str, Any]]
 Notes = dict[str, Offers]
 
@@ -20,21 +20,21 @@ class ReadOptions:
     encoding: str | None = None
     delimiter: str | None = None
     quote: Literal["double", "backslash", "none"] | None = None
-    # The file to read, of several in a zip.
+    # This names the file to read, of several in a zip.
     member: str | None = None
     sheet: str | None = None
-    # Where a JSON object holds its rows.
+    # This says where a JSON object holds its rows.
     records: str | None = None
-    # Counted from 1; 0 says that there is no header.
+    # The header's line counts from 1, and 0 says that there is no header.
     header_line: int | None = None
     header_rows: int | None = None
     footer_rows: int | None = None
     decimal: Literal["point", "comma"] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    # The first of the hundred years that two digits stand for.
+    # This is the first of the hundred years that two digits stand for.
     century_start: int | None = None
     nanoseconds: Literal["truncate", "text"] | None = None
-    # Spark's type names, by column.
+    # This maps a column's name to Spark's name for its type.
     types: dict[str, str] = field(default_factory=dict)
     nulls: dict[str, list[str]] = field(default_factory=dict)
 
@@ -49,7 +49,7 @@ class Question(Refused):
 
 
 class Empty(Refused):
-    """One part of a table may be."""
+    """The file is empty, which is allowed for one part of a table."""
 
 
 def quoted(value: object) -> str:

@@ -1,4 +1,4 @@
-"""Parquet from any writer, in the types that Spark reads."""
+"""Parquet from any writer is converted to the types that Spark reads."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -87,7 +87,7 @@ def _read(source: pq.ParquetFile, options: ReadOptions, scratch: Path, limit: in
 
 
 def _named_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
-    """pandas keeps an index of evenly spaced numbers in the metadata alone. With a name, it is data."""
+    """pandas keeps an index of evenly spaced numbers in the metadata alone. A named index is data."""
     try:
         indexes = (schema.pandas_metadata or {}).get("index_columns", [])
         named = [index for index in indexes if isinstance(index, dict) and index["name"] is not None]

@@ -1,4 +1,4 @@
-"""A table that Spark or Hive wrote as a folder of parts, whose subfolders may name values: day=2024-01-15."""
+"""Spark or Hive may write a table as a folder of parts, whose subfolders may name values: day=2024-01-15."""
 
 import re
 from collections import defaultdict
@@ -18,7 +18,7 @@ PART = re.compile(r"(?:^|/)(?:part[-.]\d[^/]*|[^/=]+=[^/]*/.+)$")
 
 
 def tables_among(names: list[str]) -> dict[str, list[str]]:
-    """The files of each table in an archive, by the name of its folder or its only file."""
+    """Returns the files of each table in an archive, by the name of its folder or its only file."""
     if any(re.search(r"(^|/)(_delta_log|\.hoodie)/", name) for name in names):
         raise Refused("A Delta or Hudi folder keeps files of deleted rows. Write the table as plain Parquet.")
     # Beside parts, Spark keeps files of its own, such as _SUCCESS.

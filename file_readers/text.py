@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""A file's bytes are decoded here into text."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +19,7 @@ ENCODINGS = {
 
 
 def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
-    """The file's lines, with their ends. One that is over the limit for a row comes in several parts."""
+    """Yields the file's lines with their ends. A line that is over the limit for a row comes in several parts."""
     name, count = encoding or "UTF-8", 0
     try:
         with path.open(encoding=name, newline="") as file:
