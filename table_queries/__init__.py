@@ -1,4 +1,4 @@
-"""Reading tables without Spark. Nothing here knows users, datasets or HTTP."""
+"""This package reads tables without Spark. Nothing here knows users, datasets or HTTP."""
 
 from table_queries.charts import ChartSpec, chart_data
 from table_queries.filters import RowFilter

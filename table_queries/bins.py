@@ -1,4 +1,4 @@
-"""Intervals of one round width over numbers or moments."""
+"""Bins are intervals of one round width over numbers or moments."""
 
 from dataclasses import dataclass
 from decimal import Context, Decimal
@@ -27,11 +27,11 @@ class Bins:
     start: Fraction
     step: Fraction
     count: int
-    # What to subtract from each value, so that doubles can tell the intervals apart.
+    # The origin is subtracted from each value, so that doubles can tell the intervals apart.
     origin: Fraction
 
     def number_of(self, column: str) -> str:
-        """From 0. A division can round a value into the next interval, so the edges have the last word."""
+        """Returns SQL for a value's bin, from 0. A division can round into the next bin, so the edges decide."""
         value, unit = _measure(column, self.kind)
         # DuckDB knows the types of numbers by Spark's names.
         kind = "bigint" if is_moment(self.kind) else spark_name(self.kind)
@@ -59,7 +59,7 @@ class Bins:
 def find_bins(
     connection: Connection, table: str, column: str, kind: pa.DataType, count: int, *, plotted: bool = False
 ) -> Bins | None:
-    """About `count` intervals over the column's finite values, if it has any. A plot's axis holds doubles."""
+    """Returns about `count` bins over the column's finite values, if it has any. A plot's axis holds doubles."""
     value, unit = _measure(column, kind)
     ends = fetch(connection, f"SELECT unnest([min({value}), max({value})]) FROM {table} WHERE isfinite({column})")[0]
     if ends.null_count:
@@ -74,7 +74,7 @@ def find_bins(
 
 
 def _measure(column: str, kind: pa.DataType) -> tuple[str, int]:
-    """SQL for the column as a number, and what one of it counts for."""
+    """Returns SQL for the column as a number, and the size of that number's unit."""
     if pa.types.is_date(kind):
         return f"({column} - DATE '1970-01-01')", DAY
     return f"epoch_us({column})" if is_moment(kind) else column, 1

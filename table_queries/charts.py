@@ -1,4 +1,4 @@
-"""The points of a no-code chart, computed over all rows. Whatever it leaves out, it says."""
+"""The points of a no-code chart are computed over all rows. A chart says what it leaves out."""
 
 import zlib
 from typing import Literal
@@ -41,7 +41,7 @@ class ChartSeries(BaseModel):
 
 class ChartData(BaseModel):
     x_axis: Literal["number", "date", "category"]
-    # The order of a category axis; a histogram's bin edges.
+    # These values give the order of a category axis, or the edges of a histogram's bins.
     x_values: list[str | None]
     y_title: str
     series: list[ChartSeries]
@@ -158,7 +158,7 @@ def _by_interval(
 def _by_value(
     connection: Connection, chart: ChartData, spec: ChartSpec, aggregate: str, by_size: bool
 ) -> tuple[pa.RecordBatch, pa.Array]:
-    """Also gives the values of X in the order of the axis."""
+    """Returns the chart's points, and the values of X in the order of the axis."""
     ranked = by_size and spec.kind == "bar"
     limit = MAX_BARS if ranked else MAX_STEPS
     top = f"SELECT x, {aggregate} AS size FROM t GROUP BY x ORDER BY size DESC, x LIMIT {limit}"

@@ -1,4 +1,4 @@
-"""Spark's collations, which say what texts are equal and how they sort."""
+"""Spark's collations say which texts are equal and how they sort."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from common.errors import Refused
 from runtime.protocol import SPARK_FIELD
 
 _NAME = re.compile(r"(?P<base>[A-Z0-9_]+?)(?:_C(?:S|(?P<ci>I)))?(?:_A(?:S|(?P<ai>I)))?(?P<trim>_RTRIM)?")
-# ICU's settings, by whether case and accents are ignored.
+# These are ICU's settings, by whether case and accents are ignored.
 _STRENGTHS = {
     (False, False): "level3",
     (True, False): "level2",
@@ -24,7 +24,7 @@ _STRENGTHS = {
 # Spark names a country by three letters, and ICU by two. Only these have an order of their own.
 _COUNTRIES = {"CAN": "CA", "AFG": "AF"}
 
-# By the path within a column: "" for the column itself, "/0" for its first member, and so on.
+# Collations go by the path within a column: "" for the column itself, "/0" for its first member, and so on.
 Collations = dict[str, str]
 
 
@@ -36,13 +36,13 @@ def collations_of(field: pa.Field) -> Collations:
 
 
 def with_collations(field: pa.Field, noted: bytes) -> pa.Field:
-    """Those in Spark's JSON form of it. They stay out of the type's name, by which an append is matched."""
+    """Adds the collations in Spark's JSON for the field. They stay out of the type's name, which appends match."""
     collated = field.with_metadata({SPARK_FIELD: noted})
     return collated if collations_of(collated) else field
 
 
 def collation_keys(texts: pa.Array, collation: str) -> pa.Array:
-    """Strings that compare byte by byte as the texts do under the collation."""
+    """Returns strings that compare byte by byte as the texts do under the collation."""
     name = _NAME.fullmatch(collation.upper())
     if name is None:
         raise Refused(f"There is no collation named {collation}.")

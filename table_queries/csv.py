@@ -1,4 +1,4 @@
-"""A table as CSV: exact, or made safe to open in a spreadsheet."""
+"""A table is written as CSV, either exactly or made safe to open in a spreadsheet."""
 
 import codecs
 from collections.abc import Generator

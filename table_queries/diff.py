@@ -1,4 +1,4 @@
-"""The exact difference between two tables: columns, counts of rows, and samples."""
+"""A diff is the exact difference between two tables, with columns, counts of rows, and samples."""
 
 from collections.abc import Sequence
 
@@ -19,19 +19,19 @@ Cells = list[str | None]
 
 class DiffColumn(BaseModel):
     name: str
-    # Null on the side that lacks the column.
+    # The type is null on the side that lacks the column.
     before_type: str | None
     after_type: str | None
-    # In how many changed rows it differs.
+    # The column differs in this many changed rows.
     changes: int
 
 
 class DiffRow(BaseModel):
-    """Cells for `sample_columns`, null where the side lacks the column."""
+    """A row has cells for `sample_columns`, which are null where the side lacks the column."""
 
     before: Cells | None = None
     after: Cells | None = None
-    # Positions in the cells.
+    # The cells at these positions have changed.
     changed: list[int]
     copies: int
 
@@ -60,7 +60,7 @@ class TableDiff(BaseModel):
     changed: DiffRows
     added: DiffRows
     removed: DiffRows
-    # Positions in `columns`.
+    # The samples show the columns at these positions in `columns`.
     sample_columns: list[int]
     repeated_keys: int
     repeated_key_samples: list[RepeatedKey]
@@ -128,7 +128,7 @@ def _all_of(source: Source) -> Unpaired:
 
 
 def _sample_columns(columns: list[DiffColumn], key: list[int]) -> list[int]:
-    """The key leads. Of too many others, those that differ are kept."""
+    """Puts the key first. If there are too many other columns, those that differ are kept."""
     others = [at for at in range(len(columns)) if at not in key]
     others.sort(key=lambda at: (not columns[at].changes, columns[at].before_type == columns[at].after_type))
     return key + sorted(others[: SAMPLE_COLUMNS - len(key)])

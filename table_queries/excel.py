@@ -1,4 +1,4 @@
-"""A table as an Excel workbook. A value that Excel would round, shift or run is written as text."""
+"""A table is written as an Excel workbook. A value that Excel would round, shift or run is written as text."""
 
 import sys
 from collections.abc import Callable
@@ -37,7 +37,7 @@ class _Double(float):
 
 
 def write_excel(source: Source, path: Path) -> None:
-    """Needs the file's folder for temporary files."""
+    """Writes the table, and uses the file's folder for temporary files."""
     sizes = {
         "rows": (source.row_count, MAX_ROWS),
         "columns": (len(source.columns), MAX_COLUMNS),

@@ -1,4 +1,4 @@
-"""Means and the like, computed exactly and written with no digit that the data lacks."""
+"""Means and the like are computed exactly, and written with no digit that the data lacks."""
 
 import math
 from collections.abc import Iterable
@@ -14,12 +14,12 @@ from table_queries.values import scale_of
 
 LEAST_DIGITS = 6
 LEAST_DECIMALS = 4
-# As many as survive a trip from text to the type and back.
+# This many digits survive a trip from text to the type and back.
 _TRUE_DIGITS = {pa.float32(): 7, pa.float64(): 15}
 _MANTISSA_BITS = 53
 _COUNT = pa.decimal256(19, 0)
 
-# Batches of finite numbers, each with how often it occurs.
+# `Counted` holds batches of finite numbers, each with how often it occurs.
 Counted = Iterable[tuple[pa.Array, pa.Array]]
 
 
@@ -31,7 +31,7 @@ def mean_of(counted: Counted) -> Fraction | None:
 
 
 def deviation_of(counted: Counted, mean: Fraction) -> float | None:
-    """Of a sample, as Spark's stddev. It is infinite if no double holds it."""
+    """Returns the sample's standard deviation, as Spark's stddev does. It is infinite if no double holds it."""
     norm, count = 0.0, 0
     for values, counts in counted:
         weights = counts.to_numpy()
@@ -43,7 +43,7 @@ def deviation_of(counted: Counted, mean: Fraction) -> float | None:
 
 
 def figure(number: Fraction | float, kind: pa.DataType | None = None) -> str:
-    """Rounded for reading. `kind` is the type of the values that it comes from, and by default double."""
+    """Rounds a number for reading. `kind` is the type of the values that it comes from, and by default double."""
     kind = kind or pa.float64()
     if isinstance(number, float) and not math.isfinite(number):
         return "NaN" if math.isnan(number) else "-" * (number < 0) + "Infinity"
@@ -69,7 +69,7 @@ def _total(values: pa.Array, counts: pa.Array) -> Fraction:
 
 
 def _distances(values: pa.Array, mean: Fraction) -> np.ndarray:
-    """From the nearest value that the type has, so that close large numbers keep their differences."""
+    """Measures from the type's nearest value to the mean, so that close large numbers keep their differences."""
     if not is_exact(values.type):
         return values.cast(pa.float64()).to_numpy() - float(mean) - float(mean - Fraction(float(mean)))
     wide, scale = _wide(values), scale_of(values.type)

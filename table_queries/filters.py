@@ -1,4 +1,4 @@
-"""Conditions on rows."""
+"""A filter is a condition on a table's rows."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -21,14 +21,14 @@ class RowFilter(BaseModel, frozen=True):
     column: int
     op: Literal[Operator, "contains", "is_null", "not_null"]
     value: str = Field("", max_length=10_000)
-    # From a column's statistics. With `eq`, it stands for a long value of which `value` is only the start.
+    # The digest comes from a column's statistics. With `eq`, it stands for a long value that starts with `value`.
     digest: str | None = Field(default=None, pattern=r"^[0-9]{1,10}-[0-9a-f]{32}$")
 
 
 def matching(
     source: Source, columns: Sequence[int], filters: Sequence[RowFilter]
 ) -> Iterator[tuple[np.ndarray, Arrays]]:
-    """Batches of the rows that pass every filter: their numbers, and these columns. A bad filter is refused at once."""
+    """Returns the numbers and columns of the rows that pass, in batches. A bad filter is refused at once."""
     tests = [_test(source.field_of(condition.column), condition) for condition in filters]
 
     def batches() -> Iterator[tuple[np.ndarray, Arrays]]:
@@ -43,7 +43,7 @@ def matching(
 
 
 def digest_of(key: pa.Scalar) -> str:
-    """Of a sort key of any length. The length leads, so that a filter need hash only the keys that have it."""
+    """Digests a sort key of any length. The length leads, so that a filter need hash only keys of that length."""
     content = key.as_buffer()
     return f"{len(content)}-{hashlib.sha256(content).hexdigest()[:32]}"
 

@@ -1,4 +1,4 @@
-"""A hash of a table's schema and values in stored order, however they are split into files or encoded."""
+"""The content hash covers a table's schema and values in stored order, however they are split or encoded."""
 
 import hashlib
 import json
@@ -17,14 +17,14 @@ MAX_THREADS = min(4, os.cpu_count() or 1)
 
 
 def content_hash(source: Source) -> str:
-    """A job's children wait for this, so the columns of a long table are shared among threads."""
+    """A job's children wait for the hash, so the columns of a long table are shared among threads."""
     columns = [_Digest(kind) for kind in source.schema.types]
     threads = min(MAX_THREADS if source.row_count > BATCH_ROWS else 1, len(columns))
     shares = [range(first, len(columns), threads) for first in range(threads)]
     with ThreadPoolExecutor(MAX_THREADS) as pool:
         list(pool.map(partial(_read_into, columns, source), shares))
     summary = [source.columns, source.row_count, [column.summary() for column in columns]]
-    # They change what a query makes of the same values. A table without any has the hash that it always had.
+    # Collations change what a query makes of the same values. A table without any keeps its earlier hash.
     if any(collations := [collations_of(field) for field in source.schema]):
         summary.append(collations)
     return hashlib.sha256(json.dumps(summary).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""A likely key for comparing two tables, judged from their first rows. The comparison reports where it repeats."""
+"""A key for comparing two tables is guessed from their first rows. The comparison reports where it repeats."""
 
 import re
 
@@ -14,7 +14,7 @@ _NAMED_LIKE_A_KEY = re.compile(r"(?i:(^|[\W_])(id|key|uuid|pk))$|[a-z](Id|ID|Key
 
 
 def suggest_key(sides: tuple[Source, Source], shared: list[SharedColumn]) -> list[SharedColumn]:
-    """A column named like an id; else the leading columns, where a grouping puts its keys; else any one column."""
+    """Prefers a column named like an id, then the leading columns, where a grouping puts its keys, then any one."""
     usable = [c for c in shared if not any(pa.types.is_floating(k) or pa.types.is_nested(k) for k in c.kinds)]
     usable = usable[:MAX_CANDIDATES]
     if not usable or not all(side.row_count for side in sides):

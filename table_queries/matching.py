@@ -1,4 +1,4 @@
-"""Which rows of two tables are the same, changed, added or removed. Rows go by their stored place."""
+"""Matching finds which rows of two tables are the same, changed, added or removed. Rows go by their stored place."""
 
 import threading
 from collections.abc import Iterator
@@ -14,12 +14,12 @@ from table_queries.source import BATCH_BYTES, BATCH_ROWS, Source
 MEMORY_MB = 512
 SAMPLE_ROWS = 50
 SAMPLE_KEYS = 5
-# Apart from the previews' slots, so that a long comparison holds up no grid.
+# These slots are apart from the previews' slots, so that a long comparison holds up no grid.
 _slots = threading.BoundedSemaphore(2)
 
 _FEED = pa.schema([("later", pa.bool_()), ("place", pa.int64()), ("key", pa.string()), ("cells", pa.string())])
 
-# Each distinct row, with how often each side has it, and where first.
+# This query lists each distinct row, with how often each side has it, and where first.
 _VERSIONS = """
 CREATE TEMP TABLE versions AS
 SELECT key, cells, count(*) FILTER (NOT later) AS olds, count(*) FILTER (later) AS news,
@@ -42,7 +42,7 @@ JOIN (FROM versions ANTI JOIN repeated USING (key) WHERE olds = 0) AS new USING 
 
 @dataclass
 class Unpaired:
-    """Rows that only one side has. A sample is (place, how many copies)."""
+    """Only one side has these rows. A sample is (place, how many copies)."""
 
     count: int = 0
     samples: list[tuple[int, int]] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Unpaired:
 class Pair:
     new_place: int
     old_place: int
-    # A byte for each column outside the key: whether it differs.
+    # Each column outside the key has a byte here, which says whether it differs.
     differs: bytes
 
 
@@ -62,12 +62,12 @@ class Matching:
     added: Unpaired = field(default_factory=Unpaired)
     changed: int = 0
     changes: dict[SharedColumn, int] = field(default_factory=dict)
-    # The first changed rows, and the first in which each column changed.
+    # These are the first changed rows, and the first in which each column changed.
     first_pairs: list[Pair] = field(default_factory=list)
     first_change: dict[SharedColumn, Pair] = field(default_factory=dict)
     null_key_rows: list[int] = field(default_factory=lambda: [0, 0])
     repeated_keys: int = 0
-    # (old place, new place, old count, new count)
+    # Each sample is (old place, new place, old count, new count).
     repeated_samples: list[tuple[int | None, int | None, int, int]] = field(default_factory=list)
 
 

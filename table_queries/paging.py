@@ -1,4 +1,4 @@
-"""A rectangle of cells, out of all rows sorted and filtered."""
+"""A page is a rectangle of cells, out of all the rows after sorting and filtering."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -41,15 +41,15 @@ class PageQuery(TableView):
     limit: int = Field(100, ge=0, le=10_000)
     column_offset: int = Field(default=0, ge=0)
     column_limit: int = Field(100, ge=0)
-    # Whole values, however long.
+    # If this is true, values are sent whole, however long they are.
     full: bool = False
 
 
 class TablePage(BaseModel):
-    # How many rows pass the filters.
+    # This many rows pass the filters.
     total: int
     rows: list[list[str | None]]
-    # The [row, column] within this page of each value that was cut.
+    # This lists the [row, column] within this page of each value that was cut.
     cut: list[tuple[int, int]]
 
 
@@ -95,7 +95,7 @@ def cells_at(source: Source, places: np.ndarray, columns: Sequence[int], full: b
 
 
 def texts_of(connection: Connection, table: str, name: str, keys: pa.Array, source: Source, column: int) -> pa.Array:
-    """The values behind some sort keys. Each is that of the first `place` in the table that has the key."""
+    """Returns the values behind some sort keys, each from the first `place` in the table that has the key."""
     if is_its_own_key(source.field_of(column)) or keys.null_count == len(keys):
         return to_text(keys)
     connection.register("wanted", pa.table({"key": pc.unique(keys.drop_null())}))
@@ -107,7 +107,7 @@ def texts_of(connection: Connection, table: str, name: str, keys: pa.Array, sour
 
 @contextmanager
 def sorting(source: Source, sort: Sequence[SortKey], filters: Sequence[RowFilter]) -> Iterator[tuple[Connection, str]]:
-    """With the query for each row's `place`. Ties keep their stored order, and nulls come last in both directions."""
+    """Yields a connection and the query for the sorted places. Ties keep their order, and nulls always come last."""
     order = "".join(f"c{at} {'DESC' if key.descending else 'ASC'} NULLS LAST, " for at, key in enumerate(sort))
     with querying(source, {f"c{at}": key.column for at, key in enumerate(sort)}, filters) as connection:
         yield connection, f"SELECT place FROM feed ORDER BY {order} place"
@@ -116,7 +116,7 @@ def sorting(source: Source, sort: Sequence[SortKey], filters: Sequence[RowFilter
 def _places(
     source: Source, sort: tuple[SortKey, ...], filters: tuple[RowFilter, ...], start: int, stop: int
 ) -> np.ndarray:
-    """Where the view's rows from `start` to `stop` are stored."""
+    """Returns where the view's rows from `start` to `stop` are stored."""
     if not sort and not filters:
         return np.arange(start, stop)
     windows = range(start // WINDOW_ROWS, (stop - 1) // WINDOW_ROWS + 1)
@@ -128,7 +128,7 @@ def _places(
 def _window(
     source: Source, sort: tuple[SortKey, ...], filters: tuple[RowFilter, ...], window: int
 ) -> tuple[np.ndarray, int]:
-    """The stored places of one window of the view, and the view's row count."""
+    """Returns the stored places of one window of the view, and the view's row count."""
     start = window * WINDOW_ROWS
     if not sort:
         kept, total = [np.empty(0, np.int64)], 0

@@ -1,4 +1,4 @@
-"""DuckDB for sorting and grouping. It is fed batches under names of ours, and sees no file, user text or user SQL."""
+"""DuckDB sorts and groups. It is fed batches under names of ours, and sees no file, user text or user SQL."""
 
 import tempfile
 import threading
@@ -25,7 +25,7 @@ Connection = duckdb.DuckDBPyConnection
 def querying(
     source: Source, columns: Mapping[str, int], filters: Sequence[RowFilter] = (), read_as: pa.Field | None = None
 ) -> Iterator[Connection]:
-    """A connection on which `feed` can be read once: the `rows_of` the source."""
+    """Opens a connection on which `feed`, the `rows_of` the source, can be read once."""
     with _slots, feeding(*rows_of(source, columns, filters, read_as), MEMORY_MB) as connection:
         yield connection
 
@@ -33,7 +33,7 @@ def querying(
 def rows_of(
     source: Source, columns: Mapping[str, int], filters: Sequence[RowFilter] = (), read_as: pa.Field | None = None
 ) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
-    """The sort keys of the matching rows, and their number as `place`. `read_as` is a type to widen them to first."""
+    """Returns the matching rows' sort keys, and their numbers as `place`. `read_as` is a type to widen them to."""
     fields = [read_as or source.field_of(at) for at in columns.values()]
 
     def keys(arrays: Sequence[pa.Array]) -> list[pa.Array]:
@@ -52,7 +52,7 @@ def attach(connection: Connection, name: str, schema: pa.Schema, batches: Iterat
 
 @contextmanager
 def feeding(schema: pa.Schema, batches: Iterator[pa.RecordBatch], memory_mb: int) -> Iterator[Connection]:
-    """A connection on which `feed` can be read once. Past its memory, it spills to disk."""
+    """Opens a connection on which `feed` can be read once. Past its memory, it spills to disk."""
     with scratch() as spill:
         config = {"memory_limit": f"{memory_mb}MB", "threads": "2", "temp_directory": spill}
         with duckdb.connect(config=dict(config)) as connection:
@@ -67,7 +67,7 @@ def feeding(schema: pa.Schema, batches: Iterator[pa.RecordBatch], memory_mb: int
 
 
 def scratch() -> tempfile.TemporaryDirectory[str]:
-    """A temporary folder in the home, where no module can read it."""
+    """Makes a temporary folder in the home, where no module can read it."""
     return tempfile.TemporaryDirectory(dir=temporary_folder())
 
 

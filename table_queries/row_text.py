@@ -1,4 +1,4 @@
-"""A row as one string, such that two rows are equal exactly if their strings are. No hash is involved."""
+"""Each row becomes one string, so that two rows are equal exactly if their strings are. No hash is involved."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _NULL = _ESCAPE + "0"
 
 @dataclass(frozen=True)
 class SharedColumn:
-    """A column that both tables have. Pairs are (before, after)."""
+    """Both tables have this column. Pairs are (before, after)."""
 
     name: str
     at: tuple[int, int]
@@ -34,7 +34,7 @@ class SharedColumn:
 
 
 def shared_columns(before: Source, after: Source) -> list[SharedColumn]:
-    """Matched by name, in the later table's order. Repeats of a name are matched in turn."""
+    """Matches columns by name, in the later table's order. Repeats of a name are matched in turn."""
     waiting: dict[str, list[int]] = {}
     for at, name in enumerate(before.schema.names):
         waiting.setdefault(name, []).append(at)
@@ -49,13 +49,13 @@ def joined(texts: Sequence[pa.Array], count: int) -> pa.Array:
 
 
 def differing_cells(before: pa.Array, after: pa.Array) -> np.ndarray:
-    """For joined rows, a matrix of rows by columns that is true where the two differ."""
+    """Takes joined rows, and returns a matrix of rows by columns that is true where the two differ."""
     old, new = (pc.split_pattern(rows, _SEPARATOR).flatten() for rows in (before, after))
     return pc.not_equal(old, new).to_numpy(zero_copy_only=False).reshape(len(before), -1)
 
 
 def _digits(numbers: pa.Array) -> pa.Array:
-    """With no exponent and no zeros that end a fraction, so that 1, 1.0 and 1.00 read alike."""
+    """Writes numbers with no exponent and no zeros that end a fraction, so that 1, 1.0 and 1.00 read alike."""
     texts = to_text(numbers)
     if pa.types.is_integer(numbers.type):
         return texts

@@ -1,4 +1,4 @@
-"""Stand-ins for values, which Arrow and DuckDB sort and group as Spark does the values."""
+"""Sort keys stand in for values, so that Arrow and DuckDB sort and group them as Spark would."""
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ def sort_keys(array: pa.Array, field: pa.Field) -> pa.Array:
 
 
 def is_its_own_key(field: pa.Field) -> bool:
-    """Whether a key has the same text as its value."""
+    """Says whether a key has the same text as its value."""
     plain = field.type in (pa.string(), pa.binary(), pa.bool_()) and not collations_of(field)
     return plain or is_number(field.type) or is_moment(field.type)
 
@@ -38,7 +38,7 @@ def _keys(array: pa.Array, collations: Collations, path: str) -> pa.Array:
 
 
 def _nested(array: pa.Array, collations: Collations, path: str) -> pa.Array:
-    """Bytes that compare member by member."""
+    """Returns bytes that compare member by member."""
     if pa.types.is_struct(array.type):
         members = [_member(values, collations, f"{path}/{at}") for at, values in enumerate(array.flatten())]
         return _join(pa.repeat(b"", len(array)), *members)
@@ -61,7 +61,7 @@ def _member(array: pa.Array, collations: Collations, path: str) -> pa.Array:
 
 
 def _fixed(keys: pa.Array) -> pa.Array:
-    """The highest byte first, and with the sign turned, so that negative numbers come first."""
+    """Returns bytes with the highest first and the sign turned, so that negative numbers come first."""
     width = keys.type.byte_width
     stored = np.frombuffer(keys.buffers()[1] or b"", np.uint8, len(keys) * width, keys.offset * width)
     rows = stored.reshape(-1, width)[:, ::-1].copy()

@@ -1,4 +1,4 @@
-"""A table to read, on disk or in memory. Columns go by position, since their names are data and may repeat."""
+"""A source is a table on disk or in memory. Columns go by position, since their names are data and may repeat."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -28,14 +28,14 @@ class Source(ABC):
 
     @abstractmethod
     def scan(self, columns: Sequence[int], wanted: np.ndarray | None = None) -> Iterator[tuple[int, Arrays]]:
-        """Batches of canonical arrays, with their first row numbers. May skip those with no `wanted` row (sorted)."""
+        """Yields canonical batches with their first row numbers. It may skip those with no `wanted` row (sorted)."""
 
     def batches(self) -> Iterator[Arrays]:
         if self.columns:
             yield from (arrays for _, arrays in self.scan(range(len(self.columns))))
 
     def take(self, rows: np.ndarray, columns: Sequence[int]) -> Iterator[tuple[np.ndarray, Arrays]]:
-        """These rows in pieces, each with its positions in `rows`."""
+        """Yields these rows in pieces, each with its positions in `rows`."""
         order = np.argsort(rows)
         wanted = rows[order]
         for start, arrays in self.scan(columns, wanted):
@@ -70,7 +70,7 @@ class MemorySource(Source):
 
 
 class ParquetSource(Source):
-    """Files of one schema, in row order."""
+    """This source reads files of one schema, in row order."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = list(paths)

@@ -1,4 +1,4 @@
-"""What one column holds, over all rows that pass the filters. Counts are exact."""
+"""Statistics say what one column holds, over all rows that pass the filters. Counts are exact."""
 
 import math
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ HISTOGRAM_BINS = 30
 class ValueCount(BaseModel):
     value: str
     count: int
-    # If the value is cut, what a filter finds its rows by.
+    # If the value is cut, a filter finds its rows by this digest.
     digest: str | None = None
 
 
@@ -39,11 +39,11 @@ class ColumnStats(BaseModel):
     min: str | None
     max: str | None
     top: list[ValueCount]
-    # NaN and the infinities, which the mean, the deviation and the histogram leave out.
+    # This counts NaN and the infinities, which the mean, the deviation and the histogram leave out.
     not_finite: int = 0
     mean: float | None = None
     deviation: float | None = None
-    # For reading. A mean of long numbers has more digits here than a double holds.
+    # These texts are for display. A mean of long numbers has more digits here than a double holds.
     mean_text: str | None = None
     deviation_text: str | None = None
     histogram: ColumnHistogram | None = None

@@ -1,4 +1,4 @@
-"""Values as exact text. JSON numbers would lose longs, decimals and NaN on the way to the browser."""
+"""Values travel as exact text. JSON numbers would lose longs, decimals and NaN on the way to the browser."""
 
 import json
 from collections.abc import Callable
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from table_queries.types import is_moment, is_number
 
 CUT_MARK = "…"
-# In microseconds.
+# These lengths of time are in microseconds.
 SECOND = 10**6
 DAY = 86_400 * SECOND
 # NumPy takes the earliest timestamp for a missing one.
@@ -20,7 +20,7 @@ _EARLIEST = "-290308-12-21 19:59:05.224192"
 
 
 def to_text(array: pa.Array) -> pa.Array:
-    """A canonical array as strings. Nulls stay null."""
+    """Returns a canonical array as strings. Nulls stay null."""
     kind = array.type
     if pa.types.is_nested(kind):
         return _nested(array)

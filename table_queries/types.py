@@ -1,4 +1,4 @@
-"""One Arrow type for each Spark type, and Spark's names for them."""
+"""Each Spark type has one Arrow type here, and goes by Spark's name for it."""
 
 import json
 from collections.abc import Iterator
@@ -53,7 +53,7 @@ _JSON_NAMES = {"byte": "tinyint", "short": "smallint", "integer": "int", "long":
 
 
 def canonical(kind: pa.DataType, leaves: Iterator[pq.ColumnSchema] | None = None) -> pa.DataType:
-    """The type with its encoding and nullability dropped. From Parquet, `leaves` are its stored columns, in order."""
+    """Drops a type's encoding and nullability. For a type from Parquet, `leaves` are its stored columns, in order."""
     if isinstance(kind, pa.BaseExtensionType):
         return canonical(kind.storage_type, leaves)
     if pa.types.is_dictionary(kind):
@@ -68,7 +68,7 @@ def canonical(kind: pa.DataType, leaves: Iterator[pq.ColumnSchema] | None = None
 
 
 def spark_name(kind: pa.DataType) -> str:
-    """Spark's simpleString of a canonical type."""
+    """Returns Spark's simpleString of a canonical type."""
     if pa.types.is_map(kind):
         return f"map<{spark_name(kind.key_type)},{spark_name(kind.item_type)}>"
     if pa.types.is_list(kind):
@@ -93,7 +93,7 @@ def is_moment(kind: pa.DataType) -> bool:
 
 
 def describe(schema: pa.Schema, leaves: Iterator[pq.ColumnSchema] | None = None) -> tuple[pa.Schema, list[Column]]:
-    """The canonical schema, and the columns as Spark would report them."""
+    """Returns the canonical schema, and the columns as Spark would report them."""
     noted = _noted_by_spark(schema)
     fields, columns = [], []
     for field in schema:
@@ -110,13 +110,13 @@ def describe(schema: pa.Schema, leaves: Iterator[pq.ColumnSchema] | None = None)
 
 
 def noted_fields(schema: pa.Schema) -> dict[str, Any]:
-    """Spark's JSON for each column with an interval or a collation in it, which Parquet has no word for."""
+    """Returns Spark's JSON for each column with an interval or a collation in it, which Parquet has no word for."""
     notes = _noted_by_spark(schema).items()
     return {name: json.loads(note) for name, (kind, note) in notes if "interval " in kind or b"__COLLATIONS" in note}
 
 
 def with_spark_note(schema: pa.Schema, fields: dict[str, Any]) -> pa.Schema:
-    """With the note that Spark leaves in a footer, if some columns have types that only it can name."""
+    """Adds the note that Spark leaves in a footer, if some columns have types that only Spark can name."""
     if not fields:
         return schema
     # PySpark is slow to load, and few tables need it.

@@ -1,6 +1,6 @@
-"""The rule of types: how typed text becomes a value of a column's type, and how values compare.
+"""These rules say how typed text becomes a value of a column's type, and how values compare.
 
-They compare as in Spark. Null passes no comparison, NaN is the largest number, -0.0 is 0.0, text follows its
+Values compare as in Spark. Null passes no comparison, NaN is the largest number, -0.0 is 0.0, text follows its
 collation, and arrays and structs go member by member. Typed text is more than a literal in Spark: a number is read
 in the column's type, so that 0.1 finds the float that shows as 0.1, and a date stands for its whole day.
 """
@@ -27,7 +27,7 @@ from table_queries.text import DAY, SECOND, to_text
 from table_queries.types import INSTANT, MAX_DECIMAL_DIGITS, is_exact, is_moment, is_number, spark_name
 
 Operator = Literal["eq", "ne", "lt", "le", "gt", "ge"]
-# Whether each value passes. A null may give null or false.
+# A test says whether each value passes. A null may give null or false.
 Test = Callable[[pa.Array], pa.Array]
 
 _COMPARISONS = {"eq": pc.equal, "lt": pc.less, "le": pc.less_equal, "gt": pc.greater, "ge": pc.greater_equal}
@@ -39,27 +39,27 @@ _MOMENT = re.compile(rf"(?P<year>[+-]?\d{{4,7}})-(?P<month>\d\d?)-(?P<day>\d\d?)
 _INTERVAL = re.compile(rf"(?P<sign>-?)(?P<days>\d{{1,9}}) {_CLOCK}", re.A)
 _TIME = re.compile(_CLOCK, re.A)
 _BOOLEANS = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(["false", "f", "no", "n", "0"], False)
-# How many digits Spark gives a whole number that meets a decimal.
+# Spark gives a whole number this many digits when it meets a decimal.
 _DIGITS = {pa.int8(): 3, pa.int16(): 5, pa.int32(): 10, pa.int64(): 20}
 
 
 @dataclass(frozen=True)
 class Operand:
-    """One side of a comparison. A fixed value has no type of its own."""
+    """An operand is one side of a comparison. A fixed value has no type of its own."""
 
     texts: Sequence[str]
     field: pa.Field | None = None
-    # Someone has just typed it.
+    # Someone has just typed the value.
     is_typed: bool = False
 
     @property
     def rank(self) -> tuple[bool, ...]:
-        """The side with the lower one is read in the type of the other."""
+        """The side with the lower rank is read in the type of the other."""
         return () if self.field is None else (self.field.type != pa.string(), not self.is_typed)
 
 
 def parse(texts: Sequence[str | None], field: pa.Field) -> pa.Array:
-    """The inverse of `to_text`. What the type can't hold is refused: only a float or a double is rounded."""
+    """Reverses `to_text`. What the type can't hold is refused, and only a float or a double is rounded."""
     kind = field.type
     # Texts that came from `to_text` are quick to read all at once.
     with suppress(pa.ArrowException, UnicodeError):
@@ -76,7 +76,7 @@ def parse(texts: Sequence[str | None], field: pa.Field) -> pa.Array:
 
 
 def compared(field: pa.Field, op: Operator, text: str) -> Test:
-    """Whether `value op text` holds. The text need not fit the column: 2.5 lies between two whole numbers."""
+    """Tests whether `value op text` holds. The text need not fit the column: 2.5 lies between two whole numbers."""
     if op == "ne":
         equal = compared(field, "eq", text)
         return lambda array: pc.invert(equal(array))
@@ -101,7 +101,7 @@ def compared(field: pa.Field, op: Operator, text: str) -> Test:
 
 
 def among(field: pa.Field, texts: Sequence[str]) -> Test:
-    """Whether the value equals one of the texts."""
+    """Tests whether the value equals one of the texts."""
     days = []
     if _has_steps(field.type):
         least, most = _range(field.type)
@@ -115,7 +115,7 @@ def among(field: pa.Field, texts: Sequence[str]) -> Test:
 
 
 def holds(left: Operand, op: Operator, right: Operand) -> bool:
-    """Whether each value on the left compares so with each on the right. Which side is which changes nothing."""
+    """Says whether `op` holds between each left value and each right one. Which side is which changes nothing."""
     if left.rank < right.rank:
         return holds(right, _MIRRORED.get(op, op), left)
     if left.field is None:
@@ -132,13 +132,13 @@ def can_compare(left: pa.Field, right: pa.Field) -> bool:
 
 
 def can_store(given: pa.Field, field: pa.Field) -> bool:
-    """Whether values of one type are fit for another, though each must still pass `parse`."""
+    """Says whether values of one type are fit for another, though each must still pass `parse`."""
     loses_its_time = pa.types.is_timestamp(given.type) and pa.types.is_date(field.type)
     return can_compare(given, field) and not loses_its_time
 
 
 def extent(text: str, field: pa.Field) -> tuple[Fraction, Fraction]:
-    """From where to where the text reaches, in the smallest steps of a whole number, a decimal or a time."""
+    """Returns where the text starts and ends, in the smallest steps of a whole number, a decimal or a time."""
     with _reading(text, field):
         steps = _steps(text, field.type)
     if pa.types.is_date(field.type):
@@ -147,7 +147,7 @@ def extent(text: str, field: pa.Field) -> tuple[Fraction, Fraction]:
 
 
 def common_type(left: pa.Field, right: pa.Field) -> pa.Field | None:
-    """What Spark widens two columns to before it compares them, if they are of one family."""
+    """Returns the type that Spark widens two columns to before it compares them, if they are of one family."""
     kinds = left.type, right.type
     if kinds[0] == kinds[1]:
         collated = [field for field in (left, right) if collations_of(field)]
@@ -167,7 +167,7 @@ def common_type(left: pa.Field, right: pa.Field) -> pa.Field | None:
 
 
 def widened(array: pa.Array, kind: pa.DataType) -> pa.Array:
-    """The values in the `common_type`."""
+    """Returns the values in the `common_type`."""
     if array.type == kind:
         return array
     if pa.types.is_decimal(array.type) and pa.types.is_floating(kind):
@@ -204,7 +204,7 @@ def _guess(texts: Sequence[str]) -> pa.DataType:
 
 
 def _value(text: str, kind: pa.DataType) -> Any:
-    """As Arrow takes it. Raises ValueError or OverflowError."""
+    """Returns the value as Arrow takes it, or raises ValueError or OverflowError."""
     if kind == pa.string():
         return text.encode()
     if pa.types.is_nested(kind):
@@ -249,7 +249,7 @@ def _nearest(text: str, kind: pa.DataType) -> float:
 
 
 def _has_steps(kind: pa.DataType) -> bool:
-    """Whether its values are whole numbers of a smallest step: a cent, a day, a microsecond."""
+    """Says whether the type's values are whole numbers of a smallest step: a cent, a day, a microsecond."""
     return is_exact(kind) or pa.types.is_temporal(kind)
 
 
@@ -268,7 +268,7 @@ def _from_steps(steps: Sequence[int], kind: pa.DataType) -> pa.Array:
 
 
 def _span(text: str, field: pa.Field) -> tuple[int, int]:
-    """The first and the last step that equal the text. Where none does, the last is the one before the first."""
+    """Returns the first and last step that equal the text. If none does, the last is the one before the first."""
     start, end = extent(text, field)
     return math.ceil(start), math.floor(end)
 

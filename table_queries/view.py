@@ -1,4 +1,4 @@
-"""All of a table's rows that pass some filters, in a sorted order, to be read from start to end."""
+"""A view holds all of a table's rows that pass some filters, in a sorted order, to be read from start to end."""
 
 import tempfile
 import weakref
@@ -19,7 +19,7 @@ BUCKET_BATCHES = 4
 
 
 def viewed(source: Source, view: TableView) -> Source:
-    """Any refusal comes now."""
+    """Returns the view's rows as a source. Any refusal comes now, before they are read."""
     return _Sorted(source, view) if view.sort else _Filtered(source, view) if view.filters else source
 
 
@@ -38,16 +38,16 @@ class _Filtered(Source):
 
 
 class _Sorted(Source):
-    """One pass deals the rows into buckets of neighbouring ranks, in a file that goes when this does."""
+    """One pass deals the rows into buckets of neighbouring ranks, in a file that lasts as long as this object."""
 
     def __init__(self, source: Source, view: TableView) -> None:
         self.schema, self.columns = source.schema, source.columns
         self._file = _temporary_file()
         weakref.finalize(self, self._file.close)
-        # For each bucket, the numbers of its batches in the file.
+        # This maps each bucket to the numbers of its batches in the file.
         self._pieces: dict[int, list[int]] = defaultdict(list)
         with _temporary_file() as file:
-            # From 1, so that 0 is a row that the filters leave out.
+            # Ranks count from 1, so that 0 marks a row that the filters leave out.
             ranks = np.memmap(file, np.int64, "w+", shape=max(source.row_count, 1))
             self.row_count = 0
             with sorting(source, view.sort, view.filters) as (connection, sql):
