@@ -22,17 +22,17 @@ class OpenLink:
     type: LinkType
     first: Store
     second: Store
-    # None for a foreign key.
+    # A link by a foreign key has no store of pairs.
     pairs: Store | None
 
     @property
     def edited(self) -> Store:
-        """What linking writes to."""
+        """Returns the store that linking writes to."""
         return self.pairs or self.first
 
 
 def visible_stores(user: User, *, backed: bool = True) -> QuerySet[Store]:
-    """Without `backed`, also those whose backing dataset is in the trash or was deleted."""
+    """Returns the stores that the user can view. Unless `backed`, their datasets may be trashed or deleted."""
     backing = Q(backing__in=permissions.allowed(user, with_trash=not backed).values("pk"))
     stores = Store.objects.filter(backing if backed else backing | Q(backing=None))
     return stores.filter(pk__in=permissions.allowed(user).values("pk")).select_related("resource")
@@ -45,7 +45,7 @@ def visible_links(user: User, *, backed: bool = True) -> QuerySet[LinkType]:
 
 
 def lack_of(user: User, store: Store) -> str:
-    """Why a store that the user may know of has no rows, or "" if it has."""
+    """Says why a store that the user may know of has no rows, or "" if it has."""
     if store.backing_id and permissions.may(user, Role.VIEWER, store.backing_id):
         return ""
     absence = Absence.TRASHED if store.backing_id else Absence.DELETED

@@ -1,4 +1,4 @@
-"""Changes to objects and links, folded to one edit for each object, and logged all or not at all."""
+"""Changes to objects and links are folded to one edit for each object, and logged all or not at all."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -22,19 +22,19 @@ MAX_KEY_LENGTH = 500
 
 @dataclass
 class Draft:
-    """One object: as it was found, and as the changes so far leave it."""
+    """A draft holds one object as it was found, and as the changes so far leave it."""
 
     key: str
     found: FoundObject | None
     state: State
-    # None while it does not exist.
+    # The values are None while the object does not exist.
     values: Values | None
     operation: str = ""
     written: Values = field(default_factory=dict)
 
 
 class Changes:
-    """Use it inside one database transaction, on stores that the user was allowed to open."""
+    """Use this class inside one database transaction, on stores that the user was allowed to open."""
 
     def __init__(self, user: User) -> None:
         self._user = user
@@ -136,7 +136,7 @@ class Changes:
                 _end(draft)
 
     def commit(self, action: Action | None = None, undoes: Submission | None = None) -> Submission | None:
-        """None if nothing changed."""
+        """Logs the changes as one submission and returns it, or returns None if nothing changed."""
         changed = {pk: [draft for draft in drafts.values() if draft.operation] for pk, drafts in self._drafts.items()}
         if not any(changed.values()):
             return None

@@ -1,4 +1,4 @@
-"""Defining object types and link types."""
+"""Object types and link types are defined and changed here."""
 
 from typing import Annotated
 from uuid import UUID
@@ -29,7 +29,7 @@ class ObjectProperty(BaseModel):
 
 
 class ObjectTypeShape(BaseModel):
-    """What can change once a type is defined."""
+    """The shape is what can change once a type is defined."""
 
     title: ColumnName
     properties: list[ObjectProperty] = Field(max_length=MAX_PROPERTIES)
@@ -53,7 +53,7 @@ class NewLinkType(BaseModel):
     folder_id: UUID
     from_type: UUID
     to_type: UUID
-    # One of these two.
+    # A link type has either a foreign key or a join.
     foreign_key: str = ""
     join: LinkJoin | None = None
 
@@ -69,7 +69,7 @@ def define_object_type(user: User, new: NewObjectType) -> Store:
 def change_object_type(
     user: User, type_id: UUID, shape: ObjectTypeShape, based_on: int, backing: UUID | None = None
 ) -> Store:
-    """Also accepts the backing dataset's columns as they are today, or those of another dataset in its place."""
+    """Changes the type, and accepts its backing dataset's present columns, or those of a dataset in its place."""
     store = Store.objects.get(pk=access.open_type(user, type_id, Role.EDITOR, backed=not backing).pk)
     if store.version != based_on:
         raise Conflict(f"The definition of {store} was changed since you opened it. Open it again.")
@@ -172,7 +172,7 @@ def _check_shape(store: Store, shape: ObjectTypeShape, table: Source) -> None:
 
 
 def _edited_columns(store: Store, table: Source) -> set[str]:
-    """Those that the table has. Edits to the others stay in the log, until a definition has their column again."""
+    """Returns the edited columns that the table has. Edits to others stay in the log until their column is back."""
     states = log.snapshot(store, store.position).states.values() if store.position else []
     edited = {name for state in states for name in state.values} & set(table.schema.names)
     for name in edited:

@@ -1,4 +1,4 @@
-"""The object types, link types and actions that depend on files."""
+"""These finders list the object types, link types and actions that depend on files."""
 
 from collections.abc import Iterator
 

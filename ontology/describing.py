@@ -1,4 +1,4 @@
-"""What the screens show of types."""
+"""The screens get their descriptions of object types and link types from here."""
 
 from uuid import UUID
 
@@ -23,7 +23,7 @@ class OntologyEntry(OntologyName):
     kind: str
     path: str
     has_problem: bool
-    # A dataset that it needs is in the trash, or was deleted.
+    # A dataset that the type needs is in the trash, or was deleted.
     lacks_dataset: bool
 
 
@@ -32,13 +32,13 @@ class TypedProperty(ObjectProperty):
 
 
 class StoreInfo(BaseModel):
-    # None if it is in the trash or was deleted, and then `lack` says which.
+    # The backing dataset is None if it is in the trash or was deleted, and then `lack` says which.
     backing: OntologyName | None
     lack: str
-    # None also if the user can't view it.
+    # The writeback dataset is also None if the user can't view it.
     writeback: OntologyName | None
     waiting: int
-    # Why the latest data of the backing dataset is not used.
+    # This says why the latest data of the backing dataset is not used.
     problem: str
 
 
@@ -66,9 +66,9 @@ class ObjectTypeInfo(OntologyName):
 
 
 class DatasetOntology(BaseModel):
-    # The types that it backs.
+    # The dataset backs these types.
     types: list[OntologyEntry]
-    # For a writeback dataset, how many edits it lacks.
+    # A writeback dataset lacks this many edits.
     waiting: int | None
 
 

@@ -1,4 +1,4 @@
-"""Free edits, which need the editor role; undoing; and the history."""
+"""Editors change objects freely here, authors undo their edits, and the history lists them."""
 
 from datetime import datetime
 from typing import Annotated, Literal
@@ -23,7 +23,7 @@ HISTORY_PAGE = 50
 class ObjectEdit(BaseModel):
     operation: Literal["create", "modify", "delete", "reset"]
     key: str
-    # The version that the edit is based on. Only an object that does not exist has none.
+    # The edit is based on this version. Only an object that does not exist has none.
     version: str | None = None
     values: Values = {}
 
@@ -41,13 +41,13 @@ class LoggedEdit(BaseModel):
     author: str
     at: datetime
     action: str
-    # Two for a link.
+    # An object has one key here, and a link has two.
     keys: list[str]
     operation: str
     before: Values
     after: Values
     deleted: bool
-    # It is the user's own, and the object's latest.
+    # An edit can be undone if it is the user's own, and the object's latest.
     can_undo: bool
 
 
@@ -93,7 +93,7 @@ def edit_links(user: User, link_id: UUID, edits: LinkEdits) -> Submission | None
 
 @transaction.atomic
 def undo(user: User, submission_id: UUID) -> Submission | None:
-    """For its author, until one of its objects is edited again. The log keeps both it and the undoing."""
+    """Undoes a submission for its author, unless one of its objects was edited since. The log keeps both."""
     submission = Submission.objects.filter(pk=submission_id, author=user).first()
     if submission is None:
         raise NotFound("There is no such edit of yours.")
@@ -112,7 +112,7 @@ def undo(user: User, submission_id: UUID) -> Submission | None:
 
 
 def history(user: User, store_id: UUID, key: str | None = None, before: int | None = None) -> EditHistory:
-    """Newest first, from before a position."""
+    """Returns the edits before a position, newest first."""
     store = access.open_store(user, store_id, backed=key is not None)
     is_backed = not access.lack_of(user, store)
     edits = store.edits.filter(position__lt=before or store.position + 1).select_related("submission")

@@ -1,4 +1,4 @@
-"""The one spelling of an object's key. `007` is `7`, and under a collation that ignores case `A` may be `a`."""
+"""An object's key has one spelling. `007` is `7`, and under a collation that ignores case `A` may be `a`."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
@@ -14,7 +14,7 @@ from table_queries import Source
 
 
 def spelled(store: Store, texts: Sequence[str], chosen: Iterable[str] = ()) -> list[str]:
-    """As the source has them, or as they were created. `chosen` are keys that may be about to be created."""
+    """Spells keys as the source has them, or as they were created. `chosen` keys may be about to be created."""
     table = sources.table_of(store.source)
     if len(store.key) == 1:
         texts = [str(text) for text in normalised(texts, sources.field_of(store, store.key[0]))]
@@ -26,7 +26,7 @@ def spelled(store: Store, texts: Sequence[str], chosen: Iterable[str] = ()) -> l
 
 
 def in_log(store: Store, keys: Collection[str]) -> dict[str, str]:
-    """Which of these keys each spelling in the log stands for. The source may have changed its own since."""
+    """Maps each spelling in the log to the key that it stands for. The source may have changed its spelling since."""
     table, wanted = sources.table_of(store.source), set(keys)
     if not sources.is_collated(table, store.key):
         return {key: key for key in keys}
@@ -57,7 +57,7 @@ def _renamed(states: Mapping[str, State], names: Mapping[str, str], key: Sequenc
 
 
 def _respelled(table: Source, key: Sequence[str], texts: Sequence[str]) -> list[str]:
-    """As the source spells each, or else as the first of them that it equals."""
+    """Spells each key as the source does, or else as the first of the texts that it equals."""
     parts = [key_parts(text, len(key)) for text in texts]
     columns = [pa.array([each[at] for each in parts], pa.string()) for at in range(len(key))]
     identities = identities_of(columns, [table.schema.field(name) for name in key])

@@ -1,4 +1,4 @@
-"""Reading the log of edits."""
+"""The log of edits gives the state of each edited object at any position."""
 
 import threading
 from collections.abc import Collection
@@ -15,7 +15,7 @@ REMEMBERED_STORES = 16
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The state of every edited object at one position."""
+    """A snapshot holds the state of every edited object at one position."""
 
     position: int
     # A position alone could be one that was rolled back and taken again.
@@ -29,7 +29,7 @@ _lock = threading.Lock()
 
 
 def snapshot(store: Store, position: int) -> Snapshot:
-    """Reads only the lines since it was last asked, and gives the same object while there are none."""
+    """Reads only the edits since the last call, and returns the same object while there are none."""
     known = _remembered.get(store.pk, EMPTY)
     if known.position > position or known.submission != _submission_at(store, known.position):
         known = EMPTY

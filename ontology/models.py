@@ -10,25 +10,25 @@ OBJECT_TYPE, LINK_TYPE = "object_type", "link_type"
 
 
 class Store(models.Model):
-    """A dataset with a log of edits over it: an object type, or the pairs of a many-to-many link type."""
+    """A store is a dataset with a log of edits over it: an object type, or the pairs of a many-to-many link type."""
 
     resource = models.OneToOneField(Resource, primary_key=True, on_delete=models.CASCADE, related_name="store")
     backing = models.ForeignKey(Dataset, null=True, on_delete=models.SET_NULL, related_name="stores")
     writeback = models.OneToOneField(Dataset, null=True, on_delete=models.SET_NULL, related_name="written_by")
-    # One column, or a link's two.
+    # The key is one column, or two for a link.
     key = models.JSONField()
     title = models.TextField()
-    # [{"column", "label", "editable"}]
+    # Each property is {"column", "label", "editable"}.
     properties = models.JSONField()
-    # The type, by name, of each column that the backing dataset must keep.
+    # This maps each column that the backing dataset must keep to its type.
     required = models.JSONField()
     version = models.PositiveIntegerField(default=1)
 
-    # The last good transaction of the backing dataset, the last that was looked at, and what is wrong with that.
+    # These are the backing dataset's last good transaction, the last one looked at, and what is wrong with that one.
     source = models.ForeignKey(Transaction, null=True, on_delete=models.SET_NULL, related_name="+")
     checked = models.UUIDField(null=True)
     problem = models.TextField(blank=True)
-    # That of its latest edit.
+    # This is the position of the store's latest edit.
     position = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:
@@ -44,12 +44,12 @@ class Store(models.Model):
 
 
 class LinkType(models.Model):
-    """With no foreign key it is many-to-many, and its resource has a store."""
+    """A link type with no foreign key is many-to-many, and its resource has a store."""
 
     resource = models.OneToOneField(Resource, primary_key=True, on_delete=models.CASCADE, related_name="link_type")
     from_type = models.ForeignKey(Store, on_delete=models.CASCADE, related_name="+")
     to_type = models.ForeignKey(Store, on_delete=models.CASCADE, related_name="+")
-    # The property of the first type that holds keys of the second.
+    # This property of the first type holds keys of the second.
     foreign_key = models.TextField(blank=True)
 
     def __str__(self) -> str:
@@ -58,9 +58,9 @@ class LinkType(models.Model):
 
 class Action(models.Model):
     object_type = models.ForeignKey(Store, on_delete=models.CASCADE, related_name="actions")
-    # An ontology.actions.forms.ActionForm.
+    # The form is an ontology.actions.forms.ActionForm.
     form = models.JSONField()
-    # They may submit it without being editors.
+    # These users and groups may submit the action without being editors.
     users = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
     groups = models.ManyToManyField(Group, related_name="+")
     version = models.PositiveIntegerField(default=1)
@@ -70,7 +70,7 @@ class Action(models.Model):
 
 
 class Submission(models.Model):
-    """Edits that were applied together, and are undone together. Names are text, to outlive what they name."""
+    """A submission's edits are applied and undone together. Names are text, to outlive what they name."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
@@ -82,18 +82,18 @@ class Submission(models.Model):
 
 
 class Edit(models.Model):
-    """One line of the log, which only grows. An object's latest line up to a position is its state there."""
+    """An edit is one entry of the log, which only grows. An object's latest edit up to a position gives its state."""
 
     store = models.ForeignKey(Store, on_delete=models.CASCADE, related_name="edits")
     position = models.BigIntegerField()
     submission = models.ForeignKey(Submission, on_delete=models.PROTECT, related_name="edits")
     key = models.TextField()
-    # "create", "modify", "delete", "reset" or "undo".
+    # The operation is "create", "modify", "delete", "reset" or "undo".
     operation = models.CharField(max_length=10)
-    # The properties that it set, and what they showed until then, as exact text.
+    # These hold the properties that the edit set, and what they showed until then, as exact text.
     after = models.JSONField()
     before = models.JSONField()
-    # The ontology.overlay.State that it left the object in.
+    # These hold the ontology.overlay.State that the edit left the object in.
     mode = models.CharField(max_length=10)
     state = models.JSONField()
 

@@ -1,4 +1,4 @@
-"""A table with edits laid over it. The app reads this, and the writeback stores it."""
+"""An overlay is a table with edits laid over it. The app reads it, and the writeback dataset stores it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -12,19 +12,19 @@ from ontology.values import Values
 from table_queries.source import BATCH_ROWS, Arrays, Source
 from table_queries.values import parse
 
-# Its values win over its source row's, and it exists while that does.
+# A following object's values win over its source row's, and it exists while that row does.
 FOLLOWING = "following"
-# It has its own values only, whatever the source says.
+# A created object has its own values only, whatever the source says.
 CREATED = "created"
 DELETED = "deleted"
 
 
 class State(NamedTuple):
-    """What all the edits of one object come to."""
+    """A state is what all the edits of one object come to."""
 
     mode: str
     values: Values
-    # That of its latest edit.
+    # This is the position of the object's latest edit.
     position: int = 0
 
 
@@ -32,9 +32,9 @@ UNEDITED = State(FOLLOWING, {})
 
 
 class Overlay(Source):
-    """The source's rows in their order, and then the created ones by key.
+    """An overlay has the source's rows in their order, and then the created ones by key.
 
-    `keys` has one for each source row. Edits to columns other than those `known` have no effect.
+    `keys` has a key for each source row. Edits to columns other than those `known` have no effect.
     """
 
     def __init__(self, base: Source, keys: pa.Array, states: Mapping[str, State], known: Collection[str]) -> None:

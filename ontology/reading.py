@@ -1,4 +1,4 @@
-"""Finding objects, as they are now. Callers have opened the stores."""
+"""Objects are found here as they are now. Callers have already opened the stores."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -27,7 +27,7 @@ from table_queries.values import among
 MAX_PAGE = 200
 LINKED_PAGE = 25
 
-# The end of a link type that the object at hand is on.
+# The side is the end of a link type that the object at hand is on.
 LinkSide = Literal["from", "to"]
 
 
@@ -44,12 +44,12 @@ class ObjectQuery(BaseModel):
 class FoundObject(BaseModel):
     key: str
     title: str
-    # It changes with every edit, and with every change of a property in the source.
+    # The version changes with every edit, and with every change of a property in the source.
     version: str
     values: Values
-    # The properties that no longer follow the source.
+    # These properties no longer follow the source.
     edited: list[str]
-    # An edit made it, so a reset deletes it unless the source has a row with its key.
+    # An edit made the object, so a reset deletes it unless the source has a row with its key.
     created: bool
 
 
@@ -59,7 +59,7 @@ class ObjectPage(BaseModel):
 
 
 class Properties(Source):
-    """Some columns of a table, and after them one with the text that a search looks through."""
+    """This source has some columns of a table, and after them one with the text that a search looks through."""
 
     def __init__(self, table: Source, names: Sequence[str], searched: Sequence[str]) -> None:
         self._table, self._at = table, [table.index_of(name) for name in names]
@@ -93,13 +93,13 @@ def search(store: Store, query: ObjectQuery) -> ObjectPage:
 
 
 def look_up(store: Store, wanted: Collection[str]) -> tuple[dict[str, FoundObject], dict[str, State]]:
-    """Those of these objects that exist, and the states of those with edits. It reads no other's edits."""
+    """Returns the wanted objects that exist, and the states of the edited ones. No other object's edits are read."""
     states = keys.states_of(store, wanted, store.position)
     return with_states(store, wanted, states), states
 
 
 def with_states(store: Store, wanted: Collection[str], states: Mapping[str, State]) -> dict[str, FoundObject]:
-    """What these objects would be in these states."""
+    """Returns what these objects would be in these states."""
     base = sources.table_of(store.source)
     places = _places(pc.is_in(sources.row_keys(base, tuple(store.key)), pa.array(list(wanted), pa.large_string())))
     columns = [base.index_of(name) for name in store.columns]
@@ -138,13 +138,13 @@ def get(store: Store, text: str) -> FoundObject:
 
 
 def foreign_key_of(link: OpenLink) -> pa.Field:
-    """It compares by its own collation, or else by that of the key."""
+    """A foreign key compares by its own collation, or else by that of the key."""
     held = sources.field_of(link.first, link.type.foreign_key)
     return held if collations_of(held) else sources.field_of(link.second, link.second.key[0])
 
 
 def linked(link: OpenLink, side: LinkSide, key: str, offset: int = 0) -> ObjectPage:
-    """The objects at the link's other end."""
+    """Returns the objects at the link's other end."""
     own, other = (link.first, link.second) if side == "from" else (link.second, link.first)
     found = get(own, key)
     column, wanted = other.key[0], [found.key]

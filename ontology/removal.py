@@ -1,4 +1,4 @@
-"""What becomes of types when something that they need is removed."""
+"""These hooks decide what becomes of types when something that they need is removed."""
 
 from django.contrib.auth.models import User
 from django.db.models import Q

@@ -1,4 +1,4 @@
-"""Which transaction of its backing dataset a store reads: the latest that has good keys and the columns it needs."""
+"""A store reads the latest transaction of its backing dataset that has good keys and the columns that it needs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -22,7 +22,7 @@ from table_queries.collations import collations_of
 
 MAX_ROWS = 20_000_000
 FAULTS_SHOWN = 5
-# How many transactions back a good one is looked for, when several came since the last look.
+# When several transactions came since the last look, a good one is looked for this many back.
 LOOK_BACK = 10
 
 

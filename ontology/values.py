@@ -1,4 +1,4 @@
-"""Properties and keys travel, and are logged, as exact text. This gives each value its one text."""
+"""Properties and keys travel, and are logged, as exact text. Each value has exactly one such text."""
 
 from collections.abc import Sequence
 
@@ -25,20 +25,20 @@ def can_be_key(kind: pa.DataType) -> bool:
 
 
 def normalised(texts: Sequence[str | None], field: pa.Field) -> list[str | None]:
-    """The one way to write each value. What the type can't hold exactly is refused."""
+    """Returns the one way to write each value. What the type can't hold exactly is refused."""
     if any(text and (len(text) > MAX_VALUE_LENGTH or "\0" in text) for text in texts):
         raise Refused(f"A value of {field.name} can have at most {MAX_VALUE_LENGTH:,} characters, and no NUL.")
     return to_text(parse(texts, field)).to_pylist()
 
 
 def keys_of(columns: Sequence[pa.Array]) -> pa.Array:
-    """One text for each row, which is null if a part is."""
+    """Returns one key text for each row, which is null if any part of the key is."""
     first, *others = map(to_text, columns)
     return join(pc.utf8_length(first).cast(pa.string()), ":", first, *others) if others else first
 
 
 def identities_of(columns: Sequence[pa.Array], fields: Sequence[pa.Field]) -> pa.Array:
-    """As `keys_of`, but the same for keys that their collation takes for equal."""
+    """Works like `keys_of`, but gives the same text for keys that their collation treats as equal."""
     return keys_of([sort_keys(to_text(column), field) for column, field in zip(columns, fields, strict=True)])
 
 

@@ -1,4 +1,4 @@
-"""The dataset that holds a store's rows with its edits, as of its last build."""
+"""A writeback dataset holds a store's rows with its edits, as of its last build."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -38,7 +38,7 @@ def create_dataset(user: User, store: Store) -> Dataset:
 
 
 def change_source(store: Store) -> None:
-    """Its history keeps the former source's rows, so whoever that kept out stays out."""
+    """The writeback dataset's history keeps the former source's rows, so whoever could not view them stays out."""
     if store.writeback_id and store.backing_id:
         restrictions.drop_idle(store.writeback_id)
         restrictions.restrict(store.writeback_id, store.backing_id)
@@ -68,7 +68,7 @@ def publish(store: Store) -> None:
 
 
 def waiting(store: Store, branch: str = MASTER) -> int:
-    """How many edits the writeback dataset lacks."""
+    """Returns how many edits the writeback dataset lacks."""
     if store.writeback_id is None:
         return 0
     made = made_from(datasets.heads([store.writeback_id], [branch, MASTER]).get(store.writeback_id))
@@ -94,7 +94,7 @@ def write(work: Work) -> Outcome:
 
 
 def _noted_by_spark(path: Path) -> dict[bytes, bytes]:
-    """It names the types that Parquet can't."""
+    """Returns Spark's note in the file's footer, which names the types that Parquet can't."""
     return {name: note for name, note in (pq.read_metadata(path).metadata or {}).items() if name == SPARK_SCHEMA_KEY}
 
 

@@ -1,1 +1,1 @@
-"""Actions: named forms whose rules change objects and links."""
+"""An action is a named form whose rules change objects and links."""

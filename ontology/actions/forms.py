@@ -1,4 +1,4 @@
-"""What an action asks for, when it may be submitted, and what it does."""
+"""A form says what an action asks for, when it may be submitted, and what it does."""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal, cast, get_args
@@ -28,7 +28,7 @@ class ActionParameter(BaseModel):
     type: Literal["string", "bigint", "double", "boolean", "date", "timestamp", "object", "objects"] = "string"
     object_type: UUID | None = None
     required: bool = True
-    # If there are any, it must be one of them.
+    # If there are any choices, the value must be one of them.
     choices: list[Text] = Field([], max_length=500)
 
     @property
@@ -51,17 +51,17 @@ class ActionValue(BaseModel):
 
 class ActionRule(BaseModel):
     kind: Literal["create", "modify", "create_or_modify", "delete", "link", "unlink"]
-    # The object type to create, or the link type.
+    # This is the object type to create, or the link type.
     type: UUID | None = None
-    # The object parameter to modify or delete; for a link, those of its two ends.
+    # This names the object parameter to modify or delete. A link's rule names those of its two ends.
     parameter: Text = ""
     other: Text = ""
-    # By property. Creating needs the key among them.
+    # The values go by property. A rule that creates an object needs the key among them.
     values: dict[Text, ActionValue] = Field({}, max_length=400)
 
 
 class ActionCondition(BaseModel):
-    """A comparison, membership of the group that `right` names, or a combination of other conditions."""
+    """A condition is a comparison, membership of the group that `right` names, or a combination of conditions."""
 
     test: Literal["all", "any", "none", Operator, "is_null", "not_null", "in_group"]
     left: ActionValue | None = None
@@ -80,7 +80,7 @@ class ActionCondition(BaseModel):
 
 class ActionCriterion(BaseModel):
     condition: ActionCondition
-    # What the user is told if it does not hold.
+    # The user is told this if the condition does not hold.
     message: Text
 
 
@@ -93,7 +93,7 @@ class ActionForm(BaseModel):
 
     @property
     def types(self) -> set[UUID]:
-        """The object types and link types that it needs."""
+        """Returns the object types and link types that the form needs."""
         taken = [parameter.object_type for parameter in self.parameters if parameter.takes_objects]
         ruled = [rule.type for rule in self.rules if rule.kind not in ("modify", "delete")]
         return {pk for pk in (*taken, *ruled) if pk}

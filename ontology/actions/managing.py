@@ -1,4 +1,4 @@
-"""Saving actions, and who may submit them."""
+"""Actions are saved here, together with who may submit them."""
 
 from contextlib import suppress
 from typing import TypeVar
@@ -24,7 +24,7 @@ Grantee = TypeVar("Grantee", User, Group)
 
 class ActionDraft(BaseModel):
     form: ActionForm
-    # Who may submit it, besides those who could make its edits freely.
+    # These users and groups may submit the action, besides those who could make its edits freely.
     users: list[Name] = Field([], max_length=500)
     groups: list[Name] = Field([], max_length=500)
 
@@ -33,7 +33,7 @@ class ActionInfo(ActionDraft):
     id: int
     version: int
     can_submit: bool
-    # Why nobody can submit it: something that it needs is in the trash, or was deleted.
+    # This says why nobody can submit the action: something that it needs is in the trash, or was deleted.
     problem: str
 
 
@@ -106,7 +106,7 @@ def _describe(user: User, action: Action) -> ActionInfo | None:
 
 
 def _may_read(user: User, action: Action, form: ActionForm) -> bool:
-    """Who could view a type that was deleted is not known, so then it is for the editors, who can mend it."""
+    """Nobody knows who could view a deleted type, so a form that names one is for editors, who can mend it."""
     types = _types_behind(form)
     backings = Store.objects.filter(pk__in=types).exclude(backing=None).values_list("backing", flat=True)
     absences = set(permissions.absences(user, [*types, *backings]).values())

@@ -1,4 +1,4 @@
-"""The types of a form's values, and whether they can ever fit where they are used."""
+"""Each value in a form has a type, which must be able to fit where the value is used."""
 
 import pyarrow as pa
 
@@ -26,7 +26,7 @@ def operand(scope: Scope, value: ActionValue, texts: list[str]) -> Operand:
 
 
 def check_types(scope: Scope) -> None:
-    """For saving. A submission is refused only if its own values don't fit."""
+    """Checks a form that is being saved. A submission is refused only if its own values don't fit."""
     for parameter in scope.form.parameters:
         if not parameter.takes_objects:
             normalised(parameter.choices, parameter.field)

@@ -1,4 +1,4 @@
-"""The types that a form names, opened with a user's rights, and whether the form fits them."""
+"""A scope opens the types that a form names with a user's rights, and checks that the form fits them."""
 
 from uuid import UUID
 
@@ -17,7 +17,7 @@ COMBINATIONS = ("all", "any", "none")
 
 
 class Scope:
-    """Opening needs `role` on all that the rules write to, and the right to view all that the form reads."""
+    """Opening a scope needs `role` on all that the rules write to, and the right to view all that the form reads."""
 
     def __init__(self, user: User, form: ActionForm, role: Role) -> None:
         self._user, self._role, self.form = user, role, form
@@ -29,7 +29,7 @@ class Scope:
         self.targets = [self._target(rule) for rule in form.rules]
 
     def check(self) -> None:
-        """The types may have changed since the form was saved, so this also comes before each submission."""
+        """The types may have changed since the form was saved, so each submission is checked too."""
         if len({parameter.name for parameter in self.form.parameters}) < len(self.form.parameters):
             raise Refused("Two parameters have the same name.")
         for rule, target in zip(self.form.rules, self.targets, strict=True):

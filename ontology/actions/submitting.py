@@ -1,4 +1,4 @@
-"""Submitting an action: its arguments are checked, then its criteria, and then its rules apply in order."""
+"""When an action is submitted, its arguments are checked, then its criteria, and then its rules apply in order."""
 
 from itertools import product
 
@@ -23,7 +23,7 @@ from table_queries.values import among, holds, parse
 
 class ObjectChoice(BaseModel):
     key: str
-    # If it is given, an object that has changed since is refused.
+    # If a version is given, an object that has changed since is refused.
     version: str | None = None
 
 
@@ -57,7 +57,7 @@ class _Run:
         for name in unknown:
             raise Refused(f"The action takes no such argument as {name}.")
         self._values: Values = {}
-        # A number as it was typed, with the digits that a double would lose.
+        # These keep each number as it was typed, with the digits that a double would lose.
         self._digits: Values = {}
         self._objects: dict[str, dict[str, Values]] = {}
         for parameter in scope.form.parameters:

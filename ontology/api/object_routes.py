@@ -18,7 +18,7 @@ class ObjectEdits(Schema):
 
 
 class EditsApplied(Schema):
-    # What to undo. None if nothing changed.
+    # This is the submission to undo. It is None if nothing changed.
     submission: UUID | None
     count: int
 

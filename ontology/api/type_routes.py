@@ -13,7 +13,7 @@ router = Router()
 
 class ObjectTypeChange(defining.ObjectTypeShape):
     version: int
-    # Another dataset to take the place of the backing one.
+    # If a dataset is given, it takes the place of the backing dataset.
     backing: UUID | None = None
 
 
