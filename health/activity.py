@@ -1,6 +1,6 @@
-"""Measures what has happened to a dataset's branch: its jobs, builds, schedules and writes.
+"""Activity checks measure what has happened to a dataset's branch: its jobs, builds, schedules and writes.
 
-Each function gives the present reading, or None if there is nothing to judge, and earlier values, newest first.
+Each function gives the present measurement, or None if there is nothing to measure, and earlier values, newest first.
 Messages hold no error text and no names, since those follow other permissions than the dataset's.
 """
 
@@ -34,11 +34,11 @@ class Write:
 
 
 def writes(check: Check) -> Iterator[Write]:
-    """What the branch holds and has held, newest first, without what was rolled back."""
+    """Yields what the branch holds and has held, newest first, without what was rolled back."""
     rows = Transaction.objects.filter(dataset=check.dataset_branch.dataset_id).order_by("-created_at")
     wanted = check.head and check.head.pk
     seen: dict[UUID, Write] = {}
-    # Read in pages, since an open cursor would pin SQLite's snapshot.
+    # The rows are read in pages, since an open cursor would pin SQLite's snapshot.
     offset, size = 0, 2 * HISTORY
     while wanted and (
         page := rows.values_list("pk", "previous", "created_at", "content_hash", "row_count")[offset:][:size]
@@ -56,20 +56,20 @@ def job_status(check: Check) -> Observed:
 
 
 def build_status(check: Check) -> Observed:
-    """Unlike the job's status, this also fails when something upstream kept the job from running."""
+    """Unlike the job's status, the build's also fails when something upstream kept the job from running."""
     jobs = _jobs(check).filter(build__interactive=False).exclude(build__status__in=UNFINISHED)
     ended = jobs.filter(Q(status__in=GOOD) | Q(build__status=Status.FAILED)).values_list("status", flat=True)
     return _streak("build", [status not in GOOD for status in ended[:HISTORY]]), []
 
 
 def schedule_status(check: Check) -> Observed:
-    readings = []
+    streaks = []
     for schedule in Schedule.objects.filter(targets=check.dataset_branch.dataset_id, branch=check.dataset_branch.name):
         runs = schedule.runs.filter(status__in=[*ScheduleRun.GOOD, *ScheduleRun.BAD]).order_by("-pk")
         recent = list(runs.values_list("pk", "status")[:HISTORY])
         measurement = _streak("scheduled run", [status in ScheduleRun.BAD for _, status in recent])
-        readings.append(replace(measurement, run=recent[0][0]) if measurement and measurement.failed else measurement)
-    return max(filter(None, readings), key=lambda measurement: measurement.value or 0, default=None), []
+        streaks.append(replace(measurement, run=recent[0][0]) if measurement and measurement.failed else measurement)
+    return max(filter(None, streaks), key=lambda measurement: measurement.value or 0, default=None), []
 
 
 def job_seconds(check: Check) -> list[float]:
@@ -114,7 +114,7 @@ def _jobs(check: Check) -> QuerySet[Job]:
 
 
 def _streak(noun: str, failures: list[bool]) -> Measurement | None:
-    """The value is how many in a row have failed."""
+    """The measured value is how many of the latest have failed in a row."""
     if not failures:
         return None
     count = len(list(takewhile(bool, failures)))

@@ -1,4 +1,4 @@
-"""Who hears of a check: once when it starts to fail, and once when it recovers."""
+"""Watchers hear of a check once when it starts to fail, and once when it recovers."""
 
 from collections import defaultdict
 from urllib.parse import urlencode
@@ -44,7 +44,7 @@ def tell_of_change(check: Check, verdict: Verdict) -> int:
     before, alarm = check.alarm, _alarm(check, verdict)
     if alarm == before:
         return alarm
-    # Those whose threshold was crossed, upwards or downwards.
+    # The watchers who are told are those whose threshold was crossed, upwards or downwards.
     crossed = range(min(before, alarm) + 1, max(before, alarm) + 1)
     headline, message = HEADLINES[check.status], for_any_viewer(check, verdict.message)
     if check.batch_owed and not alarm:

@@ -1,4 +1,4 @@
-"""Adding, changing and finding checks."""
+"""Health checks are added, changed and found here."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -23,7 +23,7 @@ MAX_ADDED = 1000
 
 
 def visible(user: User) -> QuerySet[Check]:
-    """The worst first."""
+    """Returns the checks that the user can view, the worst first."""
     rank = Case(*(When(status=status, then=at) for at, status in enumerate(Health)))
     checks = Check.objects.filter(dataset_branch__dataset__resource__in=permissions.allowed(user))
     return checks.select_related("dataset_branch__dataset__resource").order_by(
@@ -73,7 +73,7 @@ def add_checks(
 
 
 def worst_statuses(dataset_ids: Iterable[UUID], branches: Sequence[str]) -> dict[UUID, Health]:
-    """For each dataset that has checks on the first of these branches that it has."""
+    """Returns each dataset's worst status, among its checks on the first of these branches that it has."""
     dataset_branches = DatasetBranch.objects.filter(dataset__in=dataset_ids)
     # A check can wait on master for the first upload.
     read_on = {

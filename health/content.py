@@ -1,4 +1,4 @@
-"""Measures data without Spark. Users' names, values and patterns go to PyArrow as arguments, and never into SQL."""
+"""Content checks need no Spark. Users' names, values and patterns go to PyArrow as arguments, and never into SQL."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress

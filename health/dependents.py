@@ -1,5 +1,3 @@
-"""The checks that depend on datasets."""
-
 from collections.abc import Iterator
 from urllib.parse import urlencode
 

@@ -1,4 +1,4 @@
-"""A group's state in one message: on its digest schedule, and when a snooze ends."""
+"""A digest gives a group's state in one message. It is sent on the group's schedule, and when a snooze ends."""
 
 from datetime import datetime
 
@@ -33,7 +33,7 @@ def send_due() -> datetime | None:
 
 
 def _send(group: CheckGroup, now: datetime) -> None:
-    """Those who get alerts missed the ones of a snooze, so at its end they hear what is still failing."""
+    """Watchers got no alerts during a snooze, so at its end they hear what is still failing."""
     woke = group.snoozed_until is not None and group.snoozed_until <= now
     if woke:
         group.snoozed_until, group.snooze_reason = None, ""

@@ -1,4 +1,4 @@
-"""When checks are evaluated, and what is kept of it."""
+"""Checks are evaluated when they are due, and their results are stored."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -20,7 +20,7 @@ from health.models import BAD, Check, CheckResult, Health
 from health.verdicts import OtherData, Verdict, other_data, reach_verdict
 
 RESULTS_KEPT = 200
-# An evaluation that a crash cut short, or caused, is tried again after this.
+# An evaluation that a crash cut short, or caused, is tried again after this long.
 CLAIM = timedelta(minutes=2)
 
 
@@ -39,7 +39,7 @@ def evaluate_content() -> datetime | None:
 
 
 def evaluate_activity() -> datetime | None:
-    """Apart from the content checks, so that a large table delays no news of a failed build."""
+    """Evaluates activity apart from the content checks, so that a large table delays no news of a failed build."""
     return _evaluate_due(active().exclude(kind__in=MEASURING))
 
 
@@ -77,32 +77,32 @@ def _evaluate_due(checks: QuerySet[Check]) -> datetime | None:
 
 
 @transaction.atomic
-def _record(judged: Check, verdict: Verdict) -> None:
-    check = _unchanged(judged)
+def _record(evaluated: Check, verdict: Verdict) -> None:
+    check = _unchanged(evaluated)
     # A batch that was blocked meanwhile is newer than the head that this verdict is about.
-    if check is None or (check.status == Health.BLOCKED and check.turn != judged.turn):
+    if check is None or (check.status == Health.BLOCKED and check.turn != evaluated.turn):
         return
-    if check.turn == judged.turn:
+    if check.turn == evaluated.turn:
         check.due_at = verdict.until
     if check.blocks_a_build:
         check.status = Health.BLOCKED
         check.save()
         return
-    head = judged.head
+    head = evaluated.head
     if check.rule.match == "strict" and verdict.status == Health.PASSING and head and head.columns:
         _require_columns(check, head.columns)
     _store(check, verdict, verdict.status, head)
 
 
 @transaction.atomic
-def _record_block(judged: Check, verdict: Verdict) -> None:
-    if check := _unchanged(judged):
+def _record_block(evaluated: Check, verdict: Verdict) -> None:
+    if check := _unchanged(evaluated):
         check.due_at, check.turn, check.batch_owed = None, check.turn + 1, True
         _store(check, verdict, Health.BLOCKED, None)
 
 
-def _unchanged(judged: Check) -> Check | None:
-    return active().filter(pk=judged.pk, version=judged.version).first()
+def _unchanged(evaluated: Check) -> Check | None:
+    return active().filter(pk=evaluated.pk, version=evaluated.version).first()
 
 
 def _require_columns(check: Check, columns: list[dict[str, str]]) -> None:

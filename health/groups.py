@@ -1,4 +1,4 @@
-"""Check groups. One is a file in a folder, shared, renamed and trashed like any other."""
+"""A check group is a file in a folder, which is shared, renamed and trashed like any other."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -30,7 +30,7 @@ def open_group(user: User, group_id: UUID, role: Role = Role.VIEWER) -> CheckGro
 def create_group(
     user: User, name: str, folder_id: UUID, *, description: str = "", digest_cron: str = "", digest_zone: str = "UTC"
 ) -> CheckGroup:
-    """Whoever creates it watches it."""
+    """Whoever creates a group watches it."""
     group = CheckGroup.objects.create(resource=resources.create(user, CheckGroup.KIND, name, folder_id))
     alerts.watch(user, group.pk, Watch.Alerts.ALL, Watch.Digest.FAILING)
     return edit_group(user, group.pk, description=description, digest_cron=digest_cron, digest_zone=digest_zone)

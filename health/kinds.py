@@ -1,4 +1,4 @@
-"""The table of check kinds. frontend/src/health/kinds.ts has their forms."""
+"""This table lists the kinds of check. frontend/src/health/kinds.ts has their forms."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,19 +19,19 @@ from table_queries.values import extent
 @dataclass(frozen=True)
 class Kind:
     label: str
-    # One of these two. Only a kind that measures data can block.
+    # A kind has one of these two functions. Only a kind that measures data can block.
     measure: Callable[..., Measurement] | None = None
     observe: Callable[[Check], activity.Observed] | None = None
-    # Work under way, which can fail the check before it ends.
+    # This observes work under way, which can fail the check before it ends.
     observe_unfinished: Callable[[Check], activity.Observed] | None = None
-    # Fields of the rule: all of `needs`, at least one of `limits`, and any of `takes`.
+    # A rule must set all the fields in `needs` and at least one in `limits`, and may set any in `takes`.
     needs: tuple[str, ...] = ()
     limits: tuple[str, ...] = ()
     takes: tuple[str, ...] = ()
     unit: Unit = figure
-    # The least deviation that learned limits assume.
+    # Learned limits assume at least this deviation.
     noise: float = 0
-    # It measures whole numbers.
+    # The kind measures whole numbers.
     counts: bool = False
 
 
@@ -122,7 +122,7 @@ def validate(definition: CheckDefinition) -> None:
 
 
 def _check_bounds(rule: CheckRule) -> None:
-    """The column may not be there yet, so they are read as the widest type of their kind."""
+    """The column may not be there yet, so the bounds are read as the widest type of their kind."""
     field = pa.field("", pa.int64() if rule.kind == "numeric_range" else INSTANT)
     extents = []
     for text in (bound for bound in (rule.lowest, rule.highest) if bound is not None):

@@ -1,4 +1,4 @@
-"""The range in which a measured number is healthy."""
+"""Limits give the range in which a measured number is healthy."""
 
 import math
 from collections.abc import Sequence
@@ -7,10 +7,10 @@ from statistics import median
 
 from health.rules import CheckRule
 
-# Makes the median absolute deviation comparable with a standard deviation.
+# This factor makes the median absolute deviation comparable with a standard deviation.
 MAD_SCALE = 1.4826
 LEAST_HISTORY = 5
-# Stands in for the deviation of a history that has none, as a share of its median.
+# This stands in for the deviation of a history that has none, as a share of its median.
 STEADY_SPREAD = 0.02
 
 
@@ -24,7 +24,7 @@ class Limits:
         return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
 
     def whole(self) -> "Limits":
-        """Admits the same counts."""
+        """Returns limits in whole numbers that admit the same counts."""
         return Limits(self.low and max(math.ceil(self.low), 0), self.high and math.floor(self.high), self.note)
 
 
@@ -33,7 +33,7 @@ def history_needed(rule: CheckRule) -> int:
 
 
 def limits_of(rule: CheckRule, history: Sequence[float], noise: float, *, only_upper: bool = False) -> Limits:
-    """The narrowest of the rule's limits. `history` is newest first; a deviation below `noise` means nothing."""
+    """Returns the rule's narrowest limits. `history` is newest first, and a deviation below `noise` is ignored."""
     lows, highs, note = [rule.minimum], [rule.maximum], ""
     if rule.max_change is not None and history:
         lows.append(history[0] - rule.max_change)

@@ -1,4 +1,4 @@
-"""Notes that checks are due. These run inside other people's database transactions, so they evaluate nothing."""
+"""These hooks mark checks as due. They run inside their callers' database transactions, so they evaluate nothing."""
 
 from typing import Any
 from uuid import UUID
@@ -33,7 +33,7 @@ def job_changed(job: Job) -> None:
 def build_finished(build: Build) -> None:
     checks = Check.objects.filter(dataset_branch__name=build.branch)
     make_due(checks.filter(dataset_branch__dataset__in=build.jobs.values("output"), kind="build_status"))
-    # What is up to date has no failed job or blocked batch still owing.
+    # A dataset that is up to date has no failed job or blocked batch still owing.
     current = checks.filter(dataset_branch__dataset__in=build.jobs.filter(status=Status.SKIPPED).values("output"))
     current.filter(batch_owed=True).update(batch_owed=False)
     make_due(current.filter(status=Health.BLOCKED) | current.filter(kind="job_status", status=Health.FAILING))

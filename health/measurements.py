@@ -1,4 +1,4 @@
-"""What is measured, and how it is put in words."""
+"""A measurement holds what a check found, and puts it in words."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ Unit = Callable[[float], str]
 
 @dataclass(frozen=True)
 class Data:
-    """The files of a transaction. They never change, so what is measured on them can be remembered."""
+    """These are a transaction's files. They never change, so what is measured on them can be remembered."""
 
     paths: tuple[Path, ...]
     is_table: bool
@@ -37,7 +37,7 @@ class Data:
 
 class FailingRows(BaseModel):
     columns: list[str]
-    # Counted from 1.
+    # The row numbers count from 1.
     numbers: list[int]
     rows: list[list[str | None]]
 
@@ -46,12 +46,12 @@ class FailingRows(BaseModel):
 class Measurement:
     message: str
     value: float | None = None
-    # Whatever the limits say.
+    # If this is true, the check fails whatever the limits say.
     failed: bool = False
     sample: FailingRows | None = None
     # The value is the time since this moment, so it grows while nothing happens.
     since: datetime | None = None
-    # The schedule's run that is at fault.
+    # This is the id of the schedule's run that is at fault.
     run: int | None = None
 
 

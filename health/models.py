@@ -6,14 +6,14 @@ from health.rules import CheckDefinition, CheckRule
 
 
 class Health(models.TextChoices):
-    """From worst to best."""
+    """The statuses go from worst to best."""
 
     BLOCKED = "blocked"
     FAILING = "failing"
-    # It could not be evaluated, which counts as failing.
+    # The check could not be evaluated, which counts as failing.
     ERROR = "error"
     PASSING = "passing"
-    # There is nothing to judge yet.
+    # The check has nothing to measure yet.
     WAITING = "waiting"
     PAUSED = "paused"
 
@@ -30,23 +30,23 @@ class Alarm(models.IntegerChoices):
 class Check(models.Model):
     dataset_branch = models.ForeignKey(DatasetBranch, on_delete=models.CASCADE, related_name="checks")
     definition = models.JSONField()
-    # These three repeat parts of the definition, to be queried.
+    # These three fields repeat parts of the definition, so that they can be queried.
     title = models.CharField(max_length=255)
     kind = models.CharField(max_length=30)
     other = models.ForeignKey(Dataset, null=True, on_delete=models.SET_NULL, related_name="+")
-    # It reads the other dataset with this user's rights.
+    # The check reads the other dataset with this user's rights.
     saved_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     version = models.IntegerField(default=1)
     created_at = models.DateTimeField(auto_now_add=True)
 
     status = models.CharField(max_length=10, choices=Health, default=Health.WAITING)
     latest = models.ForeignKey("CheckResult", null=True, on_delete=models.SET_NULL, related_name="+")
-    # The loudest that watchers have been told since it last passed.
+    # This is the loudest alarm that watchers have had since the check last passed.
     alarm = models.IntegerField(choices=Alarm, default=Alarm.NONE)
-    # It blocked a batch, and since then nothing was written, and no build found the dataset up to date.
+    # The check blocked a batch, and since then nothing was written, and no build found the dataset up to date.
     batch_owed = models.BooleanField(default=False)
     due_at = models.DateTimeField(null=True, db_index=True)
-    # Counts reasons to evaluate it, so that one that comes up during an evaluation is not lost.
+    # The turn counts reasons to evaluate the check, so that one that comes up during an evaluation is not lost.
     turn = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:
@@ -61,7 +61,7 @@ class Check(models.Model):
 
     @property
     def blocks_a_build(self) -> bool:
-        """The next build would be blocked as the last one was, whatever the data from before is like."""
+        """Says whether the next build would be blocked as the last one was, whatever the earlier data is like."""
         as_it_was = self.latest and (self.latest.status, self.latest.version) == (Health.BLOCKED, self.version)
         return bool(self.batch_owed and as_it_was and self.dataset_branch.dataset.producer_key)
 
@@ -79,12 +79,12 @@ class CheckResult(models.Model):
     value = models.FloatField(null=True)
     low = models.FloatField(null=True)
     high = models.FloatField(null=True)
-    # None for a blocked batch, which never became one.
+    # A blocked batch never became a transaction, so its result has None.
     transaction = models.ForeignKey(Transaction, null=True, on_delete=models.SET_NULL, related_name="+")
     sample = models.JSONField(null=True)
-    # A second dataset that it tells of. No foreign key: once that is deleted, nobody can view it, or these details.
+    # The result may tell of a second dataset. With no foreign key, the details stay hidden once that is deleted.
     other = models.UUIDField(null=True)
-    # The schedule's run that is at fault. Each reader is told as much of it as they may know.
+    # This is the schedule's run that is at fault. Each reader is told as much of it as they may know.
     run = models.ForeignKey("builds.ScheduleRun", null=True, on_delete=models.SET_NULL, related_name="+")
 
 
@@ -105,7 +105,7 @@ class CheckGroup(models.Model):
 
 
 class Watch(models.Model):
-    """What a user wants to hear of a dataset's checks, or of a group's."""
+    """A watch says what a user wants to hear of a dataset's checks, or of a group's."""
 
     class Alerts(models.TextChoices):
         NOTHING = "nothing"

@@ -1,4 +1,4 @@
-"""What a check says. Which fields a kind of check takes is in health/kinds.py."""
+"""A rule says what a check tests. health/kinds.py lists the fields that each kind of check takes."""
 
 from typing import Annotated, Literal
 from uuid import UUID
@@ -19,7 +19,7 @@ class LearnedLimits(Value, frozen=True):
 
 class ExpectedColumn(Value, frozen=True):
     name: Text
-    # Empty for any type.
+    # An empty type stands for any type.
     type: Annotated[str, Field(max_length=20_000, pattern=r"^[^\x00]*$")]
 
 
@@ -27,12 +27,12 @@ class CheckRule(Value, frozen=True):
     kind: Text
     column: Text | None = None
     columns: tuple[Text, ...] | None = Field(default=None, min_length=1, max_length=32)
-    # Limits on the measured number. Times are in seconds.
+    # These fields limit the measured number. Times are in seconds.
     minimum: FiniteFloat | None = None
     maximum: FiniteFloat | None = None
     max_change: FiniteFloat | None = Field(default=None, ge=0)
     learned: LearnedLimits | None = None
-    # Limits on each value, as text, so that long numbers stay exact.
+    # These fields limit each value. They are text, so that long numbers stay exact.
     lowest: Text | None = None
     highest: Text | None = None
     values: tuple[Text, ...] | None = Field(default=None, min_length=1, max_length=1000)
@@ -51,7 +51,7 @@ class CheckRule(Value, frozen=True):
 
 class CheckDefinition(Value, frozen=True):
     rule: CheckRule
-    # Empty for one that is made from the rule.
+    # If the name is empty, one is made from the rule.
     name: str = Field(default="", max_length=200, pattern=r"^[^\x00-\x1f]*$")
     notes: str = Field(default="", max_length=2000, pattern=r"^[^\x00]*$")
     critical: bool = False

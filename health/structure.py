@@ -1,4 +1,4 @@
-"""Measures a table's columns."""
+"""Schema checks measure a table's columns."""
 
 from health.measurements import Data, Measurement, count_of
 from health.rules import CheckRule

@@ -1,4 +1,4 @@
-"""Checks that the present data passes, and that a user would likely want."""
+"""The suggestions are checks that the present data passes, and that a user would likely want."""
 
 from collections.abc import Iterator
 from itertools import pairwise

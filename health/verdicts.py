@@ -1,4 +1,4 @@
-"""Judges one check. Nothing here writes."""
+"""A verdict is the outcome of evaluating one check. Nothing here writes."""
 
 import logging
 from collections.abc import Callable
@@ -37,7 +37,7 @@ class Verdict:
     low: float | None = None
     high: float | None = None
     sample: FailingRows | None = None
-    # When time alone would change it.
+    # At this moment, time alone would change the verdict.
     until: datetime | None = None
     run: int | None = None
 
@@ -119,7 +119,7 @@ def other_data(check: Check) -> OtherData:
 
 
 def _earlier_values(check: Check, content: Staged | Transaction) -> list[float]:
-    """The same measure of the writes before this one, from stored results where there are any."""
+    """Returns the same measure of the earlier writes, from stored results where there are any."""
     rule = check.rule
     if not history_needed(rule):
         return []
@@ -132,6 +132,6 @@ def _earlier_values(check: Check, content: Staged | Transaction) -> list[float]:
         try:
             values[transaction.pk] = measure(rule, Data.of(transaction)).value
         except Refused:
-            # The column was not there yet, for example.
+            # An earlier write may not be measurable, for example if the column was not there yet.
             continue
     return [value for pk in earlier if (value := values.get(pk)) is not None]

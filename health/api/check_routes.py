@@ -34,13 +34,13 @@ class CheckFilter(Schema):
 class CheckList(Schema):
     checks: list[CheckInfo]
     total: int
-    # By status, before the filter on status.
+    # The checks are counted by status, before the filter on status applies.
     counts: dict[str, int]
 
 
 class NewChecks(Schema):
     datasets: list[UUID] = Field(max_length=5000)
-    # Each dataset is taken on the first of these that it has.
+    # Each dataset is taken on the first of these branches that it has.
     branches: list[Text] = Field([MASTER], min_length=1, max_length=50)
     definitions: list[CheckDefinition] = Field(min_length=1, max_length=checks.MAX_CHECKS)
     group_id: UUID | None = None

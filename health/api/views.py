@@ -1,4 +1,4 @@
-"""Checks and their results as one user may see them."""
+"""The API shows checks and their results as one user may see them."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -45,12 +45,12 @@ class CheckInfo(Schema):
     critical: bool
     blocking: bool
     notes: str
-    # None if it names a dataset that the user can't view.
+    # The definition is None if it names a dataset that the user can't view.
     definition: CheckDefinition | None
     version: int
     latest: CheckOutcome | None
     groups: list[UUID]
-    # Only a build can end this, so there is no point in evaluating it now.
+    # Only a build can end the block, so there is no point in evaluating the check now.
     blocks_a_build: bool
     can_run: bool
     can_change: bool
