@@ -17,7 +17,7 @@ class ServerPause(Schema):
 @router.get("/pause", response=ServerPause)
 @live_view
 def get_pause(request: Request) -> ServerPause:
-    """Whether schedules and deliveries wait for an admin, as they do after a restore."""
+    """Says whether schedules and deliveries wait for an admin, as they do after a restore."""
     return ServerPause(paused=pause.is_on())
 
 

@@ -1,4 +1,4 @@
-"""Copying one state of a home, while its server goes on."""
+"""A backup copies one state of a home while its server keeps running."""
 
 import shutil
 import tempfile
@@ -21,7 +21,7 @@ SINGLE_FILES = ("secret-key", "example-offered")
 
 
 def back_up(user: User, target: Path) -> Findings:
-    """A file that is damaged in the home does not stop it. The backup then fails verification, as the home does."""
+    """Backs up the home, even if a file in it is damaged. The backup then fails verification, as the home does."""
     require_admin(user)
     target = target.resolve()
     if target.is_relative_to(settings.HOME):
@@ -59,7 +59,7 @@ class _Copy:
         self.hashes[place.as_posix()] = manifest.write(self.root / place, chunks)
 
     def take(self, paths: Iterable[Path]) -> None:
-        """Files and folders of the home, without what is in the folders."""
+        """Copies files and folders of the home, without what is in the folders."""
         for path in paths:
             place = path.relative_to(settings.HOME)
             if path.is_dir():
@@ -68,7 +68,7 @@ class _Copy:
             try:
                 file = path.open("rb")
             except FileNotFoundError:
-                # A branch that was deleted just now, or damage, which is looked for afterwards.
+                # The file is a branch that was deleted just now, or it is damage, which is looked for afterwards.
                 continue
             self.write(place, storage.chunks_of(file))
 
@@ -111,11 +111,11 @@ def _fill(copy: _Copy) -> Findings:
 
 def _results_in(folder: Path) -> Iterator[Path]:
     for path in folder.glob("*"):
-        # What the job had yet to commit, which may be being removed.
+        # The output folder holds what the job had yet to commit, and may be in the middle of being removed.
         if path.name != "output":
             yield from _results_in(path) if path.is_dir() else [path]
 
 
 def _settled(paths: Iterable[Path]) -> list[Path]:
-    """Git writes a file under this name, and then renames it."""
+    """Leaves out the .lock files, which git writes first and then renames."""
     return [path for path in paths if path.suffix != ".lock"]

@@ -1,4 +1,4 @@
-"""Letting old data expire, and removing the files that nothing names."""
+"""A collection lets old data expire, and removes the files that nothing names."""
 
 import time
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ NAMED_BY_ID = "????????-????-????-????-????????????*"
 class Collected:
     transactions: int
     jobs: int
-    # Paths in the home.
+    # These paths are in the home.
     removed: list[str]
     bytes: int
 
@@ -60,7 +60,7 @@ class Hourly:
 
     def __call__(self) -> datetime:
         if time.monotonic() >= self._due:
-            # It never waits: the holder may be a frozen engine that this one has replaced.
+            # The task never waits, since the lock's holder may be a frozen engine that this one has replaced.
             with suppress(Busy, Timeout), _one_at_a_time().acquire(blocking=False):
                 _collect(None, None, dry_run=False)
                 self._due = time.monotonic() + PERIOD_SECONDS
@@ -101,9 +101,9 @@ def _collect(days: int | None, upload_days: int | None, dry_run: bool) -> Collec
 
 
 def _garbage(expiring: set[UUID], expiring_jobs: set[UUID]) -> list[Path]:
-    """A dry run names what it has not marked as expired.
+    """Lists the paths to remove. A dry run passes in the ids that it would have marked as expired.
 
-    Folders are listed before the database is asked, so that one that comes into being meanwhile is never judged.
+    Folders are listed before the database is asked, so that a folder that is made meanwhile is never removed.
     """
     home = settings.HOME
     repositories, named = (
@@ -125,7 +125,7 @@ def _unnamed_data(expiring: set[UUID]) -> list[Path]:
     named = {path.split("/")[1] for rows in (*kept, downloading) for path, _, _ in stored_files.data_files(rows)}
     if not (unnamed := [folder for folder in present if folder.name not in named]):
         return []
-    # Any other may be staged for a commit that is yet to come.
+    # Any other folder may be staged for a commit that is yet to come.
     committed = {str(pk) for pk in Transaction.objects.exclude(expired_at=None).values_list("pk", flat=True)}
     committed |= {str(pk) for pk in expiring}
     return [folder for folder in unnamed if folder.name in committed or storage.is_abandoned(folder)]
@@ -148,7 +148,7 @@ def _unused_environments(cutoff: datetime) -> list[Path]:
 
 
 def _set_environments_aside(cutoff: datetime) -> dict[Path, Path]:
-    """At once and under the write lock, so that a job finds its environment whole or else installs it again."""
+    """Moves unused environments under the write lock, so that a job finds its own whole or installs it again."""
     if not _unused_environments(cutoff):
         return {}
     with transaction.atomic():

@@ -1,4 +1,4 @@
-"""The database as files that fit SQLite and PostgreSQL alike: for each table, its column names and then its rows."""
+"""A dump fits SQLite and PostgreSQL alike. Each table is a file that holds its column names and then its rows."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -28,7 +28,7 @@ def applied_migrations() -> list[MigrationKey]:
 
 
 def dump() -> Iterator[tuple[str, Iterator[bytes]]]:
-    """Each file's path, and its lines."""
+    """Yields each file's path, and its lines."""
     for model in _tables(apps):
         yield _path(model), (json.dumps(row, default=str).encode() + b"\n" for row in _rows(model))
 
@@ -52,7 +52,7 @@ def require_known(migrations: Iterable[MigrationKey]) -> None:
 
 
 def load(backup: Path, migrations: Iterable[MigrationKey]) -> None:
-    """Into a database with no tables: makes them as they were then, fills them, and migrates to today."""
+    """Makes the backup's tables in an empty database, fills them, and migrates them to the present version."""
     executor, recorded = MigrationExecutor(connection), set(migrations)
     everything: list[tuple[Migration, bool]] = executor.migration_plan(executor.loader.graph.leaf_nodes())
     plan = [step for step in everything if (step[0].app_label, step[0].name) in recorded]
@@ -74,7 +74,7 @@ def drop_tables() -> None:
 
 
 def faults() -> list[str]:
-    """What SQLite finds wrong with its own file. A PostgreSQL server answers for its files itself."""
+    """Returns what SQLite finds wrong with its own file. A PostgreSQL server looks after its own files."""
     if connection.vendor != "sqlite":
         return []
     with connection.cursor() as cursor:
@@ -97,7 +97,7 @@ def _rows(model: type[Model]) -> Iterator[object]:
 
 
 def _insert(model: type[Model], path: Path) -> None:
-    """In SQL, because saving a model would stamp it with the present time."""
+    """Inserts the rows in SQL, because saving a model would stamp it with the present time."""
     by_name, quote = {field.attname: field for field in model._meta.concrete_fields}, connection.ops.quote_name
     with path.open() as file, connection.cursor() as cursor:
         rows = map(json.loads, file)

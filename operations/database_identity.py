@@ -32,7 +32,7 @@ def remember_database() -> None:
 
 
 def _names_files() -> bool:
-    # Its tables may be those of an earlier version, which today's models can't read.
+    # The database's tables may be those of an earlier version, which today's models can't read.
     if "catalog_transaction" not in connection.introspection.table_names():
         return False
     with connection.cursor() as cursor:
@@ -41,6 +41,6 @@ def _names_files() -> bool:
 
 
 def _database_id() -> str:
-    """The moment of its first migration, which also stays with a database that is moved by its own tools."""
+    """Returns the time of the database's first migration, which stays the same if its own tools move it."""
     recorder = MigrationRecorder(connection)
     return recorder.migration_qs.earliest("applied").applied.isoformat() if recorder.has_table() else ""

@@ -1,4 +1,4 @@
-"""What a backup holds. Its manifest is written last, so a folder without one is no backup."""
+"""A manifest lists what a backup holds. It is written last, so a folder without one is no backup."""
 
 import hashlib
 import os
@@ -27,9 +27,9 @@ class Manifest(BaseModel):
     format: Literal[1] = 1
     created_at: datetime
     migrations: list[tuple[str, str]]
-    # Git needs some of them even when they are empty.
+    # Git needs some folders even when they are empty.
     folders: list[Inside]
-    # The SHA-256 of each, by its path in the backup, which is also its path in a home.
+    # This maps each file's path, which is the same in the backup and in a home, to its SHA-256.
     files: dict[Inside, str]
 
 

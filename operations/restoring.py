@@ -1,4 +1,4 @@
-"""Making a home from a backup."""
+"""A restore makes a home from a backup."""
 
 import shutil
 from pathlib import Path
@@ -20,13 +20,13 @@ from operations.verifying import Findings
 
 INTERRUPTED = "It was still under way when the backup was made."
 SECRET_KEY = "secret-key"
-# Any command makes these before it starts. The next is on a disk of its own.
+# Any command makes the first three before it starts. A home on a disk of its own has lost+found.
 IN_AN_EMPTY_HOME = ("run", SECRET_KEY, "flintbook.sqlite3*", "lost+found")
 DAMAGE_SHOWN = 20
 
 
 def restore(backup: Path, *, accept_damage: bool = False) -> Findings:
-    """An empty home has no users, so the right to do this is that to read the backup and to write the home."""
+    """An empty home has no users, so anyone who can read the backup and write the home may restore."""
     # Other commands wait for this lock before they touch the database.
     with FileLock(settings.HOME / "run" / "migrate.lock"):
         if _contents() or database.has_tables():

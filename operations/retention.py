@@ -1,4 +1,4 @@
-"""Which data, job results and environments nothing has needed for long enough. docs/backup.md states the rules."""
+"""Data, job results and environments expire once nothing has needed them for a while. docs/backup.md has the rules."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,14 +22,14 @@ from workbook.models import NodeRun
 
 @dataclass(frozen=True)
 class Cutoffs:
-    """What nothing has needed since then expires. An upload may be the only copy, so it has a time of its own."""
+    """What nothing has needed since its cutoff expires. An upload may be the only copy, so it has its own cutoff."""
 
     computed: datetime
     uploaded: datetime
 
 
 def needed() -> set[UUID]:
-    """The transactions that something reads now, or is going to."""
+    """Returns the transactions that something reads now, or is going to."""
     unfinished = Job.objects.filter(status__in=UNFINISHED)
     # A job reads what its parents or its build wrote. If a later job has overtaken it, it passes on that one's result.
     overtaking = Exists(unfinished.filter(output=OuterRef("output"), turn__lt=OuterRef("turn")))
@@ -61,7 +61,7 @@ def note_unused(now: datetime) -> None:
 
 
 def overdue_transactions(now: datetime, cutoffs: Cutoffs) -> set[UUID]:
-    """Without those whose files all stay anyway, such as the earlier states of a chain of appends."""
+    """Returns what may expire, except transactions whose files all stay anyway, such as those before an append."""
     held = needed()
     # A job may commit again the files that its dataset had when it started.
     started = dict(
@@ -92,7 +92,7 @@ def overdue_transactions(now: datetime, cutoffs: Cutoffs) -> set[UUID]:
 
 @transaction.atomic
 def expire_transactions(overdue: set[UUID], now: datetime, cutoffs: Cutoffs) -> int:
-    """They were chosen without the write lock, so some may have come back into use."""
+    """The overdue transactions were chosen without the write lock, so some may have come back into use."""
     batches = in_batches(overdue - needed())
     computed = Q(job_id__isnull=False, unused_since__lte=cutoffs.computed)
     old = computed | Q(job_id=None, unused_since__lte=cutoffs.uploaded)
@@ -102,7 +102,7 @@ def expire_transactions(overdue: set[UUID], now: datetime, cutoffs: Cutoffs) -> 
 def overdue_jobs(cutoff: datetime, expiring: set[UUID]) -> set[UUID]:
     """A job's results stay while a node shows them, and as long as the data that it made."""
     shown = NodeRun.objects.values("job")
-    # One that was canceled while it waited for a retry has a log, and no time of its own.
+    # A job that was canceled while it waited for a retry has a log, and no time of its own.
     ended = Q(finished_at__lte=cutoff) | Q(finished_at=None, starts__gt=0, build__finished_at__lte=cutoff)
     old = Job.objects.filter(ended, expired_at=None).exclude(pk__in=shown)
     makers = {job for pk, job in stored_files.unexpired().values_list("pk", "job_id").iterator() if pk not in expiring}
@@ -126,7 +126,7 @@ def environments_in_use(cutoff: datetime) -> set[str]:
 
 def _chunks(ids: set[UUID]) -> Iterator[list[UUID]]:
     rest = iter(ids)
-    # A query may name each twice.
+    # A query may name each id twice.
     while chunk := list(islice(rest, MAX_QUERY_PARAMETERS // 2)):
         yield chunk
 

@@ -1,4 +1,4 @@
-"""The files that the database names, by their paths in the home."""
+"""The database names stored files, which are listed here by their paths in the home."""
 
 from collections.abc import Iterator
 from uuid import UUID
@@ -14,7 +14,7 @@ BATCH_ROWS = 100
 
 
 def data_files(transactions: QuerySet[Transaction]) -> Iterator[tuple[str, str, UUID]]:
-    """Each with its SHA-256 and its dataset, some more than once. It is one query, and so one state."""
+    """Yields each file with its SHA-256 and its dataset, some more than once. One query gives one state."""
     # An append lists the files of the transaction before it again.
     appended_to = transactions.filter(kind=Transaction.APPEND, previous__isnull=False).values("previous")
     for dataset, files in transactions.exclude(pk__in=appended_to).values_list("dataset", "files").iterator(BATCH_ROWS):

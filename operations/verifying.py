@@ -1,4 +1,4 @@
-"""Checking the files of a home or of a backup against their hashes."""
+"""Verification checks the files of a home or of a backup against their hashes."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -24,7 +24,7 @@ ALTERED = "does not match its hash"
 class Damage:
     file: str
     problem: str
-    # The dataset or repository that it belongs to.
+    # The file belongs to this dataset or repository.
     resource: str | None = None
 
     def __str__(self) -> str:

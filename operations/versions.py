@@ -1,4 +1,4 @@
-"""Deleting an uploaded version of a dataset, which by default nothing else does."""
+"""An owner can delete an uploaded version of a dataset, which by default nothing else does."""
 
 from uuid import UUID
 
@@ -17,7 +17,7 @@ from operations import retention, stored_files
 
 @transaction.atomic
 def delete_version(user: User, transaction_id: UUID) -> None:
-    """Its files go, and its record stays, as when it expires."""
+    """The version's files go, and its record stays, as when it expires."""
     version = datasets.open_transaction(user, transaction_id)
     resource = permissions.require(user, Role.OWNER, version.dataset_id)
     if version.expired_at:

@@ -23,7 +23,7 @@ class Command(ReportingCommand):
     def report(self, options: dict[str, Any]) -> Report:
         folder = (options["backup"] or settings.HOME).resolve()
         if folder != settings.HOME:
-            # Otherwise the home is left alone: it may be broken, or have to stay empty for a restore.
+            # Without a user, the home is left alone: it may be broken, or have to stay empty for a restore.
             if options["user"]:
                 require_admin(user_named(options["user"]))
             return report_of(verifying.verify_backup(folder), "Checked", folder)
