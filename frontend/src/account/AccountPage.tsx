@@ -46,7 +46,7 @@ export function AccountPage() {
 
 function Tokens() {
   const [name, setName] = useState("");
-  // Each stays on the page until it is revoked itself.
+  // A new token's secret stays on the page until that token is revoked.
   const [fresh, setFresh] = useState<(Schemas["TokenSecret"] & { name: string })[]>([]);
   const forget = (id: number) => setFresh((all) => all.filter((token) => token.id !== id));
   const tokens = useQuery({ queryKey: ["tokens"], queryFn: () => data(api.GET("/api/tokens")) });

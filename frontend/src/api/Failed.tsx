@@ -3,7 +3,7 @@ import { Button, NonIdealState } from "@blueprintjs/core";
 import { errorMessage } from "../ui/toast";
 import { ApiError } from "./client";
 
-/** What to show in place of a query's data when it failed. */
+/** Shows the error in place of the data of a query that failed. */
 export function Failed({ error, retry }: { error: unknown; retry?: () => unknown }) {
   const missing = error instanceof ApiError && error.status === 404;
   return (

@@ -7,7 +7,7 @@ import { Resendable, send } from "./sending";
 
 export type Schemas = components["schemas"];
 
-/** A refusal by the server. `body` holds what it sent beside the message. */
+/** The server refused a request. `body` holds what it sent beside the message. */
 export class ApiError extends Error {
   constructor(
     readonly status: number,
@@ -29,7 +29,7 @@ export function goToSignIn() {
 const hasMalformedId = ({ body }: ApiError) =>
   Object.entries(body.fields ?? {}).some(([field, problem]) => field === "id" || problem === "uuid_parsing");
 
-/** A request to a live view. One with a body is a POST. */
+/** A question is a request to a live view. One with a body is a POST. */
 export interface Question {
   url: string;
   body: string | null;
@@ -62,7 +62,7 @@ api.use({
   },
 });
 
-/** The answer of a call: `await data(api.GET(...))`. A refusal throws an ApiError. */
+/** Returns the answer of a call: `await data(api.GET(...))`. A refusal throws an ApiError. */
 export async function data<T>(call: Promise<{ data?: T }>): Promise<T> {
   return (await call).data as T;
 }

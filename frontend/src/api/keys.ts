@@ -5,14 +5,14 @@
 
 // The second click's request may have to wait for others.
 const DOUBLE_CLICK_REACH_MS = 3000;
-// Later than this, doing the same again is a new wish, whatever became of the first.
+// After this long, the same request counts as a new one, whatever became of the first.
 const IN_DOUBT_MS = 10 * 60_000;
 
 export interface Write {
   key: string;
   content: string;
   at: number;
-  /** It is on its way, or its answer was lost. */
+  /** The write is on its way, or its answer was lost. */
   inDoubt: boolean;
 }
 
@@ -20,14 +20,14 @@ export interface Write {
 const newKey = () => Array.from(crypto.getRandomValues(new Uint32Array(5)), (part) => part.toString(36)).join("-");
 
 export class Keys {
-  /** The last to each address, so that on, off and on again are three writes. */
+  /** This holds the last write to each address, so that on, off and on again are three writes. */
   private latest = new Map<string, Write>();
   private doubleClickAt = -Infinity;
   sentInThisGesture = false;
 
   constructor(private readonly now = () => Date.now()) {}
 
-  /** A key was pressed, or the mouse for the first time. */
+  /** A gesture starts with a key press, or with the first click of the mouse. */
   startGesture() {
     this.doubleClickAt = -Infinity;
     this.sentInThisGesture = false;

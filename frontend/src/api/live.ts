@@ -1,4 +1,4 @@
-/** The tab's one socket, on which the server keeps live views current. live/messages.py is the other end. */
+/** The tab has one socket, on which the server keeps live views current. live/messages.py is the other end. */
 
 import { create } from "zustand";
 
@@ -57,13 +57,13 @@ export function until<T>(call: Call<T>, isAwaited: (answer: T) => boolean): Prom
   });
 }
 
-/** The answer of one route. It is fetched once, and from then on the server sends what changes in it. */
+/** A live view is the answer of one route. It is fetched once, and then the server sends what changes in it. */
 export class LiveView<T> {
   private id = 0;
   private question?: Question;
   // Events count only once the server has answered this turn, since an earlier one may be older than the fetch.
   private turn = 0;
-  // The next patch applies to this.
+  // The next patch applies to this value.
   private sent: unknown = null;
 
   constructor(private watcher: Watcher<T>) {}

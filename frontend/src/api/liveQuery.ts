@@ -8,7 +8,7 @@ const views = new WeakMap<Query, Map<unknown, LiveView<unknown>>>();
 // A page's answer waits here while its query is being fetched, since the pages to compare it with are not in yet.
 const waiting = new WeakMap<LiveView<unknown>, () => void>();
 
-/** A `queryFn` for a route that is a live view. The server keeps the query current for as long as it is shown. */
+/** Makes the `queryFn` of a live view. The server keeps the query current for as long as it is shown. */
 export const live =
   <T>(call: (context: { signal: AbortSignal }) => Call<T>) =>
   (context: { queryKey: QueryKey; signal: AbortSignal }) =>

@@ -1,13 +1,13 @@
 type Path = (string | number)[];
 type Container = Record<string | number, unknown>;
 
-/** live/patches.py makes these. */
+/** live/patches.py makes the steps of a patch. */
 export type Step =
   | { op: "put"; path: Path; value: unknown }
   | { op: "remove"; path: Path }
   | { op: "splice"; path: Path; start: number; count: number; values: unknown[] };
 
-/** Leaves the value as it is, and shares with it every part that the patch does not touch. */
+/** Returns a patched copy of the value, which shares with it every part that the patch does not touch. */
 export const patched = (value: unknown, patch: Step[]) => patch.reduce((old, step) => applied(old, step, 0), value);
 
 function applied(value: unknown, step: Step, depth: number): unknown {

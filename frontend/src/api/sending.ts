@@ -1,15 +1,15 @@
-/** Sends every write so that it happens once, through a double click or a lost answer. No button need see to that. */
+/** Every write is sent so that it happens once, despite a double click or a lost answer. No button need see to that. */
 
 import { Keys } from "./keys";
 
 const RESEND_AFTER_MS = [100, 400, 1000];
-// A proxy says these when the server's answer did not reach it.
+// A proxy gives these statuses when the server's answer did not reach it.
 const NO_ANSWER = [502, 503, 504];
 const CONTROLS = "button, a, [role=menuitem]";
 
 const keys = new Keys();
 
-/** A request's own body can be read only once, and not at once, which a closing page can't wait for. */
+/** This request keeps its body, since a Request's own can be read only once, and too late for a closing page. */
 export class Resendable extends Request {
   readonly content: BodyInit | null;
 
@@ -36,7 +36,7 @@ async function untilAnswered(attempt: () => Promise<Response>): Promise<Response
       const response = await whole(await attempt());
       if (!NO_ANSWER.includes(response.status)) return response;
     } catch (error) {
-      // Anything else is the caller giving up.
+      // Any other error means that the caller gave up.
       if (!(error instanceof TypeError)) throw error;
     }
     await new Promise((resume) => setTimeout(resume, pause));

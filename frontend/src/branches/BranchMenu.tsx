@@ -114,7 +114,7 @@ function Panel({ branches, requests, children }: { branches: Branch[]; requests:
             onValueChange={setSearch}
             onKeyDown={(event) => {
               if (event.key !== "Enter" || !search.trim()) return;
-              // The dialog that it may open must not take the same key.
+              // The dialog that this key may open must not take the same key.
               event.preventDefault();
               openOrCreate();
             }}

@@ -26,7 +26,7 @@ export function ConflictCard({ review, conflict }: { review: Review; conflict: C
   const { key, field, texts, resolution } = conflict;
   const { problem, choices } = wordsFor(conflict, review);
   const kind = (conflict.ours ?? conflict.theirs)?.kind;
-  // Not by the conflict's key, which changes with either branch. It stays once used, since the resolution may lapse.
+  // The text is not kept by the conflict's key, which changes with either branch. It stays, as a resolution may lapse.
   const [kept, setKept] = useKept<{ text: string; start: string }>(useMe().username, review.id, conflict.item, field);
   const [isCombining, setCombining] = useState(Boolean(kept));
   const combined = texts && isCombining ? (kept ?? { text: texts[1], start: texts[1] }) : undefined;

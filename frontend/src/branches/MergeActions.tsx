@@ -54,7 +54,7 @@ export function LiveActions({ review }: { review: Review }) {
   );
 }
 
-/** It asks first if work would be lost: a request can't be reopened, and resolutions go with the preview. */
+/** The button asks first if work would be lost: a request can't be reopened, and resolutions go with the preview. */
 function ExitButton({ review }: { review: Review }) {
   const navigate = useNavigate();
   const [asking, setAsking] = useState(false);
@@ -84,7 +84,7 @@ function ExitButton({ review }: { review: Review }) {
   );
 }
 
-/** It keeps the review that it was opened with, so that a change made meanwhile is refused, not merged unseen. */
+/** The alert keeps the review that it opened with, so that a change made meanwhile is refused, not merged unseen. */
 function MergeAlert({ review }: { review: Review }) {
   const [deleteSource, setDeleteSource] = useState(false);
   const failed = failures(review);

@@ -3,7 +3,7 @@ import { Callout } from "@blueprintjs/core";
 import { countDependents, DependentList } from "../resources/changes/Dependents";
 import type { Review } from "./review";
 
-/** What depends on the datasets whose nodes the merge deletes or no longer saves. */
+/** Lists what depends on the datasets whose nodes the merge deletes or no longer saves. */
 export function MergeReaders({ review: { abandoned = {}, readers, target } }: { review: Review }) {
   if (!readers || countDependents(readers) === 0) return null;
   const names = Object.values(abandoned);

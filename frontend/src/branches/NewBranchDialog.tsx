@@ -9,7 +9,7 @@ import { branchUrl, carryEdits, createBranch } from "./branches";
 interface Props {
   session: WorkbookSession;
   initial?: string;
-  /** The edits that a protected branch turned down. */
+  /** A protected branch refused these edits. */
   refused?: Edit[];
 }
 

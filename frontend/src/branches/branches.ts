@@ -32,7 +32,7 @@ export function useBranches(id: string) {
   return { branches: branches.data ?? [], merges: merges.data ?? [] };
 }
 
-/** Each branch after its parent, with its depth. */
+/** Lists each branch after its parent, with its depth. */
 export function asTree(branches: Branch[], parent: string | null = null, depth = 0): [Branch, number][] {
   return branches
     .filter((branch) => branch.parent === parent)

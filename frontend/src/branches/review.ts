@@ -13,7 +13,7 @@ export type Conflict = Schemas["MergeConflict"];
 export type Affected = Schemas["AffectedNode"];
 export type Fields = Record<string, unknown> | null;
 
-/** All that a merge says about one node, or about the global code or the settings. */
+/** An entry holds all that a merge says about one node, or about the global code or the settings. */
 export interface Entry {
   id: string;
   title: string;
@@ -32,7 +32,7 @@ const UNLISTED = ["id", "item", "code", "recipe", "description", "rid"];
 export const useReview = (id: number) =>
   useQuery({ queryKey: ["merge", id], queryFn: live(() => api.GET("/api/merges/{id}", { params: { path: { id } } })) });
 
-/** A step on the merge. It stays pending until the page shows its outcome. */
+/** Makes a step of the merge. It stays pending until the page shows its outcome. */
 export function useStep<T = void>(
   review: Review,
   step: (params: { path: { id: number } }, value: T) => Promise<unknown>,
@@ -57,7 +57,7 @@ export function failures({ affected = [], source }: Review) {
 
 export const unresolved = (conflicts: Conflict[] = []) => conflicts.filter((conflict) => !conflict.resolution);
 
-/** Conflicts first, then changes, then what is only affected. */
+/** Lists conflicts first, then changes, then what is only affected. */
 export function entriesOf({ conflicts = [], changes, affected = [] }: Review): Entry[] {
   const entries = new Map<string, Entry>();
   const entry = (id: string, title: string) =>
@@ -105,7 +105,7 @@ function showValue(value: unknown): string {
   return typeof value === "string" ? value : value == null ? "none" : JSON.stringify(value);
 }
 
-/** The fields that differ, apart from the texts. Any field, so that nothing is merged unseen. */
+/** Returns the fields that differ, apart from the texts. Every field counts, so that nothing is merged unseen. */
 export function differingFields(before: Fields, after: Fields) {
   return Object.keys({ ...before, ...after })
     .filter((name) => !UNLISTED.includes(name))
@@ -117,7 +117,7 @@ export function differingFields(before: Fields, after: Fields) {
     .filter((field) => field.before !== field.after);
 }
 
-/** What a conflict is about, and what choosing the target's side or the source's does. */
+/** Says what a conflict is about, and what choosing the target's side or the source's does. */
 export function wordsFor({ kind, field, titles, ours }: Conflict, { source, target }: Review) {
   const [name, ...others] = titles;
   const [holder, deleter] = ours ? [target, source] : [source, target];

@@ -9,7 +9,7 @@ import { labelOf, Status } from "./Status";
 
 const ROW_HEIGHT = 26;
 
-/** A build's jobs over time, kept up to date. A job opens in the Builds application. */
+/** Shows a build's jobs over time, as a live view. A job opens in the Builds application. */
 export function BuildTimeline({ id }: { id: number }) {
   const { data: build, error, refetch } = useTimeline(id);
   const navigate = useNavigate();

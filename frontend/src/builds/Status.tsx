@@ -3,7 +3,7 @@ import { Icon, type IconName, Spinner } from "@blueprintjs/core";
 import { formatCount } from "../ui/time";
 import "./builds.css";
 
-/** Of jobs, builds and the runs of schedules. */
+/** Each status of a job, a build or a schedule's run has an icon and a label. */
 const LOOKS: Record<string, { icon: IconName; label: string }> = {
   succeeded: { icon: "tick-circle", label: "Succeeded" },
   skipped: { icon: "tick", label: "Up to date" },

@@ -22,7 +22,7 @@ export const useTimeline = (id: number) =>
     queryFn: live(() => api.GET("/api/builds/{id}/timeline", { params: { path: { id } } })),
   });
 
-/** The time, which moves on while `ticking`. */
+/** Returns the time, which moves on while `ticking`. */
 export function useNow(ticking: boolean) {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {

@@ -10,7 +10,7 @@ import { MIN_ZOOM } from "./framing";
 import { ADDING_KEYS } from "./gestures";
 import { useNameSize } from "./NodeName";
 
-/** How a screen's graph is drawn as the view zooms out. */
+/** A look says how a screen's graph is drawn as the view zooms out. */
 export interface Look {
   /** Below this zoom the canvas has the class "far", and its cards drop their details. */
   farZoom: number;
@@ -25,7 +25,7 @@ export interface Look {
 interface Props<N extends Node> extends HTMLAttributes<HTMLDivElement> {
   camera: Camera;
   look: Look;
-  /** The screen's elements, gestures and settings. Their `children` lie in the flow, and the canvas's own over it. */
+  /** These are the screen's elements, gestures and settings. Their `children` lie in the flow, under the canvas's. */
   flow: ReactFlowProps<N>;
 }
 
@@ -33,7 +33,7 @@ const NO_CREDIT = { hideAttribution: true };
 // xyflow keeps a press to itself, but open menus wait for one on the document in order to close.
 const closeMenus = () => document.body.dispatchEvent(new MouseEvent("mousedown", { bubbles: true }));
 
-/** The graph of a workbook and of Data Lineage. It needs a ReactFlowProvider above it. */
+/** Draws the graph of a workbook and of Data Lineage. It needs a ReactFlowProvider above it. */
 export function Canvas<N extends Node>({ camera, look, flow, className = "", children, ...frame }: Props<N>) {
   const far = useViewportStore((view) => view.transform[2] < look.farZoom);
   const names = useNameSize(look.largestNamePx, look.nameRoomPx);

@@ -7,7 +7,7 @@ const ONE_LINE_UP_TO_PX = 14;
 const ALONE_FROM_PX = 18;
 const LINE_HEIGHT = 1.06;
 
-/** Attributes for a canvas, whose names then grow as the view zooms out, and wrap within `room` pixels of height. */
+/** Returns attributes that make a canvas's names grow as it zooms out, and wrap within `room` pixels of height. */
 export function useNameSize(largest: number, room: number) {
   const size = useViewportStore((view) => nameSize(view.transform[2], largest));
   const isLarge = size > ONE_LINE_UP_TO_PX;
@@ -19,7 +19,7 @@ export function useNameSize(largest: number, room: number) {
   };
 }
 
-/** It wraps after an underscore where it can. */
+/** A name wraps after an underscore where it can. */
 export const NodeName = ({ name, title }: { name: string; title?: string }) => (
   <strong className="node-name grow" title={title}>
     {name.split(/(?<=_)/).map((part, at) => (

@@ -4,7 +4,7 @@ import { useMemo, useState } from "react";
 
 import { WIDTH } from "./layout";
 
-/** The fields that a screen's nodes share. With the sizes given, xyflow draws edges without measuring any card. */
+/** Returns the fields that a screen's nodes share. Given the sizes, xyflow draws edges without measuring cards. */
 export function cardShape(height: number, handleSize: number) {
   const size = { width: WIDTH, height };
   const handle = { y: (height - handleSize) / 2, width: handleSize, height: handleSize };
@@ -15,7 +15,7 @@ export function cardShape(height: number, handleSize: number) {
   return { type: "card", ...size, measured: size, handles };
 }
 
-/** An edge, which is drawn in the accent colour if it stands out. */
+/** Makes an edge, which is drawn in the accent colour if it stands out. */
 export const linkBetween = (source: string, target: string, standsOut: boolean) => ({
   id: `${source} ${target}`,
   source,

@@ -11,7 +11,7 @@ interface Graph {
   select(ids: string[]): unknown;
 }
 
-/** The handlers by which the mouse selects nodes and drags them. The screen keeps the selection and the places. */
+/** Returns the handlers by which the mouse selects and drags nodes. The screen keeps the selection and the places. */
 export const selectingAndDragging = <N extends Node>(
   graph: Graph,
   drag: (to: Positions, isDropped: boolean) => void,

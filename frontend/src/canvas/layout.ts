@@ -31,7 +31,7 @@ export function layOut(nodes: Placed[], fixed: Point[] = []): Positions {
   return positionsOf(arranged.map((node) => ({ ...node, y: node.y + drop })));
 }
 
-/** A band for each colour group, then one for the rest. Columns are shared, so that edges still run left to right. */
+/** Gives each colour group a band, and the rest another. Columns are shared, so edges still run left to right. */
 export function layOutByGroup(nodes: Placed[], groups: string[]): Positions {
   const arranged = ranked(nodes).sort((a, b) => a.y - b.y);
   const banded: Placed[] = [];

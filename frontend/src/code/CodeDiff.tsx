@@ -14,7 +14,7 @@ interface Props {
 
 const OPTIONS = { collapseUnchanged: { margin: 3, minSize: 6 }, diffConfig: { scanLimit: 5000, timeout: 500 } };
 
-/** Fills a parent that has a height, and else grows with its text. */
+/** The diff fills a parent that has a height, and otherwise grows with its text. */
 export function CodeDiff({ before, after, language, sideBySide = false }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const dark = useDark();

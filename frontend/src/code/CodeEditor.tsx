@@ -14,7 +14,7 @@ interface Props {
   language: Language;
   label: string;
   readOnly?: boolean;
-  /** Keep its identity between renders. Its keys come before the editor's own. */
+  /** Pass the same extensions on every render. Their keys come before the editor's own. */
   extensions?: Extension;
   /** An editor that opens under the same key gets back its undo history, cursor and scroll position. */
   memoryKey?: string;
@@ -24,7 +24,7 @@ interface Props {
 const fromOutside = Annotation.define<boolean>();
 const memory = new Map<string, { state: EditorState; scrollTo: StateEffect<unknown> }>();
 
-/** Fills a parent that has a height, and else grows with its text. */
+/** The editor fills a parent that has a height, and otherwise grows with its text. */
 export const CodeEditor = (props: Props) => <Editor key={props.memoryKey} {...props} />;
 
 function Editor({ value, onChange, language, label, readOnly = false, extensions, memoryKey, ref }: Props) {

@@ -3,7 +3,7 @@ import type { ChangeSet, ChangeSpec, Text } from "@codemirror/state";
 
 const LINE_ENDINGS = /\r\n?|\n/g;
 
-/** The few changes that turn a document into `text`, so that cursor and undo history keep their places. */
+/** Returns the few changes that turn a document into `text`, so that cursor and undo history keep their places. */
 export function changesTo(doc: Text, text: string): ChangeSpec[] {
   const wanted = text.replace(LINE_ENDINGS, "\n");
   return diff(doc.toString(), wanted, { timeout: 100 }).map(({ fromA, toA, fromB, toB }) => ({
@@ -13,7 +13,7 @@ export function changesTo(doc: Text, text: string): ChangeSpec[] {
   }));
 }
 
-/** CodeMirror knows only "\n". This makes its changes to the text that `doc` came from, whose endings stay. */
+/** CodeMirror knows only "\n". This applies its changes to the text that `doc` came from, whose endings stay. */
 export function applyKeepingEndings(text: string, doc: Text, changes: ChangeSet): string {
   const endings = [...text.matchAll(LINE_ENDINGS)];
   function offset(position: number) {

@@ -18,7 +18,7 @@ export interface Choice {
   run: () => unknown;
 }
 
-/** Asks for one of many things, by typing. */
+/** Asks the user to choose one of many things by typing. */
 export const openChoices = (prompt: string, choices: Choice[]) =>
   openDialog(<Choices key={prompt} prompt={prompt} choices={choices} />);
 

@@ -3,25 +3,25 @@ import type { IconName } from "@blueprintjs/core";
 import type { WorkbookSession } from "../workbook-state/session";
 import { mayTryEdit, type Node, type Point, type WorkbookState } from "../workbook-state/types";
 
-/** What a command acts on. */
+/** A target is what a command acts on. */
 export interface Target {
   session: WorkbookSession;
   state: WorkbookState;
-  /** The selection, or the nodes whose menu it is. */
+  /** These are the selected nodes, or the nodes whose menu is open. */
   ids: string[];
   nodes: Node[];
-  /** Where on the canvas it was asked for. */
+  /** The command was asked for at this point on the canvas. */
   at?: Point;
 }
 
 export interface Command {
   label: string;
-  /** Words that fit the moment better than `label`, for menus and the palette. */
+  /** This gives words that fit the moment better than `label`, for menus and the palette. */
   wording?: (target: Target) => string;
   icon: IconName;
-  /** The first is the one shown. */
+  /** The first key is the one that is shown. */
   keys?: string[];
-  /** Where its keys work. By default only on the graph, since editors and tables have their own use for them. */
+  /** The keys work only on the graph unless this says more, since editors and tables have their own use for them. */
   reach?: "everywhere" | "outside text";
   needs?: "edit" | "run";
   when?: (target: Target) => unknown;

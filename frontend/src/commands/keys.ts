@@ -14,7 +14,7 @@ const SHOWN: Record<string, string> = {
 };
 const NAMED: Record<string, string> = { " ": "space", "+": "plus" };
 
-/** A key press as commands name it, such as "mod+shift+a". */
+/** Returns a key press as commands name it, such as "mod+shift+a". */
 export function comboOf({ key, code, ctrlKey, metaKey, altKey, shiftKey }: Press): string {
   // Option, and layouts that are not Latin, turn a letter into another character.
   const letter = /^[^ -~]$|^Dead$/.test(key) && /^Key(.)$/.exec(code)?.[1];

@@ -1,4 +1,4 @@
-/** The items whose label has every word of the search: an exact label first, then those that start with it. */
+/** Returns the items whose label has every word of the search. An exact label leads, then those that start so. */
 export function matching<T extends { label: string }>(items: T[], search: string): T[] {
   const wanted = search.trim().toLowerCase();
   const words = wanted.split(/\s+/);

@@ -9,7 +9,7 @@ import { fullTime } from "../ui/time";
 
 type Side = ReturnType<typeof useSide>;
 
-/** The transaction that the address names for one side, or else the branch's current one, or the one before that. */
+/** Returns the transaction that the address names for one side, or else the branch's current or previous one. */
 function useSide(dataset: Dataset, name: "before" | "after", usualBranch: string, earlierOn?: string) {
   const [search] = useSearchParams();
   const branch = search.get(`${name}_branch`) ?? usualBranch;
@@ -19,7 +19,7 @@ function useSide(dataset: Dataset, name: "before" | "after", usualBranch: string
   return { name, branch, history, entries, id: search.get(name) || (usual?.id ?? null) };
 }
 
-/** Opens on what the last write changed, or, on another branch, on how that differs from master. */
+/** The tab opens on what the last write changed, or, on another branch, on how that differs from master. */
 export function CompareTab({ dataset, branch }: TabProps) {
   const [search, setSearch] = useSearchParams();
   const after = useSide(dataset, "after", branch);

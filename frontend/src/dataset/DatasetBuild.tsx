@@ -21,7 +21,7 @@ interface Props {
   branch: string;
 }
 
-/** For the dataset's page: whether it is out of date, its latest job, and the ways to build it. */
+/** Shows on a dataset's page whether it is out of date, its latest job, and the ways to build it. */
 export function DatasetBuild({ dataset: { id, name, role }, branch }: Props) {
   const state = useQuery({
     queryKey: [...datasetKey(id), "build", branch],

@@ -12,7 +12,7 @@ const NO_COLUMNS: Column[] = [];
 
 export function DownloadMenu({ name, transaction }: { name: string; transaction: Transaction }) {
   const { id } = transaction;
-  // Excel can refuse a table, and a plain link could not show why.
+  // The server can refuse to write a table for Excel, and a plain link could not show why.
   const excel = useMutation({
     mutationFn: (view?: RowView) =>
       data(

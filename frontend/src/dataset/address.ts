@@ -1,7 +1,7 @@
 import type { Column, Filter, RowView } from "../table/api";
 import { OPERATORS } from "../table/columns";
 
-// In the address, each is JSON: sort=[["delay","desc"]]&filters=[["origin","eq","JFK"]]
+// The address holds the sort and the filters as JSON: sort=[["delay","desc"]]&filters=[["origin","eq","JFK"]]
 function listsIn(search: URLSearchParams, name: keyof RowView): string[][] {
   try {
     return (JSON.parse(search.get(name) ?? "[]") as unknown[][]).map((list) => list.map(String));

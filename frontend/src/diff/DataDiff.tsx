@@ -13,7 +13,7 @@ interface Props {
   after: string | null;
 }
 
-/** What differs between two transactions. Null stands for no data. */
+/** Shows what differs between two transactions. Null stands for no data. */
 export const DataDiff = ({ before, after }: Props) => (
   <section className="diff" aria-label="Data diff">
     <Comparison key={`${before} ${after}`} before={before} after={after} />

@@ -7,7 +7,7 @@ function Value({ text }: { text: string | null | undefined }) {
   return <i className="muted">{text === "" ? "empty" : "null"}</i>;
 }
 
-/** Some of the rows of one kind. A changed cell shows both of its values. */
+/** Shows some of the rows of one kind. A changed cell shows both of its values. */
 export function Samples({ diff, kind }: { diff: Diff; kind: Kind }) {
   const { count, samples } = diff[kind];
   const columns = diff.sample_columns

@@ -3,7 +3,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import { columnsQuery, resultVersion } from "./tables";
 
-/** The columns of the last results of these nodes, by node. */
+/** Returns the columns of the last results of these nodes, by node. */
 export function useColumns(ids: string[]) {
   const session = useSession();
   useWorkbook((state) => ids.map((id) => resultVersion(state, id)).join());

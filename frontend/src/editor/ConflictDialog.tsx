@@ -8,7 +8,7 @@ import { useSession, useWorkbook } from "../workbook-state/context";
 import { type Clash, type Draft, storedText } from "../workbook-state/types";
 import { isTyped, readable } from "./readable";
 
-/** A button, since a dialog that opened by itself would take the keys of someone who is typing. */
+/** The dialog waits behind a button, since one that opened by itself would take the keys of someone typing. */
 export function ConflictDialog({ draft, clash, language }: { draft: Draft; clash: Clash; language: Language }) {
   const { drafts } = useSession();
   const { id, field, text } = draft;

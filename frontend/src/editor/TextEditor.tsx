@@ -13,13 +13,13 @@ import { useEditors, useFocusRequest } from "./requests";
 import { resultVersion } from "./tables";
 
 interface Props {
-  /** A node's id, or "global:python". */
+  /** The id is a node's, or "global:python". */
   id: string;
   field: TextField;
   language: Language;
 }
 
-/** Text of the workbook, saved as it is typed. Fills its parent. */
+/** Edits a text of the workbook, which is saved as it is typed. The editor fills its parent. */
 export function TextEditor({ id, field, language }: Props) {
   const session = useSession();
   const view = useRef<EditorView>(null);
@@ -60,7 +60,7 @@ export function TextEditor({ id, field, language }: Props) {
 
 const PROMPT = placeholder("Say what this node is for, in Markdown.");
 
-/** All that the problems in a node's code depend on, besides that code. */
+/** Returns all that the problems in a node's code depend on, besides that code. */
 function surroundings(state: WorkbookState, id: string) {
   const node = state.nodes[id];
   return (

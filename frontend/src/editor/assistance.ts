@@ -12,7 +12,7 @@ import { tablesFor } from "./tables";
 
 const COLUMNS_IN_HELP = 40;
 
-/** Completion and hover help. `id` is a node's, "global:python", "console:python" or "console:sql". */
+/** Adds completion and hover help. `id` is a node's, "global:python", "console:python" or "console:sql". */
 export function assistance(session: WorkbookSession, id: string, language: Language): Extension {
   if (language === "python")
     return [autocompletion({ override: pythonCompletions(session, id) }), hover(session, id, language)];
@@ -21,7 +21,7 @@ export function assistance(session: WorkbookSession, id: string, language: Langu
   return [EditorState.languageData.of(() => sources), hover(session, id, language)];
 }
 
-/** Marks in the code of a node, or in the global code. A new one checks the code again. */
+/** Marks problems in a node's code, or in the global code. Each new extension checks the code again. */
 export function problems(session: WorkbookSession, id: string): Extension {
   async function check(doc: Text): Promise<Diagnostic[]> {
     const body = { id, text: doc.toString() };

@@ -1,16 +1,16 @@
-/** Which columns can be meant at a place in code. */
+/** These functions find which columns can be meant at a place in code. */
 
 export interface Column {
   name: string;
   type: string;
 }
 
-/** By the name that code uses for each table. */
+/** Tables go by the name that the code uses for each. */
 export type Tables = Map<string, Column[]>;
 
 export const wordsIn = (text: string) => new Set(text.toLowerCase().match(/\w+/g));
 
-/** The table that `qualifier.` stands for in a query: itself in any letter case, or the one it is an alias of. */
+/** Returns the table that `qualifier.` names in a query, either in any letter case or by an alias. */
 export function sqlTable(query: string, qualifier: string, tables: Tables): string | undefined {
   const named = (word: string) => [...tables.keys()].find((name) => name.toLowerCase() === word.toLowerCase());
   const pairs = [...query.matchAll(/(?<![\w.])(?=(\w+)`?\s+(?:as\s+)?`?(\w+))/gi)];
@@ -18,7 +18,7 @@ export function sqlTable(query: string, qualifier: string, tables: Tables): stri
   return named(aliased?.[1] ?? qualifier);
 }
 
-/** The table in `flights.` or `flights["`, given the text up to there. */
+/** Returns the table in `flights.` or `flights["`, given the text up to there. */
 export const qualifierAtEnd = (before: string) => /(?<!\w)(\w+)`?(?:\.`?|\[\[?["'])$/.exec(before.slice(-300))?.[1];
 
 export const isIdentifier = (name: string) => /^[A-Za-z_]\w*$/.test(name);

@@ -35,7 +35,7 @@ const nodeOptions = (session: WorkbookSession, id: string): Completion[] =>
     .filter((node) => node.id !== id)
     .map((node) => ({ label: node.name, detail: "node", type: "class", boost: 1 }));
 
-/** The word before the cursor, unless it is too early to suggest anything. */
+/** Returns the word before the cursor, unless it is too early to suggest anything. */
 function wordAt(context: CompletionContext) {
   const word = context.matchBefore(/\w*/)!;
   const before = context.state.sliceDoc(Math.max(word.from - 300, 0), word.from);

@@ -6,7 +6,7 @@ import type { WorkbookState } from "../workbook-state/types";
 
 type Failure = Schemas["Failure"];
 
-/** The latest failure in this code, which may have come from running a descendant. */
+/** Returns the latest failure in this code, which may have come from running a descendant. */
 export function failureIn(state: WorkbookState, id: string): Failure | undefined {
   const placeOf = ({ step, in_global_code }: Failure) =>
     in_global_code ? `global:${state.nodes[step ?? ""]?.kind}` : step;
@@ -16,7 +16,7 @@ export function failureIn(state: WorkbookState, id: string): Failure | undefined
   return jobs.sort((a, b) => b.created_at.localeCompare(a.created_at))[0]?.failure ?? undefined;
 }
 
-/** Where the line that failed is now. It is gone once it has been edited. */
+/** Finds where the line that failed is now. A line that has been edited is not found. */
 export function findLine(doc: Text, { line, source_line }: Pick<Failure, "line" | "source_line">): number | undefined {
   if (!line || !source_line) return undefined;
   const same = doc.toJSON().flatMap((text, at) => (text.trim() === source_line.trim() ? [at + 1] : []));

@@ -5,7 +5,7 @@ import { outline } from "../nodes/steps/wording";
 export const isTyped = (kind: unknown, field: string | null) =>
   field !== "recipe" && !(field === "code" && traitsOf({ kind }).hasCells);
 
-/** A text of a node of that kind, as lines to compare. */
+/** Returns a text of a node of that kind, as lines to compare. */
 export function readable(kind: unknown, field: string | null, text: string): string {
   if (isTyped(kind, field)) return text;
   return field === "recipe" ? outline(text ? JSON.parse(text) : null) : tableLines(text);

@@ -6,9 +6,9 @@ import { useWorkbook } from "../workbook-state/context";
 import { useUi } from "../workbook-state/ui";
 
 interface Editors {
-  /** A line that its editor should show, now or when it opens. */
+  /** This line's editor should show it, now or when it opens. */
   wanted: Place | null;
-  /** The draft key of each editor on the screen. */
+  /** This lists the draft key of each editor on the screen. */
   open: string[];
 }
 

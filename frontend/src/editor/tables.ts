@@ -6,7 +6,7 @@ import type { WorkbookSession } from "../workbook-state/session";
 import type { WorkbookState } from "../workbook-state/types";
 import { type Column, type Tables, wordsIn } from "./columns";
 
-/** Changes whenever the node's columns, or whether they can be trusted, may have. */
+/** The version changes whenever the node's columns, or whether they can be trusted, may have changed. */
 export function resultVersion(state: WorkbookState, id: string): string {
   const { dataset, job, stale } = state.states[id] ?? {};
   return [id, dataset?.transaction, job?.id, job?.finished_at, stale?.length].join();
@@ -23,7 +23,7 @@ export const columnsQuery = (session: WorkbookSession, ids: string[]) =>
     retry: false,
   });
 
-/** The node's parents, and the nodes that the text names, which a console can read and a save would connect. */
+/** Returns the node's parents, and the nodes that the text names, which a console can read and a save connects. */
 export async function tablesFor(session: WorkbookSession, id: string, text: string): Promise<Tables> {
   const { nodes } = session.state;
   const words = wordsIn(id.startsWith("global:") || traitsOf(nodes[id]).language === "python" ? "" : text);

@@ -26,12 +26,12 @@ import { type BranchEnvironment, refetchEnvironment, requestChange, useEnvironme
 
 interface Props {
   adding?: Package;
-  /** Null is the default. */
+  /** Null stands for the default profile. */
   switchingTo?: Choice["profile"];
   onClose: () => void;
 }
 
-/** `adding` and `switchingTo` are filled in. Nothing changes until the user confirms. */
+/** The form starts with `adding` and `switchingTo` filled in. Nothing changes until the user confirms. */
 export function ConfigureEnvironment(props: Props) {
   const { onClose } = props;
   const { data, error, refetch, isFetchedAfterMount } = useEnvironment();
@@ -90,7 +90,7 @@ function Form({ choice, environment, change: asked, adding, switchingTo, onClose
       style={{ outline: "none" }}
       onSubmit={(event) => {
         event.preventDefault();
-        // Its controls are about to be disabled, and Esc would no longer reach the dialog.
+        // The form's controls are about to be disabled, and Esc would no longer reach the dialog.
         event.currentTarget.focus();
         update.mutate();
       }}

@@ -5,7 +5,7 @@ import { useWorkbook } from "../workbook-state/context";
 import { type Job, mayTryEdit } from "../workbook-state/types";
 import { ConfigureEnvironment } from "./ConfigureEnvironment";
 
-/** Under an error that another environment could cure. */
+/** The offer appears under an error that another environment could cure. */
 export function OfferPackage({ job }: { job: Job }) {
   const mayEdit = useWorkbook(mayTryEdit);
   const [isOpen, setIsOpen] = useState(false);

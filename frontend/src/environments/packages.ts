@@ -14,7 +14,7 @@ export interface Row {
   version: string;
 }
 
-/** A choice while it is being typed. */
+/** A draft is a choice while it is being typed. */
 export interface Draft extends Record<Language, Row[]> {
   profile: Choice["profile"];
 }
@@ -58,7 +58,7 @@ export const withPackages = (draft: Draft, packages: Package[]): Draft =>
 
 export const spell = (versions: Versions = {}) => Object.entries(versions).map(([name, version]) => name + version);
 
-/** Spark's settings and the memory, by name. */
+/** Returns Spark's settings and the memory, by name. */
 export function computeOf(definition: Schemas["EnvironmentDefinition"]): Versions {
   const memory = { "Spark's memory": definition.driver_memory_mb, "A job's memory": definition.kernel_memory_mb };
   const set = Object.entries(memory).flatMap(([name, size]) => (size ? [[name, `${size} MB`]] : []));
@@ -102,7 +102,7 @@ export function differences(one: Contents, other: Contents) {
     .filter((line) => line.one !== line.other);
 }
 
-/** For a history of changes. */
+/** Describes a change of environment, for the history. */
 export function choiceFacts(before: Partial<Choice> | null, after: Partial<Choice> | null) {
   const [old, now] = [before?.profile, after?.profile];
   const verb = old?.name === now?.name ? "updated" : "chosen";

@@ -14,7 +14,7 @@ export type Environment = Schemas["EnvironmentOut"];
 export interface BranchEnvironment {
   choice: Choice;
   environment: Environment;
-  /** What is to take its place once it has installed, or failed to. */
+  /** This environment takes the present one's place once it has installed. It may also have failed to install. */
   change: { choice: Choice; environment: Environment; error: string } | null;
 }
 

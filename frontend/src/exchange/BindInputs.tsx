@@ -11,7 +11,7 @@ import "./exchange.css";
 interface Props {
   workbook: string;
   branch: string;
-  /** Inputs that an import gave a dataset by itself, which may be the wrong one. */
+  /** The import gave these inputs a dataset by itself, which may be the wrong one. */
   linked?: Schemas["LinkedInput"][];
 }
 
@@ -26,7 +26,7 @@ export const BindInputsDialog = (props: Props) => (
   </Dialog>
 );
 
-/** The imports that have no dataset yet. A row stays once it is bound, to show what it got. */
+/** Lists the imports that have no dataset yet. A row stays once it is bound, to show what it got. */
 export function BindInputs({ workbook, branch, linked = [] }: Props) {
   const params = { path: { id: workbook }, query: { branch } };
   const placeholders = useQuery({

@@ -21,12 +21,12 @@ interface Props {
   title: string;
   exporting: UseMutationResult<Schemas["Exported"], Error, void>;
   submit: { text: string; intent: "primary" | "danger"; whyNot: WhyNot };
-  /** Where to go once it is done. */
+  /** This link says where to go once the export is done. */
   next: { text: string; url: (branch: string) => string };
   children: ReactNode;
 }
 
-/** A form that commits to a repository, and then says where the commit went. */
+/** This form commits to a repository, and then says where the commit went. */
 export function CodeExportDialog({ title, exporting, submit, next, children }: Props) {
   const navigate = useNavigate();
   const exported = exporting.data;
@@ -45,7 +45,7 @@ export function CodeExportDialog({ title, exporting, submit, next, children }: P
           children
         )}
       </DialogBody>
-      {/* Outside the body, which may be scrolled. */}
+      {/* The refusal lies outside the body, which may be scrolled. */}
       <div className="export-refusal">
         <Refusal error={exporting.error} />
       </div>

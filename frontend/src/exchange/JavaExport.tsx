@@ -35,7 +35,7 @@ export function JavaExport({ workbook, branch }: ExportProps) {
     enabled: !!repository,
     placeholderData: keepPreviousData,
     gcTime: 0,
-    // What is agreed to is what was shown, so it must not change unnoticed.
+    // The user agrees to what was shown, so it must not change unnoticed.
     staleTime: Infinity,
   });
   const plan = planning.data;

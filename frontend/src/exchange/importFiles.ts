@@ -4,7 +4,7 @@ const MAX_BYTES = 11_000_000;
 
 export const pathOf = (file: File) => file.webkitRelativePath || file.name;
 
-/** A zip, or those of a folder's files that belong to an export. */
+/** Returns a zip, or those of a folder's files that belong to an export. */
 export function worthSending(files: File[]): File[] {
   const isZip = files.length === 1 && /\.zip$/i.test(files[0].name);
   const wanted = isZip ? files : files.filter((file) => NAMES.has(file.name.toLowerCase()));

@@ -3,7 +3,7 @@ interface Linked {
   parents: string[];
 }
 
-/** A node needs its ancestors: ticking it ticks them, and clearing it clears its descendants. Parents are listed first. */
+/** Ticking a node ticks its ancestors, and clearing it clears its descendants. `nodes` lists parents first. */
 export function toggled(nodes: Linked[], chosen: ReadonlySet<string>, id: string): Set<string> {
   const reached = new Set([id]);
   if (chosen.has(id)) {

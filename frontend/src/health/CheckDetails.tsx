@@ -143,7 +143,7 @@ function Actions({ check }: { check: Check }) {
   );
 }
 
-/** A bar for each result, as high as its value. */
+/** Draws a bar for each result, as high as its value. */
 function Trend({ results, chosen, onChoose }: { results: Result[]; chosen: Result; onChoose: (id: number) => void }) {
   const values = results.map((result) => result.value ?? 0);
   const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];

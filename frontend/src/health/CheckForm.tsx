@@ -13,7 +13,7 @@ export const BLANK: Definition = { rule: { kind: "row_count" }, name: "", notes:
 interface Props {
   definition: Definition;
   onChange: (definition: Definition) => void;
-  /** Its columns are offered. */
+  /** The form offers this dataset's columns. */
   dataset: string;
   branches: string[];
   children?: ReactNode;

@@ -24,11 +24,11 @@ export function useParameter(name: string) {
 interface Props {
   checks: Check[];
   withDataset?: boolean;
-  /** Goes below the rows. */
+  /** The children go below the rows. */
   children?: ReactNode;
 }
 
-/** Checks, and beside them the chosen one. */
+/** Lists checks, and shows the chosen one beside them. */
 export function CheckTable({ checks, withDataset, children }: Props) {
   const [chosenId, choose] = useParameter("check");
   const chosen = checks.find((check) => String(check.id) === chosenId);

@@ -17,7 +17,7 @@ interface Props {
   children: ReactNode;
 }
 
-/** Stays open with the reason if the server refuses. Once a field was changed, Escape asks first. */
+/** The dialog stays open with the reason if the server refuses. Once a field was changed, Escape asks first. */
 export function FormDialog({ title, confirmText, whyNot, danger, onSubmit, onClose = closeDialog, children }: Props) {
   const saving = useChange(onSubmit, { showsItsOwnError: true });
   const [isChanged, setChanged] = useState(false);

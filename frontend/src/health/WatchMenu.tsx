@@ -13,7 +13,7 @@ const CHOICES = {
   digest: { never: "No digest", always: "Every digest", failing: "Only when failing" },
 };
 
-/** What the user hears of a dataset, or of a group. */
+/** Lets the user choose what they hear of a dataset, or of a group. */
 export function WatchMenu({ id, withDigest }: { id: string; withDigest?: boolean }) {
   const watch = useQuery({
     queryKey: [HEALTH, "watch", id],

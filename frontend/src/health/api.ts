@@ -19,7 +19,7 @@ export const HEALTH = "health";
 
 export const refresh = () => refetch([HEALTH]);
 
-/** A change, after which everything about health is fetched again. */
+/** Makes a change, and then fetches the health queries so that the user sees it at once. */
 export const useChange = <Input = void, Output = unknown>(
   mutationFn: (input: Input) => Promise<Output>,
   { showsItsOwnError = false } = {},
@@ -40,7 +40,7 @@ export const useGroups = () =>
 
 export const at = <Id>(id: Id) => ({ params: { path: { id } } });
 
-/** The columns of a dataset on the first of these branches that has a table. */
+/** Returns the columns of a dataset on the first of these branches that has a table. */
 export function useColumns(id: string | null | undefined, branches: string[]) {
   async function fetchColumns(id: string) {
     for (const branch of branches) {

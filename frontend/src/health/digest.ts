@@ -1,4 +1,4 @@
-/** The days on which a digest is sent, as cron's day of the week. */
+/** These are the days on which a digest is sent, as cron's day of the week. */
 export const DAYS: Record<string, string> = {
   "": "Never",
   "*": "Every day",
@@ -6,7 +6,7 @@ export const DAYS: Record<string, string> = {
   "1": "Every Monday",
 };
 
-/** Null for a cron expression that the form can't show. */
+/** Returns null for a cron expression that the form can't show. */
 export function parseDigest(cron: string): { days: string; time: string } | null {
   if (!cron) return { days: "", time: "08:00" };
   const [, minute, hour, days] = /^(\d+) (\d+) \* \* (\S+)$/.exec(cron) ?? [];

@@ -14,7 +14,7 @@ interface Props<Value> {
 
 /** A browser's own number field drops what it does not expect, and so turns 1,5 into 15. */
 export function NumberInput({ label, value, onChange }: Props<number>) {
-  // What is typed, such as "-" or "1e", is not a number yet.
+  // What is typed, such as "-" or "1e", may not be a number yet.
   const [text, setText] = useState(String(value ?? ""));
   const [problem, setProblem] = useState("");
   return (
@@ -24,7 +24,7 @@ export function NumberInput({ label, value, onChange }: Props<number>) {
       aria-label={label}
       intent={problem ? "danger" : "none"}
       title={problem}
-      // This keeps its form from being sent.
+      // A problem keeps the field's form from being sent.
       inputRef={(input) => input?.setCustomValidity(problem)}
       value={text}
       onValueChange={(typed) => {

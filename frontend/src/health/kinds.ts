@@ -3,7 +3,7 @@ import type { Rule } from "./api";
 
 export type Field = Exclude<keyof Rule, "kind">;
 
-/** The form of a kind of check. health/kinds.py says what each does. */
+/** Each kind of check has a form. health/kinds.py says what each kind does. */
 export interface Kind {
   label: string;
   family: "Status" | "Time" | "Size" | "Content" | "Schema";
@@ -11,7 +11,7 @@ export interface Kind {
   fields: Field[];
   unit?: "seconds" | "percent";
   start?: Partial<Rule>;
-  /** It looks at no data. */
+  /** The kind looks at no data, so it can't block. */
   cannotBlock?: true;
 }
 
@@ -117,7 +117,7 @@ export function formatValue(kind: string, value: number): string {
   return value.toLocaleString("en-US", { maximumSignificantDigits: 21 }) + (unit === "percent" ? "%" : "");
 }
 
-/** What a rule asks, in a few words. */
+/** Says what a rule asks, in a few words. */
 export function summaryOf(rule: Rule): string {
   const number = (value: number | null | undefined) => (value == null ? null : formatValue(rule.kind, value));
   const [low, high] = [rule.lowest ?? number(rule.minimum), rule.highest ?? number(rule.maximum)];

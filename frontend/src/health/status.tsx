@@ -4,7 +4,7 @@ import { Icon, type IconName } from "@blueprintjs/core";
 
 import type { Counts, Status } from "./api";
 
-/** From worst to best. */
+/** The statuses go from worst to best. */
 export const STATUSES: Record<Status, { label: string; icon: IconName; color: string }> = {
   blocked: { label: "Blocked", icon: "ban-circle", color: "var(--danger)" },
   failing: { label: "Failing", icon: "error", color: "var(--danger)" },
@@ -18,7 +18,7 @@ export const BAD: Status[] = ["blocked", "failing", "error"];
 export const sumOf = (counts: Counts, statuses = Object.keys(STATUSES) as Status[]) =>
   statuses.reduce((sum, status) => sum + (counts[status] ?? 0), 0);
 
-/** "1 failing, 3 passing". */
+/** Puts counts in words, such as "1 failing, 3 passing". */
 export const describeCounts = (counts: Counts) =>
   (Object.keys(STATUSES) as Status[])
     .filter((status) => counts[status])

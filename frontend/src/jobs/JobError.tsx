@@ -10,7 +10,7 @@ export interface Place {
   line: number;
 }
 
-/** Nothing for a job that did not fail. With `onGo`, the failing line is a button. */
+/** Shows why a job failed, or nothing if it did not. With `onGo`, the failing line is a button. */
 export function JobError({ job, onGo }: { job: Job; onGo?: (place: Place) => void }) {
   const detail = useJobDetail(job.id, job.status).data;
   const failure = detail?.failure ?? job.failure;

@@ -15,7 +15,7 @@ const SHOWN_LENGTH = 5000;
 
 type Props = { job: Pick<Job, "id" | "source" | "name"> };
 
-/** Fills its parent. */
+/** The log fills its parent. */
 export function JobLog({ job }: Props) {
   const progress = useJobLog(job);
   if (!progress) return null;

@@ -5,7 +5,7 @@ import { LANGUAGE_NAMES } from "../code/languageNames";
 import { errorMessage } from "../ui/toast";
 import "./jobs.css";
 
-/** What made a result: the versions that matter most, and all the others on request. */
+/** Shows what made a result: the versions that matter most, and all the others on request. */
 export function Versions({ versions }: { versions: Schemas["Versions"] | null }) {
   if (!versions) return <span className="muted">Not recorded</span>;
   const { python, spark, sail, r, packages } = versions;

@@ -7,7 +7,7 @@ export type Job = Schemas["JobOut"];
 
 export const getJob = (id: string) => api.GET("/api/jobs/{id}", { params: { path: { id } } });
 
-/** A list may show hundreds of these, so they are not watched, but fetched again when it reports another status. */
+/** A list may show hundreds of jobs, so their details are not live. They are fetched again for each new status. */
 export const useJobDetail = (id: string, status: Job["status"]) =>
   useQuery({
     queryKey: ["job", id, "detail", status],

@@ -1,7 +1,7 @@
 export interface Log {
-  /** As they would look in a terminal. */
+  /** The lines are as they would look in a terminal. */
   lines: string[];
-  /** The line that has not ended yet, as it was written. It is the last of `lines`. */
+  /** This is the line that has not ended yet, as it was written. It is the last of `lines`. */
   open: string;
 }
 
@@ -10,7 +10,7 @@ export const EMPTY_LOG: Log = { lines: [], open: "" };
 // eslint-disable-next-line no-control-regex
 const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*(?:[@-~]|$)|\][^\x07\x1b]*(?:\x07|\x1b\\)?|$)/g;
 
-/** Without colours, and with only the last state of a progress bar. */
+/** Returns the line without colours, and with only the last state of a progress bar. */
 const visible = (line: string) => line.replace(ESCAPES, "").split("\r").findLast(Boolean) ?? "";
 
 export function appended(log: Log, text: string): Log {

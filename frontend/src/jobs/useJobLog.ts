@@ -15,7 +15,7 @@ interface Progress {
   error?: unknown;
 }
 
-/** A job's log as it grows. It is undefined until the first answer. */
+/** Returns a job's log as it grows, or undefined until the first answer. */
 export function useJobLog({ id }: Pick<Job, "id">): Progress | undefined {
   const [progress, setProgress] = useState<Progress>();
   useEffect(() => {

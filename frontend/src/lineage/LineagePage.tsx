@@ -14,7 +14,7 @@ import { OpenButton, SaveAsButton } from "./toolbar/SaveAndOpen";
 /** The history entry holds the whole view, with what an address has no room for. */
 interface Entry {
   view?: View;
-  /** The key of the entry that the graph was opened with, which outlives its changes of address. */
+  /** This is the key of the entry that the graph was opened with, which outlives its changes of address. */
   opened?: string;
 }
 

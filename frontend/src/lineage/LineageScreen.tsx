@@ -18,7 +18,7 @@ import { Toolbar } from "./toolbar/Toolbar";
 
 interface Props {
   explorer: Explorer;
-  /** The saved graph, if it is one. */
+  /** A saved graph has this id. */
   resourceId?: string;
   actions: ReactNode;
 }

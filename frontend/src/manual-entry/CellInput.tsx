@@ -6,7 +6,7 @@ import { cleared, parseClipboard, type Rows, withCells } from "./sheet";
 import type { Range } from "./SheetGrid";
 import type { SheetEditor } from "./useSheet";
 
-// The plain text is made safe for spreadsheets. This keeps the cells exact from one manual entry to another.
+// The plain text is made safe for spreadsheets. This format keeps the cells exact from one manual entry to another.
 const CELLS_FORMAT = "application/x-flintbook-cells";
 
 interface Props {
@@ -21,7 +21,7 @@ interface Props {
   pageRows: number;
 }
 
-/** Lies over the current cell and takes the grid's keys. It is empty until the cell is edited. */
+/** The input lies over the current cell and takes the grid's keys. It is empty until the cell is edited. */
 export function CellInput({ ref, editor, range, isEditing, setEditing, onSelect, onPaste, style, pageRows }: Props) {
   const { sheet, readOnly, change, travel } = editor;
   const { anchor, cursor } = range;
@@ -50,7 +50,7 @@ export function CellInput({ ref, editor, range, isEditing, setEditing, onSelect,
     onSelect({ anchor: extend ? anchor : to, cursor: to });
   }
 
-  /** Whether the key was the grid's. */
+  /** Handles a key, and says whether it was the grid's. */
   function handle({ key, shiftKey, altKey, ctrlKey, metaKey }: KeyboardEvent): boolean {
     const mod = ctrlKey || metaKey;
     const target = moved(cursor, key, mod, pageRows, last);

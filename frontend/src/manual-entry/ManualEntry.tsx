@@ -26,7 +26,7 @@ export function ManualEntry({ node }: { node: Node }) {
     setRange({ anchor: followed(before, after, wanted.anchor), cursor: followed(before, after, wanted.cursor) }),
   );
   const { sheet, readOnly, change } = editor;
-  // A paste that made the table, whose first row can still be taken the other way.
+  // This remembers a paste that made the table, so that its first row can still be taken the other way.
   const [guess, setGuess] = useState<{ onto: Sheet; cells: Rows; hasHeader: boolean }>();
   const input = useRef<HTMLTextAreaElement>(null);
   useFocusRequest(node.id, () => input.current!.focus({ preventScroll: true }));

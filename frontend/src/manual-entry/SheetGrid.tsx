@@ -28,7 +28,7 @@ export interface Range {
 }
 
 interface Props {
-  /** What has the focus while the grid does. */
+  /** This element has the focus while the grid does. */
   input: RefObject<HTMLTextAreaElement | null>;
   editor: SheetEditor;
   range: Range;
@@ -44,7 +44,7 @@ const boxOf = ({ row, column }: Cell) => ({
   height: ROW_HEIGHT,
 });
 
-/** Draws only the cells in view. */
+/** The grid draws only the cells in view. */
 export function SheetGrid({ input, editor, range, label, onSelect, onPaste }: Props) {
   const { columns, rows } = editor.sheet;
   const { anchor, cursor } = range;
@@ -65,7 +65,7 @@ export function SheetGrid({ input, editor, range, label, onSelect, onPaste }: Pr
 
   function press(event: MouseEvent, cell: Cell) {
     event.preventDefault();
-    // That ends the edit of another cell.
+    // Taking the focus away ends the edit of another cell.
     input.current!.blur();
     setEditing(event.detail === 2 && !editor.readOnly);
     onSelect({ anchor: event.shiftKey ? anchor : cell, cursor: cell });

@@ -9,7 +9,7 @@ export const TYPE_NAMES = {
 
 export type ColumnType = keyof typeof TYPE_NAMES;
 
-// As many digits as a double always keeps.
+// A double always keeps this many digits.
 const EXACT_DIGITS = 15;
 
 const isInteger = (bits: number) => (text: string) =>
@@ -24,17 +24,17 @@ const FITS: Record<ColumnType, (text: string) => boolean> = {
   date: (text) => /^\d{4}-\d\d-\d\d$/.test(text) && Boolean(new Date(text).toJSON()?.startsWith(text)),
 };
 
-/** Whether a run will accept the cell. An empty one is null. */
+/** Says whether a run will accept the cell. An empty cell is null. */
 export function fits(cell: string | null, type: ColumnType): boolean {
   const text = cell?.trim().replace(/^\+/, "");
   return !text || FITS[type](text);
 }
 
-/** Whether two spellings would become one number. */
+/** Says whether two spellings would become one number. */
 const hasTwins = (texts: string[], read: (text: string) => number | bigint) =>
   new Set(texts.map(read)).size < new Set(texts).size;
 
-/** The narrowest type that changes no cell: 007, +4412, 1.10 beside 1.1 and very long ids stay text. */
+/** Returns the narrowest type that changes no cell: 007, +4412, 1.10 beside 1.1 and very long ids stay text. */
 export function inferType(cells: (string | null)[]): ColumnType {
   const texts = cells.flatMap((cell) => cell?.trim() || []);
   const all = (test: (text: string) => boolean) => texts.length > 0 && texts.every(test);

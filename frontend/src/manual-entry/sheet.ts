@@ -1,4 +1,4 @@
-/** A manual-entry table, and the changes to it. Each change gives a new table. */
+/** A sheet is the table of a manual entry. Each change to it gives a new sheet. */
 
 import { between, type Cell, within } from "../table/geometry";
 import { formatCount } from "../ui/time";
@@ -15,7 +15,7 @@ const MAX_COLUMNS = 200;
 const MAX_TEXT_LENGTH = 500_000;
 const TOO_LARGE = `A manual entry has at most ${formatCount(MAX_ROWS)} rows, ${MAX_COLUMNS} columns and ${formatCount(MAX_TEXT_LENGTH)} characters. Upload a larger table as a dataset.`;
 
-/** JSON with one column or row on each line. */
+/** Writes the sheet as JSON, with one column or row on each line. */
 export function toText({ columns, rows }: Sheet): string {
   const lines = (items: unknown[]) => items.map((item) => `\n${JSON.stringify(item)}`).join(",");
   const text = `{"columns": [${lines(columns)}\n],\n"rows": [${lines(rows)}\n]}\n`;
@@ -23,7 +23,7 @@ export function toText({ columns, rows }: Sheet): string {
   return text;
 }
 
-/** At least this many rows and columns. */
+/** Returns the sheet with at least this many rows and columns. */
 export function grown(sheet: Sheet, height: number, width: number): Sheet {
   if (height > MAX_ROWS || width > MAX_COLUMNS) throw new Error(TOO_LARGE);
   const columns = [...sheet.columns];
@@ -59,7 +59,7 @@ export const withoutColumn = ({ columns, rows }: Sheet, at: number): Sheet => ({
   rows: rows.map((row) => row.toSpliced(at, 1)),
 });
 
-/** Where a cell is after someone else's change. The row below the last stays that. */
+/** Finds where a cell is after someone else's change. The row below the last stays below the last. */
 export function followed(before: Sheet, after: Sheet, { row, column }: Cell): Cell {
   const places = before.columns.map(({ name }, at) => {
     const found = after.columns[at]?.name === name ? at : after.columns.findIndex((other) => other.name === name);
@@ -76,7 +76,7 @@ export function followed(before: Sheet, after: Sheet, { row, column }: Cell): Ce
   };
 }
 
-/** Whether nothing has been entered yet, so that a paste may bring its own columns. */
+/** Says whether nothing has been entered yet, so that a paste may bring its own columns. */
 export const isUntouched = ({ columns, rows }: Sheet) =>
   !rows.length && columns.every(({ name, type }) => /^column_\d+$/.test(name) && type === "string");
 
@@ -100,7 +100,7 @@ export function pasted(sheet: Sheet, at: Cell, cells: Rows, hasHeader: boolean):
 
 const widthOf = (cells: Rows) => cells.reduce((width, row) => Math.max(width, row.length), 0);
 
-/** What a spreadsheet puts on the clipboard: tabs between cells, and quotes around those with a tab or line break. */
+/** Reads a spreadsheet's clipboard text, with tabs between cells and quotes around any with a tab or line break. */
 export function parseClipboard(text: string): string[][] {
   const rows: string[][] = [[]];
   const lines = text.replace(/\r\n?/g, "\n").replace(/\n?$/, "\n");

@@ -9,7 +9,7 @@ const UNDO_STEPS = 100;
 
 export type SheetEditor = ReturnType<typeof useSheet>;
 
-/** A node's table, saved as a draft like any code, with an undo history. */
+/** Holds a node's table, which is saved as a draft like any code, and its undo history. */
 export function useSheet(id: string, onOthersChange: (before: Sheet, after: Sheet) => void) {
   const session = useSession();
   const text = useWorkbook((state) => shownText(state, id, "code"));
@@ -35,7 +35,7 @@ export function useSheet(id: string, onOthersChange: (before: Sheet, after: Shee
     session.drafts.type(id, "code", next);
   }
 
-  /** Changes that follow each other with one `gesture` are undone together. Says whether it was made. */
+  /** Makes a change, and says whether it could. Consecutive changes with one `gesture` are undone together. */
   function change(make: (sheet: Sheet) => Sheet, gesture = ""): boolean {
     if (readOnly) return false;
     try {

@@ -5,7 +5,7 @@ import { type Step, STEP_KINDS } from "../nodes/steps/stepList";
 
 const KINDS = Object.keys(STEP_KINDS) as Step["kind"][];
 
-/** A menu item for each kind of step, by group. */
+/** Shows a menu item for each kind of step, by group. */
 export const KindItems = ({ onPick }: { onPick: (kind: Step["kind"]) => void }) =>
   KINDS.map((kind, at) => {
     const { label, icon, group } = STEP_KINDS[kind];

@@ -22,7 +22,7 @@ interface Props {
   editor: StepListEditor;
   at: number;
   checked?: Schemas["CheckedStepList"];
-  /** The last run's error, if it points at this step. */
+  /** This is the last run's error, if it points at this step. */
   failure?: string;
   isOpen: boolean;
   onOpen: (id: string | null) => void;

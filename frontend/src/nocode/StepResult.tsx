@@ -14,7 +14,7 @@ import { isActive, type Job, type Node } from "../workbook-state/types";
 import { closePreview, inputsVersion, previewStep, type StepPreview, useStepPreview } from "./previews";
 import { useStepList } from "./useStepList";
 
-/** A no-code node's result, or in front of that the preview of one step. */
+/** Shows a no-code node's result, or in front of that the preview of one step. */
 export function StepResult({ node }: { node: Node }) {
   const preview = useStepPreview(node);
   const { stepList } = useStepList(node.id);

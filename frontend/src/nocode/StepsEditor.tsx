@@ -25,7 +25,7 @@ type Checked = Schemas["CheckedStepList"];
 const stepAtLine = (checked: Checked | undefined, line: number) =>
   checked?.steps.findLast(({ id }) => checked.starts[id] <= line)?.id;
 
-/** The Logic tab of a no-code node. */
+/** This is the Logic tab of a no-code node. */
 export function StepsEditor({ node }: { node: Node }) {
   const editor = useStepList(node.id);
   const { stepList, readOnly, change, changeSteps } = editor;

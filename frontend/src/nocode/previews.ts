@@ -15,11 +15,11 @@ import { stepListNow } from "./useStepList";
 
 export interface StepPreview {
   step: string;
-  /** What ran. */
+  /** This list of steps was run. */
   stepList: StepList;
   inputs: string;
   job: Job;
-  /** The node's own job at the time. Once it has another, that result takes the preview's place. */
+  /** This was the node's own job at the time. Once the node has another, that result takes the preview's place. */
   ownJob?: string;
 }
 
@@ -47,7 +47,7 @@ async function start(session: WorkbookSession, id: string, stepList: StepList) {
 
 function show(session: WorkbookSession, id: string, preview?: StepPreview) {
   const earlier = usePreviews.getState()[keyOf(session, id)];
-  // One that has finished is left as it is.
+  // A job that has finished is left as it is.
   if (earlier) void session.cancel([earlier.job.id]);
   usePreviews.setState({ [keyOf(session, id)]: preview });
 }
@@ -70,7 +70,7 @@ export async function previewStep(session: WorkbookSession, id: string, step: st
   }
 }
 
-/** The first of the values that reach a step in one column, in order. */
+/** Returns the first of the values that reach a step in one column, in order. */
 export async function valuesBefore(session: WorkbookSession, id: string, step: string, column: string) {
   const { source, steps } = upTo(stepListNow(session, id), step);
   const more = [

@@ -14,14 +14,14 @@ const CHECK_AFTER_MS = 200;
 export const stepListNow = ({ state }: WorkbookSession, id: string): StepList =>
   JSON.parse(shownText(state, id, "recipe"));
 
-/** A node's list of steps, saved as a draft like any code. */
+/** Holds a node's list of steps, which is saved as a draft like any code. */
 export function useStepList(id: string) {
   const session = useSession();
   const text = useWorkbook((state) => shownText(state, id, "recipe"));
   const readOnly = useWorkbook((state) => !mayTryEdit(state));
   const stepList = useMemo(() => JSON.parse(text) as StepList, [text]);
 
-  /** From the latest list of steps, since a change may come long after the click that asked for it. */
+  /** Changes the latest list of steps, since a change may come long after the click that asked for it. */
   function change(make: (stepList: StepList) => Partial<StepList>) {
     if (readOnly || !traitsOf(session.state.nodes[id]).hasSteps) return;
     const now = stepListNow(session, id);
@@ -33,7 +33,7 @@ export function useStepList(id: string) {
 
 export type StepListEditor = ReturnType<typeof useStepList>;
 
-/** The server's last word on the list of steps. While it `isBehind`, that is about an earlier one. */
+/** Returns the server's last check of the steps. While `isBehind` is true, that check is about an earlier list. */
 export function useChecked({ id, inputs }: Node, typed: StepList) {
   const session = useSession();
   const [stepList, setStepList] = useState(typed);

@@ -11,7 +11,7 @@ export const useStatus = (id: string) =>
     useWorkbook((state) => isBeingEdited(state, id)),
   );
 
-/** A node's state as an icon and words. `brief` keeps the words for the tooltip and for screen readers. */
+/** Shows a node's state as an icon and words. `brief` keeps the words for the tooltip and for screen readers. */
 export function NodeStatus({ id, brief = false }: { id: string; brief?: boolean }) {
   const { name, icon, text, detail } = useStatus(id);
   return (

@@ -8,5 +8,5 @@ const ABSENCES = {
   hidden: { icon: "lock", text: "No access", detail: "Its dataset is not shared with you." },
 } satisfies Record<string, { icon: IconName; text: string; detail: string }>;
 
-/** Why a node's dataset can't be shown. */
+/** Says why a node's dataset can't be shown. */
 export const absenceOf = (state: NodeState | undefined) => ABSENCES[state?.absence ?? "hidden"];

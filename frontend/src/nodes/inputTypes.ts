@@ -10,7 +10,7 @@ export const INPUT_TYPES: Record<InputType, string> = {
 };
 const R_INPUT_TYPES = { spark: "R data.frame", transform: INPUT_TYPES.transform, object: INPUT_TYPES.object };
 
-/** The `options` and `value` of a select. R has one kind of table, which both table types stand for. */
+/** Returns the `options` and `value` of a select. R has one kind of table, which both table types stand for. */
 export function inputTypeChoice(language: string, type: InputType) {
   const isR = language === "r";
   return {

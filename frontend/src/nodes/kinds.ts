@@ -3,7 +3,7 @@ import type { IconName } from "@blueprintjs/core";
 import type { Node } from "../workbook-state/types";
 import { outline } from "./steps/wording";
 
-/** What a kind of node is and does. The server's table is workbook/kinds.py. */
+/** Traits say what a kind of node is and does. The server's table is workbook/kinds.py. */
 interface Traits {
   label: string;
   icon: IconName;
@@ -40,6 +40,6 @@ export const traitsOf = (node?: { kind?: unknown } | null): Partial<Traits> =>
 
 export const TRANSFORM_KINDS = (Object.keys(NODE_KINDS) as Node["kind"][]).filter((kind) => NODE_KINDS[kind].key);
 
-/** What it does, as text to read. Empty for a node that only holds data. */
+/** Returns what the node does, as text to read. The text is empty for a node that only holds data. */
 export const logicOf = (node: Node) =>
   traitsOf(node).hasSteps ? outline(node.recipe) : traitsOf(node).language ? node.code : "";

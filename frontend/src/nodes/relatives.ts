@@ -9,7 +9,7 @@ export const parentsOf = <T extends Placed>(nodes: T[], node: Placed) =>
 export const childrenOf = <T extends Placed>(nodes: T[], node: Placed) =>
   nodes.filter((other) => other.inputs.some(({ source }) => source === node.id));
 
-/** Where an arrow key leads: left and right along edges, up and down to whatever lies nearest. */
+/** Finds where an arrow key leads: left and right along edges, up and down to whatever lies nearest. */
 export function neighbour(nodes: Placed[], from: Placed, direction: Direction): Placed | undefined {
   const candidates = {
     left: () => parentsOf(nodes, from),
@@ -22,7 +22,7 @@ export function neighbour(nodes: Placed[], from: Placed, direction: Direction): 
   return candidates.sort((a, b) => distance(a) - distance(b))[0];
 }
 
-/** A chain from a source through the node to a leaf. At a fork it keeps to `preferred`, or else takes the first way. */
+/** Returns a chain from a source through the node to a leaf. At a fork it takes `preferred`, or the first way. */
 export function pathThrough<T extends Placed>(nodes: T[], node: T, preferred: string[] = []): T[] {
   const choose = (ways: T[]) => ways.find((way) => preferred.includes(way.id)) ?? ways.at(0);
   const path = [node];
@@ -31,7 +31,7 @@ export function pathThrough<T extends Placed>(nodes: T[], node: T, preferred: st
   return path;
 }
 
-/** The nodes that it does not read yet, and could without making a cycle. */
+/** Returns the nodes that this one does not read yet, and could without making a cycle. */
 export function possibleInputs({ order, nodes }: WorkbookState, node: Node) {
   const below = new Set([node.id]);
   for (const id of order) if (nodes[id].inputs.some((edge) => below.has(edge.source))) below.add(id);

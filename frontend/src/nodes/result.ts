@@ -5,7 +5,7 @@ export type ResultTab = "preview" | "visualizations" | "logs" | "job";
 
 export type Table = { kind: "table"; url: string; isSample: boolean };
 
-/** What a node has to show. */
+/** A result is what a node has to show. */
 export type Result =
   | Table
   | { kind: "files"; transaction: string }
@@ -29,12 +29,12 @@ export function resultOf(
   if (!job.readable) return { kind: "hidden" };
   if (job.status !== "succeeded") return { kind: "none" };
   if (job.has_preview) return { kind: "table", url: `/api/jobs/${job.id}/table`, isSample: job.truncated };
-  // It was saved when it ran, and so made no preview.
+  // The node was saved when it ran, and so made no preview.
   if (job.returned === "table" || job.returned === "files") return { kind: "none" };
   return job.returned === "object" ? { kind: "object", job } : { kind: "nothing" };
 }
 
-/** The tab that shows most of a result. */
+/** Returns the tab that shows most of a result. */
 export function bestTab(
   node: Pick<Node, "chart" | "shows_plot">,
   result: Result,

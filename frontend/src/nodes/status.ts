@@ -9,9 +9,9 @@ export interface Status {
   name: "loading" | "unbound" | "hidden" | "new" | "queued" | "running" | "failed" | "stopped" | "stale" | "current";
   icon: IconName;
   text: string;
-  /** The reason, or more about it. */
+  /** The detail gives the reason for the status, or more about it. */
   detail?: string;
-  /** Spark's tasks, from 0 to 1. */
+  /** This is the share of Spark's tasks that are done, from 0 to 1. */
   progress?: number;
 }
 

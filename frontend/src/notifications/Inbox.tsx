@@ -12,7 +12,6 @@ import { Popover } from "../ui/Popover";
 import { fullTime, relativeTime } from "../ui/time";
 import { errorMessage } from "../ui/toast";
 
-/** The bell in the top bar. */
 export function Inbox() {
   const [isOpen, setOpen] = useState(false);
   const inbox = useInfiniteQuery({

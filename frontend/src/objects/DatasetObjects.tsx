@@ -24,7 +24,7 @@ export const DatasetObjects = (props: Props) => (
   </>
 );
 
-/** For the dataset's page: the edits that it lacks, the types that it backs, and the way to define one. */
+/** Shows on a dataset's page the edits that it lacks, the types that it backs, and the way to define one. */
 function Types({ dataset: { id, head }, branch }: Props) {
   const navigate = useNavigate();
   const found = useQuery({

@@ -20,7 +20,7 @@ const LINK_VERBS: Record<string, string> = { ...VERBS, create: "linked", delete:
 
 interface Props {
   id: string;
-  /** A link type has none. */
+  /** A link type's history has no object type. */
   type?: ObjectType;
   objectKey?: string;
 }

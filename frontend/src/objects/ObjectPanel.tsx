@@ -89,7 +89,7 @@ export function ObjectPanel({
   );
 }
 
-/** What was typed, and the object as it was when the typing began. */
+/** A draft holds what was typed, and the object as it was when the typing began. */
 interface Draft {
   base: Found;
   values: Values;

@@ -14,7 +14,7 @@ const labelOf = ({ source, deleted }: Restriction) =>
     ? "Only for those who could view a dataset that was deleted"
     : `Only for those who can view ${source ?? "a dataset that you can't view"}`;
 
-/** Who a dataset is kept from despite their role, and the way to share it with them. */
+/** Shows who a dataset is kept from despite their role, and the way to share it with them. */
 export function Restricted({ id: resource_id }: { id: string }) {
   const { data: restrictions = [], refetch } = useQuery({
     queryKey: [...datasetKey(resource_id), "restrictions"],

@@ -17,7 +17,7 @@ import { Choose } from "./inputs";
 import "./objects.css";
 
 type Property = Schemas["ObjectProperty"];
-/** What the user has chosen, by column. Null is a column that is no property. */
+/** This holds what the user has chosen, by column. Null marks a column that is not a property. */
 type Chosen = Map<string, Property | null>;
 
 const canBeEdited = (column: Column) => isNumber(column) || isMoment(column) || /^(string|boolean)$/.test(column.type);

@@ -19,14 +19,14 @@ export const EditsWaiting = ({ count }: { count: number }) =>
     </Tag>
   );
 
-/** Where a type's data comes from, and where its edits go. */
+/** Shows where a type's data comes from, and where its edits go. */
 export function Datasets({ store: { backing, writeback, waiting }, canBuild }: Props & { canBuild: boolean }) {
   const building = useMutation({
     mutationFn: (id: string) => data(api.POST("/api/builds", { body: { datasets: [id], strategy: "selected" } })),
     onSuccess: ({ id }) =>
       showToast({ message: "The build has started.", action: { text: "Open", href: `/builds/${id}` } }),
   });
-  // Waiting edits already tell that it is out of date, and asking for the other causes walks the whole graph.
+  // Waiting edits already tell that the dataset is out of date, and asking for the other causes walks the whole graph.
   const causes = useQuery({
     queryKey: [OBJECTS, "out of date", writeback?.id],
     queryFn: live(() =>

@@ -58,7 +58,7 @@ export function undo(submission: string, isRedo = false) {
   ).catch(showError);
 }
 
-/** The objects as a refusal says they are now, without those that were deleted. A retry is then based on them. */
+/** Returns the objects as a refusal says they are now, without the deleted ones. A retry is then based on them. */
 export function renewed(objects: Found[], error: unknown): Found[] {
   const changed = (error instanceof ApiError && error.body.changed) as Record<string, Found | null> | undefined;
   return changed

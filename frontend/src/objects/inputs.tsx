@@ -47,7 +47,7 @@ export function ValueInput({ label, type, value, choices, autoFocus, onChange }:
 interface ChoiceProps<Choice> {
   label: string;
   value: Choice | null | undefined;
-  /** Values, or their labels by value. */
+  /** The options are values, or their labels by value. */
   options: Choice[] | Record<string, string>;
   blank?: string;
   onChange: (value: Choice) => void;
@@ -110,7 +110,7 @@ export function ObjectPicker({ label, type, chosen, single, onChange }: PickerPr
         tagProps: { minimal: true },
         className: "objects-picker",
       }}
-      // Below, the list would cover the dialog's buttons.
+      // Below the field, the list would cover the dialog's buttons.
       popoverProps={{
         placement: "top-start",
         minimal: true,

@@ -1,7 +1,7 @@
 import { api } from "../api/client";
 import { applied, at, type Found, type ObjectType } from "./api";
 
-/** Each way that a link leads away from this type. One from a type to itself leads both ways. */
+/** Lists each way that a link leads away from this type. A link from a type to itself leads both ways. */
 export const endsOf = (type: ObjectType) =>
   type.links.flatMap((link) =>
     (["from", "to"] as const)

@@ -27,7 +27,7 @@ const usePlace = ({ id, tip }: RepositoryView, path: string) =>
     data(api.GET("/api/repositories/{id}/files", { params: { path: { id }, query: { at: tip, path } } })),
   );
 
-/** The tree beside the open file. A folder shows its README. */
+/** Shows the tree beside the open file. A folder shows its README. */
 export function Files({ opened }: { opened: RepositoryView }) {
   const path = useSearchParams()[0].get("path") ?? "";
   const { data: place, error, refetch } = usePlace(opened, path);

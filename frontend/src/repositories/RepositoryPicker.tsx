@@ -18,7 +18,7 @@ export type RepositoryChoice = Schemas["RepositoryChoice"];
 interface Props {
   value: RepositoryChoice | null;
   onChange: (choice: RepositoryChoice) => void;
-  /** Where a new repository goes, unless the user says otherwise. */
+  /** A new repository goes in this folder, unless the user says otherwise. */
   folderId: string | null;
 }
 
@@ -87,7 +87,7 @@ export function RepositoryPicker({ value, onChange, folderId }: Props) {
   );
 }
 
-/** Not a form, since it lies inside its caller's. */
+/** The fields are not a form of their own, since they lie inside the caller's form. */
 function NewRepository({ startIn, onDone }: { startIn: string; onDone: (created?: RepositoryChoice) => void }) {
   const [name, setName] = useState("");
   const [folderId, setFolderId] = useState(startIn);

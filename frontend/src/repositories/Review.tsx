@@ -16,7 +16,7 @@ const MAX_NAMED = 20;
 export function Review({ opened }: { opened: RepositoryView }) {
   const { id, at, branches, mayEdit } = opened;
   const path = { id };
-  // Only the user fetches it again, so that Merge never takes commits that they have not seen.
+  // The review is not a live view, so that Merge never takes commits that the user has not seen.
   const query = useQuery({
     queryKey: ["git", id, "review", at],
     queryFn: () => data(api.GET("/api/repositories/{id}/review", { params: { path, query: { branch: at } } })),

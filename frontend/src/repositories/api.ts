@@ -9,20 +9,20 @@ export type Branch = Schemas["GitBranch"];
 export type Entry = Schemas["GitEntry"];
 export type Change = Schemas["GitChange"];
 
-/** What every view of a repository is told. */
+/** Every view of a repository gets these props. */
 export interface RepositoryView {
   id: string;
   branches: Branch[];
   defaultBranch: string;
   mayEdit: boolean;
-  /** The branch or commit in the address, and the commit that it stands for. */
+  /** These are the branch or commit in the address, and the commit that it stands for. */
   at: string;
   tip: string;
 }
 
 export const refreshRepository = (id: string) => refetch(["repository", id]);
 
-/** Its branches, kept up to date. */
+/** Returns the repository with its branches, as a live view. */
 export function useRepository(id: string) {
   return useQuery({
     queryKey: ["repository", id],
@@ -30,7 +30,7 @@ export function useRepository(id: string) {
   });
 }
 
-/** For what is named by a git id, and so never changes. */
+/** Fetches something that is named by a git id, and so never changes. */
 export const useGitObject = <T>(key: unknown[], queryFn: () => Promise<T>) =>
   useQuery({ queryKey: ["git", ...key], queryFn, staleTime: Infinity });
 

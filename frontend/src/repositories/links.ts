@@ -19,7 +19,7 @@ export const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 export const folderOf = (path: string) => path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 export const shortId = (id: string) => id.slice(0, 7);
 
-/** The path that a link in a file leads to, or null if it leaves the repository. */
+/** Returns the path that a link in a file leads to, or null if it leaves the repository. */
 export function linkedPath(from: string, link: string): string | null {
   if (/^([a-z][\w+.-]*:|\/\/)/i.test(link)) return null;
   const base = `file:///${from.split("/").map(encodeURIComponent).join("/")}`;

@@ -4,7 +4,7 @@ interface Kind {
   icon: IconName;
   label: string;
   color: string;
-  /** A resource's URL is this and its id. */
+  /** A resource's URL is this route followed by its id. */
   route: string;
 }
 
@@ -28,7 +28,7 @@ export const CONTAINERS = Object.keys(KINDS).filter((kind) => KINDS[kind].route 
 
 export const isContainer = (resource: { kind: string }) => CONTAINERS.includes(resource.kind);
 export const urlOf = (resource: { id: string; kind: string }) => KINDS[resource.kind].route + resource.id;
-/** Where a dataset is made: a workbook at one of its nodes, or a type. */
+/** Returns the address of a dataset's producer, which is a workbook at one of its nodes, or a type. */
 export const producerUrl = (producer: { id: string; kind: string }, place: Record<string, string>) =>
   urlOf(producer) + (producer.kind === "workbook" ? `?${new URLSearchParams(place)}` : "");
 export const locationOf = (resource: { ancestors: { name: string }[] }) =>

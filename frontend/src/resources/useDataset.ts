@@ -7,7 +7,7 @@ import { countOf } from "../ui/time";
 export type Dataset = Schemas["DatasetOut"];
 export type Transaction = Schemas["TransactionOut"];
 
-/** What every tab gets. */
+/** Every tab of a dataset's page gets these props. */
 export interface TabProps {
   dataset: Dataset;
   branch: string;
@@ -22,7 +22,7 @@ export const extent = ({ row_count, file_count }: Transaction) =>
 export const isProtected = (dataset: Dataset, branch: string) =>
   dataset.branches.some((line) => line.name === branch && line.protected);
 
-/** The dataset on one branch, kept up to date. */
+/** Returns the dataset on one branch, as a live view. */
 export function useDataset(id: string, branch: string) {
   return useQuery({
     queryKey: [...datasetKey(id), "branch", branch],
@@ -30,7 +30,7 @@ export function useDataset(id: string, branch: string) {
   });
 }
 
-/** The transactions of a branch, newest first. */
+/** Returns the transactions of a branch, newest first. */
 export function useHistory(id: string, branch: string) {
   return useInfiniteQuery({
     queryKey: [...datasetKey(id), "history", branch],

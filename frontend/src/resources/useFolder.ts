@@ -3,7 +3,7 @@ import { useState } from "react";
 import { useMe } from "../api/me";
 import { useResource } from "./useResource";
 
-/** The folder that the user picked, or else that of a related resource, or else their own. Null until that is known. */
+/** Returns the picked folder, or else that of a related resource, or else the user's own. It is null until known. */
 export function useFolder(near: string | null | undefined) {
   const [picked, pick] = useState<string | null>(null);
   const home = useMe().home_id;

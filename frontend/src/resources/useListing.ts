@@ -7,7 +7,7 @@ import { livePage } from "../api/liveQuery";
 export type SortOrder = "name" | "-name" | "time" | "-time";
 
 export interface ListingQuery {
-  /** A folder's id, or one of PLACES. */
+  /** The place is a folder's id, or one of PLACES. */
   place: string;
   search?: string;
   kinds?: string[];
@@ -19,7 +19,7 @@ const PLACES = ["all", "projects", "shared", "recent", "trash"];
 
 export const isFolderId = (place: string) => !PLACES.includes(place);
 
-/** A list of resources that loads page by page, kept up to date. */
+/** Returns a list of resources that loads page by page, as a live view. */
 export function useListing(query: ListingQuery) {
   const queryKey = ["files", "listing", query];
   const pages = useInfiniteQuery({

@@ -12,7 +12,7 @@ export const isOwner = (resource: Resource) => resource.role === "owner";
 export const canRename = (resource: Resource) =>
   resource.kind === "project" ? isOwner(resource) : resource.kind !== "home" && canEdit(resource);
 
-/** A mistyped URL gives something else, which could name another route. */
+/** A mistyped URL gives something other than an id, which could name another route. */
 const isId = (text: string) => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(text);
 
 function getResource(id: string) {
@@ -22,6 +22,6 @@ function getResource(id: string) {
 
 export const fetchResource = (id: string) => data(getResource(id));
 
-/** A resource with the user's role and its folders, kept up to date. */
+/** Returns a resource with the user's role and its folders, as a live view. */
 export const useResource = (id: string | undefined) =>
   useQuery({ queryKey: ["files", "resource", id], queryFn: live(() => getResource(id!)), enabled: !!id });

@@ -26,7 +26,7 @@ const RUN_TABS = [
   { id: "job", title: "Job" },
 ] as const;
 
-/** The tabs that the user chose, by workbook and node. */
+/** This holds the tabs that the user chose, by workbook and node. */
 const usePicks = create<Record<string, ResultTab | undefined>>(() => ({}));
 
 function usePickedTab(id: string) {

@@ -41,7 +41,7 @@ export function Visualizations({ node, result, job }: { node: Node; result: Resu
 function NodeChart({ node, table }: { node: Node; table: Table }) {
   const session = useSession();
   const canEdit = useWorkbook((state) => !state.info?.cannot_edit);
-  // Shown at once, while it is being saved. A viewer's stays here.
+  // The chart is shown at once, while it is being saved. A viewer's chart is kept only here.
   const [unsaved, setUnsaved] = useState<{ chart: ChartSpec | null }>();
 
   async function change(chart: ChartSpec | null) {

@@ -7,7 +7,7 @@ import { type Names, UNNAMED } from "./schedules";
 
 const SHOWN = 30;
 
-/** The names that a form knows, and the datasets selected on the graph beside it. */
+/** This holds the names that a form knows, and the datasets selected on the graph beside it. */
 export interface Picking {
   names: Names;
   learn: (names: Names) => void;

@@ -7,7 +7,7 @@ import { type Names, usePlan } from "./schedules";
 
 const NAMED = 12;
 
-/** Shows on a graph what a schedule would build, with a note on each dataset. */
+/** A highlighter shows on a graph what a schedule would build, with a note on each dataset. */
 export type Highlighter = (notes: Names | null) => void;
 
 export function Plan({ build, highlight }: { build: Schemas["BuildRequest"]; highlight?: Highlighter }) {

@@ -25,11 +25,11 @@ const WAITS = [0, 10, 30, 60, 120, 300, 600, 1800, 3600];
 interface Props {
   initial: Definition;
   names: Names;
-  /** As it was when the form opened. */
+  /** This is the schedule as it was when the form opened. */
   existing?: Schedule;
   selection?: Names;
   highlight?: Highlighter;
-  /** With the schedule, unless it was canceled. */
+  /** This gets the saved schedule, unless the form was canceled. */
   onClose: (saved?: Schedule) => void;
 }
 

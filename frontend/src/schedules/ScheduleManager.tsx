@@ -14,10 +14,10 @@ import { newDefinition, PAGE, type Scope, useSchedules } from "./schedules";
 import "./schedules.css";
 import { Paused, ScheduleView } from "./ScheduleView";
 
-/** More ids would pass the length of address that proxies accept. */
+/** More ids would exceed the length of address that proxies accept. */
 const MAX_FILTERED = 100;
 
-/** The schedules of some datasets, and the way to make one. `highlight` says that it is beside a graph. */
+/** Lists the schedules of some datasets, and offers to make one. `highlight` says that it is beside a graph. */
 export function ScheduleManager({ scope, highlight }: { scope: Scope; highlight?: Highlighter }) {
   const [open, setOpen] = useState<string>();
   const selection = highlight && scope.datasets;

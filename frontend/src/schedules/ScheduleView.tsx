@@ -22,7 +22,7 @@ interface Props {
   onClose: () => void;
 }
 
-/** One schedule with its history, or the form that edits it. */
+/** Shows one schedule with its history, or the form that edits it. */
 export function ScheduleView({ id, selection, highlight, onClose }: Props) {
   const { data: schedule, error, refetch } = useSchedule(id);
   const [edited, setEdited] = useState<Schedule>();
@@ -78,7 +78,7 @@ export function ScheduleView({ id, selection, highlight, onClose }: Props) {
         {build.datasets.length > NAMED && `and ${formatCount(build.datasets.length - NAMED)} more`}
       </div>
       <div className="muted">{options.filter(Boolean).join(" · ")}</div>
-      {/* Only who may build it can plan it. */}
+      {/* Only a user who may build the schedule can see its plan. */}
       {schedule.can_edit ? (
         <Plan build={build} highlight={highlight} />
       ) : (

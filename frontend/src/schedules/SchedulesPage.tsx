@@ -134,7 +134,7 @@ function Rows({
   );
 }
 
-/** The scheduler's always, and the engine's other tasks when something is wrong with them. */
+/** Shows the scheduler's heartbeat always, and those of the engine's other tasks when something is wrong. */
 function Heartbeats() {
   const isPaused = useServerPause();
   const query = useQuery({

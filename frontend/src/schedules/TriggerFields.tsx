@@ -23,7 +23,7 @@ export const isComplete = ({ conditions }: Trigger) => conditions.every((one) =>
 
 interface Props {
   trigger: Trigger;
-  /** The schedule that is being edited, which can't follow itself. */
+  /** This is the schedule that is being edited, which can't follow itself. */
   own?: string;
   picking: Picking;
   onChange: (trigger: Trigger) => void;

@@ -1,12 +1,12 @@
-/** The simple ways to name a time. The server stores cron alone, and one of these is read back from it. */
+/** A frequency is a simple way to name a time. The server stores only cron, and the frequency is read back from it. */
 export interface Frequency {
   unit: "minute" | "hour" | "day" | "week" | "month";
   every: number;
   minute: number;
   hour: number;
-  /** 0 is Sunday. */
+  /** Day 0 is Sunday. */
   weekdays: number[];
-  /** 1 to 28, or "L" for the last, so that no month is left out. */
+  /** The day is 1 to 28, or "L" for the last, so that no month is left out. */
   day: string;
 }
 
@@ -26,7 +26,7 @@ export function toCron({ unit, every, minute, hour, weekdays, day }: Frequency):
   }[unit];
 }
 
-/** Undefined for what only cron can say. */
+/** Returns undefined for what only cron can say. */
 export function fromCron(cron: string): Frequency | undefined {
   const [minute, hour, day, , weekdays = ""] = cron.split(" ");
   const timed = { ...USUAL, minute: Number(minute), hour: Number(hour) };

@@ -10,7 +10,7 @@ export type Condition = Trigger["conditions"][number];
 export type Build = Required<Schemas["BuildRequest"]>;
 export type Definition = Required<Schemas["ScheduleDefinition"]> & { build: Build };
 export type Names = Record<string, string>;
-/** What a new schedule starts from. */
+/** A scope is what a new schedule starts from. */
 export interface Scope {
   datasets: Names;
   branch: string;
@@ -64,7 +64,7 @@ export const useSchedule = (id: string) =>
     queryFn: live(() => api.GET("/api/schedules/{id}", pathOf(id))),
   });
 
-/** What the schedule takes in. Each run builds those of them that are then out of date. */
+/** Returns the datasets that the schedule takes in. Each run builds those that are then out of date. */
 export function usePlan({ datasets, strategy, excluded, branch, fallbacks }: Schemas["BuildRequest"]) {
   const body = { datasets, strategy, excluded, branch, fallbacks };
   return useQuery({
@@ -81,7 +81,7 @@ export function save(definition: Definition, existing?: Schedule) {
   return data(api.PUT("/api/schedules/{id}", { ...pathOf(existing.id), body }));
 }
 
-/** In the zone of the trigger's first time, so that the list reads like the rule. */
+/** Formats a time in the zone of the trigger's first time, so that the list reads like the rule. */
 export function formatTime(time: string, trigger: Trigger) {
   const timeZone = trigger.conditions.find((condition) => "cron" in condition)?.zone;
   const day = { weekday: "short", day: "numeric", month: "short", year: "numeric" } as const;
@@ -89,7 +89,7 @@ export function formatTime(time: string, trigger: Trigger) {
   try {
     return new Date(time).toLocaleString(undefined, { ...day, ...clock, timeZone });
   } catch {
-    // The zone is newer than the browser.
+    // The browser is too old to know the zone.
     return new Date(time).toLocaleString(undefined, { ...day, ...clock });
   }
 }

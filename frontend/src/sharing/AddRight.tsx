@@ -15,7 +15,7 @@ const granteesQuery = (search: string) => ({
   queryFn: () => data(api.GET("/api/grantees", { params: { query: { search } } })),
 });
 
-/** The one user or group that has the name. Case counts only where it tells two apart. */
+/** Returns the one user or group that has the name. Case counts only where it tells two apart. */
 async function named(name: string): Promise<Grantee> {
   const found = await queryClient.fetchQuery(granteesQuery(name));
   const alike = found.filter((grantee) => grantee.name.toLowerCase() === name.toLowerCase());

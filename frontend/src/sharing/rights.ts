@@ -13,7 +13,7 @@ export const ROLES = [
 
 export const iconOf = (grantee: Grantee) => (grantee.is_group ? "people" : "person");
 
-/** Whether the change takes away the last right that makes the user an owner, their own or a group's. */
+/** Says whether the change takes away the last right that makes the user an owner, their own or a group's. */
 export function costsOwnership(me: Schemas["Me"], rights: Right[], change: RoleChange) {
   const isMine = ({ name, is_group }: Right) => (is_group ? me.groups.includes(name) : name === me.username);
   const isChanged = ({ name, is_group, inherited }: Right) =>

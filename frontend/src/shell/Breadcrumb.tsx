@@ -33,7 +33,7 @@ export function Breadcrumb({ resource }: { resource: Resource }) {
       <KindIcon kind={resource.kind} />
       <h1 title={canRename(resource) ? "Click to rename" : undefined}>
         <EditableText
-          // Starts afresh from the stored name after a refusal too.
+          // The field starts afresh from the stored name after a refusal too.
           key={`${resource.id} ${resource.name} ${renaming.isError && renaming.submittedAt}`}
           defaultValue={resource.name}
           disabled={!canRename(resource)}

@@ -27,7 +27,7 @@ interface Props {
   children: ReactNode;
 }
 
-/** The frame of a screen that is not an editor: the top bar and the navigation. */
+/** Frames a screen that is not an editor with the top bar and the navigation. */
 export function Page({ title, resourceId, actions, children }: Props) {
   return (
     <div className="shell-page">

@@ -6,7 +6,7 @@ import { useMe } from "../api/me";
 import { refetch } from "../api/refetch";
 import { useServerPause } from "./useServerPause";
 
-/** Nothing unless the server is paused. */
+/** The banner shows only while the server is paused. */
 export function PauseBanner() {
   const me = useMe();
   const isPaused = useServerPause();

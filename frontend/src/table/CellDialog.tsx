@@ -13,7 +13,6 @@ interface Props {
   onClose: () => void;
 }
 
-/** One value in full. */
 export function CellDialog({ view, cell, column, onClose }: Props) {
   const page = useQuery(
     pageQuery(view, { offset: cell.row, limit: 1, column_offset: cell.column, column_limit: 1, full: true }),

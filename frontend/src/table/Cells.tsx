@@ -47,7 +47,7 @@ interface Props {
 
 const FIRST = { row: 0, column: 0 };
 
-/** The scrolling part of the grid. Only the cells in view exist. */
+/** This is the scrolling part of the grid. Only the cells in view exist. */
 export function Cells({ view, columns, widths, total, inspected, children, ...on }: Props) {
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);

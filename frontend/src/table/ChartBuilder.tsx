@@ -17,12 +17,12 @@ const AGGREGATES = ["count", "sum", "mean", "min", "max"];
 interface ChartProps {
   url: string;
   spec: ChartSpec;
-  /** Set when the table is only the first rows of a larger result: true, or that result's name. */
+  /** `sampleOf` is set when the table is only the first rows of a larger result. It is true, or that result's name. */
   sampleOf?: string | boolean | null;
   compact?: boolean;
 }
 
-/** The chart alone, filling its parent, with a line for whatever it leaves out. */
+/** Draws the chart alone, filling its parent, with a line for whatever it leaves out. */
 export function Chart({ url, spec, sampleOf, compact = false }: ChartProps) {
   const chart = useQuery({ ...chartQuery(url, spec), enabled: isComplete(spec) });
   const shape = useQuery({ ...shapeQuery(url), enabled: Boolean(sampleOf) });

@@ -12,13 +12,13 @@ import type { Cell } from "./geometry";
 import { Notice, Waiting } from "./Notice";
 import { openingQuery } from "./useCells";
 
-/** A hook that keeps the sort and filters of a table with these columns. */
-type ViewKeeper = (columns: Column[]) => [RowView, (view: RowView) => void];
+/** This hook keeps the sort and filters of a table with these columns. */
+type ViewHook = (columns: Column[]) => [RowView, (view: RowView) => void];
 
-const useOwnView: ViewKeeper = () => useState<RowView>({ sort: [], filters: [] });
+const useOwnView: ViewHook = () => useState<RowView>({ sort: [], filters: [] });
 
-/** The table at `url`, filling its parent. Sort and filters outlive a change of `url` that keeps the columns. */
-export function Grid({ url, useView = useOwnView }: { url: string; useView?: ViewKeeper }) {
+/** Shows the table at `url`, filling its parent. Sort and filters outlive a change of `url` that keeps the columns. */
+export function Grid({ url, useView = useOwnView }: { url: string; useView?: ViewHook }) {
   const { data, error, refetch, isPlaceholderData } = useQuery({
     ...openingQuery(url),
     placeholderData: keepPreviousData,
@@ -32,7 +32,7 @@ interface TableProps {
   shape: Shape & { url: string };
   sample?: (string | null)[][];
   outdated: boolean;
-  useView: ViewKeeper;
+  useView: ViewHook;
 }
 
 function Table({ shape: { url, columns, row_count }, sample, outdated, useView }: TableProps) {

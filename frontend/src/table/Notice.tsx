@@ -4,10 +4,10 @@ import type { ReactNode } from "react";
 import { errorMessage } from "../ui/toast";
 import "./table.css";
 
-/** A calm message in the middle of its parent. */
+/** Shows a calm message in the middle of its parent. */
 export const Notice = ({ children }: { children: ReactNode }) => <div className="table-notice muted">{children}</div>;
 
-/** What stands in for a query's data: its error, or else a spinner. */
+/** Stands in for a query's data with its error, or else with a spinner. */
 export function Waiting({ error, retry }: { error?: Error | null; retry: () => unknown }) {
   if (!error) {
     return (

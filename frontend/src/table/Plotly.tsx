@@ -5,7 +5,7 @@ import { useEffect, useRef, useState } from "react";
 import { Notice, Waiting } from "./Notice";
 import { themed } from "./plotTheme";
 
-/** A figure as Plotly's `to_json` writes it. */
+/** This is a figure as Plotly's `to_json` writes it. */
 export interface Figure {
   data: unknown[];
   layout?: Record<string, unknown>;
@@ -16,11 +16,11 @@ type Library = (typeof import("plotly.js-dist-min"))["default"];
 
 interface Props {
   figure: Figure;
-  /** A still picture, with no tools and no hovering. */
+  /** A compact figure is a still picture, with no tools and no hovering. */
   compact?: boolean;
 }
 
-/** Fills its parent. Plotly itself is loaded when the first figure is shown. */
+/** The figure fills its parent. Plotly itself is loaded when the first figure is shown. */
 export function PlotlyFigure(props: Props) {
   const library = useQuery({
     queryKey: ["plotly"],

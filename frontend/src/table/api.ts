@@ -16,7 +16,7 @@ export interface RowView {
   filters: Filter[];
 }
 
-/** A table as the user has sorted and filtered it. */
+/** A view is a table as the user has sorted and filtered it. */
 export interface View extends RowView {
   url: string;
 }

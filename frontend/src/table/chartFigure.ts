@@ -15,7 +15,7 @@ export const isComplete = (spec: ChartSpec) => spec.x != null && (!usesY(spec) |
 export const choicesForX = ({ kind }: ChartSpec, columns: Column[]) =>
   kind === "histogram" ? columns.filter((column) => isNumber(column) || isMoment(column)) : columns;
 
-/** The spec after a change, with the gaps that the change opened filled by a likely choice. */
+/** Returns the spec after a change, with the gaps that the change opened filled by a likely choice. */
 export function changed(spec: ChartSpec, change: ChartSpec, columns: Column[]): ChartSpec {
   const next = { ...spec, ...change };
   const allowed = choicesForX(next, columns);

@@ -21,7 +21,7 @@ export function describeFilter({ column, op, value }: Filter, columns: Column[])
   return [columns[column]?.name, OPERATORS[op], takesValue(op) ? value || '""' : ""].join(" ").trim();
 }
 
-/** Ascending, then descending, then unsorted. With `add`, the other keys stay. */
+/** Cycles a column through ascending, descending and unsorted. With `add`, the other keys stay. */
 export function cycleSort(sort: SortKey[], column: number, add: boolean): SortKey[] {
   const current = sort.find((key) => key.column === column);
   const next = current?.descending ? [] : [{ column, descending: Boolean(current) }];
@@ -29,7 +29,7 @@ export function cycleSort(sort: SortKey[], column: number, add: boolean): SortKe
   return current ? sort.flatMap((key) => (key === current ? next : [key])) : [...sort, ...next];
 }
 
-/** Wide enough for the header and for the values seen so far, within reason. */
+/** Returns a width that fits the header and the values seen so far, within reason. */
 export function naturalWidth(column: Column, sample: (string | null | undefined)[]): number {
   const header = Math.max(column.name.length * 7.8, Math.min(column.type.length, 20) * 6.7) + 52;
   const longest = Math.max(4, ...sample.map((text) => text?.length ?? 0));

@@ -8,7 +8,7 @@ import type { CellLookup } from "./useCells";
 const MAX_ROWS = 10_000;
 const MAX_CELLS = 100_000;
 
-/** One cell as it is; several as tab-separated text that a spreadsheet won't take for formulas. */
+/** Returns one cell as it is, or several as tab-separated text that a spreadsheet won't take for formulas. */
 export function clipboardText(rows: (string | null)[][], columns: Column[]): string {
   if (rows.length === 1 && columns.length === 1) return rows[0]?.[0] ?? "";
   const field = (text: string, column: Column) => {

@@ -8,7 +8,7 @@ export interface Cell {
   column: number;
 }
 
-/** From `start` up to, but without, `end`. */
+/** A span runs from `start` up to, but without, `end`. */
 export interface Span {
   start: number;
   end: number;
@@ -19,7 +19,7 @@ export const within = ({ start, end }: Span, at: number) => start <= at && at < 
 export const each = ({ start, end }: Span) => Array.from({ length: Math.max(end - start, 0) }, (_, at) => start + at);
 export const between = (a: number, b: number): Span => ({ start: Math.min(a, b), end: Math.max(a, b) + 1 });
 
-/** Each column's left edge, and then the last one's right. */
+/** Returns each column's left edge, and then the last one's right. */
 export function edgesOf(widths: number[]): number[] {
   let edge = 0;
   return [0, ...widths.map((width) => (edge += width))];
@@ -35,11 +35,11 @@ export function visibleColumns(edges: number[], left: number, width: number): Sp
   return { start: Math.max(start, 0), end: Math.min(end, edges.length - 1) };
 }
 
-/** The nearest scroll position that shows the span, or at least its start. */
+/** Returns the nearest scroll position that shows the span, or at least its start. */
 export const reveal = (position: number, size: number, { start, end }: Span) =>
   Math.min(Math.max(position, end - size), start);
 
-/** Where a key takes the cursor, or undefined if it is no movement key. */
+/** Returns where a key takes the cursor, or undefined if it is no movement key. */
 export function moved(from: Cell, key: string, far: boolean, pageRows: number, last: Cell): Cell | undefined {
   const step = far ? Infinity : 1;
   const moves: Record<string, [number, number]> = {

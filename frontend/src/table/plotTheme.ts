@@ -2,7 +2,7 @@ type Json = Record<string, unknown>;
 
 const COLORS = "#3f83e0 #e08a2c #2fa36b #d9535a #9b6fd6 #21a5b5 #d467ad #8f9a2b #a67452 #7f8b9c".split(" ");
 
-/** The layout in the page's colours. They go into its template, so what the figure sets itself still wins. */
+/** Gives the layout the page's colours. They go into its template, so what the figure sets itself still wins. */
 export function themed(layout: Json = {}): Json {
   const style = getComputedStyle(document.body);
   const color = (name: string) => style.getPropertyValue(name).trim();

@@ -25,7 +25,7 @@ const tileQuery = (view: View, row: number, column: number) =>
     column_limit: TILE_COLUMNS,
   });
 
-/** A table's shape with its first cells, so that it is never shown empty. Cells report their own failure. */
+/** Fetches a table's shape with its first cells, so that it is never shown empty. Cells report their own failure. */
 export const openingQuery = (url: string) =>
   queryOptions({
     queryKey: ["table", url, "opening"],

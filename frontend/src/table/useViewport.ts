@@ -2,7 +2,7 @@ import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useRef, use
 
 import { clamp, MAX_SCROLL_HEIGHT, ROW_HEIGHT } from "./geometry";
 
-/** What part of the content is in view. `top` is in the content's pixels, however tall it is. */
+/** Says what part of the content is in view. `top` is in the content's pixels, however tall it is. */
 export function useViewport(scroller: RefObject<HTMLElement | null>, contentHeight: number) {
   const [size, setSize] = useState({ width: 0, height: 0 });
   const [position, setPosition] = useState({ top: 0, left: 0 });

@@ -17,7 +17,7 @@ import "./templates.css";
 import { UpdateDialog } from "./UpdateDialog";
 import { useUnsent } from "./useUnsent";
 
-/** The Logic tab of a node that came from a template. */
+/** This is the Logic tab of a node that came from a template. */
 export function InstanceForm({ node }: { node: Node }) {
   const session = useSession();
   const pin = pinOf(node);
@@ -107,7 +107,7 @@ function Field({ entry, family, node, disabled }: { entry: Entry; family: Node[]
   const source = nodeFor(family, parameter.source);
   const known = useColumns(source ? [source] : []);
   const columns = source ? known?.[source] : undefined;
-  // Shown until the server has answered, so that quick picks add up.
+  // The value that was sent is shown until the server has answered, so that quick picks add up.
   const [sent, setSent] = useState<{ value: Setting }>();
   const { value } = sent ?? entry;
 

@@ -15,11 +15,11 @@ interface Props {
   content: Content;
   onChange: (content: Content) => void;
   readOnly?: boolean;
-  /** Shown above the description. */
+  /** The children are shown above the description. */
   children?: ReactNode;
 }
 
-/** A template's code beside its parameters. Fills its parent. */
+/** Shows a template's code beside its parameters, and fills its parent. */
 export function TemplateEditor({ content, onChange, readOnly = false, children }: Props) {
   const view = useRef<EditorView>(null);
   const [wanted, setAt] = useState(0);
@@ -31,7 +31,7 @@ export function TemplateEditor({ content, onChange, readOnly = false, children }
   const insertable = content.parameters.filter(({ type }) => type !== "dataset");
   const fixed = readOnly || showsGlobals;
 
-  /** It is let go, since what would remain of it is a part of the placeholder. */
+  /** The selection is dropped, since what would remain of it is a part of the placeholder. */
   function takeSelection() {
     const { from, to } = view.current!.state.selection.main;
     view.current!.dispatch({ selection: { anchor: from } });

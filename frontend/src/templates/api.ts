@@ -31,7 +31,7 @@ export const titleOf = (parameter: Parameter) => parameter.label || parameter.na
 export const wholeCode = (step?: Step) =>
   step ? [step.global_code.trim(), step.code].filter(Boolean).join("\n\n\n") : "";
 
-/** By default the latest version. */
+/** Returns a version of the template, by default the latest. */
 export function useTemplate(id: string, version?: number) {
   return useQuery({
     queryKey: ["templates", id, version],

@@ -17,7 +17,7 @@ export const blankParameter = (name: string): Parameter => ({
   unquoted: false,
 });
 
-/** The type and the default that make a parameter mean what the highlighted code meant. */
+/** Guesses the type and the default that make a parameter mean what the highlighted code meant. */
 export function guess(code: string, language: Step["language"]): Partial<Parameter> {
   if (NUMBER.test(code)) return { type: "number", default: code };
   if (/^(true|false)$/i.test(code)) return { type: "boolean", default: code.toLowerCase() === "true" };
@@ -65,7 +65,7 @@ export function freeName({ parameters, steps }: Content, stem: string) {
   return `${stem}_${number}`;
 }
 
-/** Why a parameter can't take this name, if it can't. */
+/** Says why a parameter can't take this name, if it can't. */
 export function nameProblem({ parameters, steps }: Content, name: string) {
   if (!/^[A-Za-z_]\w*$/.test(name)) return "A name has only letters, digits and underscores.";
   return [...parameters, ...steps].some((other) => other.name === name) ? `The name ${name} is taken.` : undefined;
@@ -102,6 +102,6 @@ export function withType(parameter: Parameter, type: Parameter["type"], firstTab
   };
 }
 
-/** The datasets and nodes that can be read, by default by any node. */
+/** Returns the datasets and nodes that can be read, by default by any node. */
 export const tablesOf = ({ parameters, steps }: Content, before = steps.length) =>
   [...parameters.filter(({ type }) => type === "dataset"), ...steps.slice(0, before)].map(({ name }) => name);

@@ -5,7 +5,7 @@ import { type Column, ManyField, OneField, type Props } from "../ui/pickers";
 import { WordsInput } from "../ui/WordsInput";
 import type { Parameter, Setting } from "./api";
 
-/** It reports on Enter, or when the focus leaves. */
+/** The field reports its text on Enter, or when the focus leaves. */
 export function TextField({ label, value, disabled, onChange, placeholder }: Props<string> & { placeholder?: string }) {
   const [typed, setTyped] = useState<string>();
   function report() {
@@ -58,7 +58,7 @@ export function ChoiceField({
 
 export const asOptions = (words: string[]) => words.map((value) => ({ value, label: value }));
 
-/** The value of any parameter but a dataset. */
+/** Edits the value of any parameter but a dataset. */
 export function ValueField({
   parameter,
   columns = [],

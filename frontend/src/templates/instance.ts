@@ -4,9 +4,9 @@ import { blankParameter } from "./authoring";
 
 export interface Entry {
   parameter: Parameter;
-  /** A dataset's is a node's id. */
+  /** A dataset parameter's value is a node's id. */
   value: Setting;
-  /** The nodes that use it. */
+  /** These nodes use the parameter. */
   users: Node[];
 }
 
@@ -17,7 +17,7 @@ export const familyOf = (nodes: Node[], node: Node) =>
     ({ template }) => template?.instance === pinOf(node).instance && template.version === pinOf(node).version,
   );
 
-/** The node that the family reads under this name, or else the member that has it. */
+/** Returns the node that the family reads under this name, or else the member that has it. */
 export function nodeFor(family: Node[], name: string | null): string | null {
   for (const member of family) {
     const slot = pinOf(member).step.inputs.find(({ source }) => source === name);
@@ -26,7 +26,7 @@ export function nodeFor(family: Node[], name: string | null): string | null {
   return family.find((member) => pinOf(member).step.name === name)?.id ?? null;
 }
 
-/** What the form shows for these members. An input from another member is listed only while it is missing. */
+/** Returns what the form shows for these members. An input from another member is listed only while missing. */
 export function entriesOf(family: Node[], shown: Node[]): Entry[] {
   const entries = new Map<string, Entry>();
   for (const member of shown) {
@@ -43,7 +43,7 @@ export function entriesOf(family: Node[], shown: Node[]): Entry[] {
   return [...entries.values()];
 }
 
-/** How the parameters differ in a newer version, in words. */
+/** Says how the parameters differ in a newer version, in words. */
 export function parameterChanges(family: Node[], { parameters }: Content): string[] {
   const before = new Map(family.flatMap((member) => pinOf(member).parameters).map((old) => [old.name, old]));
   const changes = parameters.flatMap((parameter) => {

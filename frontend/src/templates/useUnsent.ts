@@ -5,7 +5,7 @@ import { useKept } from "../workbook-state/kept";
 import type { Setting } from "./api";
 import type { Entry } from "./instance";
 
-/** The value that a field makes of typed text. Undefined for one that is picked, and not typed. */
+/** Returns the value that a field makes of typed text, or undefined for a field that is picked and not typed. */
 function valueOf({ parameter: { type }, value }: Entry, text: string): Setting | undefined {
   const word = text.trim();
   if (type === "text") return text;

@@ -4,7 +4,7 @@ import { createPortal } from "react-dom";
 
 import "./instant-dialog.css";
 
-/** A dialog that a key opens, and that takes the very next key. Blueprint's own mounts two renders later. */
+/** A key opens this dialog, which takes the very next key. Blueprint's own dialog mounts two renders later. */
 export function InstantDialog(props: Omit<DialogProps, "isOpen">) {
   // A menu or dialog below would take the focus back until it learns of this one, so it must not see the focus go.
   const [mounting] = useState(() => new AbortController());

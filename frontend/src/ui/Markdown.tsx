@@ -17,7 +17,7 @@ const COMPONENTS: Components = {
 
 interface Props {
   children: string;
-  /** Says where a link leads, for a text whose links are relative to its own place. */
+  /** This says where a link leads, for a text whose links are relative to its own place. */
   resolve?: (url: string) => string;
 }
 

@@ -9,7 +9,7 @@ interface Props {
   onChange: (offset: number) => void;
 }
 
-/** Nothing while all fits on one page. */
+/** The pager shows nothing while everything fits on one page. */
 export function Pager({ offset, size, total, onChange }: Props) {
   if (offset === 0 && total <= size) return null;
   const turn = (to: number, disabled: boolean) => ({ disabled, onClick: () => onChange(to) });

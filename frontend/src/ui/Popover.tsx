@@ -1,7 +1,7 @@
 import { PopoverNext, type PopoverNextProps } from "@blueprintjs/core";
 import { useRef } from "react";
 
-/** Hands the focus back only if nothing else has taken it. Blueprint's own takes it from a dialog that an item opened. */
+/** This popover returns the focus only if nothing else took it. Blueprint's takes it from a dialog an item opened. */
 export function Popover(props: Omit<PopoverNextProps, "onOpening" | "onClosed" | "shouldReturnFocusOnClose">) {
   const opener = useRef<Element>(null);
   return (

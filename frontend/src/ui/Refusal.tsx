@@ -2,7 +2,7 @@ import { Callout } from "@blueprintjs/core";
 
 import { errorMessage } from "./toast";
 
-/** Why a form was turned down. Nothing without an error. */
+/** Shows why a form was refused, or nothing if there is no error. */
 export const Refusal = ({ error }: { error: unknown }) =>
   !!error && (
     <Callout compact intent="danger" role="alert">

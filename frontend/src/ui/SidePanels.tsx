@@ -26,7 +26,7 @@ interface Props<Name> {
 
 const ClosePanel = createContext(() => {});
 
-/** The buttons at a screen's right edge, and the panel that one of them opens. */
+/** Shows the buttons at a screen's right edge, and the panel that one of them opens. */
 export function SidePanels<Name extends string>({
   panels,
   open,

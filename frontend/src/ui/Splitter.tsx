@@ -6,16 +6,16 @@ const KEY_STEP = 24;
 
 interface Props {
   label: string;
-  /** Where the pane that it sizes lies, seen from the splitter. That pane must be its sibling on that side. */
+  /** The pane to size lies on this side of the splitter, and must be its sibling there. */
   pane: "left" | "right" | "top" | "bottom";
-  /** In pixels. Keep it with `useRemembered`. */
+  /** The size is in pixels. Keep it with `useRemembered`. */
   size: number;
   onResize: (size: number) => void;
   min?: number;
   max?: number;
 }
 
-/** A line between two panes of a flex box, moved by dragging or by the arrow keys. */
+/** A splitter is a line between two panes of a flex box, moved by dragging or by the arrow keys. */
 export function Splitter({ label, pane, size, onResize, min = 120, max = 2000 }: Props) {
   const grip = useRef<{ at: number; size: number }>(null);
   const sideways = pane === "left" || pane === "right";

@@ -12,7 +12,7 @@ export function openDialog(dialog: ReactNode) {
 
 export const closeDialog = () => useDialog.setState({ dialog: null });
 
-/** True from the moment that one is asked for, which is before it is drawn. */
+/** Says whether a dialog has been asked for, which is true before it is drawn. */
 export const isDialogOpen = () =>
   useDialog.getState().dialog !== null || document.querySelector(".bp6-dialog") !== null;
 

@@ -1,6 +1,6 @@
 const significant = (text: string) => text.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
 
-/** The number that was typed, or why it is none. No character is passed over, and no digit is changed. */
+/** Returns the number that was typed, or why it is none. No character is passed over, and no digit is changed. */
 export function readNumber(typed: string): number | { problem: string } {
   const text = typed.trim();
   if (!/^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text)) return { problem: "Enter a number, such as 1250.5." };

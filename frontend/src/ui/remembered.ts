@@ -1,6 +1,6 @@
 import { useCallback, useState } from "react";
 
-/** State that this browser keeps between visits. */
+/** Holds state that this browser keeps between visits. */
 export function useRemembered<T>(name: string, initial: T): [T, (value: T) => void] {
   const key = `flintbook.${name}`;
   const [value, setValue] = useState<T>(() => JSON.parse(localStorage.getItem(key) ?? "null") ?? initial);

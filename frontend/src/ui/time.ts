@@ -2,7 +2,7 @@ const MINUTE = 60;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 
-/** "just now", "5 min ago", "3 h ago", "2 days ago", then the date. */
+/** Formats a time as "just now", "5 min ago", "3 h ago" or "2 days ago", and an older one as its date. */
 export function relativeTime(time: string | number | Date, now = Date.now()): string {
   const seconds = (now - new Date(time).getTime()) / 1000;
   if (seconds < MINUTE) return "just now";
@@ -15,7 +15,7 @@ export function relativeTime(time: string | number | Date, now = Date.now()): st
 export const fullTime = (time: string | number | Date) =>
   new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
-/** "0.4 s", "12 s", "3 min 5 s", "2 h 10 min". */
+/** Formats a duration as "0.4 s", "12 s", "3 min 5 s" or "2 h 10 min". */
 export function formatDuration(milliseconds: number): string {
   if (milliseconds < 9950) return `${(Math.max(milliseconds, 0) / 1000).toFixed(1)} s`;
   const seconds = Math.round(milliseconds / 1000);
@@ -26,7 +26,7 @@ export function formatDuration(milliseconds: number): string {
 
 export const formatCount = (count: number) => count.toLocaleString("en-US");
 
-/** "1 row", "336,776 rows". */
+/** Formats a count with its noun, as in "1 row" or "336,776 rows". */
 export const countOf = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export function formatSize(bytes: number): string {

@@ -12,7 +12,7 @@ export function useReportChanged(isChanged: boolean) {
   }, [report, isChanged]);
 }
 
-/** For a dialog's Escape key and its cross, which must not drop a filled form. Render `question` beside the dialog. */
+/** Keeps a dialog's Escape key and its cross from dropping a filled form. Render `question` beside the dialog. */
 export function useCarefulClose(isChanged: boolean, close: () => void) {
   const [isAsking, setAsking] = useState(false);
   const question = (

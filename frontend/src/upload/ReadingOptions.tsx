@@ -33,7 +33,7 @@ function optionsFor({ name }: File): Option[] {
   return /\.xls[xm]?$/i.test(name) ? shared : ["encoding", "delimiter", "quote", ...shared];
 }
 
-/** The answers given so far, each of which can be taken back, and fields to overrule what was detected. */
+/** Shows the answers so far, each of which can be taken back, and fields to overrule what was detected. */
 export function ReadingOptions({ file, upload }: { file: File; upload: Upload }) {
   const [isOpen, setOpen] = useState(false);
   const offered = optionsFor(file);

@@ -9,7 +9,7 @@ const PAGE = 50;
 const isNumber = (type: string) => /^(\w*int|double|float|decimal.*)$/.test(type);
 const isFixed = (type: string) => /^(array|struct|map|binary)/.test(type);
 
-/** The first rows as they will be stored, under a selector for each column's type. */
+/** Shows the first rows as they will be stored, under a selector for each column's type. */
 export function SampleTable({ table, upload }: { table: Schemas["UploadSample"]; upload: Upload }) {
   const [start, setStart] = useState(0);
   const columns = table.columns.slice(start, start + PAGE);

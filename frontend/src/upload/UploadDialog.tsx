@@ -7,7 +7,7 @@ import type { Destination } from "./useUpload";
 interface Props extends Destination {
   files?: File[];
   onClose: () => void;
-  /** Called for each file that is saved. After the last one, the dialog closes. */
+  /** The dialog calls this for each file that is saved, and closes after the last one. */
   onDone?: (datasetId: string) => void;
 }
 

@@ -3,7 +3,7 @@ import { api, ApiError, data } from "../api/client";
 const ATTEMPTS = 6;
 
 function discardUpload(id: string) {
-  // The server clears out what this misses.
+  // The server clears out any upload that this request misses.
   api.DELETE("/api/uploads/{upload_id}", { params: { path: { upload_id: id } }, keepalive: true }).catch(() => {});
 }
 

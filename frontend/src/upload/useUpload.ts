@@ -15,7 +15,7 @@ export interface Destination {
   branch?: string;
 }
 
-// These say how values are spelled, and change no column's name.
+// These options say how values are spelled, and change no column's name.
 const OF_VALUES = ["decimal", "date_order", "century_start", "nanoseconds"];
 
 const without = <T>(byColumn: Record<string, T> | undefined, column: string) =>
@@ -45,7 +45,7 @@ function useTransfer(file: File) {
   return state;
 }
 
-/** One file's way into a dataset: transfer, preview under the user's choices, commit. */
+/** Takes one file into a dataset: it is transferred, previewed under the user's choices, and committed. */
 export function useUpload(file: File, destination: Destination, firstMode: Mode, onDone: (datasetId: string) => void) {
   const transfer = useTransfer(file);
   const [name, setName] = useState(datasetNameFor(file));

@@ -7,7 +7,7 @@ import type { WorkbookState } from "./types";
 
 const SessionContext = createContext<WorkbookSession | null>(null);
 
-/** Give it a key of the id and the branch: a session serves one of each. */
+/** Give the provider a key of the id and the branch, since a session serves one of each. */
 export function WorkbookProvider({ id, branch, children }: { id: string; branch: string; children: ReactNode }) {
   const [session] = useState(() => new WorkbookSession(id, branch));
   useEffect(() => connect(session), [session]);

@@ -8,7 +8,7 @@ import { shownText, type WorkbookState } from "./types";
 const ID = "global:python";
 let server: { text: string; stored: string[]; network: "up" | "down" | "loses answers"; whileSaving?: () => void };
 
-/** A tab on a server that refuses every stale base, so that only a right one passes. */
+/** Opens a tab on a server that refuses every stale base, so that only a right one passes. */
 function openTab(viewer = "ada") {
   const info = { viewer, id: "w", branch: "master" };
   const store = createStore(

@@ -77,7 +77,7 @@ export class Drafts {
     this.remove(draftKey(id, field));
   }
 
-  /** Like `discard`, but the browser keeps a copy. */
+  /** Works like `discard`, but the browser keeps a copy. */
   setAside(id: string, field: TextField): Discarded | undefined {
     const draft = this.store.getState().drafts[draftKey(id, field)];
     if (!draft) return;
@@ -122,7 +122,7 @@ export class Drafts {
     for (const name of this.kept("draft")) {
       const draft: Draft = JSON.parse(localStorage.getItem(name)!);
       if (this.store.getState().drafts[draftKey(draft.id, draft.field)]) continue;
-      // The page may have sent it as it closed.
+      // The page may have sent the draft as it closed.
       this.put({ ...withTextSent(draft), refused: undefined });
       localStorage.removeItem(name);
     }
@@ -130,7 +130,7 @@ export class Drafts {
     this.schedule(0);
   }
 
-  /** The edits to send from a page that is closing, whose answers will never be seen. */
+  /** Returns the edits to send from a page that is closing, whose answers will never be seen. */
   parting(): Edit[] {
     const pending = Object.values(this.store.getState().drafts).filter((draft) => !draft.refused);
     return pending.map(editOf);

@@ -18,7 +18,7 @@ function recall<T>(key: string): T | undefined {
   return entry(key)?.value;
 }
 
-/** Typed text that is not ready to be sent. It outlives the component and the page. `place` must not change. */
+/** Keeps typed text that is not ready to be sent. It outlives the component and the page. `place` must not change. */
 export function useKept<T>(...place: unknown[]): [T | undefined, (value: T | undefined) => void] {
   const key = PREFIX + JSON.stringify(place);
   const [value, setValue] = useState(() => recall<T>(key));

@@ -7,7 +7,7 @@ import { showError, showToast } from "../ui/toast";
 import { Drafts } from "./drafts";
 import type { Edit, Edited, Node, Positions, Scope, WorkbookState } from "./types";
 
-/** One branch of one workbook in this tab: what the server last said, and every way to change it. */
+/** A session is one branch of a workbook in this tab. It holds what the server last said, and every way to edit it. */
 export class WorkbookSession {
   readonly store = createStore<WorkbookState>(() => ({
     info: null,
@@ -58,7 +58,7 @@ export class WorkbookSession {
     return this.store.getState();
   }
 
-  /** For any route under /workbooks/{id}. */
+  /** These parameters fit any route under /workbooks/{id}. */
   get params() {
     return { path: { id: this.id }, query: { branch: this.branch } };
   }
@@ -67,7 +67,7 @@ export class WorkbookSession {
     this.merge({ selection });
   }
 
-  /** One undoable revision. A refusal is shown, and gives null. */
+  /** Makes one undoable revision. A refusal is shown, and gives null. */
   edit(...edits: Edit[]): Promise<Edited | null> {
     return this.change(() => this.send(edits), edits);
   }
@@ -81,7 +81,7 @@ export class WorkbookSession {
     this.store.setState({ moving: Object.fromEntries(later) });
   }
 
-  /** Like `edit`, for the other routes that answer with an edited graph. */
+  /** Works like `edit`, for the other routes that answer with an edited graph. */
   async editBy(request: (since: number) => Promise<{ data?: Edited }>): Promise<Edited | null> {
     return this.change(async () => this.accept(await data(request(this.state.revision))));
   }
@@ -161,7 +161,7 @@ export class WorkbookSession {
     this.merge({ states });
   }
 
-  /** It waits for the answer to this tab's own edit, which may be about the same revision, or a later one. */
+  /** A pushed graph waits for the answer to this tab's own edit, which may be about the same or a later revision. */
   private showGraph(graph: Schemas["GraphOut"]) {
     const known = this.state.revision;
     this.inTurn(async () => {

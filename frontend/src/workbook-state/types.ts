@@ -13,41 +13,41 @@ export type { Point, Positions };
 /** The field `recipe` holds the steps of a no-code node, whose text is their JSON. */
 export type TextField = "code" | "description" | "recipe";
 
-/** Text that was typed here and that the server has not confirmed. */
+/** A draft is text that was typed here and that the server has not confirmed. */
 export interface Draft {
-  /** A node's id, or "global:python". */
+  /** The id is a node's, or "global:python". */
   id: string;
   field: TextField;
   text: string;
-  /** The server's text that it grew from. */
+  /** The draft grew from this text of the server's. */
   base: string;
-  /** The revision that `base` is from. */
+  /** `base` is from this revision. */
   since?: number;
-  /** What was sent without an answer, and so may have been stored. */
+  /** These texts were sent without an answer, and so may have been stored. */
   unanswered?: string[];
-  /** The typed side of a conflict that `text` settles otherwise, for History to keep. */
+  /** This is the typed side of a conflict that `text` settles otherwise, for History to keep. */
   unchosen?: string;
-  /** What to put the text in if its node is deleted. */
+  /** If the draft's node is deleted, this copy of it can take the text. */
   node?: Pick<Node, "name" | "kind"> & Partial<Node>;
-  /** The server could not be reached, and it will be tried again. */
+  /** The server could not be reached, and the save will be tried again. */
   delayed?: boolean;
-  /** Why the server refused it. */
+  /** This says why the server refused the draft. */
   refused?: { message: string; clash?: Clash };
 }
 
 /** Someone else changed the same lines, cells or step. */
 export interface Clash {
-  /** The server's text. */
+  /** The server now has this text. */
   current: string;
-  /** What the text becomes if they win the parts that clash, and if the draft does. */
+  /** The text becomes the first if the other person wins the parts that clash, and the second if the draft does. */
   outcomes: [string, string];
-  /** The text of the draft that this is about. */
+  /** The clash is about this text of the draft. */
   text: string;
 }
 
-/** A draft that its author gave up. */
+/** This is a draft that its author gave up. */
 export interface Discarded {
-  /** Where the browser keeps it. */
+  /** The browser keeps the draft under this key. */
   key: string;
   at: string;
   draft: Draft;
@@ -60,11 +60,11 @@ export interface Peer {
 
 export interface WorkbookState {
   info: Schemas["WorkbookOut"] | null;
-  /** Why the workbook can't be shown. */
+  /** This says why the workbook can't be shown. */
   error: Error | null;
-  /** 0 until the graph has loaded. */
+  /** The revision is 0 until the graph has loaded. */
   revision: number;
-  /** Node ids in run order. */
+  /** These are the nodes' ids in run order. */
   order: string[];
   /** A node or a state that did not change keeps its identity, so that only what changed is drawn again. */
   nodes: Record<string, Node>;
@@ -72,20 +72,20 @@ export interface WorkbookState {
   groups: ColorGroup[];
   globalCode: Record<string, string>;
   ansi: boolean;
-  /** The id of the branch's environment. */
+  /** This is the id of the branch's environment. */
   environment: string;
   selection: string[];
   drafts: Record<string, Draft>;
-  /** Newest first. */
+  /** The newest discarded draft comes first. */
   discarded: Discarded[];
-  /** Where nodes were put here, until the server has answered. */
+  /** This holds where nodes were put in this tab, until the server has answered. */
   moving: Positions;
-  /** Other tabs on this branch. */
+  /** These other tabs are on the same branch. */
   peers: Record<string, Peer>;
-  /** Revisions made by this tab's graph edits. */
+  /** This tab's graph edits made these revisions. */
   undoable: number[];
   redoable: number[];
-  /** The last edits that were refused because the branch is protected, for the offer to make them on a new one. */
+  /** The protected branch last refused these edits. They are kept for the offer to make them on a new branch. */
   barred: { edits: Edit[] } | null;
 }
 
@@ -95,7 +95,7 @@ export const whyNotTryEdit = (state: WorkbookState) => !mayTryEdit(state) && sta
 
 export const draftKey = (id: string, field: TextField) => `${id}/${field}`;
 
-/** 12 hex digits. crypto.randomUUID is missing on plain HTTP. */
+/** Returns 12 hex digits. crypto.randomUUID is missing on plain HTTP. */
 export const newId = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(6)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
@@ -104,11 +104,11 @@ export function storedText(state: WorkbookState, id: string, field: TextField): 
   return id.startsWith("global:") ? state.globalCode[id.slice("global:".length)] : state.nodes[id]?.[field];
 }
 
-/** What an editor shows. */
+/** Returns the text that an editor shows. */
 export const shownText = (state: WorkbookState, id: string, field: TextField) =>
   state.drafts[draftKey(id, field)]?.text ?? storedText(state, id, field) ?? "";
 
-/** The nodes where the user sees them. */
+/** Returns the nodes where the user sees them. */
 export const placedNodes = (state: WorkbookState, ids = state.order): Node[] =>
   ids.filter((id) => id in state.nodes).map((id) => ({ ...state.nodes[id], ...state.moving[id] }));
 

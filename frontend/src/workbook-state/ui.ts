@@ -1,30 +1,29 @@
 import { create } from "zustand";
 
-/** What the screen shows, as opposed to what the workbook holds. Change it with `useUi.setState`. */
+/** This is what the screen shows, as opposed to what the workbook holds. Change it with `useUi.setState`. */
 export interface Ui {
   side: "console" | "global" | "queue" | "history" | null;
   logicTab: "logic" | "inputs" | "description";
   fullScreen: boolean;
-  /** Text on its way from an editor to the console, which takes it and sets null. */
+  /** This text is on its way from an editor to the console, which takes it and sets null. */
   consoleInput: { language: string; text: string } | null;
-  /** Goes up whenever the selected node's editor should take the focus. */
+  /** This count goes up whenever the selected node's editor should take the focus. */
   focusEditor: number;
-  /** The last request to select nodes and bring them into view. */
+  /** This is the last request to select nodes and bring them into view. */
   revealed: { ids: string[] } | null;
   reveal(...ids: string[]): void;
   view: "graph" | "paths";
-  /** The node whose name is being edited on the canvas. */
+  /** This node's name is being edited on the canvas. */
   renaming: string | null;
   /** A new node is on its way. What is typed meanwhile is meant for it, and must not act on the old selection. */
   addingNode: boolean;
   showsDescriptions: boolean;
-  /** The selected edge. */
   edge: { source: string; target: string } | null;
-  /** Whether a selection box is being drawn. */
+  /** This is true while a selection box is being drawn. */
   boxing: boolean;
-  /** The last request to fit nodes into the canvas, or to zoom by a factor. */
+  /** This is the last request to fit nodes into the canvas, or to zoom by a factor. */
   camera: { fit: string[] } | { zoom: number } | null;
-  /** Goes up whenever Contents should open and take a search. */
+  /** This count goes up whenever Contents should open and take a search. */
   searches: number;
 }
 

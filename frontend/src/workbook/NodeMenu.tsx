@@ -6,7 +6,7 @@ import { useWorkbook } from "../workbook-state/context";
 import { whyNotTryEdit, type Point } from "../workbook-state/types";
 import { CommandItem } from "./commands/controls";
 
-/** Each adds a transform that reads `ids`. */
+/** Each item adds a transform that reads `ids`. */
 export const TransformItems = ({ ids, at }: { ids?: string[]; at?: Point }) => (
   <>
     {TRANSFORM_KINDS.map((kind) => (

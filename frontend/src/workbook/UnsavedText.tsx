@@ -15,7 +15,7 @@ const kindOf = ({ id, node }: Draft) => node?.kind ?? (id === "global:r" ? "r" :
 export const languageOf = (draft: Draft) =>
   draft.field === "description" ? "markdown" : (traitsOf({ kind: kindOf(draft) }).language ?? "text");
 
-/** Text that the server refused, and that no open editor shows. */
+/** Shows text that the server refused, and that no open editor shows. */
 export function UnsavedText() {
   const refused = useWorkbook(useShallow((state) => Object.values(state.drafts).filter((draft) => draft.refused)));
   const open = useEditors((editors) => editors.open);

@@ -136,7 +136,7 @@ function useSelectionLinks() {
       const url = new URL(location.href);
       if (selection.length === 1) url.searchParams.set("node", selection[0]);
       else url.searchParams.delete("node");
-      // Past the router, which would draw the whole page again.
+      // The address changes without the router, which would draw the whole page again.
       if (url.href !== location.href) history.replaceState(history.state, "", url);
     });
     return () => {

@@ -26,14 +26,14 @@ interface Props {
   heading: string;
   query: ListingQuery;
   empty: ReactNode;
-  /** Where Backspace leads. */
+  /** Backspace leads to this address. */
   up?: string;
   children?: ReactNode;
 }
 
 const TIME_LABELS: Record<string, string> = { recent: "Opened", trash: "Trashed" };
 
-/** A list of resources, with all that can be done to them. */
+/** Shows a list of resources, with all that can be done to them. */
 export function Browser({ heading, query, empty, up, children }: Props) {
   const navigate = useNavigate();
   const dark = useDark();

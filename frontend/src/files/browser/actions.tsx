@@ -21,7 +21,7 @@ export interface Action {
 export const canMove = (item: Resource) =>
   canEdit(item) && !item.trashed_at && !["project", "home"].includes(item.kind);
 
-/** What can be done with a selection: one list for the toolbar, the context menu and the keys. */
+/** Lists what can be done with a selection. The toolbar, the context menu and the keys share the list. */
 export function actionsFor(items: Resource[]): Action[] {
   if (items.length === 0) return [];
   const [first] = items;

@@ -32,7 +32,7 @@ function childrenOf(nodes: Linked[]) {
   return children;
 }
 
-/** Each node right of its last parent, and each column in the order of its parents. */
+/** Puts each node to the right of its last parent, and orders each column by its parents. */
 function inColumns(nodes: Linked[]): Positions {
   const children = childrenOf(nodes);
   const waiting = new Map(nodes.map((node) => [node, node.parents.length]));

@@ -3,7 +3,7 @@ import { countOf, formatDuration, relativeTime } from "../../ui/time";
 import { HIDDEN, kindOf } from "../state/kinds";
 import type { LineageNode } from "../state/view";
 
-/** A line of the legend. A node says it in words too: its `text`, or else the label. */
+/** A swatch is a line of the legend. A node says it in words too, by its `text` or else the label. */
 export interface Swatch {
   label: string;
   color: string;
@@ -13,7 +13,7 @@ export interface Swatch {
 
 interface Coloring {
   label: string;
-  /** Gets the graph's nodes, and gives the swatch of each. */
+  /** This takes the graph's nodes, and gives the swatch of each. */
   over: (nodes: LineageNode[]) => (node: LineageNode) => Swatch;
 }
 
@@ -33,7 +33,7 @@ const HOUR = 3600;
 const none = (label: string): Swatch => ({ label, color: GREY, order: Number.MAX_VALUE });
 const each = (swatch: (node: LineageNode) => Swatch) => () => swatch;
 
-/** The first case that holds. */
+/** Colours a node by the first case that holds. */
 const cases = (otherwise: string, ...table: [label: string, color: string, holds: (node: LineageNode) => unknown][]) =>
   each((node) => {
     const order = table.findIndex(([, , holds]) => holds(node));
@@ -157,7 +157,7 @@ export const COLORINGS: Record<string, Coloring> = {
   branch: { label: "Branch", over: categories("No data", (node) => node.data?.branch) },
 };
 
-/** An address can name one that does not exist. */
+/** An address can name a colouring that does not exist. */
 export const coloringName = (name: string) => (Object.hasOwn(COLORINGS, name) ? name : "stale");
 
 export function swatchesOf(coloring: string, nodes: LineageNode[]): Map<string, Swatch> {
@@ -166,7 +166,7 @@ export function swatchesOf(coloring: string, nodes: LineageNode[]): Map<string, 
   return new Map(nodes.map((node) => [node.id, node.kind === HIDDEN ? hidden : swatchOf(node)]));
 }
 
-/** The swatches in use, each with its nodes. */
+/** Returns the swatches in use, each with its nodes. */
 export function legendOf(swatches: Map<string, Swatch>) {
   const lines = new Map<string, Swatch & { ids: string[] }>();
   for (const [id, swatch] of swatches) {

@@ -7,7 +7,7 @@ const MARGIN = 24;
 const LINE = 20;
 const LETTERS = 30;
 
-/** An edge and its arrowhead, between the sides of two cards. */
+/** Returns the paths of an edge and its arrowhead, between the sides of two cards. */
 export function linkPaths(from: Point, to: Point) {
   const bend = Math.max(40, Math.abs(to.x - from.x) / 2);
   return {

@@ -44,7 +44,7 @@ export function BottomTabs() {
   const [isOpen, setOpen] = useRemembered("lineage bottom open", true);
   const tabs = TABS.filter((tab) => tab.kind === node?.kind);
   const tab = tabs.find(({ id }) => id === chosen) ?? tabs[0];
-  // Once there, it stays, or the graph would jump under the pointer as the selection changes.
+  // Once the panel has appeared it stays, or the graph would jump under the pointer as the selection changes.
   const [wasShown, setShown] = useState(false);
   if (tab && !wasShown) setShown(true);
   if (!wasShown) return null;

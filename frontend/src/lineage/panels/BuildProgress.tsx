@@ -10,7 +10,7 @@ import { formatCount } from "../../ui/time";
 import { useExplorer } from "../state/explorer";
 
 const MAX_LISTED = 100;
-/** Each of these costs a request. */
+/** Each explanation costs a request. */
 const MAX_EXPLAINED = 5;
 
 export function BuildProgress({ id }: { id: number }) {

@@ -18,7 +18,7 @@ interface Proposal {
   request: Request;
   entries: Entry[];
   id: string;
-  /** It replaces a plan that no longer held. */
+  /** The proposal replaces a plan that no longer held. */
   again: boolean;
 }
 

@@ -17,7 +17,7 @@ interface Props {
   dataset: string;
   branch: string;
   fallbacks: string[];
-  /** The traced columns by dataset id, or null when none is picked. */
+  /** This gets the traced columns by dataset id, or null when none is picked. */
   onTrace: (trace: Record<string, string[]> | null) => void;
 }
 

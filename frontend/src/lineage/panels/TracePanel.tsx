@@ -5,7 +5,7 @@ import { countOf } from "../../ui/time";
 import { useExplorer, useFocused, useLineage } from "../state/explorer";
 import { ColumnsPanel } from "./ColumnsPanel";
 
-/** Column lineage of the selected dataset, shown on the graph. */
+/** Shows the selected dataset's column lineage on the graph. */
 export function TracePanel() {
   const explorer = useExplorer();
   const node = useFocused();

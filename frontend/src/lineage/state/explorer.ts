@@ -10,7 +10,7 @@ import { arrange, type Positions } from "../graph/arrange";
 import { type Branches, branchesOf, type LineageNode, MAX_NODES, unplaced, type View } from "./view";
 
 export type Reach = Schemas["LineageExpansion"]["reach"];
-/** The nodes to stand out, each with a few words on why. */
+/** A highlight names the nodes that stand out, each with a few words on why. */
 export type Highlight = Record<string, string>;
 
 export interface ExplorerState {
@@ -26,9 +26,9 @@ export interface ExplorerState {
   locked: boolean;
   highlight: Highlight | null;
   side: string | null;
-  /** The build that was started here. */
+  /** This is the id of the build that was started here. */
   build: number | null;
-  /** The nodes that the view is to move to. */
+  /** The view is to move to these nodes. */
   framed: { ids: string[] } | null;
 }
 
@@ -36,7 +36,7 @@ export const LINEAGE = "lineage";
 
 const shapeOf = (nodes: LineageNode[]) => nodes.map(({ id, parents }) => `${id} ${parents}`).join();
 
-/** One open graph. Every read and change of it goes through here. */
+/** An explorer holds one open graph. Every read and change of the graph goes through it. */
 export class Explorer {
   readonly store;
   private loads = 0;
@@ -154,14 +154,14 @@ export class Explorer {
     if (this.state.readOnly || this.state.locked) return;
     const gone = new Set(ids);
     const { view, graph, loading } = this.state;
-    // While it loads, the graph is that of an earlier view.
+    // While a view loads, the graph is that of an earlier view.
     const kept = (loading ? Object.keys(view.nodes) : [...this.ids, ...graph.missing]).filter((id) => !gone.has(id));
     void this.change({ nodes: Object.fromEntries(kept.map((id) => [id, view.nodes[id] ?? null])) });
   }
 
   drag = (moved: Positions) => this.set({ positions: { ...this.state.positions, ...moved } });
 
-  /** The view, with every node fixed where it is now. */
+  /** Returns the view, with every node fixed where it is now. */
   pinned = (): View => ({ ...this.state.view, nodes: { ...this.state.view.nodes, ...this.state.positions } });
 
   layOut() {
@@ -186,6 +186,6 @@ export function selectedNodes({ graph, selection }: Pick<ExplorerState, "graph" 
   return graph.nodes.filter((node) => chosen.has(node.id));
 }
 
-/** The selected node, if there is just one. */
+/** Returns the selected node, if there is just one. */
 export const useFocused = () =>
   useLineage((state) => (state.selection.length === 1 ? selectedNodes(state)[0] : undefined));

@@ -3,12 +3,12 @@ import { MASTER } from "../../resources/useDataset";
 
 export type LineageNode = Schemas["LineageNode"];
 export type Point = Schemas["GraphPoint"];
-/** What the user chose: the nodes, with a position for those placed by hand, the branches and the colouring. */
+/** A view is what the user chose: the nodes, the positions of those placed by hand, the branches and the colouring. */
 export type View = Required<Schemas["GraphSnapshot"]>;
 export type Branches = Pick<View, "branch" | "fallbacks">;
 
 export const MAX_NODES = 2000;
-/** More would pass the length of address that proxies accept. */
+/** More nodes would exceed the length of address that proxies accept. */
 export const MAX_NODES_IN_LINK = 100;
 const DEFAULT_COLORING = "stale";
 

@@ -13,7 +13,7 @@ import { GuardedButton } from "../../ui/GuardedButton";
 import { useExplorer, useLineage } from "../state/explorer";
 import type { View } from "../state/view";
 
-/** The state of a navigation that loses nothing, since the view went with it. */
+/** A navigation with this state loses nothing, since the view went with it. */
 export const KEPT = { kept: true };
 
 export function SaveAsButton({ text }: { text: string }) {

@@ -113,7 +113,7 @@ export const SELECTING: Name[] = ["selectAll", "selectParents", "selectChildren"
 
 export function runShortcut(explorer: Explorer, event: KeyboardEvent) {
   const key = event.key === "Backspace" ? "delete" : event.key.toLowerCase();
-  // Ctrl+A is habit. Other combinations are the browser's.
+  // Users expect Ctrl+A to work. Other combinations are left to the browser.
   if ((event.ctrlKey || event.metaKey) && key !== "a" && !event.getModifierState("AltGraph")) return;
   const command = Object.values<Command>(COMMANDS).find((each) => each.key?.toLowerCase() === key);
   if (!command || command.whyNot(explorer.state)) return;

@@ -11,12 +11,12 @@ const MAX_LENGTH = 10_000;
 
 const quoted = (name: string) => (/^[A-Za-z_]\w*$/.test(name) ? name : `\`${name.replaceAll("`", "``")}\``);
 
-/** One Spark SQL expression, with the step's columns to complete. */
+/** Edits one Spark SQL expression, with the step's columns to complete. */
 export function ExpressionField({ example, ...field }: Props<string> & { example: string }) {
   const session = useSession();
   const { node, incoming, readOnly } = useSurroundings();
   const view = useRef<EditorView>(null);
-  // It is one field of a form, so Tab goes on to the next.
+  // The editor is one field of a form, so Tab goes on to the next.
   useEffect(() => view.current!.setTabFocusMode(true), []);
   const extensions = useMemo(() => {
     const autocomplete = completeFromList(

@@ -96,7 +96,7 @@ function TypeField({ label, value, onChange }: Props<string>) {
   const [, precision, scale] = /^decimal\((.*), (.*)\)$/.exec(value) ?? /^decimal\((\d+),(\d+)\)$/.exec(value) ?? [];
   const isDecimal = precision !== undefined;
   const chosen = isDecimal ? "decimal" : value;
-  // The space keeps the two apart while one holds a comma of its own.
+  // The space keeps the precision and the scale apart while one holds a comma of its own.
   const setDigits = (...both: (number | string)[]) =>
     onChange(`decimal(${both.join(both.every((each) => /^\d+$/.test(String(each))) ? "," : ", ")})`);
   const types = Object.fromEntries([chosen, ...TYPES.split(" ")].map((type) => [type, type || "Choose…"]));

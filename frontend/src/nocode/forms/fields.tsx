@@ -23,7 +23,7 @@ const EXAMPLES: Record<ValueType, string> = {
 export interface Surroundings {
   node: Node;
   readOnly: boolean;
-  /** The columns that reach the step, and those of the input that it names. Undefined is unknown. */
+  /** `incoming` has the columns that reach the step, and `other` those of the input it names. Undefined is unknown. */
   incoming?: Column[];
   other?: Column[];
 }
@@ -45,7 +45,7 @@ export interface Props<T> {
 export const find = (columns: Column[] | undefined, name: string) =>
   columns?.find((column) => column.name.toLowerCase() === name.toLowerCase());
 
-/** One labelled line of a form. */
+/** Draws one labelled line of a form. */
 export const Line = ({ title, children }: { title: string; children: ReactNode }) => (
   <>
     <span className="step-label muted">{title}</span>
@@ -101,7 +101,7 @@ export function TextField({
   );
 }
 
-/** What is no plain count is kept as it was typed, and the step then says what is wrong with it. */
+/** Text that is not a plain count is kept as it was typed, and the step then says what is wrong with it. */
 export function CountField({ label, value, onChange }: Props<number | string>) {
   return (
     <InputGroup
@@ -128,7 +128,7 @@ export function useTypedColumn() {
   return (column: string, old: ValueType) => ({ column, type: valueTypeOf(find(incoming, column)?.type) ?? old });
 }
 
-/** Only where the column does not settle it. */
+/** Asks for the value's type, but only where the column does not settle it. */
 export function ValueTypeField({ column, ...field }: Omit<Props<ValueType>, "label"> & { column: string }) {
   const { incoming } = useSurroundings();
   if (!column || valueTypeOf(find(incoming, column)?.type) === field.value) return null;
@@ -157,7 +157,7 @@ interface EntriesProps<T> extends Props<T[]> {
   beside?: ReactNode;
 }
 
-/** Rows of fields, which can be added and removed. `label` names one of them. */
+/** Shows rows of fields, which can be added and removed. `label` names one of them. */
 export function Entries<T>({ label, value, onChange, blank, children, beside }: EntriesProps<T>) {
   return (
     <div className="step-entries">

@@ -83,7 +83,7 @@ export const STEP_KINDS: { [K in Step["kind"]]: Kind<K> } = {
 export const newStep = (kind: Step["kind"], id: string) =>
   ({ id, enabled: true, kind, ...STEP_KINDS[kind].blank }) as Step;
 
-/** The list of steps whose result is what that step gives. */
+/** Returns the list of steps whose result is what that step gives. */
 export const upTo = (stepList: StepList, id: string): StepList => ({
   ...stepList,
   steps: stepList.steps.slice(0, stepList.steps.findIndex((step) => step.id === id) + 1),
@@ -94,7 +94,7 @@ export function moved(steps: Step[], id: string, to: number) {
   return step ? steps.filter((each) => each !== step).toSpliced(Math.max(to, 0), 0, step) : steps;
 }
 
-/** How a value for a column of this Spark type is read. Undefined if the type is unknown, or has no such values. */
+/** Says how a value for this Spark type is read, or undefined if the type is unknown or has no such values. */
 export function valueTypeOf(type = ""): ValueType | undefined {
   if (/^(tinyint|smallint|int|bigint|double|number|decimal.*)$/.test(type)) return "number";
   if (type === "float" || type === "boolean" || type === "date" || type === "timestamp" || type === "timestamp_ntz")

@@ -81,7 +81,7 @@ export const VALUE_TYPES: Record<ValueType, string> = {
   timestamp_ntz: "Local time",
 };
 
-/** Quoted where it could be taken for several names, or for the words around it. */
+/** Quotes a name where it could be taken for several names, or for the words around it. */
 const name = (text: string) => (!text ? "…" : /^[\p{L}\d_]+$/u.test(text) ? text : JSON.stringify(text));
 const names = (texts: string[]) => texts.map(name).join(", ");
 const clause = (words: string, text: string) => (text ? [`${words} ${text}`] : []);
@@ -106,7 +106,7 @@ function condition({ column, operator, type, values, expression }: Condition) {
 const summary = (how: keyof typeof SUMMARIES, column: string) =>
   SUMMARIES[how].toLowerCase() + (how === "count_rows" ? "" : ` of ${name(column)}`);
 
-/** All that decides what a step does, a line for each part, so that a diff of the lines misses no change. */
+/** Returns all that decides what a step does, a line for each part, so that a diff of the lines misses no change. */
 export function linesOf(step: Step): string[] {
   switch (step.kind) {
     case "select":
@@ -178,7 +178,7 @@ export function linesOf(step: Step): string[] {
   }
 }
 
-/** A list of steps as text to read and to diff. It has no step numbers, which one new step would all change. */
+/** Writes a list of steps as text to read and to diff. It has no step numbers, which one new step would all change. */
 export function outline(given: unknown): string {
   const { source, steps } = (given ?? { source: "", steps: [] }) as StepList;
   const described = steps.flatMap((step) => [

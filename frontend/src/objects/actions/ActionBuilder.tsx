@@ -194,7 +194,7 @@ interface ParameterProps {
 
 function ParameterFields({ parameter, all, onChange }: ParameterProps) {
   const set = (to: Partial<Parameter>) => onChange({ ...parameter, ...to });
-  // Rules follow each keystroke, so a name that is taken stays here, or they would end up with its parameter.
+  // Rules follow each keystroke, so a name that is taken stays here. Otherwise they would end up with its parameter.
   const [refused, setRefused] = useState<string>();
 
   function rename(name: string) {

@@ -27,7 +27,7 @@ export const Remove = ({ onClick }: { onClick: () => void }) => (
 
 interface Props<Edited> {
   parameters: Parameter[];
-  /** Null removes it. */
+  /** Null removes what is being edited. */
   onChange: (to: Edited | null) => void;
 }
 

@@ -8,7 +8,7 @@ export type Source = Schemas["ActionValue"];
 
 export const takesObjects = (parameter: Parameter) => !!parameter.type?.startsWith("object");
 export const NO_VALUE: Source = { source: "static", value: null };
-/** Unfinished on purpose: one that is saved untouched is refused, instead of barring every submission. */
+/** A new condition is unfinished on purpose, so that saving it untouched is refused instead of barring everyone. */
 export const NEW_CONDITION: Condition = { test: "eq", left: { source: "parameter" }, right: NO_VALUE };
 
 /** Rules and criteria name parameters, so they follow a new name. */

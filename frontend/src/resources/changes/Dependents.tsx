@@ -19,7 +19,7 @@ const THINGS: Record<string, { icon: IconName; label: string; color?: string }> 
 
 export const countDependents = ({ listed, unlisted, hidden }: Dependents) => listed.length + unlisted + hidden;
 
-/** What depends on something. The links open in a new tab, so that the question on screen stays. */
+/** Lists what depends on something. The links open in a new tab, so that the question on screen stays. */
 export function DependentList({ dependents }: { dependents: Dependents }) {
   const { listed, unlisted, hidden } = dependents;
   if (countDependents(dependents) === 0) return null;

@@ -14,13 +14,13 @@ interface Question {
   icon: IconName;
   isHarmless?: boolean;
   dependents: Dependents;
-  /** What becomes of them. */
+  /** This says what becomes of the dependents. */
   consequence: string;
-  /** A choice that goes with the answer, and starts ticked. */
+  /** This choice goes with the answer, and starts ticked. */
   option?: string;
 }
 
-/** Shows what depends on something before it goes. Null if the user backs out. */
+/** Shows what depends on something before it goes. The answer is null if the user backs out. */
 export const ask = (question: Question) =>
   new Promise<{ isTicked: boolean } | null>((answer) => openDialog(<QuestionAlert {...question} onAnswer={answer} />));
 

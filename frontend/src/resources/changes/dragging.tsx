@@ -22,7 +22,7 @@ interface DropOptions {
   onUploaded?: (datasetId: string) => void;
 }
 
-/** Handlers that let a folder take files from the desktop and, unless `filesOnly`, dragged rows. */
+/** Returns handlers that let a folder take files from the desktop and, unless `filesOnly`, dragged rows. */
 export function dropTarget(folder: Pick<ResourceLink, "id" | "name">, { filesOnly, onUploaded }: DropOptions = {}) {
   function claim(event: DragEvent) {
     const { types } = event.dataTransfer;

@@ -39,7 +39,7 @@ function ignoreSecondClick(event: MouseEvent) {
   event.stopPropagation();
 }
 
-/** A virtual list that loads as it scrolls, with selection by mouse and keyboard. */
+/** This virtual list loads as it scrolls, and its rows are selected by mouse and keyboard. */
 export function ResourceList(props: Props) {
   const { ref, listing, selection, onSelect, onOpen, multiple, empty, rowProps, children } = props;
   const { items, pages } = listing;

@@ -1,6 +1,6 @@
 export interface Selection {
   ids: ReadonlySet<string>;
-  /** The row that the keyboard is on, and the one that a range starts from. */
+  /** The keyboard is on the cursor's row, and a range starts from the anchor's. */
   cursor?: string;
   anchor?: string;
 }
@@ -18,7 +18,7 @@ export function select(current: Selection, rows: string[], id: string, mode: "on
   return { ids, cursor: id, anchor: id };
 }
 
-/** The row that a key leads to, if it is a key that moves. */
+/** Returns the row that a key leads to, if it is a key that moves. */
 export function rowAfterKey(rows: string[], cursor: string | undefined, key: string): string | undefined {
   const at = cursor === undefined ? -1 : rows.indexOf(cursor);
   const targets: Record<string, number> = {

@@ -9,7 +9,7 @@ interface Props {
   onChange: (folderId: string) => void;
 }
 
-/** Where a new file will go. */
+/** Shows where a new file will go. */
 export function FolderField({ folderId, onChange }: Props) {
   const [picking, setPicking] = useState(false);
   const folder = useResource(folderId).data;

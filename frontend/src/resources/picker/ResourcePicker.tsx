@@ -20,7 +20,7 @@ interface Props {
   confirmText: string;
   onPick: (resources: Resource[]) => void;
   onClose: () => void;
-  /** Gets the folder that is selected, or else the one that is open. */
+  /** The footer gets the folder that is selected, or else the one that is open. */
   footer?: (folderId: string | undefined) => ReactNode;
 }
 

@@ -7,7 +7,7 @@ import { InstantDialog } from "../../ui/InstantDialog";
 
 type Rows = [label: string, combo: string][];
 
-// Gestures and keys that editors and the canvas handle themselves.
+// Editors and the canvas handle these gestures and keys themselves.
 const OTHERS: Record<string, Rows> = {
   "In an editor": [
     ["Send the selected code to the console", "mod+shift+enter"],

@@ -48,7 +48,7 @@ export async function importDatasets(
   if (!edits.length || (await session.edit(...edits))) reveal(...datasets.flatMap(({ id }) => nodeOf(id)?.id ?? []));
 }
 
-/** False if the name was refused. */
+/** Renames the node, and returns false if the name was refused. */
 export async function renameNode(session: WorkbookSession, id: string, wanted: string): Promise<boolean> {
   const [node, name] = [session.state.nodes[id], wanted.trim()];
   if (!node || !name || name === node.name) return true;
@@ -73,7 +73,7 @@ export async function deleteNodes(session: WorkbookSession, ids: string[]) {
   if (made) showToast({ message: `Deleted ${which}.`, action: { text: "Undo", onClick: () => session.undo(made) } });
 }
 
-/** The new group's id, unless it was refused. */
+/** Returns the new group's id, unless it was refused. */
 export async function addGroup(session: WorkbookSession, ids: string[]) {
   const { groups } = session.state;
   const colors = Object.values(GROUP_COLORS);

@@ -6,7 +6,7 @@ import { reveal, whileAdding } from "../../workbook-state/ui";
 
 const OPENING = '{"flintbook_nodes":';
 
-/** The nodes as the user sees them, with what was just typed. */
+/** Returns the nodes as the user sees them, with what was just typed. */
 export const copiesOf = (state: WorkbookState, ids: string[]): Node[] =>
   placedNodes(state, ids).map((node) => ({
     ...node,
@@ -20,7 +20,7 @@ export function writeNodes(event: ClipboardEvent, state: WorkbookState, ids: str
   event.preventDefault();
 }
 
-/** Goes by a copy event, since navigator.clipboard is missing on plain HTTP. */
+/** Copies through a copy event, since navigator.clipboard is missing on plain HTTP. */
 export function copyNodes(session: WorkbookSession, ids: string[]) {
   const write = (event: ClipboardEvent) => writeNodes(event, session.state, ids);
   addEventListener("copy", write, { capture: true });

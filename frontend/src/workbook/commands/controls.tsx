@@ -8,7 +8,7 @@ import { type CommandName, COMMANDS } from "./registry";
 
 interface Props {
   name: CommandName;
-  /** By default the selection. */
+  /** The command acts on these nodes, or by default on the selection. */
   ids?: string[];
   at?: Point;
 }
@@ -30,7 +30,7 @@ function useCommand({ name, ids, at }: Props) {
   };
 }
 
-/** With `optional`, it is left out where it does not apply. */
+/** With `optional`, the item is left out where it does not apply. */
 export function CommandItem({ text, optional, ...props }: Props & { text?: string; optional?: boolean }) {
   const { icon, key, combo, words, applies, refusal, run } = useCommand(props);
   if (optional && !applies) return null;

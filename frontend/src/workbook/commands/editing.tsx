@@ -145,7 +145,7 @@ export const EDITING = {
       return edge ? target.session.edit({ op: "disconnect", ...edge }) : deleteNodes(target.session, target.ids);
     },
   },
-  // Their keys work with nothing to take back, since an edit may still be on its way.
+  // The keys for Undo and Redo work even with nothing to take back, since an edit may still be on its way.
   undo: {
     label: "Undo",
     icon: "undo",

@@ -8,7 +8,7 @@ import type { WorkbookSession } from "../../workbook-state/session";
 export function watchInterruption({ store }: WorkbookSession, fields: string, signal: AbortSignal) {
   let field: Element | null | undefined;
   const forget = () => (field = null);
-  // The store tells this before the page is drawn again.
+  // The store calls this listener before the page is drawn again.
   const stop = store.subscribe(({ nodes }, previous) => {
     if (nodes === previous.nodes) return;
     field = document.activeElement?.closest(fields) ?? field;

@@ -50,7 +50,7 @@ const ALL = {
 };
 export type CommandName = keyof typeof ALL;
 
-/** Everything that the screen can do. Menus, shortcuts, the "?" sheet and the palette all read this. */
+/** This lists everything that the screen can do. Menus, shortcuts, the "?" sheet and the palette all read it. */
 export const COMMANDS: Record<CommandName, Command> = ALL;
 
 function openPalette(target: Target): void {

@@ -13,10 +13,10 @@ import { COMMANDS } from "./registry";
 const TEXT = "textarea, select, [contenteditable], input:not([type=checkbox], [type=radio])";
 const OVERLAY = ".bp6-dialog, .bp6-overlay-open .bp6-menu, .color-groups";
 const GRAPH = ".canvas, .contents, .workbook-tools";
-// The browser turns these into clipboard events, which need no permission.
+// The browser turns these commands' keys into clipboard events, which need no permission.
 const NATIVE = [COMMANDS.copy, COMMANDS.paste];
 
-/** Goes by the event's path, since its own handlers may have moved the focus or removed its target by now. */
+/** Tests the event's path, since its own handlers may have moved the focus or removed its target by now. */
 const cameFrom = (event: Event) => (selector: string) =>
   event.composedPath().some((place) => place instanceof Element && place.matches(selector));
 
@@ -69,7 +69,7 @@ export function useShortcuts() {
       const command = Object.values(COMMANDS).find(({ keys }) => keys?.includes(combo));
       if (!command || NATIVE.includes(command) || !reaches(command.reach, event)) return;
       if (["enter", "space"].includes(combo) && cameFrom(event)("button, a, input")) return;
-      // It has closed a field, and that is all it was for.
+      // This Escape has closed a field, and must do nothing more.
       if (combo === "escape" && !(event.target as Node).isConnected) return;
       event.preventDefault();
       const repeats = /left|right|up|down|z$|^(plus|=|-)$/.test(combo);

@@ -33,7 +33,7 @@ function Listing() {
   const editable = useWorkbook((state) => !state.info?.cannot_edit);
   const [order, setOrder] = useRemembered<SortOrder>("workbook.order", "run");
   const [search, setSearch] = useState("");
-  // While saved datasets are being edited: the choices that wait for Apply.
+  // While saved datasets are being edited, this holds the choices that wait for Apply.
   const [saving, setSaving] = useState<Record<string, boolean> | null>(null);
   const input = useSearchFocus();
   const entries = useMemo(
@@ -150,7 +150,7 @@ function Listing() {
   );
 }
 
-/** The search field, which takes the focus for each search asked for, also one that opened Contents. */
+/** The search field takes the focus for each search that is asked for, also one that opened Contents. */
 function useSearchFocus() {
   const input = useRef<HTMLInputElement>(null);
   const searches = useUi((ui) => ui.searches);

@@ -4,9 +4,9 @@ export type SortOrder = "run" | "color" | "name";
 
 export interface Entry {
   id: string;
-  /** The line of code that matched. */
+  /** This line of code matched the search. */
   line?: string;
-  /** Set on the first entry of a colour group. */
+  /** Only the first entry of a colour group has a heading. */
   heading?: string;
 }
 

@@ -15,7 +15,7 @@ export function tableOf(node: Node, state: NodeState | undefined): Table | undef
   return result?.kind === "table" ? result : undefined;
 }
 
-/** The node's first plot, or else its chart. */
+/** Returns the node's first plot, or else its chart. */
 export function pictureOf(node: Node, state: NodeState | undefined): Picture | undefined {
   const job = state?.job;
   const format = job?.plots.at(0);

@@ -11,7 +11,7 @@ export type FlowNode = Node<{ color?: string }>;
 
 const SHAPE = cardShape(HEIGHT, 8);
 
-/** What xyflow needs to know: places and selection. A card reads the rest from the store, so only it is redrawn. */
+/** Gives xyflow only places and selection. A card reads the rest from the store, so only the card is redrawn. */
 export function useFlowNodes(dragged: Positions): FlowNode[] {
   const nodes = useWorkbook((state) => state.nodes);
   const moving = useWorkbook((state) => state.moving);

@@ -4,7 +4,7 @@ import { showError } from "../../ui/toast";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import { importDatasets } from "../commands/actions";
 
-/** Handlers that upload dropped files to the output folder and import them. */
+/** Returns handlers that upload dropped files to the output folder and import them. */
 export function useFileDrop() {
   const session = useSession();
   const folder = useWorkbook(({ info }) => (info?.cannot_edit ? null : info?.output_folder));

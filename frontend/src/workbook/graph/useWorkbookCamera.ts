@@ -33,7 +33,7 @@ export function useWorkbookCamera() {
           whole.height * view.zoom < size.height ? { ...view, y: panned(whole, size, view).y } : view,
         );
       };
-    // A frame later, when the panels have taken their room.
+    // The view moves a frame later, when the panels have taken their room.
     function show(ids: string[], framing: Framing, duration = GLIDE_MS) {
       clearTimeout(waiting);
       cancelAnimationFrame(pending);
@@ -58,7 +58,7 @@ export function useWorkbookCamera() {
     });
     const stopObeying = useUi.subscribe(({ revealed, camera: wanted, side }, old) => {
       if (side && !old.side && session.state.selection.length === 1) show(session.state.selection, withRest(panned));
-      // After the selection that it causes, whose own request it replaces.
+      // This runs after the selection that a reveal causes, and replaces that selection's own request.
       if (revealed && revealed !== old.revealed) queueMicrotask(() => show(revealed.ids, withRest(revealing)));
       if (!wanted || wanted === old.camera) return;
       if ("fit" in wanted) show(wanted.fit, fittedClear);

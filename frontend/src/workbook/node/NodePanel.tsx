@@ -15,13 +15,13 @@ import { Inputs } from "./Inputs";
 import "./node.css";
 import { NodeHeader } from "./NodeHeader";
 
-/** A node's logic beside its result. Fills its parent. */
+/** Shows a node's logic beside its result, and fills its parent. */
 export function NodePanel({ id }: { id: string }) {
   const node = useWorkbook((state) => state.nodes[id]);
-  // 0 is half the panel, whatever its size.
+  // A width of 0 stands for half the panel, whatever its size.
   const [width, setWidth] = useRemembered("logicWidth", 0);
   const logic = useRef<HTMLDivElement>(null);
-  // For logic that is a form. Left unanswered, the request would go to the next editor that opens.
+  // Logic that is a form takes the focus here. Left unanswered, the request would go to the next editor that opens.
   useFocusRequest(id, () =>
     logic.current?.querySelector<HTMLElement>(".node-pane-body :enabled:not(fieldset)")?.focus(),
   );

@@ -10,9 +10,9 @@ import type { Node } from "../../workbook-state/types";
 import { ImportLogic } from "./ImportLogic";
 
 interface Editor {
-  /** What the Logic tab shows. */
+  /** The Logic tab shows this component. */
   Logic: ComponentType<{ node: Node }>;
-  /** What is beside it, if not the plain results. */
+  /** This component is shown beside the logic, in place of the plain results. */
   Result?: ComponentType<{ node: Node }>;
 }
 

@@ -4,7 +4,7 @@ import { reveal } from "../../workbook-state/ui";
 
 const MARGIN = 40;
 
-/** The whole graph in small, with the path marked. A click takes the path through that node. */
+/** Draws the whole graph in small, with the path marked. A click takes the path through that node. */
 export function MiniGraph({ nodes, path, selected }: { nodes: Node[]; path: string[]; selected?: string }) {
   const { x, y, width, height } = boundsOf(nodes);
   const byId = new Map(nodes.map((node) => [node.id, node]));

@@ -15,7 +15,7 @@ import "./paths.css";
 
 const STEP_HEIGHT = 380;
 
-/** One chain of the graph from top to bottom, like a notebook. */
+/** Shows one chain of the graph from top to bottom, like a notebook. */
 export function Paths() {
   const session = useSession();
   const byId = useWorkbook((state) => state.nodes);

@@ -9,7 +9,7 @@ import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Discarded } from "../../workbook-state/types";
 import { languageOf } from "../UnsavedText";
 
-/** Rows of the history for text that was never stored, and so is in no revision. */
+/** Shows rows of the history for text that was never stored, and so is in no revision. */
 export function DiscardedText({ now }: { now: number }) {
   const discarded = useWorkbook((state) => state.discarded);
   return discarded.map((entry) => <Row key={entry.key} entry={entry} now={now} />);

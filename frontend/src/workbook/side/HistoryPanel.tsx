@@ -150,7 +150,7 @@ function SavePicker({ saves, save, onChange }: { saves: Save[]; save: Save; onCh
 }
 
 interface ItemProps {
-  /** Said in place of what changed. */
+  /** The note is shown in place of what changed. */
   note?: string;
   change: Change;
   revision: number;

@@ -11,7 +11,7 @@ import { runningCount, useQueue } from "../../workbook-state/queue";
 import { reveal, useUi } from "../../workbook-state/ui";
 import { Elapsed } from "./Elapsed";
 
-/** Only the jobs that are listed: another job of the same node has a row of its own. */
+/** Cancels only the jobs that are listed, since another job of the same node has a row of its own. */
 const cancel = (ids: string[]) => api.POST("/api/jobs/cancel", { body: { ids, alone: true } }).catch(showError);
 
 export function QueuePanel() {

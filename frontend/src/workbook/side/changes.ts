@@ -25,7 +25,7 @@ export interface Described {
   restorable: boolean;
 }
 
-/** One item's change in words, with the texts to show as diffs. */
+/** Describes one item's change in words, with the texts to show as diffs. */
 export function describeChange({ before, after }: Change): Described {
   const item = (after ?? before) as Item;
   const described = { id: item.id!, facts: [], texts: [], restorable: false };

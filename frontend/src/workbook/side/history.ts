@@ -8,7 +8,7 @@ import { useSession } from "../../workbook-state/context";
 import type { WorkbookSession } from "../../workbook-state/session";
 import { reveal } from "../../workbook-state/ui";
 
-/** The branch's revisions, newest first, kept up to date. */
+/** Returns the branch's revisions, newest first, as a live view. */
 export function useRevisions() {
   const session = useSession();
   const query = useInfiniteQuery({

@@ -11,7 +11,7 @@ import type { Job } from "../../../workbook-state/types";
 const GLANCE = { limit: 8, column_limit: 20 };
 const NUMERIC = /^(tinyint|smallint|int|bigint|float|double|decimal\(.*)$/;
 
-/** The first rows of a command's table, with the whole preview one click away. */
+/** Shows the first rows of a command's table, with the whole preview one click away. */
 export function ResultTable({ job }: { job: Job }) {
   const url = `/api/jobs/${job.id}/table`;
   const shape = useQuery(shapeQuery(url));

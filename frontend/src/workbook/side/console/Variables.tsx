@@ -9,7 +9,7 @@ const SEARCH_FROM = 8;
 
 interface Props {
   language: string;
-  /** Absent for a language that takes only Spark tables. */
+  /** The types are absent for a language that takes only Spark tables. */
   types?: InputTypes;
   onChange: (types: InputTypes) => void;
 }

@@ -1,9 +1,9 @@
-/** Up and Down through earlier commands. What was being typed comes back at the end. */
+/** Up and Down step through earlier commands. What was being typed comes back at the end. */
 export class Recall {
   private stepsBack = 0;
   private typed = "";
 
-  /** The text to show, or undefined where the history ends. */
+  /** Returns the text to show, or undefined where the history ends. */
   step(history: string[], current: string, direction: 1 | -1): string | undefined {
     const earlier = history.filter((text, index) => text !== history[index - 1]);
     const wanted = this.stepsBack + direction;
