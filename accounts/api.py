@@ -58,7 +58,7 @@ def list_tokens(request: Request) -> QuerySet[ApiToken]:
     return request.auth.api_tokens.order_by("-created_at")
 
 
-# A token that could make others would outlive being revoked.
+# This route needs a session, since a token that could make other tokens would outlive being revoked.
 @router.post("/tokens", response=TokenSecret, auth=django_auth)
 def create_token(request: Request, body: NewToken) -> TokenSecret:
     token, secret = tokens.create_token(request.auth, body.name)

@@ -4,7 +4,7 @@ import secrets
 
 from django.http import HttpRequest
 
-# Each process has its own. A server shows it in the home folder only, which a node's code can't read.
+# Each process has its own key. A server writes it only to the home folder, which a node's code can't read.
 HOME_KEY = secrets.token_hex(32)
 
 

@@ -1,4 +1,4 @@
-"""Links that sign a user in once, so that nobody needs a default password."""
+"""A one-time link signs a user in, so that nobody needs a default password."""
 
 import secrets
 from datetime import timedelta
@@ -13,7 +13,7 @@ LIFETIME = timedelta(hours=24)
 
 
 def one_time_link(user: User) -> str:
-    """The link's path. It replaces the user's earlier link, and a change of password voids it."""
+    """Returns the path of a new link, which replaces the user's earlier one. A change of password voids it."""
     secret = secrets.token_hex(20)
     fields = {"digest": _digest(secret, user), "expires_at": timezone.now() + LIFETIME}
     SignInLink.objects.update_or_create(user=user, defaults=fields)

@@ -34,14 +34,14 @@ class SignInLink(models.Model):
 
 
 class Receipt(models.Model):
-    """Says that a request with an `Idempotency-Key` has written. See `accounts.receipts`."""
+    """A receipt records that a request with an `Idempotency-Key` has written. See `accounts.receipts`."""
 
-    # Of the user and the key together.
+    # The digest covers the user and the key together.
     digest = models.CharField(max_length=64, primary_key=True)
-    # A keyed hash of the method, the address and the body.
+    # This field holds a keyed hash of the method, the address and the body.
     request = models.CharField(max_length=64)
     created_at = models.DateTimeField(db_index=True)
-    # None until the request has been answered.
+    # The status is None until the request has been answered.
     status = models.PositiveSmallIntegerField(null=True)
     sealed_answer = models.TextField(blank=True)
 

@@ -1,4 +1,4 @@
-"""Remembers which of a user's requests have written, and what they answered, so that none is carried out twice.
+"""Receipts record which of a user's requests have written and what they answered, so that none runs twice.
 
 A receipt enters the database in the transaction of the request's first write. So a request that only reads, is refused
 or dies early leaves none, and no write is committed without one. Slow work still runs outside the write lock.
@@ -38,7 +38,7 @@ class KeyReused(Refused):
 
 
 class Attempt:
-    """One try at the request that a key stands for. `content` gives what tells it from other requests."""
+    """An attempt is one try at the request that a key stands for. `content` returns what identifies the request."""
 
     def __init__(self, user: User, key: str, content: Callable[[], bytes]) -> None:
         if not 0 < len(key) <= MAX_KEY_LENGTH:
@@ -54,7 +54,7 @@ class Attempt:
             yield
 
     def earlier_answer(self) -> tuple[int, bytes] | None:
-        """The status and the body, or None if nothing was written under this key."""
+        """Returns the status and the body, or None if nothing was written under this key."""
         receipt = Receipt.objects.filter(pk=self._digest, created_at__gt=timezone.now() - LIFETIME).first()
         if receipt is None:
             return None
@@ -74,7 +74,7 @@ class Attempt:
         try:
             Receipt.objects.filter(pk=self._digest).update(status=status, sealed_answer=sealed)
         except DatabaseError as error:
-            # The work is done, so the caller must hear that. The receipt still bars a repeat.
+            # The work is done, so the caller must still get the answer. The receipt prevents a repeat even without it.
             logger.warning("The answer to a request could not be kept: %s", error)
 
     def _watch(self, execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
@@ -111,11 +111,11 @@ class Attempt:
 
 @contextmanager
 def _alone(path: Path) -> Iterator[None]:
-    """A lock that ends with its process, and leaves no file behind."""
+    """Holds a lock that ends with its process, and leaves no file behind."""
     while True:
         with path.open("ab") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
-            # Whoever held it before has removed the file, and a newcomer may hold its successor.
+            # The last holder removes the file, so another process may by now have locked a new file at the same path.
             if _is_at(path, file.fileno()):
                 try:
                     yield

@@ -1,4 +1,4 @@
-"""What follows a change of users or groups, whoever made it: a use case, the admin or a shell."""
+"""These receivers react to a change of users or groups, whether a use case, the admin or a shell made it."""
 
 from typing import Any
 
@@ -34,7 +34,7 @@ def user_leaving(instance: User, **signal: Any) -> None:
 @receiver(post_delete, sender=User)
 @receiver(post_delete, sender=Group)
 def owners_may_have_left(**signal: Any) -> None:
-    # Afterwards, since one change may take an owner away and then give another.
+    # The check waits for the commit, since one change may take an owner away and then add another.
     transaction.on_commit(_hand_projects_to_an_admin)
 
 

@@ -1,4 +1,4 @@
-"""API tokens, for scripts. Only a hash is stored."""
+"""Scripts sign in with API tokens. Only a token's hash is stored."""
 
 import secrets
 from datetime import timedelta
@@ -16,7 +16,7 @@ USE_PRECISION = timedelta(minutes=1)
 
 
 def create_token(user: User, name: str) -> tuple[ApiToken, str]:
-    """With its secret, which nothing can give again."""
+    """Returns the new token and its secret, which can't be recovered later."""
     if user.api_tokens.count() >= MAX_TOKENS:
         raise Refused(f"You can have at most {MAX_TOKENS} tokens. Revoke one first.")
     secret = f"flint_{secrets.token_hex(24)}"

@@ -25,7 +25,7 @@ class SignInView(LoginView):
 
 
 def form_expired(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """Django's CSRF_FAILURE_VIEW. Signing in changes the token, which outdates the forms in other tabs."""
+    """Serves as Django's CSRF_FAILURE_VIEW. Signing in changes the token, which outdates the forms in other tabs."""
     onward = SignInView(request=request).get_success_url()
     is_sign_in = request.path in (reverse("sign-in"), reverse("admin:login"))
     if is_sign_in and request.user.is_authenticated and request.POST.get("username") == request.user.get_username():
