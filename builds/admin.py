@@ -49,7 +49,7 @@ class JobAdmin(UseCaseAdmin):
     actions = ["cancel"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
-        # The list names each job's source.
+        # The list names each job's source, so the user must be able to view that too.
         user = acting_user(request)
         return job_access.visible(user).filter(source__in=permissions.allowed(user, with_trash=True))
 

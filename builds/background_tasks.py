@@ -1,4 +1,4 @@
-"""The engine's background tasks, such as the scheduler. Each sleeps until what it read changes, or its time comes."""
+"""Each background task of the engine, such as the scheduler, sleeps until what it read changes or its time comes."""
 
 import logging
 import threading
@@ -77,7 +77,7 @@ class _TaskThread(threading.Thread):
                     self._sleep(reads, due)
 
     def _take_turn(self, reads: changes.Reads) -> datetime | None:
-        # A connection that is kept may have broken by the next turn, which can be days away.
+        # An open connection may have broken by the next turn, which can be days away.
         with closing(connection):
             with self._reporting_if_stuck(), changes.tracking(reads):
                 due = self._task()

@@ -1,4 +1,4 @@
-"""The job specs and schedules that depend on files."""
+"""These functions find the job specs and schedules that depend on files."""
 
 from collections.abc import Iterator
 from uuid import UUID

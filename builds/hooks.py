@@ -8,22 +8,22 @@ from builds.scheduling.models import Schedule, ScheduleRun
 from builds.specs import Spec
 from common.hooks import Guard, Notice
 
-# This takes a build that is not stored yet, and the specs of its jobs.
+# This guard takes a build that is not stored yet, and the specs of its jobs.
 guard_build: Guard[[Build, Sequence[Spec]], None] = Guard()
 # A refusal fails the job.
 guard_job_start: Guard[[Job], None] = Guard()
 
 job_started: Notice[[Job]] = Notice()
-# This leaves out an attempt that will be retried, a planned skip, and a job that is canceled or aborted while it waits.
+# This notice skips an attempt that is retried, a planned skip, and a job that is canceled or aborted while it waits.
 job_finished: Notice[[Job]] = Notice()
-# This takes the ids of the build's jobs that were queued or have ended, those that never started included.
+# This notice takes the ids of the build's jobs that were queued or have ended, even those that never started.
 jobs_settled: Notice[[Build, Collection[UUID]]] = Notice()
 build_finished: Notice[[Build]] = Notice()
-# This takes the datasets whose job specs have changed or gone, and the branch.
+# This notice takes the datasets whose job specs have changed or gone, and the branch.
 logic_changed: Notice[[list[UUID], str]] = Notice()
 # A run also finishes without a build, if it was refused or everything was up to date.
 schedule_run_finished: Notice[[ScheduleRun]] = Notice()
-# This is called both before and after a schedule's targets or its branch are set.
+# This notice is sent both before and after a schedule's targets or its branch are set.
 schedule_retargeted: Notice[[Schedule]] = Notice()
-# This takes an environment's id and the error, which is empty if it was installed.
+# This notice takes an environment's id and the error, which is empty if it was installed.
 install_finished: Notice[[str, str]] = Notice()

@@ -41,7 +41,7 @@ class Waiting(models.TextChoices):
 
 
 class SpecFields(models.Model):
-    """A Spec as columns."""
+    """These columns store a Spec."""
 
     source = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="+")
     key = models.CharField(max_length=64)
@@ -90,7 +90,7 @@ class SpecFields(models.Model):
 
 
 class JobSpec(SpecFields):
-    """How one dataset is made on one branch, today."""
+    """A job spec says how one dataset is now made on one branch."""
 
     output = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="job_specs")
     branch = models.CharField(max_length=100)
@@ -100,25 +100,25 @@ class JobSpec(SpecFields):
 
     @classmethod
     def in_force(cls) -> "models.QuerySet[JobSpec]":
-        """Code that is in the trash builds nothing."""
+        """Returns the job specs whose source is not in the trash, since trashed code builds nothing."""
         return cls.objects.exclude(source__in=Ancestry.to_trash().values("descendant"))
 
 
 class Build(models.Model):
-    """Jobs that were accepted together: an interactive run, or a batch build."""
+    """A build is a set of jobs that were accepted together, as an interactive run or a batch build."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     interactive = models.BooleanField()
-    # An interactive run that gets a module of its own, as a batch build does, which no other code has touched.
+    # An isolated run is interactive, but like a batch build it gets a module that no other code has touched.
     isolated = models.BooleanField(default=False)
     branch = models.CharField(max_length=100)
     fallbacks = models.JSONField(default=list)
     force = models.BooleanField(default=False)
     abort_on_failure = models.BooleanField(default=False)
-    # How often a job that failed is tried again.
+    # A job that fails is tried again up to this many times.
     retries = models.IntegerField(default=0)
     retry_wait_seconds = models.IntegerField(default=0)
-    # Jobs of earlier runs that stand in for some of its own, so that their descendants here end with them.
+    # These jobs of earlier runs stand in for some of the build's own, so their descendants here end with them.
     joined: "models.ManyToManyField[Job, Any]" = models.ManyToManyField("Job", blank=True, related_name="+")
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -129,7 +129,7 @@ class Build(models.Model):
 
 
 class SparkModule(models.Model):
-    """The record of one module's life. A spare has no user yet."""
+    """The row records one module's life. A spare has no user yet."""
 
     class State(models.TextChoices):
         STARTING = "starting"
@@ -144,12 +144,12 @@ class SparkModule(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     project = models.ForeignKey(Resource, null=True, on_delete=models.SET_NULL, related_name="+")
     build = models.ForeignKey(Build, null=True, on_delete=models.SET_NULL, related_name="modules")
-    # A digest of who may edit the code that it runs.
+    # This digest identifies who may edit the code that the module runs.
     editors = models.CharField(max_length=32, blank=True)
     state = models.CharField(max_length=10, choices=State, default=State.STARTING, db_index=True)
-    # On a live module, this asks the engine to stop it.
+    # Setting a reason on a live module asks the engine to stop it.
     end_reason = models.TextField(blank=True)
-    # The Packages that it ran with. Release 0.1.0 recorded no Python, and packages that may since have been replaced.
+    # The module ran with these Packages. Release 0.1.0 recorded no Python, and its packages may have been replaced.
     packages = models.JSONField(default=dict)
     python_version = models.CharField(max_length=50, blank=True)
     startup_log = models.TextField(blank=True)
@@ -178,22 +178,22 @@ class Job(SpecFields):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     build = models.ForeignKey(Build, on_delete=models.CASCADE, related_name="jobs")
-    # One order over all jobs, with parents first. Slots and datasets are granted in it, so no two jobs deadlock.
+    # Turns order all jobs, parents first. Slots and datasets are granted in that order, so no two jobs deadlock.
     turn = models.BigIntegerField(unique=True)
-    # It waits for these. One of its own build that fails also aborts it.
+    # The job waits for its parents. It is aborted if a parent in its own build fails.
     parents = models.ManyToManyField("self", symmetrical=False, related_name="children")
     output = models.ForeignKey(Dataset, null=True, on_delete=models.SET_NULL, related_name="jobs")
-    # The transaction to read, by input key, unless an earlier job of the build writes that dataset.
+    # Each input's key maps to the transaction to read, unless an earlier job of the build writes that dataset.
     pins = models.JSONField(default=dict)
     # A console's output can show anything that its user ever read there, so only they see it.
     private = models.BooleanField(default=False)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     waiting = models.CharField(max_length=10, choices=Waiting, default=Waiting.TURN)
-    # How often it has begun to run.
+    # This field counts how often the job has begun to run.
     starts = models.IntegerField(default=0)
     retry_at = models.DateTimeField(null=True)
-    # [{"finished_at", "message"}] for each attempt that was followed by another.
+    # The list has {"finished_at", "message"} for each attempt that was followed by another.
     failed_attempts = models.JSONField(default=list)
     cancel_requested = models.BooleanField(default=False)
     module = models.ForeignKey(SparkModule, null=True, on_delete=models.SET_NULL, related_name="jobs")
@@ -206,9 +206,9 @@ class Job(SpecFields):
 
     outcome = models.JSONField(null=True)
     provenance = models.JSONField(null=True)
-    # What it wrote, or what it found to be up to date.
+    # The job wrote this transaction, or found it to be up to date.
     transaction = models.ForeignKey(Transaction, null=True, on_delete=models.SET_NULL, related_name="+")
-    # When its log, preview and plots were removed under the retention.
+    # The retention removed the job's log, preview and plots at this time.
     expired_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -221,7 +221,7 @@ class Job(SpecFields):
 
     @property
     def folder(self) -> Path:
-        """Holds its log, preview and plots. Each start has its own, which no engine that was replaced knows of."""
+        """The folder holds the log, preview and plots. Each start has its own, unknown to any replaced engine."""
         return self.root_folder / str(self.starts)
 
     @property
@@ -235,13 +235,13 @@ class Job(SpecFields):
         return OUTCOME.validate_python(self.outcome or {})
 
     def read_versions(self) -> Versions | None:
-        """None if it has not run on a module, or they were not recorded."""
+        """Returns None if the job has not run on a module, or its versions were not recorded."""
         versions = self.module.read_versions() if self.module and self.started_at else None
         return versions and versions.used_by(self.read_plan())
 
 
 class BackgroundTask(models.Model):
-    """The state of one of the engine's background tasks. The lease, not this row, tells whether an engine runs."""
+    """The row holds a background task's state. The lease, not this row, tells whether an engine runs."""
 
     name = models.CharField(primary_key=True, max_length=50)
     # The row is written only when the task starts, fails, gets stuck or goes on again.

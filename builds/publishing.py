@@ -1,4 +1,4 @@
-"""Keeps the job specs of a source's branch equal to what the source says today."""
+"""Publishing keeps the job specs of a source's branch equal to what the source says now."""
 
 from collections.abc import Callable, Mapping
 from uuid import UUID

@@ -1,4 +1,4 @@
-"""The job spec: what to execute, on which inputs, to get one result. Whoever produces datasets publishes these."""
+"""A job spec says what to execute, on which inputs, to get one result. Whatever produces datasets publishes specs."""
 
 import hashlib
 import json
@@ -17,19 +17,19 @@ class Value(BaseModel):
 
 
 class InputRef(Value):
-    """A dataset that a job reads, under the key by which the plan's steps know it."""
+    """A reference names a dataset that a job reads, under the key by which the plan's steps know it."""
 
     key: str
     name: str
-    # None is a placeholder that is not bound to a dataset.
+    # A placeholder is not bound to a dataset, and has None here.
     dataset: UUID | None
-    # Picked by hand, in place of the job's branch and fallbacks.
+    # A branch that was picked by hand replaces the job's branch and fallbacks.
     branch: str | None = None
-    # Made by the same source, which alone can read its trials.
+    # An own input is made by the job's own source, which alone can read its trials.
     own: bool = False
 
     def follows(self, branch: str) -> bool:
-        """Whether it reads what a job on this branch writes."""
+        """Returns whether the input reads what a job on this branch writes."""
         return self.branch in (None, branch)
 
 

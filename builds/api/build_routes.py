@@ -23,7 +23,7 @@ class PlanEntry(Schema):
     name: str
     status: Literal["planned", "skipped", "blocked"]
     reason: str
-    # From its recent jobs. Null if it has none.
+    # The estimate comes from the dataset's recent jobs, and is null if it has none.
     estimate_seconds: float | None
 
 
@@ -36,14 +36,14 @@ class BuildOut(Schema):
     user: str | None
     created_at: datetime
     finished_at: datetime | None
-    # Those that the user can view, parents first.
+    # The list has the jobs that the user can view, parents first.
     jobs: list[JobOut]
 
 
 @router.post("/builds/plan", response=list[PlanEntry])
 @live_view
 def plan_build(request: Request, response: HttpResponse, body: BuildRequest) -> list[PlanEntry]:
-    """Builds nothing. The header Flintbook-Plan holds the plan's id."""
+    """Returns the plan and builds nothing. The header Flintbook-Plan holds the plan's id."""
     entries = batch.preview(request.auth, body)
     response["Flintbook-Plan"] = batch.plan_id(entries)
     seconds = batch.estimates([entry.dataset for entry in entries])
@@ -57,7 +57,7 @@ def plan_build(request: Request, response: HttpResponse, body: BuildRequest) -> 
 
 @router.post("/builds", response=BuildOut)
 def start_build(request: Request, body: BuildRequest, plan: str | None = None) -> BuildOut:
-    """Given the id of a plan, it answers 409 unless that is still the plan."""
+    """Starts a build. Given the id of a plan, the route answers 409 unless that is still the plan."""
     return _describe(request, batch.start(request.auth, body, plan))
 
 
@@ -78,7 +78,7 @@ def list_builds(request: Request, wanted: Query[BuildFilter]) -> dict[str, objec
 @router.get("/builds/{int:id}/timeline", response=Timeline)
 @live_view
 def get_timeline(request: Request, id: int) -> dict[str, object]:
-    """Every job in a few fields, so that a build of thousands can be followed."""
+    """Describes every job in a few fields, so that a build of thousands can be followed."""
     build = job_access.find_build(request.auth, id)
     fields = ("id", "name", "source", "key", "status", "waiting", "failed_attempts", "started_at", "finished_at")
     labels = dict(Status.choices) | dict(Waiting.choices)

@@ -21,14 +21,14 @@ class BuildHead(Schema):
     interactive: bool
     branch: str
     user: str | None
-    # What started it, if the user may see that.
+    # The schedule that started the build is given only if the user may see it.
     schedule: ScheduleLink | None
     created_at: datetime
     finished_at: datetime | None
 
 
 class BuildRow(BuildHead):
-    # Both are of the jobs that the user can view.
+    # Both fields cover only the jobs that the user can view.
     counts: dict[JobStatus, int]
     last_job: str
 

@@ -25,20 +25,20 @@ add_table_routes(
 
 class LogOut(Schema):
     text: str
-    # Where to go on from.
+    # The next request continues from this offset.
     offset: int
-    # Whether nothing more will come.
+    # A complete log will get no more text.
     complete: bool
 
 
 class JobIds(Schema):
     ids: Annotated[list[UUID], Field(min_length=1, max_length=5000)]
-    # Leaves the other jobs of the same nodes running.
+    # With `alone`, the other jobs of the same nodes keep running.
     alone: bool = False
 
 
 class TransactionVersions(Schema):
-    # Null for an upload, a writeback, and what release 0.1.0 made.
+    # The versions are null for an upload, a writeback, and anything that release 0.1.0 made.
     versions: Versions | None
 
 

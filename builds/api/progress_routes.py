@@ -24,7 +24,7 @@ from live import changes
 
 router = Router(tags=["builds"])
 
-# An engine's death is no event, so it shows only at the next look. A server that stops gives a request two seconds.
+# A dead engine announces nothing, so only the next request notices. A stopping server gives a request two seconds.
 HOLD_SECONDS = 1.5
 # The jobs of a large build change all the time, and looking at them must not starve the engine.
 REST_SECONDS = 0.02
@@ -43,17 +43,17 @@ class BuildProgress(Schema):
     # The jobs that only wait for their turn are left out.
     jobs: list[JobProgress]
     has_engine: bool
-    # This is null until the build has ended.
+    # The report is null until the build has ended.
     report: Report | None
 
 
 @router.get("/builds/{int:id}/progress", response=BuildProgress)
 def get_progress(request: Request, id: int, after: str | None = None) -> BuildProgress | StreamingHttpResponse:
-    """Follows a build of one's own. Given the last answer's `version`, it waits a moment for another."""
+    """Follows one of the user's own builds. Given the last answer's `version`, it waits a moment for a newer one."""
     progress = _progress(request.auth, id)
     if progress.version != after:
         return progress
-    # A stream waits on the event loop, and so holds no thread, no snapshot and no place in the line of requests.
+    # A stream waits on the event loop, and so holds no thread, no snapshot and no place in the queue of requests.
     return StreamingHttpResponse(_news(request.auth, id, progress), content_type="application/json")
 
 

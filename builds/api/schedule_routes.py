@@ -48,12 +48,12 @@ class ScheduleOut(TriggerInWords):
     id: UUID
     definition: ScheduleDefinition
     version: int
-    # Of the datasets and schedules in the definition that the user can view.
+    # The names are those of the definition's datasets and schedules that the user can view.
     names: dict[str, str]
     paused: bool
-    # The whole server fires no schedule, until an admin resumes it.
+    # While the server is paused, no schedule fires until an admin resumes it.
     server_paused: bool
-    # It runs again when the present run ends.
+    # A pending schedule runs again when its present run ends.
     pending: bool
     runs_as: str | None
     can_edit: bool
@@ -61,7 +61,7 @@ class ScheduleOut(TriggerInWords):
 
 
 class SchedulesQuery(Schema):
-    # Those that have one of these as a target.
+    # This filter keeps the schedules that have one of these datasets as a target.
     datasets: list[UUID] = Field([], max_length=200)
     search: str = Field("", max_length=200)
     offset: Offset = 0
@@ -98,7 +98,7 @@ class HeartbeatOut(Schema):
 @router.get("/heartbeats", response=list[HeartbeatOut])
 @live_view
 def list_heartbeats(request: Request) -> list[HeartbeatOut]:
-    """The state of the scheduler and the other background tasks, with any error of the last hour."""
+    """Returns the state of the scheduler and the other background tasks, with any error of the last hour."""
     has_engine = jobs_are_accepted()
     return [_describe_task(request.auth, task, has_engine) for task in BackgroundTask.objects.order_by("name")]
 
@@ -139,7 +139,7 @@ def create_schedule(request: Request, body: ScheduleDefinition) -> ScheduleOut:
 @router.post("/schedules/wording", response=TriggerInWords)
 @reads_only
 def word_trigger(request: Request, body: Trigger) -> TriggerInWords:
-    """Stores nothing."""
+    """Puts a trigger into words and lists its next times, without storing anything."""
     now = timezone.now()
     triggers.check(body, now)
     names = access.names(request.auth, body.datasets, body.schedules)

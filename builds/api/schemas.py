@@ -24,14 +24,14 @@ class JobOut(Schema):
     id: UUID
     build: int
     name: str
-    # The workbook, and the node's id.
+    # `source` is the workbook, and `key` is the node's id.
     source: UUID
     key: str
     output: UUID | None
     branch: str
     interactive: bool
     status: JobStatus
-    # The status in words, which for a queued job say what it waits for.
+    # The label is the status in words. For a queued job, it says what the job waits for.
     label: str
     canceling: bool
     module: UUID | None
@@ -41,17 +41,17 @@ class JobOut(Schema):
     started_at: datetime | None
     finished_at: datetime | None
     transaction: UUID | None
-    # False if it read a dataset that the user can't view. The fields below are then empty.
+    # A job is not readable if it read a dataset that the user can't view. The fields below are then empty.
     readable: bool
     failure: Failure | None
-    # The package to add, if it failed for the lack of one.
+    # This field names the package to add, if the job failed for the lack of one.
     missing_package: NamedPackage | None
     returned: Literal["table", "files", "object", "nothing"]
     text: str
-    # Whether /jobs/{id}/table has a preview, and whether the table goes on beyond it.
+    # These fields say whether /jobs/{id}/table has a preview, and whether the table has more rows than the preview.
     has_preview: bool
     truncated: bool
-    # The format of each of /jobs/{id}/plots/{index}.
+    # The list gives the format of each plot at /jobs/{id}/plots/{index}.
     plots: list[Literal["png", "svg", "plotly"]]
 
 
@@ -69,7 +69,7 @@ class FailedAttempt(Schema):
 
 
 class JobDetail(JobOut):
-    # Those that were followed by a retry, and when the next is due.
+    # These fields give the attempts that were followed by a retry, and the time when the next is due.
     failed_attempts: list[FailedAttempt]
     retry_at: datetime | None
     user: str | None
@@ -78,7 +78,7 @@ class JobDetail(JobOut):
     environment: str
     module_note: str
     steps: list[StepOut]
-    # Null until it runs, for a writeback, and for a job of release 0.1.0.
+    # The versions are null until the job runs, for a writeback, and for a job of release 0.1.0.
     versions: Versions | None
 
 
@@ -95,7 +95,7 @@ class ModuleOut(Schema):
 
 
 def briefly(user: User, listed: Iterable[Job]) -> dict[UUID, JobOut]:
-    """For lists: without stacks and long messages."""
+    """Describes jobs for a list, without stack traces and long messages."""
     listed = list(listed)
     readable = job_access.with_readable_results(user, listed)
     described = {job.pk: JobOut(**_fields(job, job.pk in readable)) for job in listed}

@@ -1,1 +1,1 @@
-"""Claims queued jobs, runs them on Spark modules and commits their results. One engine at a time holds the lease."""
+"""The engine claims queued jobs, runs them on Spark modules and commits their results. Only one engine runs at once."""

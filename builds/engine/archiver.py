@@ -1,4 +1,4 @@
-"""Makes the class-data archive when nobody needs the processor."""
+"""The archiver makes Java's class-data archive when nobody needs the processor."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 class Archiver:
     def __init__(self) -> None:
-        # This is a time on the monotonic clock, or None while the processor is needed.
+        # The start is a time on the monotonic clock, or None while the processor is needed.
         self.starts_at: float | None = None
         self._task: asyncio.Task[None] | None = None
 
@@ -23,7 +23,7 @@ class Archiver:
             self._task.cancel()
 
     def use_idle_time(self) -> None:
-        """An attempt that has come to its end, well or badly, is the last."""
+        """Starts making the archive after an idle spell. Only an attempt that was cancelled is repeated."""
         self.starts_at = self.starts_at or time.monotonic() + IDLE_SECONDS
         if (self._task is None or self._task.cancelled()) and time.monotonic() >= self.starts_at:
             self._task = asyncio.create_task(self._make())

@@ -1,4 +1,4 @@
-"""The engine's loop: it sleeps until something changes, and then does what the database says."""
+"""The engine's loop sleeps until something changes, and then does what the database says."""
 
 import asyncio
 import logging
@@ -64,7 +64,7 @@ class Engine:
             if topic == events.ENGINE:
                 loop.call_soon_threadsafe(self._hear, event, context=context)
 
-        # Listed before a write that proves the lease, so that none of them can be a later engine's.
+        # The folders are listed before a write that proves the lease, so that none of them can be a later engine's.
         leftovers = list(modules_folder().glob("*"))
         await db(job_lifecycle.recover, CRASHED)
         for folder in leftovers:
@@ -80,7 +80,7 @@ class Engine:
     async def _loop(self) -> None:
         while not self._until():
             self._wake.clear()
-            # A job's progress is no reason to look. Its end is narrowed alike, so the queue announces that itself.
+            # The engine need not wake for a job's progress. That also hides a job's end, so the queue announces it.
             reads = changes.Reads(about=[OWN_MODULES])
             reads.add(events.CUT_OFF)
             try:
@@ -153,7 +153,7 @@ class Engine:
 
         def done(task: asyncio.Task[None]) -> None:
             if not task.cancelled() and (error := task.exception()):
-                # It may still be queued. Starting it again at once would spin for as long as the disk is full.
+                # The job may still be queued. Starting it again at once would spin for as long as the disk is full.
                 logger.error("The end of job %s could not be recorded: %s", job_id, error)
                 task.get_loop().call_later(PAUSE_AFTER_ERROR_SECONDS, forget)
             else:

@@ -1,4 +1,4 @@
-"""The engine's way to the database, which must not be called from an event loop."""
+"""The engine reaches the database through threads, since Django must not query from an event loop."""
 
 import asyncio
 from collections.abc import Callable
@@ -21,7 +21,7 @@ async def db(function: Callable[Arguments, Result], *args: Arguments.args, **kwa
 
 
 async def db_aside(function: Callable[..., Result], *args: object) -> Result:
-    """For slow work, which must not hold up the engine's other writes."""
+    """Runs slow work on another thread, so that it does not hold up the engine's other writes."""
 
     def call() -> Result:
         with closing(connection):

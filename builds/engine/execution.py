@@ -1,4 +1,4 @@
-"""One job, from being ready to its result."""
+"""The engine takes each ready job through these steps to its result."""
 
 import asyncio
 import logging
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 
 async def execute(job_id: UUID, pool: Pool) -> None:
-    """Cancelling this stops the job's work."""
+    """Runs one job. Cancelling the call stops the job's work."""
     job = await db(job_lifecycle.load, job_id)
     if job is None:
         return
@@ -77,7 +77,7 @@ async def _run_in_server(prepared: PreparedJob, executor: executors.Executor) ->
 
 
 async def _run_on_a_module(prepared: PreparedJob, pool: Pool) -> bool:
-    """False if the module went away or was outdated while the job was in line, so that it needs another."""
+    """Returns False if the job needs another module, because this one ended or was outdated while the job waited."""
     job, kinds = prepared.job, needs(prepared.plan)
 
     async def wait(reason: Waiting, managed: ManagedModule | None = None) -> None:
@@ -86,7 +86,7 @@ async def _run_on_a_module(prepared: PreparedJob, pool: Pool) -> bool:
     await pool.installs.require(job.environment, lambda: wait(Waiting.PACKAGES))
     async with pool.lease(prepared.key, lambda: wait(Waiting.CAPACITY)) as managed:
         await managed.record()
-        # Whether other code needs Spark shows only as it runs.
+        # SQL always needs Spark. Whether other code needs it shows only as that code runs.
         started = managed.settled if prepared.plan.has_sql else managed.takes_jobs
         if not started.is_set():
             await wait(Waiting.MODULE, managed)
@@ -97,7 +97,7 @@ async def _run_on_a_module(prepared: PreparedJob, pool: Pool) -> bool:
             await managed.check_versions(prepared.plan)
             if managed.end_reason is not None or managed.is_outdated:
                 return False
-            # Recorded while the slot is held, so that the times of jobs never show more of them than there are slots.
+            # The end is recorded inside the slot, so that jobs' times never show more running than there are slots.
             async with _recording_failure(job):
                 if await db(job_lifecycle.begin, prepared, managed.id):
                     await _run(prepared, managed)

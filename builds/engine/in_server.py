@@ -1,4 +1,4 @@
-"""Running a job on one of the server's own executors."""
+"""Some jobs run on one of the server's own executors, without a Spark module."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
@@ -22,7 +22,7 @@ _threads = ThreadPoolExecutor(2, "executor")
 
 
 async def produce(prepared: PreparedJob, executor: Executor) -> tuple[Outcome, Staged]:
-    """The job's result, ready to commit. Data that the dataset already has is not stored again."""
+    """Returns the job's result, ready to commit. Data that the dataset already has is not stored again."""
     head, is_current = await db(job_lifecycle.present_result, prepared)
     if head and is_current and not prepared.job.build.force:
         return await db(_outcome_behind, head), await db(_again, head)

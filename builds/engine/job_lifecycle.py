@@ -1,4 +1,4 @@
-"""What the engine reads and writes around a job. These block, so they run on the database thread."""
+"""The engine reads and writes a job's state with these functions. They block, so they run on the database thread."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -26,7 +26,7 @@ from runtime.protocol import Outcome, Plan
 
 @dataclass(frozen=True)
 class PreparedJob:
-    """All that is needed to run a job."""
+    """A prepared job has all that the engine needs to run it."""
 
     job: Job
     user: User
@@ -39,7 +39,7 @@ class PreparedJob:
 
 
 def ready(jobs: QuerySet[Job]) -> QuerySet[Job]:
-    """Those whose parents are done, and whose dataset or console no earlier job is to use."""
+    """Returns the jobs whose parents are done, and whose dataset or console no earlier job still needs."""
     unfinished = jobs.filter(status__in=UNFINISHED)
     writers = unfinished.filter(
         output=OuterRef("output"), build__branch=OuterRef("build__branch"), turn__lt=OuterRef("turn")
@@ -82,7 +82,7 @@ def prepare(job: Job) -> PreparedJob:
 
 
 def present_result(prepared: PreparedJob) -> tuple[Transaction | None, bool]:
-    """What the job's dataset has, and whether that was made by the same logic from the same data."""
+    """Returns the head of the job's dataset, and whether it was made by the same logic from the same data."""
     job, build = prepared.job, prepared.job.build
     output = InputRef(key=job.key, name=job.name, dataset=job.output_id, own=True)
     head = Heads([output], build.branch, build.fallbacks).of(output)
@@ -109,7 +109,7 @@ def skip_if_up_to_date(prepared: PreparedJob) -> bool:
 
 @transaction.atomic
 def begin(prepared: PreparedJob, module_id: UUID | None) -> bool:
-    """False if the job ended while it waited."""
+    """Marks the job as running. Returns False if the job ended while it waited."""
     job = prepared.job
     _authorised(job)
     queue.update(
@@ -132,7 +132,7 @@ def begin(prepared: PreparedJob, module_id: UUID | None) -> bool:
 
 @moves_heads
 def succeed(prepared: PreparedJob, outcome: Outcome, staged: datasets.Staged | None) -> bool:
-    """Commits the dataset and the job's status together. False if the job was canceled first."""
+    """Commits the dataset and the job's status together. Returns False if the job was canceled first."""
     job = prepared.job
     current = (
         Job.objects.select_related("output").filter(pk=job.pk, status=Status.RUNNING, cancel_requested=False).first()
@@ -167,14 +167,14 @@ def end(job: Job, status: Status, outcome: Outcome | None = None) -> None:
 
 
 def confirm_cancel(job: Job) -> None:
-    """Its work has stopped. If nobody asked for that, the engine is stopping, and settles it as it goes."""
+    """Records that a job's work has stopped. If nobody canceled it, the engine is stopping and `recover` ends it."""
     if Job.objects.filter(pk=job.pk, cancel_requested=True).exists():
         end(job, Status.CANCELED)
 
 
 @transaction.atomic
 def recover(reason: str) -> None:
-    """Settles what an engine that is gone had under way."""
+    """Ends or queues again the jobs that an earlier engine had under way, and marks its modules as stopped."""
     touched = Job.objects.filter(status__in=UNFINISHED).exclude(
         status=Status.QUEUED, module=None, build__status=Status.QUEUED
     )

@@ -1,4 +1,4 @@
-"""The right to be the engine, which one process has at a time."""
+"""The lease is the right to be the engine, and one process has it at a time."""
 
 import threading
 from datetime import timedelta
@@ -19,19 +19,19 @@ _accepting_jobs = threading.Event()
 
 class Lease(Protocol):
     def acquire(self) -> bool:
-        """Does not wait for a holder. Once it is true, no earlier holder can write again."""
+        """Tries to take the lease without waiting. Once it returns True, no earlier holder can write again."""
 
     def is_lost(self) -> bool: ...
 
     def accept_jobs(self) -> None:
-        """Lets `/healthz` say so, for as long as the lease is held."""
+        """Lets `/healthz` say that jobs are accepted, for as long as the lease is held."""
 
     def release(self) -> None:
-        """Also ends the standing by."""
+        """Gives up the lease, or stops standing by for it."""
 
 
 class FileLease:
-    """The system releases it when its holder dies, however that happens, and at no other time."""
+    """The system releases this lease when its holder dies, however that happens, and at no other time."""
 
     def __init__(self) -> None:
         self._lock = FileLock(settings.HOME / "run" / "engine.lock", thread_local=False)

@@ -1,4 +1,4 @@
-"""One module from start to stop, with its record kept in step."""
+"""The engine manages each module from start to stop, and keeps its database row up to date."""
 
 import asyncio
 import logging
@@ -28,7 +28,7 @@ from runtime.protocol import Plan
 UPGRADED = "Its packages were changed on the server, so a new module took its place."
 RUNAWAY = "Spark could not stop the tasks of a job that had ended, so the module was replaced."
 
-# What a module records of itself concerns only the engine, by this name, and the module's user.
+# A change to a module's row concerns only the module's user and the engine, which `live.changes` knows by this name.
 OWN_MODULES = "the engine's modules"
 
 logger = logging.getLogger(__name__)
@@ -47,12 +47,12 @@ class ManagedModule:
         self.slots = Slots()
         self.jobs = 0
         self.last_used = time.monotonic()
-        # Each is also set when the module ends. It is settled once Spark is ready too.
+        # Both events are also set when the module ends. A module is settled once Spark is ready too.
         self.takes_jobs = asyncio.Event()
         self.settled = asyncio.Event()
         self.end_reason: str | None = None
         self.failed = False
-        # It takes no more jobs, and ends with the last of those that it has.
+        # An outdated module takes no more jobs, and ends with the last job that it has.
         self.is_outdated = False
         self._installation: Installation | None = None
         self._versions: Versions | None = None
@@ -72,7 +72,7 @@ class ManagedModule:
 
     @property
     def has_runaway(self) -> bool:
-        """It then ends as soon as it has no jobs, and takes new ones only while there is no room for another."""
+        """A module with a runaway task ends once it is idle, and takes jobs only while no other module can start."""
         return self._module is not None and self._module.has_runaway
 
     @property
@@ -102,7 +102,7 @@ class ManagedModule:
         return self._versions.used_by(plan).replaced_in(present)
 
     async def record(self, **fields: Any) -> None:
-        """Writes the fields, and its claim if it has one."""
+        """Writes the fields to the module's row, with the claim if the module has one."""
         if fields or not self._is_claim_recorded:
             await db(self._write, key := self.key, fields)
             self._is_claim_recorded = key is not None

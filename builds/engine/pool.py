@@ -1,4 +1,4 @@
-"""The machine's modules: who has which, the spares, and the cap on how many."""
+"""The pool assigns the machine's modules, keeps spares, and caps how many there are."""
 
 import asyncio
 import time
@@ -21,7 +21,7 @@ from builds.specs import DEFAULT_ENVIRONMENT
 # Starting a JVM takes the processor from running jobs, so a spare waits for a quiet moment.
 QUIET_SECONDS = 3
 RETRY_SPARE_SECONDS = 300
-# Besides the default, so many environments have spares, for so long after their last use.
+# Besides the default, this many environments have spares, each for `IN_USE` after its last use.
 OTHERS_KEPT_WARM = 2
 IN_USE = timedelta(days=1)
 
@@ -40,7 +40,7 @@ class Pool:
         self._archiver = Archiver()
 
     async def recall_uses(self) -> None:
-        """Of the engines before this one."""
+        """Loads when each environment was last used under earlier engines."""
         for environment, last_use in await db(_recent_uses) if self._spares else []:
             if await self.installs.turns_out_installed(environment):
                 self._last_uses[environment] = last_use
@@ -51,7 +51,7 @@ class Pool:
 
     @asynccontextmanager
     async def lease(self, key: ModuleKey, on_wait: Callable[[], Awaitable[None]]) -> AsyncIterator[ManagedModule]:
-        """The key's module, which may still be starting. While a lease lasts, it is neither idle nor evicted."""
+        """Yields the key's module, which may still be starting. A leased module is neither idle nor evicted."""
         while (managed := self._obtain(key)) is None:
             changed = self._changed
             self._make_room()
@@ -69,7 +69,7 @@ class Pool:
             self._announce_change()
 
     async def prepare(self, key: ModuleKey) -> None:
-        """At the cap it evicts nothing, but waits for a module that is stopping, as in a restart."""
+        """Gets the key's module ready. At the cap it evicts none, but waits for one that is stopping."""
         if not await self.installs.turns_out_installed(key.environment):
             return
         while (managed := self._obtain(key)) is None and len(self._live()) < len(self.modules):
@@ -102,7 +102,7 @@ class Pool:
             managed.end(reason)
         lives = [managed.life for managed in self.modules]
         await asyncio.gather(self.installs.close(), self._archiver.close())
-        # In an engine that has lost its lease each fails to record its end, and the others must still be waited for.
+        # Once the engine has lost its lease, each module fails to record its end. All must still be waited for.
         await asyncio.gather(*lives, return_exceptions=True)
 
     def _live(self) -> list[ManagedModule]:

@@ -1,4 +1,4 @@
-"""An engine that stands by until it has the lease, and again if it loses it."""
+"""An engine stands by until it has the lease, and stands by again if it loses the lease."""
 
 import asyncio
 import logging

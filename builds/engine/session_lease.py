@@ -1,4 +1,4 @@
-"""The lease on PostgreSQL: a lock that a session holds.
+"""On PostgreSQL, the lease is a lock that a session holds.
 
 The server ends the session at once if its process dies, and after the lease's time if it falls silent. No clocks are
 compared. Every transaction of the holder first checks, in the server, that this session still lives.

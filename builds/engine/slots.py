@@ -1,4 +1,4 @@
-"""How many jobs of each kind one module runs at once."""
+"""Slots limit how many jobs of each kind one module runs at once."""
 
 import asyncio
 from collections import Counter
@@ -11,7 +11,7 @@ LIMITS = {"python": 5, "sql": 5, "r": 1}
 
 
 def needs(plan: Plan) -> frozenset[str]:
-    """A console answers while the slots are full, one command at a time."""
+    """Returns the kinds of slot that a plan needs. A console has its own, so it answers while the others are full."""
     if plan.console:
         return frozenset({f"console {plan.console}"})
     return frozenset({step.language for step in plan.steps} & {"python", "r"} or {"sql"})
@@ -33,7 +33,7 @@ class Slots:
         granted = asyncio.Event()
         self._waiting[turn] = kinds, granted
         try:
-            # Jobs that waited for the module arrive together, and all should be in line before any is served.
+            # Jobs that waited for the module arrive together, and all should be queued before any gets a slot.
             await asyncio.sleep(0)
             self._grant()
             if not granted.is_set():
@@ -48,7 +48,7 @@ class Slots:
             self._grant()
 
     def _grant(self) -> None:
-        # What an earlier job waits for is kept for it, or a job that needs two kinds could starve.
+        # The slots that an earlier job waits for are kept for it, or a job that needs two kinds could starve.
         kept: set[str] = set()
         for turn, (kinds, granted) in sorted(self._waiting.items(), key=lambda entry: entry[0]):
             if self._free(kinds) and not kinds & kept:

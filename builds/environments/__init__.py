@@ -1,1 +1,1 @@
-"""The packages, Spark settings and memory that a module has."""
+"""An environment sets the packages, Spark settings and memory that a module has."""

@@ -29,7 +29,7 @@ class ProfileOut(Schema):
 class EnvironmentOut(Schema):
     id: str
     state: Literal["new", "installing", "ready", "failed"]
-    # With its profile's share.
+    # The request includes what the environment's profile asks for.
     requested: EnvironmentDefinition
     resolved: PackageLock | None
     locked_at: datetime | None

@@ -1,4 +1,4 @@
-"""What can be asked of an environment, and what it resolves to. Only names and versions get through."""
+"""These values say what an environment is asked for and what that resolves to. Only names and versions get through."""
 
 import re
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ def package_name(language: PackageLanguage, name: str) -> str:
 
 
 def _versions(language: PackageLanguage, name: str, text: str) -> str:
-    """One spelling for each meaning, so that equal requests are equal. Empty is any version."""
+    """Spells a constraint in one way, so that equal requests compare equal. An empty one allows any version."""
     refusal = ValueError(f"{text[:MAX_LENGTH]!r} is not a version of {name}. Write it like 1.2.0 or >=1.2,<2.0.")
     if len(text) > MAX_LENGTH:
         raise refusal
@@ -59,7 +59,7 @@ def checked(language: PackageLanguage, packages: Mapping[str, str]) -> dict[str,
 
 
 class PackageLists(Value):
-    """Version constraints by name."""
+    """Each list maps a package's name to its version constraint."""
 
     python_packages: Annotated[dict[str, str], AfterValidator(lambda packages: checked("python", packages))] = {}
     r_packages: Annotated[dict[str, str], AfterValidator(lambda packages: checked("r", packages))] = {}
@@ -70,24 +70,24 @@ class EnvironmentDefinition(Value):
     python_packages: dict[str, str] = {}
     r_packages: dict[str, str] = {}
     spark_settings: dict[str, str] = {}
-    # None is the server's setting.
+    # None stands for the server's setting.
     driver_memory_mb: int | None = None
     kernel_memory_mb: int | None = None
 
 
 class ProfileChoice(Value):
     name: Annotated[str, StringConstraints(min_length=1, max_length=MAX_LENGTH)]
-    # The profile as it was when it was chosen.
+    # The version identifies the profile as it was when it was chosen.
     version: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
 
 
-# The built-in profile, whose modules run Sail. It has one version, so its name alone will do.
+# The built-in profile's modules run Sail. The profile has one version, so its name alone identifies it.
 FAST = ProfileChoice(name="fast", version=digest("fast"))
 FAST_DEFINITION = EnvironmentDefinition(backend="sail")
 
 
 class EnvironmentChoice(PackageLists):
-    """A profile, and packages on top of it."""
+    """A choice is a profile with packages on top of it."""
 
     profile: Annotated[ProfileChoice | None, BeforeValidator(lambda named: FAST if named == FAST.name else named)] = (
         None
@@ -95,7 +95,7 @@ class EnvironmentChoice(PackageLists):
 
     @property
     def environment(self) -> str:
-        """The id. It says nothing of names, so equal choices share one environment."""
+        """Returns the environment's id. It ignores the profile's name, so equal choices share one environment."""
         parts = self.profile and self.profile.version, self.python_packages, self.r_packages
         if parts == (FAST.version, {}, {}):
             return FAST.name
@@ -110,11 +110,11 @@ Word = Annotated[str, StringConstraints(pattern=r"^\w[\w.+!-]{0,199}$")]
 
 
 class PackageLock(Value):
-    """Exact versions by name."""
+    """A lock maps each package's name to its exact version."""
 
     python: dict[Word, Word] = {}
     r: dict[Word, Word] = {}
-    # What Python can import beyond the server's packages.
+    # Python can import these modules beyond those of the server's packages.
     modules: Annotated[list[str], Field(max_length=10_000)] = []
 
 

@@ -1,4 +1,4 @@
-"""One environment's folder, and the sandboxed process that fills it."""
+"""An installation is one environment's folder, which a sandboxed process fills."""
 
 import asyncio
 import json
@@ -80,7 +80,7 @@ class Installation:
         return replace(config, spark_master=settings.SPARK_MASTER, spark_settings=spark_settings)
 
     def versions(self) -> Versions:
-        """What a module that started now would run."""
+        """Returns the versions that a module would run if it started now."""
         own = [] if self._is_default else [self._packages]
         sites = [str(site) for folder in own for site in (folder / folders.VENV).glob("lib/*/site-packages")]
         python = dict(on_disk.python_packages([*sites, *distributions.server_folders()]))
@@ -115,7 +115,7 @@ class Installation:
 
     def _use(self, folder: Path) -> None:
         self._folder, self._complete = folder, folder / COMPLETE
-        # The installer writes only these two, and modules read only the first.
+        # The installer writes only these two folders, and modules read only the first.
         self._packages, self._scratch = folder / "packages", folder / "scratch"
 
     def _start_afresh(self) -> None:

@@ -1,4 +1,4 @@
-"""The engine's installations: one at a time for each environment, however many jobs wait for it."""
+"""The engine installs each environment once at a time, however many jobs wait for it."""
 
 import asyncio
 import logging
@@ -31,7 +31,7 @@ class Installs:
         self._on_replace = on_replace
         self._on_unrecorded = on_unrecorded
         self._turns = asyncio.Semaphore(AT_ONCE)
-        # Each gives the reason why it failed, or nothing.
+        # Each task returns the reason why it failed, or an empty string.
         self._tasks: dict[str, asyncio.Task[str]] = {}
 
     def start(self, environment_id: str) -> asyncio.Task[str]:
@@ -40,7 +40,7 @@ class Installs:
         return self._tasks[environment_id]
 
     async def require(self, environment_id: str, on_wait: Callable[[], Awaitable[None]]) -> None:
-        """Returns once it is installed. The installation goes on if the caller is cancelled."""
+        """Returns once the environment is installed. The installation goes on if the caller is cancelled."""
         if environment_id in self._tasks or not await _is_installed(environment_id):
             await db(registry.request_install, environment_id)
             task = self.start(environment_id)
@@ -55,7 +55,7 @@ class Installs:
         return await _is_installed(environment_id)
 
     async def close(self) -> None:
-        """Their records still ask for them, so the next server's engine starts them again."""
+        """Cancels the installations. Their rows still ask for them, so the next engine starts them again."""
         tasks = list(self._tasks.values())
         for task in tasks:
             task.cancel()

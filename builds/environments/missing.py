@@ -1,4 +1,4 @@
-"""Which package has a name that code imports."""
+"""These functions find the package that provides a name which code imports."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from builds.environments import on_disk, provided
 from builds.environments.choices import NamedPackage, PackageLanguage, PackageLock, package_name
 from builds.environments.models import Environment
 
-# Where a package is not named like the module that it installs.
+# These packages are not named like the modules that they install.
 PYTHON_PACKAGES = {
     "Bio": "biopython",
     "bs4": "beautifulsoup4",
@@ -34,7 +34,7 @@ PYTHON_PACKAGES = {
     "umap": "umap-learn",
     "yaml": "pyyaml",
 }
-# Parts of another package or platform. What a public index has under these names is something else.
+# These names belong to another package or platform. A public index has something else under them.
 NOT_PACKAGES = {
     "python": re.compile(r"(foundry|palantir)\w*|transforms|vector|google|azure|mpl_toolkits|pylab|runtime"),
     "r": re.compile(

@@ -48,7 +48,7 @@ READERS: dict[str, Callable[[str], dict[str, str]]] = {
 
 
 class ProfileVersion(models.Model):
-    """What a profile said at some time. It outlives edits of the profile, and the profile too."""
+    """A version is what a profile said at some time. It outlives edits of the profile, and the profile too."""
 
     id = models.CharField(primary_key=True, max_length=32)
     definition = models.JSONField()
@@ -106,11 +106,11 @@ class Profile(models.Model):
 
 
 class Environment(models.Model):
-    """Its definition never changes, and its lock is written once."""
+    """An environment's definition never changes, and its lock is written once."""
 
     class State(models.TextChoices):
         NEW = "new"
-        # This also asks the engine to install it.
+        # This state also asks the engine to install the environment.
         INSTALLING = "installing"
         READY = "ready"
         FAILED = "failed"
@@ -120,7 +120,7 @@ class Environment(models.Model):
     lock = models.JSONField(null=True)
     locked_at = models.DateTimeField(null=True)
     state = models.CharField(max_length=10, choices=State, default=State.NEW, db_index=True)
-    # Of the latest installation.
+    # The error and the log are those of the latest installation.
     error = models.TextField(blank=True)
     log = models.TextField(blank=True)
 

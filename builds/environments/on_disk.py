@@ -1,4 +1,4 @@
-"""The versions that lie in folders of packages now. An admin can upgrade them under a running server.
+"""Package versions are read from disk, since an admin can upgrade packages under a running server.
 
 Each answer is kept until a look at the folders shows a change, so asking before every job costs next to nothing.
 """
@@ -16,7 +16,7 @@ from pathlib import Path
 from builds.modules.sandbox import INHERITED_VARIABLES
 from runtime.installer import distributions
 
-# Each file with its inode and the time of its last change, which even an installer that keeps dates can't set.
+# A stamp lists each file with its inode and change time, which even an installer that keeps dates can't set.
 Stamp = tuple[tuple[str, int, int], ...]
 
 R_VERSION = re.compile(rb"^Version:\s*(\S+)", re.MULTILINE)
@@ -36,7 +36,7 @@ def python_stamp(folders: Iterable[str]) -> Stamp:
 
 
 def r_packages(folders: Sequence[str] = ()) -> dict[str, str]:
-    """Those of these folders, and then R's own. The version of `base` is that of R."""
+    """Returns the packages in these folders, and then R's own. The version of `base` is that of R."""
     rscript = shutil.which("Rscript")
     libraries = [*folders, *_r_libraries(_stamp([rscript]))] if rscript else []
     return _r_packages(_stamp(f"{entry}/DESCRIPTION" for entry in _entries(libraries)))
@@ -87,6 +87,6 @@ def _r_packages(descriptions: Stamp) -> dict[str, str]:
 
 
 def _output(*command: str) -> str:
-    """With only the variables that a module gets."""
+    """Runs a command with only the environment variables that a module gets, and returns its output."""
     variables = {name: os.environ[name] for name in INHERITED_VARIABLES if name in os.environ}
     return subprocess.run(command, env=variables, cwd="/", capture_output=True, text=True).stdout

@@ -1,4 +1,4 @@
-"""What the server has installed, which is the default environment and lies under every other."""
+"""The server's own packages are the default environment, and every other environment builds on them."""
 
 import pkgutil
 import sys
@@ -24,7 +24,7 @@ def default_lock() -> PackageLock:
 
 
 def as_run(lock: PackageLock, backend: BackendName) -> PackageLock:
-    """With the packages that are the server's in every environment."""
+    """Returns the lock with the packages that every environment takes from the server."""
     fixed = {name: version for name, version in python_versions().items() if name in distributions.FIXED}
     if backend == "sail":
         del fixed["pyspark"]
@@ -33,7 +33,7 @@ def as_run(lock: PackageLock, backend: BackendName) -> PackageLock:
 
 
 def fingerprint(with_r: bool) -> str:
-    """An installation holds only what differs from the server's packages, so it is good while this stays the same."""
+    """Identifies the server's packages. An installation holds only what differs, so it is valid until they change."""
     server = sys.version, distributions.server_folders(), python_versions(), distributions.SAIL
     return digest(*server, with_r and on_disk.r_packages())
 

@@ -1,4 +1,4 @@
-"""From a choice to its environment's record."""
+"""The registry stores an environment's row for each choice, and finds it again."""
 
 from django.db import transaction
 
@@ -11,7 +11,7 @@ from common.errors import NotFound
 
 
 def register(choice: EnvironmentChoice) -> None:
-    """Installs nothing. Where both name a package, the choice's version goes before its profile's."""
+    """Stores the choice's environment without installing it. The choice's versions override its profile's."""
     if choice.environment == DEFAULT_ENVIRONMENT:
         return
     base = EnvironmentDefinition()
@@ -40,7 +40,7 @@ def find(environment_id: str) -> Environment:
 
 
 def request_install(environment_id: str) -> None:
-    """The engine does nothing to one that it finds installed."""
+    """Asks the engine to install an environment. The engine leaves one alone if it is already installed."""
     idle = Environment.objects.filter(pk=environment_id).exclude(state=Environment.State.INSTALLING)
     idle.update(state=Environment.State.INSTALLING, error="")
 
@@ -53,7 +53,7 @@ def finish_install(environment_id: str, error: str) -> None:
 
 
 def local_profile(foreign: ProfileChoice) -> tuple[ProfileChoice | None, list[str]]:
-    """What stands here for a profile that an export names, with a note if that is not the same."""
+    """Returns the local profile for one that an export names, with a note if the two differ."""
     if foreign.name == FAST.name:
         return FAST, []
     profile = Profile.objects.filter(name=foreign.name).first()

@@ -1,4 +1,4 @@
-"""Where packages come from: the admin's settings that the installer gets, and nodes don't."""
+"""The admin's settings say where packages come from. The installer gets them, and nodes don't."""
 
 import os
 import re
@@ -28,7 +28,7 @@ def variables() -> dict[str, str]:
 
 
 def local_paths() -> list[Path]:
-    """The folders and files that the variables name."""
+    """Returns the folders and files that the variables name."""
     values = " ".join(value for name, value in variables().items() if LOCATIONS.fullmatch(name))
     places = (urlsplit(re.sub(r"^[\w-]+=", "", entry)) for entry in re.split(r"[\s,]+", values))
     return [Path(unquote(place.path)) for place in places if place.scheme in ("", "file") and place.path[:1] == "/"]

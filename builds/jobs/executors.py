@@ -1,4 +1,4 @@
-"""Jobs that the server does itself, with no Spark module, since they run none of a user's code.
+"""The server runs some jobs itself, with no Spark module, since they run none of a user's code.
 
 A build that targets such a dataset always records a transaction. If nothing changed, that reuses the files.
 """
@@ -22,9 +22,9 @@ class Canceled(Exception):
 class Work:
     source: UUID
     revision: int
-    # The Parquet files of each input, by key.
+    # Each input's key maps to its Parquet files.
     inputs: Mapping[str, tuple[Path, ...]]
-    # Where to leave the result's Parquet files.
+    # The executor leaves the result's Parquet files in this folder.
     folder: Path
     log_file: Path
     canceled: threading.Event = field(default_factory=threading.Event)
@@ -52,7 +52,7 @@ def find(source_kind: str) -> Executor | None:
 
 
 def run_code(sources: Collection[UUID]) -> bool:
-    """Whether the jobs of any of these sources need a module."""
+    """Returns whether the jobs of any of these sources need a module."""
     own = Resource.objects.filter(among("pk", sources), kind__in=_by_kind).values_list("pk", flat=True)
     return not set(sources) <= set(own)
 

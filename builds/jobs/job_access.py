@@ -1,4 +1,4 @@
-"""What users may see of jobs, and cancelling them."""
+"""These functions decide what users may see of jobs, and let them cancel jobs."""
 
 import codecs
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ EXPIRED = "This job's log, preview and plots have expired."
 
 
 def visible(user: User) -> QuerySet[Job]:
-    """By its source, or by its dataset. Those of an unwritten fork, and of a trial, only by their source."""
+    """Returns the jobs whose source or dataset the user can view. An unwritten fork or a trial needs the source."""
     published = DatasetBranch.objects.filter(dataset=OuterRef("output"), name=OuterRef("build__branch"), published=True)
     in_the_open = Q(build__branch=MASTER) | Q(build__user=user) | Exists(published)
     by_output = Q(output__in=permissions.allowed(user).values("pk")) & in_the_open
@@ -52,7 +52,7 @@ def find(user: User, job_id: UUID) -> Job:
 
 
 def versions_behind(user: User, transaction_id: UUID) -> Versions | None:
-    """For whoever can view the data, though its job may have run on a branch that they can't see."""
+    """Answers anyone who can view the data, though its job may have run on a branch that they can't see."""
     job_id = datasets.open_transaction(user, transaction_id).job_id
     job = Job.objects.filter(pk=job_id).first() if job_id else None
     return job.read_versions() if job else None
@@ -77,7 +77,7 @@ def open_results(user: User, job_id: UUID) -> Job:
 
 
 def read_log(job: Job, offset: int) -> tuple[str, int]:
-    """The text from a byte offset, and the offset to go on from."""
+    """Returns the text from a byte offset on, and the offset to continue from."""
     if job.expired_at:
         return ("", offset) if offset else (EXPIRED, len(EXPIRED))
     try:
@@ -95,7 +95,7 @@ def read_preview(job: Job) -> pa.Table:
     try:
         with pa.OSFile(str(job.folder / "preview.arrow")) as file:
             table = pa.ipc.open_file(file).read_all()
-        # A module wrote it, and Arrow trusts the offsets inside a file unless it is told to check them.
+        # A module wrote the file, and Arrow trusts the offsets inside a file unless it is told to check them.
         table.validate(full=True)
     except (OSError, pa.ArrowException):
         raise NotFound("This job has no preview.") from None
@@ -112,7 +112,7 @@ def find_plot(job: Job, index: int) -> tuple[Plot, Path]:
 
 @transaction.atomic
 def cancel(user: User, job_ids: Iterable[UUID], *, alone: bool = False) -> None:
-    """Unless `alone`, the other jobs of the same nodes on the same branch go too, so that those nodes write nothing."""
+    """Cancels jobs. Unless `alone`, it cancels the same nodes' other jobs on the branch, so they write nothing."""
     chosen = visible(user).filter(pk__in=list(job_ids))
     if not chosen.exists():
         raise NotFound("There is no such job, or you can't view it.")

@@ -1,4 +1,4 @@
-"""Which jobs of a run are already under way, so that it need not queue their twins."""
+"""A run joins the jobs that are already under way, so that it does not queue duplicates of them."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -12,7 +12,7 @@ from common import dag
 def joinable(
     specs: Sequence[Spec], parents: Mapping[str, Collection[str]], latest: Mapping[str, Job], heads: Heads, branch: str
 ) -> dict[str, Job]:
-    """By key. The specs come parents first, and `latest` holds the last job of each key on the branch."""
+    """Returns the joinable jobs by key. Specs come parents first, and `latest` has each key's last job."""
     writers = queue.writers_under_way(branch)
 
     def reads_the_same(job: Job, spec: Spec) -> bool:
@@ -36,7 +36,7 @@ def joinable(
         job = latest.get(spec.key)
         if job and same.keys() >= set(parents[spec.key]) and _will_deliver(job, spec) and reads_the_same(job, spec):
             same[spec.key] = job
-    # One that is done runs anew, unless that would make a twin of a descendant that is not.
+    # A finished job runs again, unless that would duplicate a descendant that is still under way.
     under_way = {key for key, job in same.items() if job.status in UNFINISHED}
     return {key: same[key] for key in under_way | dag.reachable(parents, under_way)}
 
@@ -48,7 +48,7 @@ def _will_deliver(job: Job, spec: Spec) -> bool:
     if (job.fingerprint, job.output_id, job.read_plan()) != (spec.logic.fingerprint, spec.output, spec.plan):
         return False
     if job.status == Status.QUEUED:
-        # It may be about to end with an ancestor that is being canceled.
+        # The job may be about to end with an ancestor that is being canceled.
         return not any(
             jobs.filter(status=Status.RUNNING, cancel_requested=True).exists() for jobs in (build.jobs, build.joined)
         )

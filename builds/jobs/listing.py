@@ -1,4 +1,4 @@
-"""The list of builds that a user may view."""
+"""The list of builds shows a user the builds that they may view, a page at a time."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -21,14 +21,14 @@ class BuildFilter(BaseModel):
     user: str = Field(default="", max_length=150)
     branch: str = Field(default="", max_length=100)
     dataset: UUID | None = None
-    # The id of the previous page's last build. An offset would shift as builds arrive, and be slow far down.
+    # `before` is the id of the last build shown. An offset would shift as builds arrive, and be slow far down.
     before: int | None = Field(default=None, ge=1, lt=2**63)
     limit: int = Field(default=50, ge=1, le=200)
 
 
 @dataclass(frozen=True)
 class Summary:
-    """Of the build's jobs that the user can view."""
+    """A summary covers only the build's jobs that the user can view."""
 
     build: Build
     counts: dict[str, int]
@@ -36,7 +36,7 @@ class Summary:
 
 
 def page(user: User, wanted: BuildFilter) -> tuple[list[Summary], bool]:
-    """Newest first, and whether there are more. Console commands are not listed."""
+    """Returns a page of builds, newest first, and whether there are more. Console commands are not listed."""
     visible = job_access.visible(user).filter(private=False).order_by()
     matching = _matching(visible, wanted).select_related("user").order_by("-pk")
     found = list(matching[: wanted.limit + 1])

@@ -1,4 +1,4 @@
-"""The queue of record: accepting jobs, and every change of their status."""
+"""The queue in the database accepts jobs and makes every change to their status."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -79,7 +79,7 @@ def accept(
     links = {(jobs[child].pk, jobs[parent].pk) for child, above in parents.items() for parent in above}
     links |= {(jobs[child].pk, parent) for child, parent in joined}
     build.joined.add(*{parent for _, parent in joined})
-    # An input that is being made anew is waited for. Reading the old one could put older data over newer.
+    # A job waits for an input that is being rebuilt. Reading the old one could put older data over newer.
     for job, spec in zip(jobs, specs, strict=True):
         followed = (ref.dataset for ref in spec.inputs if ref.dataset and ref.follows(branch))
         links |= {(job.pk, writer) for dataset in followed for writer in writers.get(dataset, ())}
@@ -91,7 +91,7 @@ def accept(
 
 
 def writers_under_way(branch: str) -> dict[UUID, list[UUID]]:
-    """Each dataset's unfinished jobs. Any of them may be the last to succeed."""
+    """Returns each dataset's unfinished jobs. Any of them may be the last to succeed."""
     writers = defaultdict(list)
     under_way = Job.objects.filter(status__in=UNFINISHED, build__branch=branch, output__isnull=False)
     for output, job in under_way.values_list("output", "pk"):
@@ -100,7 +100,7 @@ def writers_under_way(branch: str) -> dict[UUID, list[UUID]]:
 
 
 def pinned_inputs(job: Job) -> dict[str, Transaction]:
-    """What its own build or a job that it waited for wrote, or else what there was when it was accepted."""
+    """Returns each input as this build or an awaited job wrote it, or else as it was when the job was accepted."""
     refs = [ref for ref in job.read_inputs() if ref.follows(job.build.branch)]
     earlier = Job.objects.filter(Q(build=job.build_id) | Q(pk__in=job.parents.all()))
     writers = earlier.filter(output__in=[ref.dataset for ref in refs], transaction__isnull=False)
@@ -118,12 +118,12 @@ def require_trust(user: User) -> None:
 
 
 def check_rights(user: User, sources: Collection[UUID], inputs: Iterable[InputRef], outputs: Mapping[str, str]) -> None:
-    """Checked on acceptance, and again when a job starts. `outputs` names datasets by id."""
+    """Checks rights when a job is accepted, and again when it starts. `outputs` names datasets by id."""
     if executors.run_code(sources):
         require_trust(user)
     names = {ref.dataset: ref.name for ref in inputs if ref.dataset}
     for dataset, absence in permissions.absences(user, names).items():
-        # One that was deleted for good is a placeholder, and fails only the jobs that read it.
+        # A dataset that was deleted for good is a placeholder, and fails only the jobs that read it.
         if absence is not Absence.DELETED:
             raise Forbidden(absence.of(f"The dataset of {names[dataset]}"))
     for dataset, absence in permissions.absences(user, map(UUID, outputs), Role.EDITOR).items():
@@ -143,7 +143,7 @@ def update(job: Job, **fields: Any) -> None:
 def finish(job: Job, status: Status, outcome: Outcome | None = None, *, fate: str = "failed", **fields: Any) -> None:
     """Ends a job, once, unless it failed with a retry left. Unless it left a result, its descendants end with it.
 
-    `fate` is what they say of a job that failed.
+    `fate` is the word that the descendants' messages use for a job that failed.
     """
     build = job.build
     if status == Status.FAILED and build.retries and _queue_again(job, outcome):
@@ -174,7 +174,7 @@ def request_cancel(jobs: QuerySet[Job]) -> None:
     chosen = Job.objects.filter(pk__in=jobs.order_by().values("pk"), status__in=UNFINISHED)
     for build in Build.objects.filter(pk__in=chosen.values("build")):
         own = chosen.filter(build=build)
-        # They may just have ended with a job that their build had joined.
+        # The chosen jobs may just have ended with a job that their build had joined.
         if not (changed := list(own.values_list("pk", flat=True))):
             continue
         waiting = dict(own.filter(status=Status.QUEUED).values_list("pk", "name"))
@@ -195,7 +195,7 @@ def _only_concerning(job: Job) -> AbstractContextManager[None]:
 
 
 def _queue_again(job: Job, outcome: Outcome | None) -> bool:
-    """Until its time comes it is a row and nothing else: it holds no slot, and a restart changes nothing."""
+    """Queues a failed job for a retry. Until then the job is only a row, so it holds no slot and survives a restart."""
     current = Job.objects.filter(pk=job.pk, status__in=UNFINISHED, cancel_requested=False)
     attempts = current.values_list("failed_attempts", flat=True).first()
     if attempts is None or len(attempts) >= job.build.retries:
@@ -234,7 +234,7 @@ def _end_descendants(build: Build, ended: Collection[UUID], status: Status, beca
 
 
 def _abort(build: Build) -> list[UUID]:
-    """The engine stops the jobs that are running."""
+    """Aborts the build's queued jobs, and asks the engine to stop those that are running."""
     changed = list(build.jobs.filter(status__in=UNFINISHED).values_list("pk", flat=True))
     reason = asdict(failure(ABORTED_WITH_BUILD))
     build.jobs.filter(status=Status.QUEUED).update(status=Status.ABORTED, outcome=reason, module=None)

@@ -1,4 +1,4 @@
-"""What becomes of jobs when their source is trashed or deleted."""
+"""Jobs are canceled when their source is trashed, and their results are removed when it is deleted."""
 
 from django.contrib.auth.models import User
 

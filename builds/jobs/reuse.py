@@ -1,4 +1,4 @@
-"""What an interactive job may take from earlier ones. A batch job takes nothing."""
+"""An interactive job may reuse the results of earlier ones. A batch job reuses nothing."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
@@ -14,7 +14,7 @@ from runtime.protocol import Plan
 
 
 def cache_keys(job: Job, plan: Plan, inputs: Iterable[Input], reads: Mapping[str, Read]) -> list[CacheKey]:
-    """One for each step. A node's last run is part of its key and of its descendants', whoever started that run."""
+    """Returns a key for each step. A node's last run, by any user, is part of its key and of its descendants'."""
     if not job.build.interactive:
         return []
     runs = Job.objects.filter(
@@ -38,7 +38,7 @@ def cache_keys(job: Job, plan: Plan, inputs: Iterable[Input], reads: Mapping[str
 
 
 def runs_to_await(build: Build, jobs: Sequence[Job], specs: Sequence[Spec]) -> Iterator[tuple[UUID, UUID]]:
-    """Pairs of a job and an earlier one that is computing its ancestor, whose result it is to reuse."""
+    """Pairs each job with an earlier one that is computing its ancestor, whose result it will reuse."""
     if not build.interactive:
         return
     under_way = Job.objects.filter(

@@ -1,4 +1,4 @@
-"""Which module a job belongs on, and what users may see of modules and ask of them."""
+"""These functions choose a job's module, and decide what users may see of modules and ask of them."""
 
 from dataclasses import asdict, dataclass
 from uuid import UUID
@@ -18,7 +18,7 @@ from live import events
 
 @dataclass(frozen=True)
 class ModuleKey:
-    """Jobs share a module when these are equal. The names are those of SparkModule's columns."""
+    """Jobs share a module when their keys are equal. The field names are those of SparkModule's columns."""
 
     user_id: int
     environment: str
@@ -32,7 +32,7 @@ def interactive_key(user_id: int, source: Resource, environment: str) -> ModuleK
 
 
 def place(job: Job, user: User) -> tuple[ModuleKey, str]:
-    """The job's module, with the reason if it is not the one that the rest of its project or build uses."""
+    """Returns the key of the job's module, with the reason if the rest of its project or build uses another."""
     if job.build.interactive and not job.build.isolated:
         key = interactive_key(user.pk, job.source, job.environment)
         apart = key.editors != _editors(key.project_id or "")
@@ -44,13 +44,13 @@ def place(job: Job, user: User) -> tuple[ModuleKey, str]:
 
 
 def live_module(key: ModuleKey) -> SparkModule | None:
-    """The newest, since one whose packages were upgraded may still be finishing its jobs."""
+    """Returns the key's newest module, since one whose packages were upgraded may still be finishing its jobs."""
     live = SparkModule.objects.filter(state__in=SparkModule.LIVE, end_reason="", **asdict(key))
     return live.order_by("created_at").last()
 
 
 def history(user: User, source: Resource) -> QuerySet[SparkModule]:
-    """The user's own modules in the source's project, newest first."""
+    """Returns the user's own modules in the source's project, newest first."""
     return SparkModule.objects.filter(user=user, project=resources.project_of(source)).order_by("-claimed_at")
 
 
@@ -66,7 +66,7 @@ def own_module(user: User, module_id: UUID) -> SparkModule:
 
 
 def prepare(key: ModuleKey, *, insist: bool = False) -> None:
-    """Has the engine get a module ready, if that costs nobody else theirs."""
+    """Asks the engine to get a module ready, if that takes no module from anyone else."""
     # A server that keeps no spares starts modules only when they are asked for.
     if settings.SPARE_MODULES or insist:
         events.announce(events.ENGINE, "prepare", key=asdict(key))

@@ -1,4 +1,4 @@
-"""The versions of the software that made a result. They are recorded once, with the module that ran its job."""
+"""The versions of the software that made a result are recorded once, with the module that ran its job."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ from runtime.protocol import Plan
 
 
 class Packages(Value):
-    """Every package that a module's code can load, with its version."""
+    """These fields list every package that a module's code can load, with its version."""
 
     python: dict[str, str] = {}
     r: dict[str, str] = {}
@@ -15,7 +15,7 @@ class Packages(Value):
 
 class Versions(Value):
     python: str
-    # One of these two is the engine.
+    # A module runs either Spark or Sail, so only one of these two is set.
     spark: str | None
     sail: str | None
     r: str | None
@@ -29,11 +29,11 @@ class Versions(Value):
         return cls(python=python, spark=spark, sail=sail, r=packages.r.get("base"), packages=packages)
 
     def used_by(self, plan: Plan) -> "Versions":
-        """R counts only where it runs."""
+        """Returns the versions that the plan uses, which leaves out R unless the plan runs it."""
         return self if plan.has_r else Versions.of(self.python, Packages(python=self.packages.python))
 
     def replaced_in(self, later: "Versions") -> list[str]:
-        """The names of what has another version there, or is gone."""
+        """Names the software that has another version in `later`, or is gone from it."""
 
         def replaced(mine: Mapping[str, str], theirs: Mapping[str, str]) -> list[str]:
             return [name for name, version in mine.items() if theirs.get(name) != version]

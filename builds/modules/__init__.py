@@ -1,4 +1,4 @@
-"""The server's side of a Spark module. It knows asyncio, and no Django."""
+"""This package is the server's side of a Spark module. It uses asyncio, and no Django."""
 
 from builds.modules.ancestors import CacheKey
 from builds.modules.folders import Input

@@ -1,7 +1,7 @@
-"""A module's cached ancestors. The server only moves and links these files, and never reads one.
+"""A module caches the results of ancestors. The server only moves and links these files, and never reads one.
 
-They lie where the module can't reach them, and a job is lent those that its own keys name. So a job has no entry that
-was made from data which it may not read, and none can change an entry.
+The files lie where the module can't reach them, and a job is lent those that its own keys name. So a job has no entry
+that was made from data which it may not read, and none can change an entry.
 """
 
 import os
@@ -23,13 +23,13 @@ SMALLEST_BYTES = 64 * 1024
 
 @dataclass(frozen=True)
 class CacheKey:
-    """Names the result of one step."""
+    """A key names the result of one step."""
 
     step: str
-    # Stands for the node on its branch, and `run` grows each time that it is run as a target.
+    # `node` stands for the node on its branch, and `run` grows each time that the node is run as a target.
     node: str
     run: int
-    # Of all that the result depends on.
+    # The digest covers all that the result depends on.
     digest: str
 
 
@@ -46,7 +46,7 @@ class AncestorCache:
     def __init__(self, folder: Path, limit: int) -> None:
         self.limit = limit
         self._folder = folder
-        # By digest and console. The one that was used longest ago comes first.
+        # Entries are keyed by digest and console. The one that was used longest ago comes first.
         self._entries: OrderedDict[tuple[str, str | None], _Entry] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -111,7 +111,7 @@ class AncestorCache:
 
 
 def take_back(links: Path) -> None:
-    """After a console's command. Its variables may go on reading a Spark result."""
+    """Unlinks lent files after a console's command, except Spark results, which its variables may still read."""
     for file in links.glob("cached-*/*"):
         if file.suffix != ".parquet":
             file.unlink()

@@ -1,4 +1,4 @@
-"""Making the class-data archive. Every module runs what is in it, so no user's code has a part in this."""
+"""The class-data archive is made without any user's code, since every module runs what is in it."""
 
 import asyncio
 import os
@@ -18,7 +18,7 @@ from builds.modules.java import java_home
 from builds.modules.module import Module
 from runtime.spark.driver import JAVA_OPTIONS, class_path
 
-# Installations that share the folder each have their own, of about 200 MB.
+# Installations that share the folder each have their own archive, of about 200 MB.
 ARCHIVES_KEPT = 3
 
 
@@ -27,7 +27,7 @@ class NotArchived(Exception):
 
 
 async def make_archive() -> None:
-    """Does nothing if there is one, or another process is making one. Cancelling it leaves nothing behind."""
+    """Makes the archive, unless it exists or another process is making it. Cancelling leaves nothing behind."""
     archive = archive_file()
     if os.access(archive, os.R_OK):
         return
@@ -60,7 +60,7 @@ async def _list_classes(folder: Path, classes: Path) -> None:
         shutil.copyfile(folder / "scratch" / classes.name, classes)
     finally:
         await module.stop()
-    # The JVM was still writing.
+    # The JVM was still writing the list, so its last line may be incomplete.
     classes.write_bytes(classes.read_bytes().rpartition(b"\n")[0] + b"\n")
 
 

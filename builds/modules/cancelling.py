@@ -1,4 +1,4 @@
-"""Work that a cancel must not cut short, or clearing up would race with it."""
+"""Some work must finish in spite of a cancel, or clearing up would race with it."""
 
 import asyncio
 from collections.abc import Awaitable

@@ -1,4 +1,4 @@
-"""A module's folder: its inputs, and clearing up after it."""
+"""These functions link inputs into a module's folder, and clear the folder afterwards."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ from pathlib import Path
 from runtime.protocol import DatasetView
 
 INPUTS, SCRATCH, STAGING, ANCESTORS = "inputs", "scratch", "staging", "ancestors"
-# In an environment's folder of packages.
+# These folders lie in an environment's folder of packages.
 VENV, R_LIBRARY = "python", "r"
 # Datasets never change. A link shares its mode with the dataset's own file, and the sandbox does not cover chmod.
 INPUT_MODE = 0o444
@@ -20,12 +20,12 @@ INPUT_MODE = 0o444
 
 @dataclass(frozen=True)
 class Input:
-    """One view of a dataset. `version` is its transaction; no files stand for a saved node that returned nothing."""
+    """An input is a dataset at the transaction `version`. It has no files if its saved node returned nothing."""
 
     key: str
     version: str
     files: tuple[Path, ...]
-    # The relative path of each file, if they are raw files and not a table.
+    # Raw files have their relative paths here, and a table has none.
     raw_names: tuple[str, ...] = ()
     dataset: str = ""
     branch: str = ""

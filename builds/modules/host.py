@@ -1,4 +1,4 @@
-"""Starting, watching and ending a module's processes."""
+"""The host starts, watches and ends a module's processes."""
 
 import asyncio
 import json
@@ -33,7 +33,7 @@ class ModuleConfig:
     spark_master: str = "local[*]"
     java_options: tuple[str, ...] = ()
     spark_settings: dict[str, str] = field(default_factory=dict)
-    # An environment's own packages, which go before the server's. The module reads them and never writes.
+    # The environment's own packages go before the server's. The module reads them and never writes them.
     packages: Path | None = None
     ancestor_cache_mb: int = 2048
 
@@ -43,7 +43,7 @@ class ModuleDied(Exception):
 
 
 class Host(Listener):
-    """Launches the processes as soon as it is made."""
+    """A host launches the module's processes as soon as it is made."""
 
     def __init__(self, folder: Path, config: ModuleConfig, on_runaway: Callable[[], None]) -> None:
         self._folder = folder
@@ -94,11 +94,10 @@ class Host(Listener):
         return self._output.replace(str(self._folder), "…")
 
     def log(self, text: str) -> None:
-        """Adds to the start-up log."""
         self._output = (self._output + text)[-STARTUP_LOG_LENGTH:]
 
     async def ready(self) -> None:
-        """Returns when it forks kernels."""
+        """Returns once the module can fork kernels."""
         await self._wait_for(self._ready)
 
     async def spark_ready(self) -> None:

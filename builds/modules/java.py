@@ -1,4 +1,4 @@
-"""Which Java runs Spark."""
+"""Spark runs on the machine's Java if that is supported, and otherwise on the one that comes with Flintbook."""
 
 import os
 import re
@@ -11,7 +11,7 @@ SUPPORTED_VERSIONS = range(17, 26)
 
 
 def java_home() -> Path:
-    """That of JAVA_HOME or on the PATH, if Spark runs on it, and otherwise the one that is installed with Flintbook."""
+    """Returns the first supported Java of these: JAVA_HOME's, the PATH's, and the one installed with Flintbook."""
     homes = [Path(os.environ["JAVA_HOME"])] if os.environ.get("JAVA_HOME") else []
     if java := shutil.which("java"):
         homes.append(Path(java).resolve().parents[1])

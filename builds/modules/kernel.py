@@ -1,4 +1,4 @@
-"""The server's hold on one kernel: a Jupyter client for jobs, and a socket to its supervisor for all else."""
+"""The server drives a kernel through a Jupyter client for jobs, and a socket to its supervisor for all else."""
 
 import asyncio
 import json
@@ -39,7 +39,7 @@ class Listener:
 
 
 class Kernel:
-    """Starts as soon as it is made. Jobs wait for that."""
+    """A kernel starts as soon as it is made, and jobs wait until it is ready."""
 
     def __init__(self, host: socket.socket, expects_r: bool = False) -> None:
         loop = asyncio.get_running_loop()
@@ -123,7 +123,7 @@ class Kernel:
     async def _read(self) -> None:
         reader, writer = await asyncio.open_unix_connection(sock=self._socket.dup(), limit=MESSAGE_BYTES)
         try:
-            # A supervisor is inside the sandbox. If it talks nonsense, its kernel counts as gone.
+            # A supervisor is inside the sandbox. If it sends a malformed message, its kernel counts as gone.
             with suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
                 while line := await reader.readline():
                     self._hear(json.loads(line))

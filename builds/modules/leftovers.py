@@ -1,4 +1,4 @@
-"""Finding a module's processes again after the server has crashed."""
+"""These functions find and end a module's processes, even after the server has crashed."""
 
 import fcntl
 import time
@@ -11,8 +11,8 @@ import psutil
 from builds.modules import folders
 from runtime.processes.process_tree import kill_descendants
 
-# Holds the reaper's process id. The module can't open it, and the reaper keeps it locked for as long as it lives, so
-# an id that has since gone to another process is never acted on.
+# This file holds the reaper's process id. The module can't open it, and the reaper keeps it locked for as long as it
+# lives, so an id that has since gone to another process is never acted on.
 REAPER_FILE = "reaper.pid"
 PATIENCE_SECONDS = 10
 
@@ -47,7 +47,7 @@ def end_leftovers(folder: Path) -> None:
 
 
 def _has_open(pid: int, path: Path) -> bool:
-    """The reaper may be on another machine or in another container, and its id a stranger's here."""
+    """Checks that `pid` is the reaper. One on another machine or in a container may have a stranger's id here."""
     with suppress(psutil.AccessDenied):
         return str(path.resolve()) in (opened.path for opened in psutil.Process(pid).open_files())
     return False

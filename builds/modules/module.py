@@ -1,4 +1,4 @@
-"""A Spark module, as the engine sees it."""
+"""The engine starts a Spark module, runs jobs on it and stops it through the class `Module`."""
 
 import asyncio
 import secrets
@@ -25,7 +25,7 @@ T = TypeVar("T")
 # Forking the next kernel at once would take a core from a short job.
 SPARE_DELAY_SECONDS = 0.8
 INTERRUPT_SECONDS = 2
-# How long the news of a death may lag behind its effects.
+# The news of a module's death may lag behind its effects by this long.
 DEATH_SECONDS = 5
 
 
@@ -78,7 +78,7 @@ class Module:
 
     @property
     def has_runaway(self) -> bool:
-        """Whether a Spark task has ignored its kill. The module still works, but that task takes a core."""
+        """Returns whether a Spark task has ignored its kill. The module still works, but that task takes a core."""
         return self._launched is not None and self._launched.has_runaway
 
     @property
@@ -119,7 +119,7 @@ class Module:
 
     async def warm_up(self, rounds: int | None = None, calm: asyncio.Event | None = None) -> Failure | None:
         """Takes Spark through the common paths, so that real jobs find them compiled. Each job waits for `calm`."""
-        # It would take executors from modules that have work.
+        # On a cluster, warming up would take executors from modules that have work.
         if is_cluster(self._config.spark_master):
             return None
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
@@ -147,7 +147,7 @@ class Module:
     ) -> Outcome:
         """Leaves the log, plots and preview or output in `results`. Cancelling the call cancels the job.
 
-        With a key for each step, it uses the cache of ancestors.
+        With a key for each step, the job uses the cache of ancestors.
         """
         self._host.check_alive()
         self._has_used_r |= plan.has_r
@@ -178,7 +178,7 @@ class Module:
         folders.remove(staging)
 
     async def close_console(self, name: str) -> None:
-        """A command that is still running fails."""
+        """Ends a console's kernel. A command that is still running fails."""
         if console := self._consoles.pop(name, None):
             if console.kernel:
                 await console.kernel.close()

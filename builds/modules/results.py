@@ -1,4 +1,4 @@
-"""Taking results out of staging, where anything may have been put in their place."""
+"""Results are copied out of staging with care, since a node may have put anything in their place."""
 
 import errno
 import json
@@ -17,7 +17,7 @@ from runtime.protocol import LINEAGE_BYTES, PLOT_BYTES, PLOTS_PER_JOB, PREVIEW_B
 PLOT_FORMATS: dict[str, Literal["png", "svg", "plotly"]] = {"png": "png", "svg": "svg", "json": "plotly"}
 PART = re.compile(r"part-[0-9]{5}\.parquet")
 CHUNK_BYTES = 1 << 20
-# Of what a node writes as raw files. Folders count as entries.
+# These limits apply to what a node writes as raw files. Folders count as entries.
 RAW_ENTRIES = 10_000
 RAW_BYTES = 50_000_000_000
 RAW_DEPTH = 20
@@ -128,7 +128,7 @@ def _copy(folder: int, target: Path, limit: int | None) -> None:
         if limit is not None and status.st_size > limit:
             raise Refused(f"{target.name} is larger than {limit // 1_000_000} MB")
         with target.open("xb") as copy:
-            # No further than the size that was checked, though the file may still be growing.
+            # The copy stops at the size that was checked, though the file may still be growing.
             while remaining := status.st_size - copy.tell():
                 if not copy.write(os.read(descriptor, min(remaining, CHUNK_BYTES))):
                     raise Refused(f"{target.name} changed while it was being copied")

@@ -1,4 +1,4 @@
-"""How to start a program that must see nothing of the server."""
+"""The sandbox starts a program so that it sees nothing of the server."""
 
 import os
 import site

@@ -1,4 +1,4 @@
-"""Kernels that have run nothing but queries. A query leaves nothing in Python or its session, so they serve again."""
+"""Kernels that have run only SQL are reused, since a query leaves nothing behind in Python or its session."""
 
 from collections import deque
 from weakref import WeakKeyDictionary
@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from builds.modules.kernel import Kernel
 from runtime.protocol import Plan
 
-# As many as a module has slots for SQL jobs.
+# A module keeps as many kernels as it has slots for SQL jobs.
 KEPT = 5
 # A kernel remembers the text of its queries, so it does not serve for ever.
 JOBS_EACH = 200
@@ -24,7 +24,7 @@ class SqlKernels:
         return None
 
     def keep(self, kernel: Kernel, plan: Plan) -> bool:
-        """For a kernel whose job has succeeded."""
+        """Keeps a kernel whose job has succeeded, if it can serve again. Returns whether it was kept."""
         self._jobs[kernel] = jobs = self._jobs.get(kernel, 0) + 1
         kept = _is_only_sql(plan) and len(self.idle) < KEPT and jobs < JOBS_EACH
         if kept:

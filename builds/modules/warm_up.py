@@ -1,4 +1,4 @@
-"""Jobs that take Spark through what nearly every node does, often enough for Java to compile it."""
+"""The warm-up jobs take Spark through what nearly every node does, often enough for Java to compile it."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from runtime.protocol import Argument, Language, Plan, Step
 # Sail has nothing to compile. Its one round starts its kernels.
 ROUNDS = {"spark": 12, "sail": 1}
 SALES = "sales"
-# Its result is the stored input of all the others.
+# This plan's result is the stored input of all the others.
 MAKE_SALES = Plan(
     (
         Step(

@@ -1,4 +1,4 @@
-"""Batch builds: previewing one, and starting it."""
+"""A batch build is first previewed as a plan, and then started."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -35,12 +35,12 @@ DatasetIds = Annotated[list[UUID], Field(max_length=20_000)]
 class BuildRequest(Value):
     datasets: Annotated[DatasetIds, Field(min_length=1)]
     strategy: Strategy = "ancestors"
-    # Left out, with all that is reached only through them.
+    # These datasets are left out, with all that is reached only through them.
     excluded: DatasetIds = []
     force: bool = False
     branch: str = MASTER
     fallbacks: Annotated[list[str], Field(max_length=MAX_FALLBACKS)] = []
-    # The first job to fail for good stops all the others.
+    # With this option, the first job to fail for good stops all the others.
     abort_on_failure: bool = False
     retries: Annotated[int, Field(ge=0, le=10)] = 0
     retry_wait_seconds: Annotated[int, Field(ge=0, le=3600)] = 60
@@ -59,12 +59,12 @@ class Entry:
     status: Literal["planned", "skipped", "blocked"]
     reason: str
     after: frozenset[UUID] = frozenset()
-    # The content of its inputs, by key.
+    # Each input's key maps to the hash of its content.
     hashes: Mapping[str, str] = field(default_factory=dict)
 
 
 def preview(user: User, request: BuildRequest, forced: Collection[UUID] | None = None) -> list[Entry]:
-    """Parents first. What the user can't view is neither listed nor walked through.
+    """Returns the plan, parents first. What the user can't view is neither listed nor walked through.
 
     `forced` narrows a forced build to these datasets.
     """
@@ -122,7 +122,7 @@ def plan_id(entries: list[Entry]) -> str:
 
 @transaction.atomic
 def start(user: User, request: BuildRequest, confirmed: str | None = None) -> Build:
-    """`confirmed` is the id of the plan that the user saw."""
+    """Starts a batch build. `confirmed` is the id of the plan that the user saw."""
     entries = preview(user, request)
     if confirmed is not None and confirmed != plan_id(entries):
         raise Conflict("The code or the data has changed since this plan was made. Nothing was built.", new_plan=True)
@@ -130,7 +130,7 @@ def start(user: User, request: BuildRequest, confirmed: str | None = None) -> Bu
 
 
 def submit(user: User, request: BuildRequest, previewed: list[Entry]) -> Build:
-    """Call it in the transaction of the preview. What is up to date is recorded as skipped, and starts no module."""
+    """Queues a plan, in the transaction of its preview. What is up to date is skipped, and starts no module."""
     entries = [entry for entry in previewed if entry.status != "blocked"]
     index = {entry.dataset: position for position, entry in enumerate(entries)}
     running = {entry.spec.pk for entry in entries if entry.status == "planned"}
@@ -157,7 +157,7 @@ def submit(user: User, request: BuildRequest, previewed: list[Entry]) -> Build:
 
 
 def estimates(datasets: Collection[UUID]) -> dict[UUID, float]:
-    """The mean seconds of each dataset's recent jobs."""
+    """Returns the mean duration of each dataset's recent jobs, in seconds."""
     recent = Job.objects.filter(status=Status.SUCCEEDED, finished_at__gt=timezone.now() - ESTIMATES_LOOK_BACK)
     by_dataset = recent.filter(among("output", datasets)).order_by().values_list("output")
     means = by_dataset.annotate(mean=Avg(F("finished_at") - F("started_at")))

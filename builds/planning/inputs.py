@@ -1,4 +1,4 @@
-"""Which data an input names, on a branch."""
+"""The data that an input reads depends on the branch and its fallbacks."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ from database.filters import among
 
 
 class Heads:
-    """What some inputs read on a branch. It takes a query, and one more for each branch that is picked by hand."""
+    """This class finds what inputs read on a branch, in one query and one more for each branch picked by hand."""
 
     def __init__(self, refs: Iterable[InputRef], branch: str, fallbacks: Sequence[str]) -> None:
         self._branches = (branch, *fallbacks)

@@ -1,4 +1,4 @@
-"""The graph of datasets across workbooks and projects, as a branch sees it, and which of them are out of date."""
+"""A pipeline is a branch's graph of datasets across workbooks and projects, and knows which are out of date."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -23,7 +23,7 @@ MAX_SOURCES_WALKED = 5
 
 
 class Pipeline:
-    """Takes a bounded number of queries at any size. It checks no rights.
+    """A pipeline takes a bounded number of queries at any size. It checks no rights.
 
     With `above`, it covers only those datasets and their ancestors. `with_trash` counts code that is in the trash.
     """
@@ -37,12 +37,12 @@ class Pipeline:
 
     @cached_property
     def parents(self) -> dict[UUID, list[UUID]]:
-        """The inputs of each dataset that has a job spec."""
+        """Returns the inputs of each dataset that has a job spec."""
         return {output: _datasets(refs) for output, (_, refs) in self._chosen.items()}
 
     @cached_property
     def followed(self) -> dict[UUID, list[UUID]]:
-        """Without inputs that are read on a branch picked by hand, which a build on this branch does not change."""
+        """Returns the parents, except those read on a branch picked by hand, which a build here does not change."""
         return {
             output: list(dict.fromkeys(ref.dataset for ref in refs if ref.dataset and ref.follows(self.branch)))
             for output, refs in self.inputs.items()
@@ -72,11 +72,11 @@ class Pipeline:
 
     @cached_property
     def causes(self) -> dict[Hashable, list[Cause]]:
-        """Why each dataset is out of date. One that is up to date has no entry."""
+        """Returns why each dataset is out of date. One that is up to date has no entry."""
         return self.causes_with({})
 
     def causes_with(self, others: Mapping[Hashable, Result]) -> dict[Hashable, list[Cause]]:
-        """Also judges results that have no job spec, such as a preview's."""
+        """Returns the causes, also for `others`, which are results that have no job spec, such as a preview's."""
         results: dict[Hashable, Result] = dict([*self.results.items(), *others.items()])
         involved = {key for key in results if isinstance(key, UUID)}
         involved |= {ref.dataset for result in results.values() for ref in result.inputs if ref.dataset}
@@ -88,7 +88,7 @@ class Pipeline:
         return why_out_of_date(results, self.branch, absent)
 
     def _choose(self, specs: QuerySet[JobSpec], above: set[UUID] | None) -> dict[UUID, tuple[int, list[Any]]]:
-        """The id and the inputs of each job spec."""
+        """Returns the id and the inputs of each job spec."""
         branches = [self.branch, *self.fallbacks]
 
         def read(some: QuerySet[JobSpec]) -> dict[UUID, tuple[int, list[Any]]]:

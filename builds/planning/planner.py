@@ -1,4 +1,4 @@
-"""Chooses and orders the datasets of a batch build. Pure: the graph is given as each buildable dataset's inputs."""
+"""The planner chooses and orders a batch build's datasets. It is pure, and takes the graph as each dataset's inputs."""
 
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ Strategy = Literal["ancestors", "between", "selected"]
 @dataclass(frozen=True)
 class Planned(Generic[Dataset]):
     dataset: Dataset
-    # False if it is up to date, and nothing in the plan can change that.
+    # A dataset does not run if it is up to date and nothing in the plan can change that.
     runs: bool
-    # Its nearest ancestors among those that run.
+    # The dataset waits for these, its nearest ancestors among those that run.
     after: frozenset[Dataset]
 
 
@@ -27,7 +27,7 @@ class Cycle(Exception):
 def scope(
     parents: Mapping[Dataset, Collection[Dataset]], selected: set[Dataset], strategy: Strategy, excluded: set[Dataset]
 ) -> set[Dataset]:
-    """What the strategy takes in. An excluded dataset is left out, with all that is reached only through it."""
+    """Returns the datasets that the strategy covers, without the excluded and all reached only through them."""
     selected = selected - excluded
 
     def walk(links: Mapping[Dataset, Collection[Dataset]]) -> set[Dataset]:
@@ -42,7 +42,7 @@ def scope(
 def plan(
     parents: Mapping[Dataset, Collection[Dataset]], chosen: set[Dataset], changed: Collection[Dataset]
 ) -> list[Planned[Dataset]]:
-    """Parents first. `changed` are those that run in any case; the others run only if one of their inputs does."""
+    """Orders the datasets, parents first. The `changed` ones always run, and others only if an input of theirs does."""
     involved = (chosen | dag.reachable(parents, chosen)) & parents.keys()
     graph = {dataset: parents[dataset] for dataset in involved}
     if cycle := dag.find_cycle(graph):

@@ -1,4 +1,4 @@
-"""What a result was made from."""
+"""Provenance records what a result was made from."""
 
 from uuid import UUID
 
@@ -13,7 +13,7 @@ class Read(Value):
 
 class Provenance(Value):
     logic: Logic
-    # By input key.
+    # Each input's key maps to what was read.
     reads: dict[str, Read]
 
 

@@ -1,4 +1,4 @@
-"""What a build left undone, and building that again with today's logic and inputs."""
+"""A retry builds what an earlier build left undone, with the present logic and inputs."""
 
 from collections.abc import Collection
 from uuid import UUID
@@ -18,7 +18,7 @@ SAME_OPTIONS = ("branch", "fallbacks", "force", "abort_on_failure", "retries", "
 
 
 def unbuilt(user: User, build: Build) -> QuerySet[Job]:
-    """Without the jobs of datasets that no node makes any more."""
+    """Returns the jobs that did not succeed, without those of datasets that no node makes any more."""
     left = job_access.visible(user).filter(build=build, status__in=[Status.FAILED, Status.ABORTED, Status.CANCELED])
     if build.interactive:
         return left
@@ -35,7 +35,7 @@ def may_retry(user: User, build: Build) -> bool:
 
 
 def left_out(build: Build) -> set[UUID]:
-    """The datasets that it read as they were. A retry leaves them too, but renews all between them and its targets."""
+    """Returns the datasets that the build only read. A retry leaves them, and renews all from there to its targets."""
     listed = build.jobs.values_list("output", "inputs")
     read = {UUID(ref["dataset"]) for _, refs in listed for ref in refs if ref["dataset"]}
     return read - {output for output, _ in listed}

@@ -1,4 +1,4 @@
-"""Whether a result is out of date, and why. Workbooks, Data Lineage, plans, the engine and merges all ask here."""
+"""Workbooks, Data Lineage, plans, the engine and merges all ask here whether a result is out of date, and why."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -14,12 +14,12 @@ from common import dag
 class Cause(Value):
     kind: Literal["never_built", "logic", "data", "ancestor", "absent"]
     message: str
-    # The input that it came through.
+    # The cause came through this input.
     dataset: UUID | None = None
     absence: Absence | None = None
 
     def without_code(self, names: Mapping[UUID, str]) -> str:
-        """The message names nodes of the source. This names only datasets, and of those only the given ones."""
+        """Words the cause with only the given datasets' names, whereas `message` names nodes of the source."""
         if self.absence:
             return self.absence.of("An input" if self.dataset else "It")
         name = names.get(self.dataset, "a dataset that you can't view") if self.dataset else "an input"
@@ -36,17 +36,17 @@ NEVER_BUILT = Cause(kind="never_built", message="It has never been built.")
 
 @dataclass(frozen=True)
 class Result:
-    """What a result was made from, beside what it would be made from now."""
+    """This class holds what a result was made from, beside what it would be made from now."""
 
     made: Provenance | None
     logic: Logic
     inputs: tuple[InputRef, ...]
-    # The present content of each input that has any, by key.
+    # Each input that has data maps by key to the hash of its present content.
     hashes: Mapping[str, str]
 
     @property
     def changes(self) -> list[Cause]:
-        """Why running it alone, now, could give something else."""
+        """Returns the reasons why running only this job now could give another result."""
         if self.made is None:
             return [NEVER_BUILT]
         return _logic_causes(self.made.logic, self.logic) + [
@@ -59,7 +59,7 @@ class Result:
 def why_out_of_date(
     results: Mapping[Hashable, Result], branch: str, absent: Mapping[Hashable, Absence]
 ) -> dict[Hashable, list[Cause]]:
-    """A result that is stored has its dataset as its key. One that is up to date gets no entry."""
+    """Returns the causes of each stale result. A stored result has its dataset as its key."""
     own = {key: causes for key, result in results.items() if (causes := _own_causes(key, result, absent))}
     followed = {key: [ref for ref in result.inputs if ref.follows(branch)] for key, result in results.items()}
     readers = dag.inverted({key: [ref.dataset for ref in refs] for key, refs in followed.items()})

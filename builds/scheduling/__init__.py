@@ -1,1 +1,1 @@
-"""Schedules. `cron`, `triggers` and `wording` are pure; `firing` acts on them; `managing` is what users do."""
+"""Schedules start builds. `cron`, `triggers` and `wording` are pure, `firing` acts, and `managing` serves users."""

@@ -32,7 +32,7 @@ def require(user: User, schedule_id: UUID, role: Role = Role.VIEWER) -> Schedule
 
 
 def require_watchable(user: User, trigger: Trigger) -> None:
-    """A firing tells that what it watches has changed. What was deleted tells nothing."""
+    """Requires the right to view what a trigger watches, since a firing reveals a change. Deleted things pass."""
     datasets = Resource.objects.filter(pk__in=trigger.datasets)
     if datasets.exclude(pk__in=permissions.allowed(user, with_trash=True)).exists():
         raise NotFound("A trigger names a dataset that you can't view.")
@@ -41,7 +41,7 @@ def require_watchable(user: User, trigger: Trigger) -> None:
 
 
 def names(user: User, datasets: Collection[UUID], schedules: Collection[UUID]) -> dict[UUID, str]:
-    """Of those that the user can view, and words for the datasets that are gone."""
+    """Returns the names of those that the user can view, and a stand-in for each deleted dataset."""
     existing = Resource.objects.filter(among("pk", datasets)).values_list("pk", flat=True)
     gone = dict.fromkeys(set(datasets) - set(existing), "a deleted dataset")
     viewable = permissions.allowed(user, with_trash=True).filter(among("pk", datasets), kind=Resource.DATASET)

@@ -1,4 +1,4 @@
-"""The instants that a cron expression names in a time zone. All that leave here are in UTC."""
+"""A cron expression names instants in a time zone. These functions return them all in UTC."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from common.errors import Refused
 
 FIELDS = "minute, hour, day of month, month and day of week"
 
-# A range of weekdays that ends on Sunday, and starts on another day or on 7.
+# This pattern matches a range of weekdays that ends on Sunday, and starts on another day or on 7.
 _TO_SUNDAY = re.compile(r"\b(MON|TUE|WED|THU|FRI|SAT|[1-7])-(?:SUN|0)\b", re.IGNORECASE)
 
 _zones = cache(available_timezones)
@@ -21,7 +21,7 @@ _zones = cache(available_timezones)
 
 @cache
 def zones_offered() -> list[str]:
-    """By today's names. A browser's own list has Calcutta and Kiev, which are accepted too."""
+    """Lists the zones by their present names. A browser's own list has Calcutta and Kiev, which are accepted too."""
     lines = (files("tzdata") / "zoneinfo" / "zone.tab").read_text("utf-8").splitlines()
     return ["UTC", *sorted(line.split("\t")[2] for line in lines if not line.startswith("#"))]
 
@@ -48,7 +48,7 @@ def explain(expression: str) -> str:
 
 
 def times_after(expression: str, zone: str, moment: datetime) -> Iterator[datetime]:
-    """In order, each once.
+    """Yields the expression's times after `moment`, in order and each once.
 
     What runs in every hour keeps its pace through a clock change. Anything else follows the wall clock: a time that
     is repeated counts the first time, and one that is skipped counts when the clocks jump.
@@ -67,13 +67,13 @@ def times_after(expression: str, zone: str, moment: datetime) -> Iterator[dateti
 
 
 def _for_cronsim(expression: str) -> str:
-    """It takes SUN for 0, and so MON-SUN for a range that runs backwards."""
+    """Rewrites a range that ends on Sunday, since cronsim reads SUN as 0 and so MON-SUN as running backwards."""
     *others, weekdays = expression.split()
     return " ".join([*others, _TO_SUNDAY.sub(r"\1-7", weekdays)])
 
 
 def _first_instant(wall: datetime, zone: ZoneInfo) -> datetime:
-    """When the clocks first show this time or a later one."""
+    """Returns when the clocks first show this time or a later one."""
     while (instant := wall.replace(tzinfo=zone, fold=0).astimezone(UTC)).astimezone(zone).replace(tzinfo=None) != wall:
         wall += timedelta(minutes=1)
     return instant

@@ -1,4 +1,4 @@
-"""The scheduler: it looks at each schedule that has a reason to be looked at, and fires those whose trigger holds."""
+"""The scheduler checks each schedule that is due for a look, and fires those whose trigger holds."""
 
 import logging
 from datetime import datetime, timedelta
@@ -14,12 +14,12 @@ from builds.scheduling.triggers import Fact, Trigger
 from notifications import pause
 
 NAME = "scheduler"
-# Logic is published as it is typed.
+# Logic is published as it is typed, so a schedule waits this long after the last change.
 LOGIC_SETTLES = timedelta(seconds=30)
 PUT_OFF_AFTER_ERROR = timedelta(minutes=1)
 RETRY_AFTER_REFUSAL = timedelta(seconds=15)
 LOOK_BEYOND_REACH = timedelta(minutes=10)
-# It differs from every state, so what is noted so counts as updated once it is in reach again.
+# This marker differs from every state, so a fact that has it counts as updated once it is in reach again.
 MISSED = "missed"
 OUT_OF_REACH = "Something that it watches has changed."
 BROKEN = "The scheduler failed on this schedule, and tries again every minute. The server's log has the cause."
@@ -54,7 +54,7 @@ def attend(schedule: Schedule, *, by_hand: bool = False) -> None:
 
     held = pause.is_on()
     if (held and not by_hand) or schedule.runs.filter(status=ScheduleRun.Status.RUNNING).exists():
-        # An update stays a difference until it is acted on, but a time passes.
+        # An update is still seen at the next look, but a time that has passed is not, so it is kept as pending.
         schedule.pending = schedule.pending or (cause if due else "")
     elif cause or schedule.pending:
         inherited = [] if due or schedule.pending else triggers.chain_of(ripe)
@@ -74,7 +74,7 @@ def attend(schedule: Schedule, *, by_hand: bool = False) -> None:
     schedule.timed_until = max(schedule.timed_until, now)
     reasons = [] if schedule.paused else triggers.next_times(trigger, schedule.timed_until, 1)
     reasons += [settled_at] * (len(ripe) < len(updates))
-    # A right, the trash or a protection can change in too many ways for each of them to wake it.
+    # A right, the trash or a protection can change in too many ways for each of them to wake the scheduler.
     if not schedule.paused and schedule.last_refusal():
         reasons.append(now + RETRY_AFTER_REFUSAL)
     elif any(fact.out_of_reach for fact in facts):
@@ -84,7 +84,7 @@ def attend(schedule: Schedule, *, by_hand: bool = False) -> None:
 
 
 def forget_out_of_reach(schedule: Schedule) -> None:
-    """Whoever saves a schedule takes it with what their rights reach now."""
+    """Forgets the facts that are out of reach, since a saved schedule starts from what its owner can reach now."""
     facts = watching.observe(schedule, Trigger.model_validate(schedule.trigger))
     beyond = {fact.key for fact in facts if fact.out_of_reach}
     schedule.seen = {key: state for key, state in schedule.seen.items() if key not in beyond}
@@ -98,7 +98,7 @@ def _claim(pk: UUID) -> None:
 
 
 def _updates(schedule: Schedule, facts: list[Fact]) -> list[Fact]:
-    """What changed since its last run. What it sees for the first time, or caused itself, is only noted."""
+    """Returns what changed since the last run. A fact that is new, or that the schedule caused, is only noted."""
     own, seen = str(schedule.pk), schedule.seen
     reached = [fact for fact in facts if not fact.out_of_reach]
     changed = [fact for fact in reached if seen.get(fact.key, fact.state) != fact.state]
@@ -107,23 +107,23 @@ def _updates(schedule: Schedule, facts: list[Fact]) -> list[Fact]:
     if any(own in fact.chain[:-1] for fact in changed):
         runs.record(schedule, ScheduleRun.Status.IGNORED, "An input was updated.", ECHO)
     updates = [fact for fact in changed if own not in fact.chain]
-    # What has gone out of reach is remembered as it was. What never was in reach is none of its readers' business.
+    # A fact that has gone out of reach is remembered as it was. One that never was in reach is not stored.
     remembered = [*updates, *(fact for fact in facts if fact.out_of_reach and fact.key in seen)]
     schedule.seen = {fact.key: fact.state for fact in reached} | {fact.key: seen[fact.key] for fact in remembered}
     return updates
 
 
 def _newly_missed(schedule: Schedule, facts: list[Fact]) -> list[Fact]:
-    """What has changed since it went out of reach, and its history does not tell of yet."""
+    """Returns the facts that changed after going out of reach, and that the history does not report yet."""
     if not (seen := schedule.seen):
-        # It has nothing in reach and nothing to compare with, as when it is resumed with its workbook in the trash.
+        # The schedule has nothing in reach or to compare with, as when it is resumed with its workbook in the trash.
         return facts
     return [fact for fact in facts if fact.out_of_reach and seen.get(fact.key, MISSED) not in (MISSED, fact.state)]
 
 
 @transaction.atomic
 def _put_off(pk: UUID) -> None:
-    """Nothing of the attempt was stored, so what was due is still due."""
+    """Retries a schedule later after an error. Nothing of the attempt was stored, so what was due is still due."""
     if schedule := Schedule.objects.filter(pk=pk).first():
         runs.refuse(schedule, "", BROKEN, chain=[str(pk)], again=True)
         Schedule.objects.filter(pk=pk).update(look_at=timezone.now() + PUT_OFF_AFTER_ERROR)

@@ -1,4 +1,4 @@
-"""What users do with schedules."""
+"""Users create, edit, pause, run and delete schedules with these use cases."""
 
 from typing import Annotated
 from uuid import UUID
@@ -28,7 +28,7 @@ MAX_SELECTED = 2000
 class ScheduleDefinition(Value):
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")]
     description: Annotated[str, Field(max_length=5000, pattern=r"^[^\x00]*$")] = ""
-    # Those of its datasets that can be built are the targets.
+    # The targets are the request's datasets that can be built.
     build: BuildRequest
     trigger: Trigger
 
@@ -44,13 +44,13 @@ def definition_of(schedule: Schedule) -> ScheduleDefinition:
 
 @transaction.atomic
 def create_schedule(user: User, definition: ScheduleDefinition) -> Schedule:
-    """It builds nothing until its trigger holds."""
+    """Creates a schedule, which builds nothing until its trigger holds."""
     return _save(user, Schedule(), definition, "create schedule")
 
 
 @transaction.atomic
 def edit_schedule(user: User, schedule_id: UUID, definition: ScheduleDefinition, version: int) -> Schedule:
-    """From now on it runs with this user's rights."""
+    """Saves a schedule, which from now on runs with this user's rights."""
     schedule = _open(user, schedule_id)
     if version != schedule.version:
         raise Conflict(f"{schedule} was changed while you were editing it. Open it again to see how.")
@@ -60,7 +60,7 @@ def edit_schedule(user: User, schedule_id: UUID, definition: ScheduleDefinition,
 
 @transaction.atomic
 def pause(user: User, schedule_id: UUID, *, paused: bool) -> Schedule:
-    """The times and updates of a pause are forgotten. A run that is under way goes on."""
+    """Pauses or resumes a schedule. Times and updates during a pause are forgotten, and a run under way goes on."""
     schedule = _open(user, schedule_id)
     if schedule.paused != paused:
         schedule.paused, schedule.pending = paused, ""
@@ -73,7 +73,7 @@ def pause(user: User, schedule_id: UUID, *, paused: bool) -> Schedule:
 
 @transaction.atomic
 def run_now(user: User, schedule_id: UUID) -> Schedule:
-    """Also when it is paused. If it is running, it runs again afterwards."""
+    """Runs a schedule, even a paused one. A schedule that is running runs again afterwards."""
     schedule = _open(user, schedule_id)
     schedule.pending = f"{user.username} ran it."
     firing.attend(schedule, by_hand=True)
@@ -82,7 +82,7 @@ def run_now(user: User, schedule_id: UUID) -> Schedule:
 
 @transaction.atomic
 def delete_schedule(user: User, schedule_id: UUID) -> None:
-    """A build that is under way goes on."""
+    """Deletes a schedule. A build that is under way goes on."""
     schedule = _open(user, schedule_id)
     _audit(user, "delete schedule", schedule)
     schedule.delete()
@@ -120,7 +120,7 @@ def _save(user: User, schedule: Schedule, definition: ScheduleDefinition, action
     hooks.schedule_retargeted(schedule)
     schedule.follows.set(Schedule.objects.filter(pk__in=trigger.schedules))
     firing.forget_out_of_reach(schedule)
-    # Notes the present state now, so that an update straight after this is one.
+    # The present state is noted now, so that a change straight after this counts as an update.
     firing.attend(schedule)
     _audit(user, action, schedule)
     return schedule

@@ -11,32 +11,32 @@ class Schedule(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     name = models.CharField(max_length=200)
     description = models.TextField(blank=True)
-    # Who may see and edit a schedule follows these.
+    # Rights on the targets decide who may see and edit the schedule.
     targets = models.ManyToManyField(Dataset, related_name="schedules")
     branch = models.CharField(max_length=100)
-    # The rest of its BuildRequest, with the selected datasets that are not targets.
+    # The options are the rest of the BuildRequest, with the selected datasets that are not targets.
     options = models.JSONField()
     trigger = models.JSONField()
     paused = models.BooleanField(default=False)
-    # It runs with this user's rights.
+    # The schedule runs with this user's rights.
     saved_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     saved_at = models.DateTimeField()
     version = models.IntegerField(default=1)
 
-    # When the scheduler next has a reason to look at it.
+    # The scheduler next looks at the schedule at this time.
     look_at = models.DateTimeField(null=True, db_index=True)
-    # A change to the data or logic of one of these is such a reason.
+    # A change to the data or logic of a watched dataset makes the scheduler look.
     watched = models.ManyToManyField(Dataset, related_name="+")
-    # So is the end of a run of one of these.
+    # The end of a run of a followed schedule makes the scheduler look too.
     follows = models.ManyToManyField("self", symmetrical=False, related_name="+")
     logic_changed_at = models.DateTimeField(null=True)
-    # Times up to here have fired, or were let pass.
+    # The trigger's times up to this one have fired, or were let pass.
     timed_until = models.DateTimeField()
-    # The state of all that it watches, as of its last run. A difference is an update that it has yet to act on.
+    # This field has the state of all that is watched, as of the last run. A difference is an update to act on.
     seen = models.JSONField(default=dict)
-    # Why it runs again once the present run has ended.
+    # The schedule runs again for this reason once the present run has ended.
     pending = models.TextField(blank=True)
-    # A digest of what is wrong with it, as these users were last told. Empty while all is well.
+    # `trouble` is a digest of what is wrong, as the users in `told` last heard it. It is empty while all is well.
     trouble = models.CharField(max_length=32, blank=True)
     told = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
 
@@ -47,7 +47,7 @@ class Schedule(models.Model):
         return [target.pk for target in self.targets.all()]
 
     def last_refusal(self) -> "ScheduleRun | None":
-        """The run that it still owes."""
+        """Returns the last run if it was refused, since the schedule still owes that run."""
         last = self.runs.exclude(status=ScheduleRun.Status.IGNORED).order_by("pk").last()
         return last if last and last.status == ScheduleRun.Status.REFUSED else None
 
@@ -61,23 +61,23 @@ class ScheduleRun(models.Model):
         CANCELED = "canceled"
         # No build could be started, for want of rights for example.
         REFUSED = "refused"
-        # The update that triggered it came from its own run.
+        # The update that triggered the run came from the schedule's own earlier run.
         IGNORED = "ignored"
 
     GOOD = (Status.SUCCEEDED, Status.SKIPPED)
     BAD = (Status.FAILED, Status.REFUSED)
 
     schedule = models.ForeignKey(Schedule, on_delete=models.CASCADE, related_name="runs")
-    # None if it was refused, or found everything up to date.
+    # A run has no build if it was refused, or found everything up to date.
     build = models.OneToOneField("builds.Build", null=True, on_delete=models.SET_NULL, related_name="schedule_run")
     status = models.CharField(max_length=10, choices=Status)
-    # Neither names a dataset but the targets, so whoever may see the schedule may read them.
+    # Neither text names a dataset other than the targets, so whoever may see the schedule may read them.
     cause = models.TextField()
     message = models.TextField(blank=True)
-    # The refusal as it was worded for the user whose rights the run had. Only they may read it.
+    # The detail is the refusal as worded for the user whose rights the run had. Only they may read it.
     detail = models.TextField(blank=True)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
-    # The schedules whose runs led to this one, with its own.
+    # The chain lists the schedules whose runs led to this one, and then the run's own schedule.
     chain = models.JSONField(default=list)
     started_at = models.DateTimeField()
     finished_at = models.DateTimeField(null=True)

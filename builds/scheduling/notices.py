@@ -1,4 +1,4 @@
-"""Who hears of a schedule: once when it gets into trouble, again if the trouble changes, and once when it recovers."""
+"""Users hear once when a schedule gets into trouble, again if the trouble changes, and once when it recovers."""
 
 from django.contrib.auth.models import User
 
@@ -28,7 +28,7 @@ def tell_of_change(run: ScheduleRun) -> None:
 
 
 def _trouble(run: ScheduleRun) -> str:
-    """The same for as long as the same things fail, or it is refused for the same reason."""
+    """Returns a digest that stays the same while the same jobs fail, or runs are refused for the same reason."""
     if run.status in ScheduleRun.GOOD:
         return ""
     if run.status == ScheduleRun.Status.REFUSED:
@@ -38,7 +38,7 @@ def _trouble(run: ScheduleRun) -> str:
 
 
 def _responsible(schedule: Schedule) -> set[User]:
-    """Its owner. If they can no longer mend it, also the owners of its targets who can."""
+    """Returns the schedule's owner. If they can no longer mend it, adds the owners of its targets who can."""
 
     def can_mend(user: User) -> bool:
         return access.visible(user, Role.EDITOR).filter(pk=schedule.pk).exists()

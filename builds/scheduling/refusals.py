@@ -1,4 +1,4 @@
-"""Why a schedule can't start a build, in words that name only its targets, so that all its readers may know."""
+"""A refusal says why a schedule can't start a build. It names only the targets, so all its readers may see it."""
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
@@ -16,11 +16,11 @@ from database.filters import among
 
 
 class Obstacle(Refused):
-    """Any reader of the schedule may be shown it."""
+    """An obstacle is a refusal that any reader of the schedule may be shown."""
 
 
 def require_runnable(schedule: Schedule, trigger: Trigger) -> User:
-    """The user whose rights it has. A build would refuse most of this too, but in words meant only for that user."""
+    """Returns the user whom the schedule runs as. A build refuses most of this too, but in words only for them."""
     user = schedule.saved_by
     if user is None or not user.is_active:
         raise Obstacle(f"Its owner is no longer an active user. {_mend(schedule)}")
@@ -52,7 +52,7 @@ def out_of_reach(schedule: Schedule) -> Obstacle:
 
 
 def explain(schedule: Schedule, refusal: Refused) -> tuple[str, str]:
-    """For every reader, and what only the user who builds may be told besides."""
+    """Returns a message for every reader, and a detail that only the user who builds may see."""
     if isinstance(refusal, batch.Circular):
         return "Some of its datasets are built from each other, so none can come first.", str(refusal)
     if isinstance(refusal, NotFound):

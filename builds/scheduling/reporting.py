@@ -1,4 +1,4 @@
-"""What went wrong in a run, as far as one user may know it."""
+"""An account tells what went wrong in a run, as far as one user may know it."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -17,12 +17,12 @@ MAX_ERROR_LENGTH = 300
 @dataclass(frozen=True)
 class Account:
     text: str = ""
-    # The failed ones that the text names.
+    # These datasets failed, and the text names them.
     datasets: tuple[UUID, ...] = ()
 
 
 def account(user: User, run: ScheduleRun, *, with_errors: bool = True) -> Account:
-    """For a user who may see the schedule. An error can quote data, so it is left out of what is sent anywhere."""
+    """Describes a run to a user who may see the schedule. Errors can quote data, so notifications leave them out."""
     sentences = [run.message, run.detail if user.pk == run.user_id else ""]
     failed = []
     if run.status == ScheduleRun.Status.FAILED and run.build_id:
@@ -38,7 +38,7 @@ def account(user: User, run: ScheduleRun, *, with_errors: bool = True) -> Accoun
 
 
 def account_by_name(user: User, run: ScheduleRun, *, with_errors: bool = True) -> Account:
-    """For a place other than the schedule's own page. It says nothing to a user who may not see the schedule."""
+    """Describes a run under its schedule's name, for other pages. A user who may not see the schedule gets nothing."""
     if not access.visible(user).filter(pk=run.schedule_id).exists():
         return Account()
     told = account(user, run, with_errors=with_errors)

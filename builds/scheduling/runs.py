@@ -1,4 +1,4 @@
-"""One run of a schedule, from its build's start to its outcome."""
+"""These functions record each run of a schedule, from its build's start to its outcome."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,7 +23,7 @@ KEPT_RUNS = 1000
 def start(
     schedule: Schedule, trigger: Trigger, cause: str, chain: list[str], *, again: bool = False, in_reach: bool = True
 ) -> None:
-    """`again` is another try at a refused run. Unless the cause is `in_reach`, it only finds out why it can't run."""
+    """Starts a run, or with `again` retries a refused one. Unless `in_reach`, it only records why it can't run."""
     try:
         with transaction.atomic():
             user = refusals.require_runnable(schedule, trigger)
@@ -39,7 +39,7 @@ def start(
 def refuse(
     schedule: Schedule, cause: str, message: str, detail: str = "", *, chain: Sequence[str] = (), again: bool
 ) -> None:
-    """Another try adds to the history only if the reason is new."""
+    """Records a refused run. Another try adds to the history only if the reason is new."""
     last = schedule.last_refusal()
     if not (again and last and (last.message, last.detail) == (message, detail)):
         record(schedule, Status.REFUSED, cause, message, detail=detail, chain=list(chain))
@@ -87,7 +87,7 @@ def _build(schedule: Schedule, user: User) -> tuple[Build | None, str]:
 
 
 def _announce(run: ScheduleRun) -> None:
-    # It may have been triggered meanwhile, and others may follow it.
+    # The schedule may have been triggered meanwhile, and other schedules may follow it.
     waiting = Q(pk=run.schedule_id) | Q(follows=run.schedule_id, paused=False)
     Schedule.objects.filter(waiting).update(look_at=timezone.now())
     notices.tell_of_change(run)

@@ -1,4 +1,4 @@
-"""When a schedule builds."""
+"""A trigger says when a schedule builds."""
 
 import heapq
 from collections.abc import Collection, Iterable
@@ -14,7 +14,7 @@ from builds.scheduling import cron
 from builds.specs import Value
 from common.errors import Refused
 
-# A time that is acted on later than this was missed.
+# A time counts as missed if the scheduler acts on it later than this.
 LATE = timedelta(minutes=2)
 
 
@@ -26,7 +26,7 @@ class AtTime(Value):
 
 class DataUpdated(Value):
     kind: Literal["data"] = "data"
-    # Any of these. With none, any input of what the schedule builds.
+    # An update of any of these datasets counts. If none is listed, any input of what the schedule builds counts.
     datasets: Annotated[list[UUID], Field(max_length=200)] = []
 
 
@@ -61,17 +61,17 @@ class Trigger(Value):
 
 @dataclass(frozen=True)
 class Fact:
-    """The present state of something that a trigger watches."""
+    """A fact is the present state of something that a trigger watches."""
 
     # "input" is data that the schedule's jobs read, and "data" is a dataset that the trigger names.
     kind: Literal["input", "data", "logic", "schedule"]
     subject: UUID
     state: str
-    # The schedules whose runs led to this state, the last of them last. Empty if it came from outside.
+    # The chain lists the schedules whose runs led to this state. It is empty if the state came from outside.
     chain: tuple[str, ...] = ()
-    # For an input that is read on a branch picked by hand.
+    # The branch is set only for an input that is read on a branch picked by hand.
     branch: str = ""
-    # The schedule can't act on it: the way to it is in the trash, or beyond the rights that the schedule has.
+    # The schedule can't act on such a fact, since the way to it is in the trash or beyond the schedule's rights.
     out_of_reach: bool = False
 
     @property
@@ -92,14 +92,14 @@ def next_times(trigger: Trigger, after: datetime, count: int) -> list[datetime]:
 
 
 def cause(trigger: Trigger, due: datetime | None, now: datetime, updates: Collection[Fact]) -> str:
-    """Why it fires, or "" if it does not. `due` is the first of its times to have come since it last looked."""
+    """Returns why the trigger fires, or "" if it does not. `due` is its first time since the scheduler last looked."""
     causes = [_cause(condition, due, now, updates) for condition in trigger.conditions]
     holds = all(causes) if trigger.mode == "all" else any(causes)
     return " ".join(dict.fromkeys(filter(None, causes))) if holds else ""
 
 
 def chain_of(updates: Iterable[Fact]) -> list[str]:
-    """What a run inherits from its causes.
+    """Returns the chain that a run inherits from its causes.
 
     A schedule never acts on a fact that has it in its chain. So a chain grows with each run that it leads to and must
     end, and only a cause from outside starts a new one.

@@ -1,4 +1,4 @@
-"""What a schedule watches, as it is now. Content is compared, so data that came out the same is no update."""
+"""These functions observe what a schedule watches. Content is compared, so data that came out the same is no update."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -28,7 +28,7 @@ def request_of(schedule: Schedule) -> BuildRequest:
 
 
 def observe(schedule: Schedule, trigger: Trigger) -> list[Fact]:
-    """Also records which datasets must wake it."""
+    """Returns the present facts, and records which datasets must wake the schedule."""
     request = request_of(schedule)
     facts = _data("data", [InputRef(key="", name="", dataset=pk) for pk in trigger.datasets], request)
     watched = trigger.datasets
@@ -36,7 +36,7 @@ def observe(schedule: Schedule, trigger: Trigger) -> list[Fact]:
     if on_inputs or on_logic:
         pipeline = Pipeline(request.branch, request.fallbacks, above=request.datasets, with_trash=True)
         whole, built = _scope(request, pipeline, set()), _buildable(schedule, request, pipeline)
-        # Those that it builds itself too: someone else may write one, and leave the rest out of date.
+        # Inputs that the schedule builds count too, since someone else may write one and leave the rest out of date.
         refs = [ref for output in whole for ref in pipeline.inputs[output] if ref.dataset and on_inputs]
         reached = {(ref.dataset, ref.branch or "") for output in built for ref in pipeline.inputs[output]}
         inputs = _data("input", refs, request)
@@ -68,7 +68,7 @@ def logic_changed(outputs: list[UUID], branch: str) -> None:
 
 
 def _buildable(schedule: Schedule, request: BuildRequest, pipeline: Pipeline) -> set[UUID]:
-    """What the user whose rights it has could build now. It does not walk through what they can't view."""
+    """Returns what the schedule's owner could build now, without walking through what they can't view."""
     user, outputs = schedule.saved_by, pipeline.specs.keys()
     if user is None:
         return set()

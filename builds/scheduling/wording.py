@@ -1,5 +1,3 @@
-"""Triggers and outcomes in words."""
-
 from collections.abc import Iterable, Mapping
 from uuid import UUID
 
@@ -17,7 +15,7 @@ OUTCOMES = {
 
 
 def describe(trigger: Trigger, names: Mapping[UUID, str]) -> str:
-    """`names` holds the datasets and schedules that the reader may know of."""
+    """Words a trigger. `names` holds the datasets and schedules that the reader may know of."""
     if trigger.mode == "all" and len(trigger.conditions) > 1:
         events = " and ".join(_event(c, names, since=True) for c in trigger.conditions if not isinstance(c, AtTime))
         opening = f"{_time(trigger.times[0])}, if" if trigger.times else "once"
@@ -30,7 +28,7 @@ def describe(trigger: Trigger, names: Mapping[UUID, str]) -> str:
 
 
 def outcome(counts: Mapping[str, int]) -> str:
-    """From a build's count of jobs by status."""
+    """Words a build's outcome from its count of jobs by status."""
     return ", ".join(f"{counts[status]:,} {word}" for status, word in OUTCOMES.items() if counts.get(status)) + "."
 
 
