@@ -1,4 +1,4 @@
-"""The commands for data and workbooks, one file each. They are clients of the HTTP API, and import no Django.
+"""Each command for data and workbooks has a file here. The commands are HTTP clients, and import no Django.
 
 A command's docstring is its help. Its file also has `add_arguments(parser)` and `perform(api, options)`.
 """

@@ -35,7 +35,7 @@ def perform(api: Api, options: Namespace) -> Report:
 
 
 def write_folder(files: Mapping[str, str], folder: Path, *, replace: bool) -> None:
-    """Other files in the folder stay. Those of an earlier export of ours are replaced without asking."""
+    """Writes an export and leaves other files alone. An earlier Flintbook export is replaced without asking."""
     taken = [name for name in files if (folder / name).exists()]
     if taken and SIDECAR_FILE not in taken and not replace:
         raise Refused(f"{folder} already has {', '.join(taken)}. Pass --yes to replace them.")

@@ -13,13 +13,13 @@ from commands.export_workbook import SIDECAR_FILE
 from common.errors import Refused
 from common.report import Report
 
-# No other file leaves this machine.
+# Only files with these names leave this machine.
 SENT = {"pipeline.py", "pipeline.sql", "pipeline.r", "workbook.yml", SIDECAR_FILE}
 NODE = re.compile(rb"^(\xef\xbb\xbf)?@transform_pandas\b", re.MULTILINE)
 MAX_FOLDERS_SEARCHED = 2_000
 # The server refuses a file of over 10 MB, so there is no use in reading much more.
 MAX_READ_BYTES = 11_000_000
-# In Base64, this fills a request.
+# In Base64, an archive of this size fills a request.
 MAX_ZIPPED_BYTES = 12_000_000
 
 

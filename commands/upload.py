@@ -10,7 +10,7 @@ from commands.client.api import Api, Failed
 from common.errors import Refused
 from common.report import Report
 
-# The API's reading options have the same names as these.
+# The API's reading options have the same names as these command-line options.
 READING = (
     *("encoding", "delimiter", "quote", "member", "sheet", "records", "header_line", "header_rows", "footer_rows"),
     *("decimal", "date_order", "century_start", "nanoseconds"),
@@ -102,7 +102,7 @@ def _report(path: str, made: dict[str, Any], notes: list[str], offers: list[dict
 
 
 def _flags(options: dict[str, Any]) -> str:
-    """Gives reading options as they are typed."""
+    """Writes reading options as the flags that a user would type."""
     words = []
     for option, value in options.items():
         if option == "types":

@@ -1,4 +1,4 @@
-"""This module calls the HTTP API. A request whose answer is lost is sent again, and its key keeps that harmless."""
+"""Commands call the HTTP API here. A request whose answer is lost is repeated, which its idempotency key makes safe."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from common.errors import Refused
 
 # The last try has no pause after it.
 PAUSES_SECONDS = (0.1, 1, 3, 6, None)
-# A proxy answers with these while the server behind it is away.
+# A proxy answers with these statuses while the server behind it is away.
 GATEWAY_ERRORS = (502, 503, 504)
 CHUNK_BYTES = 2**20
 

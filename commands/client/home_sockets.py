@@ -1,7 +1,7 @@
 """Each server of a home also listens on a Unix socket in the home's folder, and keeps its key in a file beside it.
 
-Only who can write to the home can make a socket there, so a key never goes to another program, as it could on a port.
-A node's code may be able to connect to a socket, but it can't read the key.
+Only someone who can write to the home can make a socket there, so a key never goes to another program, as it could on a
+port. A node's code may be able to connect to a socket, but it can't read the key.
 """
 
 import os
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from commands.client.link import Link
 
-# These begin a socket's name. A temporary server belongs to one command, and only hears events on its socket.
+# A socket's name begins with its kind. A temporary server belongs to one command, and only hears events on its socket.
 LASTING, TEMPORARY, ANY = "server", "command", "*"
 FOLDER = "run/sockets"
 MAX_ADDRESS_BYTES = 100

@@ -5,7 +5,7 @@ from http.client import HTTPConnection, HTTPResponse
 
 @dataclass(frozen=True)
 class Link:
-    """A connection for one request, with the secret that its server accepts. No redirect is followed with it."""
+    """A link is a connection for one request, with the secret that its server accepts. It follows no redirect."""
 
     connection: HTTPConnection
     secret: str

@@ -19,7 +19,7 @@ CONNECT_SECONDS = 15
 
 class Server(Protocol):
     def link(self) -> Link:
-        """Gives the way for the next request."""
+        """Returns the connection for the next request."""
 
     def provide_engine(self) -> None:
         """A command calls this while its build waits, and no engine takes jobs."""

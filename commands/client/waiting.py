@@ -16,7 +16,7 @@ GIVE_UP_SECONDS = 10
 
 
 class Waiter:
-    """Enter it before asking for the build, so that an interrupt in between leaves no build running."""
+    """Enter a waiter before asking for the build, so that an interrupt in between leaves no build running."""
 
     def __init__(self, api: Api) -> None:
         self._api = api
