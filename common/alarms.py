@@ -1,4 +1,4 @@
-"""Sleeping until a time of day, although the clock may be set and the machine suspended."""
+"""These functions sleep until a time of day, even if the clock is set or the machine is suspended."""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Walks over any directed graph, given as each vertex's parents."""
+"""These functions walk any directed graph, which is given as each vertex's parents."""
 
 import heapq
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
@@ -10,7 +10,7 @@ Links = Mapping[Vertex, Collection[Vertex]]
 
 
 def ordered(parents: Links[Vertex], rank: Callable[[Vertex], Any] = str) -> list[Vertex]:
-    """Parents first, and otherwise by rank, so that it is repeatable. Parents outside the graph are left out."""
+    """Sorts parents first and otherwise by rank, so the order is repeatable. Parents outside the graph are left out."""
     sorter = TopologicalSorter({vertex: [p for p in above if p in parents] for vertex, above in parents.items()})
     sorter.prepare()
     order: list[Vertex] = []
@@ -24,7 +24,7 @@ def ordered(parents: Links[Vertex], rank: Callable[[Vertex], Any] = str) -> list
 
 
 def find_cycle(parents: Links[Vertex]) -> list[Vertex] | None:
-    """A cycle from parent to child, ending on the vertex that it starts from."""
+    """Returns a cycle, if there is one, from parent to child and ending on the vertex that it starts from."""
     try:
         TopologicalSorter(parents).prepare()
     except CycleError as error:
@@ -43,7 +43,7 @@ def inverted(parents: Links[Vertex]) -> dict[Vertex, list[Vertex]]:
 def reachable(
     links: Links[Vertex], starts: Iterable[Vertex], through: Callable[[Vertex], bool] = lambda _: True
 ) -> set[Vertex]:
-    """What lies one or more links from the starts. The walk includes, but ends at, a vertex it can't go through."""
+    """Returns what lies one or more links from the starts. A vertex that fails `through` is the last on its path."""
     found: set[Vertex] = set()
     pending = list(starts)
     while pending:

@@ -1,4 +1,4 @@
-"""Why a use case said no. The API turns these into responses, and commands into exit code 2."""
+"""A use case refuses by raising these errors. The API turns them into responses, and commands into exit code 2."""
 
 import errno
 
@@ -19,7 +19,7 @@ class Forbidden(Refused):
 
 
 class NotFound(Refused):
-    """Also for what the user may not view, so that the two look the same."""
+    """This error also covers what the user may not view, so that hidden and missing things look the same."""
 
     status = 404
 
@@ -29,7 +29,7 @@ class Conflict(Refused):
 
 
 class Expired(Refused):
-    """It was collected under the retention. Its record remains."""
+    """The retention has removed the data that was asked for, though its record remains."""
 
     status = 410
 

@@ -1,4 +1,4 @@
-"""Making files in the home durable, and removing them without harm to a backup or a download."""
+"""These functions make files in the home durable, and remove them without harm to a backup or a download."""
 
 import fcntl
 import os
@@ -27,7 +27,7 @@ def sync(path: Path) -> None:
 
 
 def chunks_of(file: IO[bytes]) -> Generator[bytes, None, None]:
-    """Closes the file at its end."""
+    """Yields the file in chunks, and closes it at its end."""
     with file:
         while chunk := file.read(CHUNK_BYTES):
             yield chunk
@@ -35,7 +35,7 @@ def chunks_of(file: IO[bytes]) -> Generator[bytes, None, None]:
 
 @contextmanager
 def keeping_files() -> Iterator[None]:
-    """Until this ends, no file goes that the database names at any time within it."""
+    """Keeps every file that the database names at any time during the block from being removed."""
     with _removal_lock() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
@@ -43,7 +43,7 @@ def keeping_files() -> Iterator[None]:
 
 @contextmanager
 def removing() -> Iterator[bool]:
-    """Gives whether files that the database no longer names may go now. If not, they are collected later."""
+    """Yields whether files that the database no longer names may be removed now. If not, they are collected later."""
     with _removal_lock() as lock:
         yield _try_shared_lock(lock)
 
@@ -60,7 +60,7 @@ def remove_after_commit(folders: Iterable[Path]) -> None:
 
 
 def pin(transaction_id: UUID) -> IO[bytes]:
-    """Until the result is closed, or its process ends, the transaction's files are not collected."""
+    """Keeps the transaction's files from being collected until the returned file is closed or its process ends."""
     file = tempfile.NamedTemporaryFile(dir=temporary_folder(), prefix=f"{transaction_id}.", suffix=".pin")  # noqa: SIM115
     fcntl.flock(file, fcntl.LOCK_EX)
     return file
@@ -82,7 +82,7 @@ def temporary_folder() -> Path:
 
 
 def is_abandoned(path: Path) -> bool:
-    """Whether neither it nor anything directly in it has changed for a day."""
+    """Returns whether neither the path nor anything directly in it has changed for a day."""
     try:
         touched = max(each.lstat().st_mtime for each in [path, *path.glob("*")])
     except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""Pydantic's errors, as sentences for a person."""
+"""These functions turn Pydantic's errors into sentences for a person."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 MAX_SENTENCES = 5
 
-# What follows the field's name, by the start of the error's type. The first that fits counts.
+# The start of an error's type selects the words that follow the field's name. The first that fits counts.
 _PREDICATES = {
     "missing": "is required",
     "extra_forbidden": "is not a known field",
@@ -51,7 +51,7 @@ Problem = Mapping[str, Any]
 
 
 def explain(problems: Sequence[Problem], whole: str = "It") -> str:
-    """Takes `error.errors()`. `whole` is the subject of a problem that lies in no field."""
+    """Words the result of `error.errors()`. `whole` is the subject of a problem that lies in no field."""
     by_place: dict[str, str] = {}
     for problem in problems:
         by_place.setdefault(place_of(problem), _sentence(problem, whole))
@@ -59,7 +59,7 @@ def explain(problems: Sequence[Problem], whole: str = "It") -> str:
 
 
 def place_of(problem: Problem) -> str:
-    """Such as `nodes.total.x`, for whoever wrote the JSON or the file."""
+    """Returns the problem's place, such as `nodes.total.x`, for whoever wrote the JSON or the file."""
     return ".".join(map(str, _path(problem)))
 
 
