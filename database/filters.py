@@ -14,7 +14,7 @@ def among(field: str, values: Collection[object]) -> Q:
 
 
 class IsRowOf(Func):
-    """Says whether a row is one of a query's. That query is compiled once, and not again in each that uses this."""
+    """This condition says whether a row is one of a query's. That query is compiled once, and not at each use."""
 
     output_field = BooleanField()
 

@@ -32,6 +32,6 @@ def _tidily(work: Callable[[], Result]) -> Result:
     try:
         return work()
     finally:
-        # PostgreSQL's goes back to the pool. SQLite's stays with the thread, since a new one parses the schema.
+        # A PostgreSQL connection goes back to the pool. SQLite's is kept, since a new one parses the schema.
         if settings.TEAM or connection.errors_occurred:
             connection.close()

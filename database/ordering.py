@@ -1,4 +1,4 @@
-"""The order in which a person expects names: f1, f2, f10. The database sorts, so that lists can be paged."""
+"""Names sort as a person expects: f1, f2, f10. The database does the sorting, so that lists can be paged."""
 
 import re
 from typing import Any
@@ -10,13 +10,13 @@ DIGITS = 20
 
 
 def natural(field: str) -> Func:
-    """A sort key: the text in lower case, with each number padded with zeros to one width."""
+    """Returns a sort key, which is the text in lower case with each number padded with zeros to one width."""
     padded = _replaced(Lower(field), "([0-9]+)", "0" * DIGITS + r"\1")
     return _replaced(padded, f"0*([0-9]{{{DIGITS}}})", r"\1")
 
 
 def teach_sqlite(connection: Any, **signal: Any) -> None:
-    """Gives each new connection what PostgreSQL has built in."""
+    """Gives each new SQLite connection the `regexp_replace` that PostgreSQL has built in."""
     if connection.vendor == "sqlite":
         connection.connection.create_function("regexp_replace", 4, _replace_all, deterministic=True)
 

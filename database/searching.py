@@ -1,4 +1,4 @@
-"""Searches that ignore case in any script. SQLite knows only ASCII's, and PostgreSQL only that of its locale."""
+"""These searches ignore case in any script. SQLite does so only for ASCII, and PostgreSQL only for its locale."""
 
 import re
 import string
@@ -13,12 +13,12 @@ from common.errors import Refused
 
 # No script beyond these planes has case.
 _CASED = range(0x20000)
-# PostgreSQL finds the pattern of a much longer one too complex.
+# PostgreSQL finds the pattern of a much longer search too complex.
 MAX_LENGTH = 1000
 
 
 def search_pattern(text: str) -> str:
-    """A regular expression that finds the text, and means the same to Python, PostgreSQL and RE2."""
+    """Returns a regular expression that finds the text, and means the same to Python, PostgreSQL and RE2."""
     letters = "".join(map(_spellings, re.findall("ss|.", _folded(text), re.DOTALL)))
     return f"(?:{letters}|{_escaped(text)})"
 
@@ -47,7 +47,7 @@ def _folded(text: str) -> str:
 
 
 def _spellings(folded: str) -> str:
-    """Also with the accent apart from its letter, as macOS writes the names of files."""
+    """Matches a letter in any case, and also with its accent apart, as macOS writes the names of files."""
     letters = {folded, *_letters().get(folded, ())}
     forms = {_escaped(form) for letter in letters for form in (letter, unicodedata.normalize("NFD", letter))}
     if folded == "ss":

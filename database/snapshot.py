@@ -30,7 +30,7 @@ _state = _State()
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Inside a transaction or another snapshot, the queries go on seeing what that one sees."""
+    """Runs the block in one snapshot. Inside a transaction or another snapshot, it sees what that one sees."""
     if _guard not in connection.execute_wrappers:
         # Django takes a temporary wrapper off the end of this list.
         connection.execute_wrappers.insert(0, _guard)
@@ -86,7 +86,7 @@ def _guard(execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
 
 
 def _end() -> bool:
-    """Returns whether a snapshot had begun."""
+    """Ends the snapshot, and returns whether one had begun."""
     had_begun, _state.has_begun = _state.has_begun, False
     if had_begun and connection.connection:
         try:

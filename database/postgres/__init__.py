@@ -1,1 +1,1 @@
-"""A PostgreSQL backend that keeps the promises of SQLite, on which the rest of the code counts."""
+"""This PostgreSQL backend keeps the promises of SQLite, on which the rest of the code counts."""

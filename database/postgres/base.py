@@ -1,4 +1,4 @@
-"""One writer at a time, and columns that give back exactly what they were given."""
+"""The backend allows one writer at a time, and its columns give back exactly what they were given."""
 
 import json
 from collections.abc import Callable
@@ -64,7 +64,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return params | {"context": with_any_text(params["context"])}
 
     def get_new_connection(self, conn_params: Any) -> Any:
-        """After a restart of the server all are dead, and the pool's own check would pause longer after each."""
+        """Replaces dead connections at once after PostgreSQL restarts. The pool's own check pauses after each."""
         session = super().get_new_connection(conn_params)
         if not self.pool:
             return session
@@ -77,7 +77,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return session
 
     def connect_apart(self) -> psycopg.Connection[Any]:
-        """A session that is not the pool's, for locks that last as long as it does."""
+        """Opens a session outside the pool, for locks that last as long as the session does."""
         return psycopg.connect(**self.get_connection_params(), autocommit=True)
 
     def _start_transaction_under_autocommit(self) -> None:

@@ -1,4 +1,4 @@
-"""The advisory locks: one for writing, and those that make one process the engine."""
+"""One advisory lock guards writing, and the others make one process the engine."""
 
 import asyncio
 import threading
@@ -11,25 +11,25 @@ WRITE = f"{FIXED}, 1"
 LEASE = f"{FIXED}, 2"
 ACCEPTING_JOBS = f"{FIXED}, 3"
 STANDING_BY = f"{FIXED}, 4"
-# Shared by an engine's open transactions, so that its successor can find and end them.
+# An engine's open transactions share this lock, so that its successor can find and end them.
 ENGINE_WRITING = f"{ENGINE}, 0"
 
 
 class LeaseLost(asyncio.CancelledError):
-    """Another process may be the engine now. It is a cancellation, so that no handler of errors takes it."""
+    """Another process may be the engine now. This exception is a cancellation, so that no error handler catches it."""
 
 
 @dataclass(frozen=True)
 class Fence:
-    """Lets transactions begin only while the lease's session holds the lock `key`."""
+    """A fence lets transactions begin only while the lease's session holds the lock `key`."""
 
     key: str
     closed: threading.Event = field(default_factory=threading.Event)
 
 
-# It covers the whole process, so that no thread of the engine can be forgotten.
+# The fence covers the whole process, so that no thread of the engine can be forgotten.
 fence: Fence | None = None
-# Set for the web server or the command that shares the process.
+# The web server or the command that shares the engine's process sets this to bypass the fence.
 exempt = ContextVar("exempt", default=False)
 
 
