@@ -23,7 +23,7 @@ def new_api(routers: Iterable[Router], authentication: Sequence[AuthBase]) -> Ni
     api.add_decorator(snapshot_if_reading, mode="view")
     api.add_decorator(refuse_watching_others)
     make_idempotent(api)
-    # Answers are one user's, and a right can end at any time, so no cache may keep them.
+    # Each answer belongs to one user, and a right can end at any time, so no cache may keep them.
     api.add_decorator(cache_control(no_store=True), mode="view")
     for router in routers:
         api.add_router("", router)

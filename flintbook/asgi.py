@@ -1,4 +1,4 @@
-"""The application, for Flintbook's own Uvicorn or for another server, as in `daphne flintbook.asgi:application`."""
+"""Flintbook's own Uvicorn serves this application, and so can another server: `daphne flintbook.asgi:application`."""
 
 import os
 
@@ -6,7 +6,7 @@ from django.apps import apps
 
 from flintbook.home import prepare_web_process
 
-# Flintbook's own commands have done this already. The imports below need it.
+# Flintbook's own commands have set Django up already. The imports below need that.
 if not apps.ready:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "flintbook.settings")
     prepare_web_process()

@@ -1,4 +1,4 @@
-"""Refuses a large request at its headers, because Django stores a whole body before it looks at who sent it."""
+"""A large request is refused at its headers, because Django stores a whole body before it looks at who sent it."""
 
 import json
 from collections.abc import Awaitable, Callable

@@ -1,4 +1,4 @@
-"""The `flintbook` command, which is also manage.py. It loads Django only once a command needs it."""
+"""The `flintbook` command, which is also manage.py, starts here. It loads Django only once a command needs it."""
 
 import os
 import sys
@@ -10,9 +10,9 @@ from flintbook.location import locate_home
 from flintbook.overview import overview, own_commands
 from flintbook.refusing import refuse
 
-# These read no state, or manage the migrations themselves.
+# These commands read no state, or manage the migrations themselves.
 WITHOUT_HOME = {"help", "version", "--help", "-h", "--version", "check", "makemigrations", "migrate", "showmigrations"}
-# These work on a home that is empty or broken, and leave it so.
+# These commands work on a home that is empty or broken, and leave it so.
 WITHOUT_HOME |= {"restore", "verify"}
 # After one of these Django commands, the database would no longer name the home's files, and they would be collected.
 HARMFUL = {"flush", "loaddata"}

@@ -1,4 +1,4 @@
-"""Reading the settings of a Spark cluster. No message repeats a value, since one may be a secret."""
+"""A Spark cluster's settings come from the environment. No message repeats a value, since one may be a secret."""
 
 import os
 import re
@@ -11,7 +11,7 @@ ADDRESS = r"(?:[\w.-]+|\[[0-9a-fA-F:]+\]):[1-9][0-9]{0,4}"
 
 
 def read_settings() -> tuple[str, dict[str, str]]:
-    """The master and the other settings, or nothing for a single machine."""
+    """Returns the master and the other settings, which are both empty for a single machine."""
     master, secret = os.environ.get(MASTER, ""), os.environ.get(SECRET, "")
     if not master:
         return "", {}

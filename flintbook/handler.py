@@ -1,4 +1,4 @@
-"""This is Django's handler, made for a busy server, on which threads take turns at the interpreter's lock."""
+"""This handler adapts Django's to a busy server, on which threads take turns at the interpreter's lock."""
 
 from functools import partial
 from typing import Any

@@ -1,4 +1,4 @@
-"""The folder that holds all of an installation's state."""
+"""The home folder holds all of an installation's state, and these functions prepare it."""
 
 import gc
 import secrets
@@ -34,7 +34,7 @@ def secret_key(home: Path) -> str:
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """Loading makes little garbage, and so the collector can pass over all that it makes, at exit too."""
+    """Pauses the garbage collector while code loads. Loading makes little garbage, so its objects are then frozen."""
     gc.disable()
     try:
         yield

@@ -1,6 +1,6 @@
-"""Gives a request that repeats an `Idempotency-Key` the first one's answer, on every route.
+"""A request that repeats an `Idempotency-Key` gets the first request's answer, on every route.
 
-It has two halves, since only Ninja's operation knows the user, and only its view sees the response.
+The work has two halves, since only Ninja's operation knows the user, and only its view sees the response.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from accounts.receipts import Attempt
 from catalog.api.base import Request
 
 KEY = "Idempotency-Key"
-# "written" or "replayed". It is absent where the request wrote nothing.
+# This header says "written" or "replayed". It is absent if the request wrote nothing.
 OUTCOME = "Idempotency-Outcome"
 
 View = Callable[..., Any]

@@ -1,4 +1,4 @@
-"""Where the home folder is. A command asks before it has loaded Django."""
+"""A command locates the home folder here, before it has loaded Django."""
 
 import os
 from pathlib import Path

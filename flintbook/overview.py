@@ -1,4 +1,4 @@
-"""What `flintbook help` says. Django's own list would bury Flintbook's commands among fifty others."""
+"""`flintbook help` prints this overview, since Django's own list would bury Flintbook's commands among fifty others."""
 
 import textwrap
 

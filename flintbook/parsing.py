@@ -1,4 +1,4 @@
-"""Reads a request's JSON, and keeps out of every route the values that no database can take."""
+"""The parser reads a request's JSON, and keeps out of every route the values that no database can take."""
 
 import json
 from typing import Any
@@ -24,5 +24,5 @@ class StorableJson(Parser):
 
 
 def _whole_number(digits: str) -> int | float:
-    """Past 64 bits it is a float, which a field for whole numbers refuses by its name."""
+    """Reads a number past 64 bits as a float, so that a field for whole numbers refuses it under its own name."""
     return int(digits) if len(digits) <= 20 and abs(int(digits)) < 2**63 else float(digits)

@@ -1,4 +1,4 @@
-"""Refusing a command before Django can: the cause on standard error, and exit code 2."""
+"""A command can refuse before Django has loaded, with the cause on standard error and exit code 2."""
 
 import sys
 from typing import NoReturn

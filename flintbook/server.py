@@ -1,4 +1,4 @@
-"""One process that serves the web, and may run the engine."""
+"""The server is one process that serves the web, and may also run the engine."""
 
 import asyncio
 import signal
@@ -25,14 +25,14 @@ SWITCH_SECONDS = 0.001
 
 def serve(listener: socket.socket, on_ready: Callable[[], None], with_engine: bool) -> None:
     """Returns after an interrupt or a request to terminate, with every module stopped."""
-    # Connections inherit this. Without it, a response's body waits 40 ms for the client to acknowledge its headers.
+    # Connections inherit this option. Without it, a body waits 40 ms for the client to acknowledge the headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
         application,
         lifespan="off",
         proxy_headers=settings.BEHIND_PROXY,
         log_config=None,
-        # Longer than a client's or a proxy's, so that none sends a request on a connection that is being closed.
+        # The timeout is longer than a client's or a proxy's, so that none sends a request on a closing connection.
         timeout_keep_alive=120,
         ws_max_size=MAX_MESSAGE_BYTES,
         timeout_graceful_shutdown=2,

@@ -1,4 +1,4 @@
-"""Django's settings, and Flintbook's own. docs/administration.md explains each environment variable."""
+"""These are Django's settings and Flintbook's own. docs/administration.md explains each environment variable."""
 
 import os
 from datetime import timedelta
@@ -112,7 +112,7 @@ LOGOUT_REDIRECT_URL = LOGIN_URL
 CSRF_FAILURE_VIEW = "accounts.views.form_expired"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=10)
-# By name and address together, so that one person's mistakes lock nobody else out.
+# A lockout goes by name and address together, so that one person's mistakes lock nobody else out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False

@@ -1,4 +1,4 @@
-"""Serves the front end's bundle and the other static files."""
+"""This middleware serves the front end's bundle and the other static files."""
 
 from collections.abc import Callable
 from functools import cache

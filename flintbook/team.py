@@ -1,4 +1,4 @@
-"""A team's PostgreSQL and Redis: reading their addresses, and checking that they can be used."""
+"""These functions read the addresses of a team's PostgreSQL and Redis, and check that both can be used."""
 
 import os
 from typing import Any
@@ -19,7 +19,7 @@ SESSION = "-c lock_timeout=60s -c idle_in_transaction_session_timeout=120s -c ji
 
 
 def read_urls() -> tuple[str, str]:
-    """Both, or two empty strings."""
+    """Returns the URLs of PostgreSQL and Redis, or two empty strings for a single machine."""
     urls = {name: os.environ.get(name, "") for name in FORMS}
     if any(urls.values()):
         for name, url in urls.items():
@@ -41,7 +41,7 @@ def require(command: str) -> None:
 
 
 def check_postgres() -> None:
-    """The pool would wait for a minute, and then not say why."""
+    """Checks PostgreSQL outside the pool, which would wait for a minute and then not say why it failed."""
     try:
         with connection.wrap_database_errors, connection.connect_apart() as session:  # type: ignore[attr-defined]
             asked, encoding = session.pgconn.used_password, session.info.parameter_status("server_encoding")
@@ -54,7 +54,7 @@ def check_postgres() -> None:
 
 
 def check_redis() -> None:
-    """One that is down is no reason to stop: events only come later."""
+    """Checks Redis's password. A Redis that is down is no reason to stop, since events then only come later."""
     import redis
 
     def refusal(address: str) -> redis.RedisError | None:

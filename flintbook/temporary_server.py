@@ -45,7 +45,7 @@ ROUTERS = {
     "import_workbook": ["exchange.api"],
     "export_workbook": [FILES, "exchange.api"],
 }
-# The others serve pages and browsers. These two give every request a `user`.
+# These two give every request a `user`. The other middleware only serves pages and browsers.
 MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

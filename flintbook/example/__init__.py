@@ -1,4 +1,4 @@
-"""The example project that a new installation starts with."""
+"""A new installation starts with this example project."""
 
 from importlib.metadata import distribution
 from pathlib import Path
@@ -21,7 +21,7 @@ FILES = {"flights": "flights.csv.zip", "airlines": "airlines.csv", "airports": "
 
 
 def create_if_home_is_empty(admin: User) -> None:
-    """Once: someone who deletes the example does not get it back."""
+    """Creates the example only once, so that someone who deletes it does not get it back."""
     marker = settings.HOME / "example-offered"
     if settings.EXAMPLE and not marker.exists():
         _create_if_empty(admin)
@@ -30,7 +30,7 @@ def create_if_home_is_empty(admin: User) -> None:
 
 @transaction.atomic
 def _create_if_empty(admin: User) -> None:
-    # Asked inside the transaction, since several web processes may start at once.
+    # The check is inside the transaction, since several web processes may start at once.
     if Resource.objects.exclude(kind=Resource.HOME).exists():
         return
     project = resources.create_project(admin, PROJECT, ["data", "workbooks", "templates", "ontology", "documentation"])

@@ -1,4 +1,4 @@
-"""The example's objects: alerts for the worst delays, and made-up passengers on those flights."""
+"""The example's objects are alerts for the worst delays, and made-up passengers on those flights."""
 
 import random
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The example's workbook: it cleans the flights, joins them to airlines and airports, and summarises their delays."""
+"""The example's workbook cleans the flights, joins them to airlines and airports, and summarises their delays."""
 
 from collections.abc import Mapping
 from textwrap import dedent

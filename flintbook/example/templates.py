@@ -1,4 +1,4 @@
-"""The example project's own templates, by title."""
+"""The example project has these templates of its own, listed by title."""
 
 from workbook.templating.definition import TemplateContent, TemplateInput, TemplateParameter, TemplateStep
 
