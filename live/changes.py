@@ -28,7 +28,7 @@ _ANY_FILE = "*"
 # Every job and file adds keys of its own.
 MAX_REMEMBERED_KEYS = 50_000
 
-# It is told whether the change was narrowed to a file that the computation is about.
+# A wake function is told whether the change was narrowed to a file that the computation is about.
 Wake = Callable[[bool], None]
 
 _lock = threading.Lock()
@@ -42,10 +42,10 @@ _reads: ContextVar["Reads | None"] = ContextVar("reads", default=None)
 
 @dataclass
 class Reads:
-    """The sources that one computation read. With `about`, it ignores writes that are narrowed to other files."""
+    """This class lists the sources that a computation read. With `about`, it ignores writes narrowed to other files."""
 
     about: Collection[object] | None = None
-    # Make it before the first query, since any later change may be missing from the answer.
+    # Create this object before the first query, since any later change may be missing from the answer.
     as_of: int = field(default_factory=lambda: _clock)
     keys: set[str] = field(default_factory=lambda: {events.EVERYTHING})
     until: datetime | None = None
@@ -90,7 +90,7 @@ def while_ahead(moment: datetime | None) -> datetime | None:
 
 
 def follow(source: str) -> None:
-    """The computation under way reads this source, which is not a table."""
+    """Notes that the computation under way reads this source, which is not a table."""
     if reads := _reads.get():
         reads.add(source)
 

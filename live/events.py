@@ -1,4 +1,4 @@
-"""Tells open browsers and the engine that something changed. An event is a hint to refetch, and carries no data."""
+"""Events tell the engine, live views and other processes of new work, changed sources and where tabs are."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,14 +14,14 @@ if TYPE_CHECKING:
 Event = dict[str, Any]
 Listener = Callable[[str, Event], None]
 
-# There is work to start or to cancel.
+# An event on this topic tells the engine that there is work to start or to cancel.
 ENGINE = "engine"
-# Sources that were written, for `live.changes`.
+# An event on this topic tells `live.changes` which sources were written.
 CHANGES = "changes"
 EVERYTHING = "everything"
-# Where a tab is.
+# An event on this topic says where a tab is.
 PRESENCE = "presence"
-# These stand in for events that may have been lost.
+# These events stand in for any that may have been lost.
 CATCH_UP: list[tuple[str, Event]] = [(CHANGES, {"kind": "changed", "keys": [EVERYTHING]})]
 
 # This source keeps changing while Redis is down, so that the engine looks for work that it can't hear of.

@@ -12,7 +12,7 @@ Place = Annotated[dict[Name, Name | None], Field(max_length=8)]
 
 
 class StartWatching(BaseModel):
-    """The tab numbers its views. Sent again for the same view with another turn, this asks for a fresh answer."""
+    """The tab numbers its views. Repeating the message for a view with another turn asks for a fresh answer."""
 
     action: Literal["watch"]
     view: int

@@ -57,5 +57,5 @@ def _shared_start(old: list[Any], new: list[Any]) -> int:
 
 
 def _same(old: Any, new: Any) -> bool:
-    # To Python, true equals 1.
+    # To Python, true equals 1, so the values' texts are compared too.
     return old == new and repr(old) == repr(new)

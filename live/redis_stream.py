@@ -1,4 +1,4 @@
-"""Carries events between a team's processes, on a Redis stream.
+"""A Redis stream carries events between a team's processes.
 
 A writer keeps events until Redis has taken them, and a reader goes on from the last that it saw. So Redis need not
 save anything, and while it is down events are only late.
@@ -17,7 +17,7 @@ import redis
 from django.core import signing
 from django.utils.crypto import salted_hmac
 
-# A topic and an event.
+# An item is a topic and an event.
 Item = tuple[str, dict[str, Any]]
 
 KEPT = 10_000
@@ -48,7 +48,7 @@ class EventStream:
         atexit.register(self._flush)
 
     def send(self, topic: str, event: dict[str, Any]) -> None:
-        """Never waits for Redis."""
+        """Queues the event without waiting for Redis."""
         with self._changed:
             if len(self._waiting) >= KEPT:
                 self._waiting = list(self._catch_up)
@@ -123,7 +123,7 @@ class EventStream:
         return True
 
     def _flush(self) -> None:
-        """A command ends right after its last change."""
+        """Waits for unsent events at exit, since a command ends right after its last change."""
         with self._changed:
             self._changed.wait_for(lambda: self._failing or not (self._waiting or self._sending), TIMEOUT_SECONDS)
 

@@ -12,7 +12,7 @@ Value = TypeVar("Value")
 # A session that expires makes no change, and news from another process is late while Redis is down.
 KEPT_SECONDS = 10
 
-# It is off for a request, and for a tab that asks again, since they must see every write that came before them.
+# Reuse is off for a request, and for a tab that asks again, since they must see every write that came before them.
 reusing = ContextVar("reusing", default=False)
 _kept: dict[Hashable, tuple[Any, changes.Reads]] = {}
 _kept_until = 0.0

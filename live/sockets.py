@@ -17,7 +17,7 @@ from live.views import Question
 from live.watching import Watch
 
 MAX_WATCHED = 200
-# A lineage graph's question lists its nodes.
+# A message can be large, since a lineage graph's question lists its nodes.
 MAX_MESSAGE_BYTES = 2**18
 SIGNED_OUT = 4401
 BAD_MESSAGE = 4400

@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Question:
-    """This is a request to a live view. One with a body is a POST."""
+    """A question is a request to a live view. One with a body is a POST."""
 
     url: str
     body: str | None
@@ -54,7 +54,7 @@ def live_view(view: View) -> View:
 
 
 def refuse_watching_others(view: Callable[..., Any]) -> Callable[..., Any]:
-    """The API puts this around every route."""
+    """Refuses a tab that watches a route which is not a live view. The API puts this around every route."""
 
     @wraps(view)
     def guarded(request: HttpRequest, **values: Any) -> Any:

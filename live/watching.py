@@ -19,7 +19,7 @@ from live.messages import Event, Patched, Refusal
 # After work that was not urgent, the server rests this many times as long, once it has used up the burst.
 REST = 3
 BURST_SECONDS = 1
-# Past this, a slow view rests by itself, and holds up no other.
+# Past this time, a slow view rests by itself, and holds up no other.
 MAX_SHARED_SECONDS = 0.1
 MIN_INTERVAL_SECONDS = 0.04
 RETRY_SECONDS = 5
