@@ -1,4 +1,4 @@
-"""Telling people: in their inbox, by email and through webhooks. `notifications.notify` is the way in."""
+"""Notifications reach people in their inbox, by email and through webhooks. `notifications.notify` sends one."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

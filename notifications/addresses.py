@@ -1,4 +1,4 @@
-"""Addresses: the server's own, with which links start, and a webhook's, which may hold a login."""
+"""Links start with the server's own address, and a webhook's address may hold a login. Both are handled here."""
 
 import os
 import re
@@ -13,12 +13,12 @@ MASK = "****"
 UNREADABLE = (
     "Enter a valid URL, which starts with http:// or https://. In a password, write @ / ? # as %40 %2F %3F %23."
 )
-# Wider than a valid login, so that a mistyped one is hidden too.
+# The pattern matches more than a valid login, so that a mistyped one is hidden too.
 _LOGIN = re.compile(r"^(?P<scheme>[^/@]*//|)(?P<login>[^/?#]*|[^/:\[]*:(?!\d+/|//).*?)(?=@)")
 
 
 def note_own(address: str) -> None:
-    """In a file, since the engine may be another process than the one that serves."""
+    """Stores the server's address in a file, since the engine may be another process than the one that serves."""
     draft = _own_file().with_suffix(f".{os.getpid()}")
     draft.write_text(address)
     draft.replace(_own_file())
@@ -31,7 +31,7 @@ def own() -> str:
 
 
 def split(url: str) -> SplitResult:
-    """Its error quotes nothing of the address."""
+    """Splits a webhook's address. The error for an invalid one quotes nothing of it."""
     with suppress(ValueError):
         parts, login = urlsplit(url), _LOGIN.search(url)
         login_is_whole = not login or parts.netloc.startswith(f"{login['login']}@")

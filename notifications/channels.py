@@ -1,4 +1,4 @@
-"""One attempt to hand a message to a mail server or a webhook."""
+"""Each channel makes one attempt to hand a message to a mail server or a webhook."""
 
 import base64
 import html
@@ -19,12 +19,12 @@ from notifications.models import Message, Webhook
 
 WEBHOOK_TIMEOUT_SECONDS = 10
 SLACK_TEXT_LENGTH = 3000
-# The receiver dislikes this very message.
+# These statuses mean that the receiver rejects this particular message.
 REJECTIONS = (400, 413, 422)
 
 
 class Rejected(Exception):
-    """Trying again would not help."""
+    """The receiver refused the message, and trying again would not help."""
 
 
 def send_email(message: Message, address: str) -> None:
@@ -53,7 +53,7 @@ def post(message: Message, webhook: Webhook) -> None:
 
 
 def _status_of_post(address: SplitResult, body: bytes) -> int:
-    """It follows no redirect and uses no proxy."""
+    """Posts the body and returns the status, without following a redirect or using a proxy."""
     headers = {"Content-Type": "application/json", "User-Agent": "Flintbook"}
     if address.username or address.password:
         login = unquote_to_bytes(f"{address.username}:{address.password or ''}")

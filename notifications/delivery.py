@@ -1,4 +1,4 @@
-"""Works off the stored deliveries. Each destination gets its messages in order, so no recovery precedes its failure."""
+"""Couriers send stored deliveries. A destination gets its messages in order, so no recovery precedes its failure."""
 
 import threading
 import time
@@ -16,13 +16,13 @@ from notifications.models import Delivery
 
 FIRST_WAIT = timedelta(seconds=30)
 LONGEST_WAIT = timedelta(hours=1)
-# The waits between these add up to about a day.
+# The waits between these attempts add up to about a day.
 MAX_ATTEMPTS = 30
 # Mail servers turn away a sender who opens many connections.
 AT_ONCE = 3
-# An attempt that has taken this long no longer counts among those, so receivers that hang hold up no other.
+# An attempt that has taken this long no longer counts towards `AT_ONCE`, so receivers that hang hold up no other.
 SLOW_SECONDS = 1
-# After this, what is under way is left to the next call.
+# After this long, a courier leaves what is under way to its next call.
 CALL_SECONDS = 5
 
 
@@ -42,7 +42,7 @@ class Attempt:
 
 
 class Courier:
-    """A background task. Each attempt has a thread of its own, which does not touch the database."""
+    """A courier is a background task. Each attempt has a thread of its own, which does not touch the database."""
 
     def __init__(self, which: Q) -> None:
         self._which = which
@@ -61,16 +61,16 @@ class Courier:
             elif self._under_way:
                 futures.wait([one.result for one in self._under_way.values()], SLOW_SECONDS, futures.FIRST_COMPLETED)
             else:
-                return self._first_in_line().aggregate(next=Min("due_at"))["next"]
+                return self._first_in_queue().aggregate(next=Min("due_at"))["next"]
         return timezone.now()
 
-    def _first_in_line(self) -> QuerySet[Delivery]:
+    def _first_in_queue(self) -> QuerySet[Delivery]:
         pending = Delivery.objects.filter(self._which, state=Delivery.State.PENDING)
         firsts = pending.values("user", "webhook").annotate(first=Min("pk")).values("first")
         return pending.filter(pk__in=firsts)
 
     def _next(self) -> Delivery | None:
-        due = self._first_in_line().filter(due_at__lte=timezone.now()).exclude(pk__in=self._under_way)
+        due = self._first_in_queue().filter(due_at__lte=timezone.now()).exclude(pk__in=self._under_way)
         return due.select_related("message", "user", "webhook__user").order_by("due_at", "pk").first()
 
     def _begin(self, delivery: Delivery) -> None:
@@ -100,7 +100,7 @@ def _record(attempt: Attempt) -> None:
 
 
 def _way_to_send(delivery: Delivery) -> Callable[[], None] | None:
-    """None if the recipient may no longer hear of it, or no longer wants to."""
+    """Returns the call that sends the message, or None if the recipient may not or does not want to get it any more."""
     message, user, webhook = delivery.message, delivery.user, delivery.webhook
     subjects = {str(subject.resource) for subject in message.subjects.all()}
     if webhook and webhook.active and inbox.may_hear(webhook.user, subjects):

@@ -1,4 +1,4 @@
-"""Sending a message, and what each user does with theirs."""
+"""`notify` sends a message, and the other functions manage each user's inbox and email settings."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -79,14 +79,14 @@ def set_email(user: User, address: str, *, wanted: bool) -> None:
 
 
 def inbox_of(user: User) -> QuerySet[InboxItem]:
-    """Newest first, without messages about anything that the user can no longer view."""
+    """Returns the inbox, newest first, without messages about anything that the user can no longer view."""
     viewable = permissions.allowed(user).filter(pk=OuterRef("resource"))
     hidden = Subject.objects.filter(message=OuterRef("message")).exclude(Exists(viewable))
     return InboxItem.objects.filter(user=user).exclude(Exists(hidden)).select_related("message").order_by("-pk")
 
 
 def mark_read(user: User, first: int, last: int) -> None:
-    """A range of ids, so that "mark all" leaves out what arrived after the user looked."""
+    """Marks a range of ids as read, so that "mark all" leaves out what arrived after the user looked."""
     InboxItem.objects.filter(user=user, pk__range=(first, last), read=False).update(read=True)
 
 

@@ -5,7 +5,7 @@ from django.db.models import Q
 
 
 class Message(models.Model):
-    """Plain text, and the path of the page that says more."""
+    """A message is plain text, with the path of the page that says more."""
 
     title = models.CharField(max_length=255)
     body = models.TextField(blank=True)
@@ -17,7 +17,7 @@ class Message(models.Model):
 
 
 class Subject(models.Model):
-    """A resource that a message tells of. No foreign key: once it is deleted, nobody can view it, or the message."""
+    """A subject is a resource that a message is about. It has no foreign key, so deleting it hides the message."""
 
     message = models.ForeignKey(Message, on_delete=models.CASCADE, related_name="subjects")
     resource = models.UUIDField()
@@ -54,7 +54,7 @@ class Webhook(models.Model):
 
 
 class Delivery(models.Model):
-    """A message on its way to a webhook, or else to a user's email address."""
+    """A delivery is a message on its way to a webhook, or else to a user's email address."""
 
     class State(models.TextChoices):
         PENDING = "pending"
