@@ -1,1 +1,1 @@
-"""What runs inside a Spark module. Imports no Django."""
+"""The runtime is the code that runs inside a Spark module. It imports no Django."""

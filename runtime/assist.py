@@ -1,4 +1,4 @@
-"""Answers completion and hover requests, a line of JSON each. Jedi reads files, so this runs in the sandbox."""
+"""This program answers completion and hover requests, a JSON line each. It is sandboxed, since Jedi reads files."""
 
 import json
 import os

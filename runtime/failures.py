@@ -1,4 +1,4 @@
-"""From an exception to a failure that leads with the user's own line."""
+"""An exception becomes a failure that leads with the user's own line of code."""
 
 import os
 import re
@@ -26,7 +26,7 @@ WORKER_TRACEBACK = "Traceback (most recent call last):"
 WORKER_FRAME = re.compile(r'File "(<[^"]+>)", line (\d+), in (\S+)')
 CALL_SITE = re.compile(r"was called from\n(<.+>):(\d+)")
 SQL_LINE = re.compile(r"\bline (\d+),? pos")
-# Where Spark's explanation ends and its plan, excerpt or stack begins.
+# This pattern finds where Spark's explanation ends and its plan, excerpt or stack begins.
 SPARK_APPENDIX = re.compile(r";\n|\n+== (?:SQL|DataFrame)|\n\tat |\n+JVM stacktrace| SQLSTATE: \w+")
 # This process starts in the module's scratch folder.
 SERVER_FOLDERS = (Path.cwd().parent, Path(__file__).resolve().parent, sys.prefix, sys.base_prefix, *server_folders())
@@ -98,7 +98,7 @@ def _python_message(error: BaseException) -> str:
 
 
 def _java_texts(error: CapturedException | Py4JJavaError) -> tuple[str, str]:
-    """The message, and the same with its stack."""
+    """Returns the message, and the message with its stack."""
     if isinstance(error, CapturedException):
         return error._desc, error._stackTrace or error._desc
     try:
@@ -125,7 +125,7 @@ def _worker_frames(text: str, sources: Sources) -> list[Frame]:
 def _spark_frames(error: CapturedException | Py4JJavaError, text: str, step: Step, sources: Sources) -> list[Frame]:
     sql_line = SQL_LINE.search(text)
     if isinstance(error, AnalysisException):
-        # Analysis is not lazy.
+        # Spark analyses a query at once, so the fault lies in the step that is running.
         return [Frame(Source(step, False), int(sql_line[1]))] if sql_line and step.language == "sql" else []
     if (site := CALL_SITE.search(text)) and site[1] in sources:
         return [Frame(sources[site[1]], int(site[2]))]

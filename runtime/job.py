@@ -1,4 +1,4 @@
-"""Running a plan's steps, and leaving the target's result in the staging folder."""
+"""A job runs a plan's steps, and leaves the target's result in the staging folder."""
 
 import signal
 from contextlib import AbstractContextManager, suppress
@@ -25,7 +25,7 @@ TEXT_LENGTH = 10_000
 
 
 class Runner:
-    """What a kernel keeps from job to job. Only a console's kernel gets more than one."""
+    """A runner holds what a kernel keeps from job to job. Only a console or a SQL kernel gets more than one job."""
 
     def __init__(self, session: Session) -> None:
         self.session = session
@@ -34,7 +34,7 @@ class Runner:
         self.r = RSteps(session.spark, self.sources)
 
     def start_r(self) -> None:
-        """Ahead of need. If R is missing, the step that needs it says so."""
+        """Starts R before it is needed. If R is missing, the step that needs it says so."""
         with suppress(NodeError):
             self.r.start()
 
@@ -52,7 +52,7 @@ class Runner:
 
 
 class Job(StepRunner):
-    """Adds what only a workbook has: steps in other languages than Python, the cache, consoles and previews."""
+    """A job adds what only a workbook has: steps in other languages than Python, the cache, consoles and previews."""
 
     def __init__(self, runner: Runner, request: Request) -> None:
         spark = runner.session.spark
@@ -73,7 +73,7 @@ class Job(StepRunner):
         return self._deliver(self.run_steps(steps))
 
     def _stand_in_for(self, skipped: list[Step]) -> None:
-        """Their global code may register a function for SQL, and their objects' methods may raise errors."""
+        """Loads skipped steps' code, since global code may register SQL functions and cached objects may raise."""
         for step in skipped:
             self._sources.add(step)
         for step in {step.global_code: step for step in skipped if step.global_code}.values():
@@ -132,7 +132,7 @@ class Job(StepRunner):
             raise NodeError(f"“{argument.alias}” returned a Python {type(parent.value).__name__}, which R can't read.")
         if parent.table is not None:
             reader, self.blamed = self.blamed, parent.step or self.blamed
-            # Computed here, where a failure is the parent's.
+            # The table is computed here, so that a failure is blamed on the parent.
             _ = parent.table.arrow
             self.blamed = reader
         return parent.table
@@ -162,7 +162,7 @@ class Job(StepRunner):
         return Outcome(returned="object", text=text if len(text) <= TEXT_LENGTH else f"{text[:TEXT_LENGTH]}…")
 
     def _write_preview(self, head: pa.Table) -> bool:
-        """Says whether rows were left out. Very large rows make for fewer."""
+        """Writes the preview, and returns whether rows were left out. Fewer rows fit if they are very large."""
         file, rows = self._staging / "preview.arrow", PREVIEW_ROWS
         while True:
             with pa.ipc.new_file(str(file), head.schema) as writer:

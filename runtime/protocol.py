@@ -1,4 +1,4 @@
-"""What the engine asks of a module and what it hears back. All of it crosses as JSON."""
+"""These types are what the engine asks of a module and what it hears back. They all cross as JSON."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -10,9 +10,9 @@ SPARK_FIELD = b"flintbook.spark_field"
 PLOT_BYTES = 20_000_000
 PLOTS_PER_JOB = 50
 LINEAGE_BYTES = 600_000
-# The folder in staging where a saved node writes raw files.
+# A saved node writes raw files to this folder in staging.
 RAW_FILES = "files"
-# The folder in staging where a job leaves the cache's entry for the step of this number.
+# A job leaves the cache entry for the step of this number in this folder in staging.
 KEPT = "entry-{}"
 
 InputType = Literal["spark", "pandas", "object", "transform"]
@@ -22,7 +22,7 @@ Language = Literal["python", "sql", "r", "table"]
 
 @dataclass(frozen=True)
 class Argument:
-    """One input of a step. `source` is the key of an earlier step or of a dataset input."""
+    """An argument is one input of a step. `source` is the key of an earlier step or of a dataset input."""
 
     alias: str
     source: str
@@ -31,7 +31,7 @@ class Argument:
 
 @dataclass(frozen=True)
 class Step:
-    """One node's code.
+    """A step is one node's code.
 
     A `table` step is a manual entry: its code is the JSON `{"columns": [{"name", "type"}], "rows": [[text or null]]}`,
     with the types string, int, bigint, double, boolean and date.
@@ -43,20 +43,20 @@ class Step:
     code: str
     arguments: tuple[Argument, ...] = ()
     global_code: str = ""
-    # Why it can't run, where that was known beforehand.
+    # The problem says why the step can't run, if that was known beforehand.
     problem: str = ""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A job: unsaved ancestors first, the target last."""
+    """A plan lists a job's steps, with the unsaved ancestors first and the target last."""
 
     steps: tuple[Step, ...]
     save: bool = False
     spark_settings: dict[str, str] = field(default_factory=dict)
-    # Names a console. Its last step is a command and not a function, and its variables outlive the job.
+    # If a console is named, the last step is a command and not a function, and its variables outlive the job.
     console: str | None = None
-    # Whether the target's result is stored for its descendants even if it is a Spark table.
+    # With this option, the target's result is cached for its descendants even if it is a Spark table.
     cache_spark: bool = False
 
     @property
@@ -70,7 +70,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class DatasetView:
-    """A dataset input, as a folder that holds its files and no others."""
+    """A view shows a dataset input as a folder that holds its files and no others."""
 
     folder: str
     is_raw: bool
@@ -80,16 +80,16 @@ class DatasetView:
 
 @dataclass(frozen=True)
 class Request:
-    """A job as its kernel gets it."""
+    """A request is a job as its kernel gets it."""
 
     plan: Plan
-    # The Parquet files of each dataset input, by key.
+    # Each dataset input's key maps to its Parquet files.
     inputs: dict[str, list[str]]
     datasets: dict[str, DatasetView]
     staging: str
-    # The folder of each ancestor that has an entry in the cache, by key.
+    # Each cached ancestor's key maps to the folder of its entry.
     lent: dict[str, str]
-    # The most that a new entry may take. With 0, the job makes none.
+    # A new cache entry may take at most this many bytes. With 0, the job makes none.
     cache_bytes: int
 
     @classmethod
@@ -105,27 +105,27 @@ class Request:
 
 @dataclass(frozen=True)
 class Failure:
-    """Why a job failed, led by the user's own line where there is one."""
+    """A failure says why a job failed, led by the user's own line where there is one."""
 
     message: str
-    # The key of the step.
+    # The step is named by its key.
     step: str | None = None
     in_global_code: bool = False
     line: int | None = None
     source_line: str | None = None
-    # The user's frames only.
+    # The traceback has only the user's frames.
     traceback: str = ""
-    # The Java stack and other text that stays folded away.
+    # The details are the Java stack and other text that stays folded away.
     details: str = ""
 
 
 @dataclass(frozen=True)
 class Progress:
-    """Spark tasks of the job's stages so far."""
+    """Progress counts the Spark tasks of the job's stages so far."""
 
     done: int
     total: int
-    # Its code wants Spark, which is still starting.
+    # The job's code is waiting for Spark, which is still starting.
     awaits_spark: bool = False
 
 
@@ -137,12 +137,12 @@ class Plot:
 
 @dataclass(frozen=True)
 class ColumnOrigin:
-    """What feeds one column of a saved table."""
+    """An origin says what feeds one column of a saved table."""
 
     name: str
-    # Each is the key of a dataset input and one of its columns.
+    # Each source is the key of a dataset input and one of its columns.
     sources: tuple[tuple[str, str], ...]
-    # False if there may be more, which can't be known.
+    # An origin is incomplete if it may have more sources that can't be known.
     complete: bool
 
 
@@ -150,10 +150,10 @@ class ColumnOrigin:
 class Outcome:
     failure: Failure | None = None
     returned: Returned = "nothing"
-    # A short description of a returned object.
+    # The text briefly describes a returned object.
     text: str = ""
-    # Whether the table has rows beyond the preview.
+    # A truncated table has rows beyond the preview.
     truncated: bool = False
     plots: tuple[Plot, ...] = ()
-    # None is unknown.
+    # The origins are None if they are unknown.
     origins: tuple[ColumnOrigin, ...] | None = None

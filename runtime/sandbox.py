@@ -1,4 +1,4 @@
-"""Runs a command confined by Landlock: `python -m runtime.sandbox [--read P] [--write P] [--hide P] -- COMMAND`.
+"""Landlock confines the command: `python -m runtime.sandbox [--read P] [--write P] [--hide P] -- COMMAND`.
 
 The command and all that it starts can use only the paths given, can signal no outside process and have no
 capabilities. `runtime` stays importable, though the folder that holds it is out of reach.
@@ -16,11 +16,11 @@ if sys.platform == "linux":
     import py_landlock as landlock
     from py_landlock.prctl import set_no_new_privs
 
-# Linux 6.12, the first whose Landlock confines signals.
+# This is the ABI of Linux 6.12, the first whose Landlock confines signals.
 OLDEST_ABI = 6
 UNIX_SOCKET_ABI = 9
 
-# Rights, as in linux/landlock.h.
+# These rights are numbered as in linux/landlock.h.
 EXECUTE, WRITE_FILE, READ_FILE, READ_DIR, REMOVE_FILE, MAKE_REG = (1 << bit for bit in (0, 1, 2, 3, 5, 8))
 MAKE_DEVICE, TRUNCATE, IOCTL_DEV, RESOLVE_UNIX = 1 << 6 | 1 << 11, 1 << 14, 1 << 15, 1 << 16
 FILE_RIGHTS = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE | IOCTL_DEV

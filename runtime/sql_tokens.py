@@ -1,4 +1,4 @@
-"""Splits Spark SQL into tokens with sqlglot's tokenizer, for the server and for modules. Broken SQL is expected."""
+"""The server and modules split Spark SQL into tokens here, with sqlglot's tokenizer. Broken SQL is expected."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class Token(NamedTuple):
 
 
 class _Tokenizer(Spark.Tokenizer):
-    """Gives each word and each symbol by itself, where the parser's tokenizer joins `GROUP BY` or all after `SHOW`."""
+    """This tokenizer gives each word and symbol alone, where the parser's joins `GROUP BY` or all after `SHOW`."""
 
     KEYWORDS: ClassVar[dict[str, TokenType]] = {}
     HEX_STRINGS: ClassVar[list[str | tuple[str, str]]] = []

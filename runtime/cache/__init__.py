@@ -1,1 +1,1 @@
-"""A kernel's side of the ancestor cache: which entries a job may use, and writing and reading them."""
+"""This package is a kernel's side of the ancestor cache. It chooses a job's entries, and writes and reads them."""

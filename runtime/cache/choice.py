@@ -1,4 +1,4 @@
-"""Which steps a job reuses, and which it runs.
+"""A job chooses here which steps it reuses, and which it runs.
 
 Two computations of one step may differ, so each gets a token. An entry names the tokens that went into it, its own
 included, and a job never mixes two computations of one step.
@@ -8,12 +8,12 @@ from collections.abc import Mapping, Sequence
 
 from runtime.protocol import Step
 
-# By step key.
+# Tokens are listed by step key.
 Tokens = Mapping[str, str]
 
 
 def choose(steps: Sequence[Step], entries: Mapping[str, Tokens]) -> tuple[list[Step], list[Step]]:
-    """The steps to reuse and those to run, each in the plan's order. The rest are not needed."""
+    """Returns the steps to reuse and those to run, each in the plan's order. The rest are not needed."""
     usable = set(entries) - {steps[-1].key}
     while True:
         needed = {steps[-1].key}

@@ -1,4 +1,4 @@
-"""A job's entries: those that the server lent it, and those that it leaves in staging for the server to keep."""
+"""A job reads the cache entries that the server lent it, and leaves new ones in staging for the server to keep."""
 
 import json
 import secrets
@@ -22,7 +22,7 @@ from runtime.tables import parquet
 from runtime.tables.value import LocalTable, SparkTable, Table
 
 TOKENS, VALUE, R_VALUE = "tokens.json", "value.pickle", "value.rds"
-# Each is looked for in every value.
+# The number is limited, since each file's name is looked for in every cached value.
 MAX_OWN_FILES = 200
 
 Kept = tuple[Any, Table | None]
@@ -37,11 +37,11 @@ class Entries:
         self._home = Path.home()
         self._tokens: dict[str, Tokens] = {}
         self._changed_session: Step | None = None
-        # Whether a Spark result comes from the cache, so that its plan no longer leads to the datasets.
+        # The flag is set when a Spark result comes from the cache, since its plan no longer leads to the datasets.
         self.hides_lineage = False
 
     def reuse(self) -> tuple[dict[Step, Kept], list[Step]]:
-        """The results that the job takes from the cache, and the steps that it must run."""
+        """Returns the results that the job takes from the cache, and the steps that it must run."""
         lent = {key: Path(folder) for key, folder in self._request.lent.items()}
         entries: dict[str, Tokens] = {}
         for key, folder in lent.items():
@@ -65,14 +65,14 @@ class Entries:
 
     @contextmanager
     def watching(self, step: Step) -> Iterator[None]:
-        """What a step does to the session would be missing from a job that skipped it."""
+        """Notes whether a step changes the session, since a job that skipped the step would miss the change."""
         before = self._request.cache_bytes and self._session_state()
         yield
         if self._request.cache_bytes and self._session_state() != before:
             self._changed_session = self._changed_session or step
 
     def keep(self, step: Step, value: Any, table: Table | None) -> Kept:
-        """Called before any child has the value. Returns what the job goes on with."""
+        """Caches a step's value before any child has it, and returns what the job goes on with."""
         plan, is_target = self._request.plan, step is self._steps[-1]
         if not self._request.cache_bytes or (is_target and (plan.save or plan.console)):
             return value, table
@@ -108,7 +108,7 @@ class Entries:
             raise Unkeepable(f"{self._changed_session.name} changes Spark's settings or functions")
         limit, file = self._request.cache_bytes, folder / VALUE
         if isinstance(table, SparkTable):
-            # Names may repeat.
+            # The columns are numbered, since their names may repeat.
             numbered = table.frame.toDF(*map(str, range(len(table.frame.columns))))
             for number, part in enumerate(parquet.write_with_spark(numbered, folder / "spark")):
                 part.rename(folder / f"part-{number:08}.parquet")
@@ -117,7 +117,7 @@ class Entries:
         if isinstance(value, RObject):
             if not self._r.keep(value.key, folder / R_VALUE):
                 raise Unkeepable("it holds a pointer to something outside R")
-            # Also as a table, so that a Python or SQL child needs no R.
+            # The value is also stored as a table, so that a Python or SQL child needs no R.
             pickling.dump((value, table and table.arrow), file, limit)
             file = folder / R_VALUE
         else:
@@ -141,7 +141,7 @@ class Entries:
         return value, None if arrow is None else LocalTable(self._spark, arrow, {})
 
     def _passing_names(self) -> list[str]:
-        """The job's folder, what lies in it, and the folders of its inputs."""
+        """Returns the names of the job's folder, of what lies in it, and of its inputs' folders."""
         names = [entry.name for entry in self._home.iterdir() if not entry.name.startswith(".")]
         if len(names) > MAX_OWN_FILES:
             raise Unkeepable(f"the job has over {MAX_OWN_FILES} files in its working folder")

@@ -1,4 +1,4 @@
-"""Python values in files. What would not come back the same in a later job is refused."""
+"""The cache pickles Python values, and refuses any that would not come back the same in a later job."""
 
 import io
 import mmap
@@ -17,7 +17,7 @@ TOO_LARGE = "it is larger than the cache"
 
 
 class Unkeepable(Exception):
-    """The message says why."""
+    """A value can't be cached, and the message says why."""
 
 
 def dump(value: Any, file: Path, limit: int) -> None:
@@ -31,14 +31,14 @@ def load(file: Path) -> Any:
 
 
 def refuse_paths(file: Path, names: Iterable[str]) -> None:
-    """`names` are those of files and folders that go with the job."""
+    """Refuses a value that mentions any of `names`, which are files and folders that end with the job."""
     with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if any(content.find(name.encode(errors="surrogatepass")) >= 0 for name in names):
             raise Unkeepable("it names a file that lasts only as long as the job")
 
 
 class _Pickler(cloudpickle.Pickler):
-    """Stores the classes and functions of nodes and global code by value."""
+    """This pickler stores the classes and functions of nodes and global code by value."""
 
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)

@@ -1,1 +1,1 @@
-"""Installs an environment's packages. It runs in the sandbox, since a package's set-up code is users' code."""
+"""The installer adds an environment's packages, in the sandbox, since a package's set-up code is users' code."""

@@ -1,4 +1,4 @@
-"""The Python packages that are installed, and what a module needs of them."""
+"""These functions list the installed Python packages, and what a module needs of them."""
 
 import sys
 from collections.abc import Iterable, Mapping
@@ -8,11 +8,11 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-# A module is made of these, so every environment has the server's own.
+# A module is made of these packages, so every environment has the server's own.
 FIXED = ("ipykernel", "jupyter-client", "psutil", "py4j", "pyspark", "pyzmq")
 # Sail refuses a client as new as the server's PySpark. This one has the same name on import, and so takes its place.
 SAIL = {"pysail": "0.7.2", "pyspark-client": "4.2.0"}
-# Every environment has these, at any version in the range.
+# Every environment has these libraries, at any version in the range.
 LIBRARIES = {
     "matplotlib": ">=3.10",
     "numpy": ">=2",
@@ -37,7 +37,7 @@ def installed_in(folders: Iterable[str]) -> dict[str, metadata.Distribution]:
 
 
 def with_dependencies(names: Iterable[str], installed: Installed) -> dict[str, str]:
-    """The version of each, and of all that they need."""
+    """Returns the version of each named package, and of all that they need."""
     pending = [(name, "") for name in names]
     seen = set()
     while pending:

@@ -1,5 +1,5 @@
 # Usage: install.R LIBRARY RESULT [NAME:CONSTRAINTS]...
-# Installs each NAME, with what it needs, unless a fitting version is there. RESULT gets a line "name version" for each.
+# The script installs each NAME and what it needs, unless a fitting version is there. RESULT gets "name version" lines.
 
 arguments <- commandArgs(trailingOnly = TRUE)
 library_folder <- arguments[1]
@@ -64,7 +64,7 @@ provide <- function(name, constraints) {
     description <- read.dcf(file.path(tempdir(), name, "DESCRIPTION"))[1, ]
     provide_dependencies(description, c("Depends", "Imports", "LinkingTo"))
     install.packages(file, library_folder, repos = NULL, type = "source")
-    # A failed installation is only a warning.
+    # R only warns of a failed installation, so the installed version is checked.
     if (!identical(installed_description(name)[["Version"]], description[["Version"]])) {
       stop("The R package ", name, " ", description[["Version"]], " could not be built. The log says why.")
     }

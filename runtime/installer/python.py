@@ -1,4 +1,4 @@
-"""A virtual environment that lies over the server's packages, and holds only those that differ."""
+"""The installer makes a virtual environment that lies over the server's packages, and holds only those that differ."""
 
 import pkgutil
 import shutil
@@ -11,7 +11,7 @@ from runtime.installer import distributions, tools
 from runtime.installer.distributions import FIXED, LIBRARIES, Installed
 
 STAND_IN = "stand-in"
-# Runs as Python starts. It puts the server's folders after the environment's own.
+# This line runs as Python starts, and puts the server's folders after the environment's own.
 LAYERING = "import site, sys; sys.path[:] = [p for p in sys.path if p not in {0}]; list(map(site.addsitedir, {0}))\n"
 START_UP_IMPORTS = "import runtime.module.kernel_supervisor, seaborn, sklearn.linear_model"
 

@@ -1,4 +1,4 @@
-"""Which input columns feed each column of a saved table, read from Spark's analysed plan."""
+"""Column lineage says which input columns feed each column of a saved table. It is read from Spark's analysed plan."""
 
 import json
 import re
@@ -24,7 +24,7 @@ _TERM = re.compile(r"[#(,]")
 
 
 def column_origins(value: Any, plan: Plan, inputs: Mapping[str, Sequence[str]]) -> tuple[ColumnOrigin, ...] | None:
-    """None if nothing is known, as for a pandas table or too large a plan."""
+    """Returns None if nothing is known, as for a pandas table or too large a plan."""
     if not isinstance(value, DataFrame) or not inputs:
         return None
     try:
@@ -55,7 +55,7 @@ def _read(frame: DataFrame, plan: Plan, inputs: Mapping[str, Sequence[str]]) -> 
 
 
 def _json_bytes(java: Any, schemas: list[StructType]) -> int:
-    """An estimate from the plan's text, which is far shorter. The JSON repeats a column's type at each mention."""
+    """Estimates the JSON's size from the plan's far shorter text. The JSON repeats a column's type at each mention."""
     text = java.treeString(False, False, 2**31 - 1, False, False)
     if len(text) > JSON_BYTES // 4:
         return JSON_BYTES + 1

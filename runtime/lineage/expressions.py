@@ -1,4 +1,4 @@
-"""Where the value of an expression comes from."""
+"""An origin says where the value of an expression comes from."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -8,23 +8,23 @@ from runtime.lineage.trees import Tree
 
 @dataclass(frozen=True)
 class Origin:
-    # (input key, column)
+    # Each source is an input's key and a column.
     sources: frozenset[tuple[str, str]] = frozenset()
-    # False if there may be more.
+    # An origin is incomplete if it may have more sources.
     complete: bool = True
-    # Of a struct that the plan itself put together.
+    # A struct that the plan itself put together has an origin for each field.
     fields: tuple["Origin", ...] | None = None
 
 
 NOTHING = Origin()
 UNKNOWN = Origin(complete=False)
 
-# By expression id.
+# A scope maps expression ids to origins.
 Scope = Mapping[int, Origin]
 
-# These hand on their first child, with the fields of a struct in place.
+# These expressions pass on their first child, with the fields of a struct in place.
 WRAPPERS = {"Alias", "Cast", "UpCast", "KnownNotNull", "KnownNullable"}
-# Leaves that stand for a value from elsewhere.
+# These leaves stand for a value from elsewhere.
 REFERENCES = {"BoundReference", "VariableReference"}
 
 
@@ -35,7 +35,7 @@ def combined(origins: Iterable[Origin]) -> Origin:
 
 
 def either(origins: Iterable[Origin]) -> Origin:
-    """Of a column that takes its rows from several, as in a union."""
+    """Returns the origin of a column that takes its rows from several, as in a union."""
     origins = list(origins)
     whole = combined(origins)
     structs = [origin.fields for origin in origins if origin.fields is not None]

@@ -1,4 +1,4 @@
-"""Where the columns of each operator of a plan come from. One that is not listed here makes its columns unknown."""
+"""The reader traces each operator's columns to their origins. An operator that is not listed here has unknown ones."""
 
 import json
 from collections import ChainMap
@@ -13,7 +13,7 @@ from pyspark import SparkContext
 from runtime.lineage.expressions import NOTHING, UNKNOWN, Origin, Scope, combined, either, origin_of
 from runtime.lineage.trees import Tree, parse
 
-# These choose or arrange the rows of their first child.
+# These operators choose or arrange the rows of their first child.
 KEEP_COLUMNS = {
     *("Filter", "Sort", "Sample", "Distinct", "Deduplicate", "Except", "GlobalLimit", "LocalLimit", "Offset", "Tail"),
     *("Repartition", "RepartitionByExpression", "RebalancePartitions", "ResolvedHint", "CollectMetrics"),
@@ -24,7 +24,7 @@ PROJECTIONS = {"Project": "projectList", "Aggregate": "aggregateExpressions"}
 
 @dataclass
 class Columns:
-    """An operator's output, as (expression id, origin)."""
+    """An operator's output is a list of (expression id, origin) pairs."""
 
     columns: list[tuple[int, Origin]]
 
@@ -117,7 +117,7 @@ def _unknown(java: Any) -> Columns:
 
 
 def _expressions(sequence: Any) -> list[Tree]:
-    """In one round trip, as the children of an expression made for the purpose."""
+    """Fetches the expressions in one round trip, as the children of an expression made for the purpose."""
     catalyst = SparkContext._jvm.org.apache.spark.sql.catalyst
     return parse(json.loads(catalyst.expressions.CreateArray(sequence, False).toJSON())).children
 
@@ -135,7 +135,7 @@ def _side_by_side(left: Columns, right: Columns) -> Columns:
 
 
 def _by_position(inputs: list[Columns]) -> Columns:
-    """A union has the ids of its first child. By now, one by name is one by position too."""
+    """A union has the ids of its first child. Analysis has already turned a union by name into one by position."""
     first, origins = inputs[0].columns, [each.outputs() for each in inputs]
     return Columns([(id_, either(column)) for (id_, _), *column in zip(first, *origins, strict=True)])
 

@@ -1,4 +1,4 @@
-"""Catalyst's trees, which its JSON lists in preorder."""
+"""Catalyst's JSON lists a tree's nodes in preorder, and `parse` rebuilds the tree."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    # The class, without its package.
+    # The kind is the node's class, without its package.
     kind: str
     fields: dict[str, Any]
     children: list["Tree"]
@@ -19,7 +19,7 @@ class Tree:
 
     @property
     def id(self) -> int:
-        """Of a named expression."""
+        """Returns the id of a named expression."""
         return int(self.fields["exprId"]["id"])
 
 

@@ -1,4 +1,4 @@
-"""What a module asks of the thing that runs its queries. `runtime.spark` and `runtime.sail` each implement it."""
+"""A backend runs a module's queries. `runtime.spark` and `runtime.sail` each implement these protocols."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,13 +13,13 @@ BackendName = Literal["spark", "sail"]
 
 
 class Session(Protocol):
-    """A kernel's own session."""
+    """Each kernel has a session of its own."""
 
-    # Using it may wait for the backend to start. Holding it, or asking for its class, does not.
+    # Using `spark` may wait for the backend to start. Holding it, or asking for its class, does not.
     spark: "SparkSession"
 
     def configure(self, settings: Mapping[str, str]) -> None:
-        """They take the place of those given before."""
+        """Applies the settings in place of those given before."""
 
     def query(self, code: str, tables: Mapping[str, Any]) -> "DataFrame":
         """Runs a SQL node."""
@@ -27,10 +27,10 @@ class Session(Protocol):
     def drop_views(self) -> None: ...
 
     def state(self) -> object:
-        """Differs after code has changed a setting or registered a function."""
+        """Returns a value that differs after code has changed a setting or registered a function."""
 
     def origins(self, value: Any, plan: Plan, inputs: Mapping[str, Sequence[str]]) -> tuple[ColumnOrigin, ...] | None:
-        """Column lineage. None is unknown."""
+        """Returns the column lineage, or None if it is unknown."""
 
     def after_failure(self, error: BaseException) -> BaseException:
         """Returns the error to show."""
@@ -39,13 +39,13 @@ class Session(Protocol):
 
 
 class Lease(Protocol):
-    """A kernel's share of the backend. Its supervisor holds it, so that it is given back however the kernel ends."""
+    """A lease is a kernel's share of the backend. The supervisor holds it, and returns it however the kernel ends."""
 
     def session(self) -> Session:
-        """Called in the kernel, which is forked before `start`."""
+        """The kernel calls this, and is forked before `start`."""
 
     def start(self) -> None:
-        """Does not wait."""
+        """Starts the lease without waiting for the backend."""
 
     def progress(self) -> Progress: ...
 
@@ -53,17 +53,17 @@ class Lease(Protocol):
         """Ends the work so far, and leaves it out of later progress."""
 
     def stop(self) -> None:
-        """The kernel has ended."""
+        """Gives the share back once the kernel has ended."""
 
 
 class Backend(Protocol):
-    """Made once, by the host, which it does not keep waiting. It tells the server `spark_ready`."""
+    """The host makes one backend, without waiting for it to start. The backend tells the server `spark_ready`."""
 
-    # What the host should import for it.
+    # The host imports these modules for the backend.
     imports: tuple[str, ...]
 
     def lease(self, folder: Path) -> Lease:
-        """Called in a new supervisor."""
+        """Each new supervisor calls this."""
 
     def end_reason(self, exit_codes: Mapping[int, int]) -> str | None:
-        """Why it can't go on, if that follows from the end of these children of the host."""
+        """Returns why the backend can't go on, if that follows from the end of these children of the host."""

@@ -1,4 +1,4 @@
-"""A module's first process. It starts the backend, imports what nodes use, and then forks a kernel on each request.
+"""The host is a module's first process. It starts the backend, imports what nodes use, and forks a kernel on request.
 
     reaper ─ host ─┬─ JVM ─ UDF workers    (with Apache Spark)
                    └─ supervisor ─ kernel      (one pair for each job or console)
@@ -23,7 +23,7 @@ from runtime.sail.backend import SailBackend
 from runtime.spark.backend import SparkBackend
 
 BACKENDS: dict[str, Callable[[Message, Path, Wire], Backend]] = {"spark": SparkBackend, "sail": SailBackend}
-# Imported once here, these cost a job nothing.
+# These modules are imported once here, so they cost a job nothing.
 WARM_IMPORTS = (
     "runtime.module.kernel_supervisor",
     "pyspark.sql.functions",
@@ -46,7 +46,7 @@ def main() -> None:
         "PYSPARK_PYTHON": sys.executable,
     }
     backend = BACKENDS[settings["backend"]](settings, scratch, server)
-    # First, since Sail's client imports by name what these replace.
+    # The corrections come first, since Sail's client imports by name what they replace.
     importlib.import_module("runtime.tables.corrections").install()
     supervisor, *_ = [importlib.import_module(name) for name in (*WARM_IMPORTS, *backend.imports)]
     # Otherwise each fork's garbage collector would touch, and so copy, every shared page.

@@ -1,4 +1,4 @@
-"""The Jupyter kernel. The code of an execute request is a job as JSON, and the reply carries its outcome."""
+"""This Jupyter kernel takes a job as JSON in an execute request's code, and replies with the job's outcome."""
 
 import asyncio
 import faulthandler
@@ -22,7 +22,7 @@ from runtime.protocol import Request
 
 
 class JobKernel(Kernel):
-    """Has no IPython shell: nodes are plain Python, and behave as they would in a script."""
+    """The kernel has no IPython shell, so nodes are plain Python and behave as they would in a script."""
 
     implementation = "flintbook"
     implementation_version = "1"
@@ -38,20 +38,20 @@ class JobKernel(Kernel):
 
     async def do_execute(self, code: str, silent: bool, *_: Any, **__: Any) -> Message:
         loop = asyncio.get_running_loop()
-        # Lets a node call `asyncio.run`.
+        # Hiding the running loop lets a node call `asyncio.run`.
         asyncio._set_running_loop(None)
         try:
             outcome = self.runner.run(Request.from_json(json.loads(code)))
         finally:
             asyncio._set_running_loop(loop)
-            # A node may have replaced or closed them.
+            # A node may have replaced or closed the standard streams.
             _open_standard_streams()
         spark_lost = outcome.failure is not None and self.runner.session.is_lost()
         return {"status": "ok", "outcome": asdict(outcome), "spark_lost": spark_lost}
 
 
 class JobKernelApp(IPKernelApp):
-    """Reads and writes no files, since an earlier job could have left some, and needs no heartbeat."""
+    """The app reads and writes no files, since an earlier job could have left some, and it needs no heartbeat."""
 
     def load_config_file(self, *_: Any, **__: Any) -> None:
         pass

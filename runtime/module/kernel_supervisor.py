@@ -1,4 +1,4 @@
-"""A kernel's parent. It relays output and progress, watches memory, and cleans up however the kernel ends.
+"""A supervisor is a kernel's parent. It relays output and progress, watches memory, and cleans up after the kernel.
 
 None of this can live in the kernel, which may crash or never let go of the interpreter lock.
 
@@ -30,7 +30,7 @@ from runtime.protocol import Progress
 
 BUSY_TICK = 0.05
 IDLE_TICK = 1.0
-# A module keeps six idle kernels, and a server several modules.
+# Idle kernels list their processes rarely, since a module keeps six of them and a server has several modules.
 IDLE_LISTING_INTERVAL = 30.0
 PROGRESS_INTERVAL = 0.4
 PIPE_BYTES = 1 << 20

@@ -1,4 +1,4 @@
-"""Cutting a job's output down to what a person can read."""
+"""A job's output is cut down to what a person can read."""
 
 import codecs
 
@@ -7,7 +7,7 @@ TAIL_BYTES = 100_000
 
 
 class CutLog:
-    """Passes on the head as it comes, and holds back the tail for the end."""
+    """The log passes on its head as it comes, and holds back its tail for the end."""
 
     def __init__(self) -> None:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")

@@ -1,4 +1,4 @@
-"""A workbook's Spark settings, on either backend."""
+"""A workbook's Spark settings are applied in the same way on either backend."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""A node's name in the Python console. It stands for the node, until a command makes it a variable of its own."""
+"""In the Python console, a node's name stands for the node until a command makes it a variable of its own."""
 
 import sys
 from collections.abc import Iterator, Mapping
@@ -15,7 +15,7 @@ class ConsoleVariables:
 
     @contextmanager
     def offering(self, nodes: Mapping[str, Any]) -> Iterator[None]:
-        """For the time of one command."""
+        """Offers the nodes as variables for the duration of one command."""
         for name in sorted(self._own & nodes.keys()):
             print(f"[{name} is your variable, and not the node. “del {name}” brings the node back.]", file=sys.stderr)
         offered = {name: value for name, value in nodes.items() if name not in self._own}

@@ -1,4 +1,4 @@
-"""A dataset's files, as node code sees them. This holds no Spark object, so a UDF can use it too."""
+"""Node code reaches a dataset's files through `FileSystem`. It holds no Spark object, so a UDF can use it too."""
 
 import re
 import weakref
@@ -16,7 +16,7 @@ _written: weakref.WeakSet[IO[Any]] = weakref.WeakSet()
 class FileStatus(NamedTuple):
     path: str
     size: int
-    # Milliseconds since 1970.
+    # The time is in milliseconds since 1970.
     modified: int
 
 
@@ -26,7 +26,7 @@ class FileSystem:
         self._is_writable = is_writable
 
     def ls(self, glob: str | None = None, regex: str = ".*", show_hidden: bool = False) -> Iterator[FileStatus]:
-        """The files whose whole path matches both patterns. A name that starts with `.` or `_` is hidden."""
+        """Yields the files whose whole path matches both patterns. A name that starts with `.` or `_` is hidden."""
         # A final `**` would match only folders.
         pattern = re.sub(r"\*\*$", "**/*", str(_inside(glob or "**")))
         found = {file.relative_to(self._folder).as_posix(): file for file in self._folder.glob(pattern)}
@@ -36,12 +36,12 @@ class FileSystem:
                 yield FileStatus(path, status.st_size, status.st_mtime_ns // 1_000_000)
 
     def files(self, glob: str | None = None, regex: str = ".*", show_hidden: bool = False) -> DataFrame:
-        """What `ls` lists, as a Spark table."""
+        """Returns what `ls` lists, as a Spark table."""
         listed = list(self.ls(glob, regex, show_hidden))
         return SparkSession.active().createDataFrame(listed, "path string, size bigint, modified bigint")
 
     def open(self, path: str, mode: str = "r", **options: Any) -> IO[Any]:
-        """Takes the options of Python's `open`."""
+        """Opens one of the dataset's files, with the options of Python's `open`."""
         file = self._folder / _inside(path)
         if not set(mode) & set("wax+"):
             if not file.is_file():
@@ -55,7 +55,7 @@ class FileSystem:
 
 
 def close_written_files() -> None:
-    """A file that is left open would lose what it has not yet written."""
+    """Closes the files that a node left open, which would otherwise lose what they have not yet written."""
     for file in list(_written):
         file.close()
 

@@ -1,4 +1,4 @@
-"""What a Python node sets in the libraries. A saved or cached parent could leave its children none of it."""
+"""What a Python node sets in libraries is undone, since a saved or cached parent could not pass it to its children."""
 
 import decimal
 import os
@@ -17,7 +17,7 @@ import pandas as pd
 
 @contextmanager
 def taken_back() -> Iterator[None]:
-    """Afterwards the settings are as they were before."""
+    """Restores the libraries' settings after the block."""
     with (
         _variables(),
         _pandas_options(),
@@ -55,7 +55,7 @@ def _pandas_options() -> Iterator[None]:
     def read() -> dict[str, Any]:
         return {name: pd.get_option(name) for name in import_module("pandas._config.config")._registered_options}
 
-    # Some are deprecated, and warn even of being read.
+    # Some options are deprecated, and warn even when they are read.
     with warnings.catch_warnings(action="ignore"):
         before = read()
     try:

@@ -1,4 +1,4 @@
-"""Tables that were typed in."""
+"""A manual entry is a table that a user typed, and `read` turns it into Arrow."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The matplotlib backend of a kernel: showing a figure adds it to the job's plots."""
+"""With this matplotlib backend, showing a figure in a kernel adds it to the job's plots."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Which function of a Python or R node runs. The editor, the importer and every runner ask here."""
+"""The editor, the importer and every runner ask here which function of a Python or R node runs."""
 
 import ast
 from collections.abc import Collection, Iterable
@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Function:
-    """A top-level function as it is written, whatever a decorator makes of it."""
+    """This class describes a top-level function as it is written, whatever a decorator makes of it."""
 
     name: str
     parameters: Collection[str]
-    # Those that a call can't do without.
+    # A call must pass these parameters.
     required: Collection[str]
-    # Whether it has `**` or `...`.
+    # A function takes any argument if it has `**` or `...`.
     takes_any: bool
 
     @classmethod
@@ -34,9 +34,9 @@ class Function:
 
 
 def choose(functions: Iterable[Function], name: str, inputs: Collection[str]) -> Function:
-    """The one named as the node, else the first that fits the inputs, else the first that takes them, else the first.
+    """Picks the one named as the node, else the first to fit the inputs, else the first to take them, else the first.
 
-    There must be one. A function that is defined twice has its first place and its last parameters.
+    There must be a function. A function that is defined twice has its first place and its last parameters.
     """
     final = {function.name: function for function in functions}
     return final.get(name) or min(final.values(), key=lambda each: (not each.fits(inputs), not each.takes(inputs)))

@@ -1,4 +1,4 @@
-"""Collecting the figures that a node shows, returns or leaves open."""
+"""The gallery collects the figures that a node shows, returns or leaves open."""
 
 import functools
 import io
@@ -20,7 +20,7 @@ from runtime.protocol import PLOT_BYTES, PLOTS_PER_JOB
 
 @dataclass
 class Gallery:
-    # None while an ancestor runs, whose plots are not kept.
+    # The folder is None while an ancestor runs, since its plots are not kept.
     folder: Path | None = None
     image_type: str = "png"
     count: int = 0
@@ -66,7 +66,7 @@ def output_image_type(image_type: str) -> Callable[[Callable[..., Any]], Callabl
 
 
 def figure_of(value: Any) -> Figure | BaseFigure | None:
-    """The figure that a value is or belongs to, as axes and seaborn's grids do."""
+    """Returns the figure that a value is or belongs to, as axes and seaborn's grids do."""
     if isinstance(value, Figure | BaseFigure):
         return value
     if type(value).__module__.partition(".")[0] in ("matplotlib", "mpl_toolkits", "seaborn"):
@@ -85,7 +85,7 @@ def show_returned(value: Any) -> None:
 
 def show_open_figures() -> None:
     for figure in map(plt.figure, plt.get_fignums()):
-        # `plt.clf()` after a plot leaves a blank one.
+        # `plt.clf()` after a plot leaves a blank figure.
         if len(figure.get_children()) > 1:
             show(figure)
         plt.close(figure)
@@ -119,7 +119,7 @@ def keep(suffix: str, content: bytes) -> None:
     if len(content) > PLOT_BYTES:
         print(f"[A plot was left out: it is larger than {PLOT_BYTES // 1_000_000} MB.]", file=sys.stderr)
         return
-    # Renamed into place, so that a crash leaves no half of a plot.
+    # The file is renamed into place, so that a crash leaves no partial plot.
     unfinished = _gallery.folder / "unfinished-plot"
     unfinished.write_bytes(content)
     _gallery.count += 1

@@ -1,4 +1,4 @@
-"""Running Python nodes and console commands."""
+"""Python nodes and console commands run in a namespace."""
 
 import ast
 import copy
@@ -19,7 +19,7 @@ from runtime.protocol import Step
 
 
 class Namespace:
-    """A module of a step's own. As `__main__`, its functions and classes reach UDF workers by value."""
+    """Each step has its own Python module. As `__main__`, its functions and classes reach UDF workers by value."""
 
     def __init__(self, spark: SparkSession, sources: Sources, output: TransformOutput | None = None) -> None:
         self._sources = sources
@@ -37,7 +37,7 @@ class Namespace:
         self._variables = ConsoleVariables(self._names)
 
     def load_global_code(self, step: Step) -> None:
-        """Runs it, unless it is what ran here last."""
+        """Runs the step's global code, unless the same code ran here last."""
         if step.global_code != self._global_code:
             filename = self._sources.add(step, is_global=True)
             self._execute(ast.parse(step.global_code, filename), filename)
@@ -58,7 +58,7 @@ class Namespace:
         aliases = [argument.alias for argument in step.arguments]
         lines = {each.name: each.lineno for each in definitions}
         name = choose((Function.in_python(each.name, each.args) for each in definitions), step.name, aliases).name
-        # A decorator may have changed what it takes.
+        # A decorator may have changed what the function takes.
         signature = inspect.signature(self._names[name])
         if unwanted := _unwanted(signature, aliases):
             raise NodeError(
@@ -105,13 +105,13 @@ def _missing(signature: inspect.Signature, aliases: list[str]) -> list[str]:
 
 
 def _call(function: Callable[..., Any], signature: inspect.Signature, arguments: dict[str, Any]) -> Any:
-    # By position where possible, which also suits a decorator that passes on only `*args`.
+    # Arguments go by position where possible, which also suits a decorator that passes on only `*args`.
     positional = [arguments.pop(p.name, p.default) for p in _named(signature) if p.kind != p.KEYWORD_ONLY]
     return function(*positional, **arguments)
 
 
 def copied(value: Any) -> Any:
-    """So that no child sees what another did to it. What can't be copied is shared."""
+    """Copies a value, so that no child sees what another did to it. A value that can't be copied is shared."""
     try:
         return copy.deepcopy(value)
     except Exception:

@@ -1,4 +1,4 @@
-"""Running steps in order and passing results between them, in a workbook's job and in an exported project alike."""
+"""A workbook's job and an exported project both use this code to run steps in order and pass results between them."""
 
 import sys
 from abc import ABC, abstractmethod
@@ -38,7 +38,7 @@ class Result:
 
 
 class StepRunner(ABC):
-    """Runs Python steps. An exported project carries this class, so R and the cache are left to `runtime.job`."""
+    """The runner runs Python steps. An exported project carries it, so R and the cache are left to `runtime.job`."""
 
     keeps_plots = True
 
@@ -84,7 +84,7 @@ class StepRunner(ABC):
         return Namespace(self._spark, self._sources, output)
 
     def _clear_up(self) -> None:
-        """A saved or cached parent could not leave its children a view or a seed either."""
+        """Drops a step's views and seeds, since a saved or cached parent could not pass them on either."""
         if self._plan.console is None:
             self._drop_views()
             library_settings.forget_seeds()
@@ -120,7 +120,7 @@ class StepRunner(ABC):
         return value
 
     def _transform_input(self, argument: Argument) -> TransformInput | None:
-        """Raw files can arrive in no other way, whatever the edge's type."""
+        """Returns a transform input if the edge asks for one, and always for raw files, which have no other form."""
         dataset = self._datasets.get(argument.source)
         if argument.type == "transform" or (dataset and dataset.is_raw):
             return TransformInput(argument.alias, self._results[argument.source].table, dataset)

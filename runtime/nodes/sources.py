@@ -1,4 +1,4 @@
-"""Users' code, filed under names by which a traceback leads back to it."""
+"""Users' code is compiled under file names by which a traceback leads back to it."""
 
 import linecache
 import re
@@ -8,7 +8,7 @@ from runtime.protocol import Step
 
 
 class NodeError(Exception):
-    """A mistake in a node that Flintbook itself notices. The message is complete as it stands."""
+    """Flintbook itself has noticed a mistake in a node. The message is complete as it stands."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message)

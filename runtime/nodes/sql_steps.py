@@ -1,5 +1,3 @@
-"""Running SQL nodes."""
-
 import re
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Transform inputs and outputs: a dataset as both a table and files."""
+"""Transform inputs and outputs give a node a dataset as both a table and files."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -24,7 +24,7 @@ UNSAVED_OUTPUT = (
 class TransformInput:
     alias: str
     table: Table | None = field(repr=False)
-    # None for an unsaved parent.
+    # An unsaved parent has no dataset.
     dataset: DatasetView | None = field(repr=False)
 
     @property
@@ -78,7 +78,7 @@ class TransformOutput:
 
 
 class Transforms:
-    """Predefined in each Python node."""
+    """Each Python node has an instance of this class predefined as `Transforms`."""
 
     def __init__(self, output: TransformOutput | None) -> None:
         self._output = output

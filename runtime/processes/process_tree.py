@@ -1,4 +1,4 @@
-"""Keeping hold of a tree of processes, daemons included."""
+"""These functions keep track of a tree of processes, daemons included, and end it."""
 
 import ctypes
 import os
@@ -33,7 +33,7 @@ def fork(work: Callable[[], None]) -> int:
 
 
 def reap() -> dict[int, int]:
-    """The exit codes of the children that have ended, by process id."""
+    """Returns the exit codes of the children that have ended, by process id."""
     codes = {}
     with suppress(ChildProcessError):
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
@@ -42,7 +42,7 @@ def reap() -> dict[int, int]:
 
 
 def kill_descendants(process: psutil.Process) -> bool:
-    """Says whether there were any."""
+    """Kills all of a process's descendants, and returns whether there were any."""
     descendants = process.children(recursive=True)
     for descendant in descendants:
         with suppress(psutil.NoSuchProcess):
@@ -58,7 +58,7 @@ def end_own_descendants() -> None:
 
 
 def use_for_temporary_files(folder: Path) -> None:
-    """For this process and its descendants. It must then stay in that folder, and outlive them."""
+    """Sends this process tree's temporary files to the folder. This process must stay there, and be the last to end."""
     os.chdir(folder)
     # A socket's path must be short and joblib's must be ASCII, which the data folder's may not be.
     name = f"/proc/{os.getpid()}/cwd" if sys.platform == "linux" else str(folder)

@@ -1,4 +1,4 @@
-"""Runs a command, and leaves nothing of it behind: `python -m runtime.processes.reaper LOCK COMMAND`.
+"""The reaper runs a command, and leaves nothing of it behind: `python -m runtime.processes.reaper LOCK COMMAND`.
 
 The reaper stays outside the sandbox, where a node can't signal it. It ends all its descendants when the command ends
 or when its own standard input closes, as it does however the server dies. LOCK is a descriptor that it holds open.

@@ -1,4 +1,4 @@
-"""Messages between a module's processes and the server: one JSON object a line."""
+"""A module's processes and the server exchange messages as one JSON object on each line."""
 
 import json
 import socket
@@ -16,17 +16,17 @@ def encode(message: Message) -> bytes:
 class Wire:
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
-        # Unbuffered, so that `select` on the connection sees every message not yet read.
+        # The reader is unbuffered, so that `select` on the connection sees every message not yet read.
         self._reader = connection.makefile("rb", buffering=0)
         self._sending = threading.Lock()
 
     def send(self, **message: Any) -> None:
-        """Sending to a peer that has gone does nothing: the next `receive` tells."""
+        """Sends a message. If the peer has gone, it does nothing, and the next `receive` returns None."""
         with self._sending, suppress(ConnectionError):
             self.connection.sendall(encode(message))
 
     def receive(self) -> Message | None:
-        """None once the peer has gone."""
+        """Returns the next message, or None once the peer has gone."""
         try:
             line = self._reader.readline()
         except ConnectionError:

@@ -1,4 +1,4 @@
-# A step's result in a file, for a later job.
+# These functions keep a step's result in a file, and restore it in a later job.
 
 RUNTIME <- environment()
 
@@ -10,7 +10,7 @@ is_ours <- function(place) {
     FALSE
 }
 
-# Says whether the value will come back whole. A pointer would not, but data.table renews its own.
+# Saves a result, and says whether the value will come back whole. A pointer would not, but data.table renews its own.
 keep_result <- function(key, file) {
     value <- results[[key]]
     is_whole <- TRUE

@@ -1,7 +1,7 @@
-# Reading a node's code, without running it, for the statements that its result comes from.
+# These functions read a node's code, without running it, to find the statements that its result comes from.
 
 ASSIGNMENTS <- c("<-", "=", "<<-", "%<>%")
-# Only their first argument gives values. The others choose or order them.
+# Only the first argument of these functions gives values. The others choose or order them.
 PICKERS <- c(
     "(", "$", "[[", "arrange", "as.vector", "cummax", "cummin", "filter", "first", "head", "invisible", "lag", "last",
     "lead", "na.omit", "na_if", "nth", "rep", "return", "rev", "shift", "sort", "subset", "tail", "unique", "unlist",
@@ -31,7 +31,7 @@ unpiped <- function(code) {
     as.call(c(step[1], code[[2]], step[-1]))
 }
 
-# A loop, since a long sum or pipe nests deeper than R's stack does.
+# Lists all calls in the code. It uses a loop, since a long sum or pipe nests deeper than R's stack allows.
 calls_in <- function(codes, descend = arguments_of) {
     found <- list()
     while (length(codes <- Filter(is.call, lapply(unname(codes), unpiped)))) {
@@ -41,20 +41,20 @@ calls_in <- function(codes, descend = arguments_of) {
     found
 }
 
-# The names and the texts in some code, less those of the functions that it calls.
+# Returns the names and the texts in some code, less those of the functions that it calls.
 words_in <- function(code) {
     parts <- c(list(code), do.call(c, lapply(calls_in(list(code)), arguments_of)))
     unlist(lapply(Filter(function(part) is.name(part) || is.character(part), parts), as.character), use.names = FALSE)
 }
 
-# The column that `df$a`, `df[["a"]]`, `df[rows, "a"]` or `df$a[rows]` names.
+# Returns the column that `df$a`, `df[["a"]]`, `df[rows, "a"]` or `df$a[rows]` names.
 column_named <- function(code) {
     if (!called(code) %in% c("$", "pull", "[", "[[") || length(code) < 2) return(NULL)
     last <- arguments_of(code)[[length(code) - 1]]
     if (called(code) %in% c("$", "pull") || is.character(last)) words_in(last)[1] else column_named(code[[2]])
 }
 
-# The variable that `df`, `df$a[rows]` or `names(df)` is of.
+# Returns the variable that `df`, `df$a[rows]` or `names(df)` refers to.
 variable_of <- function(code) {
     if (length(arguments_of(code))) variable_of(arguments_of(code)[[1]]) else c(words_in(code), "")[1]
 }
@@ -64,20 +64,20 @@ results_of <- function(definition) {
     c(definition[[3]], Filter(function(code) called(code) == "return", calls_in(list(definition[[3]]), own)))
 }
 
-# The parts of a call that its value can come from.
+# Returns the parts of a call that its value can come from.
 sources_of <- function(code) {
     arguments <- arguments_of(code)
     name <- called(code)
     if (name == "{" || name %in% ASSIGNMENTS) return(utils::tail(arguments, 1))
     if (name == "function") return(results_of(code))
     if (name == "for") return(arguments[2])
-    # The second chooses rows. In the third, data.table computes columns.
+    # The second argument only chooses rows. In the third, data.table computes columns.
     if (name == "[") return(arguments[-2])
     if (name %in% PICKERS) return(utils::head(arguments, 1))
     if (name %in% CHOOSERS) arguments[-1] else arguments
 }
 
-# The statements that change a variable, by its name.
+# Returns the statements that change a variable, by its name.
 changes_in <- function(calls) {
     changes <- Filter(function(code) {
         called(code) %in% c(ASSIGNMENTS, "for", "setnames") || (called(code) == "[" && ":=" %in% all.names(code))
@@ -111,5 +111,5 @@ read_code <- function(statements, chosen) {
     list(behind = behind, variables = lapply(assigned, `[[`, 3), words = unique(words))
 }
 
-# An assignment such as `names(df)[2] <- "id"` calls those on its left.
+# Names a call's functions. An assignment such as `names(df)[2] <- "id"` also calls those on its left.
 functions_of <- function(code) c(called(code), if (called(code) %in% ASSIGNMENTS) all.names(code[[2]]))

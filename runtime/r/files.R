@@ -1,4 +1,4 @@
-# Transform inputs and outputs: a dataset's files, as in files.py and transforms.py.
+# Transform inputs and outputs give an R node a dataset's files, as files.py and transforms.py do for Python.
 
 no_spark <- function(...) refuse("R nodes have no Spark data frames. Use $data.frame() and $write.data.frame().")
 

@@ -1,4 +1,4 @@
-"""The files that tables.R writes, to Arrow: exactly, or not at all."""
+"""The files that tables.R writes are converted to Arrow exactly, or refused."""
 
 import math
 from collections.abc import Sequence
@@ -41,7 +41,7 @@ def _column(column: Message, folder: Path, inputs: InputColumns) -> pa.Array:
 
 
 def _read(column: Message, folder: Path, before: Sequence[pa.ChunkedArray]) -> pa.Array:
-    """`before` are the columns of one type that it comes from."""
+    """Reads one column. `before` lists the input columns that it comes from, which all have one type."""
     file, kind = folder / column["file"], column["kind"]
     missing = np.fromfile(f"{file}.missing", np.bool_)
     # A bare NA is logical and a NULL needs a list, whatever they stand for.
@@ -101,7 +101,7 @@ def _times(kind: str, values: Any, missing: Any, before: Sequence[pa.ChunkedArra
 
 
 def _originals(doubles: pa.Array, before: Sequence[pa.ChunkedArray]) -> pa.Array:
-    """The values that became these doubles on the way in, with null for those that R made."""
+    """Returns the values that became these doubles on the way in, with null for those that R made."""
     distinct = [pa.chunked_array([column.drop_null().unique()]) for column in before]
     images = pa.chunked_array([chunk for column in distinct for chunk in as_doubles(column).chunks], pa.float64())
     values = pa.chunked_array([column.chunk(0) for column in distinct])
@@ -112,7 +112,7 @@ def _originals(doubles: pa.Array, before: Sequence[pa.ChunkedArray]) -> pa.Array
 
 
 def _whole_numbers(digits: pa.Array, kind: pa.DataType | None) -> pa.Array:
-    """Whatever the code seemed to make of them, they lose no digit."""
+    """Casts digits to a whole-number type that loses none of them, whatever type the code suggested."""
     for each in (kind, pa.int64()):
         if each and is_whole(each):
             with suppress(pa.ArrowInvalid):
@@ -121,7 +121,7 @@ def _whole_numbers(digits: pa.Array, kind: pa.DataType | None) -> pa.Array:
 
 
 def _as_before(array: pa.Array, before: Sequence[pa.ChunkedArray]) -> pa.Array:
-    """Has the type of the columns that it comes from, if that holds it exactly."""
+    """Gives the array the type of the columns that it comes from, if that holds it exactly."""
     if not before:
         return array
     kind, types = before[0].type, pa.types
@@ -146,7 +146,7 @@ def _as_before(array: pa.Array, before: Sequence[pa.ChunkedArray]) -> pa.Array:
 
 
 def _times_of_day(texts: pa.Array, before: Sequence[pa.ChunkedArray]) -> pa.Array:
-    """Only what crossed as text goes back, and not what the code made of it."""
+    """Turns texts back into times of day, but only if all crossed as such and the code made no others."""
     times = pa.concat_arrays([column.combine_chunks() for column in before])
     originals = times.take(pc.index_in(texts, times.cast(texts.type)))
     return originals if originals.null_count == texts.null_count else texts

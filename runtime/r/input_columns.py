@@ -1,4 +1,4 @@
-"""Which input columns give a column that R returns its type. origins.R has read from the code what it is made of."""
+"""A column that R returns takes its type from input columns. origins.R has read from the code what it is made of."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -21,7 +21,7 @@ class InputColumns:
         self.names = list(self._by_name)
 
     def behind(self, name: str, origin: Message, read: Callable[[], pa.Array]) -> list[pa.ChunkedArray]:
-        """They have one type. With none, the column keeps R's. `read` gives its values in that."""
+        """Returns the input columns that give this one its type, or none to keep R's. `read` gives R's values."""
         marks = set(origin["marks"])
         sources = [column for source in origin["columns"] for column in self._by_name[source]]
         if RENAMED in marks:
@@ -51,7 +51,7 @@ def _is_number(kind: pa.DataType) -> bool:
 
 
 def _times(columns: Sequence[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
-    """R's own class says that a column is one of times, whatever was computed. It does not say if they have a zone."""
+    """Keeps the timestamp columns, since R's own class says that a column holds times but not if they have a zone."""
     return [column for column in columns if pa.types.is_timestamp(column.type) and column.type == columns[0].type]
 
 

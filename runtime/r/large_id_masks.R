@@ -1,7 +1,7 @@
 # A node's own calls pass through masks, which know a stand-in of large_ids.R by its value. They are needed since
 # unlist(), `for` and others drop the class that large_id_methods.R goes by.
 
-# The parent of each node's scope.
+# This environment is the parent of each node's scope.
 masks <- new.env(parent = globalenv())
 
 # Applies `change` to a vector, or to those in a table or a list.
@@ -55,7 +55,7 @@ whole_formats_as_text <- function(arguments) {
     lapply(arguments, as_digits)
 }
 
-# What is done to the arguments of each function that has a mask.
+# Each group says what is done to the arguments of the functions that it masks.
 MASKED <- list(
     list(prepare = each(as_digits), names = c(
         "as.character", "cat", "formatC", "fwrite", "grepl", "gsub", "nchar", "paste", "paste0", "sub", "substr",

@@ -1,5 +1,5 @@
-# What R's generic functions do with the stand-ins of large_ids.R. Methods reach into packages, but most of them only
-# while a vector has its class.
+# These methods make R's generic functions handle the stand-ins of large_ids.R. Methods reach into packages, but most of
+# them only while a vector has its class.
 
 COMPARISONS <- c("==", "!=", "<", "<=", ">", ">=")
 WHOLE_ARITHMETIC <- list(
@@ -37,7 +37,7 @@ operate <- function(name, ...) {
     do.call(name, lapply(operands, as_nearest))
 }
 
-# A method for plain doubles too, if R looks for one there. It leaves all but large ids to the next.
+# Makes a method that R may also find for plain doubles. It leaves all but large ids to the next method.
 reading_with <- function(name, convert) {
     force(name)
     function(x, ...) if (is_marked(x) || holds_ids(x)) get(name, globalenv())(convert(x), ...) else NextMethod()
@@ -115,7 +115,7 @@ teach_vctrs <- function() {
     }
 }
 
-# None of this is in place until a job meets a large id, or code that makes its own with bit64.
+# The masks and methods are installed only when a job meets a large id, or code that makes its own with bit64.
 teach_large_ids <- function() {
     if (length(masks)) return()
     fill_masks()

@@ -1,4 +1,4 @@
-# Whole numbers beyond ±2^53, which no double holds.
+# No double holds the whole numbers beyond ±2^53.
 #
 # Each gets a stand-in: a double of about 1e284 that is its own, and that sorts as it does. So a bigint is `numeric`
 # whatever its values, and all that only moves, matches or sorts values is right, in any package. What reads a value
@@ -9,10 +9,10 @@ EXACT <- 2^53
 FIRST_SLOT <- 1e14
 LAST_SLOT <- 1e15 - 1
 SLOT_SIZE <- 1e270
-# Arithmetic that mistook stand-ins for values lands here.
+# Arithmetic that mistook stand-ins for values lands in this range.
 MISTAKEN <- c(1e250, 1e300)
 
-# The magnitudes that have a stand-in, in rising order. `real_doubles` are those of the inputs that look mistaken.
+# `large` lists the magnitudes with a stand-in, in rising order. `real_doubles` are input values that look mistaken.
 large <- list2env(list(digits = character(), slots = numeric(), stand_ins = numeric(), real_doubles = numeric()))
 
 has_large_ids <- function() length(large$digits) > 0
@@ -22,7 +22,7 @@ is_marked <- function(x) identical(oldClass(x), "numeric")
 bare <- function(x) if (is_marked(x)) unclass(x) else x
 with_mark <- function(x) `attr<-`(x, "class", "numeric")
 
-# The place of each value among the large ids, or 0.
+# Returns the place of each value among the large ids, or 0.
 places_of <- function(x) {
     sizes <- abs(as.vector(unclass(x)))
     candidates <- which(sizes > EXACT)
@@ -135,7 +135,7 @@ exactly <- function(compute, ...) {
 
 looks_mistaken <- function(x) x[which(abs(x) >= MISTAKEN[1] & abs(x) < MISTAKEN[2])]
 
-# Why a column that is returned can't be believed, if a stand-in was taken for a value in making it.
+# Returns why a result's column can't be trusted, if a stand-in was taken for a value in making it.
 large_id_mistake <- function(values) {
     if (!has_large_ids()) return(NULL)
     cure <- "by a function that can't read integers above 2^53. Call as.%s() on them first, or do that step in SQL"

@@ -1,4 +1,4 @@
-# Starts IRkernel. Each request calls `serve`, which reads its arguments from a file and leaves its reply in another.
+# This script starts IRkernel. Each request calls `serve`, which reads its arguments from a file and replies in another.
 # This code sees only base R, so that nothing a node defines or attaches can change it.
 
 if (!requireNamespace("IRkernel", quietly = TRUE)) quit(status = 86)
@@ -18,7 +18,7 @@ CALLS <- list(
     restore = restore_result
 )
 
-# IRkernel replaces these with ones that talk to a notebook, before each request.
+# IRkernel replaces these functions with ones that talk to a notebook, before each request.
 ORIGINALS <- mget(c("quit", "q", "readline"), baseenv())
 PLOT_HOOKS <- c("persp", "before.plot.new", "before.grid.newpage")
 state <- new.env()

@@ -1,4 +1,4 @@
-# What the code says that each returned column is made of. input_columns.py makes a type of that.
+# These functions read from the code what each returned column is made of. input_columns.py makes a type of that.
 #
 # R holds a bigint, a decimal and a double alike, and the values can't tell them apart: a mean is whole on some days.
 # An origin is a set of input columns, each with COLUMN before its name, and of these marks.
@@ -7,14 +7,14 @@ COLUMN <- "$"
 ARITHMETIC <- "+"
 FRACTION <- "/"
 UNKNOWN <- "?"
-# It is rounded to places after the point, which a decimal has and a whole number has not.
+# The column is rounded to places after the point, which a decimal has and a whole number has not.
 DECIMALS <- "."
 # The code gives this name to some column.
 RENAMED <- "~"
 # The code makes fractions of columns that it does not name.
 UNNAMED_FRACTIONS <- "*"
 
-# Their named arguments are columns.
+# The named arguments of these functions are columns.
 TABLE_MAKERS <- c(
     ".", ":=", "add_column", "cbind", "count", "data.frame", "data.table", "distinct", "group_by", "list", "mutate",
     "reframe", "rename", "select", "summarise", "summarize", "tibble", "transform", "transmute"
@@ -28,11 +28,11 @@ FRACTION_MAKERS <- c(
     "/", "^", "cor", "cummean", "exp", "IQR", "log", "log10", "log1p", "log2", "mean", "median", "predict", "quantile",
     "rnorm", "rowMeans", "runif", "scale", "sd", "sqrt", "var", "weighted.mean"
 )
-# They give whole numbers or an empty vector, which suit any type.
+# These functions give whole numbers or an empty vector, which suit any type.
 COUNTERS <- c(".large_id", ":", "double", "length", "n", "nrow", "numeric", "seq_along", "seq_len", "vector")
 RENAMERS <- c("colnames", "names", "setNames", "setnames")
 
-# The code that a call gives to columns, by their names.
+# Returns the code that a call gives to columns, by their names.
 columns_set_by <- function(code, inputs) {
     name <- called(code)
     arguments <- arguments_of(code)
@@ -44,7 +44,7 @@ columns_set_by <- function(code, inputs) {
     if (name == ":=" && !any(nzchar(labels))) return(`names<-`(arguments[2], variable_of(code[[2]])))
     if (name == "pivot_longer") {
         stacked <- c(arguments[labels == "cols"], unlabelled(code)[-1], UNKNOWN)[[1]]
-        # Only a plain list of names says which they are.
+        # Only a plain list of names says which columns are stacked.
         is_listed <- all(vapply(calls_in(list(stacked)), called, "") == "c")
         return(`names<-`(list(if (is_listed) stacked else UNKNOWN), c(words_in(arguments$values_to), "value")[1]))
     }
@@ -59,7 +59,7 @@ columns_set_by <- function(code, inputs) {
     }
 }
 
-# As in across(c(a, b), mean) and aggregate(a ~ g, df, mean).
+# Finds the columns that a function is applied to, as in across(c(a, b), mean) and aggregate(a ~ g, df, mean).
 columns_applied_to <- function(name, arguments, inputs) {
     labels <- labels_of(arguments)
     apply <- utils::tail(c(arguments[!nzchar(labels)], arguments[labels %in% c("FUN", ".fns", ".funs")]), 1)
@@ -86,7 +86,7 @@ origin_finder <- function(code, inputs) {
     }
 }
 
-# Each is followed once, since `n <- n + 1` leads back to itself.
+# Each name is followed once, since `n <- n + 1` leads back to itself.
 is_first_visit <- function(code, ...) {
     key <- substr(deparse1(list(...)), 1, 2000)
     is.null(code$visited[[key]]) && assign(key, TRUE, code$visited)

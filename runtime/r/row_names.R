@@ -1,8 +1,8 @@
-# Whether a returned table's row names are data. Row numbers are not, nor is what a column already says.
+# A returned table's row names may be data. Row numbers are not, nor is what a column already says.
 
 # Filters, samples, rbind() and models turn row numbers into text such as "3", "3.1" and "NA".
 NUMBER_LIKE <- "^(NA|[0-9]+)(\\.[0-9]+)*$"
-# Only through one of these does a key such as a year become a row name.
+# Only through one of these functions does a key such as a year become a row name.
 GROUPERS <- c("acast", "by", "column_to_rownames", "daply", "rowsum", "split", "table", "tapply", "xtabs")
 LABELLERS <- c(GROUPERS, "dimnames", "mapply", "names", "row.names", "rownames", "sapply", "setNames", "t")
 

@@ -1,4 +1,4 @@
-"""One IRkernel, a child of the job's kernel. It writes to the same log, and counts towards the same memory limit."""
+"""An R session is an IRkernel, a child of the job's kernel. It shares that kernel's log and memory limit."""
 
 import json
 import os
@@ -23,7 +23,7 @@ NO_R = (
     "R is not installed on this server. An admin can add it with “apt install r-base-core r-cran-irkernel "
     "r-cran-bit64”, or install R and then run install.packages(c('IRkernel', 'bit64'))."
 )
-# As main.R exits when IRkernel is missing.
+# main.R exits with this code when IRkernel is missing.
 NO_IRKERNEL = 86
 CHANNELS = ("shell", "stdin", "iopub", "control", "hb")
 START = "source(Sys.getenv('FLINTBOOK_R_MAIN'),local=new.env(parent=baseenv()),encoding='UTF-8')"
@@ -40,13 +40,13 @@ class RError(Exception):
 
 
 class RSession:
-    """Starts as soon as it is made. Calls wait for that."""
+    """R starts as soon as the session is made, and calls wait until it is ready."""
 
     def __init__(self) -> None:
         program = shutil.which("Rscript")
         if program is None:
             raise NodeError(NO_R)
-        # Its channels are sockets in a private folder: IRkernel can't encrypt, so it must open no port.
+        # The channels are sockets in a private folder, since IRkernel can't encrypt and so must open no port.
         self.folder = Path(tempfile.mkdtemp(prefix="r"))
         self._session = Session(key=secrets.token_hex(32).encode())
         connection = {"transport": "ipc", "ip": str(self.folder / "s"), "key": self._session.key.decode()}

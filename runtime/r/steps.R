@@ -1,13 +1,13 @@
-# Running one node or console command.
+# These functions run one node or console command.
 
 TEXT_LINES <- 200
-# What each step returned, by its key.
+# `results` holds what each step returned, by its key.
 results <- new.env()
-# The code that made each, and the name of its function.
+# `makers` holds the code that made each result, and the name of its function.
 makers <- new.env()
 console <- new.env(parent = masks)
 
-# A mistake that Flintbook itself notices. The message is complete as it stands.
+# Raises a mistake that Flintbook itself notices. The message is complete as it stands.
 refuse <- function(..., place = NULL) stop(errorCondition(paste0(...), place = place, class = "node_error"))
 
 error_text <- function(condition) {
@@ -67,7 +67,7 @@ run_statements <- function(statements, scope, prints = FALSE) {
     last
 }
 
-# As node_function.py takes it. R misses an argument only when it reads one, and code can test for that first.
+# Describes a function for node_function.py. R misses an argument only when it reads one, and code can test first.
 outline <- function(name, definition) {
     parameters <- as.list(formals(definition))
     read <- all.names(body(definition))
@@ -108,7 +108,7 @@ read_input <- function(input) {
     if (!is.null(input[["transform"]])) return(transform_input(input[["transform"]]))
     if (is.null(input[["object"]])) return(NULL)
     value <- results[[input[["object"]]]]
-    # The one kind of table that code changes in place.
+    # A data.table is the one kind of table that code changes in place.
     if (inherits(value, "data.table")) data.table::copy(value) else value
 }
 
@@ -135,7 +135,7 @@ run_node <- function(name, code, global, arguments, scope) {
     run_statements(statements, scope)
     chosen <- find_function(statements, scope, name, names(arguments))
     state$maker <- list(statements = c(as.list(shared), as.list(statements)), chosen = chosen)
-    # Passed by name and not by value, so that a model's call or a plot's label does not hold a whole table.
+    # Inputs are passed by name and not by value, so that a model's call or a plot's label does not hold a whole table.
     call <- as.call(c(as.name(chosen), sapply(names(arguments), as.name, simplify = FALSE)))
     withVisible(eval(call, list2env(arguments, parent = scope)))
 }

@@ -1,4 +1,4 @@
-"""Running R nodes and console commands."""
+"""R nodes and console commands run in an R session, which starts when it is first needed."""
 
 import json
 import re
@@ -34,12 +34,12 @@ SVG_CONTENT = re.compile(rb"<(?:path|use|image|text|circle|line|poly)")
 
 @dataclass(frozen=True)
 class RObject:
-    """A value that stays in R, under the key of the step that returned it."""
+    """This object stands for a value that stays in R, under the key of the step that returned it."""
 
     key: str
     kind: str
     text: str
-    # The same value as a table, when it is handed to a child.
+    # The same value is also given as a table when it is handed to a child.
     table: Table | None = None
 
     def __repr__(self) -> str:
@@ -47,7 +47,7 @@ class RObject:
 
 
 class RTable(LocalTable):
-    """A data frame, which leaves R only if it is read as a table."""
+    """This table is an R data frame, which leaves R only if it is read as a table."""
 
     def __init__(self, spark: SparkSession, session: RSession, key: str, inputs: Sequence[Table]) -> None:
         super().__init__(spark, None, {})
@@ -71,7 +71,7 @@ class RSteps:
         self._spark = spark
         self._sources = sources
         self._session: RSession | None = None
-        # The tables that went in have the types that R can't hold. A console's last as its variables do.
+        # The tables that went in have the types that R can't hold. A console keeps them as long as its variables.
         self._console_tables: dict[str, Table] = {}
         self._offered: dict[str, Table] = {}
 
@@ -135,14 +135,14 @@ class RSteps:
         return (None if result["kind"] == "nothing" else RObject(step.key, result["class"], result["text"])), table
 
     def keep(self, key: str, file: Path) -> bool:
-        """Writes a step's result. False if it would not come back whole."""
+        """Writes a step's result. Returns False if it would not come back whole."""
         return bool(self.start().call("keep", {"key": key, "file": str(file)}))
 
     def restore(self, key: str, file: Path) -> None:
         self.start().call("restore", {"key": key, "file": str(file)})
 
     def _offer(self, name: str, transform: TransformInput) -> Message:
-        """Its table crosses only when R asks for it by this name."""
+        """Describes a transform input to R. Its table crosses only when R asks for it by this name."""
         if transform.table:
             self._offered[name] = transform.table
         return {

@@ -1,4 +1,4 @@
-# Data frames to and from the files of to_r.py and from_r.py.
+# These functions read data frames from the files of to_r.py, and write them for from_r.py.
 
 read_bytes <- function(file) readBin(file, "raw", file.size(file))
 

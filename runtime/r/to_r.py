@@ -1,4 +1,4 @@
-"""Arrow to the files that tables.R reads. A column is its values, and a byte a row that says which are missing."""
+"""Arrow tables are written as files for tables.R. Each column has its values, and a byte a row for what is missing."""
 
 from pathlib import Path
 from typing import Any
@@ -27,11 +27,11 @@ def write_table(table: pa.Table, folder: Path) -> Message:
 
 
 def as_doubles(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The nearest doubles to decimals, or to the seconds of timestamps and durations. Decimals stay apart."""
+    """Returns the nearest doubles to decimals, or to the seconds of timestamps and durations. Decimals stay apart."""
     if not pa.types.is_decimal(column.type) or column.type.precision <= DOUBLE_DIGITS:
         return _nearest(column)
     distinct = column.drop_null().unique().sort()
-    # Where several have one nearest double, the later ones take the doubles that follow it.
+    # Where several decimals have one nearest double, the later ones take the doubles that follow it.
     bits = _nearest(pa.chunked_array([distinct])).to_numpy().view(np.int64)
     steps = np.arange(len(bits))
     ranks = np.maximum.accumulate(np.where(bits < 0, -(bits & LARGEST), bits) - steps) + steps
@@ -41,7 +41,7 @@ def as_doubles(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _nearest(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_decimal(column.type):
-        # Arrow's direct cast does not always give the nearest.
+        # Arrow's direct cast does not always give the nearest double.
         return column.cast(pa.string()).cast(pa.float64())
     whole, part = np.divmod(column.cast(pa.int64()).fill_null(0).to_numpy(), MICROSECONDS)
     # The last microsecond of the year 9999 must not fall into the next year.
@@ -101,7 +101,7 @@ def _numbers(column: pa.ChunkedArray, kind: pa.DataType) -> Any:
 
 
 def _texts(column: pa.ChunkedArray) -> Any:
-    """Each ends with a NUL."""
+    """Returns the column's texts as bytes, each ending with a NUL."""
     texts = column.cast(pa.large_string()).fill_null("").combine_chunks()
     if not len(texts):
         return b""

@@ -1,1 +1,1 @@
-"""Sail, a Spark Connect server with no JVM. Each kernel runs one of its own, in its own process."""
+"""Sail is a Spark Connect server with no JVM. Each kernel runs one of its own, in its own process."""

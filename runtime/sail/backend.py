@@ -1,4 +1,4 @@
-"""Sail as a module's backend. Nothing is shared, so a job's work, memory and output are simply its kernel's."""
+"""With Sail as a module's backend nothing is shared, so a job's work, memory and output are simply its kernel's."""
 
 import os
 from collections.abc import Mapping
@@ -9,10 +9,10 @@ from runtime.processes.wire import Message, Wire
 from runtime.protocol import Progress
 
 VARIABLES = {
-    # With more, Sail shuffles the rows of even a plain scan, and differently each time.
+    # With more partitions, Sail shuffles the rows of even a plain scan, and differently each time.
     "SAIL_EXECUTION__DEFAULT_PARALLELISM": "1",
     "SAIL_EXECUTION__BATCH_SIZE": "32768",
-    # A console may rest for long.
+    # A console may be idle for a long time.
     "SAIL_SPARK__SESSION_TIMEOUT_SECS": str(365 * 24 * 3600),
     "SAIL_RUNTIME__MEMORY_POOL__TYPE": "greedy",
     "RUST_LOG": "off",
@@ -28,7 +28,7 @@ class SailBackend:
     imports: tuple[str, ...] = ("runtime.sail.session", "pyspark.sql.connect.window")
 
     def __init__(self, settings: Message, scratch: Path, server: Wire) -> None:
-        # Past this a sort or an aggregation goes to disk, before the supervisor would end the kernel.
+        # Past this size, a sort or an aggregation goes to disk, before the supervisor would end the kernel.
         memory = {"SAIL_RUNTIME__MEMORY_POOL__GREEDY__MAX_SIZE": str(settings["kernel_memory_mb"] * 2**20 * 2 // 3)}
         os.environ |= VARIABLES | memory
         server.send(event="spark_ready")
@@ -51,11 +51,11 @@ class SailLease:
         pass
 
     def progress(self) -> Progress:
-        """Sail reports none."""
+        """Sail reports no progress."""
         return Progress(0, 0)
 
     def cancel(self) -> None:
-        """The kernel's interrupt does it."""
+        """Interrupting the kernel already cancels Sail's work."""
 
     def stop(self) -> None:
         pass

@@ -1,4 +1,4 @@
-"""Where Sail, even on one partition, would give rows in another order than Spark does, or misname a type."""
+"""These corrections make Sail order rows and name types as Spark does, where it would differ even on one partition."""
 
 import re
 from collections.abc import Callable
@@ -12,12 +12,12 @@ from pyspark.sql.pandas.types import from_arrow_schema
 Method = Callable[..., DataFrame]
 
 PLACE = "flintbook_place"
-# A physical plan in which nothing sorts or gathers the rows that come out of a union.
+# This pattern matches a physical plan in which nothing sorts or gathers the rows that come out of a union.
 ENDS_IN_UNION = re.compile(r"== Physical Plan ==\n(?: *(?:Projection|Filter|Cooperative)Exec.*\n)* *UnionExec")
 STATISTICS = ("count", "mean", "stddev", "min", "25%", "50%", "75%", "max")
-# What a limit's number can hold.
+# A limit can't be larger than this.
 MOST_ROWS = 2**31 - 1
-# As it is before `install`.
+# The original method is kept here, since `install` replaces it.
 _with_column = DataFrame.withColumn
 
 
@@ -30,7 +30,7 @@ def install() -> None:
     ):
         for name in names:
             setattr(DataFrame, name, wraps(method := getattr(DataFrame, name))(wrap(method)))
-    # There is one partition to begin with. Sail's own would drop a sort, or mix the rows of several.
+    # There is one partition to begin with. Sail's own methods would drop a sort, or mix the rows of several.
     DataFrame.coalesce = DataFrame.repartition = lambda self, *_, **__: self
 
 

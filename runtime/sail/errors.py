@@ -1,4 +1,4 @@
-"""What Sail can't do, said so that the user knows where it can be done."""
+"""Sail's errors are reworded, so that the user knows what Sail can't do and where it can be done."""
 
 import re
 
@@ -31,7 +31,7 @@ def _reword(error: BaseException) -> NodeError | None:
     if isinstance(error, UnsupportedOperationException):
         return lacking(_text(error))
     if isinstance(error, SparkConnectException) and not isinstance(error, PythonException):
-        # A mistake can't be told from a gap.
+        # A user's mistake can't be told from a feature that Sail lacks.
         return NodeError(f"{_text(error)}.\nThe fast environment runs Sail. If Spark takes this, choose {REMEDY}.")
     if isinstance(error, PySparkException) and error.getCondition() in NEEDS_JVM:
         return lacking(", ".join((error.getMessageParameters() or {}).values()) or "SparkContext")

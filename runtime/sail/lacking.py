@@ -1,4 +1,4 @@
-"""The words for what Sail can't do. They need none of its packages."""
+"""This message says what Sail can't do. It needs none of Sail's packages."""
 
 from runtime.nodes.sources import NodeError
 

@@ -1,4 +1,4 @@
-"""What Sail would answer wrongly, and is therefore not asked."""
+"""Calls that Sail would answer wrongly are refused before they reach it."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""A Sail server that only this process can reach.
+"""Only the kernel's own process can reach its Sail server.
 
 Sail listens on a TCP port, asks for no secret, and runs the code of whoever connects. So it is allowed to accept one
 connection, which this process makes, and then its port is closed. gRPC can't be handed a connection, so it goes by way
@@ -16,20 +16,20 @@ from contextlib import suppress
 
 from pysail.spark import SparkConnectServer
 
-# Where linux/tcp.h's tcp_info has the number of connections that wait to be accepted.
+# This layout finds, in linux/tcp.h's tcp_info, the number of connections that wait to be accepted.
 QUEUE_LENGTH = struct.Struct("24xI")
 ANSWER_SECONDS = 60
 CHUNK_BYTES = 1 << 20
 
 
 class PrivateServer:
-    """To be made while no other thread opens files. If that fails, the process must end."""
+    """Make the server while no other thread opens files. If making it fails, the process must end."""
 
     def __init__(self) -> None:
         self._server = SparkConnectServer("127.0.0.1", 0)
         connection = _start_for_one_caller(self._server)
         name = f"sail-{secrets.token_hex(16)}"
-        # For gRPC.
+        # gRPC connects to this address.
         self.target = f"unix-abstract:{name}"
         threading.Thread(target=_relay, args=(_unix_listener(name), connection), daemon=True).start()
 

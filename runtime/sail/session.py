@@ -1,4 +1,4 @@
-"""A kernel's session on its own Sail."""
+"""Each kernel has a session on a Sail server of its own."""
 
 import itertools
 import re
@@ -33,7 +33,7 @@ CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     ("grpc.max_send_message_length", -1),
 ]
-# In Sail's grammar, whatever starts with one of these is a query.
+# In Sail's grammar, whatever starts with one of these words is a query.
 QUERY_WORDS = ("SELECT", "WITH", "VALUES", "TABLE", "FROM")
 OFFSET = re.compile(r" at (\d+):\d+ expected")
 UNION = re.compile(r"\bunion\b", re.IGNORECASE)
@@ -55,7 +55,7 @@ class Spark(SparkSession, sql.SparkSession):
     """Spark Connect looks a view up each time that a result is used, when its name may have come to mean another."""
 
     _numbers = itertools.count()
-    # Sail can't list its functions.
+    # Sail can't list its functions, so their registrations are counted.
     registrations = 0
 
     @property
@@ -78,10 +78,10 @@ class Spark(SparkSession, sql.SparkSession):
         return self._pinned(super().table(tableName)).alias(tableName.rpartition(".")[2].strip("`"))
 
     def stop(self) -> None:
-        """Later steps of the job need it."""
+        """Does nothing, since later steps of the job need the session."""
 
     def _pinned(self, frame: DataFrame) -> DataFrame:
-        """A view holds its query as analysed. Its columns must have different names."""
+        """Pins a result in a view, which holds its query as analysed. A view's columns need different names."""
         if not (columns := frame.columns):
             return frame
         name = f"{PINNED}{next(self._numbers)}"
@@ -97,13 +97,13 @@ class SailSession:
         spark.client.disable_reattachable_execute().set_retry_policies([])
         spark.conf._set_all(SETTINGS, silent=False)
         self._settings: Mapping[str, str] = {}
-        # For every thread.
+        # The session becomes the active one for every thread.
         SparkSession._default_session, SparkSession._active_session = spark, SimpleNamespace(session=spark)
         # A node may name a master, as it may with Apache Spark, to no effect.
         sql.SparkSession.Builder._validate_startup_urls = lambda _: None
-        # It repeats each error in the log, as JSON.
+        # PySpark's logger repeats each error in the log, as JSON.
         logging.logger.disabled = True
-        # It takes a node, which has no file, for one of PySpark's own doctests, and exits.
+        # PySpark's check takes a node, which has no file, for one of PySpark's own doctests, and exits.
         utils.check_dependencies = lambda: None
         corrections.install()
         refusals.install()
@@ -120,7 +120,7 @@ class SailSession:
         if not words or words[0].upper() not in QUERY_WORDS:
             raise NodeError(sql_steps.ONLY_QUERIES)
         sql_steps.check_tables(tables)
-        # Sail minds the case of a view's name, so there is one for each spelling.
+        # Sail's view names are case-sensitive, so there is a view for each spelling.
         by_lower_case = {alias.lower(): table for alias, table in tables.items()}
         names = {word[1:-1] if word.startswith("`") else word for word in words} | set(tables)
         views = {name: by_lower_case[name.lower()] for name in names if name.lower() in by_lower_case}

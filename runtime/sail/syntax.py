@@ -1,4 +1,4 @@
-"""Spark SQL that Sail can't parse and no-code steps need, spelled out: `* EXCEPT (…)` and `FROM t |> SET c = …`.
+"""No-code steps need `* EXCEPT (…)` and `FROM t |> SET c = …`, which Sail can't parse, so they are spelled out.
 
 Both come down to a list of columns, so each takes asking Sail which columns the table has.
 """
@@ -19,7 +19,7 @@ EMPTY_VARIABLE = "${flintbook.nothing}"
 
 @dataclass(frozen=True)
 class Token:
-    # In upper case.
+    # The word is in upper case.
     word: str
     start: int
     end: int
@@ -42,7 +42,7 @@ class Query:
         self._words = [token.word for token in self._tokens]
 
     def with_one_less(self) -> str | None:
-        """Takes the one whose query ends first, which reads from no other."""
+        """Rewrites one construct, the one whose query ends first and so reads from no other."""
         found = [(at, self._star_except) for at in self._places("*", "EXCEPT", "(") if not self._starts_query(at + 3)]
         found += [(at, self._pipe_set) for at in self._places("|", ">", "SET")]
         if not found:
@@ -80,7 +80,7 @@ class Query:
         return self._replace(start, end, f"{'' if self._words[end : end + 1] == ['|'] else 'SELECT * '}FROM {table}")
 
     def _columns(self, at: int, table: str, needed: list[str]) -> list[str]:
-        """The table may be one of the CTEs that end before `at`."""
+        """Returns a table's columns. The table may be one of the CTEs that end before `at`."""
         earlier = ""
         if self._words[0] == "WITH":
             bodies = (opening + 2 for opening in self._places("AS", "(") if self._tokens[opening].depth == 0)
@@ -102,7 +102,7 @@ class Query:
         return at >= len(self._words) or self._words[at] in QUERY_STARTS
 
     def _next(self, start: int, words: set[str]) -> int:
-        """The first of the words between the same brackets, or else the end of those."""
+        """Finds the first of the words between the same brackets, or else the end of those brackets."""
         depth = self._tokens[start].depth if start < len(self._tokens) else 0
         for at in range(start, len(self._tokens)):
             if self._tokens[at].depth < depth or (self._tokens[at].depth == depth and self._words[at] in words):

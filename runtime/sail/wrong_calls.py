@@ -1,4 +1,4 @@
-"""The calls that Sail answers wrongly, as far as their text shows. This needs none of Sail's packages."""
+"""These checks find the calls that Sail answers wrongly, as far as their text shows. They need none of its packages."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from runtime import sql_tokens
 from runtime.sail.lacking import lacking
 
 INTERSECT_ALL = "an INTERSECT ALL that counts repeated rows"
-# Functions, a pattern for their arguments, and what is lacking. Each argument is a line, in lower case and unquoted.
+# A row has functions, a pattern for their arguments (one a line, in lower case and unquoted), and what Sail lacks.
 WRONG = (
     ("weekday", "", "a {}() that is right on Sundays"),
     ("initcap", "", "an {}() that starts words only after spaces"),

@@ -1,1 +1,1 @@
-"""All that is particular to a Spark driver in a JVM: starting it, lending a session, attaching to one."""
+"""This package holds all that is particular to Spark in a JVM: starting it, lending a session and attaching to one."""

@@ -1,4 +1,4 @@
-"""Apache Spark as a module's backend: one JVM, which starts while the module is already taking jobs."""
+"""With Apache Spark as its backend, a module has one JVM, which starts while the module is already taking jobs."""
 
 import json
 import mmap
@@ -27,9 +27,9 @@ class SparkBackend:
         except cluster.Unreachable as error:
             server.send(event="died", reason=str(error))
             raise SystemExit from None
-        # Shared with every fork, so that a supervisor which is older than the JVM hears of it too.
+        # This memory is shared with every fork, so that a supervisor which is older than the JVM gets its address too.
         self._notice = mmap.mmap(-1, mmap.PAGESIZE)
-        # A process, because the host forks and so must have no threads.
+        # The starter is a process, because the host forks and so must have no threads.
         self._starter = process_tree.fork(lambda: self._announce(server))
 
     def lease(self, folder: Path) -> Lease:
@@ -41,7 +41,7 @@ class SparkBackend:
 
     def end_reason(self, exit_codes: Mapping[int, int]) -> str | None:
         if exit_codes.get(self._starter):
-            # It failed. With no holder left, the JVM exits.
+            # The starter failed. Once no process holds its pipe, the JVM exits.
             self._driver.disown()
         if (code := exit_codes.get(self._driver.pid)) is None:
             return None

@@ -1,4 +1,4 @@
-"""A driver whose executors are on a standalone cluster."""
+"""On a standalone cluster, a module keeps its driver and the cluster runs its executors."""
 
 import os
 import socket
@@ -13,10 +13,10 @@ from runtime.spark.runaways import REAPER_SETTINGS
 
 CONNECT_SECONDS = 5
 CHECK_SECONDS = 5
-# Long enough for a standby master to take over.
+# This wait is long enough for a standby master to take over.
 ABSENT_SECONDS = 90
 
-# An admin may change these.
+# An admin may change these settings.
 DEFAULTS = {
     "spark.cores.max": "4",
     # A module holds executors only while it has work for them, so one that is idle or a spare takes nothing.
@@ -25,7 +25,7 @@ DEFAULTS = {
     "spark.dynamicAllocation.shuffleTracking.timeout": "60s",
     **REAPER_SETTINGS,
 }
-# Results are right only with these.
+# Results are right only with these settings.
 FIXED = {
     "spark.authenticate": "true",
     # A task's files appear together or not at all. With version 2, one that died while committing would leave some.
@@ -36,7 +36,7 @@ FIXED = {
     "spark.executor.defaultJavaOptions": "-Xss4m -Dfile.encoding=UTF-8 -Duser.timezone=UTC",
     "spark.python.daemon.module": "runtime.spark.udf_daemon",
 }
-# With these, a UDF finds `runtime` and behaves as it would on the driver.
+# With these variables, a UDF finds `runtime` and behaves as it would on the driver.
 PASSED_VARIABLES = ("LANG", "PYTHONHASHSEED", "PYTHONNOUSERSITE", "PYTHONPATH", "PYTHONSAFEPATH", "PYTHONUTF8", "TZ")
 
 
@@ -86,7 +86,7 @@ def watch(jvm: Any) -> str:
 
 
 def _master_knows_us(jvm: Any, context: Any) -> bool:
-    # The one request that changes nothing, and that a master refuses to an application which it does not know.
+    # This is the one request that changes nothing, and that a master refuses to an application it does not know.
     answer = context.schedulerBackend().doKillExecutors(jvm.org.apache.spark.api.python.PythonUtils.toSeq([]))
     try:
         patience = jvm.scala.concurrent.duration.Duration.create(f"{CONNECT_SECONDS}s")
@@ -96,7 +96,7 @@ def _master_knows_us(jvm: Any, context: Any) -> bool:
 
 
 def _address_towards(master: str) -> str:
-    """This machine's address as a master sees it. Spark would take a minute to give up, and then not say why."""
+    """Returns this machine's address as a master sees it. Spark would take a minute to give up, and not say why."""
     for place in master.removeprefix("spark://").split(","):
         try:
             parts = urlsplit(f"//{place}")

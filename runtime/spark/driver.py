@@ -1,4 +1,4 @@
-"""The module's JVM."""
+"""The driver is the module's JVM."""
 
 import importlib.util
 import json
@@ -38,7 +38,7 @@ JAVA_OPTIONS = (
 
 @dataclass(frozen=True)
 class Address:
-    """Where a Py4J gateway listens."""
+    """A Py4J gateway listens at this address."""
 
     port: int
     secret: str
@@ -89,7 +89,7 @@ class Driver:
         self.pid = self._process.pid
 
     def wait_until_ready(self) -> Address:
-        """For a fork. It is the host that notices if the JVM ends first."""
+        """Waits for the JVM in a fork of the host. The host itself notices if the JVM ends first."""
         while not self._address_file.exists():
             time.sleep(0.02)
         written = self._address_file.read_bytes()
@@ -105,13 +105,13 @@ class Driver:
         return address
 
     def disown(self) -> None:
-        """For a fork, which must not keep the JVM alive."""
+        """Closes this process's end of the JVM's pipe, since a fork must not keep the JVM alive."""
         assert self._process.stdin
         self._process.stdin.close()
 
 
 def jars_folder() -> Path:
-    # Found without importing PySpark, which takes a second that the JVM can use.
+    # The folder is found without importing PySpark, which takes a second that the JVM can use.
     pyspark = importlib.util.find_spec("pyspark")
     assert pyspark and pyspark.origin
     return Path(pyspark.origin).resolve().parent / "jars"

@@ -1,13 +1,13 @@
-"""Hadoop's settings, which Spark compresses one by one for every scan and write, and unpacks again in every task."""
+"""Hadoop's settings are trimmed, since Spark compresses each for every scan and write, and unpacks it in every task."""
 
 from py4j.java_gateway import JavaGateway, JavaObject
 
-# About 70 of over 1,100. The rest are the defaults of YARN, MapReduce and object stores.
+# The pattern keeps about 70 of over 1,100 settings. The rest are the defaults of YARN, MapReduce and object stores.
 FOR_FILES = (
     r"^(io\.|file\.|fs\.\w+$|fs\.(AbstractFileSystem\.)?\w+\.impl|hadoop\.tmp\.dir|parquet\.|spark\."
     r"|mapreduce\.(output|fileoutputcommitter)\.)"
 )
-# With these, an environment may be reaching for more than local files.
+# With these settings, an environment may be reaching for more than local files.
 EXTENSIONS = ("spark.hadoop.", "spark.jars", "spark.driver.extra")
 
 

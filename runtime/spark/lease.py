@@ -1,4 +1,4 @@
-"""One kernel's share of the JVM, held from outside the kernel so that it is given back however the kernel ends."""
+"""A lease is a kernel's share of the JVM. It is held outside the kernel, so it is given back however that ends."""
 
 import mmap
 import socket
@@ -21,7 +21,7 @@ POLL_SECONDS = 0.02
 
 
 class SparkLease:
-    """Takes a share as soon as `driver` gives an address, and tells the kernel where it is."""
+    """The lease takes a share as soon as `driver` gives an address, and tells the kernel where it is."""
 
     def __init__(self, driver: Callable[[], Address | None], folder: Path) -> None:
         self._driver = driver
@@ -74,7 +74,7 @@ class SparkLease:
 
 
 class Share:
-    """A session with its own cache and catalog, a job group, a scheduler pool and a gateway.
+    """A share is a session with its own cache and catalog, a job group, a scheduler pool and a gateway.
 
     Closing the gateway frees every Java object that the kernel held. Its threads inherit the session, group and pool
     from the thread that opened it, so they also apply to threads that a node starts.
@@ -90,7 +90,7 @@ class Share:
         self._session = spark.sql.classic.SparkSession(
             self._context, {"spark.sql.warehouse.dir": (folder / "warehouse").as_uri()}
         )
-        # It feeds the web UI, and would stay subscribed for ever.
+        # This listener feeds the web UI, and would stay subscribed for ever.
         self._context.removeSparkListener(self._session.sharedState().statusStore().listener().get())
         spark.sql.classic.SparkSession.setActiveSession(self._session)
         self._context.setJobGroup(self.name, self.name, True)
@@ -102,7 +102,7 @@ class Share:
         self.address = Address(self._gateway.getListeningPort(), self._gateway.secret())
 
     def build_analyzer(self) -> None:
-        """The first query would have to."""
+        """Builds the session's analyzer now, so that the first query need not."""
         self._session.sql("SELECT 1")
 
     def cancel(self) -> None:

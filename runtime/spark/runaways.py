@@ -1,4 +1,4 @@
-"""Tasks that go on after Spark has killed them, as some of its generated loops do.
+"""A runaway is a task that goes on after Spark has killed it, as some of Spark's generated loops do.
 
 On a cluster, Spark's task reaper ends their executor. On one machine it only logs, and they would keep their slots.
 """
@@ -17,7 +17,7 @@ REAPER_SETTINGS = {"spark.task.reaper.enabled": "true", "spark.task.reaper.killT
 
 
 def watch(jvm: Any, on_found: Callable[[], None]) -> None:
-    """Gives their slots to other jobs, until the JVM ends. Only that ends their threads."""
+    """Gives runaways' slots to other jobs until the JVM ends, which alone ends their threads."""
     spark = jvm.org.apache.spark
     with suppress(Py4JError):
         context = spark.SparkContext.getOrCreate()

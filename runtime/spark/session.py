@@ -1,4 +1,4 @@
-"""A kernel's side of its lease."""
+"""A kernel attaches to its share of the JVM through a lazy session."""
 
 import asyncio
 import mmap
@@ -27,7 +27,7 @@ from runtime.protocol import ColumnOrigin, Plan
 
 
 class LazySession:
-    """Attaches to the JVM when code first uses any of PySpark that needs one, or sooner if the kernel is idle."""
+    """The session attaches to the JVM when code first needs it, or sooner if the kernel is idle."""
 
     def __init__(self, lease: Wire, wanted: mmap.mmap) -> None:
         self._lease = lease
@@ -46,7 +46,7 @@ class LazySession:
                 return object.__getattribute__(self, name)
 
         class Unset:
-            """Stands where PySpark looks for its JVM, and would launch one if it found none."""
+            """This descriptor stands where PySpark looks for its JVM, and would launch one if it found none."""
 
             def __init__(self, name: str) -> None:
                 self._name = name
@@ -58,7 +58,7 @@ class LazySession:
 
         for name in ("_active_spark_context", "_gateway", "_jvm"):
             setattr(SparkContext, name, Unset(name))
-        # Registered before it is initialised, so that it does not make itself the default of the whole JVM.
+        # The session is registered before it is initialised, so that it does not become the whole JVM's default.
         self.spark = SparkSession._instantiatedSession = SparkSession._activeSession = Unattached.__new__(Unattached)
         # The context is shared with other jobs.
         SparkSession.stop = SparkContext.stop = lambda _: None
@@ -105,7 +105,7 @@ class LazySession:
             self._attach()
 
     def _attach(self) -> None:
-        # PySpark's own lock, which it may hold already when it comes here.
+        # This is PySpark's own lock, which PySpark may already hold when it calls here.
         with SparkContext._lock:
             if self._is_attached or self._is_attaching:
                 return
@@ -139,22 +139,22 @@ def _initialise(session: SparkSession, share: Message) -> None:
     del os.environ["PYSPARK_GATEWAY_PORT"], os.environ["PYSPARK_GATEWAY_SECRET"]
     java_session = gateway.jvm.org.apache.spark.sql.classic.SparkSession.getActiveSession().get()
     java_context = gateway.jvm.JavaSparkContext(java_session.sparkContext())
-    # PySpark's would cancel the work of every job.
+    # PySpark's own method would cancel the work of every job.
     SparkContext.cancelAllJobs = lambda _: java_context.sc().cancelJobsWithTag(share["name"])
     context = SparkContext(gateway=gateway, jsc=java_context, conf=SparkConf(_jconf=java_context.getConf()))
-    # Its temporary files go with the kernel's.
+    # The context's temporary files go with the kernel's.
     Path(context._temp_dir).rmdir()
     context._temp_dir = tempfile.mkdtemp()
     session._sc = context
     session.__init__(context, java_session)
-    # These repeat each error in the log, as JSON with a Java stack.
+    # These loggers repeat each error in the log, as JSON with a Java stack.
     for logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         PySparkLogger.getLogger(logger).disabled = True
 
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """The server repeats an interrupt until it is heard. This also removes the handler that PySpark installs."""
+    """Ignores interrupts, which the server repeats until one is heard. It also removes PySpark's own handler."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

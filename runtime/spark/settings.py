@@ -1,5 +1,3 @@
-"""The settings that Spark runs with."""
-
 import os
 
 PARQUET_SETTINGS = {
@@ -36,7 +34,7 @@ ONE_MACHINE_SETTINGS = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
-    # It starts threads for each file, which pays only on a remote store.
+    # Vectored reading starts threads for each file, which pays only on a remote store.
     "spark.hadoop.parquet.hadoop.vectored.io.enabled": "false",
     "spark.python.daemon.module": "runtime.spark.udf_daemon",
 }

@@ -1,4 +1,4 @@
-"""Forks a fresh Python worker for each Spark task, with the slow imports already done."""
+"""This daemon forks a fresh Python worker for each Spark task, with the slow imports already done."""
 
 import gc
 import importlib

@@ -1,1 +1,1 @@
-"""Runs an exported pipeline. The export carries this package and all that it imports."""
+"""This package runs an exported pipeline. The export carries it and all that it imports."""

@@ -1,4 +1,4 @@
-"""The command line of a pipeline."""
+"""An exported pipeline's command line starts here."""
 
 import os
 import sys
@@ -22,10 +22,10 @@ def main(pipeline: Pipeline) -> None:
         parser.error(f"{error.filename}: {error.strerror}")
 
     if not ENVIRONMENT.items() <= os.environ.items():
-        # Python reads them only as it starts.
+        # Python reads these variables only as it starts.
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | ENVIRONMENT)
     os.environ["PYSPARK_PYTHON"] = sys.executable
-    # Imported this late because it takes seconds.
+    # The import comes this late because it takes seconds.
     from runtime.standalone.running import run
 
     if failed := run(pipeline, options.inputs.resolve(), options.outputs.resolve()):

@@ -1,4 +1,4 @@
-"""What a pipeline is made of."""
+"""An exported pipeline is made of imports, nodes and their inputs."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +8,7 @@ from runtime.protocol import InputType
 
 @dataclass(frozen=True)
 class Input:
-    """A node or an import, and the form in which its table arrives."""
+    """An input names a node or an import, and the form in which its table arrives."""
 
     source: str
     type: InputType = "spark"
@@ -16,9 +16,9 @@ class Input:
 
 @dataclass(frozen=True)
 class Node:
-    # Under the pipeline's folder.
+    # The path is relative to the pipeline's folder.
     file: str
-    # By parameter.
+    # The inputs are keyed by parameter name.
     inputs: dict[str, Input] = field(default_factory=dict)
     saved: bool = False
 
@@ -27,12 +27,12 @@ class Node:
 class Pipeline:
     folder: Path
     imports: list[str]
-    # By name, parents first.
+    # The nodes are keyed by name, parents first.
     nodes: dict[str, Node]
     spark_settings: dict[str, str]
 
     def needed_for(self, name: str) -> list[str]:
-        """The node, after what it is made from: unsaved ancestors, back to saved nodes and imports."""
+        """Lists what the node is made from, back to saved nodes and imports, and then the node itself."""
         needed = {name}
         for each, node in reversed(self.nodes.items()):
             if each == name or (each in needed and not node.saved):

@@ -1,4 +1,4 @@
-"""A process for each saved node, as each job of a workbook has a kernel. They share Spark, which starts slowly."""
+"""Each saved node gets a process, as each job of a workbook gets a kernel. They share Spark, which starts slowly."""
 
 import multiprocessing
 import os
@@ -20,7 +20,7 @@ def run_apart(spark: SparkSession, work: Callable[[SparkSession], None], preload
     """Calls `work` with a new session, in a new process and working folder. Returns why it failed, if it did."""
     context: multiprocessing.context.ForkServerContext | multiprocessing.context.SpawnContext
     if "forkserver" in multiprocessing.get_all_start_methods():
-        # Imported once there, these cost a node nothing.
+        # The fork server imports these modules once, so they cost a node nothing.
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([preload, "sklearn"])
     else:
@@ -52,7 +52,7 @@ def _enter(work: Callable[[SparkSession], None], port: int, secret: str, failure
 
 
 def _new_session(port: int, secret: str) -> SparkSession:
-    """Has none of the settings, views and functions that earlier nodes left, and is what `getOrCreate` gives."""
+    """Makes the session that `getOrCreate` gives, without the settings, views and functions of earlier nodes."""
     os.environ |= {"PYSPARK_GATEWAY_PORT": str(port), "PYSPARK_GATEWAY_SECRET": secret}
     gateway = launch_gateway()
     shared = gateway.jvm.org.apache.spark.sql.classic.SparkSession.getDefaultSession().get()

@@ -1,4 +1,4 @@
-"""Computing a pipeline's saved nodes."""
+"""An exported pipeline computes its saved nodes one by one, parents first."""
 
 import ast
 import os
@@ -24,12 +24,12 @@ GLOBAL_CODE = "global_code"
 
 
 def start_spark(pipeline: Pipeline) -> SparkSession:
-    """Spark ends with this process."""
+    """Starts Spark, which ends with this process."""
     defaults = {
         "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
         # A worker that was used again would keep what an earlier node's UDF did to it.
         "spark.python.worker.reuse": "false",
-        # With these, a pandas UDF gets its values as it does in a workbook.
+        # With these settings, a pandas UDF gets its values as it does in a workbook.
         "spark.python.daemon.module": __name__.replace("standalone.running", "spark.udf_daemon"),
         "spark.executorEnv.PYTHONPATH": str(pipeline.folder.resolve().parent),
     }
@@ -61,7 +61,7 @@ def _write(pipeline: Pipeline, name: str, stored: Mapping[str, Path], path: Path
 
 
 class _Files(Sources):
-    """Lets a traceback name a node's real file."""
+    """These sources let a traceback name a node's real file."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
@@ -79,7 +79,7 @@ class _Runner(StepRunner):
 
 
 class Job:
-    """Makes a plan of one saved node and its unsaved ancestors, in which each node's module is a Python step."""
+    """A job plans one saved node and its unsaved ancestors, with each node's module as a Python step."""
 
     def __init__(self, pipeline: Pipeline, spark: SparkSession) -> None:
         self._pipeline = pipeline

@@ -1,4 +1,4 @@
-"""What the modules of SQL nodes and of typed-in tables call."""
+"""The exported modules of SQL nodes and manual entries call these functions."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from runtime.nodes import manual_entry, sql_steps
 
 
 def sql(query: str, /, **tables: DataFrame) -> DataFrame:
-    """The tables are views for this query alone."""
+    """Runs a query, with the tables as views for this query alone."""
     return sql_steps.run_query(SparkSession.active(), query, tables)
 
 

@@ -1,4 +1,4 @@
-"""Tables on disk. Each is a Parquet file, or a folder of them."""
+"""A pipeline stores each table on disk as a Parquet file, or as a folder of them."""
 
 import tempfile
 from pathlib import Path
@@ -14,7 +14,7 @@ from runtime.tables.value import LocalTable, SparkTable, StoredTable, Table
 
 
 def read(spark: SparkSession, path: Path) -> Table | None:
-    """None for a table with no columns, which is how “nothing” is stored."""
+    """Reads a table. Returns None for one with no columns, which is how “nothing” is stored."""
     entries = sorted(each for each in path.iterdir() if each.name[0] not in "._") if path.is_dir() else [path]
     if not entries or not path.exists():
         raise NodeError(f"There is no table at {path}.")
@@ -30,12 +30,12 @@ def read(spark: SparkSession, path: Path) -> Table | None:
         return None
     if SPARK_SCHEMA in (schema.metadata or {}) or all(kind == spark_equivalent(kind) for kind in schema.types):
         return StoredTable(spark, [str(entry) for entry in entries])
-    # It has types that Spark lacks, such as the nanoseconds of pandas.
+    # The file has types that Spark lacks, such as the nanoseconds of pandas.
     return LocalTable(spark, pa.concat_tables(pq.ParquetFile(entry).read() for entry in entries), {})
 
 
 def write(table: Table | None, path: Path) -> None:
-    """What was there stays until the new table is whole."""
+    """Writes a table. What was at the path stays until the new table is whole."""
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=path.parent) as name:
         staging = Path(name)
         (finished := staging / "new").mkdir()

@@ -1,1 +1,1 @@
-"""Tables in their three forms, Spark, pandas and Parquet, with Arrow as the exact form between them."""
+"""A table has three forms, Spark, pandas and Parquet, and Arrow is the exact form between them."""

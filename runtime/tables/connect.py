@@ -1,4 +1,4 @@
-"""Tables into and out of Sail, which is reached through Spark Connect."""
+"""These functions move tables into and out of Sail, which is reached through Spark Connect."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ from runtime.sail.lacking import lacking
 from runtime.tables.types import spark_equivalent
 
 PIECE_BYTES = 64 << 20
-# Spark stores these in forms of its own.
+# Spark stores these types in forms of its own.
 UNSTORED_TYPES = (types.CalendarIntervalType, types.VariantType, types.YearMonthIntervalType)
 
 
@@ -31,7 +31,7 @@ def stored_schema(frame: DataFrame) -> pa.Schema:
 
 
 def pieces(frame: DataFrame, schema: pa.Schema, rows: int) -> Iterator[pa.Table]:
-    """All the rows in order, with at most about so many in memory."""
+    """Yields all the rows in order, with at most about `rows` of them in memory."""
     # Sail's own writer deals a result out among files, which loses its order, and writes no file for an empty one.
     client = frame.sparkSession.client
     held: list[pa.Table] = []

@@ -1,4 +1,4 @@
-"""Where PySpark's conversions to and from pandas would lose data, these take their place.
+"""Where PySpark's conversions to and from pandas would lose data, these corrections take their place.
 
 They serve `toPandas()`, `createDataFrame()` and every kind of pandas UDF. All else is converted as PySpark does it,
 since code counts on that. Spark's own setting for nullable integers would change every integer column: `n != 5` would
@@ -25,7 +25,7 @@ from runtime.tables.keys import track_keys
 from runtime.tables.to_pandas import reading, to_series
 from runtime.tables.types import CONVERSION_ERRORS, EXACT, magnitude
 
-# In microseconds, what pandas can hold as nanoseconds in any time zone.
+# pandas can hold times up to this many microseconds from 1970 as nanoseconds, in any time zone.
 NANOSECOND_RANGE = 2**63 // 1000 - 86_400_000_000
 FLOATS = (types.FloatType, types.DoubleType)
 NESTED = (types.ArrayType, types.MapType, types.StructType)
@@ -33,7 +33,7 @@ NESTED = (types.ArrayType, types.MapType, types.StructType)
 
 @cache
 def install() -> None:
-    """For a process that runs nodes' code or their UDFs."""
+    """Installs the corrections, in a process that runs nodes' code or their UDFs."""
     track_keys()
     pd.arrays.IntegerArray.to_numpy = _keeping_digits(pd.arrays.IntegerArray.to_numpy)
     pandas_conversion._convert_arrow_table_to_pandas = _for_code(pandas_conversion._convert_arrow_table_to_pandas)
@@ -112,7 +112,7 @@ def _parts(column: pa.ChunkedArray) -> Iterator[pa.ChunkedArray]:
 
 
 def _exact(column: pa.ChunkedArray, kind: types.DataType, zone: str | None, structs: str) -> pd.Series:
-    """As on a pandas edge, but for times, which PySpark gives in the session's zone and without it."""
+    """Converts as on a pandas edge, except that times are in the session's zone and carry none, as in PySpark."""
     if pa.types.is_nested(column.type):
         convert = pandas_types._create_converter_to_pandas(kind, timezone=zone, struct_in_pandas=structs)
         return convert(pd.Series(column.to_pylist(), dtype=object))
@@ -133,7 +133,7 @@ def _from_code(create: Callable[..., Callable[[pd.Series], pd.Series]]) -> Calla
                 return _backed_by(floats_to_arrow(series).cast(pandas_types.to_arrow_type(kind)), series)
             if isinstance(kind, NESTED) and types._has_type(kind, FLOATS):
                 arrow_type = pandas_types.to_arrow_type(kind, timezone=options.get("timezone"))
-                # If not, a NaN stands for a missing value among other things than floats.
+                # If this fails, a NaN stands for a missing value among things other than floats.
                 with suppress(*CONVERSION_ERRORS):
                     return _backed_by(pa.array(series, arrow_type, series.isna(), from_pandas=False), series)
             return series
@@ -167,7 +167,7 @@ def _refusing_rounded_ids(create: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _keeping_digits(to_numpy: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
-    """Through it, `apply` and `map` would give their function floats for the integers beside a null."""
+    """Corrects `to_numpy`, through which `apply` and `map` would get floats for the integers beside a null."""
 
     @wraps(to_numpy)
     def exactly(self: Any, dtype: Any = None, *args: Any, **kwargs: Any) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""pandas to Arrow: exactly, or not at all."""
+"""A pandas table is converted to Arrow exactly, or refused."""
 
 import sys
 from collections.abc import Hashable, Mapping
@@ -21,7 +21,7 @@ def from_pandas(frame: pd.DataFrame | pd.Series, known: Mapping[str, pa.DataType
 
 
 def as_shown(frame: pd.DataFrame | pd.Series, known: Mapping[str, pa.DataType], rows: int) -> pa.Table:
-    """The first rows, for a preview. A column that no table can hold is text there, and the log says why."""
+    """Returns the first rows for a preview. A column that no table can hold becomes text, and the log says why."""
     arrays, columns = [], _columns(frame)
     for name, series in columns:
         try:

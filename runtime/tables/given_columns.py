@@ -1,4 +1,4 @@
-"""The columns that a step's code was given in pandas. They say what the columns that it returns can't."""
+"""The columns that a step's code was given in pandas are noted, since they say what its returned columns can't."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +18,7 @@ ROUNDED = (
 
 
 class GivenColumns:
-    # That of the step which is running, for `toPandas()`.
+    # `toPandas()` finds the running step's columns here.
     current: "GivenColumns | None" = None
 
     def __init__(self) -> None:
@@ -44,7 +44,7 @@ class GivenColumns:
         return to_pandas(table)
 
     def refuse_rounded_ids(self, frame: pd.DataFrame | pd.Series) -> None:
-        """A left merge, a shift or `iterrows()` makes floats of them, and says nothing."""
+        """Refuses large ids that became floats, as a left merge, a shift or `iterrows()` silently makes them."""
         if not self._large_ids:
             return
         for label, series in pd.DataFrame(frame).items():

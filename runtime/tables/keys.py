@@ -1,4 +1,4 @@
-"""Tells an unnamed pandas index of whole numbers that holds keys from one that holds row numbers.
+"""An unnamed pandas index of whole numbers may hold keys or row numbers, and this code tells which.
 
 The values can't say: a filter leaves 2013 and 2014 too. So an index gets a class of its own where its labels are made
 from data, and pandas carries that class through whatever selects, sorts or reshapes it.
@@ -21,7 +21,7 @@ def _staying_keys(name: str) -> Callable[..., Any]:
 
 
 class Keys(pd.Index):
-    """Behaves, prints and pickles as any other index, so that code sees no difference."""
+    """An index of keys behaves, prints and pickles as any other, so that code sees no difference."""
 
     astype, map, _concat, _construct_result, _transform_index, _wrap_reindex_result = (
         _staying_keys(name)
@@ -50,7 +50,7 @@ def as_keys(index: Any) -> Any:
 
 
 def has_row_numbers(frame: pd.DataFrame) -> bool:
-    """A filter or a sort leaves gaps in them."""
+    """Returns whether the index only numbers the rows. A filter or a sort leaves gaps in those numbers."""
     index = frame.index
     if index.names != [None] or isinstance(index, Keys | pd.CategoricalIndex):
         return False
@@ -111,7 +111,7 @@ def _reading_labels(initialise: Callable[..., None]) -> Callable[..., None]:
         by_dict = is_dict and (not is_frame or any(isinstance(column, Mapping) for column in data.values()))
         if _are_values(index) or (index is None and by_dict):
             self.index = _labelled(self.index)
-        # A transposition makes rows of these.
+        # A transposition makes rows of the column labels.
         if is_frame and (is_dict or _are_values(kwargs.get("columns"))):
             self.columns = _labelled(self.columns)
 

@@ -1,4 +1,4 @@
-"""Python objects to an Arrow array.
+"""Python objects become an Arrow array by the rules here.
 
 PyArrow's own inference goes by the first values, and then quietly makes dates of datetimes and bytes of text.
 """
@@ -36,7 +36,7 @@ PLAIN_TYPES = {"text": pa.string(), "booleans": pa.bool_(), "bytes": pa.binary()
 
 
 def to_array(values: list[Any], known: pa.DataType | None) -> pa.Array:
-    """Has the `known` type if that holds the values exactly."""
+    """Converts the values to an array, which has the `known` type if that holds them exactly."""
     classes = set(map(type, values))
     if classes & {type(pd.NA), type(pd.NaT)}:
         return to_array([None if value is pd.NA or value is pd.NaT else value for value in values], known)

@@ -1,4 +1,4 @@
-"""A pandas-on-Spark result as a Spark table, with the columns that it would have as a pandas one."""
+"""A pandas-on-Spark result becomes a Spark table, with the columns that it would have as a pandas one."""
 
 import re
 import sys
@@ -13,7 +13,7 @@ INDEX_MAKER = re.compile(r"\b(?:Aggregate|AttachDistributedSequence)\b")
 
 
 def is_table(value: Any) -> bool:
-    # It is slow to import, and code that returns one has done so.
+    # The library is slow to import, and code that returns one of its tables has imported it already.
     library = sys.modules.get("pyspark.pandas")
     return library is not None and isinstance(value, library.DataFrame | library.Series)
 

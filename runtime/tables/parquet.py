@@ -1,4 +1,4 @@
-"""Datasets' files, read and written with or without Spark."""
+"""These functions read and write datasets' files, with or without Spark."""
 
 import json
 import re
@@ -27,7 +27,7 @@ ROW_GROUP_ROWS = 250_000
 # At the default of 1 MB, a column of ids is hashed for half a row group before its dictionary is given up.
 DICTIONARY_BYTES = 1 << 17
 SAMPLE_ROWS = 10_000
-# Hadoop starts a `chmod` process for each file, so it is to write no marker and no checksums. The server makes its own.
+# Hadoop starts a `chmod` process for each file, so it writes no marker or checksums here. The server makes its own.
 WRITE_OPTIONS = {
     "compression": "snappy",
     "fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
@@ -49,7 +49,7 @@ def as_pattern(path: str) -> str:
 
 
 def read_with_spark(spark: SparkSession, files: Sequence[str]) -> DataFrame:
-    """The rows in their stored order. The files' names are in alphabetical order."""
+    """Reads the rows in their stored order. The files' names must be in alphabetical order."""
     if is_remote():
         return connect.read(spark, files, spark_schema(files[0]))
     # Given the schema, Spark runs no job to find it.

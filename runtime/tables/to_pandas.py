@@ -1,4 +1,4 @@
-"""Arrow to pandas, losing nothing."""
+"""An Arrow table is converted to pandas without losing anything."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,7 +25,7 @@ TRUE_NAN: dict[int, Any] = {4: np.uint32(0x7FE0_0000), 8: np.uint64(0x7FFC_0000_
 
 
 def to_pandas(table: pa.Table) -> pd.DataFrame:
-    """A frame that shares no memory with the table or with any other frame."""
+    """Returns a frame that shares no memory with the table or with any other frame."""
     columns = {}
     for at, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
         with reading(name):

@@ -1,4 +1,4 @@
-"""Arrow types narrowed to those that Spark has."""
+"""Arrow's types are narrowed to those that Spark has."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ def unusable_column(name: str, error: Exception) -> NodeError:
 
 
 def magnitude(numbers: pa.Array | pa.ChunkedArray) -> Any:
-    """The largest distance from zero, or 0 if there is no number."""
+    """Returns the largest distance from zero, or 0 if there is no number."""
     ends = [end for end in pc.min_max(numbers).as_py().values() if end is not None and end == end]
     return max(map(abs, ends), default=0)
 

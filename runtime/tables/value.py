@@ -1,4 +1,4 @@
-"""What a step returned or a dataset holds, in whichever form the next reader wants."""
+"""A table gives what a step returned or a dataset holds in whichever form the next reader wants."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ from runtime.tables.from_pandas import as_shown, from_pandas
 from runtime.tables.given_columns import GivenColumns
 from runtime.tables.types import for_spark
 
-# Arrow has no readable form for these.
+# Arrow has no readable form for these types.
 SHOWN_AS_TEXT = (CalendarIntervalType, VariantType, YearMonthIntervalType)
 
 
@@ -34,7 +34,7 @@ class Table:
         raise NotImplementedError
 
     def head(self) -> pa.Table:
-        """The preview's rows, and one more if there is one."""
+        """Returns the preview's rows, and one more if there is one."""
         return self.arrow.slice(0, PREVIEW_ROWS + 1)
 
     def write(self, folder: Path) -> list[Path]:
@@ -56,7 +56,7 @@ class StoredTable(Table):
 
     @property
     def frame(self) -> DataFrame:
-        # Read anew for each edge, so that two aliases of one dataset can be joined by their columns.
+        # The files are read anew for each edge, so that two aliases of one dataset can be joined by their columns.
         return parquet.read_with_spark(self._spark, self._files)
 
 
@@ -127,7 +127,7 @@ def as_table(spark: SparkSession, value: Any, given: GivenColumns) -> Table | No
 def _collect(frame: DataFrame) -> pa.Table:
     fields = frame.schema.fields
     names = _numbered(len(fields))
-    # Names may repeat.
+    # The columns are numbered, since their names may repeat.
     numbered = frame.toDF(*names)
     as_text = [name for name, field in zip(names, fields, strict=True) if isinstance(field.dataType, SHOWN_AS_TEXT)]
     if as_text:
