@@ -1,4 +1,4 @@
-"""An export as the browser sends and gets it: a folder's files, or a zip."""
+"""The browser sends and receives an export as a folder's files or as a zip."""
 
 import io
 import tempfile
@@ -19,7 +19,7 @@ MAX_DEPTH = 50
 
 
 def read_sent(files: Mapping[str, bytes], choice: str | None) -> Export:
-    """If the files hold several exports, `choice` is the folder of one."""
+    """Reads the export among the files. If they hold several exports, `choice` is the folder of one."""
     found: dict[PurePosixPath, bytes] = {}
     for path, content in files.items():
         is_zip = len(files) == 1 and path.lower().endswith(".zip")

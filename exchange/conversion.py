@@ -1,4 +1,4 @@
-"""Turns an export into a graph. Where flintbook.yml and the pipeline files disagree, the files were edited, and win."""
+"""An export becomes a graph here. Pipeline files that disagree with flintbook.yml were edited, so they win."""
 
 import json
 from collections.abc import Mapping
@@ -15,12 +15,12 @@ from workbook.graph.clipboard import new_id
 from workbook.graph.model import ITEM, ColorGroup, Graph, Node, WorkbookSettings
 from workbook.templating import instances
 
-# What a node keeps when an export that says nothing of it replaces the graph.
+# A node keeps these fields when an export that says nothing of them replaces the graph.
 KEPT = {"description", "chart", "shows_plot", "group", "x", "y"}
 
 
 def graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str] | None = None) -> Graph:
-    """Imports that are new to `present` come out as placeholders.
+    """Returns the export's graph, in which imports that are new to `present` are placeholders.
 
     `elsewhere` holds the ids of saved nodes that only other branches have, by the name of their dataset.
     """
@@ -49,7 +49,7 @@ def _graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str]) -> G
         ITEM.validate_python({"item": "global", "id": f"global:{language}", "code": _global_code(export, language)})
         for language in ("python", "r")
     ]
-    # The original runs with ANSI mode off, and its workbooks count on that.
+    # The original Code Workbook runs with ANSI mode off, and its workbooks count on that.
     settings = extra.settings if extra else present.settings.model_dump() | {"ansi": False}
     graph = Graph([*groups, *nodes, *global_code, WorkbookSettings.model_validate(settings | {"rid": export.rid})])
     graph.check()
@@ -57,7 +57,7 @@ def _graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str]) -> G
 
 
 def _matches(names: Mapping[str, str], present: Graph) -> dict[str, Node]:
-    """The nodes that carry on, by rid and then by name. They keep their datasets and results."""
+    """Matches the export's nodes to present ones, by rid and then by name, so they keep datasets and results."""
     matches = {node.rid: node for node in present.nodes.values() if node.rid and node.rid in names}
     left = {node.name: node for node in present.nodes.values() if node.rid not in matches}
     return {rid: left[name] for rid, name in names.items() if name in left} | matches

@@ -1,4 +1,4 @@
-"""Writes a workbook in the export format. The same workbook always gives the same bytes."""
+"""A workbook is written in the export format here. The same workbook always gives the same bytes."""
 
 import json
 import uuid
@@ -17,7 +17,7 @@ from workbook.graph.model import Graph, Node
 
 
 def export_files(opened: OpenBranch) -> dict[str, str]:
-    """The text of each file, by name."""
+    """Returns the text of each file, by the file's name."""
     graph = opened.graph
     paths = resources.visible_paths(opened.user, [node.dataset for node in graph.nodes.values() if node.dataset])
     return files_of(graph, _rids(opened), paths, graph.settings.rid or f"ri.vector.main.workbook.{opened.workbook.pk}")
@@ -41,7 +41,7 @@ def files_of(graph: Graph, rids: Mapping[str, str], paths: Mapping[UUID, str], r
 
 
 def _rids(opened: OpenBranch) -> dict[str, str]:
-    """A dataset has the same rid in the export that makes it and in those that read it."""
+    """Returns each node's rid. A dataset has the same rid in the export that makes it and in those that read it."""
     graph = opened.graph
     datasets = opened.outputs() | {node.id: node.dataset for node in graph.nodes.values() if node.dataset}
     known = dict(ImportedOutput.objects.filter(dataset__in=datasets.values()).values_list("dataset", "rid"))

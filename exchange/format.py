@@ -1,4 +1,4 @@
-"""Reading an exported workbook. Nothing in it is executed."""
+"""An exported workbook is read here, without executing anything in it."""
 
 import os
 from dataclasses import dataclass, replace
@@ -43,9 +43,9 @@ class ExportedNode:
     code: str
     saved: bool
     inputs: tuple[ExportedInput, ...]
-    # A manual-entry table, in the shape that a `table` step takes. The code is then its Python equivalent.
+    # A manual entry has a table, in the shape that a `table` step takes. Its code is then the Python equivalent.
     table: dict[str, Any] | None
-    # For a node whose name was lost: what sorts it into its place in the file.
+    # A node whose name was lost is sorted into its place in the file by this key.
     sorts_as: str | None = None
 
 
@@ -58,18 +58,18 @@ class ExportedImport:
 @dataclass(frozen=True)
 class Export:
     rid: str | None
-    # Only the languages that have some.
+    # Only the languages that have global code are listed.
     global_code: dict[str, str]
-    # In file order, which is not run order.
+    # The nodes are in file order, which is not run order.
     nodes: tuple[ExportedNode, ...]
     imports: tuple[ExportedImport, ...]
-    # What was guessed, for the user to check.
+    # The notes say what was guessed, for the user to check.
     notes: tuple[str, ...]
     sidecar: Sidecar | None
 
 
 def read_export(folder: Path) -> Export:
-    """Read the export in this folder, or the only one below it. Raises ExportError."""
+    """Reads the export in this folder, or the only one below it. Raises ExportError if that fails."""
     notes: list[str] = []
     folder = _locate(folder, notes)
     global_code, blocks = {}, []

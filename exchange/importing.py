@@ -1,4 +1,4 @@
-"""Imports an exported workbook. Nothing in it is executed."""
+"""Importing an export creates a workbook or replaces its graph, and executes none of its code."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,9 +25,9 @@ from workbook.models import Workbook
 @dataclass(frozen=True)
 class Imported:
     opened: OpenBranch
-    # What was guessed.
+    # The notes say what was guessed.
     notes: list[str]
-    # The path of the dataset that each input was given without being asked, by node id.
+    # Some inputs were linked without asking the user. These are the paths of their datasets, by node id.
     linked: dict[str, str]
 
     @property
@@ -49,7 +49,7 @@ def import_workbook(user: User, folder: Path, path: str, branch: str, bindings: 
 
 @transaction.atomic
 def import_as_new(user: User, export: Export, name: str, folder_id: UUID, datasets_folder: str = "") -> Imported:
-    """With `datasets_folder`, its saved nodes go to a new folder of that name beside it."""
+    """Creates a workbook. With `datasets_folder`, its saved nodes go to a new folder of that name beside it."""
     workbook = editing.create_workbook(user, name, folder_id)
     if datasets_folder and any(node.saved for node in export.nodes):
         folder = resources.create(user, Resource.FOLDER, datasets_folder, folder_id)
@@ -90,7 +90,7 @@ def _package_notes(graph: Graph) -> list[str]:
 
 
 def _bound_datasets(user: User, export: Export, bindings: Mapping[str, str]) -> dict[str, UUID]:
-    """By rid. An import answers to its name, or to any alias under which a node reads it."""
+    """Returns the bound datasets by rid. A binding gives an import's name, or any alias that a node has for it."""
     imports = {entry.alias: entry.rid for entry in export.imports}
     outside = set(imports.values())
     rids = {edge.alias: edge.rid for node in export.nodes for edge in node.inputs if edge.rid in outside} | imports

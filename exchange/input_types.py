@@ -1,4 +1,4 @@
-"""Guessing which parameters of a node are pandas tables or transform inputs, since an export doesn't say."""
+"""An export doesn't say which of a node's parameters are pandas tables or transform inputs, so this module guesses."""
 
 import ast
 import re
@@ -19,9 +19,9 @@ PANDAS_METHODS = _words("""applymap assign copy cumsum duplicated hist idxmax id
     itertuples map median merge nlargest notna notnull nsmallest nunique pivot_table quantile query rename reindex
     reset_index rolling select_dtypes set_index shift sort_index sort_values std to_csv to_dict to_list to_numpy tolist
     unique value_counts""")
-# These count only when something is taken from them: alone, each could be a column of a Spark table.
+# These accessors count only when something is taken from them: alone, each could be a column of a Spark table.
 PANDAS_ACCESSORS = _words("at dt iat iloc loc shape str")
-# Both have these, and each gives back a value of its own kind.
+# Both pandas and Spark have these methods, and each gives back a value of its own kind.
 _SHARED = _words(
     "agg astype drop drop_duplicates dropna fillna filter groupby join max mean min replace sample sum where"
 )
@@ -39,19 +39,19 @@ _PANDAS_FUNCTIONS = re.compile(
 def used_as_transform_inputs(language: str, code: str, aliases: Iterable[str]) -> list[str]:
     if language not in _TRANSFORM_CALLS:
         return []
-    # The receiver of such a call, on a line that is not a comment up to there.
+    # A call counts only if it stands before any comment on its line.
     lines = (line.partition("#")[0] for line in code.split("\n"))
     receivers = {name for line in lines for name in _TRANSFORM_CALLS[language].findall(line)}
     return [alias for alias in aliases if alias in receivers]
 
 
 def used_as_pandas(code: str, name: str) -> set[str]:
-    """The parameters that are used as only a pandas table can be, and never as only a Spark one can."""
+    """Returns the parameters that are used as only a pandas table can be, and never as only a Spark one can."""
     tree = parse(code)
     function = tree and find_function(tree, name)
     if not function:
         return set()
-    # The parameter whose kind of table each variable holds, at this point of the code.
+    # `holds` maps each variable to the parameter whose kind of table it holds at this point of the code.
     holds: dict[str, str | None] = {parameter.arg: parameter.arg for parameter in named_parameters(function.args)}
     assigned: dict[ast.AST, str] = {}
     signs: dict[str | None, set[str]] = {"pandas": set(), "spark": set(), None: set()}
@@ -75,7 +75,7 @@ def used_as_pandas(code: str, name: str) -> set[str]:
 
 
 def _follow(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> tuple[str | None, ast.AST]:
-    """Along a chain of calls: what it shows the table to be, and the last link that is still of its kind."""
+    """Follows a chain of calls, and returns the kind of table that it shows and the last link of that kind."""
     while True:
         parent = parents[node]
         outer = parents.get(parent)
@@ -97,7 +97,7 @@ def _follow(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> tuple[str | None,
             case ast.Attribute(attr=attribute):
                 if attribute in ("rdd", "write", "schema", "na"):
                     return "spark", node
-                # A column, as in `table.age.tolist()`.
+                # The attribute may be a column, as in `table.age.tolist()`.
                 is_series = isinstance(outer, ast.Attribute) and outer.attr in PANDAS_METHODS
                 if is_series and attribute not in ("columns", "dtypes", "sparkSession"):
                     return "pandas", node

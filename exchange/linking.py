@@ -1,4 +1,4 @@
-"""Finds the datasets that an export's inputs mean. Nothing that the user can't view is considered."""
+"""An export's inputs are linked to the datasets that they mean, among those that the user can view."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -29,14 +29,14 @@ def remember_outputs(opened: OpenBranch) -> None:
 
 
 def rebound(graph: Graph) -> set[str]:
-    """The imports whose rid names a dataset here, but not the one that they read."""
+    """Returns the imports whose rid names a dataset here, but not the one that they read."""
     bound = [node for node in graph.nodes.values() if node.rid and node.dataset]
     meant = _by_rid(bound, Resource.objects.filter(kind=Resource.DATASET))
     return {node.id for node in bound if meant[node.id] and node.dataset not in meant[node.id]}
 
 
 def datasets_for(user: User, workbook: Resource, nodes: Sequence[Node]) -> dict[str, UUID]:
-    """By node id, where one dataset fits. Of several imports of one export, that in the same project is meant."""
+    """Returns the one dataset that fits each node, by node id. Among several, one in the same project is meant."""
     usable = _usable(user, workbook)
     anywhere = _by_rid(nodes, usable)
     nearby = _by_rid(nodes, usable.filter(ancestor_links__ancestor=resources.project_of(workbook)))
@@ -56,7 +56,7 @@ def datasets_for(user: User, workbook: Resource, nodes: Sequence[Node]) -> dict[
 
 
 def suggestions_for(user: User, workbook: Resource, nodes: Sequence[Node]) -> dict[str, UUID]:
-    """Adds the one dataset of an input's name beside the workbook, or else in its project. That is only a hint."""
+    """Adds a hint to `datasets_for`: the one dataset of an input's name beside the workbook, or in its project."""
     in_project = _usable(user, workbook).filter(ancestor_links__ancestor=resources.project_of(workbook))
     found = {}
     for node in nodes:
@@ -68,7 +68,7 @@ def suggestions_for(user: User, workbook: Resource, nodes: Sequence[Node]) -> di
 
 
 def _by_rid(nodes: Sequence[Node], among: QuerySet[Resource]) -> dict[str, dict[UUID, str]]:
-    """By node id, the datasets that were imported under its rid or have it as their id, with their names."""
+    """Returns, by node id, the ids and names of the datasets that were imported under its rid or have it as id."""
     rids = {node.rid for node in nodes if node.rid}
     named: dict[str | None, dict[UUID, str]] = defaultdict(dict)
     outputs = ImportedOutput.objects.filter(rid__in=rids, dataset__resource__in=among)

@@ -1,4 +1,4 @@
-"""The Python that a manual-entry table is exported as: writing it, and recognising it."""
+"""A manual entry is exported as Python, which is written and recognised here."""
 
 import ast
 import json
@@ -16,7 +16,7 @@ _SHAPE = re.compile(
     r"    schema = StructType\((?P<fields>\[.*\])\)\n"
     r"    return spark\.createDataFrame\((?P<rows>\[.*\]), schema=schema\)\s*"
 )
-# For each Spark type: ours, and the type of its literals.
+# Each Spark type maps to Flintbook's name for it and to the Python type of its literals.
 _TYPES: dict[str, tuple[str, type]] = {
     "StringType": ("string", str),
     "IntegerType": ("int", int),
@@ -28,7 +28,7 @@ _LIMITS = {"int": 2**31, "bigint": 2**63}
 
 
 def write_table(name: str, code: str) -> str:
-    """Raises NodeError if a cell does not fit its type."""
+    """Returns the Python that builds the table. Raises NodeError if a cell does not fit its type."""
     table, columns = manual_entry.read(code), json.loads(code)["columns"]
     spark_types = {ours: spark for spark, (ours, _) in _TYPES.items()} | {"date": "DateType"}
     fields = ", ".join(f"StructField({_literal(c['name'])}, {spark_types[c['type']]}(), True)" for c in columns)
@@ -50,7 +50,7 @@ def _literal(value: object) -> str:
 
 
 def read_table(code: str) -> dict[str, Any] | None:
-    """None unless the table would give just what the code gives."""
+    """Returns the table that the code builds, or None unless a manual entry would give exactly the same."""
     shape = _SHAPE.fullmatch(code)
     match shape and parse(f"{shape['fields']}\n{shape['rows']}"):
         case ast.Module(body=[ast.Expr(value=ast.List(elts=fields)), ast.Expr(value=ast.List(elts=rows))]):

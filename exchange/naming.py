@@ -1,4 +1,4 @@
-"""Names for the nodes and imports of an export, whose headers hold none."""
+"""An export's headers hold no names, so its nodes and imports are named here."""
 
 import re
 from collections import Counter, defaultdict
@@ -10,7 +10,7 @@ from workbook.code import MAX_NAME_LENGTH, check_name, python_syntax, r, running
 
 
 def name_everything(blocks: list[Block], notes: list[str], given: dict[str, str]) -> dict[str, str]:
-    """A different name for each rid. Given names come first, then functions', then aliases; the rest are `unnamed`."""
+    """Gives each rid its own name: the given one, else its function's, else an alias, else `unnamed`."""
     aliases: dict[str, Counter[str]] = defaultdict(Counter)
     for block in blocks:
         for alias, rid in block.inputs.items():
@@ -20,7 +20,7 @@ def name_everything(blocks: list[Block], notes: list[str], given: dict[str, str]
         if rid not in wanted and aliases.get(rid):
             wanted[rid] = aliases[rid].most_common(1)[0][0]
 
-    # Every name that can be granted is, before any is made up.
+    # Every wanted name that is allowed is granted before any name is made up.
     owners: dict[str, str] = {}
     for rid, name in wanted.items():
         if not check_name(name):

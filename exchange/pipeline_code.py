@@ -1,4 +1,4 @@
-"""What each kind of node is in a pipeline file."""
+"""Each kind of node is written to a pipeline file as Python, SQL or R."""
 
 import re
 from contextlib import suppress
@@ -19,6 +19,6 @@ def language_and_code(node: Node) -> tuple[str, str]:
 
 
 def fitted(code: str) -> str:
-    """The nearest text that reads back from a pipeline file unchanged."""
+    """Returns the nearest text that reads back from a pipeline file unchanged."""
     code = re.sub(r"\r+\n|\r+\Z", "\n", code).replace("\0", "").lstrip("\ufeff")
     return trimmed(re.sub(r"^(?=@transform_pandas\b)", " ", code, flags=re.MULTILINE))

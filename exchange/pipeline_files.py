@@ -1,4 +1,4 @@
-"""Splitting the pipeline files of an export into global code and nodes. They are text: none is valid code."""
+"""An export's pipeline files are split into global code and nodes. They are read as text, since none is valid code."""
 
 import os
 import re
@@ -24,12 +24,12 @@ class ExportError(Refused):
 
 @dataclass(frozen=True)
 class Block:
-    """A header and the code below it."""
+    """A block is a node's header and the code below it."""
 
     language: str
     line: int
     rid: str
-    # Rids by alias.
+    # Each input's alias maps to its rid.
     inputs: dict[str, str]
     code: str
 
@@ -39,7 +39,7 @@ class Block:
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """With LF line ends. Its name may be in any case, and a missing file is empty."""
+    """Returns the file's text with LF line ends. Its name may be in any case, and a missing file reads as empty."""
     if not os.path.lexists(path):
         path = next(path.parent.glob("".join(f"[{sign.lower()}{sign.upper()}]" for sign in path.name)), path)
     if path.is_symlink():
@@ -66,7 +66,7 @@ def has_nodes(folder: Path) -> bool:
 
 
 def split(language: str, text: str) -> tuple[str, list[Block]]:
-    """The global code and the nodes."""
+    """Returns a pipeline file's global code and the blocks of its nodes."""
     global_code, *chunks = _HEADER.split(text)
     if len(chunks) > MAX_NODES:
         raise ExportError(f"{FILES[language]} has more than the limit of {MAX_NODES:,} nodes.")

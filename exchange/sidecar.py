@@ -1,4 +1,4 @@
-"""flintbook.yml: all that the export format drops."""
+"""The sidecar, flintbook.yml, holds all that the export format drops."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -17,15 +17,15 @@ class Sidecar(BaseModel):
     format: Literal[1] = 1
     settings: dict[str, Any] = {}
     groups: list[dict[str, Any]] = []
-    # Only where a pipeline file can't hold it exactly.
+    # Global code is stored here only if a pipeline file can't hold it exactly.
     global_code: dict[str, str] = {}
-    # The fields of each node and import, by rid. An edge's `source` is a rid too.
+    # `nodes` holds the fields of each node and import, by rid. An edge's `source` is a rid too.
     nodes: dict[str, dict[str, Any]] = {}
 
 
 class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        # Outside double quotes, YAML reads these as plain line breaks.
+        # Outside double quotes, YAML reads these characters as plain line breaks.
         style = '"' if any(letter in data for letter in "\x85\u2028\u2029") else "|" if "\n" in data else None
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 

@@ -18,27 +18,27 @@ class ExportableNode(Schema):
     kind: NodeKind
     saved: bool
     parents: list[str]
-    # Why it can't go.
+    # The obstacle says why the node can't be exported.
     obstacle: str | None
 
 
 class PythonExportIn(Schema):
     repository: UUID
-    # Their ancestors go too.
+    # The ancestors of these nodes are exported too.
     nodes: list[str]
-    # A new branch of the repository. By default it is named after the workbook.
+    # The export goes to this new branch of the repository, which by default is named after the workbook.
     to_branch: str | None = None
 
 
 class JavaExportIn(Schema):
     repository: UUID
-    # As the plan gave it. Another `branch` makes a new one.
+    # The landing is the one that the plan gave. Changing its `branch` makes a new branch.
     landing: committing.Landing
 
 
 @router.get("/workbooks/{id}/python-export", response=list[ExportableNode])
 def list_exportable_nodes(request: Request, id: UUID, branch: str = MASTER) -> list[ExportableNode]:
-    """Parents come first."""
+    """Lists the nodes, with parents before their children."""
     opened = open_branch(request.auth, id, branch)
     reasons, graph = committing.python_obstacles(opened), opened.graph
     return [
@@ -59,13 +59,13 @@ def export_python(request: Request, id: UUID, body: PythonExportIn, branch: str 
 
 @router.get("/workbooks/{id}/java-export", response=dict[str, str])
 def list_java_todos(request: Request, id: UUID, branch: str = MASTER) -> dict[str, str]:
-    """Why each of these nodes, by name, would be a TODO method."""
+    """Returns the reason why each node would be a TODO method, by the node's name."""
     return committing.java_todos(open_branch(request.auth, id, branch))
 
 
 @router.get("/repositories/{id}/java-export-plan", response=committing.JavaPlan)
 def plan_java_export(request: Request, id: UUID, base: str | None = None) -> committing.JavaPlan:
-    """What an export to `base`, or to a new branch that starts there, would delete and replace."""
+    """Lists what an export to `base`, or to a new branch that starts there, would delete and replace."""
     return committing.plan_java(targets.by_id(request.auth, id), base)
 
 

@@ -21,11 +21,11 @@ FILES_NAMED = 20
 
 
 class PathImportIn(Schema):
-    # This is a zip of a folder, with one export in it or below it.
+    # The archive is a zip of a folder, with one export in it or below it.
     archive: Base64Bytes
     path: str
     branch: str = MASTER
-    # These are datasets' paths, by the alias of an input.
+    # Each binding maps the alias of an input to a dataset's path.
     bindings: dict[str, str] = {}
 
 
@@ -38,7 +38,7 @@ class PathImportOut(Schema):
 
 class CodeExportIn(Schema):
     language: Literal["python", "java"]
-    # This is a repository's path. A command on the server's own home may give a file:// URL instead.
+    # `to` is a repository's path. A command on the server's own home may give a file:// URL instead.
     to: str
     to_branch: str | None = None
     replace: bool = False

@@ -24,11 +24,11 @@ class SentFile(Schema):
 class ImportIn(Schema):
     name: str
     folder_id: UUID
-    # One zip, or a folder's pipeline and .yml files.
+    # The browser sends one zip, or a folder's pipeline and .yml files.
     files: Annotated[list[SentFile], Field(max_length=archives.MAX_FILES)]
-    # One of the `choices` that a refusal listed.
+    # The choice is one of the `choices` that a refusal listed.
     choice: str | None = None
-    # A new folder beside the workbook for its saved nodes. Empty keeps them in the workbook's own.
+    # Saved nodes go to a new folder of this name beside the workbook. With no name, they stay in its own folder.
     datasets_folder: str = ""
 
 
@@ -50,7 +50,7 @@ class Placeholder(Schema):
     node: str
     name: str
     last_path: str | None
-    # A dataset that has the input's rid, last path or name.
+    # The suggestion is a dataset that has the input's rid, last path or name.
     suggestion: UUID | None
     suggestion_path: str | None
 
@@ -92,7 +92,7 @@ def list_placeholders(request: Request, id: UUID, branch: str = MASTER) -> list[
 
 @router.get("/workbooks/{id}/export")
 def export_workbook(request: Request, id: UUID, branch: str = MASTER) -> HttpResponse:
-    """A zip of the export format's files."""
+    """Returns a zip of the export format's files."""
     opened = open_branch(request.auth, id, branch)
     headers = {"Content-Disposition": content_disposition_header(True, f"{opened.workbook}.zip")}
     return HttpResponse(archives.zipped(exporting.export_files(opened)), "application/zip", headers=headers)

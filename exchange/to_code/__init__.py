@@ -1,1 +1,1 @@
-"""A workbook as a Python or Java project that runs without Flintbook."""
+"""This package turns a workbook into a Python or Java project that runs without Flintbook."""

@@ -1,4 +1,4 @@
-"""Exporting a branch of a workbook to a repository. `OpenBranch` and `Target` stand for the rights to each."""
+"""A workbook's branch is exported to a repository here. `OpenBranch` and `Target` stand for the rights to each."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -23,11 +23,11 @@ from workbook.access import OpenBranch
 
 @dataclass(frozen=True)
 class Landing:
-    """Where a commit goes: on `base`, or on a new branch that starts there."""
+    """A landing says where a commit goes: on `base`, or on a new branch that starts there."""
 
     branch: str
     base: str
-    # Where `base` was seen. None in an empty repository.
+    # The tip is the commit at which `base` was seen, or None in an empty repository.
     tip: str | None
 
     @property
@@ -48,19 +48,19 @@ class Exported:
     branch: str
     commit: str
     files: list[str]
-    # Why, by name: the nodes that Python left out, or that are a TODO in Java.
+    # `missing` gives the reason for each node, by name, that Python left out or that is a TODO in Java.
     missing: dict[str, str]
 
 
 def python_obstacles(opened: OpenBranch) -> dict[str, str]:
-    """By node id."""
+    """Returns the reason why each node can't be exported to Python, by node id."""
     return obstacles.in_python(_to_export(opened))
 
 
 def export_python(
     opened: OpenBranch, target: Target, node_ids: Collection[str] | None, branch: str | None, *, overwrite: bool = False
 ) -> Exported:
-    """The nodes go with their ancestors. None is every node that can go. The repository's other files stay."""
+    """Exports the nodes with their ancestors, or with None all that can go. The repository's other files stay."""
     workbook, graph = _to_export(opened), opened.graph
     reasons = obstacles.in_python(workbook)
     for node in map(graph.node, node_ids or ()):
@@ -93,7 +93,7 @@ def java_todos(opened: OpenBranch) -> dict[str, str]:
 
 
 def plan_java(target: Target, branch: str | None) -> JavaPlan:
-    """By default for the repository's main branch."""
+    """Plans an export to `branch`, or else to the repository's default branch."""
     landing = _landing(target, branch or target.default_branch() or MASTER)
     there = _files(target, landing)
     replaced = [path for path in there if path in java_project.PATHS]
@@ -101,7 +101,7 @@ def plan_java(target: Target, branch: str | None) -> JavaPlan:
 
 
 def export_java(opened: OpenBranch, target: Target, landing: Landing) -> Exported:
-    """Replaces every file. Refused if the branch has moved since the plan was made."""
+    """Replaces every file of the branch, and refuses if the branch has moved since the plan was made."""
     workbook = _to_export(opened)
     files = java_project.files_of(workbook, provided.python_versions()["pyspark"])
     commit = _commit(target, landing, dict(files), workbook, "Java")
@@ -113,7 +113,7 @@ def _to_export(opened: OpenBranch) -> WorkbookToExport:
     profile = registry.find(graph.settings.environment).read_definition().spark_settings
     spark_settings = {
         **{name: value for name, value in SETTINGS.items() if name.startswith(("spark.sql.", "spark.log."))},
-        # Where it runs is for whoever runs it to say.
+        # Whoever runs the project chooses Spark's master.
         **{name: value for name, value in profile.items() if name != "spark.master"},
         "spark.sql.ansi.enabled": str(graph.settings.ansi).lower(),
     }
@@ -123,7 +123,7 @@ def _to_export(opened: OpenBranch) -> WorkbookToExport:
 
 
 def _raw(opened: OpenBranch) -> set[str]:
-    """It tells nothing of a dataset that the user can't view."""
+    """Returns the ids of the nodes whose dataset is raw files, leaving out datasets that the user can't view."""
     compiler = opened.compiler()
     refs = [compiler.ref(node) for node in opened.graph.nodes.values() if node.is_stored]
     visible = permissions.allowed_among(opened.user, [ref.dataset for ref in refs if ref.dataset])
@@ -133,7 +133,7 @@ def _raw(opened: OpenBranch) -> set[str]:
 
 
 def _landing(target: Target, branch: str) -> Landing:
-    """A new branch starts from the main one."""
+    """Returns where a commit to `branch` goes. A new branch starts from the default branch."""
     branch_ref(branch)
     tips = target.branches()
     base = branch if branch in tips else target.default_branch() or branch

@@ -1,4 +1,4 @@
-"""A graph as the files of a Spark project in Java."""
+"""A graph becomes the files of a Spark project in Java here."""
 
 import math
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ _IMPORTS = (
 
 
 def todos(workbook: WorkbookToExport) -> dict[str, str]:
-    """Why each of these nodes, by name, is left for someone to write."""
+    """Returns the reason why each node is left for someone to write, by the node's name."""
     found = {node.name: _obstacle(node, workbook) for node in workbook.graph.in_run_order if not node.traits.is_import}
     return {name: reason for name, reason in found.items() if reason}
 
@@ -86,7 +86,7 @@ def _settings(settings: dict[str, str]) -> str:
 
 
 class _Logic:
-    """PipelineLogic.java, with only the helpers that its methods need."""
+    """Builds PipelineLogic.java, with only the helpers that its methods need."""
 
     def __init__(self, workbook: WorkbookToExport) -> None:
         self._graph = workbook.graph

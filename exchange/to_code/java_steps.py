@@ -1,4 +1,4 @@
-"""The steps of a no-code node as calls of the Dataset API, with the meaning that their SQL has."""
+"""The steps of a no-code node become calls of Java's Dataset API, with the meaning that their SQL has."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,7 +17,7 @@ _JOINS = {"semi": "left_semi", "anti": "left_anti"}
 
 
 def chain(step_list: StepList, variables: Mapping[str, str]) -> str:
-    """For a list of steps that compiles. `variables` has the Java name of each input."""
+    """Returns the chain of calls for steps that compile. `variables` has the Java name of each input."""
     calls, before = [], None
     for number, step in enumerate(step_list.steps, 1):
         if step.enabled:
@@ -137,7 +137,7 @@ def _summary(function: model.Summary, values: str) -> str:
 
 
 def _pivoted(step: model.PivotStep, value: str) -> str:
-    """Every summary passes over nulls."""
+    """Summarises the rows that match `value`. The other rows become nulls, which every summary passes over."""
     matches = _condition(step.condition_for(value))
     return _summary(step.function, call("when", matches, _counted(step.function, step.of)))
 
@@ -163,7 +163,7 @@ def _windowed(step: model.WindowStep, column: model.WindowColumn) -> str:
 
 
 def _window(partition_by: Sequence[str], order: Sequence[str], *rows: str) -> str:
-    """Empty is all the rows, in no order."""
+    """Returns the Java for a window, which is empty if the window is all the rows in no order."""
     clauses = {".partitionBy": [_column(name) for name in partition_by], ".orderBy": order}
     parts = [call(method, *items) for method, items in clauses.items() if items]
     return "\n".join([f"Window{parts[0]}", *map(indented, [*parts[1:], *rows])]) if parts else ""
@@ -178,7 +178,7 @@ def _with_position(position: str, *calls: str) -> list[str]:
 
 
 def _added(*columns: str) -> str:
-    """`withColumn` would replace a column of the same name."""
+    """Adds columns with `select`, because `withColumn` would replace a column of the same name."""
     return call(".select", ALL, *columns)
 
 
@@ -203,7 +203,7 @@ def _expression(sql: str) -> str:
 
 
 def _literal(type: model.ValueType, typed: str) -> str:
-    """Java's own where it has SQL's type. 1.5 is a decimal in SQL, so that stays SQL."""
+    """Returns a Java literal if one has the SQL value's type. 1.5 is a decimal in SQL, so it stays SQL."""
     if type == "text":
         return string(typed)
     sql = text.literal(type, typed)

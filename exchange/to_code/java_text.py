@@ -1,4 +1,4 @@
-"""Users' text as Java names, strings and comments. Only comments go beyond ASCII, so no encoding changes a result."""
+"""Users' text becomes Java names, strings and comments. Only comments go beyond ASCII, so no encoding alters data."""
 
 import re
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
 def identifiers(names: Iterable[str]) -> dict[str, str]:
-    """A different one for each name. A name that Java allows stays as it is."""
+    """Returns a different Java identifier for each name. A name that Java allows stays as it is."""
     wanted = {name: re.sub(r"[^A-Za-z0-9_]|^(?=[0-9])", "_", name) for name in names}
     found = {name: name for name, word in wanted.items() if word == name and name not in RESERVED}
     taken = {*RESERVED, *found}
@@ -40,12 +40,12 @@ def identifiers(names: Iterable[str]) -> dict[str, str]:
 def string(text: str) -> str:
     if len(text) <= STRING_LENGTH:
         return '"{}"'.format(_ascii("".join(_ESCAPES.get(letter, letter) for letter in text)))
-    # With +, the compiler would make one constant of them.
+    # With +, the compiler would join the parts into one constant that is too long.
     return call("String.join", '""', *(string(text[at:][:STRING_LENGTH]) for at in range(0, len(text), STRING_LENGTH)))
 
 
 def text_block(text: str) -> str:
-    """The text and a line break, laid out as it was typed."""
+    """Returns a Java string of the text and a line break, laid out as it was typed."""
     if len(text) > STRING_LENGTH or not re.sub(r"[\n\r\t]", "", text).isprintable():
         return string(f"{text}\n")
     escaped = re.sub(r'[\\\r\t]|"(?="")', lambda match: _ESCAPES[match[0]], text)

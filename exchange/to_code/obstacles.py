@@ -1,4 +1,4 @@
-"""Why a node can't be exported."""
+"""An obstacle is a reason why a node can't be exported."""
 
 import ast
 
@@ -32,7 +32,7 @@ def in_any_language(node: Node) -> str | None:
 
 
 def in_python(workbook: WorkbookToExport) -> dict[str, str]:
-    """By node id. What reads a node that can't go can't go either."""
+    """Returns each node's obstacle, by node id. A node that reads one with an obstacle can't be exported either."""
     graph = workbook.graph
     global_error = _syntax_error("python", graph.global_code("python"), is_global=True)
     found: dict[str, str] = {}
@@ -68,7 +68,7 @@ def _above(node: Node, graph: Graph, found: dict[str, str]) -> str | None:
 
 
 def _syntax_error(language: str, code: str, is_global: bool = False) -> str | None:
-    """Only these are sure to fail: an unknown name may stand where no run goes."""
+    """Returns the first syntax error. Only those are sure to fail: an unknown name may be in code that never runs."""
     for problem in problems(language, code, "", "", {}, is_global):
         if problem.message.startswith("Syntax error"):
             return f"line {problem.line}. {problem.message}"

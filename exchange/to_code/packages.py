@@ -1,4 +1,4 @@
-"""The exact versions that a Python project needs."""
+"""An exported Python project pins the exact versions of the packages that it needs."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -12,12 +12,12 @@ from common.errors import Refused
 from runtime.installer import distributions
 from workbook.code.imports import python_imports
 
-# The project's runtime imports these beyond the libraries that every environment has.
+# The project's runtime imports these packages beyond the libraries that every environment has.
 RUNTIME_IMPORTS = {"pyspark", "sqlglot"}
 
 
 def pinned(environment: Environment, codes: Iterable[str]) -> dict[str, str]:
-    """The environment's own, and those of the server's packages that the code reaches without having asked for them."""
+    """Returns the versions of the environment's packages, and of the server's that the code uses without asking."""
     is_plain = not environment.read_definition().python_packages
     lock = environment.read_lock() or (provided.default_lock() if is_plain else None)
     if lock is None:

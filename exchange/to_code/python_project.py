@@ -1,4 +1,4 @@
-"""A graph as the files of a PySpark project."""
+"""A graph becomes the files of a PySpark project here."""
 
 import ast
 import math
@@ -15,7 +15,7 @@ from workbook.graph.model import Edge, Graph, Node, free_name
 from workbook.templating.literals import string
 
 FOLDER = "pipeline/"
-# A later export drops what is in these and that it does not write.
+# A later export deletes the files in these folders that it does not write.
 GENERATED_FOLDERS = (f"{FOLDER}nodes/", f"{FOLDER}runtime/")
 STEPS = f"{python_runtime.PACKAGE}.standalone.steps"
 GLOBAL_IMPORT = "from pipeline.global_code import *"
@@ -32,7 +32,7 @@ def files_of(
     versions: Mapping[str, str],
     memory_mb: int,
 ) -> dict[str, str]:
-    """`nodes` are in run order, and hold the parents of each. `left_out` has reasons by name."""
+    """Returns the files by path. `nodes` are in run order, with all their parents. `left_out` has reasons by name."""
     modules: dict[str, str] = {}
     for node in nodes:
         if not node.traits.is_import:
@@ -91,7 +91,7 @@ def _module(node: Node) -> str:
 
 
 def _with_global_code(code: str) -> str:
-    """The import goes first, or as early as `from __future__` lets it."""
+    """Adds the import of the global code at the top, or as early as `from __future__` allows."""
     end = 0
     for statement in parse_or_raise(code).body:
         if statement.lineno <= end or (isinstance(statement, ast.ImportFrom) and statement.module == "__future__"):

@@ -1,4 +1,4 @@
-"""The part of Flintbook's runtime that a Python project carries, so that it converts tables just as a workbook does."""
+"""An exported Python project carries part of Flintbook's runtime, so that it converts tables as a workbook does."""
 
 import ast
 import re
@@ -13,7 +13,7 @@ ENTRY_POINTS = ("runtime.standalone.command", "runtime.standalone.steps", "runti
 
 @cache
 def files() -> dict[str, str]:
-    """The entry points and all that they import, moved into the project's package."""
+    """Returns the entry points and all that they import, moved into the project's package."""
     root = Path(runtime.__file__).parents[1]
     found: dict[str, str] = {}
     pending = list(ENTRY_POINTS)

@@ -1,4 +1,4 @@
-"""What the projects of both languages share: fixed files, and users' text inside them."""
+"""Python and Java projects both fill in fixed files, and both hold users' text inside them."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ def filled(template: str, **values: str) -> str:
 
 
 def readme(template: str, workbook: WorkbookToExport, nodes: list[Node], missing: Mapping[str, str]) -> str:
-    """`missing` has a reason for each node, by name, that the project lacks."""
+    """Returns the README. `missing` has a reason for each node, by name, that the project lacks."""
     return filled(
         template,
         name=_markdown(workbook.name),
@@ -29,7 +29,7 @@ def readme(template: str, workbook: WorkbookToExport, nodes: list[Node], missing
 
 
 def comment_lines(text: str) -> list[str]:
-    """With nothing in them that could end a comment, or hide part of one from its reader."""
+    """Returns the text's lines, without characters that could end a comment or hide part of one from its reader."""
     lines = NEWLINE.split(text.rstrip().expandtabs(4)) if text.strip() else []
     return ["".join(letter if letter.isprintable() else " " for letter in line) for line in lines]
 

@@ -1,4 +1,4 @@
-"""All that an export is made from."""
+"""`WorkbookToExport` holds all that an exported project is made from."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -25,14 +25,14 @@ class WorkbookToExport:
     branch: str
     graph: Graph
     spark_settings: dict[str, str]
-    # The ids of the nodes whose dataset is raw files and not a table.
+    # `raw` holds the ids of the nodes whose dataset is raw files and not a table.
     raw: Collection[str]
-    # Of the imported datasets that the user can view.
+    # Only the imported datasets that the user can view have a path.
     paths: Mapping[UUID, str]
 
 
 def typed_table(node: Node) -> tuple[list[tuple[str, str]], list[tuple[Any, ...]]]:
-    """A manual entry's columns with their types, and its rows. Raises NodeError if a cell does not fit."""
+    """Returns a manual entry's columns with their types, and its rows. Raises NodeError if a cell does not fit."""
     columns = [(column["name"], column["type"]) for column in json.loads(node.code)["columns"]]
     try:
         return columns, list(zip(*(each.to_pylist() for each in manual_entry.read(node.code).columns), strict=True))
