@@ -1,4 +1,4 @@
-"""The columns that feed a column and that it feeds, as recorded by the jobs that wrote the data on some branches."""
+"""A trace finds the columns that feed a column and that it feeds, as recorded by the jobs that wrote the data."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
@@ -28,14 +28,14 @@ Gap = Literal["untraceable", "hidden", "other_branch", "gone"]
 class TracedColumn(BaseModel):
     dataset: UUID
     column: str
-    # How many links away it is.
+    # The distance counts the links from the column that is being traced.
     distance: int
-    # Why what feeds it is not fully known.
+    # The gaps say why the column's sources are not fully known.
     gaps: list[Gap] = []
 
 
 class PossibleReader(BaseModel):
-    """Its job read a dataset with a traced column, and what feeds these columns is unknown."""
+    """This dataset's job read a dataset with a traced column, and the sources of these columns are unknown."""
 
     dataset: UUID
     columns: list[str]
@@ -47,7 +47,7 @@ class ColumnTrace(BaseModel):
     upstream: list[TracedColumn]
     downstream: list[TracedColumn]
     may_feed: list[PossibleReader]
-    # Whether a job wrote the column, and it is known to come from no other.
+    # A column has no source if a job wrote it and it is known to come from no other column.
     has_no_source: bool
 
 
@@ -69,7 +69,7 @@ def trace(user: User, dataset_id: UUID, column: str, branch: str, fallbacks: Seq
 
 
 def list_columns(user: User, dataset_id: UUID, branch: str, fallbacks: Sequence[str]) -> list[str]:
-    """Those that can be traced."""
+    """Returns the names of the columns that can be traced."""
     datasets.open_dataset(user, dataset_id)
     head = datasets.heads([dataset_id], [branch, *fallbacks]).get(dataset_id)
     return [column["name"] for column in head.columns or []] if head else []
@@ -83,16 +83,18 @@ class _Head:
 
 
 class _Web:
-    """The datasets that the user can view above and below one, read in five queries."""
+    """Holds the datasets that the user can view upstream and downstream of one dataset, read in five queries."""
 
     def __init__(self, user: User, start: UUID, branches: list[str]) -> None:
         viewable = permissions.allowed(user).filter(dataset__isnull=False)
         self.names: dict[UUID, str] = dict(viewable.values_list("pk", "name"))
-        lines = DatasetBranch.objects.filter(dataset__resource__in=viewable, name__in=branches)
-        read = branches_read(lines.select_related("head").only("dataset", "name", "head__job_id"), branches)
-        self.heads = {pk: _Head(line.head.pk, line.head.job_id, line.name) for pk, line in read.items() if line.head}
+        dataset_branches = DatasetBranch.objects.filter(dataset__resource__in=viewable, name__in=branches)
+        read = branches_read(dataset_branches.select_related("head").only("dataset", "name", "head__job_id"), branches)
+        self.heads = {
+            pk: _Head(branch.head.pk, branch.head.job_id, branch.name) for pk, branch in read.items() if branch.head
+        }
 
-        inputs = dict(Job.objects.filter(pk__in=lines.values("head__job_id")).values_list("pk", "inputs"))
+        inputs = dict(Job.objects.filter(pk__in=dataset_branches.values("head__job_id")).values_list("pk", "inputs"))
         self.inputs = {
             pk: {ref["key"]: InputRef.model_validate(ref) for ref in inputs[head.job]}
             for pk, head in self.heads.items()
@@ -118,7 +120,7 @@ class _Web:
         self.columns: dict[UUID, dict[str, ColumnOrigin]] = {}
         for pk, head in heads.items():
             known = {each.name: each for each in _ORIGINS.validate_python(recorded.get(head.job)) or ()}
-            # An upload, or a job with no inputs, has nothing that could feed it.
+            # Nothing can feed the columns of an upload, or of a job with no inputs.
             starts_here = head.job is None or self.inputs.get(pk) == {}
             names = (column["name"] for column in schemas[head.transaction] or [])
             self.columns[pk] = {name: known.get(name) or ColumnOrigin(name, (), starts_here) for name in names}

@@ -1,4 +1,4 @@
-"""Finding nodes to put on a graph, and the code behind one."""
+"""Exploring finds the nodes to put on a graph, and the code behind a dataset."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
@@ -32,7 +32,7 @@ def expand(network: Network, keys: Iterable[str], reach: Reach) -> list[str]:
 
 
 def around_workbook(user: User, workbook_id: UUID, branch: str) -> tuple[list[str], list[str]]:
-    """The keys of a workbook's inputs and saved outputs, and its branch's fallbacks."""
+    """Returns the keys of a workbook's inputs and saved outputs, and its branch's fallbacks."""
     opened = open_branch(user, workbook_id, branch)
     outputs, fallbacks = opened.outputs(), opened.branch.fallbacks()
     stored = (node.dataset or outputs.get(node.id) for node in opened.graph.nodes.values() if node.is_stored)
@@ -40,7 +40,7 @@ def around_workbook(user: User, workbook_id: UUID, branch: str) -> tuple[list[st
 
 
 def read_code(user: User, dataset_id: UUID, branches: Sequence[str]) -> JobSpec:
-    """The logic that a build would run. It belongs to the workbook, so viewing the dataset is not enough."""
+    """Returns the logic that a build would run. It belongs to the workbook, so viewing the dataset is not enough."""
     datasets.open_dataset(user, dataset_id)
     specs = JobSpec.objects.filter(output=dataset_id, branch__in=branches).select_related("source")
     spec = nearest(((spec.output_id, spec.branch, spec) for spec in specs), branches).get(dataset_id)

@@ -4,12 +4,12 @@ from catalog.models import Resource
 
 
 class SavedGraph(models.Model):
-    """Which nodes a graph has and where, and its branches. What it shows of them is always today's."""
+    """A saved graph stores its nodes, their positions and its branches. What it shows of them is always current."""
 
     KIND = "graph"
 
     resource = models.OneToOneField(Resource, primary_key=True, on_delete=models.CASCADE, related_name="saved_graph")
-    # A lineage.snapshots.GraphSnapshot, with every node under its resource's id.
+    # The JSON is a lineage.snapshots.GraphSnapshot, with every node under its resource's id.
     snapshot = models.JSONField()
     version = models.PositiveIntegerField(default=1)
 

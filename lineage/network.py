@@ -1,4 +1,4 @@
-"""Everything that lineage links, on one branch and its fallbacks, as one user may see it."""
+"""A network holds everything that lineage links, on one branch and its fallbacks, as one user may see it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -30,14 +30,14 @@ def object_types(pipeline: Pipeline) -> Iterator[Link]:
     return ((dataset, pk) for pk, *datasets in rows for dataset in datasets if dataset)
 
 
-# Each gives (parent, child) pairs of resources.
+# Each source gives (parent, child) pairs of resources.
 EDGE_SOURCES: tuple[Callable[[Pipeline], Iterable[Link]], ...] = (job_inputs, object_types)
-# The kinds of resource that can be nodes.
+# Only these kinds of resource can be nodes.
 NODE_KINDS: tuple[str, ...] = (Resource.DATASET, OBJECT_TYPE)
 
 
 def placeholder(node: UUID) -> str:
-    """Stands for a node between requests, and tells nothing of it."""
+    """Returns a key that stands for a node between requests and reveals nothing about it."""
     return HIDDEN + salted_hmac("lineage.placeholder", node.hex, algorithm="sha256").hexdigest()[:24]
 
 
@@ -68,7 +68,7 @@ class Network:
         return sorted(map(self.key, nodes))
 
     def find(self, key: str) -> UUID | None:
-        """The id of something that the user can't view finds nothing, like the id of something absent."""
+        """Returns the node with this key. An id that the user can't view finds nothing, as an unknown id does."""
         return (self._by_placeholder if key.startswith(HIDDEN) else self._by_id).get(key)
 
     def find_all(self, keys: Iterable[str]) -> set[UUID]:
@@ -81,7 +81,7 @@ class Network:
         return dag.reachable(self.children, nodes)
 
     def focus(self, nodes: Iterable[UUID]) -> None:
-        """Judging what is out of date is the slow part, so it is narrowed to these and their ancestors."""
+        """Narrows the pipeline to these nodes and their ancestors, since finding what is out of date is slow."""
         self.pipeline = Pipeline(self.branches[0], self.branches[1:], above=nodes)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What a graph shows of its nodes, in a constant number of queries."""
+"""The details that a graph shows of its nodes are read in a constant number of queries."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -23,13 +23,13 @@ class LineageProducer:
     name: str
     kind: str
     key: str
-    # The branch that its code comes from.
+    # The dataset's code comes from this branch.
     branch: str
 
 
 @dataclass
 class LineageData:
-    # Which of the graph's branches it is read on.
+    # The data is read on this branch, which is the graph's own or a fallback.
     branch: str
     rows: int | None
     written_at: datetime
@@ -45,36 +45,36 @@ class LineageJob:
 
 @dataclass
 class LineageNode:
-    """A placeholder has its place among the others, and nothing else."""
+    """A node that the user can't view is a placeholder, which has only its links to the other nodes."""
 
     id: str
-    # Those on the graph, and how many are not.
+    # `parents` lists those on the graph. The next two fields count the parents and children that are not on it.
     parents: list[str]
     more_parents: int
     more_children: int
     kind: str = "hidden"
     name: str = ""
     path: str = ""
-    # None where the user can view the node but not its project.
+    # The project is None if the user can view the node but not its project.
     project: str | None = None
     uploaded: bool = False
     buildable: bool = False
-    # The kinds of cause that make it out of date.
+    # `stale` lists the kinds of cause that make the node out of date.
     stale: list[str] = field(default_factory=list)
     producer: LineageProducer | None = None
     data: LineageData | None = None
-    # The latest on the graph's own branch.
+    # The job is the latest one on the graph's own branch.
     job: LineageJob | None = None
-    # The worst of its checks.
+    # A node's health is the worst status of its checks.
     health: Health | None = None
 
 
 @dataclass
 class LineageGraph:
     nodes: list[LineageNode]
-    # The keys that found nothing.
+    # These keys were asked for and found no node.
     missing: list[str]
-    # The branches that its nodes have.
+    # The graph's nodes have data or code on these branches.
     branches: list[str]
 
 
@@ -94,7 +94,7 @@ def show_graph(network: Network, keys: Iterable[str]) -> LineageGraph:
     named = {pk: node for pk, node in nodes.items() if pk in network.viewable}
     for describe in DESCRIBERS:
         describe(network, named)
-    # Sorted by what is shown, since the order of ids would tell something of the hidden ones.
+    # The nodes are sorted by what is shown, since the order of ids would reveal something of the hidden ones.
     listed = sorted(nodes.values(), key=lambda node: (node.name, node.id))
     missing = [key for key in keys if not network.find(key)]
     return LineageGraph(listed, missing, _branches(network, list(named)))
@@ -147,7 +147,7 @@ def _jobs(network: Network, nodes: dict[UUID, LineageNode]) -> None:
         nodes[output].job = LineageJob(pk, build, status)
 
 
-# Each fills in some fields of the nodes that the user can view.
+# Each describer fills in some fields of the nodes that the user can view.
 DESCRIBERS = (_places, _producers, _data, _jobs, _health)
 
 

@@ -1,4 +1,4 @@
-"""Why a dataset is out of date, down to the root causes, in words that the user may read."""
+"""A trail explains why a dataset is out of date, down to the root causes, in words that the user may read."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -13,9 +13,9 @@ from lineage.network import MAX_NODES, Network
 @dataclass(frozen=True)
 class LineageReason:
     message: str
-    # The key of the input that it came through.
+    # The reason came through the input with this key.
     through: str | None
-    # False if that input is out of date itself, and the trail goes on to say why.
+    # A reason is not a root if that input is out of date itself, and the trail goes on to say why.
     is_root: bool
 
 
@@ -27,7 +27,7 @@ class LineageTrailStep:
 
 
 def why_out_of_date(network: Network, dataset_id: UUID) -> list[LineageTrailStep]:
-    """The dataset, then its out-of-date ancestors, nearest first. The trail ends at what the user can't view."""
+    """Lists the dataset, then its out-of-date ancestors, nearest first, as far as the user can view them."""
     datasets.open_dataset(network.user, dataset_id)
     network.focus([dataset_id])
     trail = _trail(network, dataset_id)

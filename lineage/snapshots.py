@@ -1,4 +1,4 @@
-"""Graphs saved in folders."""
+"""A lineage graph is saved in a folder as a snapshot of its nodes and branches."""
 
 from typing import Annotated
 from uuid import UUID
@@ -33,7 +33,7 @@ class GraphPoint(BaseModel):
 
 
 class GraphSnapshot(GraphBranches):
-    # By key. The browser lays out those that have no position.
+    # Each node's key maps to its position. The browser lays out the nodes that have none.
     nodes: dict[Word, GraphPoint | None] = Field(max_length=MAX_NODES)
     coloring: Word = "stale"
 
@@ -58,7 +58,7 @@ def save_graph(user: User, graph_id: UUID, snapshot: GraphSnapshot, based_on: in
 
 
 def open_graph(user: User, graph_id: UUID) -> tuple[GraphSnapshot, int]:
-    """The snapshot and its version. Sharing a graph shares none of its datasets."""
+    """Returns the snapshot and its version. Sharing a graph shares none of its datasets."""
     graph = permissions.require(user, Role.VIEWER, graph_id, SavedGraph.KIND).saved_graph
     snapshot = GraphSnapshot.model_validate(graph.snapshot)
     viewable = permissions.allowed_among(user, snapshot.nodes)
@@ -67,7 +67,7 @@ def open_graph(user: User, graph_id: UUID) -> tuple[GraphSnapshot, int]:
 
 
 def _to_store(user: User, snapshot: GraphSnapshot, stored: list[UUID]) -> dict[str, object]:
-    """Whoever saves keeps the nodes that are placeholders to them, and can add none by its id."""
+    """Returns the JSON to store. A user keeps the nodes that they can't view, but can't add one by its id."""
     network = Network(user, snapshot.branch, snapshot.fallbacks)
     kept = {placeholder(node): node for node in stored}
     nodes = {str(node): point for key, point in snapshot.nodes.items() if (node := kept.get(key) or network.find(key))}
