@@ -1,4 +1,4 @@
-"""Who descends from whom. Dates play no part, since a commit may carry any."""
+"""Ancestry follows commits' parents alone. Dates play no part, since a commit may carry any date."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ Parents = Callable[[ObjectID], list[ObjectID]]
 
 
 def history(parents: Parents, tip: ObjectID) -> Iterator[ObjectID]:
-    """The commit and all its ancestors, nearest first."""
+    """Yields the commit and all its ancestors, nearest first."""
     seen, waiting = {tip}, deque([tip])
     while waiting:
         yield (commit := waiting.popleft())
@@ -19,7 +19,7 @@ def history(parents: Parents, tip: ObjectID) -> Iterator[ObjectID]:
 
 
 def fork(parents: Parents, ours: ObjectID, theirs: ObjectID) -> tuple[list[ObjectID], list[ObjectID]]:
-    """The latest commits that both have, and those that only `theirs` has."""
+    """Returns the latest commits that both sides have, and the commits that only `theirs` has."""
     we_have, they_have = set(history(parents, ours)), list(history(parents, theirs))
     common = [commit for commit in they_have if commit in we_have]
     earlier = {parent for commit in common for parent in parents(commit)}

@@ -1,4 +1,4 @@
-"""Reviewing, merging and deleting a branch, and reverting a commit. A change names the tips that the user saw."""
+"""Branches are reviewed, merged and deleted here, and commits reverted. A change names the tips that the user saw."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class GitReview:
 
 
 def review(user: User, repository_id: UUID, branch: str) -> GitReview:
-    """What the branch has changed since it left the default branch."""
+    """Returns what the branch has changed since it left the default branch."""
     with hosting.reading(user, repository_id) as git:
         theirs, into = git.tip(branch), _default_beside(git, branch)
         ours = git.tip(into)
@@ -50,7 +50,7 @@ def review(user: User, repository_id: UUID, branch: str) -> GitReview:
 
 
 def merge(user: User, repository_id: UUID, branch: str, tip: str, into_tip: str) -> browsing.GitCommit:
-    """Into the default branch, whose new tip it returns."""
+    """Merges the branch into the default branch, and returns that branch's new tip."""
     repository = hosting.require(user, Role.EDITOR, repository_id)
     with hosting.changing(repository) as git:
         into = _default_beside(git, branch)
@@ -73,7 +73,7 @@ def merge(user: User, repository_id: UUID, branch: str, tip: str, into_tip: str)
 
 
 def revert(user: User, repository_id: UUID, commit_id: str, branch: str, tip: str) -> browsing.GitCommit:
-    """A new commit that undoes an earlier one. For a merge, it undoes what came to the first parent."""
+    """Adds a commit that undoes an earlier one. For a merge, it undoes what came to the first parent."""
     with hosting.changing(hosting.require(user, Role.EDITOR, repository_id)) as git:
         undone, ours = git.lookup(commit_id, Commit), git.expect(branch, tip)
         if undone.id not in ancestry.history(git.parents, ours):

@@ -1,4 +1,4 @@
-"""What a viewer sees of a repository. `at` is a branch's name or a commit's full id."""
+"""These functions read a repository for a viewer. `at` is a branch's name or a commit's full id."""
 
 import re
 import stat
@@ -60,7 +60,7 @@ class GitPlace:
 @dataclass(frozen=True)
 class GitContent:
     size: int
-    # None for what is binary or too large to show.
+    # The text is None if the file is binary or too large to show.
     text: str | None
     is_binary: bool
 

@@ -1,4 +1,4 @@
-"""One git repository on disk. Objects are synced before a branch names them, and a branch moves by compare-and-swap."""
+"""`Git` is one repository on disk. Objects are synced before a branch names them. Branches move by compare-and-swap."""
 
 import os
 import re
@@ -43,7 +43,7 @@ def short_name(ref: bytes) -> str:
 
 
 def check_free(ref: Ref, taken: Iterable[Ref]) -> None:
-    """Git keeps a name as a path, so `a` and `a/b` can't both be. Nor can `a` and `A`, in a clone on a Mac."""
+    """Refuses a clashing name. Git keeps names as paths, so `a` rules out `a/b`, and on a Mac it rules out `A`."""
     wanted = ref.lower() + b"/"
     for other in taken:
         if wanted.startswith(other.lower() + b"/") or (other.lower() + b"/").startswith(wanted):
@@ -84,14 +84,14 @@ class Git:
         self.repo.close()
 
     def is_bare(self) -> bool:
-        """By the configuration, since dulwich takes a work tree's `.git` folder for a bare repository."""
+        """Reads the configuration, since dulwich takes a work tree's `.git` folder for a bare repository."""
         return bool(self.repo.get_config().get_boolean(b"core", b"bare", self.repo.bare))
 
     def branches(self) -> dict[str, ObjectID]:
         return {short_name(HEADS + name): tip for name, tip in sorted(self.repo.refs.as_dict(Ref(HEADS)).items())}
 
     def default_branch(self) -> str | None:
-        """None while HEAD names no branch that has a commit."""
+        """Returns the branch that HEAD names, or None while that branch has no commit."""
         names, tip = self.repo.refs.follow(HEADREF)
         return short_name(names[-1]) if tip and names[-1].startswith(HEADS) else None
 
@@ -105,7 +105,7 @@ class Git:
         return tip
 
     def expect(self, branch: str, tip: str) -> ObjectID:
-        """The branch's tip, if it is the one that the user saw."""
+        """Returns the branch's tip, and refuses if it is not the one that the user saw."""
         if (found := self.tip(branch)).decode() != tip:
             raise _moved(branch)
         return found
@@ -120,7 +120,7 @@ class Git:
         return self.store.get_raw(blob)[1]
 
     def lookup(self, name: str, kind: type[Kind]) -> Kind:
-        """By an id that came from outside."""
+        """Returns the object with an id that came from outside, and so may be malformed or of another kind."""
         if re.fullmatch(OBJECT_ID, name) and (wanted := ObjectID(name.encode())) in self.store:
             found = self.store[wanted]
             if isinstance(found, kind):
@@ -142,7 +142,7 @@ class Git:
             _sync({folder, *(folder / part.id[:2].decode() for part in new)})
 
     def move(self, ref: Ref, old: ObjectID | None, new: ObjectID | None) -> None:
-        """None stands for no such name: before, to create it, or after, to delete it."""
+        """Moves the ref from `old` to `new`. An `old` of None creates it, and a `new` of None deletes it."""
         refs = self.repo.refs
         try:
             if new is None:

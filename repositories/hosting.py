@@ -1,4 +1,4 @@
-"""The repositories that Flintbook keeps: each is a resource, and a bare git repository named by the resource's id."""
+"""Each repository that Flintbook hosts is a resource, and a bare git repository named by the resource's id."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,7 +30,7 @@ def require(user: User, role: Role, repository_id: UUID) -> Resource:
 
 
 def search_writable(user: User, search: str) -> list[tuple[Resource, str]]:
-    """The latest that the user may edit, with their paths."""
+    """Returns the most recently changed repositories that match and that the user may edit, with their paths."""
     writable = permissions.allowed(user, Role.EDITOR).filter(kind=KIND)
     for word in search.split():
         writable = writable.filter(name__icontains=word)
@@ -48,7 +48,7 @@ def create_empty(user: User, name: str, folder_id: UUID) -> Resource:
 
 @transaction.atomic
 def create_repository(user: User, name: str, folder_id: UUID) -> Resource:
-    """With a README on master, so that there is a branch to start from and to review against."""
+    """Creates a repository with a README on master, so that there is a branch to start from and to review against."""
     resource = create_empty(user, name, folder_id)
     draft = Draft()
     commit = new_commit(user, draft.tree(draft.files({"README.md": f"# {name}\n"})), [], "Create the repository")
@@ -64,7 +64,7 @@ def reading(user: User, repository_id: UUID) -> Git:
 
 @contextmanager
 def changing(repository: Resource) -> Iterator[Git]:
-    """One writer at a time, across processes. It checks no right."""
+    """Opens the repository for one writer at a time, across processes. The caller checks the user's rights."""
     folder = folder_of(repository.pk)
     # Git is in no transaction. This write changes nothing, but leaves the request's receipt before git is touched.
     Resource.objects.filter(pk=repository.pk).update(kind=KIND)
@@ -75,7 +75,7 @@ def changing(repository: Resource) -> Iterator[Git]:
 
 
 def _clear_leftovers(folder: Path) -> None:
-    """With no other writer, a lock file or an empty folder among the names is what a crash left in their way."""
+    """Removes lock files and empty folders of refs. With no other writer, only a crash can have left them."""
     for lock in list(folder.rglob("*.lock")):
         lock.unlink()
     for path in sorted(folder.glob("refs/*/**/*"), reverse=True):

@@ -1,4 +1,4 @@
-"""Where generated code is committed: a repository in a folder, or a local one that a command names by its URL."""
+"""A target takes commits of generated code. It is a hosted repository, or a local one that a command names by URL."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -24,16 +24,16 @@ LOCAL = "file://"
 
 
 class Target(ABC):
-    """A repository that the user may write. A missing one reads as empty, and its first commit creates it."""
+    """A target is a repository that the user may write. A missing one reads as empty until a commit creates it."""
 
-    # None for a local repository, and for one that is not created yet.
+    # The resource is None for a local repository, and for one that is not created yet.
     resource: Resource | None = None
 
     def __init__(self, user: User, folder: Path | None) -> None:
         self._user, self._folder = user, folder
 
     def branches(self) -> dict[str, str]:
-        """Each branch's tip."""
+        """Returns each branch's tip, by the branch's name."""
         if self._folder is None:
             return {}
         with Git(self._folder) as git:
@@ -61,9 +61,9 @@ class Target(ABC):
         tip: str | None,
         replace: bool,
     ) -> str:
-        """One commit on `branch`, whose parent is `tip`: where the caller saw `base`, or None if it saw no such branch.
+        """Makes one commit on `branch`. Its parent is `tip`, where the caller saw `base`, or None if it saw no `base`.
 
-        A `branch` other than `base` must be new. `replace` drops the parent's files; otherwise these lie over them,
+        A `branch` other than `base` must be new. `replace` drops the parent's files. Otherwise `files` lie over them,
         and None deletes one.
         """
         ref, draft = branch_ref(branch), Draft()
@@ -137,7 +137,7 @@ def by_id(user: User, repository_id: UUID) -> Target:
 
 
 def from_command(user: User, target: str) -> Target:
-    """A PATH or a `file://` URL. A URL reaches whatever this process may write, so it needs the home's key."""
+    """Opens a PATH or a `file://` URL. A URL reaches whatever this process may write, so it needs the home's key."""
     if target.startswith(LOCAL):
         return _Local(user, target)
     if not target.startswith("/"):

@@ -1,4 +1,4 @@
-"""Three-way merge of files. A rename counts as a deletion and an addition."""
+"""Files are merged three ways here. A rename counts as a deletion and an addition."""
 
 import stat
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ class _Clash(Exception):
 
 
 def merge(read: Read, draft: Draft, bases: Sequence[Files], ours: Files, theirs: Files) -> tuple[Files, set[bytes]]:
-    """The merged files, and the paths in conflict. With several bases, a file must come out the same from each."""
+    """Returns the merged files and the paths in conflict. With several bases, a file must merge alike from each."""
     merged, conflicts = {}, set()
     for path in ours.keys() | theirs.keys():
         try:

@@ -1,4 +1,4 @@
-"""A commit's files as one flat mapping, and back."""
+"""A commit's trees are flattened into one mapping of files, and built again from one."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -33,7 +33,7 @@ def _escaped(letter: str) -> str:
 
 
 def is_safe_name(name: bytes) -> bool:
-    """Whether a checkout stays in its own folder, and out of `.git`, on every file system."""
+    """Tells whether a checkout of the name stays in its own folder, and out of `.git`, on every file system."""
     if b"/" in name or b"\0" in name or not validate_path_element_ntfs(name):
         return False
     return validate_path_element_hfs(name.decode(errors="replace").encode())
@@ -54,7 +54,7 @@ def both_file_and_folder(paths: Iterable[bytes]) -> set[bytes]:
 
 
 class Draft:
-    """The objects of a commit in the making. Nothing reaches the disk until a branch takes them."""
+    """A draft holds the objects of a commit in the making. Nothing reaches the disk until a branch takes them."""
 
     def __init__(self) -> None:
         self._store = MemoryObjectStore()

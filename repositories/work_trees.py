@@ -1,4 +1,4 @@
-"""Local repositories whose branch is checked out. Git itself moves those, since it alone knows what is uncommitted."""
+"""Git itself moves a branch that is checked out in a local repository, since it alone knows what is uncommitted."""
 
 import os
 import subprocess
@@ -15,7 +15,7 @@ _PLAIN_FAST_FORWARD = ["--ff-only", "--no-overwrite-ignore", "--no-autostash", "
 
 
 def holding(git: Git, ref: Ref) -> Path | None:
-    """The folder in which the branch is checked out."""
+    """Returns the folder in which the branch is checked out, if there is one."""
     if git.is_bare() and not any(Path(git.repo.commondir()).glob("worktrees/*")):
         return None
     listing = _run(Path(git.repo.path), "worktree", "list", "--porcelain")

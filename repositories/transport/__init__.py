@@ -1,1 +1,1 @@
-"""Git's smart HTTP protocol: clone, fetch and push."""
+"""This package serves clone, fetch and push over git's smart HTTP protocol."""

@@ -1,4 +1,4 @@
-"""Clone and fetch, which dulwich serves."""
+"""Dulwich serves clone and fetch."""
 
 from collections.abc import Iterable
 from io import BytesIO
@@ -17,7 +17,7 @@ from repositories.git import Git
 NOT_OFFERED = (
     # A partial clone would come back for single files, which dulwich does not serve.
     CAPABILITY_FILTER,
-    # With it, git looks for a second shallow list before the pack, which dulwich does not send.
+    # With no-done, git looks for a second shallow list before the pack, which dulwich does not send.
     CAPABILITY_NO_DONE,
 )
 
@@ -27,7 +27,7 @@ class _Handler(UploadPackHandler):
         return [capability for capability in super().capabilities() if capability not in NOT_OFFERED]
 
     def set_client_capabilities(self, caps: Iterable[bytes]) -> None:
-        # Git asks for it even when it was not offered.
+        # Git asks for the filter capability even when it was not offered.
         super().set_client_capabilities([capability for capability in caps if capability != CAPABILITY_FILTER])
 
 
@@ -42,7 +42,7 @@ def fetch(user: User, repository_id: UUID, request: bytes, answer: IO[bytes]) ->
     with hosting.reading(user, repository_id) as git:
         try:
             _serve(git, _servable(request), answer, advertise_refs=False)
-        # Dulwich meets a malformed request with any of these.
+        # Dulwich raises any of these errors for a malformed request.
         except (GitProtocolError, AssertionError, LookupError, ValueError) as error:
             raise Refused(f"This fetch can't be served: {error}. If a branch has just moved, try again.") from None
 

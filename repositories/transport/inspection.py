@@ -1,4 +1,4 @@
-"""Checks that what was pushed is whole and well formed, and that every clone and page can take it."""
+"""An inspection checks that a push is whole and well formed, and that every clone and page can take it."""
 
 import stat
 from typing import NamedTuple, TypeVar
@@ -24,14 +24,14 @@ class _Extent(NamedTuple):
 
 
 class Inspection:
-    """What the store already has was checked when it came, so a walk stops at its commits."""
+    """An inspection stops at commits that the store already has, since those were checked when they came."""
 
     def __init__(self, pushed: dict[ObjectID, ShaFile], store: BaseObjectStore) -> None:
         self._pushed, self._store = pushed, store
         self._extents: dict[ObjectID, _Extent] = {}
         self._blobs: set[ObjectID] = set()
         self._commits: set[ObjectID] = set()
-        # The pushed objects that the checked tips lead to.
+        # `needed` collects the pushed objects that the checked tips lead to.
         self.needed: dict[ObjectID, ShaFile] = {}
 
     def parents(self, commit: ObjectID) -> list[ObjectID]:
@@ -55,7 +55,7 @@ class Inspection:
                     waiting += commit.parents
 
     def _measure(self, name: ObjectID, level: int) -> _Extent:
-        """Each folder once, since a few that hold each other many times stand for billions of files."""
+        """Measures each folder only once, since a few that hold each other many times stand for billions of files."""
         if name not in self._extents and level <= MAX_DEPTH:
             entries = depth = longest = 0
             for path, mode, child in self._get(name, Tree).iteritems():

@@ -1,4 +1,4 @@
-"""Reads a pushed pack. Dulwich's reader inflates whatever it is given, so this one checks each size first."""
+"""A pushed pack is read here, with each size checked first, because dulwich's reader inflates whatever it is given."""
 
 import hashlib
 import struct
@@ -15,7 +15,7 @@ from common.errors import Refused
 MAX_OBJECTS = 100_000
 MAX_FILE_MB = 32
 MAX_UNPACKED_MB = 256
-# For a commit, a tag or one folder's list, which pages read whole.
+# This limit is for a commit, a tag or one folder's list, which pages read whole.
 MAX_RECORD_MB = 4
 
 _CHECKSUM_BYTES = 20
@@ -23,7 +23,7 @@ _IN_PARTS = "Push the history in parts."
 
 
 def read_pack(pack: bytes, store: BaseObjectStore) -> dict[ObjectID, ShaFile]:
-    """The store has the objects that the pack's deltas may start from."""
+    """Returns the pack's objects. `store` has the objects that the pack's deltas may start from."""
     try:
         return _Reader(pack, store).objects()
     except (ApplyDeltaError, FileFormatException, AssertionError, LookupError, ValueError, struct.error, zlib.error):

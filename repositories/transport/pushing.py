@@ -1,4 +1,4 @@
-"""Push. All of it is checked in memory first, so a refused one leaves nothing behind."""
+"""A push is checked whole in memory first, so a refused one leaves nothing behind."""
 
 import re
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ def advertise(user: User, repository_id: UUID) -> bytes:
 
 
 def push(user: User, repository_id: UUID, request: bytes) -> bytes:
-    """The report for git, which prints a refusal's reason beside each name."""
+    """Applies a push and returns the report for git, which prints a refusal's reason beside each name."""
     repository = hosting.require(user, Role.EDITOR, repository_id)
     stream = BytesIO(request)
     updates = list(_read_updates(stream))
@@ -82,7 +82,7 @@ def _apply(git: Git, updates: list[_Update], pack: bytes) -> None:
     for update in updates:
         _check_update(git, inspection, update)
     git.keep(inspection.needed.values())
-    # Of several first branches, the usual one becomes the default.
+    # If the first push brings several branches, master or main becomes the default.
     for ref, old, new in sorted(updates, key=lambda update: short_name(update.ref) not in ("master", "main")):
         git.adopt_first_branch(ref)
         git.move(ref, old, new)
@@ -98,7 +98,7 @@ def _check_names(git: Git, updates: list[_Update]) -> None:
     for ref, old, _ in updates:
         if not ref.startswith((HEADS, TAGS)):
             raise Refused("Only branches and tags can be pushed.")
-        # Tags are named by the same rules.
+        # Tags are named by the same rules as branches.
         branch_ref(short_name(ref))
         if git.find(ref) != old:
             raise Conflict(f"{short_name(ref)} has just changed. Fetch, then push again.")

@@ -1,4 +1,4 @@
-"""The three requests of the protocol. Only an API token counts here, never a cookie, so no other site can send one."""
+"""These views answer git's three requests. They take an API token and never a cookie, so no other site can send one."""
 
 import zlib
 from base64 import b64decode
@@ -83,7 +83,7 @@ def _token(request: HttpRequest) -> str:
 
 
 def _body(request: HttpRequest) -> bytes:
-    """Up to one byte past the limit, by which a push is known to be too large."""
+    """Reads up to one byte past the limit, which is enough to tell that a push is too large."""
     most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1
     body = request.read(most)
     if request.headers.get("Content-Encoding") != "gzip":
@@ -95,7 +95,7 @@ def _body(request: HttpRequest) -> bytes:
 
 
 def _plain(message: str, status: int) -> HttpResponse:
-    """Git shows such a text to its user."""
+    """Returns a plain-text response, which git shows to its user."""
     return HttpResponse(f"{message}\n", status=status, content_type="text/plain; charset=utf-8")
 
 
