@@ -1,1 +1,1 @@
-"""Comparing and merging texts by their lines."""
+"""This package compares and merges texts by their lines."""

@@ -1,4 +1,4 @@
-"""Which of the lines or rows that changed became which, judged by the traits that they still share."""
+"""Changed lines or rows are matched with what they became, by the traits that they still share."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence, Set
@@ -8,12 +8,12 @@ from text_merging import linediff
 Traits = Set[Hashable]
 Pair = tuple[int, int]
 
-# Past this, comparing each with each takes too long.
+# Past this limit, comparing every old item with every new one takes too long.
 _MAX_COMPARISONS = 2500
 
 
 def alike(old: Sequence[Traits], new: Sequence[Traits]) -> list[Pair]:
-    """Pairs of positions, in order. In each, one has at least half of its traits in common with the other."""
+    """Returns pairs of positions, in order. In each pair, one item shares at least half its traits with the other."""
     if len(old) * len(new) > _MAX_COMPARISONS:
         return [(i, j) for i, j in _by_rare_traits(old, new) if _likeness(old[i], new[j])]
     best: list[tuple[float, tuple[Pair, ...]]] = [(0, ())] * (len(new) + 1)
@@ -28,7 +28,7 @@ def alike(old: Sequence[Traits], new: Sequence[Traits]) -> list[Pair]:
 
 
 def gaps(pairs: Sequence[Pair], old_length: int, new_length: int) -> Iterator[tuple[range, range]]:
-    """The positions on each side before each pair, and after the last."""
+    """Yields the unpaired positions on each side before each pair, and after the last."""
     x = y = 0
     for i, j in [*pairs, (old_length, new_length)]:
         yield range(x, i), range(y, j)

@@ -1,11 +1,11 @@
-"""Which lines changed. Unlike difflib's, the time it takes stays near linear when lines repeat."""
+"""This diff finds the lines that changed. Unlike difflib's, it stays near linear in time when lines repeat."""
 
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-# Past these, a stretch counts as replaced whole: coarser, never wrong.
+# Past these limits, a stretch counts as replaced whole, which is coarser but never wrong.
 _MAX_DEPTH = 8
 _MAX_EDITS = 400
 
@@ -23,7 +23,7 @@ def changes(base: list[str], edited: list[str]) -> Iterator[Change]:
     for end, edited_end in [*kept(base, edited), (len(base), len(edited))]:
         lines = tuple(edited[edited_start:edited_end])
         if len(lines) == end - start:
-            # One change a line, so that the other side may have made some of the same.
+            # Each line is a change of its own, since the other side may have made some of the same changes.
             yield from (Change(at, at + 1, (line,)) for at, line in enumerate(lines, start) if line != base[at])
         else:
             yield Change(start, end, lines)
@@ -31,7 +31,7 @@ def changes(base: list[str], edited: list[str]) -> Iterator[Change]:
 
 
 def kept(a: list[str], b: list[str], depth: int = 0) -> list[tuple[int, int]]:
-    """Pairs of equal lines, in order: a patience diff, with Myers' where no line is unique."""
+    """Returns the pairs of equal lines, in order, by a patience diff, or by Myers' where no line is unique."""
     head = tail = 0
     shortest = min(len(a), len(b))
     while head < shortest and a[head] == b[head]:
@@ -61,7 +61,7 @@ def _around(anchors: list[tuple[int, int]], a: list[str], b: list[str], depth: i
 
 
 def _anchors(a: list[str], b: list[str]) -> list[tuple[int, int]]:
-    """The longest run of lines that occur once on each side, in the same order."""
+    """Returns the longest run of lines that occur once on each side, in the same order."""
     in_a, in_b = Counter(a), Counter(b)
     places = {line: j for j, line in enumerate(b) if in_a[line] == in_b[line] == 1}
     origins = {places[line]: i for i, line in enumerate(a) if line in places}
@@ -80,7 +80,7 @@ def _anchors(a: list[str], b: list[str]) -> list[tuple[int, int]]:
 
 
 class _Path(NamedTuple):
-    """Ends with equal lines from `a[start]` up to `a[end]`, on the diagonal `i - j`."""
+    """A path ends with equal lines from `a[start]` up to `a[end]`, on the diagonal `i - j`."""
 
     start: int
     end: int

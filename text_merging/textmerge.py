@@ -1,4 +1,4 @@
-"""Three-way merge of texts, by lines."""
+"""Texts are merged three ways, line by line."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from text_merging.linediff import Change, changes
 
 @dataclass(frozen=True)
 class Clash:
-    """Lines that both sides changed, differently."""
+    """A clash holds lines that the two sides changed differently."""
 
     base: str
     ours: str
@@ -18,14 +18,14 @@ class Clash:
 
 
 def merged(base: str, ours: str, theirs: str) -> str | None:
-    """None if there is a clash."""
+    """Returns the merged text, or None if there is a clash."""
     pieces = merge(base, ours, theirs)
     texts = [piece for piece in pieces if isinstance(piece, str)]
     return "".join(texts) if len(texts) == len(pieces) else None
 
 
 def merge(base: str, ours: str, theirs: str) -> list[str | Clash]:
-    """Settled text and clashes, in order. Join the texts with one side of each clash to get a result."""
+    """Returns settled text and clashes, in order. Join the texts with one side of each clash to get a result."""
     if ours in (base, theirs) or theirs == base:
         text = theirs if ours == base else ours
         return [text] if text else []
@@ -52,7 +52,7 @@ def _is_unended(text: str) -> bool:
 
 
 def _lines(text: str) -> list[str]:
-    """Each with a newline, so that a missing final one is no change to its line."""
+    """Returns the lines, each with a newline, so that a missing final newline is no change to its line."""
     return [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
 
 
@@ -71,7 +71,7 @@ def _pieces(
         if not (our_group and their_group) or our_text == their_text:
             yield our_text if our_group else their_text
         elif differ is changes:
-            # Only here, since elsewhere it would make an edit that grows clash with an insertion beside it.
+            # Only a clash gets the finer diff: elsewhere it would make a growing edit clash with an insertion nearby.
             yield from _pieces(base[start:end], _lines(our_text), _lines(their_text), _finer_changes)
         else:
             yield Clash("".join(base[start:end]), our_text, their_text)
@@ -94,7 +94,7 @@ def _traits(line: str) -> likeness.Traits:
 
 
 def _not_within(own: list[Change], others: list[Change]) -> list[Change]:
-    """Without the insertions that the other side made too, as part of an edit to the next or previous line."""
+    """Drops the insertions that the other side made too, as part of an edit to the next or previous line."""
     growing = [change for change in others if 0 < change.end - change.start < len(change.lines)]
     starting = {change.start: change.lines for change in growing}
     ending = {change.end: change.lines for change in growing}
@@ -106,7 +106,7 @@ def _not_within(own: list[Change], others: list[Change]) -> list[Change]:
 
 
 def _overlapping(sides: tuple[list[Change], list[Change]]) -> list[tuple[int, int, tuple[list[Change], list[Change]]]]:
-    """Stretches of the base, each with the changes of both sides that share a line or an insertion point."""
+    """Returns stretches of the base, each with the changes of both sides that share a line or an insertion point."""
     groups: list[tuple[int, int, tuple[list[Change], list[Change]]]] = []
     for change, side in sorted((change, side) for side, listed in enumerate(sides) for change in listed):
         if not groups or (change.start >= groups[-1][1] and change.end != groups[-1][0]):
