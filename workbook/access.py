@@ -1,4 +1,4 @@
-"""Opening a branch of a workbook, with the checks that viewing, editing and running each need."""
+"""A workbook's branch is opened here, with the checks that viewing, editing and running each need."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ Shown = TypeVar("Shown")
 
 @dataclass
 class OpenBranch:
-    """A branch at one revision, for one user."""
+    """An open branch is a branch at one revision, as one user sees it."""
 
     user: User
     workbook: Workbook
@@ -41,7 +41,7 @@ class OpenBranch:
         return revisions.load_settings(self.branch.head).choice
 
     def outputs(self) -> dict[str, UUID]:
-        """The dataset of each node that is saved, or ever was, on any branch."""
+        """Returns the dataset of each node that is saved, or ever was, on any branch."""
         return dict(Dataset.objects.filter(producer=self.workbook.pk).values_list("producer_key", "pk"))
 
     def compiler(self, graph: Graph | None = None) -> Compiler:
@@ -57,7 +57,7 @@ def open_branch(user: User, workbook_id: UUID | str, name: str, role: Role = Rol
 
 
 def for_all_viewers(user: User, workbook_id: UUID, name: str, describe: Callable[[OpenBranch], Shown]) -> Shown:
-    """Live views compute this once for all who may view the branch, so it must not depend on the user."""
+    """Returns `describe` of the branch. Live views share it among all viewers, so it must not depend on the user."""
     changes.only_about(workbook_id)
     reused(("viewer", user.pk, workbook_id), lambda: permissions.require(user, Role.VIEWER, workbook_id, Workbook.KIND))
     return reused((describe, workbook_id, name), lambda: describe(open_branch(user, workbook_id, name)), [workbook_id])
@@ -79,7 +79,7 @@ def require_runnable(branch: Branch) -> None:
 
 
 def default_fallbacks(user: User, resource_ids: Iterable[UUID], branch: str) -> list[str] | None:
-    """The branch's ancestors in the workbooks that are, or that produce, these. None if none of them has it.
+    """Returns the branch's ancestors in the workbooks that are, or produce, these resources, or None if none has it.
 
     Whoever can't view a workbook knows of its branch only if one of these datasets has it too.
     """
@@ -93,7 +93,7 @@ def default_fallbacks(user: User, resource_ids: Iterable[UUID], branch: str) -> 
 
 
 def unreadable_imports(user: User, graph: Graph) -> list[Node]:
-    """A dataset in the trash or deleted for good bars nobody from editing. It fails the jobs that read it."""
+    """Returns the imports that the user can't view. A trashed or deleted dataset bars nobody, and only fails jobs."""
     imported = Resource.objects.filter(pk__in=[node.dataset for node in graph.nodes.values() if node.dataset])
     barred = set(imported.exclude(pk__in=permissions.allowed(user, with_trash=True)).values_list("pk", flat=True))
     return [node for node in graph.nodes.values() if node.dataset in barred]

@@ -1,4 +1,4 @@
-"""What the editor knows about code before it runs: its parents' columns, its problems and completions."""
+"""Before code runs, the editor can show its parents' columns, its problems and its completions."""
 
 from contextlib import suppress
 
@@ -20,7 +20,7 @@ Columns = list[Column]
 
 
 def columns_by_node(opened: OpenBranch, node_ids: list[str]) -> dict[str, tuple[Columns, bool]]:
-    """The columns of each node's last result that the user may see, and whether that result is current."""
+    """Returns the columns of each node's last result that the user may see, and whether that result is current."""
     states = {key: state for key, state in states_of(opened).items() if key in node_ids}
     datasets = permissions.allowed_among(opened.user, (state.dataset for state in states.values() if state.dataset))
     previews = job_access.with_readable_results(opened.user, (state.job for state in states.values() if state.job))
@@ -66,7 +66,7 @@ def _after_earlier_commands(opened: OpenBranch, item_id: str, text: str, line: i
 
 
 def _as_typed(opened: OpenBranch, node_id: str, text: str) -> Node:
-    """The node with the edges that it will have once this text is saved."""
+    """Returns the node with the edges that it will have once this text is saved."""
     graph = opened.graph.put(opened.graph.node(node_id).but(code=text))
     return wiring.follow_code(graph, node_id, []).nodes[node_id]
 

@@ -1,4 +1,4 @@
-"""The console: commands that see the nodes as variables, each run as a job in a kernel that keeps its state."""
+"""Console commands see the nodes as variables. Each runs as a job, in a kernel that keeps its state."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -23,7 +23,7 @@ from workbook.running import open_to_run, submit
 from workbook.session import module_key
 
 ConsoleLanguage = Literal["python", "sql", "r"]
-# No node's id has a colon.
+# A console's key can't clash with a node's, because no node's id has a colon.
 KEY = "console:{branch}:{language}"
 RECALLED_COMMANDS = 30
 RECALLED_LENGTH = 3000
@@ -45,12 +45,12 @@ def run_command(
 
 
 def history(user: User, workbook_id: UUID, branch: str, language: ConsoleLanguage) -> QuerySet[Job]:
-    """The user's own commands, newest first."""
+    """Returns the user's own commands, newest first."""
     return _commands(open_branch(user, workbook_id, branch), language)
 
 
 def earlier_code(opened: OpenBranch) -> str:
-    """The last Python commands that worked, from which completion learns the console's variables."""
+    """Returns the last Python commands that worked, from which completion learns the console's variables."""
     plans = _commands(opened, "python").filter(status=Status.SUCCEEDED).values_list("plan", flat=True)
     texts = [plan["steps"][-1]["code"] for plan in plans[:RECALLED_COMMANDS]]
     return "".join(f"{text}\n" for text in reversed(texts) if len(text) <= RECALLED_LENGTH)

@@ -1,4 +1,4 @@
-"""The workbooks and merge requests that depend on files."""
+"""Workbooks and merge requests can depend on files, and these functions find the ones that do."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,14 +10,14 @@ from workbook.models import Branch, ItemVersion, Merge, Revision, Workbook
 
 
 def importers(subject: Subject) -> Iterator[Use]:
-    """On every branch, whether or not a saved node reads the import."""
+    """Yields the workbooks' imports of the datasets on every branch, whether or not a saved node reads them."""
     stored = ItemVersion.objects.filter(dataset__in=subject.datasets)
     imports: dict[UUID, dict[int, tuple[UUID, str | None]]] = defaultdict(dict)
     for pk, workbook, content in stored.values_list("pk", "workbook", "content"):
         imports[workbook][pk] = UUID(content["dataset"]), content.get("branch")
     branches = Branch.objects.select_related("head").filter(workbook__in=imports)
     by_id = {branch.pk: branch for branch in branches}
-    # With their parents at hand, their fallbacks take no query.
+    # With each branch's parent at hand, its fallbacks take no query.
     for branch in by_id.values():
         branch.parent = by_id[branch.parent_id] if branch.parent_id else None
     heads = Revision.versions_of([branch.head for branch in by_id.values()])

@@ -1,4 +1,4 @@
-"""Creating a workbook, and the one gate that every change to its graph passes."""
+"""Workbooks are created here, and every change to a workbook's graph passes through `store`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ Stored = TypeVar("Stored")
 @dataclass(frozen=True)
 class Edited:
     opened: OpenBranch
-    # None if nothing changed.
+    # The revision is None if nothing changed.
     revision: Revision | None
     notices: Sequence[str] = ()
 
@@ -74,7 +74,7 @@ def edit(
 
 
 def commit_arrivals(opened: OpenBranch, graph: Graph, summary: str, notices: list[str]) -> Edited:
-    """Like `commit`, for nodes that arrive saved, under names that the user did not choose just now."""
+    """Commits nodes that arrive saved, under names that the user did not choose just now and that may be taken."""
     return Edited(opened, with_free_names(commit, opened, graph, summary, notices), notices)
 
 
@@ -137,7 +137,7 @@ def store(opened: OpenBranch, graph: Graph, summary: str) -> Revision:
 
 
 def _concerned(opened: OpenBranch, graph: Graph) -> list[object]:
-    """Most edits change only code and layout, which few of the open views show."""
+    """Names what an edit concerns to live views. Most edits change only code and layout, which few views show."""
     before, after = (
         (it.settings, [node for node in it.nodes.values() if node.dataset]) for it in (opened.graph, graph)
     )

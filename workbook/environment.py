@@ -1,4 +1,4 @@
-"""A branch's environment: changing it, installing it, and the packages that its code lacks."""
+"""These functions change and install a branch's environment, and find the packages that its code lacks."""
 
 from contextlib import suppress
 from uuid import UUID
@@ -24,7 +24,7 @@ from workbook.models import EnvironmentChange
 def request_change(
     user: User, workbook_id: UUID, branch: str, choice: EnvironmentChoice, base: EnvironmentChoice
 ) -> None:
-    """The branch keeps its environment until this one has installed. It takes the place of an earlier request."""
+    """Replaces any earlier request. The branch keeps its environment until the chosen one has installed."""
     opened = open_branch(user, workbook_id, branch, Role.EDITOR)
     require_unprotected(opened.branch)
     require_imports(user, opened.graph)
@@ -51,7 +51,7 @@ def change_of(opened: OpenBranch) -> EnvironmentChange | None:
 
 
 def settle_changes(environment: str, error: str) -> None:
-    """Each is stored as its user's edit, so it meets the rights and the protection that hold now."""
+    """Stores each waiting change as its user's edit, so that it meets the rights and protection that hold now."""
     waiting = EnvironmentChange.objects.filter(environment=environment, error="")
     for change in waiting.select_related("branch", "user"):
         change.error = error or _refusal_of(change)
@@ -82,7 +82,7 @@ def _store(user: User, workbook_id: UUID, branch: str, edit: SetEnvironment) -> 
 
 @transaction.atomic
 def install(user: User, workbook_id: UUID, branch: str) -> None:
-    """Ahead of the first run, which would do it too. After a failure, this tries again."""
+    """Installs the environment ahead of the first run, which would do it too, or tries again after a failure."""
     opened = open_branch(user, workbook_id, branch, Role.EDITOR)
     queue.require_trust(user)
     registry.request_install(opened.choice.environment)

@@ -1,4 +1,4 @@
-"""Going back: undoing one revision, and restoring a node or the whole workbook."""
+"""History lets a user undo one revision, or restore a node or the whole workbook."""
 
 from uuid import UUID
 
@@ -50,7 +50,7 @@ def undo(user: User, workbook_id: UUID, branch: str, revision_id: int) -> Edited
 
 @transaction.atomic
 def restore(user: User, workbook_id: UUID, branch: str, revision_id: int, item_id: str | None = None) -> Edited:
-    """Adds a revision, so what it replaces stays in the history."""
+    """Restores an item or the whole workbook as a new revision, so what it replaces stays in the history."""
     opened = open_branch(user, workbook_id, branch, Role.EDITOR)
     require_unprotected(opened.branch)
     past = revisions.load(revisions.find(opened.workbook, revision_id))
@@ -66,7 +66,7 @@ def restore(user: User, workbook_id: UUID, branch: str, revision_id: int, item_i
 
 
 def left_out(revision: Revision) -> tuple[int, list[Item]] | None:
-    """If a merge made it: the source's revision, and the items of that which were in a conflict and differ now."""
+    """Returns a merge's source revision, and the items of it that were in a conflict and differ from the result."""
     done = revision.workbook.merges.filter(result=revision).first()
     if done is None:
         return None
@@ -79,7 +79,7 @@ def left_out(revision: Revision) -> tuple[int, list[Item]] | None:
 
 
 def _with_node(opened: OpenBranch, node: Node, then: Graph, notices: list[str]) -> Graph:
-    """The node as it was, under the name and in the place that it has now."""
+    """Restores the node as it was, under the name and in the place that it has now."""
     graph, past = opened.graph, revisions.BranchPast(opened.branch, opened.user)
     if present := graph.nodes.get(node.id):
         kept = {name: getattr(present, name) for name in ("x", "y", "group", "saved")}

@@ -1,4 +1,4 @@
-"""The kinds of node, and what each is and does. Other code asks `node.traits`, and compares no names.
+"""One table says what each kind of node is and does. Other code asks `node.traits`, and compares no names.
 
 How a language's code is read and rewritten is in `workbook.code`, and how it runs is in `runtime`.
 """

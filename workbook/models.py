@@ -23,23 +23,23 @@ class Workbook(models.Model):
     KIND = "workbook"
 
     resource = models.OneToOneField(Resource, primary_key=True, on_delete=models.CASCADE, related_name="workbook")
-    # Where new datasets go. None means the workbook's own folder, wherever that is.
+    # New datasets go to this folder. None means the workbook's own folder, wherever that is.
     output_folder = models.ForeignKey(Resource, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
 
     def __str__(self) -> str:
         return self.resource.name
 
     def named_branches(self) -> "models.QuerySet[Branch]":
-        """Without scratch branches."""
+        """Returns the workbook's branches, without the scratch branches of merge previews."""
         return self.branches.exclude(name__startswith=SCRATCH_PREFIX)
 
 
 class ItemVersion(models.Model):
-    """One immutable state of a node, a colour group, the global code or the settings. Revisions share them."""
+    """An item version is one immutable state of a node, group, global code or the settings. Revisions share them."""
 
     workbook = models.ForeignKey(Workbook, on_delete=models.CASCADE, related_name="+")
     content = models.JSONField()
-    # An import's dataset, repeated to be queried. It stays when that is deleted.
+    # An import's dataset is repeated here so that it can be queried. The id stays when the dataset is deleted.
     dataset = models.UUIDField(null=True, db_index=True)
 
 
@@ -47,7 +47,7 @@ class Revision(models.Model):
     workbook = models.ForeignKey(Workbook, on_delete=models.CASCADE, related_name="revisions")
     branch = models.ForeignKey("Branch", null=True, on_delete=models.SET_NULL, related_name="revisions")
     parent = models.ForeignKey("self", null=True, on_delete=models.DO_NOTHING, related_name="+")
-    # With a replay cost of 0 this is the whole of `versions`, and otherwise how that differs from the parent's.
+    # With a replay cost of 0 the whole of `versions` is stored, and otherwise how it differs from the parent's.
     stored_versions = models.JSONField(default=dict)
     replay_cost = models.IntegerField(default=0)
     summary = models.TextField()
@@ -58,7 +58,7 @@ class Revision(models.Model):
 
     @cached_property
     def versions(self) -> VersionMap:
-        """This maps the id of each item to the id of its ItemVersion."""
+        """Maps the id of each item to the id of its ItemVersion."""
         return Revision.versions_of([self])[self.pk]
 
     @staticmethod
@@ -69,7 +69,7 @@ class Revision(models.Model):
             with connection.cursor() as cursor:
                 cursor.execute(_BACK_TO_WHOLE_MAPS.format(ids=", ".join(["%s"] * len(parents))), parents)
                 found = cursor.fetchall()
-            # Parsing them as one text is several times quicker.
+            # Parsing the rows as one text is several times quicker.
             parsed = json.loads(f"[{','.join(text for _, _, text in found)}]")
             rows |= {pk: (parent, stored) for (pk, parent, _), stored in zip(found, parsed, strict=True)}
 
@@ -86,7 +86,7 @@ class Branch(models.Model):
     name = models.CharField(max_length=100)
     parent = models.ForeignKey("self", null=True, on_delete=models.DO_NOTHING, related_name="children")
     head = models.ForeignKey(Revision, on_delete=models.DO_NOTHING, related_name="+")
-    # The last state that it shares with its parent, which a merge in either direction compares both with.
+    # The base is the last state that the branch shares with its parent. A merge either way compares both with it.
     base = models.ForeignKey(Revision, null=True, on_delete=models.DO_NOTHING, related_name="+")
     protected = models.BooleanField(default=False)
     runs_while_protected = models.BooleanField(default=False)
@@ -100,16 +100,16 @@ class Branch(models.Model):
 
     @property
     def is_scratch(self) -> bool:
-        """It holds the preview of a merge, and is reached only through that."""
+        """A scratch branch holds the preview of a merge, and is reached only through that merge."""
         return self.name.startswith(SCRATCH_PREFIX)
 
     def fallbacks(self) -> list[str]:
-        """Its ancestors, nearest first."""
+        """Returns the names of the branch's ancestors, nearest first."""
         return [self.parent.name, *self.parent.fallbacks()] if self.parent else []
 
 
 class NodeRun(models.Model):
-    """The interactive job whose state, preview, log and plots a node shows on a branch."""
+    """A node run names the job whose state, preview, log and plots a node shows on a branch."""
 
     branch = models.ForeignKey(Branch, on_delete=models.CASCADE, related_name="node_runs")
     node = models.CharField(max_length=40)
@@ -120,19 +120,19 @@ class NodeRun(models.Model):
 
 
 class EnvironmentChange(models.Model):
-    """A choice that becomes the branch's once its environment has installed. One that failed stays, with the cause."""
+    """A chosen environment waits here until it has installed. A change that failed stays, with the cause."""
 
     branch = models.OneToOneField(Branch, primary_key=True, on_delete=models.CASCADE, related_name="+")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
     environment = models.CharField(max_length=64)
-    # Each is an EnvironmentChoice. The base is the one that it is to replace.
+    # Both fields hold an EnvironmentChoice. The base is the one that the choice is to replace.
     choice = models.JSONField()
     base = models.JSONField()
     error = models.TextField(blank=True)
 
 
 class Merge(models.Model):
-    """One branch's changes on their way into its parent, or the parent's into it."""
+    """A merge carries one branch's changes into its parent, or the parent's changes into the branch."""
 
     class Status(models.TextChoices):
         PREVIEW = "preview"
@@ -148,28 +148,28 @@ class Merge(models.Model):
     source = models.ForeignKey(Branch, null=True, on_delete=models.SET_NULL, related_name="+")
     target = models.ForeignKey(Branch, null=True, on_delete=models.SET_NULL, related_name="+")
     scratch = models.OneToOneField(Branch, null=True, on_delete=models.SET_NULL, related_name="+")
-    # The record outlives the branches.
+    # The names are stored too, because a merge's record outlives its branches.
     source_name = models.CharField(max_length=100)
     target_name = models.CharField(max_length=100)
     into_parent = models.BooleanField()
-    # The three revisions that were merged, and the outcome: the scratch branch's head, and in the end the target's.
+    # Three revisions are merged into the result, which is the scratch branch's head, and in the end the target's.
     base = models.ForeignKey(Revision, on_delete=models.DO_NOTHING, related_name="+")
     source_revision = models.ForeignKey(Revision, on_delete=models.DO_NOTHING, related_name="+")
     target_revision = models.ForeignKey(Revision, on_delete=models.DO_NOTHING, related_name="+")
     result = models.ForeignKey(Revision, on_delete=models.DO_NOTHING, related_name="+")
-    # By the key of their conflict.
+    # Each resolution is stored under the key of its conflict.
     resolutions = models.JSONField(default=dict)
-    # The target as the preview found it: the content hash of each dataset that bears on the outcome, by node, and
-    # whether it was protected. Release 0.1.0 recorded neither.
+    # These two record the target as the preview found it: the content hash of each dataset that bears on the outcome,
+    # by node, and whether the target was protected. Release 0.1.0 recorded neither.
     inputs = models.JSONField(default=dict)
     protected = models.BooleanField(null=True)
-    # Counts changes to what is reviewed: the code, the inputs, and the rows that a protected target would adopt.
-    # Approving and merging name the version that the user saw.
+    # The version counts changes to what is reviewed: the code, the inputs, and the rows that a protected target would
+    # adopt. Approving and merging name the version that the user saw.
     version = models.IntegerField(default=0)
     title = models.CharField(max_length=200, blank=True)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     approved_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
-    # The target's transactions [before, after], by the node whose data it adopted.
+    # Each node whose data the target adopted maps to the target's transactions [before, after].
     adopted = models.JSONField(default=dict)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -187,7 +187,7 @@ class Merge(models.Model):
 
 
 class MergeEvent(models.Model):
-    """A comment on a merge, or a step in its life."""
+    """A merge event is a comment on a merge, or a step in its life."""
 
     merge = models.ForeignKey(Merge, on_delete=models.CASCADE, related_name="events")
     action = models.CharField(max_length=20)

@@ -1,4 +1,4 @@
-"""The datasets of saved nodes, and the folder that they go to."""
+"""Each saved node has a dataset, which is created in the workbook's output folder."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -25,7 +25,7 @@ def folder_of(workbook: Workbook) -> UUID:
 
 
 def provide(opened: OpenBranch, nodes: Iterable[Node]) -> None:
-    """Gives each of these saved nodes a dataset, and that a branch, if it has none."""
+    """Gives each of these saved nodes a dataset, and the dataset a branch, where either is missing."""
     saved = [node for node in nodes if node.saved]
     if not saved:
         return
@@ -56,12 +56,12 @@ def provide(opened: OpenBranch, nodes: Iterable[Node]) -> None:
 
 
 def dataset_branches_of(workbook: Workbook, branch: str) -> QuerySet[DatasetBranch]:
-    """That branch of each of its datasets."""
+    """Returns the branch of this name of each of the workbook's datasets."""
     return DatasetBranch.objects.filter(dataset__producer=workbook.pk, name=branch)
 
 
 def only_on(workbook: Workbook, branch: str) -> list[Resource]:
-    """Its datasets that have this branch and no other."""
+    """Returns the workbook's datasets that have this branch and no other."""
     others = DatasetBranch.objects.filter(dataset__producer=workbook.pk).exclude(name=branch)
     dataset_branches = dataset_branches_of(workbook, branch).exclude(dataset__in=others.values("dataset"))
     return list(Resource.objects.filter(pk__in=dataset_branches.values("dataset")))
@@ -91,13 +91,13 @@ def change_folder(user: User, workbook_id: UUID, folder_id: UUID, *, move_existi
 
 
 def elsewhere(workbook: Workbook) -> QuerySet[Resource]:
-    """Its datasets that are not in its output folder."""
+    """Returns the workbook's datasets that are not in its output folder."""
     derived = Resource.objects.filter(dataset__producer=workbook.pk).exclude(parent=folder_of(workbook))
     return derived.exclude(Ancestry.is_in_trash())
 
 
 def follow_datasets(resource: Resource, user: User) -> None:
-    """New datasets go where the others were brought."""
+    """Sends a workbook's new datasets to the folder to which its other datasets were moved."""
     if resource.kind == Workbook.KIND and resource.workbook.output_folder_id:
         _set_folder(user, resource.workbook, resource.parent_id)
 

@@ -1,4 +1,4 @@
-"""Retry, for a run as for a build."""
+"""A retry starts the unbuilt jobs of a run or of a batch build again."""
 
 from django.contrib.auth.models import User
 from django.db import transaction

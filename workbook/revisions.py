@@ -1,4 +1,4 @@
-"""Stores graphs as revisions, and reads them back."""
+"""Graphs are stored as revisions, and read back from them."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -26,7 +26,7 @@ BURSTS_RECALLED = 10
 BURSTS_SEARCHED = 200
 MAPS_AT_ONCE = 20
 
-# This walks back from a head, counts the revisions that it has listed, and stops once it has enough.
+# This query walks back from a head, counts the revisions that it has listed, and stops once it has enough.
 _BURSTS_BEFORE = """WITH RECURSIVE way(id, earlier, listed) AS (
     SELECT id, before_burst_id, 0 FROM "workbook_revision" WHERE id = %s
     UNION ALL
@@ -43,14 +43,14 @@ def find(workbook: Workbook, revision_id: int) -> Revision:
 
 
 def leading_to(branch: Branch, before: int | None, limit: int) -> QuerySet[Revision]:
-    """The last revision of each burst on the way to the branch's head, newest first."""
+    """Returns the last revision of each burst on the way to the branch's head, newest first."""
     below = branch.head_id + 1 if before is None else max(0, min(before, branch.head_id + 1))
     listed = RawSQL(_BURSTS_BEFORE, [branch.head_id, below, limit, below, limit])
     return Revision.objects.filter(pk__in=listed).order_by("-pk")
 
 
 def burst_of(revision: Revision) -> list[Revision]:
-    """The revisions of its burst, up to itself, oldest first."""
+    """Returns the revisions of this revision's burst, up to itself, oldest first."""
     members = Revision.objects.filter(before_burst=revision.before_burst_id or 0).defer("stored_versions").in_bulk()
     burst = [revision]
     while burst[-1].parent_id in members:
@@ -65,7 +65,7 @@ def load(revision: Revision | None) -> Graph:
 
 
 def load_settings(revision: Revision) -> WorkbookSettings:
-    """Without the cost of the nodes."""
+    """Loads a revision's settings without the cost of loading its nodes."""
     stored = ItemVersion.objects.filter(pk=revision.versions.get(WorkbookSettings().id, 0))
     return WorkbookSettings.model_validate(stored.values_list("content", flat=True).first() or {})
 
@@ -130,7 +130,7 @@ def append(branch: Branch, before: Graph, after: Graph, author: User, summary: s
 
 
 def derive(origin: Revision, graph: Graph, summary: str) -> Revision:
-    """A revision that is on no branch."""
+    """Stores the graph as a revision that is on no branch."""
     return _add_child(origin, _versions(origin, load(origin), graph), summary=summary)
 
 

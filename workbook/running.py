@@ -1,4 +1,4 @@
-"""Interactive runs."""
+"""A run computes nodes interactively, from a workbook."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -24,15 +24,15 @@ from workbook.access import OpenBranch, open_branch, require_imports, require_ru
 from workbook.models import Branch, NodeRun
 from workbook.states import states_of
 
-# "cache" is "nodes", and also stores their Spark results for their descendants.
+# The scope "cache" runs what "nodes" does, and also stores the nodes' Spark results for their descendants.
 Scope = Literal["nodes", "cache", "ancestors", "downstream", "all", "saved", "stale"]
 
 
 @dataclass(frozen=True)
 class Run:
-    # If it had nothing to queue, the build of the last job that it joined.
+    # A run that had nothing to queue has the build of the last job that it joined.
     build: Build
-    # One for each node, queued or joined.
+    # Each node has one job, which the run queued or joined.
     jobs: list[UUID]
 
 
@@ -72,7 +72,7 @@ def _start(
     graph = opened.graph
     targets = _with_unbuilt_ancestors(opened, chosen)
     order = [node.id for node in graph.in_run_order if node.id in targets]
-    # Through nodes that are not in the run too, so that a failure stops all its descendants.
+    # The search passes through nodes that are not in the run too, so that a failure stops all its descendants.
     above = {key: dag.reachable(graph.parents, [key], lambda parent: parent not in targets) & targets for key in order}
     specs = list(map(opened.compiler().spec, order))
     if cache_spark:
@@ -105,7 +105,7 @@ def _joinable(opened: OpenBranch, specs: list[Spec], above: dict[str, set[str]],
 
 
 def require_editor_still(job: Job) -> None:
-    """The engine checks a job's datasets when it starts, but a run also needs its workbook."""
+    """Refuses a run's job if its user may no longer edit the workbook. The engine checks only the job's datasets."""
     user = job.build.user
     if job.build.interactive and not (user and permissions.may(user, Role.EDITOR, job.source_id)):
         raise Forbidden("The user who started it may no longer edit the workbook.")
@@ -121,7 +121,7 @@ def show_batch_job(job: Job) -> None:
 
 
 def show_what_goes_on(build: Build, jobs: Collection[UUID]) -> None:
-    """A node does not read Canceled or Aborted while another job of it may still give a result."""
+    """Keeps a node from showing Canceled or Aborted while another of its jobs may still give a result."""
     stopped = NodeRun.objects.filter(
         among("job", jobs),
         job__build=build,

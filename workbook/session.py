@@ -1,4 +1,4 @@
-"""A user's Spark module, as one workbook sees it."""
+"""These functions show and control a user's Spark module, as one workbook sees it."""
 
 from uuid import UUID
 
@@ -20,7 +20,7 @@ def module_key(opened: OpenBranch) -> ModuleKey:
 
 
 def modules_of(opened: OpenBranch) -> list[SparkModule]:
-    """Where the next run goes, and then where this branch's jobs still are.
+    """Returns the module that the next run goes to, and then those where this branch's jobs still are.
 
     They differ once the workbook's editors, project or environment have changed, or a module is being replaced.
     """
@@ -32,7 +32,7 @@ def modules_of(opened: OpenBranch) -> list[SparkModule]:
 
 
 def queue_of(opened: OpenBranch) -> tuple[list[SparkModule], QuerySet[Job]]:
-    """The modules that a restart stops, and the user's jobs from any workbook of the project, on whichever module."""
+    """Returns the modules that a restart stops, and the user's jobs on them or from any workbook of the project."""
     modules = modules_of(opened)
     in_project = Q(source__ancestor_links__ancestor=resources.project_of(opened.workbook.resource))
     return modules, _own_jobs(opened).filter(in_project | Q(module__in=modules)).distinct()
@@ -57,5 +57,5 @@ def restart(user: User, workbook_id: UUID, branch: str) -> None:
 
 def _own_jobs(opened: OpenBranch) -> QuerySet[Job]:
     own = Q(status__in=UNFINISHED, build__user=opened.user, build__interactive=True)
-    # Most open pages have none, and should not be woken by all that decides who may view one.
+    # Most open pages have no such job, and their live views should not wake whenever a permission changes.
     return job_access.visible(opened.user).filter(own) if Job.objects.filter(own).exists() else Job.objects.none()

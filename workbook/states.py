@@ -1,4 +1,4 @@
-"""What each node shows: its last job, its dataset, and whether that result is still current."""
+"""A node's state is its last job, its dataset, and whether that result is still current."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from builds.planning.staleness import NEVER_BUILT, Cause, Result
 from catalog.models import Transaction
 from workbook.access import OpenBranch
 
-# Its own causes would name the nodes of another workbook.
+# An import gets this message, because its own causes would name the nodes of another workbook.
 IMPORT_IS_STALE = "It needs a build. Start one on its page, or run the workbook that makes it."
 
 
@@ -21,9 +21,9 @@ class State:
     job: Job | None
     dataset: UUID | None
     head: Transaction | None
-    # Why its result is out of date; for one that has none, NEVER_BUILT.
+    # The causes say why the node's result is out of date. A node with no result has NEVER_BUILT.
     causes: list[Cause] = field(default_factory=list)
-    # Whether its job ran other logic than the node has now.
+    # A job is old if it ran other logic than the node has now.
     job_is_old: bool = False
 
     @property

@@ -7,7 +7,7 @@ since the last whole one outweigh it, so reading a map never costs more than rea
 from collections.abc import Iterable, Mapping
 
 VersionMap = dict[str, int]
-# An item that was removed has None.
+# In a difference, an item that was removed maps to None.
 Difference = Mapping[str, int | None]
 
 

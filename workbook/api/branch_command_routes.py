@@ -29,10 +29,10 @@ class RunningPreview(Schema):
 
 
 class MergeNowIn(NewMerge):
-    # This is the version that a preview's report gave. Without it, the present state is merged.
+    # `reviewed` is the version that a preview's report gave. Without it, the present state is merged.
     reviewed: str | None = None
     anyway: bool = False
-    # This is the last answer's, once its build has ended.
+    # The caller sends back the last answer's revision once that answer's build has ended.
     revision: int | None = None
 
 

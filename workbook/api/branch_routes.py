@@ -17,7 +17,7 @@ class BranchOut(Schema):
     name: str
     parent: str | None
     protected: bool
-    # Whether Run stays on while it is protected.
+    # `allows_runs` says whether Run stays on while the branch is protected.
     allows_runs: bool
     created_by: str | None
 
@@ -41,7 +41,7 @@ def list_branches(request: Request, id: UUID) -> list[BranchOut]:
 
 @router.post("/workbooks/{id}/branches", response=BranchOut)
 def create_branch(request: Request, id: UUID, body: NewBranch, branch: str = MASTER) -> BranchOut:
-    """Forks `branch`."""
+    """Creates a child of `branch`."""
     return _describe(branches.create(request.auth, id, branch, body.name))
 
 

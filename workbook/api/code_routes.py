@@ -27,7 +27,7 @@ HISTORY_LENGTH = 100
 
 
 class CodeIn(Schema):
-    # A node's id, "global:python" or "console:python".
+    # The id is a node's, or one such as "global:python" or "console:python".
     id: str
     text: Text
 
@@ -48,7 +48,7 @@ class HoverOut(Schema):
 
 class CommandIn(Schema):
     text: Text
-    # By node id. A node that is not listed arrives as a Spark table.
+    # The types are by node id. A node that is not listed arrives as a Spark table.
     types: dict[ItemId, InputType] = {}
 
 
@@ -59,7 +59,7 @@ class CommandOut(Schema):
 
 class CommandToNode(Schema):
     job: UUID
-    # The id to give the new node.
+    # The new node gets this id.
     node: ItemId
     since: int | None = None
 
@@ -67,7 +67,7 @@ class CommandToNode(Schema):
 @router.post("/workbooks/{id}/columns", response=dict[str, list[dict[str, str]]])
 @reads_only
 def get_columns(request: Request, id: UUID, body: NodeIds, branch: str = MASTER) -> dict[str, assistance.Columns]:
-    """The `name` and `type` of each column, for those of the nodes that have a result."""
+    """Returns the `name` and `type` of each column, for those of the nodes that have a result."""
     known = assistance.columns_by_node(open_branch(request.auth, id, branch), body.ids)
     return {key: columns for key, (columns, _) in known.items()}
 
@@ -95,7 +95,7 @@ def get_hover(request: Request, id: UUID, body: CursorIn, branch: str = MASTER) 
 @router.get("/workbooks/{id}/console/{language}", response=list[CommandOut])
 @live_view
 def list_commands(request: Request, id: UUID, language: ConsoleLanguage, branch: str = MASTER) -> list[CommandOut]:
-    """The user's own last commands, oldest first."""
+    """Lists the user's own last commands, oldest first."""
     changes.only_about(queue.work_of(request.auth.pk), setup_of(id))
     jobs = console.history(request.auth, id, branch, language).select_related("build")[:HISTORY_LENGTH]
     return _describe(request, list(jobs)[::-1])
@@ -105,7 +105,7 @@ def list_commands(request: Request, id: UUID, language: ConsoleLanguage, branch:
 def run_command(
     request: Request, id: UUID, language: ConsoleLanguage, body: CommandIn, branch: str = MASTER
 ) -> CommandOut:
-    """A command is a job. Cancelling it interrupts it."""
+    """Runs the command as a job. Cancelling the job interrupts the command."""
     return _describe(request, [console.run_command(request.auth, id, branch, language, body.text, body.types)])[0]
 
 

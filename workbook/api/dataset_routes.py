@@ -1,4 +1,4 @@
-"""The routes of builds that need a workbook: for a branch's fallbacks, or to run its nodes again."""
+"""These routes of builds need a workbook, for a branch's fallbacks or to run its nodes again."""
 
 from uuid import UUID
 
@@ -21,7 +21,7 @@ router = Router(tags=["builds"])
 class DatasetBuildState(Schema):
     buildable: bool
     fallbacks: list[str]
-    # The job that is next to write it on the branch, or else the last.
+    # The job is the next one to write the dataset on the branch, or else the last one.
     job: JobOut | None
 
 

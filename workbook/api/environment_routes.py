@@ -17,21 +17,21 @@ router = Router(tags=["environments"])
 
 class EnvironmentChangeIn(Schema):
     choice: EnvironmentChoice
-    # The choice that the user started from.
+    # The base is the choice that the user started from.
     base: EnvironmentChoice
 
 
 class EnvironmentChangeOut(Schema):
     choice: EnvironmentChoice
     environment: EnvironmentOut
-    # Empty while it installs.
+    # The error is empty while the environment installs.
     error: str
 
 
 class BranchEnvironment(Schema):
     choice: EnvironmentChoice
     environment: EnvironmentOut
-    # What is to take its place, or failed to.
+    # The change is about to replace the environment, or has failed to.
     change: EnvironmentChangeOut | None
 
 
@@ -61,7 +61,7 @@ def discard_environment_change(request: Request, id: UUID, branch: str = MASTER)
 
 @router.get("/workbooks/{id}/environment/suggestions", response=list[NamedPackage])
 def suggest_packages(request: Request, id: UUID, branch: str = MASTER) -> list[NamedPackage]:
-    """Those that the code imports and the environment lacks."""
+    """Lists the packages that the code imports and the environment lacks."""
     return environment.suggest_packages(open_branch(request.auth, id, branch).graph)
 
 

@@ -29,22 +29,22 @@ class WorkbookOut(Schema):
     name: str
     branch: str
     protected: bool
-    # Who asks, and their role.
+    # The viewer is the user who asks, and the role is theirs.
     viewer: str
     role: Role
-    # Why the user can't edit, or can't run, this branch. Null if they can.
+    # These two say why the user can't edit, or can't run, this branch. Each is null if they can.
     cannot_edit: str | None
     cannot_run: str | None
-    # Null if the user can't view it.
+    # The output folder is null if the user can't view it.
     output_folder: UUID | None
     output_path: str | None
-    # How many of its datasets are in other folders.
+    # This many of the workbook's datasets are in other folders.
     outputs_elsewhere: int
 
 
 class Edits(Schema):
     edits: Annotated[list[Edit], Field(min_length=1, max_length=500)]
-    # The revision that the editor sees. An edit that would overwrite a later change is refused.
+    # The editor sees this revision. An edit that would overwrite a later change is refused.
     based_on: int
 
 

@@ -25,7 +25,7 @@ class RevisionOut(Schema):
 
 class RevisionPage(Schema):
     revisions: list[RevisionOut]
-    # Pass it as `before` for the next page.
+    # A client passes `next` as `before` to get the next page.
     next: int | None
 
 
@@ -40,17 +40,17 @@ class Save(Schema):
 
 
 class LeftOut(Schema):
-    """The items of a merge's source that lost a conflict, each compared with what the merge made of it."""
+    """These items of a merge's source lost a conflict. Each is compared with what the merge made of it."""
 
     revision: int
     changes: list[ItemChange]
 
 
 class RevisionChanges(Schema):
-    # The revision that it is compared with.
+    # The revision is compared with this earlier one.
     before: int | None
     changes: list[ItemChange]
-    # The revisions that are listed as this one, oldest first. The last is itself.
+    # History lists these saves as one revision. They come oldest first, and end with the revision itself.
     saves: list[Save]
     left_out: LeftOut | None
 
@@ -61,14 +61,14 @@ class Undo(Schema):
 
 
 class Restore(Undo):
-    # A node or global code. Null restores the whole workbook.
+    # The item is the id of a node or of global code. Null restores the whole workbook.
     item: str | None = None
 
 
 @router.get("/workbooks/{id}/revisions", response=RevisionPage)
 @live_view
 def list_revisions(request: Request, id: UUID, branch: str = MASTER, before: int | None = None) -> RevisionPage:
-    """Newest first, back through those from before the fork. A burst of the same edit by one author is listed once."""
+    """Lists revisions newest first, also those before the fork. One author's burst of one edit is listed once."""
     rows = revisions.leading_to(open_branch(request.auth, id, branch).branch, before, PAGE_SIZE + 1).values_list(
         "pk", "summary", "author__username", "created_at"
     )

@@ -1,4 +1,4 @@
-"""All that a reviewer sees of a merge."""
+"""A review holds all that a reviewer sees of a merge."""
 
 import json
 from collections.abc import Callable
@@ -40,23 +40,23 @@ class MergeOut(Schema):
 class MergeChange(Schema):
     id: str
     title: str
-    # Its fields on the target and after the merge, without its place and colour. Null where it does not exist.
+    # These are the item's fields on the target and after the merge, without place and colour, or null if it is absent.
     before: dict[str, Any] | None
     after: dict[str, Any] | None
 
 
 class MergeConflict(Schema):
-    """Ours is the target, and theirs the source."""
+    """In a conflict, ours is the target and theirs is the source."""
 
     key: str
     kind: ClashKind
     item: str
     field: str | None
-    # Of the item, and then of the other nodes in the conflict.
+    # The item's title comes first, then those of the other nodes in the conflict.
     titles: list[str]
     ours: dict[str, Any] | None
     theirs: dict[str, Any] | None
-    # For a text, or steps as JSON: what it becomes if our side wins the lines in conflict, and if theirs does.
+    # A conflict in a text, or in steps as JSON, has two outcomes: if our side wins what clashes, and if theirs does.
     texts: list[str] | None
     resolution: Resolution | None
 
@@ -69,9 +69,9 @@ class AffectedNode(Schema):
     # After a revert, what was adopted is "withdrawn", or "left" on the target for lack of earlier data that fits.
     state: Literal["pending", "computed", "adopted", "kept", "withdrawn", "left"]
     job: JobOut | None = None
-    # Its job failed on the source, and the preview has not run it since.
+    # The node's job failed on the source, and the preview has not run the node since.
     failed_on_source: bool = False
-    # Its dataset, if the user may view it, with the target's transaction and the merge's.
+    # If the user may view the node's dataset, these give its id, the target's transaction and the merge's.
     dataset: UUID | None = None
     before: UUID | None = None
     after: UUID | None = None
@@ -90,22 +90,22 @@ class MergeEventOut(Schema):
 class MergeReview(MergeOut):
     role: Role
     changes: list[MergeChange]
-    # How many items differ only in place or colour.
+    # This many items differ only in place or colour.
     cosmetic: int
     events: list[MergeEventOut]
     affected: list[AffectedNode] = []
     conflicts: list[MergeConflict] = []
-    # The branches that changed since the preview was made.
+    # These branches changed since the preview was made.
     moved: list[str] = []
-    # The nodes whose data changed since then, and the datasets on whose events to look again.
+    # The data of these nodes changed since the preview was made.
     moved_inputs: list[str] = []
-    # The target adopts only rows that the preview made on a module of its own.
+    # A protected target adopts only rows that the preview made on a module of its own.
     protected: bool = False
-    # The nodes, by id, whose datasets the target would no longer make, and what depends on those.
+    # The target would no longer make the datasets of these nodes, given by id. `readers` depend on those datasets.
     abandoned: dict[str, str] = {}
     readers: Dependents | None = None
     approved_by: str | None = None
-    # Why the user can't complete it, or once it is merged, revert it. Null if they can.
+    # The blocker says why the user can't complete the merge, or revert it once merged. It is null if they can.
     blocker: str | None = None
 
 

@@ -22,13 +22,13 @@ MAX_COMMENT_LENGTH = 20_000
 
 
 class NewMerge(Schema):
-    # False takes the parent's changes into the branch.
+    # With False, the merge takes the parent's changes into the branch.
     into_parent: bool = True
 
 
 class MergeResolution(Schema):
     key: str
-    # Null opens the conflict again.
+    # A null resolution opens the conflict again.
     resolution: Resolution | None
 
 
@@ -42,20 +42,20 @@ class MergeComment(Schema):
 
 
 class MergeApproval(Schema):
-    # The version that the user reviewed.
+    # The user reviewed this version.
     version: int
 
 
 class MergeCompletion(MergeApproval):
     delete_source: bool = False
-    # Merges although a node failed.
+    # With `anyway`, the merge goes ahead although a node failed.
     anyway: bool = False
 
 
 @router.get("/workbooks/{id}/merges", response=list[MergeOut])
 @live_view
 def list_merges(request: Request, id: UUID) -> list[MergeOut]:
-    """Every open request, and then the latest merges that ended."""
+    """Lists every open merge request, and then the latest merges that ended."""
     changes.only_about()
     merges = open_branch(request.auth, id, MASTER).workbook.merges.select_related("author").order_by("-updated_at")
     listed = [*merges.filter(status=Merge.Status.REQUESTED), *merges.exclude(status__in=Merge.LIVE)[:MAX_LISTED]]

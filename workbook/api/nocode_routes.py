@@ -15,21 +15,21 @@ router = Router(tags=["workbooks"])
 
 
 class StepListIn(Schema):
-    # A no-code node, and its steps as they are typed. They are not stored.
+    # The editor sends a no-code node's id and its steps as they are typed. The steps are not stored.
     id: ItemId
     step_list: StepList
 
 
 class StepColumn(Schema):
     name: str
-    # Spark's type, "number" if it is only known to be one, or empty if it is unknown.
+    # The type is Spark's, or "number" if it is only known to be one, or empty if it is unknown.
     type: str
 
 
 class StepShape(Schema):
-    # Null is unknown.
+    # The columns are null if they are unknown.
     columns: list[StepColumn] | None
-    # They come from a result that is out of date.
+    # The columns come from a result that is out of date.
     is_old: bool
 
 
@@ -51,12 +51,12 @@ class CheckedStepList(Schema):
 @router.post("/workbooks/{id}/steps/check", response=CheckedStepList)
 @reads_only
 def check_steps(request: Request, id: UUID, body: StepListIn, branch: str = MASTER) -> editor.CheckedStepList:
-    """Its SQL, and the incoming columns and the problems of each step."""
+    """Returns the node's SQL, and the incoming columns and the problems of each step."""
     return editor.check(request.auth, id, branch, body.id, body.step_list)
 
 
 @router.post("/workbooks/{id}/steps/preview", response=JobOut)
 def preview_steps(request: Request, id: UUID, body: StepListIn, branch: str = MASTER) -> JobOut:
-    """To preview one step, leave out those after it."""
+    """Starts a job that previews the steps. To preview one step, leave out those after it."""
     job = editor.preview(request.auth, id, branch, body.id, body.step_list)
     return briefly(request.auth, [job])[job.pk]

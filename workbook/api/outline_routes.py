@@ -21,7 +21,7 @@ class NodeOutline(Schema):
     name: str
     kind: str
     saved: bool
-    # These are names, not ids.
+    # The parents are given by name, not by id.
     parents: list[str]
 
 
@@ -30,7 +30,7 @@ class DatasetOutline(Schema):
     transaction: UUID | None
     rows: int | None
     columns: list[dict[str, Any]]
-    # Each of these is a reason why the data is out of date.
+    # Each entry is a reason why the data is out of date.
     stale: list[str]
 
 

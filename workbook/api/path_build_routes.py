@@ -27,7 +27,7 @@ class PathBuildIn(Schema):
     strategy: Strategy = "ancestors"
     force: bool = False
     branch: str = MASTER
-    # By default these are the branch's ancestors.
+    # By default the fallbacks are the branch's ancestors.
     fallbacks: list[str] | None = None
     dry_run: bool = False
     # With a plan's id, the answer is 409 unless that is still the plan.

@@ -29,25 +29,25 @@ MAX_LISTED = 200
 class NodeDataset(Schema):
     id: UUID
     name: str
-    # Its head on this branch, whose rows are at /transactions/{id}/table. Null until it has data.
+    # The transaction is the dataset's head on this branch, null without data. Its rows are at /transactions/{id}/table.
     transaction: UUID | None = None
     branch: str | None = None
     rows: int | None = None
-    # Null for raw files, and where the node returned nothing.
+    # The count is null for raw files, and if the node returned nothing.
     column_count: int | None = None
     updated_at: datetime | None = None
 
 
 class NodeState(Schema):
-    # Its last interactive job, and whether that ran other logic than the node has now.
+    # These give the node's last interactive job, and whether that job ran other logic than the node has now.
     job: JobOut | None
     job_is_old: bool
-    # For a saved node or an import. Null if it is a placeholder, in the trash, or not the user's to view.
+    # A saved node or an import has a dataset, unless that is unbound, in the trash, or not the user's to view.
     dataset: NodeDataset | None
-    # Why it is null, for a node that has one.
+    # The absence says why `dataset` is null for a node that has one.
     absence: permissions.Absence | None = None
     has_result: bool
-    # Why its result is out of date. Empty if it is current, or has none.
+    # `stale` says why the node's result is out of date. It is empty if the result is current, or there is none.
     stale: list[str]
 
 
@@ -64,7 +64,7 @@ class RunOut(Schema):
 class QueuedJob(Schema):
     job: JobOut
     workbook: str
-    # Its place in the line for a slot of its module, from 1.
+    # The position is the job's place in the queue for a slot of its module, counted from 1.
     position: int | None
     stopped_by_restart: bool
 
@@ -113,12 +113,14 @@ def get_queue(request: Request, id: UUID, branch: str = MASTER) -> QueueOut:
     )
     described = briefly(request.auth, listed)
     restarted = {module.pk for module in modules}
-    lines: dict[UUID | None, Iterator[int]] = defaultdict(lambda: count(1))
+    places: dict[UUID | None, Iterator[int]] = defaultdict(lambda: count(1))
     jobs = [
         QueuedJob(
             job=described[job.pk],
             workbook=job.source.name,
-            position=next(lines[job.module_id]) if (job.status, job.waiting) == (Status.QUEUED, Waiting.SLOT) else None,
+            position=next(places[job.module_id])
+            if (job.status, job.waiting) == (Status.QUEUED, Waiting.SLOT)
+            else None,
             stopped_by_restart=job.status == Status.RUNNING and job.module_id in restarted,
         )
         for job in listed

@@ -8,20 +8,20 @@ from workbook.graph.model import ColorGroup, Node
 
 class GraphOut(Schema):
     revision: int
-    # Every node's id, in run order. With `since`, it is null if that revision has the same.
+    # The order lists every node's id in run order. With `since`, it is null if that revision has the same order.
     order: list[str] | None
-    # With `since`, only the nodes that differ from that revision's.
+    # With `since`, only the nodes that differ from that revision's are listed.
     nodes: list[Node]
     groups: list[ColorGroup]
     global_code: dict[str, str]
     ansi: bool
-    # The id of its environment.
+    # The environment is given by its id.
     environment: str
 
 
 class EditedOut(Schema):
     graph: GraphOut
-    # The revision that this made, which /undo takes back. Null if nothing changed.
+    # The edit made this revision, which /undo takes back. It is null if nothing changed.
     made: int | None
     notices: list[str]
 

@@ -27,7 +27,7 @@ class TemplateOut(Schema):
     title: str
     version: int
     content: TemplateContent
-    # Null for one that comes with Flintbook.
+    # The author is null for a template that comes with Flintbook.
     author: str | None
     created_at: datetime | None
 
@@ -59,7 +59,7 @@ class TemplateOrigin(Schema):
 
 class TemplateUse(Schema):
     template: UUID
-    # They fill its dataset parameters, in order.
+    # The parents fill the template's dataset parameters, in order.
     parents: Ids = []
     at: Point | None = None
     since: int | None = None
@@ -102,7 +102,7 @@ def save_template_version(request: Request, id: UUID, body: NewTemplateVersion) 
 @router.post("/workbooks/{id}/template-draft", response=TemplateContent)
 @reads_only
 def draft_template(request: Request, id: UUID, body: TemplateOrigin, branch: str = MASTER) -> TemplateContent:
-    """What a template of these nodes would hold. Nothing is stored."""
+    """Returns what a template of these nodes would hold. Nothing is stored."""
     return drafting.draft(open_branch(request.auth, id, branch).graph, body.ids)
 
 

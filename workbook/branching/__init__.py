@@ -1,1 +1,1 @@
-"""Branches of a workbook's code and data: making them, protecting them and merging them."""
+"""This package creates, protects and merges the branches of a workbook's code and data."""

@@ -1,4 +1,4 @@
-"""Takes over results from elsewhere, where their provenance proves that running here would make the same."""
+"""A branch adopts results from elsewhere when their provenance proves that running on it would make the same."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ from workbook.outputs import dataset_branches_of
 
 @dataclass(frozen=True)
 class Offer:
-    """Results that might be adopted: transactions by dataset, and jobs by node."""
+    """An offer holds results that might be adopted: transactions by dataset, and jobs by node."""
 
     data: Mapping[UUID, Transaction]
     jobs: Mapping[str, Job] = field(default_factory=dict)
@@ -35,7 +35,7 @@ def offer_of(branch: Branch) -> Offer:
 
 
 def adopt(opened: OpenBranch, offers: Sequence[Offer], note: str, *, publish: bool) -> dict[str, list[str | None]]:
-    """Goes parents first, so what one node adopts is the input that its children are judged by.
+    """Adopts the offered results that fit. Parents go first, since what a node adopts is its children's input.
 
     Returns the transactions [before, after] by node. Without `publish`, a dataset's branch that is private stays so.
     """
@@ -76,7 +76,7 @@ def adopt(opened: OpenBranch, offers: Sequence[Offer], note: str, *, publish: bo
 
 
 def _fits(wanted: Result, offered: Transaction | Job | None) -> bool:
-    """Whether it would be up to date in the wanted one's place."""
+    """Tells whether the offered result would be up to date in the wanted one's place."""
     if offered is None or not offered.provenance or (isinstance(offered, Job) and offered.status != Status.SUCCEEDED):
         return False
     return not replace(wanted, made=Provenance.model_validate(offered.provenance)).changes
@@ -91,7 +91,7 @@ def _take(
     *,
     publish: bool,
 ) -> Transaction:
-    # A trial's transaction goes with its scratch branch, so nothing else may point at it.
+    # A preview's transaction is deleted with its scratch branch, so no other branch may point at it.
     if opened.branch.is_scratch or not (publish or made.branch.startswith(SCRATCH_PREFIX)):
         dataset_branch.head = made
         dataset_branch.save(update_fields=["head"])

@@ -1,4 +1,4 @@
-"""Creating and deleting branches."""
+"""A workbook's branches are created and deleted here."""
 
 import re
 from uuid import UUID
@@ -41,7 +41,7 @@ def create(user: User, workbook_id: UUID, parent_name: str, name: str) -> Branch
 
 @transaction.atomic
 def delete(user: User, workbook_id: UUID, name: str) -> None:
-    """Its children become its parent's, and the datasets that no other branch has go with it."""
+    """Deletes a branch with the datasets that no other branch has. Its children become its parent's."""
     opened = open_branch(user, workbook_id, name, Role.EDITOR)
     workbook, branch = opened.workbook, opened.branch
     if branch.parent is None:

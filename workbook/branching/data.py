@@ -1,4 +1,4 @@
-"""The results that belong to a branch: its datasets' branches, its nodes' last jobs, and its job specs."""
+"""A branch's results are its datasets' branches, its nodes' last jobs, and its job specs."""
 
 from pathlib import PurePosixPath
 
@@ -37,7 +37,7 @@ def inherit(branch: Branch, origin: Branch) -> None:
 
 
 def retire(workbook: Workbook, name: str) -> None:
-    """Leaves nothing under this name. A canceled job commits nothing, so none that is under way brings it back."""
+    """Clears a branch's name of all results. A canceled job commits nothing, so none under way brings any back."""
     queue.request_cancel(Job.objects.filter(source=workbook.pk, build__branch=name))
     JobSpec.objects.filter(source=workbook.pk, branch=name).delete()
     dataset_branches = dataset_branches_of(workbook, name)
@@ -46,12 +46,12 @@ def retire(workbook: Workbook, name: str) -> None:
     if name.startswith(SCRATCH_PREFIX):
         _erase(list(written))
     else:
-        # Other branches may have started from these, and other datasets been made from them.
+        # Other branches may have started from these transactions, and other datasets may have been made from them.
         written.update(branch=f"{name[:90]} (deleted)")
 
 
 def _erase(trials: list[Transaction]) -> None:
-    """The files of a trial that a merge adopted stay."""
+    """Deletes a preview's transactions and their files, except the files that a merge adopted."""
     folders = {str(trial.pk) for trial in trials}
     Transaction.objects.filter(pk__in=folders).delete()
     adopters = Transaction.objects.filter(job_id__in=[trial.job_id for trial in trials])

@@ -1,4 +1,4 @@
-"""Requesting, approving, completing and reverting a merge."""
+"""A merge is requested, approved, completed and reverted here."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -63,9 +63,9 @@ def approve(user: User, merge_id: int, version: int) -> Merge:
 
 
 def approver(live: Live) -> User | None:
-    """A change to either branch or to an input voids an approval at once, before the preview has taken it in.
+    """Returns the user whose approval still holds. It ends with their role as an owner.
 
-    So does the end of the approver's role.
+    A change to either branch or to an input voids an approval at once, before the preview has taken it in.
     """
     user = live.merge.approved_by
     holds = user and live.is_current and permissions.may(user, Role.OWNER, live.merge.workbook_id)
@@ -156,7 +156,7 @@ def merge_now(
 
 
 def label(merge: Merge) -> str:
-    """Names a version where the merge is not named: a later preview of the same branches counts from 1 again."""
+    """Names a version together with its merge, since a later preview of the same branches counts from 1 again."""
     return f"{merge.pk}.{merge.version}"
 
 
@@ -177,7 +177,7 @@ def _as_reviewed(user: User, workbook_id: UUID, name: str, into_parent: bool, re
 
 
 def _remake(user: User, live: Live) -> Build | None:
-    """New rows would void an approval. An owner who may not run these nodes still merges their code."""
+    """Reruns the source's results for a protected target, unless that voids an approval or the user may not run."""
     if live.target.protected and not approver(live) and (nodes := outlook.computed_only_on_source(live)):
         with suppress(Forbidden):
             return previews.run_affected(user, live.merge.pk, nodes)
@@ -200,7 +200,7 @@ def revert(user: User, merge_id: int) -> Merge:
     editing.with_free_names(editing.store, opened, graph, summary, [])
     displaced = Transaction.objects.filter(pk__in=[earlier for earlier, _ in merge.adopted.values() if earlier])
     offer = adoption.Offer({earlier.dataset_id: earlier for earlier in displaced.filter(expired_at=None)})
-    # Rows that it lost before it was protected may have come from anyone's run.
+    # Rows that the target lost before it was protected may have come from anyone's run.
     if not (target.protected and merge.protected is False):
         adoption.adopt(opened, [offer], summary, publish=merge.into_parent)
     _take_out_of_base(merge)
@@ -220,7 +220,7 @@ def revertible_target(user: User, merge: Merge) -> Branch:
 
 
 def _take_out_of_base(merge: Merge) -> None:
-    """The source keeps its changes, and they count as new again. Otherwise the revert would spread to it."""
+    """Takes a reverted merge out of the base, so the revert does not spread and the source's changes are new again."""
     child = merge.source if merge.into_parent else merge.target
     if merge.source is None or child is None or child.base is None:
         return

@@ -1,4 +1,4 @@
-"""Who hears what happens to a merge request."""
+"""The people involved in a merge request are notified of what happens to it."""
 
 from django.contrib.auth.models import User
 

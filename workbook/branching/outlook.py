@@ -1,4 +1,4 @@
-"""What a merge would do to the data. Its page shows this, and the merge adopts nothing else."""
+"""An outlook says what a merge would do to the data. The merge's page shows it, and the merge adopts nothing else."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -23,12 +23,12 @@ from workbook.states import State, states_of
 class Forecast:
     node: Node
     dataset: UUID | None
-    # It has yet to run with the merged logic on the target's inputs.
+    # A pending node has yet to run with the merged logic on the target's inputs.
     is_pending: bool
     job: Job | None
     # The job is a failure on the source, which no run of the preview has overruled.
     failed_on_source: bool
-    # The rows that the target has, and those that it would have.
+    # The target has the rows of `before`, and would have those of `after`.
     before: Transaction | None
     after: Transaction | None
     before_is_stale: bool
@@ -39,7 +39,7 @@ class Forecast:
 
 
 def forecasts(live: Live) -> list[Forecast]:
-    """For the affected nodes, and for any other whose data on the target the merge would bring up to date."""
+    """Forecasts the affected nodes, and any other whose data on the target the merge would bring up to date."""
     scratch, graph = live.scratch, live.scratch.graph
     states, on_target, on_source = states_of(scratch), _states_on_target(live), _states_on_source(live)
     moved = live.moved_inputs
@@ -55,7 +55,7 @@ def forecasts(live: Live) -> list[Forecast]:
         state, old, is_pending = states[node.id], on_target.get(node.id), node.id in pending
         job, failure = _job_of(state), None
         if is_pending:
-            # A job that it took over from another branch is about other logic or data.
+            # A job that the preview took over from another branch is about other logic or data.
             job = job if job and job.build.branch == scratch.branch.name else None
             if job is None or job.status not in (*UNFINISHED, Status.SUCCEEDED, Status.FAILED):
                 failure = _failure_of(on_source.get(node.id))
@@ -75,13 +75,13 @@ def forecasts(live: Live) -> list[Forecast]:
 
 
 def computed_only_on_source(live: Live) -> set[str]:
-    """The pending saved nodes that are up to date on the source."""
+    """Returns the pending saved nodes that are up to date on the source."""
     current = {key for key, state in _states_on_source(live).items() if not state.causes}
     return current & {each.node.id for each in forecasts(live) if each.is_pending and each.node.saved}
 
 
 def abandoned(user: User, merge: Merge) -> tuple[list[Node], Dependents | None]:
-    """The nodes whose datasets the target no longer makes after the merge, and what depends on those there."""
+    """Returns the nodes whose datasets the target no longer makes after the merge, and what depends on those there."""
     if merge.target is None:
         return [], None
     outputs = OpenBranch(user, merge.workbook, merge.target).outputs()

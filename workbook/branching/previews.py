@@ -1,4 +1,4 @@
-"""The preview of a merge: its outcome on a scratch branch, where it can be run without touching either side."""
+"""A preview puts a merge's outcome on a scratch branch, where it can be run without touching either side."""
 
 import uuid
 from collections.abc import Collection, Iterable
@@ -39,7 +39,7 @@ class Unseen(Conflict):
 
 @dataclass(frozen=True)
 class Live:
-    """A merge that is neither done nor closed, so that all its branches exist."""
+    """A live merge is neither done nor closed, so all its branches exist."""
 
     merge: Merge
     source: Branch
@@ -54,14 +54,14 @@ class Live:
 
     @property
     def moved(self) -> list[str]:
-        """The branches that changed since the preview was made. Protection decides which rows may be adopted."""
+        """Names the branches that changed since the preview. Protection counts, as it limits what is adopted."""
         merge, source, target = self.merge, self.source, self.target
         target_moved = (target.head_id, target.protected) != (merge.target_revision_id, merge.protected)
         return [source.name] * (source.head_id != merge.source_revision_id) + [target.name] * target_moved
 
     @property
     def moved_inputs(self) -> list[str]:
-        """The nodes whose data, as the target reads it, changed since the preview was made."""
+        """Lists the nodes whose data, as the target reads it, changed since the preview was made."""
         return [key for key, now in self.hashes(self.merge.inputs).items() if now != self.merge.inputs[key]]
 
     @property
@@ -113,7 +113,7 @@ def under_way(user: User, workbook_id: UUID, name: str, *, into_parent: bool = T
 
 @transaction.atomic
 def preview(user: User, workbook_id: UUID, name: str, *, into_parent: bool = True) -> Merge:
-    """The branch's merge into its parent, or the parent's into it. One that is under way is brought up to date."""
+    """Previews the branch's merge into its parent, or the reverse. A preview that exists is brought up to date."""
     opened = open_branch(user, workbook_id, name, Role.EDITOR)
     workbook, branch = opened.workbook, opened.branch
     if branch.parent is None or branch.base is None:
@@ -142,7 +142,7 @@ def preview(user: User, workbook_id: UUID, name: str, *, into_parent: bool = Tru
 
 @transaction.atomic
 def update(user: User, merge_id: int) -> Merge:
-    """Takes in what happened on both branches since. A resolution holds as long as its conflict is the same."""
+    """Takes both branches' later changes into the preview. A resolution holds as long as its conflict is the same."""
     live = open_live(user, merge_id)
     if not live.is_current:
         merge, base = live.merge, (live.source if live.merge.into_parent else live.target).base
@@ -183,7 +183,7 @@ def run_affected(user: User, merge_id: int, only: Collection[str] | None = None)
 
 
 def note_new_rows(job: Job) -> None:
-    """Rows for a protected branch are reviewed, and whoever looked before this job ended has not seen these."""
+    """Raises a merge's version when a job makes rows for a protected target, since no reviewer has seen them yet."""
     if job.transaction_id and job.build.isolated:
         for merge in Merge.objects.filter(workbook=job.source_id, scratch__name=job.build.branch):
             _revise(merge, job.build.user)
@@ -214,13 +214,13 @@ def touch(merge: Merge, user: User | None = None, action: str = "", text: str = 
 
 
 def outcome(merge: Merge) -> tuple[Graph, list[Clash]]:
-    """Ours is the target."""
+    """Returns the merged graph and its clashes, in which our side is the target."""
     base, ours, theirs = map(revisions.load, (merge.base, merge.target_revision, merge.source_revision))
     return reconcile(base, ours, theirs, {key: Resolution(**value) for key, value in merge.resolutions.items()})
 
 
 def affected(merge: Merge, opened: OpenBranch, graph: Graph) -> set[str]:
-    """The nodes whose result the merge may change: those with other logic, and all below them."""
+    """Returns the nodes whose result the merge may change: those with other logic, and their descendants."""
     before = revisions.load(merge.target_revision)
     old, new = opened.compiler(before).fingerprints, opened.compiler(graph).fingerprints
     changed = {key for key in new if old.get(key) != new[key] or before.nodes[key].saved != graph.nodes[key].saved}
@@ -228,7 +228,7 @@ def affected(merge: Merge, opened: OpenBranch, graph: Graph) -> set[str]:
 
 
 def pending(graph: Graph, affected: set[str], states: dict[str, State]) -> set[str]:
-    """The affected nodes that have yet to run. An ancestor that is out of date on the target is not the merge's."""
+    """Returns the affected nodes that have yet to run. An ancestor that is stale on the target does not count."""
     behind = {key for key in affected if any(cause.kind != "ancestor" for cause in states[key].causes)}
     stored = [key for key in behind if graph.nodes[key].saved]
     return behind | dag.reachable(graph.children, stored)
@@ -242,7 +242,7 @@ def names_in(clashes: list[Clash], *graphs: Graph) -> str:
 def _compute(live: Live) -> None:
     merge = live.merge
     graph, clashes = outcome(merge)
-    # From the target's head each time, so that the checks on new imports are those that the merge itself will meet.
+    # Each preview starts from the target's head, so that new imports meet the same checks as in the merge itself.
     scratch = OpenBranch(live.scratch.user, merge.workbook, live.scratch.branch)
     scratch.branch.head = merge.target_revision
     merge.result = editing.with_free_names(
@@ -256,7 +256,7 @@ def _compute(live: Live) -> None:
 
 
 def _revise(merge: Merge, user: User | None) -> None:
-    """What was seen or approved until now is no longer what would be merged."""
+    """Raises the version and voids any approval, since what was seen is no longer what would be merged."""
     merge.version += 1
     if merge.approved_by_id:
         merge.approved_by = None
@@ -266,7 +266,7 @@ def _revise(merge: Merge, user: User | None) -> None:
 
 
 def _gather_results(live: Live) -> None:
-    """The target's results as they are now, and over them what the source or an earlier run here has made.
+    """Gives the preview the target's present results, and over them what the source or an earlier run here made.
 
     A protected target takes neither: code that is not under review shared their modules, and could have altered them.
     """

@@ -1,4 +1,4 @@
-"""Protecting a branch, and closing the ways around it that lie outside the editor."""
+"""Branches are protected here, and guards close the ways around that protection that lie outside the editor."""
 
 from collections.abc import Iterable, Sequence
 from uuid import UUID
@@ -40,7 +40,7 @@ def protect(user: User, workbook_id: UUID, name: str, *, protected: bool, allows
 
 
 def check_imports(branch: Branch, graph: Graph) -> None:
-    """Whoever can write the branch that an import is pinned to could otherwise feed a protected one."""
+    """Refuses a protected branch's imports from unrelated branches, through which other users could feed it."""
     accepted = (None, branch.name, *branch.fallbacks())
     for node in graph.nodes.values():
         if branch.protected and node.branch not in accepted:
@@ -70,13 +70,13 @@ def guard_build(build: Build, specs: Sequence[Spec]) -> None:
 
 
 def guard_trashing(resource: Resource, user: User) -> None:
-    # Someone else's workbook, which they can't even see, must not pin a dataset in an owner's folder for ever.
+    # A workbook that the user can't even see must not pin a dataset in their folder for ever.
     for branch in _protecting(resource).filter(workbook__resource__in=permissions.allowed(user)):
         raise Forbidden(f"{resource} can't go to the trash while {branch} is protected in {branch.workbook}.")
 
 
 def guard_relocating(resource: Resource, user: User) -> None:
-    """Another dataset could otherwise take the path of a protected one."""
+    """Lets only an owner move or rename a protected dataset, since another dataset could then take its path."""
     specs = JobSpec.objects.filter(output__in=resource.descendant_links.values("descendant"))
     saving = Exists(specs.filter(source=OuterRef("workbook"), branch=OuterRef("name")))
     for branch in Branch.objects.filter(saving, protected=True):
@@ -86,7 +86,7 @@ def guard_relocating(resource: Resource, user: User) -> None:
 
 
 def _protecting(resource: Resource) -> QuerySet[Branch]:
-    """The protected branches of a workbook, or those on which a dataset is saved."""
+    """Returns the protected branches of a workbook, or those on which a dataset is saved."""
     saved_on = JobSpec.objects.filter(output=resource.pk).values("branch")
     of_output = Q(workbook__resource__produced=resource.pk, name__in=saved_on)
     return Branch.objects.filter(Q(workbook=resource.pk) | of_output, protected=True)
@@ -103,7 +103,7 @@ def _logic_of(branch: Branch) -> dict[UUID, str]:
 
 
 def _cancel_barred_jobs(branch: Branch) -> None:
-    """Those that were accepted earlier, and would be refused now."""
+    """Cancels the jobs that were accepted earlier and would be refused now."""
     logic = _logic_of(branch)
     jobs = Job.objects.filter(source=branch.workbook_id, build__branch=branch.name, status__in=UNFINISHED)
     barred = [

@@ -1,4 +1,4 @@
-"""What the `branch` command says of a preview and of a merge."""
+"""The `branch` command prints these reports of a preview and of a merge."""
 
 from django.contrib.auth.models import User
 

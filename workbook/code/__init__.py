@@ -1,4 +1,4 @@
-"""Reading and rewriting the code of nodes. Nothing here runs it, and broken code is expected.
+"""This package reads and rewrites the code of nodes. It never runs that code, and expects it to be broken at times.
 
 A `name` is that of a node with no inputs, or else of the function that `running` or `intended` gives for the node.
 """
@@ -47,7 +47,7 @@ _LANGUAGES: dict[str, _Language] = {"python": python, "sql": sql, "r": r}
 
 
 def check_name(name: str) -> str | None:
-    """Why a node may not have this name, if it may not."""
+    """Returns the reason why a node may not have this name, or None if it may."""
     if not name:
         return "A name can't be empty."
     if len(name) > MAX_NAME_LENGTH:
@@ -62,9 +62,9 @@ def check_name(name: str) -> str | None:
 
 
 def references(language: str, code: str, name: str, global_code: str = "") -> dict[str, str | None] | None:
-    """The names that a node reads, in order, each with the input type that its annotation sets.
+    """Returns the names that a node reads, in order, each with the input type that its annotation sets.
 
-    None when it can't be told. SQL ignores case, so each table is listed once, as first spelled.
+    The result is None if the code can't be read. SQL ignores case, so each table is listed once, as first spelled.
     """
     function = running(language, code, name)
     if language == "python":
@@ -78,7 +78,7 @@ def starter(language: str, name: str, aliases: Sequence[str]) -> str:
 
 
 def add_input(language: str, code: str, name: str, alias: str) -> str:
-    """Unchanged if the parameter is there already, or the signature can't be read."""
+    """Adds a parameter for the input, unless it is there already or the signature can't be read."""
     return _LANGUAGES[language].add_input(code, running(language, code, name), alias)
 
 
@@ -87,24 +87,24 @@ def remove_input(language: str, code: str, name: str, alias: str) -> str:
 
 
 def set_input_type(language: str, code: str, name: str, alias: str, type: str, global_code: str = "") -> str:
-    """Drop the parameter's annotation if it sets another input type."""
+    """Drops the parameter's annotation if it sets another input type."""
     if language != "python":
         return code
     return python.set_input_type(code, running(language, code, name), alias, type, global_code)
 
 
 def rename_self(language: str, code: str, old: str, new: str) -> str:
-    """Rename the node's function. Raises CannotRewrite rather than change what the code means."""
+    """Renames the node's function. Raises CannotRewrite rather than change what the code means."""
     return code if old == new else _LANGUAGES[language].rename_self(code, old, new)
 
 
 def rename_input(language: str, code: str, name: str, old: str, new: str) -> str:
-    """Rename one input and its uses. Raises CannotRewrite rather than change what the code means."""
+    """Renames one input and its uses. Raises CannotRewrite rather than change what the code means."""
     return code if old == new else _LANGUAGES[language].rename_input(code, running(language, code, name), old, new)
 
 
 def mentioned_names(language: str, command: str) -> set[str]:
-    """What a console command reads without defining it first. Builtins count: a node may be called `input`."""
+    """Returns the names that a console command reads before defining. Builtins count: a node may be called `input`."""
     return _LANGUAGES[language].mentioned_names(command)
 
 

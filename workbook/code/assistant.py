@@ -1,4 +1,4 @@
-"""Completion and hover help for Python, from one sandboxed process that starts on first use."""
+"""Completion and hover help for Python come from one sandboxed process that starts on first use."""
 
 import atexit
 import json
@@ -33,7 +33,7 @@ Transforms = Transforms(None)
 @dataclass(frozen=True)
 class Completion:
     label: str
-    # One of module, class, instance, function, param, keyword, property and statement.
+    # The kind is module, class, instance, function, param, keyword, property or statement.
     kind: str
     detail: str
 
@@ -103,7 +103,7 @@ class Assistant:
             self._discard()
             scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="flintbook-assist-")))
             launch = sandboxed([sys.executable, "-m", "runtime.assist"], scratch)
-            # It ends when its input closes, so it can't outlive the server. Ctrl-C is for the server alone.
+            # The process ends when its input closes, so it can't outlive the server. Ctrl-C is for the server alone.
             self._process = self._cleanup.enter_context(
                 subprocess.Popen(
                     launch.command,
@@ -132,7 +132,7 @@ def _offset(code: str, line: int, column: int) -> int:
 
 
 def _typed_source(code: str, global_code: str, inputs: Mapping[str, str], cursor: int) -> tuple[str, int]:
-    """One module in which the inputs have types, and where the cursor is in it."""
+    """Returns one module in which the inputs have types, and the cursor's position in it."""
     types = {alias: _TYPES.get(kind) for alias, kind in inputs.items()}
     edits = []
     parameters = set()

@@ -1,4 +1,4 @@
-"""Which of a node's functions the editor reads and rewrites. It is always the one that a run calls."""
+"""Of a node's functions, the editor always reads and rewrites the one that a run calls."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -15,16 +15,16 @@ def definitions(language: str, code: str, name: str) -> list[Definition]:
 
 
 def running(language: str, code: str, name: str, inputs: Collection[str] = ()) -> str:
-    """The name of the function that runs with these inputs. Where that can't be told, it is the node's."""
+    """Returns the name of the function that runs with these inputs, or the node's name if that can't be told."""
     functions = [each.function for each in definitions(language, code, name)]
     return choose(functions, name, inputs).name if functions else name
 
 
 def intended(language: str, code: str, name: str, inputs: Collection[str], offered: Collection[str]) -> str:
-    """The function that the edges are to follow, where each of the `offered` names can become an input.
+    """Names the function that the edges are to follow, where each of the `offered` names can become an input.
 
-    The inputs decide which function runs, and its parameters decide the inputs. So this is one that would run once it
-    had its inputs. If several would, a helper gives way, but not at the cost of an input that works today.
+    The inputs decide which function runs, and its parameters decide the inputs. So the choice is one that would run
+    once it had its inputs. If several would, a helper gives way, but not at the cost of an input that works today.
     """
     defined = definitions(language, code, name)
     functions = list({each.function.name: each.function for each in defined}.values())

@@ -1,4 +1,4 @@
-"""The outside names that code imports. Read from tokens, so that broken code tells too."""
+"""The packages that code imports are read from its tokens, so that they are found in broken code too."""
 
 import re
 
@@ -23,7 +23,7 @@ def r_imports(code: str) -> set[str]:
         if token.kind == "name" and following[:1] in (["::"], [":::"]):
             found.add(token.text)
         elif token.text in R_LOADERS and following[:1] == ["("] and following[2:3] in ([")"], [","]):
-            # Otherwise a bare name is a variable that holds the package's name.
+            # Only `library` and `require` take a bare name. Elsewhere it is a variable that holds the package's name.
             takes_names = token.text in R_LOADERS[:2] and following[3:] != ["character.only"]
             if takes_names or tokens[index + 2].kind == "string":
                 found.add(following[1].strip("'\"`"))

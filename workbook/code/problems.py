@@ -1,4 +1,4 @@
-"""What is wrong with code before it runs. In doubt, nothing is reported."""
+"""Problems in code are found before it runs. In doubt, nothing is reported."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence

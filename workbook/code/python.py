@@ -1,4 +1,4 @@
-"""Python nodes: a function whose parameters are the inputs."""
+"""A Python node is a function whose parameters are its inputs."""
 
 import ast
 import textwrap
@@ -18,7 +18,7 @@ from workbook.code.text import CLOSING, NEWLINE, OPENING, Edit, apply, indent, l
 
 
 def definitions(code: str) -> list[Definition]:
-    """Empty unless every signature can be read."""
+    """Returns the top-level functions, or none unless every signature can be read."""
     names = function_names(code)
     # Broken text above the first function may be the node's own `def`, and this one only a helper.
     if not names or not parse(code[: names[0].end] + "(): pass"):
@@ -125,7 +125,7 @@ def command_to_node(command: str, name: str, aliases: Sequence[str]) -> str:
 
 
 def _as_body(command: str, tree: ast.Module) -> tuple[list[str], str]:
-    """The imports that a function can't hold, and the rest, ending in a return."""
+    """Returns the imports that a function can't hold, and the rest of the command, ending in a return."""
     offset = partial(offset_of, command, line_starts(command))
     hoisted, edits = [], []
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]

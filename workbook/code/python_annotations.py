@@ -1,18 +1,18 @@
-"""The input type that a parameter's annotation sets."""
+"""A parameter's annotation can set the type of its input."""
 
 import ast
 import re
 
 from workbook.code.python_syntax import dotted_name, parse
 
-# Found by pattern, so that an annotation keeps its meaning while other lines are broken.
+# Imports are found by pattern, so that an annotation keeps its meaning while other lines are broken.
 _IMPORT = re.compile(r"(?<![^\r\n])(?:import[ \t][^\r\n]*|from[ \t]+[\w.]+[ \t]+import\b(?:[ \t]*\([^()]*\)|[^\r\n]*))")
 _CUSTOMARY = {"pd": "pandas"}
 _FRAME_MODULES = ("pandas", "pyspark.sql", "pyspark.sql.dataframe")
 
 
 def imported_names(*sources: str) -> dict[str, str]:
-    """What top-level imports call things: `{"pd": "pandas"}`. Later sources win."""
+    """Returns what top-level imports call things, such as `{"pd": "pandas"}`. Later sources win."""
     names = dict(_CUSTOMARY)
     for source in sources:
         for match in _IMPORT.finditer(source):

@@ -1,4 +1,4 @@
-"""Syntax errors, unknown names and unbound parameters in Python."""
+"""Python code is checked for syntax errors, unknown names and unbound parameters."""
 
 import ast
 import re
@@ -16,7 +16,7 @@ PREDEFINED = frozenset(
     {"spark", "Transforms", "set_output_image_type", "output_image_type", "synchronous_node_execution"}
 )
 
-# What parses, but can't be compiled or is sure to fail.
+# Code with these faults parses, but can't be compiled or is sure to fail.
 _ERRORS = (
     messages.BreakOutsideLoop,
     messages.ContinueOutsideLoop,
@@ -80,7 +80,7 @@ def _unbound_parameters(code: str, function: ast.FunctionDef, parents: Collectio
         if parameter.arg in required and parameter.arg not in parents:
             start = offset_of(code, starts, parameter.lineno, parameter.col_offset)
             message = f"No input is called {parameter.arg}.{suggestion(parameter.arg, parents)}"
-            # A decorator may supply it.
+            # A decorator may supply the argument.
             yield Finding(start, start + len(parameter.arg), message, "warning" if function.decorator_list else "error")
 
 

@@ -1,4 +1,4 @@
-"""Renaming one Python variable, and proving that nothing else changed its meaning."""
+"""A rename changes one Python variable, and proves that nothing else changed its meaning."""
 
 import ast
 import re
@@ -41,7 +41,7 @@ def _reaches_by_text(node: ast.AST, function: ast.FunctionDef, name: str) -> boo
         case ast.Call(func=ast.Name(id=function.name)):
             return any(keyword.arg == name for keyword in node.keywords)
         case ast.Constant(value=str(text)):
-            # As in pandas' `query("id in @flights.id")`.
+            # A string can refer to a variable, as in pandas' `query("id in @flights.id")`.
             return re.search(rf"(?<!\w)@{re.escape(name)}\b", text) is not None
     return False
 
@@ -64,7 +64,7 @@ def _rename(code: str, tree: ast.Module, owner: ast.AST, old: str, new: str) -> 
 
 
 def _locate(code: str, name: str, count: int) -> dict[int, tuple[int, int]]:
-    """Where each use of the name is, by its index among all uses.
+    """Returns the span of each use of the name, by its index among all uses.
 
     The parser's own positions are unreliable inside f-strings. So every look-alike in the text gets a number,
     and the parser tells which numbers are variables.
@@ -79,7 +79,7 @@ def _locate(code: str, name: str, count: int) -> dict[int, tuple[int, int]]:
 
 
 def _owners(found: list[Use]) -> list[int]:
-    """Each use's owner, in a form that compares across two parses."""
+    """Returns each use's owner, in a form that compares across two parses."""
     scopes: dict[ast.AST, int] = {}
     for use in found:
         scopes.setdefault(use.scope.node, len(scopes))

@@ -1,4 +1,4 @@
-"""Which variable each name in Python code stands for."""
+"""Scopes decide which variable each name in Python code stands for."""
 
 import ast
 from collections.abc import Iterator
@@ -37,14 +37,14 @@ class Use:
 
     @property
     def owner(self) -> ast.AST:
-        """The function, class or comprehension whose variable this is. For globals and builtins, the module."""
+        """The owner is the function, class or comprehension of the variable, or the module if it is global."""
         return self.scope.owner_of(self.name).node
 
 
 def uses(tree: ast.Module) -> list[Use]:
-    """Every mention of a variable, values before what they are assigned to."""
+    """Lists every mention of a variable, with values before what they are assigned to."""
     found = []
-    # No recursion: a long chain of method calls is a very deep tree.
+    # The walk avoids recursion, because a long chain of method calls is a very deep tree.
     pending: list[tuple[ast.AST, Scope]] = [(tree, Scope(tree))]
     while pending:
         node, scope = pending.pop()

@@ -1,4 +1,4 @@
-"""Parsing Python that may be half-typed, and finding a node's function in it."""
+"""These functions parse Python that may be half-typed, and find a node's function in it."""
 
 import ast
 import re
@@ -27,7 +27,7 @@ _parsing = threading.Lock()
 
 
 def parse_or_raise(code: str) -> ast.Module:
-    """Raises nothing but SyntaxError."""
+    """Parses the code, and turns every failure into a SyntaxError."""
     try:
         with _parsing:
             return ast.parse(code, FILENAME)
@@ -45,12 +45,12 @@ def parse(code: str) -> ast.Module | None:
 
 
 def find_function(tree: ast.Module, name: str) -> ast.FunctionDef | None:
-    """The top-level function that ends up with this name."""
+    """Returns the top-level function that ends up with this name."""
     return next((each for each in reversed(tree.body) if isinstance(each, ast.FunctionDef) and each.name == name), None)
 
 
 def function_names(code: str) -> list[Token]:
-    """The names of the top-level functions, even in broken code."""
+    """Returns the names of the top-level functions, even in broken code."""
     return [
         name
         for keyword, name in pairwise(scan(GRAMMAR, code))
@@ -59,7 +59,7 @@ def function_names(code: str) -> list[Token]:
 
 
 def find_signature(code: str, name: str) -> tuple[Signature, ast.arguments] | None:
-    """That of the function of this name, if that much is valid."""
+    """Returns the signature of the function with this name, if that much of the code is valid."""
     named = [token for token in function_names(code) if token.text == name]
     return read_signature(code, named[-1]) if named else None
 

@@ -1,4 +1,4 @@
-"""R nodes: `name <- function(inputs)`, read from tokens alone."""
+"""An R node is `name <- function(inputs)`, and is read from its tokens alone."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ GRAMMAR = re.compile(
 )
 _RESERVED = re.compile(r"if|else|repeat|while|function|for|in|next|break|TRUE|FALSE|NULL|Inf|NaN|NA(_\w+_)?|_.*")
 _FUNCTION = ("function", "\\")
-# In all but the table that these take, a bare name is first looked for among its columns.
+# These functions look for a bare name among their table's columns first, in every argument but the table.
 _MASKING = re.compile(
     r"aes|arrange|count|distinct|drop_na|filter|group_by|mutate|pull|reframe|relocate|rename|select|slice_\w+"
     r"|pivot_\w+|subset|summari[sz]e|transform|transmute|with|within|\["
@@ -37,7 +37,7 @@ def function_names(code: str) -> list[str]:
 
 
 def definitions(code: str, name: str) -> list[Definition]:
-    """Empty unless every signature can be read, and if a call may make the node's own function."""
+    """Returns the top-level functions, or none if a signature is unreadable or a call may make the node's own."""
     if any(_name(token) == name and value.text not in _FUNCTION for token, value in _assignments(code)):
         return []
     listed = []
@@ -110,7 +110,7 @@ def rename_input(code: str, name: str, old: str, new: str) -> str:
     mentions = {token: role for token, role in variables if _name(token) == old and token != own}
     if any(token in mentions for token in _possible_columns(tokens)):
         raise CannotRewrite(f"{old} may also mean a column there.")
-    # As in `glue("{nrow(flights)}")` or `get("flights")`.
+    # A string can refer to a variable, as in `glue("{nrow(flights)}")` or `get("flights")`.
     in_text = re.compile(rf"""\{{[^{{}}]*\b{re.escape(old)}\b|\A['"]{re.escape(old)}['"]\Z""")
     if "parameter" in mentions.values() or any(
         in_text.search(token.text) for token in tokens if token.kind == "string"
@@ -137,7 +137,7 @@ def _starts_a_statement(code: str, before: Token, token: Token) -> bool:
 
 
 def _assignments(code: str) -> Iterator[tuple[Token, Token]]:
-    """The name that each top-level statement assigns to, and the first token of the value."""
+    """Yields the name that each top-level statement assigns to, and the first token of the value."""
     tokens, depth = list(scan(GRAMMAR, code)), 0
     for at, (token, arrow, value) in enumerate(zip(tokens, tokens[1:], tokens[2:], strict=False)):
         depth += (token.text in OPENING) - (token.text in CLOSING)
@@ -147,7 +147,7 @@ def _assignments(code: str) -> Iterator[tuple[Token, Token]]:
 
 
 def _functions(code: str) -> list[tuple[Token, Token]]:
-    """The name and the `function` keyword of each top-level function."""
+    """Returns the name and the `function` keyword of each top-level function."""
     return [(token, value) for token, value in _assignments(code) if value.text in _FUNCTION]
 
 
@@ -166,7 +166,7 @@ def _read(code: str, name: Token, keyword: Token) -> Signature | None:
 
 
 def _function_tokens(code: str, found: Signature) -> list[Token]:
-    """From the opening bracket of the parameters to the end of the body."""
+    """Returns the tokens from the opening bracket of the parameters to the end of the body."""
     tokens: list[Token] = []
     depth = 0
     for token in scan(GRAMMAR, code, found.opening.start):
@@ -179,7 +179,7 @@ def _function_tokens(code: str, found: Signature) -> list[Token]:
 
 
 def _variables(tokens: list[Token]) -> Iterator[tuple[Token, str]]:
-    """Each variable as a value, a call or a parameter. Fields, packages and argument names are none of these."""
+    """Yields each variable as a value, a call or a parameter. Fields, packages and argument names are left out."""
     texts = ["", *(token.text for token in tokens), ""]
     brackets = ["{"]
     for before, token, after in zip(texts, tokens, texts[2:], strict=False):
@@ -196,9 +196,9 @@ def _variables(tokens: list[Token]) -> Iterator[tuple[Token, str]]:
 
 
 def _possible_columns(tokens: list[Token]) -> Iterator[Token]:
-    """The bare names in a formula, in a data.table's brackets, or in a call such as `mutate`."""
+    """Yields the bare names in a formula, in a data.table's brackets, or in a call such as `mutate`."""
     texts = ["", "", "", "", "", *(token.text for token in tokens), "", ""]
-    # For each open bracket: what is called, and whether its present argument sees columns.
+    # Each open bracket has an entry in both lists: what is called, and whether its present argument sees columns.
     calls, masked = [""], [False]
     for at, token in enumerate(tokens, 5):
         before, after = texts[at - 1], texts[at + 1]

@@ -1,4 +1,4 @@
-"""The parameter list of a Python or R function, read from tokens so that the body may be broken."""
+"""The parameter list of a Python or R function is read from tokens, so that the body may be broken."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ class Parameter:
 
     @property
     def name(self) -> str:
-        """Or the marker that it starts with, such as `*` or `/`."""
+        """Returns the parameter's name, or the marker that it starts with, such as `*` or `/`."""
         return self.tokens[0].text.strip("`")
 
     @property
@@ -42,7 +42,7 @@ class Signature:
 class Definition:
     name: Token
     function: Function
-    # What its body is made of.
+    # The function's body is made of these words.
     words: set[str]
 
 
@@ -75,7 +75,7 @@ def read(name: Token, tokens: Iterator[Token], lambdas: bool = False) -> Signatu
 
 
 def insert(code: str, signature: Signature, index: int, text: str) -> str:
-    """Add a parameter, on a line of its own if its neighbour has one."""
+    """Adds a parameter, on a line of its own if its neighbour has one."""
     parameters, newline = signature.parameters, newline_of(code)
     if not parameters:
         return apply(code, [Edit(signature.opening.end, signature.opening.end, text)])
@@ -98,7 +98,7 @@ def insert(code: str, signature: Signature, index: int, text: str) -> str:
 
 
 def remove(code: str, signature: Signature, index: int) -> str:
-    """Drop a parameter with its comma, and its line if nothing else is on it. Comments stay."""
+    """Drops a parameter with its comma, and its line if nothing else is on it. Comments stay."""
     parameter = signature.parameters[index]
     start, end, edits = parameter.start, parameter.end, []
     previous = signature.parameters[index - 1].comma if index else None
@@ -120,6 +120,6 @@ def remove(code: str, signature: Signature, index: int) -> str:
 
 
 def _margin(code: str, parameter: Parameter) -> str | None:
-    """The indentation of a parameter that starts its line."""
+    """Returns the indentation of a parameter that starts its line, or None for any other."""
     before = code[line_start(code, parameter.start) : parameter.start]
     return before if re.fullmatch(r"[ \t]*", before) else None

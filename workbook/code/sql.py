@@ -1,4 +1,4 @@
-"""SQL nodes: one query whose tables are the inputs."""
+"""A SQL node is one query whose tables are its inputs."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from runtime import sql_tokens
 from workbook.code.sql_syntax import DIALECT, parse, source_named, span, tables
 from workbook.code.text import CannotRewrite, Edit, apply
 
-# What Spark reserves, or reads specially after FROM, beyond the parser's keywords.
+# Spark reserves these words, or reads them specially after FROM, beyond the parser's keywords.
 _RESERVED = """ANY AUTHORIZATION BOTH CALL CAST CHECK COLLATION CURRENT_USER EXECUTE FOREIGN GROUP IDENTIFIER LEADING
     MINUS ORDER PRIMARY SQL STREAM TO TRAILING USER"""
 _KEYWORDS = {*_RESERVED.split(), *DIALECT.tokenizer_class.KEYWORDS, *DIALECT.parser_class.NO_PAREN_FUNCTION_PARSERS}
@@ -52,7 +52,7 @@ def rename_input(code: str, name: str, old: str, new: str) -> str:
     renamed = [table for table in tables(query) if table.name.lower() == old.lower()]
     if not renamed:
         return code
-    # Nodes compare by content, and two mentions of one table may mean different things.
+    # The parser's nodes compare by content, and two mentions of one table may mean different things.
     identities = {id(table) for table in renamed}
     if new.lower() != old.lower() and new.lower() in _relation_names(query, identities):
         raise CannotRewrite(f"The query already uses the name {new}.")
@@ -72,7 +72,7 @@ def rename_input(code: str, name: str, old: str, new: str) -> str:
 
 
 def _relation_names(query: exp.Expr, renamed: set[int]) -> Iterator[str]:
-    """The tables, aliases and qualifiers that a new table name could be confused with."""
+    """Yields the tables, aliases and qualifiers that a new table name could be confused with."""
     for node in query.walk():
         if isinstance(node, exp.Table) or (isinstance(node, exp.TableAlias) and id(node.parent) not in renamed):
             yield node.name.lower()
@@ -83,7 +83,7 @@ def _relation_names(query: exp.Expr, renamed: set[int]) -> Iterator[str]:
 
 
 def _hint_edits(code: str, query: exp.Expr, old: str, new: str) -> Iterator[Edit]:
-    """A join hint that lost its table would be ignored without a word."""
+    """Renames the table in join hints, since Spark silently ignores a hint that has lost its table."""
     if any(alias.name.lower() == old.lower() for alias in query.find_all(exp.TableAlias)):
         return
     for hint in (token for token in sql_tokens.with_comments(code) if token.text.startswith("/*+")):
@@ -97,7 +97,7 @@ def _hint_edits(code: str, query: exp.Expr, old: str, new: str) -> Iterator[Edit
 def mentioned_names(command: str) -> set[str]:
     names = references(command, "")
     if names is None:
-        # Spark may still accept it, and a table too many does no harm to a command.
+        # Spark may still accept the command, and a table too many does it no harm.
         return {token.text.strip("`") for token in sql_tokens.tokens(command) if token.kind == "name"}
     return set(names)
 

@@ -1,4 +1,4 @@
-"""Syntax errors, unknown tables and unknown columns in SQL."""
+"""SQL is checked for syntax errors, unknown tables and unknown columns."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ _BEYOND_THE_PARSER = re.compile(
     r"\|>|\b(?:TABLE|IDENTIFIER|TRANSFORM|REDUCE|BEGIN|DECLARE|EXECUTE|STREAM|RECURSION|NEAREST|SHOW|EXPLAIN)\b",
     re.IGNORECASE,
 )
-# Columns that Spark provides or names by itself, and words that only look like columns.
+# This pattern matches columns that Spark provides or names by itself, and words that only look like columns.
 _IMPLICIT = re.compile(
     r"_\w*|col\d*|c\d+|pos|key|value|window|session_window|grouping__id|current_\w+|session_user|default"
     r"|(?:year|quarter|month|week|day|dayofyear|hour|minute|second|millisecond|microsecond)s?"
@@ -91,7 +91,7 @@ def _parser_error(code: str, words: list[Token]) -> Finding | None:
 
 
 def _names_only_what_it_spells(query: exp.Expr) -> bool:
-    """Whether each column comes from a parent or is named in the text, as no pivot or table function's is."""
+    """Tells whether each column comes from a parent or is named in the text, unlike a pivot's or table function's."""
     if not isinstance(query, exp.Query):
         return False
     for node in query.walk():

@@ -1,4 +1,4 @@
-"""Parsing Spark SQL, and finding the tables that a query reads."""
+"""These functions parse Spark SQL, and find the tables that a query reads."""
 
 import logging
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class _TooComplex(Exception):
 
 
 class _BoundedParser(SparkParser):
-    """The parser backtracks, and would take hours over thirty joins with no ON, or thirty nested `struct(`."""
+    """Limits the parser's steps: it backtracks for hours over thirty joins with no ON, or thirty nested `struct(`."""
 
     steps_left = 0
     # Spark has `|> SET column = value`, and the parser does not.
@@ -35,7 +35,7 @@ class _BoundedParser(SparkParser):
     }
 
     def _parse_pipe_set(self, query: exp.Select) -> exp.Select:
-        """As further columns of the query, which is enough to tell what it reads."""
+        """Reads the assignments as further columns of the query, which is enough to tell what it reads."""
         self._advance()
         for assignment in self._parse_csv(self._parse_assignment):
             query.append("expressions", exp.Alias(this=assignment, alias=exp.to_identifier("_set")))
@@ -49,7 +49,7 @@ class _BoundedParser(SparkParser):
 
 
 def parse_statements(tokens: list[Token], code: str) -> list[exp.Expr | None]:
-    """Gives up, with an exception, rather than take long."""
+    """Parses the statements, and gives up with an exception rather than take long."""
     # Each link of `f().g().h()` makes the parser copy all the links before it.
     links = sum((a.token_type, b.token_type) == (TokenType.R_PAREN, TokenType.DOT) for a, b in pairwise(tokens))
     if links > _MAX_FIELDS_OF_CALLS:
@@ -60,7 +60,7 @@ def parse_statements(tokens: list[Token], code: str) -> list[exp.Expr | None]:
 
 
 def parse(code: str) -> exp.Expr | None:
-    """The one query in the code. None unless it is certain that the parser understood it as Spark does."""
+    """Returns the one query in the code, or None unless the parser certainly understood it as Spark does."""
     try:
         tokens = DIALECT.tokenize(code)
         statements = parse_statements(tokens, code)
@@ -87,7 +87,7 @@ def _is_misread(node: exp.Expr) -> bool:
 
 
 def tables(query: exp.Expr) -> list[exp.Table]:
-    """The plain table names that no WITH clause defines, in the order of the text."""
+    """Returns the plain table names that no WITH clause defines, in the order of the text."""
     found = []
     pending: list[tuple[exp.Expr, frozenset[str]]] = [(query, frozenset())]
     while pending:
@@ -108,7 +108,7 @@ def span(identifier: exp.Expr) -> tuple[int, int]:
 
 
 def sources(select: exp.Expr) -> Iterator[exp.Expr]:
-    """What a SELECT's own FROM clause lists, bracketed joins included."""
+    """Yields what a SELECT's own FROM clause lists, bracketed joins included."""
     pending = [*(select.args.get("laterals") or []), *(select.args.get("joins") or []), select.args.get("from_")]
     while pending:
         node = pending.pop()
@@ -124,7 +124,7 @@ def sources(select: exp.Expr) -> Iterator[exp.Expr]:
 
 
 def source_named(name: str, node: exp.Expr) -> exp.Expr | None:
-    """What the qualifier `name.` means at this place in the query."""
+    """Returns the source that the qualifier `name.` means at this place in the query."""
     select = node.find_ancestor(exp.Select)
     while select:
         for source in sources(select):

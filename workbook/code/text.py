@@ -1,4 +1,4 @@
-"""Edits by position, which leave the rest of the code exactly as it was typed."""
+"""Code is edited by position, which leaves the rest of it exactly as it was typed."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -48,7 +48,7 @@ def apply(code: str, edits: Iterable[Edit]) -> str:
 
 
 def scan(grammar: re.Pattern[str], code: str, start: int = 0) -> Iterator[Token]:
-    """Tokens named after the grammar's groups, without comments. Unlike a real tokenizer, it never gives up."""
+    """Yields tokens named after the grammar's groups, without comments. Unlike a real tokenizer, it never gives up."""
     for match in grammar.finditer(code, start):
         if match.lastgroup != "comment":
             yield Token(match.lastgroup or "", match[0], *match.span())
@@ -59,7 +59,7 @@ def line_starts(code: str) -> list[int]:
 
 
 def offset_of(code: str, starts: list[int], line: int, utf8_column: int) -> int:
-    """Python's parser counts columns in bytes."""
+    """Turns a position from Python's parser, which counts columns in bytes, into an offset in the code."""
     start = starts[min(line, len(starts)) - 1]
     return start + len(code[start : start + utf8_column].encode()[:utf8_column].decode(errors="ignore"))
 
@@ -74,13 +74,13 @@ def newline_of(code: str) -> str:
 
 
 def indent(grammar: re.Pattern[str], code: str) -> str:
-    """Indent each line, except those that continue a string."""
+    """Indents each line, except those that continue a string."""
     in_strings = {
         token.start + match.end()
         for token in scan(grammar, code)
         if token.kind == "string"
         for match in NEWLINE.finditer(token.text)
     }
-    # A form feed resets Python's count of indentation, so ours goes after it.
+    # A form feed resets Python's count of indentation, so the new indentation goes after it.
     lines = re.finditer(r"(?<![^\r\n])(?:[ \t]*\f)*+(?=[^\r\n])", code)
     return apply(code, (Edit(line.end(), line.end(), "    ") for line in lines if line.start() not in in_strings))

@@ -1,1 +1,1 @@
-"""A workbook's content as immutable values, and the pure functions that edit, merge and compile it."""
+"""This package holds a workbook's content as immutable values, and pure functions that edit, merge and compile it."""

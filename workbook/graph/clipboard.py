@@ -1,4 +1,4 @@
-"""Pasting nodes that were copied from this workbook or from another."""
+"""Pasting adds nodes that were copied from this workbook or from another."""
 
 import secrets
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ def new_id() -> str:
 def paste(graph: Graph, copied: Sequence[Node], at: tuple[int, int] | None, past: Past) -> Graph:
     """A node that was cut from here comes back as itself. An import that is here already is used, not repeated.
 
-    Any other is a copy, and unsaved, since a dataset has one producer.
+    Any other node becomes a copy, which is unsaved, since a dataset has one producer.
     """
     imports: dict[object, str] = {(node.dataset, node.branch): node.id for node in graph.nodes.values() if node.dataset}
     absent = {n.id: n for n in copied if n.id not in graph.items and (n.dataset, n.branch) not in imports}

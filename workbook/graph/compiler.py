@@ -1,4 +1,4 @@
-"""Turns a node into a job spec: itself and its unsaved ancestors, back to saved or imported datasets."""
+"""The compiler turns a node and its unsaved ancestors, back to saved or imported datasets, into a job spec."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -38,7 +38,7 @@ class Compiler:
         return InputRef(key=node.id, name=node.name, dataset=dataset, branch=node.branch, own=node.saved)
 
     def reach(self, node_id: str) -> tuple[list[Node], tuple[InputRef, ...]]:
-        """The nodes that its job computes, in order, and the datasets that it reads."""
+        """Returns the nodes that the node's job computes, in order, and the datasets that it reads."""
         above = dag.reachable(self.graph.parents, [node_id], lambda key: not self._is_stored(key))
         nodes = [self.graph.nodes[key] for key in sorted(above, key=self._position.__getitem__)]
         computed = [*(node for node in nodes if not node.is_stored), self.graph.nodes[node_id]]
@@ -73,7 +73,7 @@ class Compiler:
         )
 
     def _own_logic(self, node: Node) -> dict[str, object]:
-        """What a node says itself, in the pieces that a user is told have changed."""
+        """Returns a node's own logic, in the pieces that a user is told have changed."""
         inputs = sorted((edge.alias, edge.type, self._origin(edge.source)) for edge in node.inputs)
         written = node.as_code()
         return {"code": (written.kind, written.code), "name": node.name, "inputs": inputs}

@@ -1,4 +1,4 @@
-"""The edits that a user can make to a graph. Each says what it did, and applies itself."""
+"""Each edit that a user can make to a graph applies itself and says what it did."""
 
 import re
 from contextlib import suppress
@@ -41,10 +41,10 @@ Ids = Annotated[list[ItemId], Field(max_length=MAX_ITEMS)]
 
 @dataclass
 class Draft:
-    """A graph while edits are applied to it."""
+    """A draft holds a graph while edits are applied to it."""
 
     graph: Graph
-    # The graph as its editor last saw it, and as it was when their edits arrived.
+    # `seen` is the graph as its editor last saw it, and `found` is the graph as it was when their edits arrived.
     seen: Graph
     found: Graph
     past: Past = field(default_factory=Past)
@@ -70,7 +70,7 @@ class AddNode(Value):
     op: Literal["add_node"]
     id: ItemId
     kind: NodeKind
-    # A wish: it is made into a valid and free name.
+    # The name is only a wish, and is made into a valid and free name.
     name: Annotated[str, Field(max_length=255)] = "unnamed"
     parents: Ids = []
     code: Text | None = None
@@ -110,11 +110,11 @@ class SetText(Value):
     field: texts.TextField = "code"
     text: Text
     base: Text
-    # The revision that `base` is from. With it, an edit that arrived before is not made again.
+    # `base` is from this revision. Knowing that keeps an edit that arrived before from being made again.
     since: Annotated[int, Field(ge=0, lt=2**63)] | None = None
-    # What was sent from that base before, and may have been stored.
+    # These texts were sent from the same base before, and may have been stored.
     unanswered: Annotated[list[Text], Field(max_length=5)] = []
-    # The editor's side of a conflict that this edit settles otherwise. History keeps it.
+    # `unchosen` is the editor's side of a conflict that this edit settles otherwise. History keeps it.
     unchosen: Text | None = None
 
     def apply(self, draft: Draft) -> str:
@@ -139,7 +139,7 @@ class SetText(Value):
         return f"Edited {item.name}"
 
     def had_it_won(self, graph: Graph) -> Graph:
-        """The graph with the text that was not chosen."""
+        """Returns the graph with the text that was not chosen."""
         draft, current = Draft(graph, graph, graph), texts.text_of(self._item(graph), self.field)
         if self.unchosen is not None:
             SetText(op=self.op, id=self.id, field=self.field, text=self.unchosen, base=current).apply(draft)
@@ -158,7 +158,7 @@ class SetText(Value):
         return item
 
     def _base(self, past: Past) -> str:
-        """The last of the editor's texts that was stored, though no answer may have told them."""
+        """Returns the last of the editor's texts that was stored, even if no answer told the editor so."""
         base = self.base
         for before, after in past.own_changes(self.id, self.since) if self.since is not None else ():
             sent = (self.text, *self.unanswered)

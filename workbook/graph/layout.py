@@ -1,4 +1,4 @@
-"""Where nodes go when nobody said. The browser draws every node within WIDTH by HEIGHT."""
+"""Nodes that nobody has placed are laid out here. The browser draws every node within WIDTH by HEIGHT."""
 
 from collections.abc import Collection
 
@@ -24,7 +24,7 @@ def place(graph: Graph, ids: Collection[str]) -> Graph:
 
 
 def free_drop(moving: Collection[Node], fixed: Collection[Node]) -> int:
-    """How far the nodes must move down, together, to land on none."""
+    """Returns how far the moving nodes must go down, together, to overlap none of the fixed ones."""
     blocked = sorted(b.y - a.y for a in moving for b in fixed if abs(a.x - b.x) < WIDTH + GAP)
     drop = 0
     for offset in blocked:

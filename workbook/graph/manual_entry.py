@@ -1,4 +1,4 @@
-"""A manual-entry table, which its node holds as JSON in place of code."""
+"""A manual entry holds its table as JSON in place of code."""
 
 import json
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ class ManualTable(BaseModel):
         return len(self.rows) <= MAX_ROWS and len(self.columns) <= MAX_COLUMNS
 
     def as_text(self) -> str:
-        """As the grid writes it."""
+        """Returns the table's JSON as the grid writes it."""
         return f'{{"columns": [{_lines(map(dict, self.columns))}\n],\n"rows": [{_lines(self.rows)}\n]}}\n'
 
 

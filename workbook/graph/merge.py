@@ -1,4 +1,4 @@
-"""The three-way merge of two graphs, by the identity of their items."""
+"""Two graphs are merged three ways, by the identity of their items."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,7 +13,7 @@ from workbook.graph.parts import steps, texts
 from workbook.graph.parts.rules import Side, Unmergeable, by_key, whole
 from workbook.nocode.model import StepList
 
-# Where both sides changed one of these, theirs wins.
+# Where both sides changed one of these fields, their side wins.
 COSMETIC = {"x", "y", "group", "shows_plot"}
 
 ClashKind = Literal["field", "deleted", "missing", "name", "cycle"]
@@ -21,26 +21,26 @@ ClashKind = Literal["field", "deleted", "missing", "name", "cycle"]
 
 class Resolution(Value):
     side: Side
-    # For a clash in a text: what to put in the place of the whole text.
+    # For a clash in a text, this text replaces the whole of it.
     text: Text | None = None
-    # What that text was edited from: the outcome for `side`, as it was then. What has changed since is kept.
+    # `text` was edited from `start`, the outcome for `side` as it was then. What has changed since is kept.
     start: Text | None = None
 
 
 @dataclass(frozen=True)
 class Clash:
-    # A digest of what clashes, so that a resolution lapses when either side changes that again.
+    # The key is a digest of what clashes, so that a resolution lapses when either side changes that again.
     key: str
     kind: ClashKind
     item: str
     field: str | None = None
-    # The other nodes in it: those that read a missing one, the second of one name, the rest of a cycle.
+    # The other nodes in a clash are the readers of a missing node, the second of one name, or the rest of a cycle.
     others: tuple[str, ...] = ()
 
 
 @dataclass
 class Resolver:
-    """Notes each clash, and says how it is resolved. One that is not falls to our side."""
+    """Notes each clash, and says how it is resolved. An unresolved clash falls to our side."""
 
     resolutions: Mapping[str, Resolution] = field(default_factory=dict)
     clashes: list[Clash] = field(default_factory=list)
@@ -54,7 +54,7 @@ class Resolver:
 
 
 def merge(base: Graph, ours: Graph, theirs: Graph, resolver: Resolver | None = None) -> tuple[Graph, list[Clash]]:
-    """Item by item. The graph has not been checked for names, cycles or missing parents."""
+    """Merges item by item. The result has not been checked for names, cycles or missing parents."""
     resolver = resolver or Resolver()
     merged = (
         _merge_item(key, base.items.get(key), ours.items.get(key), theirs.items.get(key), resolver)
@@ -64,7 +64,7 @@ def merge(base: Graph, ours: Graph, theirs: Graph, resolver: Resolver | None = N
 
 
 def outcomes(clash: Clash, base: Graph, ours: Graph, theirs: Graph) -> list[str] | None:
-    """For a clash in a text: what that becomes if our side wins the parts that clash, and if theirs does."""
+    """Returns what a clashing text becomes if our side wins the parts that clash, and if theirs does."""
     if clash.field is None or clash.field not in texts.FIELDS:
         return None
     sides = _comparable(base.items.get(clash.item), ours.items[clash.item], theirs.items[clash.item])
@@ -72,11 +72,11 @@ def outcomes(clash: Clash, base: Graph, ours: Graph, theirs: Graph) -> list[str]
 
 
 def _comparable(base: Item | None, ours: Item, theirs: Item) -> tuple[Item | None, Item, Item]:
-    """The three sides, made such that merging their code line by line gives sense."""
+    """Returns the three sides, adjusted so that merging their code line by line makes sense."""
     if not (isinstance(base, Node) and isinstance(ours, Node) and isinstance(theirs, Node)):
         return base, ours, theirs
     if len({base.kind, ours.kind, theirs.kind}) > 1:
-        # Code is no base for two tables.
+        # Code can't serve as the base for merging two manual entries.
         return base.but(code="") if ours.traits.has_cells and theirs.traits.has_cells else base, ours, theirs
     for edge in base.inputs if base.traits.takes_inputs else ():
         ours_now, theirs_now = (_alias(side, edge.source) for side in (ours, theirs))
@@ -96,7 +96,7 @@ def without_lost_groups(graph: Graph) -> Graph:
 
 
 def substance(item: Item | None) -> dict[str, Any] | None:
-    """The part of an item that can be in conflict."""
+    """Returns the part of an item that can be in conflict."""
     return None if item is None or isinstance(item, ColorGroup) else item.model_dump(exclude=COSMETIC)
 
 
@@ -112,7 +112,7 @@ def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | N
     base, ours, theirs = _comparable(base, ours, theirs)
     if isinstance(ours, Node) and isinstance(theirs, Node):
         if ours.template and theirs.template:
-            # Their values are merged, and the code is rendered from the outcome.
+            # The two sides' values are merged, and the code is rendered from the outcome.
             theirs = theirs.but(code=ours.code)
         elif _form_and_code(ours, theirs) and all(_logic(base) != _logic(side) for side in (ours, theirs)):
             # A form and written code can't be blended, so one side's logic stands whole.

@@ -30,7 +30,7 @@ class Edge(Value):
     source: ItemId
     alias: Label
     type: InputType = "spark"
-    # It came from naming a table in SQL, and goes when the name does. An edge that was drawn stays.
+    # A typed edge came from naming a table in SQL, and goes when the name does. An edge that was drawn stays.
     typed: bool = False
 
 
@@ -42,14 +42,14 @@ class Node(Value):
     code: Text = ""
     inputs: tuple[Edge, ...] = ()
     saved: bool = False
-    # An import's dataset, None while it is a placeholder, and its branch if one was picked by hand.
+    # An import has a dataset, which is None while it is a placeholder, and a branch if one was picked by hand.
     dataset: UUID | None = None
     branch: Label | None = None
-    # From the export that it came from: its identity, where an import's dataset was, and a nameless node's place.
+    # An export gives a node its rid, the path where an import's dataset was, and a nameless node's place in the file.
     rid: Rid | None = None
     last_path: Text | None = None
     sorts_as: Label | None = None
-    # With a template, its code is rendered from that and from the values, and is never edited.
+    # An instance's code is rendered from its template and its values, and is never edited.
     template: TemplatePin | None = None
     values: Settings = {}
     # A no-code node has these steps in place of code. Revisions and exports hold them under this name.
@@ -76,12 +76,12 @@ class Node(Value):
         return compile_steps(self.recipe, self.aliases)
 
     def as_code(self) -> "Node":
-        """A no-code node as the SQL node that does the same. Any other is itself."""
+        """Returns a no-code node as the SQL node that does the same, and any other node unchanged."""
         return self.but(kind="sql", code=self.compiled().sql, recipe=StepList()) if self.traits.has_steps else self
 
     @property
     def is_stored(self) -> bool:
-        """Its children read it from a dataset, and do not compute it."""
+        """A stored node's children read it from a dataset, and do not compute it."""
         return self.saved or self.traits.is_import
 
 
@@ -102,7 +102,7 @@ class WorkbookSettings(EnvironmentChoice):
     item: Literal["settings"] = "settings"
     id: Literal["workbook:settings"] = "workbook:settings"
     ansi: bool = True
-    # Its identity in the export that it came from.
+    # The workbook had this rid in the export that it came from.
     rid: Label | None = None
 
 
@@ -112,7 +112,7 @@ DEFAULTS: tuple[Item, ...] = (GlobalCode(id="global:python"), GlobalCode(id="glo
 
 
 class Graph:
-    """Items by id. Each item is versioned, merged and restored by itself."""
+    """A graph holds items by id. Each item is versioned, merged and restored by itself."""
 
     def __init__(self, items: Iterable[Item] = ()) -> None:
         self.items: Mapping[str, Item] = {item.id: item for item in (*DEFAULTS, *items)}
@@ -177,7 +177,7 @@ class Graph:
         return " → ".join(self.nodes[node_id].name for node_id in cycle) if cycle else None
 
     def check(self) -> None:
-        """What holds for every stored graph, however it was made."""
+        """Checks the rules that hold for every stored graph, however it was made."""
         if len(self.items) > MAX_ITEMS + len(DEFAULTS):
             raise Refused(f"A workbook can have at most {MAX_ITEMS:,} nodes and colour groups.")
         for node in self.nodes.values():
@@ -199,7 +199,7 @@ def title_of(item: Item) -> str:
 
 
 def free_name(wanted: str, taken: Iterable[str]) -> str:
-    """Free in any letter case, since SQL does not tell them apart."""
+    """Returns a name that is free in any letter case, since SQL ignores case."""
     lowered = {name.lower() for name in taken}
     candidates = (f"{wanted}_{number}" if number else wanted for number in range(len(lowered) + 1))
     return next(name for name in candidates if name.lower() not in lowered)

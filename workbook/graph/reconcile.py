@@ -1,4 +1,4 @@
-"""Merges two graphs into a valid one: two sides that are each fine can be wrong together."""
+"""Reconciling merges two graphs into a valid one, since two sides that are each fine can be wrong together."""
 
 from collections.abc import Mapping
 from itertools import pairwise
@@ -16,7 +16,7 @@ Sides = Mapping[Side, Graph]
 def reconcile(
     base: Graph, ours: Graph, theirs: Graph, resolutions: Mapping[str, Resolution]
 ) -> tuple[Graph, list[Clash]]:
-    """The merged graph, and every clash on the way to it, resolved or not. One that is not falls to our side."""
+    """Returns the merged graph and every clash, resolved or not. An unresolved clash falls to our side."""
     resolver = Resolver(resolutions)
     sides: Sides = {"ours": ours, "theirs": theirs}
     graph, _ = merge(base, ours, theirs, resolver)
@@ -33,14 +33,14 @@ def reconcile(
 
 
 def _is_blend(node: Node, sides: Sides) -> bool:
-    """Neither side has this code with these edges, so the two may not agree."""
+    """Tells whether neither side has this code with these edges, in which case the two may not agree."""
     known = (side.nodes.get(node.id) for side in sides.values())
     logic = node.code, node.recipe, set(node.inputs)
     return all(other is None or (other.code, other.recipe, set(other.inputs)) != logic for other in known)
 
 
 def _settle_missing(graph: Graph, sides: Sides, resolver: Resolver) -> Graph:
-    """One side deleted a node that the other began to read."""
+    """Settles each node that one side deleted and the other began to read."""
     while missing := sorted(graph.children.keys() - graph.nodes.keys()):
         key = missing[0]
         side = sides[resolver.decide("missing", key, others=tuple(sorted(graph.children[key]))).side]

@@ -33,13 +33,13 @@ def bring_back(graph: Graph, nodes: Sequence[Node], before: Graph, past: Past, n
 
 
 def fitted(graph: Graph, node: Node, known: Collection[str]) -> Node:
-    """Without the inputs and the colour group that are gone."""
+    """Returns the node without the inputs and the colour group that are gone."""
     inputs = tuple(edge for edge in node.inputs if edge.source in known)
     return wiring.with_inputs(node, inputs).but(group=node.group if node.group in graph.groups else None)
 
 
 def with_parents(graph: Graph, was: Node, past: Past, notices: list[str]) -> Graph:
-    """Its code may name a node that came back before it, or that took the name of an input that is gone."""
+    """Connects the parents that a node's code names: nodes that came back before it, or took a lost input's name."""
     node, types = graph.nodes[was.id], {edge.alias: edge.type for edge in was.inputs}
     namesakes = [
         Edge(source=graph.named[name].id, alias=name, type=types[name]) for name in types if name in graph.named
@@ -80,21 +80,21 @@ def _is_free(graph: Graph, reader_id: str, edge: Edge) -> bool:
 
 
 def _reconnected(graph: Graph, was: Node, left: Node, edge: Edge) -> Graph:
-    """For a reader that was edited since the deletion left it as `left`."""
+    """Gives the edge back to a reader that was edited since the deletion left it as `left`."""
     reader = graph.nodes[was.id]
     joined = _with_edges(reader, [edge], was)
     if asked := _asked(graph, joined, edge):
         return graph.put(_with_edges(reader, [asked], was))
     if _asked(graph, _with_edges(left, [edge], was), edge) or not reader.traits.is_function:
         return graph
-    # It was the deletion that took the parameter away.
+    # The deletion took the parameter away, and the user did not, so it is put back.
     text = code.add_input(reader.kind, reader.code, wiring.function_of(reader), edge.alias)
     graph = graph.put(joined.but(code=text))
     return graph if edge.type == "spark" else wiring.set_input_type(graph, was.id, edge.alias, edge.type)
 
 
 def _asked(graph: Graph, reader: Node, edge: Edge) -> Edge | None:
-    """The edge, if the reader's code keeps it."""
+    """Returns the edge if the reader's code keeps it."""
     followed = wiring.follow_code(graph.put(reader), reader.id, []).nodes[reader.id]
     return next((kept for kept in followed.inputs if kept.source == edge.source), None)
 

@@ -1,4 +1,4 @@
-"""Keeps a node's edges and its code saying the same thing."""
+"""Wiring keeps a node's edges and its code saying the same thing."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -12,7 +12,7 @@ from workbook.graph.model import Edge, Graph, Node
 from workbook.nocode.model import StepList
 from workbook.templating import instances
 
-# Gives the edges that a node has had lately, newest first.
+# Such a function gives the edges that a node has had lately, newest first.
 FormerInputs = Callable[[str], Iterable[Edge]]
 
 
@@ -106,7 +106,7 @@ def adopt_readers(graph: Graph, name: str) -> Graph:
         if may_ask and node is not parent and all(edge.alias != name for edge in node.inputs):
             followed = follow_code(graph, node.id, []).nodes[node.id]
             if asked := [edge for edge in followed.inputs if edge.alias == name]:
-                # Its other edges stay as they are, unless the name is what another function was waiting for.
+                # The reader's other edges stay, unless the name is what another of its functions was waiting for.
                 stays = function_of(followed) == function_of(node)
                 graph = graph.put(node.but(inputs=(*node.inputs, *asked)) if stays else followed)
     return graph
@@ -148,7 +148,7 @@ def with_name(node: Node, name: str) -> Node:
 
 
 def with_inputs(node: Node, inputs: tuple[Edge, ...]) -> Node:
-    """For edges that go without the code being asked."""
+    """Replaces the node's edges without consulting its code, and keeps the same function running."""
     return _running(node.but(inputs=inputs), function_of(node))
 
 
@@ -167,7 +167,7 @@ def with_alias(child: Node, source_id: str, alias: str) -> Node:
 
 
 def _named_if_need_be(node: Node, function: str) -> Node:
-    """Where another function would run after an edit, this one gets the node's name, which settles it."""
+    """Gives `function` the node's name if another function would otherwise run after an edit."""
     defined = [each.function.name for each in code.definitions(node.kind, node.code, node.name)]
     if function not in defined or function_of(node) == function:
         return node

@@ -1,1 +1,1 @@
-"""No-code nodes: a list of steps, which compiles to Spark SQL."""
+"""A no-code node is a list of steps, which compiles to Spark SQL."""

@@ -1,4 +1,4 @@
-"""Follows the columns through a list of steps, and finds what is wrong with each step before it runs."""
+"""The checks follow the columns through a list of steps, and find what is wrong with each step before it runs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -33,13 +33,13 @@ class StepProblem:
 @dataclass(frozen=True)
 class CheckedStep:
     id: str
-    # The columns that reach it. None is unknown.
+    # These columns reach the step. They are None if they are unknown.
     incoming: list[Column] | None
     problems: list[StepProblem]
 
 
 def check(step_list: StepList, inputs: Mapping[str, Shape]) -> tuple[list[CheckedStep], Shape]:
-    """Also gives the columns of the result. `inputs` is by alias."""
+    """Returns the checked steps and the columns of the result. `inputs` is by alias."""
     shape, checked, is_sorted = inputs.get(step_list.source, Shape()), [], False
     for step in step_list.steps:
         if not step.enabled:
@@ -132,7 +132,7 @@ class _Reader:
         return self.shape.columns
 
     def _type(self, name: str, other: str = "") -> str:
-        """Of an incoming column, or of one of the input that `other` names."""
+        """Returns the type of an incoming column, or of a column of the input that `other` names."""
         shape = self.other if other else self.shape
         if name and shape.columns is not None and not shape.has(name) and len(self.problems) < MAX_PROBLEMS:
             where = f"{other} has" if other else "There is"

@@ -1,4 +1,4 @@
-"""The columns that flow between steps, as far as they can be known without running anything."""
+"""A shape holds the columns that flow between steps, as far as they can be known without running anything."""
 
 import re
 from collections import Counter
@@ -24,9 +24,9 @@ _FAMILIES = {
 
 @dataclass(frozen=True)
 class Shape:
-    # None is unknown.
+    # The columns are None if they are unknown.
     columns: list[Column] | None = None
-    # They come from a result that is out of date, and may have changed.
+    # The columns come from a result that is out of date, and may have changed.
     is_old: bool = False
 
     @cached_property
@@ -35,7 +35,7 @@ class Shape:
 
     @cached_property
     def repeated(self) -> dict[str, str]:
-        """By their names in lower case, since Spark ignores case."""
+        """Maps each repeated name, in lower case since Spark ignores case, to its spelling."""
         counts = Counter(column["name"].lower() for column in self.columns or ())
         return {name: self._by_name[name]["name"] for name, count in counts.items() if count > 1}
 
@@ -67,7 +67,7 @@ def common_type(left: str, right: str) -> str:
 
 
 def rounds(type: str, number: str) -> bool:
-    """Whether a column loses digits in the type that it has in common with this literal."""
+    """Tells whether a column loses digits in the type that it has in common with this literal."""
     digits = re.fullmatch(r"decimal\((\d+),(\d+)\)", type)
     if not digits and type != "bigint":
         return False
@@ -84,7 +84,7 @@ def rounds(type: str, number: str) -> bool:
 
 
 def summary_type(function: str, type: str) -> str:
-    """Of a function of many rows, applied to a column of this type."""
+    """Returns the type that a function of many rows gives for a column of this type."""
     match function:
         case "count" | "count_rows" | "count_distinct":
             return "bigint"

@@ -1,4 +1,4 @@
-"""Compiles steps to Spark SQL, a CTE for each step. It needs no schema, so it stays right when inputs change."""
+"""Steps compile to Spark SQL, with a CTE for each. That needs no schema, so the SQL stays right when inputs change."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -39,9 +39,9 @@ _CALLS = {"count_rows": "count", "count_distinct": "count", "list": "collect_lis
 @dataclass(frozen=True)
 class Compiled:
     sql: str
-    # Why it can't run, if it can't. The SQL then only raises that.
+    # The problem says why the node can't run, if it can't. The SQL then only raises that message.
     problem: str = ""
-    # The line on which each step starts, by id.
+    # Each step's id maps to the line on which the step starts.
     starts: dict[str, int] = field(default_factory=dict)
 
 
@@ -72,7 +72,7 @@ def input_table(alias: str, aliases: Collection[str]) -> str:
 
 
 def query_of(step: Step, table: str, aliases: Collection[str], before: Step | None = None) -> list[str]:
-    """The lines of one step's query. Raises Mistake."""
+    """Returns the lines of one step's query. Raises Mistake if the step can't be compiled."""
     source = f"FROM {table}"
     match step:
         case model.SelectStep():
@@ -233,7 +233,7 @@ def _with_position(table: str, position: str, *clauses: str) -> list[str]:
 
 
 def _replaced(table: str, values: list[tuple[str, str]]) -> list[str]:
-    """Only this syntax keeps a column in its place without naming all the others."""
+    """Replaces columns with `|> SET`, the only syntax that keeps a column in place without naming all the others."""
     _distinct([column for column, _ in values])
     return [f"FROM {table}", *(f"|> SET {name(column)} = {value}" for column, value in values)]
 

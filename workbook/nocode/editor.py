@@ -1,4 +1,4 @@
-"""Helping with a no-code node while it is edited: checking its steps, and previewing them."""
+"""While a no-code node is edited, its steps are checked and previewed here."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -26,11 +26,11 @@ from workbook.states import states_of
 @dataclass(frozen=True)
 class CheckedStepList:
     sql: str
-    # Why it can't run, if it can't.
+    # The problem says why the node can't run, if it can't.
     problem: str
-    # The line of the SQL on which each step starts, by id.
+    # Each step's id maps to the line of the SQL on which the step starts.
     starts: dict[str, int]
-    # By alias.
+    # Each input's alias maps to its shape.
     inputs: dict[str, Shape]
     steps: list[checks.CheckedStep]
     result: Shape
@@ -66,7 +66,7 @@ def preview(user: User, workbook_id: UUID, branch: str, node_id: str, step_list:
 
 
 def _as_typed(graph: Graph, node_id: str, step_list: StepList) -> Graph:
-    """With the edges that the node will have once this list of steps is saved."""
+    """Returns the graph with the edges that the node will have once this list of steps is saved."""
     return wiring.set_steps(graph, node_id, step_list, [])
 
 

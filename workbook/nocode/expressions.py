@@ -1,4 +1,4 @@
-"""What can be told of a typed expression without Spark: its mistakes, and roughly its type."""
+"""A typed expression's mistakes, and roughly its type, can be told without Spark."""
 
 import difflib
 import importlib.util
@@ -18,7 +18,7 @@ _STAND_INS = {"number": "double", "text": "string", "boolean": "boolean"}
 
 
 def mistakes_in(expression: str, shape: Shape) -> Iterator[str]:
-    """Of an expression that `text.expression` has cleaned."""
+    """Yields the mistakes in an expression that `text.expression` has cleaned."""
     query = f"SELECT ({expression}) FROM input"
     for finding in sql_problems.in_node(query, {"input": None if shape.columns is None else shape.names}):
         is_inside = finding.start < len(f"SELECT ({expression}")
@@ -33,7 +33,7 @@ def mistakes_in(expression: str, shape: Shape) -> Iterator[str]:
 
 
 def doubts_about(expression: str) -> Iterator[str]:
-    """The list of functions is PySpark's, and SQL has a few more."""
+    """Yields a warning for each unknown function. The list of functions is PySpark's, and SQL has a few more."""
     tree = _parsed(expression)
     for name in dict.fromkeys(call.name.lower() for call in tree.find_all(exp.Anonymous)) if tree else ():
         if name not in _functions():
@@ -42,7 +42,7 @@ def doubts_about(expression: str) -> Iterator[str]:
 
 
 def type_of(expression: str, shape: Shape) -> str:
-    """The parser's rules for numbers are not Spark's, so it never says which kind of number."""
+    """Returns the expression's type, but never which kind of number, since the parser's rules are not Spark's."""
     tree = _parsed(expression)
     if tree is None:
         return UNKNOWN
@@ -50,12 +50,12 @@ def type_of(expression: str, shape: Shape) -> str:
         type = UNKNOWN if column.table else shape.type_of(column.name)
         if stand_in := type if family(type) == "time" else _STAND_INS.get(family(type)):
             column.replace(exp.cast(exp.null(), stand_in, dialect=DIALECT))
-    # It takes the difference of two dates for a date.
+    # The parser takes the difference of two dates for a date.
     if tree.find(exp.Sub) and any(cast.to.is_type(*exp.DataType.TEMPORAL_TYPES) for cast in tree.find_all(exp.Cast)):
         return UNKNOWN
     try:
         found = annotate_types(tree, dialect=DIALECT)
-    except Exception:  # A wrong number of arguments breaks it in many ways.
+    except Exception:  # A wrong number of arguments breaks sqlglot in many ways.
         return UNKNOWN
     kinds = {
         NUMBER: exp.DataType.NUMERIC_TYPES,
@@ -74,7 +74,7 @@ def _parsed(expression: str) -> exp.Expr | None:
 
 @cache
 def _functions() -> frozenset[str]:
-    # Read as text, since importing PySpark takes a second.
+    # PySpark's source is read as text, since importing it takes a second.
     pyspark = importlib.util.find_spec("pyspark")
     assert pyspark and pyspark.origin
     source = (Path(pyspark.origin).parent / "sql" / "functions" / "builtin.py").read_text(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""What the forms of a no-code node hold. Any field may be blank, so that a half-filled form can be stored."""
+"""These values hold a no-code node's forms. Any field may be blank, so that a half-filled form can be stored."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self, TypeVar
@@ -15,9 +15,9 @@ Entries = Annotated[tuple[T, ...], Field(max_length=MAX_ENTRIES)]
 Name = Annotated[str, StringConstraints(max_length=1000)]
 Typed = Annotated[str, StringConstraints(max_length=10_000)]
 MAX_COUNT = 2**31 - 1
-# Or what was typed in its place, which leaves the step unfinished.
+# A count is a number, or else the text that was typed in its place, which leaves the step unfinished.
 Count = Annotated[int, Field(ge=0, le=MAX_COUNT)] | Name
-# How the text of a value is read.
+# A value's type says how its text is read.
 ValueType = Literal["text", "number", "float", "boolean", "date", "timestamp", "timestamp_ntz"]
 Operator = Literal[
     "=", "!=", "<", "<=", ">", ">=", "between", "in", "not_in", "is_null", "not_null",
@@ -40,9 +40,9 @@ class Renaming(Value):
 
 class Casting(Value):
     column: Name = ""
-    # Spark's name for it, such as bigint or decimal(10,2).
+    # The type has Spark's name, such as bigint or decimal(10,2).
     type: Name = ""
-    # A datetime pattern, by which text is read as a date or a timestamp.
+    # The format is a datetime pattern, by which text is read as a date or a timestamp.
     format: Name = ""
 
 
@@ -50,7 +50,7 @@ class RowCondition(Value):
     column: Name = ""
     operator: Operator = "="
     type: ValueType = "text"
-    # An operator reads as many as it needs, and `expression` reads none.
+    # An operator reads as many values as it needs, and `expression` reads none.
     values: Entries[Typed] = ()
     expression: Typed = ""
 
@@ -68,7 +68,7 @@ class JoinKey(Value):
 
 class UnionColumn(Value):
     name: Name = ""
-    # It is null in the rows of the side that lacks it.
+    # The column is null in the rows of the side that lacks it.
     found_in: Literal["both", "left", "right"] = "both"
 
 
@@ -82,7 +82,7 @@ class WindowColumn(Value):
     function: WindowFunction = "row_number"
     column: Name = ""
     name: Name = ""
-    # How many rows `lag` and `lead` look away.
+    # `lag` and `lead` look this many rows away.
     offset: Count = 1
 
 
@@ -109,7 +109,7 @@ class DropStep(_Step):
 
 
 class RenameStep(_Step):
-    """All at once, so two names can be swapped. The renamed columns move to the end: SQL can't keep their place."""
+    """Renames all at once, so two names can be swapped. Renamed columns move to the end: SQL can't keep their place."""
 
     kind: Literal["rename"]
     renamings: Entries[Renaming] = ()
@@ -118,7 +118,7 @@ class RenameStep(_Step):
 class CastStep(_Step):
     kind: Literal["cast"]
     casts: Entries[Casting] = ()
-    # A value that does not fit becomes null. Otherwise it fails the run, if ANSI mode is on.
+    # In a lenient cast, a value that does not fit becomes null. Otherwise it fails the run, if ANSI mode is on.
     lenient: bool = False
 
 
@@ -132,7 +132,7 @@ class ComputeStep(_Step):
     kind: Literal["compute"]
     name: Name = ""
     expression: Typed = ""
-    # It takes the place of the column of that name, and is not added at the end.
+    # With `replace`, the result takes the place of the column of that name, and is not added at the end.
     replace: bool = False
 
 
@@ -148,12 +148,12 @@ class JoinStep(_Step):
     input: Name = ""
     how: Literal["left", "inner", "right", "full", "semi", "anti", "cross"] = "left"
     keys: Entries[JoinKey] = ()
-    # What to take from the input besides the keys: all, if there are none. A blank `to` keeps the name.
+    # The join takes these columns from the input besides the keys, or all if none is listed. A blank `to` keeps a name.
     columns: Entries[Renaming] = ()
 
 
 class UnionStep(_Step):
-    """By name. Repeated rows are kept."""
+    """A union matches columns by name, and keeps repeated rows."""
 
     kind: Literal["union"]
     input: Name = ""
@@ -170,7 +170,7 @@ class WindowStep(_Step):
     kind: Literal["window"]
     partition_by: Entries[Name] = ()
     order_by: Entries[OrderKey] = ()
-    # The rows that are summed up: the whole group, those up to this one, or this one and `preceding` before it.
+    # A frame sums up the whole group, the rows up to this one, or this row and `preceding` rows before it.
     frame: Literal["group", "running", "moving"] = "group"
     preceding: Count = 1
     columns: Entries[WindowColumn] = ()
@@ -230,7 +230,7 @@ Step = Annotated[
 
 
 class StepList(Value):
-    # The alias of the input that the first step reads.
+    # The source is the alias of the input that the first step reads.
     source: Name = ""
     steps: Annotated[tuple[Step, ...], Field(max_length=MAX_STEPS)] = ()
 
@@ -246,7 +246,7 @@ class StepList(Value):
 
     @property
     def inputs(self) -> list[str]:
-        """The aliases that it names, also in steps that are turned off."""
+        """Lists the aliases that the steps name, also in steps that are turned off."""
         others = (step.input for step in self.steps if isinstance(step, JoinStep | UnionStep))
         return [alias for alias in dict.fromkeys([self.source, *others]) if alias]
 
@@ -260,7 +260,7 @@ class StepList(Value):
         return self.model_copy(update={"source": new.get(self.source, self.source), "steps": steps})
 
     def with_input(self, alias: str) -> "StepList":
-        """In the first place that lacks one, if there is such a place."""
+        """Puts the alias in the first place that lacks an input, if there is such a place."""
         if not self.source:
             return self.model_copy(update={"source": alias})
         blank = next((s for s in self.steps if isinstance(s, JoinStep | UnionStep) and not s.input), None)

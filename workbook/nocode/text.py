@@ -1,4 +1,4 @@
-"""Writing what users typed into Spark SQL, so that it stays a name, a value or one expression."""
+"""What users typed is written into Spark SQL so that it stays a name, a value or one expression."""
 
 import re
 from datetime import date, datetime
@@ -11,17 +11,17 @@ from workbook.code.text import Edit, apply
 from workbook.nocode.model import MAX_COUNT, ValueType
 
 # Spark fills in ${variables} once before it parses, even between backticks, where nothing can be escaped.
-# This one is empty, and leaves "${" behind.
+# The variable below is empty, and leaves "${" behind.
 BROKEN_VARIABLE = "$${flintbook.nothing}{"
 _PLAIN_TYPES = "string|boolean|tinyint|smallint|int|bigint|float|double|date|timestamp|timestamp_ntz|binary"
-# Spark reads these specially in some places, and they are not among the parser's keywords.
+# Spark reads these words specially in some places, and they are not among the parser's keywords.
 _SPECIAL = re.compile(r"current_\w+|session_user|default|local\w*|grouping__id|minus|exclude|extend|aggregate", re.I)
 _CLOSERS = {"(": ")", "[": "]"}
 _ESCAPES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
 class Mistake(Exception):
-    """Why a step can't be compiled, whatever its inputs hold."""
+    """A mistake says why a step can't be compiled, whatever its inputs hold."""
 
 
 def name(text: str) -> str:
@@ -63,7 +63,7 @@ def literal(type: ValueType, text: str) -> str:
 
 
 def names_a_day(type: ValueType, text: str) -> bool:
-    """Whether a date is given for a timestamp. In a comparison it stands for its whole day."""
+    """Tells whether a date is given for a timestamp. In a comparison it stands for its whole day."""
     try:
         date.fromisoformat(text.strip())
     except ValueError:
@@ -78,7 +78,7 @@ def count(typed: int | str) -> int:
 
 
 def type_name(text: str) -> str:
-    """As Spark writes it."""
+    """Returns the type's name as Spark writes it."""
     text = text.lower().replace(" ", "")
     if digits := re.fullmatch(r"decimal\(([0-9]{1,2}),([0-9]{1,2})\)", text):
         precision, scale = map(int, digits.groups())
@@ -93,7 +93,7 @@ def type_name(text: str) -> str:
 
 
 def expression(text: str) -> str:
-    """Without its comments, and certain not to reach outside a pair of brackets put around it."""
+    """Returns the expression without comments, and certain not to reach outside a pair of brackets put around it."""
     edits, expected = [], []
     for token in sql_tokens.with_comments(text):
         word = token.text
@@ -135,7 +135,7 @@ def _number(text: str) -> str:
         raise Mistake(f"“{text}” is not a number.")
     if abs(float(text)) == float("inf") or sum(map(str.isdigit, text)) > 38:
         raise Mistake(f"{text} has too many digits.")
-    # With an exponent it would be a double, and turn the column's longs and decimals into doubles too.
+    # With an exponent the number would be a double, and turn the column's longs and decimals into doubles too.
     written_out = format(Decimal(text), "f")
     is_short = sum(map(str.isdigit, written_out)) <= MAX_DECIMAL_DIGITS
     return written_out if "e" in text.lower() and is_short else text.removeprefix("+")

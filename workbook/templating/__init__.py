@@ -1,1 +1,1 @@
-"""Templates: code with parameters, and the nodes that are rendered from it."""
+"""A template is code with parameters, and an instance is a node that is rendered from one."""

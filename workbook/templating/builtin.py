@@ -1,4 +1,4 @@
-"""The templates that every user has. Raise a template's version with any change to it."""
+"""Every user has these templates. Raise a template's version with any change to it."""
 
 from textwrap import dedent
 from typing import Any

@@ -1,4 +1,4 @@
-"""What a template holds, and what a node records of the template that it came from."""
+"""These values define what a template holds, and what a node records of the template that it came from."""
 
 from typing import Annotated, Literal
 from uuid import UUID
@@ -28,10 +28,10 @@ class TemplateParameter(Value):
     type: ParameterType
     label: Annotated[str, StringConstraints(max_length=200)] = ""
     default: Setting | None = None
-    # The dataset parameter or the step whose columns are offered.
+    # The form offers the columns of this dataset parameter or step.
     source: Name | None = None
     options: Words = ()
-    # An option is written as code, such as DESC, and a column in R as a name. Otherwise both are strings.
+    # With `unquoted`, an option is written as code, such as DESC, and a column in R as a name, not as strings.
     unquoted: bool = False
 
     @property
@@ -41,13 +41,13 @@ class TemplateParameter(Value):
 
 class TemplateInput(Value):
     alias: Name
-    # A dataset parameter, or an earlier step.
+    # The source is a dataset parameter or an earlier step.
     source: Name
     type: InputType = "spark"
 
 
 class TemplateStep(Value):
-    """It becomes one node."""
+    """Each step of a template becomes one node."""
 
     name: Name
     language: Literal["python", "sql", "r"]
@@ -68,14 +68,14 @@ class TemplateContent(Value):
 
 
 class TemplatePin(Value):
-    """All that renders a node, so that it needs nothing of a template that was since trashed or unshared."""
+    """A pin holds all that renders a node, so the node needs nothing of a template that is trashed or unshared."""
 
     id: UUID
     title: Annotated[str, StringConstraints(max_length=255)]
     version: int
     step: TemplateStep
-    # Those that this step uses.
+    # Only the parameters that this step uses are kept.
     parameters: Parameters
-    # The nodes that were added together have one, and share their parameters.
+    # The nodes that were added together have the same instance id, and share their parameters.
     instance: Annotated[str, StringConstraints(max_length=40)]
     step_names: Annotated[tuple[Name, ...], Field(max_length=MAX_STEPS)]

@@ -1,4 +1,4 @@
-"""Makes the first draft of a template from nodes of a workbook."""
+"""A template's first draft is made from nodes of a workbook."""
 
 import re
 from collections.abc import Collection
@@ -52,7 +52,7 @@ def _step(graph: Graph, node: Node, parameters: dict[str, TemplateParameter]) ->
         function = wiring.function_of(node)
         if code.references(node.kind, text, function) is None:
             raise Refused(f"{node.name} defines no function.")
-        # A template's function has the name of its node. Saving says so if this can't be done.
+        # A template's function has the name of its node. If the rename fails here, saving the template says so.
         with suppress(code.CannotRewrite):
             text = code.rename_self(node.kind, text, function, node.name)
     fields = {"code": text, "global_code": global_code, "inputs": inputs, "saved": node.saved}
@@ -60,7 +60,7 @@ def _step(graph: Graph, node: Node, parameters: dict[str, TemplateParameter]) ->
 
 
 def _take_parameters(graph: Graph, node: Node, parameters: dict[str, TemplateParameter]) -> dict[str, str]:
-    """The new name of each. Two that are alike in every way, their values included, become one that is shared."""
+    """Adds the node's parameters and returns their new names. Two that are alike, also in value, become one."""
     sources = {name: graph.nodes[key].name for name, key in instances.sources(node).items() if key}
     names = {}
     for old in instances.pin_of(node).parameters:

@@ -1,4 +1,4 @@
-"""Keeps the nodes that came from a template true to it: their code is always what their values render to."""
+"""An instance stays true to its template: its code is always what its values render to."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ def pin_of(node: Node) -> TemplatePin:
 
 
 def members(graph: Graph, node: Node) -> list[Node]:
-    """The nodes that share its parameters, itself among them."""
+    """Returns the nodes that share this node's parameters, itself among them."""
     pin_of(node)
     return [other for other in graph.in_run_order if _family(other) == _family(node)]
 
@@ -32,7 +32,7 @@ def settle(graph: Graph, before: Graph) -> Graph:
 
 
 def rendered(node: Node) -> Node:
-    """A value or an edge that the template has no place for, as a merge can leave, is dropped."""
+    """Renders the node's code, and drops any value or edge that a merge left and the template has no place for."""
     if node.template is None:
         return node.but(values={}) if node.values else node
     step, parameters = node.template.step, node.template.parameters
@@ -53,7 +53,7 @@ def fitting(pin: TemplatePin, values: Mapping[str, Setting]) -> dict[str, Settin
 
 
 def fill(graph: Graph, node_id: str, changes: Mapping[str, Setting | None]) -> Graph:
-    """A dataset's value is the id of a node. None clears a value."""
+    """Sets parameters in every node that shares them. A dataset's value is a node's id, and None clears a value."""
     family = members(graph, graph.node(node_id))
     for name, value in changes.items():
         if all(name not in settings_of(node) for node in family):
@@ -79,13 +79,13 @@ def connect(graph: Graph, source_id: str, target: Node) -> Graph:
 
 
 def sources(node: Node) -> dict[str, str | None]:
-    """The node that it reads for each dataset parameter and earlier step."""
+    """Returns the id of the node that this one reads for each dataset parameter and earlier step."""
     edges = {edge.alias: edge.source for edge in node.inputs}
     return {slot.source: edges.get(slot.alias) for slot in pin_of(node).step.inputs}
 
 
 def with_settings(node: Node, changes: Mapping[str, Setting | None]) -> Node:
-    """Those that it does not use are ignored."""
+    """Applies the changes to the node, ignoring the settings that it does not use."""
     settings = {name: changes.get(name, value) for name, value in settings_of(node).items()}
     slots = pin_of(node).step.inputs
     inputs = (Edge(source=str(settings[s.source]), alias=s.alias, type=s.type) for s in slots if settings[s.source])
@@ -111,7 +111,7 @@ def _check(graph: Graph, node: Node, name: str, value: Setting | None) -> None:
 
 
 def _agreed(family: Sequence[Node], before: Graph) -> list[Node]:
-    """What was just changed wins, then what was there, and last what a node that just came back remembers."""
+    """Makes shared values agree. A new change wins, then the present value, then that of a node that came back."""
     ranked: dict[str, tuple[int, Setting | None]] = {}
     for node in family:
         old = before.nodes.get(node.id)

@@ -1,4 +1,4 @@
-"""Saving and finding templates, and using them in a workbook."""
+"""The library saves and finds templates, and adds them to workbooks."""
 
 import re
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ def save_version(user: User, template_id: UUID, content: TemplateContent, based_
 
 
 def open_template(user: User, template_id: UUID, version: int | None = None) -> Release:
-    """By default its latest version."""
+    """Returns the given version of a template, or else its latest."""
     built_in = BUILT_IN.get(template_id)
     if built_in and version in (None, built_in.version):
         return built_in
@@ -60,7 +60,7 @@ def versions_of(user: User, template_id: UUID) -> QuerySet[TemplateVersion]:
 
 
 def search(user: User, text: str) -> list[Release]:
-    """Each word must be in the title, the description, a tag or the name of an author. Recently changed come first."""
+    """Finds templates with every word in the title, description, a tag or an author's name, latest change first."""
     versions = TemplateVersion.objects.filter(resource=OuterRef("resource"))
     found = TemplateVersion.objects.filter(resource__in=permissions.allowed(user).filter(kind=TemplateVersion.KIND))
     found = found.exclude(Exists(versions.filter(number__gt=OuterRef("number"))))

@@ -1,4 +1,4 @@
-"""Writes a parameter's value as a literal or an identifier of Python, Spark SQL or R."""
+"""A parameter's value is written as a literal or an identifier of Python, Spark SQL or R."""
 
 import math
 import re
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from common.errors import Refused
 from workbook.templating.definition import Setting, TemplateParameter
 
-# The type of each item, for the types that hold several.
+# Each type that holds several items maps to the type of one item.
 ITEM_TYPES = {"columns": "column", "multiselect": "select", "list": "text", "numbers": "number"}
 NUMBER = re.compile(r"-?[0-9]{1,19}(\.[0-9]{1,19})?([eE][-+]?[0-9]{1,3})?")
 NOT_FINITE = ("NaN", "Infinity", "-Infinity")
@@ -15,7 +15,7 @@ EXACT_IN_R = 2**53
 
 
 def misfit(parameter: TemplateParameter, value: Setting, language: str) -> str | None:
-    """Why the parameter can't have this value, if it can't."""
+    """Returns the reason why the parameter can't have this value, or None if it can."""
     if parameter.type == "dataset":
         return "it takes a node"
     if parameter.type == "boolean":
@@ -69,7 +69,7 @@ def _word(parameter: TemplateParameter, word: str, language: str) -> str:
             return word
         case "column", "sql":
             quoted = "`" + word.replace("`", "``") + "`"
-            # Backticks know no escapes, and a string does.
+            # Backticks have no escapes, so such a name is written as a string.
             return quoted if word.isprintable() and "${" not in word else f"IDENTIFIER({string(quoted, 'sql')})"
         case "column", "r" if parameter.unquoted:
             return "`" + _escaped(word, "`", lambda letter: "".join(f"\\x{byte:02x}" for byte in letter.encode())) + "`"

@@ -5,14 +5,14 @@ from catalog.models import Resource
 
 
 class TemplateVersion(models.Model):
-    """Never changed. A template is a resource with at least one."""
+    """A template is a resource with at least one version. A version never changes."""
 
     KIND = "template"
 
     resource = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="template_versions")
     number = models.PositiveIntegerField()
     content = models.JSONField()
-    # Its description and tags, in lower case.
+    # The keywords are the template's description and tags, in lower case.
     keywords = models.TextField()
     author = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

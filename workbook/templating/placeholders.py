@@ -1,4 +1,4 @@
-"""Finds the {{{placeholders}}} of a step. One that is anywhere but in the code itself is refused."""
+"""A step's {{{placeholders}}} are found here. One that is anywhere but in the code itself is refused."""
 
 import ast
 import re
@@ -17,7 +17,7 @@ _TOKENIZERS: dict[str, Callable[[str], Iterable[Token | sql_tokens.Token]]] = {
     "sql": sql_tokens.as_highlighted,
     "r": partial(scan, r.GRAMMAR),
 }
-# Tokens that the language ends later than our tokenizer does, so that text could pass for code.
+# The language ends these tokens later than our tokenizer does, so text after them could pass for code.
 _MISREAD = {
     "sql": (re.compile(r"--.*\\|/\*.*/\*.*", re.DOTALL), "a nested comment, or a comment that ends in a backslash"),
     "r": (

@@ -1,4 +1,4 @@
-"""Adds a template's nodes to a graph, and moves them to another version."""
+"""Placing adds a template's nodes to a graph, and moves them to another version."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -16,13 +16,13 @@ from workbook.templating.definition import Setting, TemplateContent, TemplatePin
 
 @dataclass(frozen=True)
 class Release:
-    """One version of a template."""
+    """A release is one version of a template."""
 
     id: UUID
     title: str
     version: int
     content: TemplateContent
-    # None for one that comes with Flintbook.
+    # The author is None for a template that comes with Flintbook.
     author: str | None = None
     created_at: datetime | None = None
 

@@ -1,4 +1,4 @@
-"""Checks a template, and makes a node's code from one of its steps and the values."""
+"""Rendering checks a template, and makes a node's code from one of its steps and the values."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -11,9 +11,9 @@ from workbook.code.text import Edit, apply
 from workbook.templating import literals, placeholders
 from workbook.templating.definition import Setting, TemplateContent, TemplateParameter, TemplateStep
 
-# Nothing in these can open a string or a comment around another parameter's value.
+# Nothing in such an option can open a string or a comment around another parameter's value.
 UNQUOTED_OPTION = re.compile(r"[\w.]+( [\w.]+)*|[<>=!]{1,3}")
-# What could fuse with a value into another token, as the r of r'…' or the dot of 5.real would.
+# These characters could fuse with a value into another token, as the r of r'…' or the dot of 5.real would.
 _STICKY = re.compile(r"""[\w'"`{}$]""")
 
 
@@ -76,7 +76,7 @@ def render(
 
 @lru_cache(maxsize=256)
 def with_name(step: TemplateStep, name: str) -> str:
-    """The step's code with its function named after the node, which is how a run finds it among its helpers."""
+    """Returns the step's code with its function named after the node, by which a run finds it among its helpers."""
     try:
         if name != step.name:
             code.rename_self(step.language, _after_globals(step, step.code), step.name, name)

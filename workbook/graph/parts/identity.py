@@ -1,4 +1,4 @@
-"""Keys for the members of a list that have no ids, such as rows, by what each was in the base."""
+"""The members of a list that have no ids, such as rows, get keys from what each was in the base."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -8,14 +8,14 @@ from text_merging import likeness, linediff
 
 
 class Member(NamedTuple):
-    # Equal if it is unchanged.
+    # An unchanged member has the same text as in the base.
     text: str
-    # Mostly shared if it was edited.
+    # An edited member still shares most of its traits with the base.
     traits: likeness.Traits
 
 
 def keys(base: Sequence[Member], side: Sequence[Member], new: Sequence[Hashable], *, placed: bool) -> list[Hashable]:
-    """A member of the base has its position there.
+    """Returns a key for each member of `side`. A member of the base has its position there as its key.
 
     Any other is known by its entry in `new`, and if `placed` by where it is, so that what both sides added is one.
     """
@@ -44,7 +44,7 @@ def _origins(base: Sequence[Member], side: Sequence[Member]) -> dict[int, int]:
     for old_gap, new_gap in likeness.gaps(kept, len(old), len(new)):
         gone, come = [i for i in old_gap if i not in found], [j for j in new_gap if j not in origins]
         pairs = likeness.alike([base[i].traits for i in gone], [side[j].traits for j in come])
-        # What is like nothing was typed over what stood in its place.
+        # A member that resembles no old one was typed over what stood in its place.
         rest = [pair for gap in likeness.gaps(pairs, len(gone), len(come)) for pair in zip(*gap, strict=False)]
         origins |= {come[j]: gone[i] for i, j in pairs + rest}
     return origins

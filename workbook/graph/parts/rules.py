@@ -1,4 +1,4 @@
-"""Merging single values, and lists whose members have keys."""
+"""These rules merge single values, and lists whose members have keys."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
@@ -39,7 +39,7 @@ def by_key(
 
 
 def in_order(sides: Sequence[Collection[K]], kept: Collection[K], winner: Side | None) -> list[K]:
-    """The order of the side that changed it. What both sides added in one place has ours first."""
+    """Orders the keys as the side that reordered them did. Where both sides added keys, ours come first."""
     shared = set(sides[0]).intersection(*sides)
     base, ours, theirs = ([key for key in side if key in shared] for side in sides)
     leading, other = sides[1:] if whole(base, ours, theirs, winner) == ours else sides[:0:-1]

@@ -1,4 +1,4 @@
-"""Merging no-code nodes: step by step, in a step field by field, and in a list entry by entry."""
+"""No-code nodes are merged step by step, a step field by field, and a list entry by entry."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -18,7 +18,7 @@ def merge(base: StepList, ours: StepList, theirs: StepList, winner: Side | None)
         source = whole(base.source, ours.source, theirs.source, winner)
         return StepList(source=source, steps=tuple(steps[key] for key in in_order([old, a, b], steps, winner)))
     except ValidationError:
-        # Together they have too many steps or entries.
+        # Together the two sides have too many steps or entries.
         return pick(ours, theirs, winner)
 
 

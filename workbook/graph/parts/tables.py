@@ -1,4 +1,4 @@
-"""Merging manual entries, column by column, row by row and cell by cell."""
+"""Manual entries are merged column by column, row by row and cell by cell."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass

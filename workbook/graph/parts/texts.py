@@ -1,4 +1,4 @@
-"""Merging what an editor holds as one text. Typing and merging branches both come here."""
+"""Whatever an editor holds as one text is merged here, both while people type and when branches merge."""
 
 from typing import Literal
 
@@ -30,7 +30,7 @@ def steps_in(text: str) -> StepList:
 
 
 def part_of(item: Item, field: str) -> Literal["lines", "cells", "step"]:
-    """What can clash in that text."""
+    """Names the part of that text that can clash."""
     if field == "recipe":
         return "step"
     return "cells" if field == "code" and isinstance(item, Node) and item.traits.has_cells else "lines"
@@ -49,5 +49,5 @@ def merge(item: Item, field: str, base: str, ours: str, theirs: str, winner: Sid
 
 
 def outcomes(item: Item, field: str, base: str, ours: str, theirs: str) -> list[str]:
-    """What the text becomes if our side wins the parts that clash, and if theirs does."""
+    """Returns what the text becomes if our side wins the parts that clash, and if theirs does."""
     return [merge(item, field, base, ours, theirs, side) for side in SIDES]
