@@ -20,6 +20,7 @@ from django.db.models import Model
 from django.db.models.signals import post_save
 from django.utils import timezone
 
+from common.alarms import earliest
 from live import events
 
 _WRITTEN = re.compile(r'(?:INSERT (?:OR IGNORE )?INTO|UPDATE|DELETE FROM) "(\w+)"')
@@ -55,6 +56,7 @@ class Reads:
 
     def include(self, other: "Reads") -> None:
         self.keys |= other.keys
+        self.until = earliest(self.until, other.until)
 
     def changed(self) -> list[str]:
         changed_at = _changed_at
@@ -85,7 +87,7 @@ def while_ahead(moment: datetime | None) -> datetime | None:
     if moment is None or moment <= timezone.now():
         return None
     if reads := _reads.get():
-        reads.until = min(reads.until or moment, moment)
+        reads.until = earliest(reads.until, moment)
     return moment
 
 

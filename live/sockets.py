@@ -12,7 +12,7 @@ from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from pydantic import ValidationError
 
 from live import events
-from live.messages import FROM_TAB, Event, Presence, SharePlace, StartWatching
+from live.messages import FROM_TAB, Event, Presence, Refusal, SharePlace, StartWatching
 from live.views import Question
 from live.watching import Watch
 
@@ -80,7 +80,8 @@ class LiveSocket(AsyncJsonWebsocketConsumer):
     async def _watch(self, message: StartWatching) -> None:
         if message.view not in self._watches:
             if len(self._watches) >= MAX_WATCHED:
-                await self.close(BAD_MESSAGE)
+                body = {"detail": f"A tab can keep at most {MAX_WATCHED} things current. Close a panel, or reload."}
+                await self._push(Refusal(kind="refusal", view=message.view, turn=message.turn, status=429, body=body))
                 return
             question = Question(message.url, message.body)
             self._watches[message.view] = Watch(message.view, question, self.scope["session"].session_key, self._push)

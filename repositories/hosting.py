@@ -70,8 +70,11 @@ def changing(repository: Resource) -> Iterator[Git]:
     Resource.objects.filter(pk=repository.pk).update(kind=KIND)
     with Git(folder) as git, FileLock(folder / "writer"):
         _clear_leftovers(folder)
-        yield git
-    resources.touch(repository.pk)
+        try:
+            yield git
+        finally:
+            # A branch may have moved even if the writer then failed, and this tells open pages.
+            resources.touch(repository.pk)
 
 
 def _clear_leftovers(folder: Path) -> None:

@@ -54,13 +54,19 @@ def test_only_a_live_view_can_be_watched(server):
     assert not server.api().get("/resources", search="Watched")["items"]
 
 
-@pytest.mark.parametrize("urls", [["/sign-out"], ["/api/inbox"] * (sockets.MAX_WATCHED + 1)])
-def test_a_socket_that_asks_for_something_else_or_too_much_is_closed(server, urls):
+def test_a_socket_that_asks_for_something_outside_the_api_is_closed(server):
     with Tab(server, "admin") as tab, pytest.raises(ConnectionClosed) as closed:
-        for view, url in enumerate(urls):
-            tab.send("watch", view, url=url)
-        tab.until(lambda: False)
+        tab.send("watch", 0, url="/sign-out")
+        tab.hear()
     assert closed.value.rcvd.code == sockets.BAD_MESSAGE
+
+
+def test_a_view_past_the_limit_is_refused_and_the_others_stay(server):
+    with Tab(server, "admin") as tab:
+        *others, last = (tab.watch("/pause") for _ in range(sockets.MAX_WATCHED + 1))
+        assert tab.shown[last] == 429
+        tab.send("unwatch", others[0])
+        assert tab.shown[tab.watch("/pause")] == {"paused": False}
 
 
 def test_a_socket_ends_with_its_session(server):

@@ -113,7 +113,7 @@ def test_what_cannot_be_viewed_is_a_placeholder_that_tells_nothing(p):
 
 def test_the_id_of_a_hidden_dataset_finds_nothing(p):
     for key in (str(p.secret), "absent"):
-        assert p.graph(p.bob, [key]) == nodes.LineageGraph([], [key], [], [], True)
+        assert p.graph(p.bob, [key]) == nodes.LineageGraph([], [key], [])
     assert p.expand(p.bob, [p.secret], "children") == set()
     home = resources.home_of(p.bob).pk
     saved = snapshots.create_graph(p.bob, "Probe", home, GraphSnapshot(nodes={str(p.secret): None}))
