@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-# A `Reading` turns a column's cells into values, or raises ValueError if any one of them does not fit.
-Reading = Callable[[pa.Array], pa.Array]
+# A `Converter` turns a column's cells into values, or raises ValueError if any one of them does not fit.
+Converter = Callable[[pa.Array], pa.Array]
 Row = tuple[int, Sequence[str | None]]
 Item = TypeVar("Item")
 
@@ -28,7 +28,7 @@ class Column:
     position: int
     # If this is true, the format gives the type: that of the stored cells, or of what `decode` makes of them.
     is_typed: bool = False
-    decode: Reading | None = None
+    decode: Converter | None = None
     # The format says that the column is text, or of mixed kinds, so it can only turn out to be dates.
     is_text: bool = False
     # The format says that the cells are numbers, and so they have a decimal point.

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from common.errors import Refused
 from file_readers import numbers
-from file_readers.cells import Cells, Column, Reading
+from file_readers.cells import Cells, Column, Converter
 from file_readers.conversions import ANY_DECIMAL, TEXT, TYPES, TextAs, present, type_label
 from file_readers.options import Question, ReadOptions, quoted
 from table_queries.query import MEMORY_MB, feeding
@@ -80,17 +80,17 @@ class ColumnValues:
         if not self.candidates(target, is_chosen):
             raise Refused(f"{self.name} can't be read as {type_label(target)}: its structure differs.")
         # The convention that gets furthest is the one that the file means.
-        _, value = max(next(self.misfits(reading)) for reading in self.candidates(target, is_chosen))
+        _, value = max(next(self.misfits(converter)) for converter in self.candidates(target, is_chosen))
         message = f"{self.point_at(value)} does not fit the type {type_label(target)}."
         raise self.ask_for(target, message) if self.fitting(target, is_chosen=True) else Refused(message)
 
     def ask_for(self, target: pa.DataType, message: str) -> Question:
         return Question(message, "type", {f"{self.column.name}={type_label(target)}": "Convert it all the same"})
 
-    def require_nested(self, target: pa.DataType) -> Reading:
+    def require_nested(self, target: pa.DataType) -> Converter:
         """An append's lists and structs may leave out fields, or hold narrower numbers, but must lose nothing."""
 
-        def reading(cells: pa.Array) -> pa.Array:
+        def converter(cells: pa.Array) -> pa.Array:
             values = self.column.own_values(cells)
             if values.null_count == len(values):
                 return pa.nulls(len(values), target)
@@ -99,9 +99,9 @@ class ColumnValues:
                 raise ValueError
             return widened
 
-        if not all(_fits(reading, chunk) for chunk in self.cells.chunks(self.column)):
+        if not all(_fits(converter, chunk) for chunk in self.cells.chunks(self.column)):
             raise Refused(f"{self.name} does not fit the dataset's type, {type_label(target)}.")
-        return reading
+        return converter
 
     def first_difference(self, one: TextAs, other: TextAs) -> str | None:
         """Returns a value that the two conversions read differently, preferring one with a comma."""
@@ -146,11 +146,11 @@ class ColumnValues:
         targets = [pa.int64() if is_whole else pa.float64(), ANY_DECIMAL]
         return next(filter(self.fits, (self._sized(TextAs(target, mark)) for target in targets)), None)
 
-    def _sized(self, reading: TextAs) -> TextAs:
-        if reading.target != ANY_DECIMAL:
-            return reading
-        scale = max((numbers.scale_of(present(chunk), reading.convention) for chunk in self), default=0)
-        return replace(reading, target=pa.decimal128(numbers.MAX_PRECISION, min(scale, numbers.MAX_PRECISION)))
+    def _sized(self, converter: TextAs) -> TextAs:
+        if converter.target != ANY_DECIMAL:
+            return converter
+        scale = max((numbers.scale_of(present(chunk), converter.convention) for chunk in self), default=0)
+        return replace(converter, target=pa.decimal128(numbers.MAX_PRECISION, min(scale, numbers.MAX_PRECISION)))
 
     def _conventions(self, option: str) -> list[str]:
         usual = list(CONVENTIONS[option])[: 1 if self.is_spelled_by_us else None]
@@ -171,24 +171,24 @@ class ColumnValues:
     def fitting(self, target: pa.DataType, is_chosen: bool = False) -> list[TextAs]:
         return list(filter(self.fits, self.candidates(target, is_chosen)))
 
-    def fits(self, reading: Reading) -> bool:
-        return all(_fits(reading, chunk) for chunk in self)
+    def fits(self, converter: Converter) -> bool:
+        return all(_fits(converter, chunk) for chunk in self)
 
-    def misfits(self, reading: Reading) -> Iterator[tuple[tuple[int, int], str]]:
+    def misfits(self, converter: Converter) -> Iterator[tuple[tuple[int, int], str]]:
         """Yields each value that does not fit, after its place in the order."""
-        return (((at, row), str(chunk[row])) for at, chunk in enumerate(self) for row in _misfits(reading, chunk, 0))
+        return (((at, row), str(chunk[row])) for at, chunk in enumerate(self) for row in _misfits(converter, chunk, 0))
 
 
-def _misfits(reading: Reading, values: pa.Array, start: int) -> Iterator[int]:
-    if not _fits(reading, values):
+def _misfits(converter: Converter, values: pa.Array, start: int) -> Iterator[int]:
+    if not _fits(converter, values):
         half = len(values) // 2
-        halves = chain(_misfits(reading, values[:half], start), _misfits(reading, values[half:], start + half))
+        halves = chain(_misfits(converter, values[:half], start), _misfits(converter, values[half:], start + half))
         yield from halves if half else [start]
 
 
-def _fits(reading: Reading, values: pa.Array) -> bool:
+def _fits(converter: Converter, values: pa.Array) -> bool:
     try:
-        reading(values)
+        converter(values)
     except (ValueError, pa.ArrowException):
         return False
     return True

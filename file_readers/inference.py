@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from common.errors import Refused
-from file_readers.cells import Cells, Reading
+from file_readers.cells import Cells, Converter
 from file_readers.column_values import CONVENTIONS, USUAL_MARKS, ColumnValues, option_for
 from file_readers.conversions import SHEET_ERRORS, TEXT, TextAs, present, type_label
 from file_readers.dates import SHORT_YEAR
@@ -26,9 +26,9 @@ LOOKS = {
 Types = dict[str, pa.DataType]
 
 
-def infer_types(cells: Cells, options: ReadOptions, targets: Types, former: Types) -> tuple[list[Reading], Notes]:
+def infer_types(cells: Cells, options: ReadOptions, targets: Types, former: Types) -> tuple[list[Converter], Notes]:
     """`targets` holds the types that are already settled, and `former` those of the data that is replaced."""
-    converters: dict[str, Reading] = {}
+    converters: dict[str, Converter] = {}
     fitting: dict[str, list[TextAs]] = {}
     notes: Notes = {}
     for column in cells.columns:

@@ -24,6 +24,14 @@ def note_own(address: str) -> None:
     draft.replace(_own_file())
 
 
+class Rejected(Exception):
+    """The receiver at an address refused the message, and trying again would not help."""
+
+
+def link_to(path: str) -> str:
+    return path and own() + path
+
+
 def own() -> str:
     with suppress(FileNotFoundError):
         return settings.PUBLIC_URL or _own_file().read_text()

@@ -11,7 +11,8 @@ from functools import partial
 from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
-from notifications import channels, inbox, pause
+from notifications import emails, inbox, pause, webhooks
+from notifications.addresses import Rejected
 from notifications.models import Delivery
 
 FIRST_WAIT = timedelta(seconds=30)
@@ -95,7 +96,7 @@ def _record(attempt: Attempt) -> None:
     if (error := attempt.result.exception()) is None:
         row.update(state=Delivery.State.SENT, error="")
     else:
-        hopeless = isinstance(error, channels.Rejected) or attempt.delivery.attempts + 1 >= MAX_ATTEMPTS
+        hopeless = isinstance(error, Rejected) or attempt.delivery.attempts + 1 >= MAX_ATTEMPTS
         row.update(state=Delivery.State.FAILED if hopeless else Delivery.State.PENDING, error=str(error) or repr(error))
 
 
@@ -104,7 +105,7 @@ def _way_to_send(delivery: Delivery) -> Callable[[], None] | None:
     message, user, webhook = delivery.message, delivery.user, delivery.webhook
     subjects = {str(subject.resource) for subject in message.subjects.all()}
     if webhook and webhook.active and inbox.may_hear(webhook.user, subjects):
-        return partial(channels.post, message, webhook)
+        return partial(webhooks.post, message, webhook)
     if user and inbox.gets_email(user) and inbox.may_hear(user, subjects):
-        return partial(channels.send_email, message, user.email)
+        return partial(emails.send, message, user.email)
     return None

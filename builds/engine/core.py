@@ -19,7 +19,7 @@ from builds.engine.database import db
 from builds.engine.execution import execute
 from builds.engine.managed_module import OWN_MODULES, modules_folder
 from builds.engine.pool import Pool
-from builds.environments import installs
+from builds.environments import install_queue
 from builds.jobs import queue
 from builds.jobs.sessions import ModuleKey
 from builds.models import UNFINISHED, Build, Job, SparkModule, Status
@@ -127,7 +127,7 @@ class Engine:
             wanted=set(jobs.filter(status__in=UNFINISHED, cancel_requested=False).values_list("pk", flat=True)),
             to_stop=dict(unwanted.values_list("pk", "end_reason")),
             open_builds=set(Build.objects.filter(status__in=UNFINISHED).values_list("pk", flat=True)),
-            to_install=installs.requested() if self._background else [],
+            to_install=install_queue.requested() if self._background else [],
             next_retry=retries.aggregate(next=Min("retry_at"))["next"],
         )
 

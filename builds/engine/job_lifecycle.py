@@ -93,7 +93,7 @@ def present_result(prepared: PreparedJob) -> tuple[Transaction | None, bool]:
 @transaction.atomic
 def skip_if_up_to_date(prepared: PreparedJob) -> bool:
     job, build = prepared.job, prepared.job.build
-    # While no server is up, a command runs its own jobs ahead of those that were left waiting.
+    # In a home of release 0.1.0, a command may have run its own jobs ahead of those that were left waiting.
     later = Job.objects.filter(output=job.output_id, build__branch=build.branch, turn__gt=job.turn)
     if job.output_id and (newer := later.filter(status=Status.SUCCEEDED).last()):
         queue.finish(job, Status.SKIPPED, finished_at=None, module=None, transaction=newer.transaction)

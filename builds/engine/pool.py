@@ -13,7 +13,7 @@ from django.utils import timezone
 from builds.engine.archiver import Archiver
 from builds.engine.database import db
 from builds.engine.managed_module import RUNAWAY, UPGRADED, ManagedModule
-from builds.environments.installs import Installs
+from builds.environments.install_queue import InstallQueue
 from builds.jobs.sessions import ModuleKey
 from builds.models import SparkModule
 from builds.specs import DEFAULT_ENVIRONMENT
@@ -30,7 +30,7 @@ class Pool:
     def __init__(self, spares: int, on_change: Callable[[], None]) -> None:
         """`on_change` hears whenever the pool needs tending before the time that `tend` gave."""
         self.modules: list[ManagedModule] = []
-        self.installs = Installs(self._end_modules_of, on_unrecorded=on_change)
+        self.installs = InstallQueue(self._end_modules_of, on_unrecorded=on_change)
         self._on_change = on_change
         self._spares = spares
         self._changed = asyncio.Event()

@@ -51,9 +51,8 @@ def a_right_that_ends_during_a_read_does_not_change_its_answer():
         lambda: client.get(f"/api/resources/{project.pk}"),
         lambda: client.post("/api/resources/dependents", {"ids": [str(project.pk)]}, "application/json"),
     ):
-        # The first query finds the session, so the snapshot covers authentication.
         # The session and its user are looked up first, and the snapshot begins with the third query.
-    assert [answer(send, moment) for moment in range(9)] == [404] * 3 + [200] * 6
+        assert [answer(send, moment) for moment in range(9)] == [404] * 3 + [200] * 6
 
 
 def a_snapshot_nests_and_lasts_until_it_is_released():

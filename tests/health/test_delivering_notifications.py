@@ -7,7 +7,7 @@ from django.contrib.auth.models import Permission
 from django.db.migrations.loader import MigrationLoader
 
 from catalog import sharing
-from notifications import channels, delivery, inbox, notify
+from notifications import delivery, inbox, notify, webhooks
 from notifications.models import Delivery, Webhook
 from tests.support.receivers import HookServer, MailServer, self_signed
 
@@ -159,7 +159,7 @@ def test_no_mail_goes_to_an_unknown_certificate_or_past_a_wrong_password(
 
 
 def test_an_answer_that_never_ends_is_cut_off_and_tried_again(site, hooks, monkeypatch):
-    monkeypatch.setattr(channels, "WEBHOOK_TIMEOUT_SECONDS", 0.5)
+    monkeypatch.setattr(webhooks, "WEBHOOK_TIMEOUT_SECONDS", 0.5)
     Webhook.objects.update(url=f"{hooks.url}/hang")
     # Without a limit, this would be the answer's end.
     (release := threading.Timer(20, hooks.released.set)).start()

@@ -241,10 +241,6 @@ class StepList(Value):
         return self
 
     @property
-    def active(self) -> list[Step]:
-        return [step for step in self.steps if step.enabled]
-
-    @property
     def inputs(self) -> list[str]:
         """Lists the aliases that the steps name, also in steps that are turned off."""
         others = (step.input for step in self.steps if isinstance(step, JoinStep | UnionStep))

@@ -1,9 +1,8 @@
-"""Each channel makes one attempt to hand a message to a mail server or a webhook."""
+"""This module makes one attempt to post a message to a webhook."""
 
 import base64
 import html
 import json
-import smtplib
 import socket
 import threading
 from collections.abc import Iterator
@@ -12,33 +11,14 @@ from http.client import HTTPConnection, HTTPSConnection
 from typing import Any
 from urllib.parse import SplitResult, unquote_to_bytes
 
-from django.core.mail import EmailMessage
-
 from notifications import addresses
+from notifications.addresses import Rejected, link_to
 from notifications.models import Message, Webhook
 
 WEBHOOK_TIMEOUT_SECONDS = 10
 SLACK_TEXT_LENGTH = 3000
 # These statuses mean that the receiver rejects this particular message.
 REJECTIONS = (400, 413, 422)
-
-
-class Rejected(Exception):
-    """The receiver refused the message, and trying again would not help."""
-
-
-def send_email(message: Message, address: str) -> None:
-    text = "\n\n".join(filter(None, [message.body, _link(message)]))
-    try:
-        EmailMessage(message.title, text, to=[address], headers={"Auto-Submitted": "auto-generated"}).send()
-    except smtplib.SMTPRecipientsRefused as error:
-        if all(code >= 500 for code, _ in error.recipients.values()):
-            raise Rejected(str(error)) from None
-        raise
-    except smtplib.SMTPDataError as error:
-        if error.smtp_code >= 500:
-            raise Rejected(str(error)) from None
-        raise
 
 
 def post(message: Message, webhook: Webhook) -> None:
@@ -69,7 +49,7 @@ def _status_of_post(address: SplitResult, body: bytes) -> int:
 
 
 @contextmanager
-def _time_limit(line: socket.socket) -> Iterator[None]:
+def _time_limit(connected: socket.socket) -> Iterator[None]:
     """A socket's own timeout starts again with each byte, so a receiver could drag an answer out for ever."""
     late = threading.Event()
 
@@ -77,7 +57,7 @@ def _time_limit(line: socket.socket) -> Iterator[None]:
         late.set()
         with suppress(OSError):
             # A TLS socket's own method would take its state from under the thread that reads.
-            socket.socket.shutdown(line, socket.SHUT_RDWR)
+            socket.socket.shutdown(connected, socket.SHUT_RDWR)
 
     timer = threading.Timer(WEBHOOK_TIMEOUT_SECONDS, cut)
     timer.daemon = True
@@ -92,17 +72,13 @@ def _time_limit(line: socket.socket) -> Iterator[None]:
             raise TimeoutError(f"There was no answer within {WEBHOOK_TIMEOUT_SECONDS} seconds.")
 
 
-def _link(message: Message) -> str:
-    return message.url and addresses.own() + message.url
-
-
 def _plain(message: Message) -> dict[str, Any]:
-    sent = {"id": message.pk, "title": message.title, "body": message.body, "url": _link(message)}
+    sent = {"id": message.pk, "title": message.title, "body": message.body, "url": link_to(message.url)}
     return {**sent, "time": message.created_at.isoformat()}
 
 
 def _for_slack(message: Message) -> dict[str, Any]:
     """Slack takes &, < and > for markup, such as a link or a call to a whole channel."""
-    title, body, link = (html.escape(text, quote=False) for text in (message.title, message.body, _link(message)))
+    title, body, link = (html.escape(text, quote=False) for text in (message.title, message.body, link_to(message.url)))
     lines = [title, body[:SLACK_TEXT_LENGTH], link and f"<{link}|Open in Flintbook>"]
     return {"text": "\n".join(filter(None, lines)), "mrkdwn": False, "unfurl_links": False}

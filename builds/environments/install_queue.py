@@ -21,7 +21,7 @@ State = Environment.State
 logger = logging.getLogger(__name__)
 
 
-class Installs:
+class InstallQueue:
     """`on_replace` hears of an environment whose folder is about to be made anew.
 
     `on_unrecorded` hears that an installation could not record its end, and so is still asked for.
