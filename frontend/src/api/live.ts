@@ -22,7 +22,7 @@ type LiveEvent = { view: number } & (
 
 export type Call<T> = Promise<{ data?: T; response: Response }>;
 
-interface Watcher<T> {
+export interface Watcher<T> {
   isWanted: () => boolean;
   onAnswer: (answer: T) => void;
   onRefusal: (error: ApiError) => void;

@@ -2,7 +2,7 @@ import { replaceEqualDeep } from "@tanstack/react-query";
 import { createStore } from "zustand";
 
 import { api, ApiError, data, type Schemas } from "../api/client";
-import { LiveView, type Presence } from "../api/live";
+import { type Call, LiveView, type Presence, type Watcher } from "../api/live";
 import { showError, showToast } from "../ui/toast";
 import { Drafts } from "./drafts";
 import type { Edit, Edited, Node, Positions, Scope, WorkbookState } from "./types";
@@ -36,12 +36,11 @@ export class WorkbookSession {
   });
   private turn: Promise<unknown> = Promise.resolve();
   private isWatching = false;
-  private readonly watcher = { isWanted: () => this.isWatching, onRefusal: (error: Error) => this.fail(error) };
-  private readonly infoView = new LiveView({ ...this.watcher, onAnswer: this.showInfo.bind(this) });
-  private readonly statesView = new LiveView({ ...this.watcher, onAnswer: this.showStates.bind(this) });
-  private readonly graphView = new LiveView({
-    ...this.watcher,
-    onAnswer: this.showGraph.bind(this),
+  // Each view is refused and let back in at its own time, and the page opens once none is refused.
+  private readonly refusals = new Map<object, Error>();
+  private readonly info = this.viewOf((info: Schemas["WorkbookOut"]) => this.merge({ info }));
+  private readonly states = this.viewOf((states: WorkbookState["states"]) => this.merge({ states }));
+  private readonly graph = this.viewOf((graph: Schemas["GraphOut"]) => this.showGraph(graph), {
     onPresence: (presence) => this.notePeer(presence),
     onStart: () => {
       this.store.setState({ peers: {} });
@@ -132,19 +131,18 @@ export class WorkbookSession {
   /** Loads the branch, and keeps it current until the returned function is called. */
   watch() {
     const { params } = this;
-    const fail = (error: Error) => this.fail(error);
     this.isWatching = true;
-    this.infoView.fetch(api.GET("/api/workbooks/{id}", { params })).then(this.showInfo.bind(this), fail);
-    this.graphView.fetch(api.GET("/api/workbooks/{id}/graph", { params })).then(this.showGraph.bind(this), fail);
-    this.statesView.fetch(api.GET("/api/workbooks/{id}/states", { params })).then(this.showStates.bind(this), fail);
+    this.info.load(api.GET("/api/workbooks/{id}", { params }));
+    this.graph.load(api.GET("/api/workbooks/{id}/graph", { params }));
+    this.states.load(api.GET("/api/workbooks/{id}/states", { params }));
     return () => {
       this.isWatching = false;
-      for (const view of [this.infoView, this.graphView, this.statesView]) view.stop();
+      for (const { view } of [this.info, this.graph, this.states]) view.stop();
     };
   }
 
   sharePlace() {
-    this.graphView.share({ node: this.state.selection[0] ?? null });
+    this.graph.view.share({ node: this.state.selection[0] ?? null });
   }
 
   private notePeer({ tab, user, place }: Presence) {
@@ -153,12 +151,19 @@ export class WorkbookSession {
     if (place && !known) this.sharePlace();
   }
 
-  private showInfo(info: Schemas["WorkbookOut"]) {
-    this.merge({ info, error: null });
-  }
-
-  private showStates(states: WorkbookState["states"]) {
-    this.merge({ states });
+  private viewOf<T>(show: (answer: T) => void, presence?: Pick<Watcher<T>, "onPresence" | "onStart">) {
+    const showRefusal = () => this.merge({ error: [...this.refusals.values()].at(0) ?? null });
+    const onAnswer = (answer: T) => {
+      show(answer);
+      if (this.refusals.delete(show)) showRefusal();
+    };
+    const onRefusal = (error: Error) => {
+      // While the server is away the last state stays, and reconnecting refreshes it.
+      if ((error instanceof ApiError && error.status < 500) || !this.state.info) this.refusals.set(show, error);
+      showRefusal();
+    };
+    const view = new LiveView({ isWanted: () => this.isWatching, onAnswer, onRefusal, ...presence });
+    return { view, load: (call: Call<T>) => void view.fetch(call).then(onAnswer, onRefusal) };
   }
 
   /** A pushed graph waits for the answer to this tab's own edit, which may be about the same or a later revision. */
@@ -168,12 +173,7 @@ export class WorkbookSession {
       if (graph.revision > this.state.revision) this.apply(graph);
       // The push was overtaken, or the branch was deleted and made again from an earlier revision.
       else if (graph.revision < known) await this.fetchGraph();
-    }).catch((error) => this.fail(error));
-  }
-
-  private fail(error: Error) {
-    // While the server is away the last state stays, and reconnecting refreshes it.
-    if ((error instanceof ApiError && error.status < 500) || !this.state.info) this.merge({ error });
+    }).catch(showError);
   }
 
   private inTurn<T>(task: () => Promise<T>): Promise<T> {
