@@ -8,7 +8,7 @@ import json
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from django.utils import timezone
 
@@ -18,7 +18,7 @@ from live.messages import Event, Patched, Refusal
 
 # After work that was not urgent, the server rests this many times as long, once it has used up the burst.
 REST = 3
-BURST_SECONDS = 1
+BURST_SECONDS = 5
 # Past this time, a slow view rests by itself, and holds up no other.
 MAX_SHARED_SECONDS = 0.1
 MIN_INTERVAL_SECONDS = 0.04
@@ -55,7 +55,7 @@ class Watch:
 
         while True:
             lane = _urgent_lane if self._urgent.is_set() else _other_lane
-            answer, event, seconds = await lane.run(self._compute)
+            answer, event, seconds, processor_seconds = await lane.run(partial(_timed, self._compute))
             self._sent, finished = answer, time.monotonic()
             if event:
                 await self._send(event)
@@ -68,15 +68,15 @@ class Watch:
                 await asyncio.sleep(finished + max(seconds, MIN_INTERVAL_SECONDS) - time.monotonic())
                 await _until(self._urgent, finished + REST * seconds - time.monotonic())
                 if not self._urgent.is_set():
-                    await _until(self._urgent, _reserve(min(seconds, MAX_SHARED_SECONDS)))
+                    await _until(self._urgent, _reserve(min(processor_seconds, MAX_SHARED_SECONDS)))
 
     def _wake(self, urgent: bool) -> None:
         self._due.set()
         if urgent:
             self._urgent.set()
 
-    def _compute(self) -> tuple[views.Answer, Event | None, float]:
-        started, sent, turn = time.monotonic(), self._sent, self._turn
+    def _compute(self) -> tuple[views.Answer, Event | None]:
+        sent, turn = self._sent, self._turn
         was_asked, self._answered_turn = turn != self._answered_turn, turn
         answer = views.answer(self.question, self._session_key, reuse=not was_asked)
         event: Event | None
@@ -89,7 +89,13 @@ class Watch:
         else:
             patch = _patch(sent.content if sent and sent.status == 200 else b"null", answer.content)
             event = Patched(kind="patched", view=self.id, turn=turn, patch=patch)
-        return answer, event, time.monotonic() - started
+        return answer, event
+
+
+def _timed(compute: Callable[[], tuple[views.Answer, Event | None]]) -> tuple[views.Answer, Event | None, float, float]:
+    """The share counts processor time, or a machine that is busy with Spark would make every page lag."""
+    started, started_on_processor = time.monotonic(), time.thread_time()
+    return *compute(), time.monotonic() - started, time.thread_time() - started_on_processor
 
 
 @lru_cache(maxsize=8)
