@@ -37,7 +37,8 @@ def register_reporting(read, due=None):
     return lambda: turns.get(timeout=PATIENCE)
 
 
-def test_a_task_survives_its_exception_and_a_stuck_one_holds_up_no_other(monkeypatch, admin_user, client):
+def test_a_task_survives_its_exception_and_a_stuck_one_holds_up_no_other(monkeypatch, admin_user, client, settings):
+    settings.SPARE_MODULES = 0
     monkeypatch.setattr(background_tasks, "PAUSE_AFTER_ERROR_SECONDS", 0)
     monkeypatch.setattr(background_tasks, "STUCK_AFTER_SECONDS", 0.2)
     client.force_login(admin_user, backend="django.contrib.auth.backends.ModelBackend")
