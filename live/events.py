@@ -21,8 +21,6 @@ CHANGES = "changes"
 EVERYTHING = "everything"
 # An event on this topic says where a tab is.
 PRESENCE = "presence"
-# These events stand in for any that may have been lost.
-CATCH_UP: list[tuple[str, Event]] = [(CHANGES, {"kind": "changed", "keys": [EVERYTHING]})]
 
 # This source keeps changing while Redis is down, so that the engine looks for work that it can't hear of.
 CUT_OFF = "cut off"
@@ -70,7 +68,12 @@ def _stream() -> "EventStream":
     # Importing Redis's client takes a tenth of a second, which a single machine need not pay.
     from live.redis_stream import EventStream
 
-    return EventStream(settings.REDIS_URL, CATCH_UP, while_down=(CHANGES, {"kind": "changed", "keys": [CUT_OFF]}))
+    # A change of everything stands in for any events that may have been lost.
+    return EventStream(settings.REDIS_URL, [_change_of(EVERYTHING)], while_down=_change_of(CUT_OFF))
+
+
+def _change_of(source: str) -> tuple[str, Event]:
+    return CHANGES, {"kind": "changed", "keys": [source]}
 
 
 def _notify(topic: str, event: Event) -> None:
