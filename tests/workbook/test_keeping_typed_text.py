@@ -152,6 +152,8 @@ def test_a_template_field_keeps_its_text_over_a_reload(folder, workbook, show):
     expect(field).to_have_value("hello")
     eventually(lambda: "hello" in stored(workbook, "greeting"))
 
+    # The page sends what is typed as it closes, which would race with the other edit.
+    screen.page.evaluate("() => { window.fetch = () => new Promise(() => {}) }")
     field.fill("mine")
     screen.page.goto("about:blank")
     workbook.edit({"op": "fill_template", "id": node, "values": {"word": "theirs"}})
