@@ -10,6 +10,7 @@ SPARK_FIELD = b"flintbook.spark_field"
 PLOT_BYTES = 20_000_000
 PLOTS_PER_JOB = 50
 LINEAGE_BYTES = 600_000
+TRANSLATION_BYTES = 200_000
 # A saved node writes raw files to this folder in staging.
 RAW_FILES = "files"
 # A job leaves the cache entry for the step of this number in this folder in staging.
@@ -18,6 +19,7 @@ KEPT = "entry-{}"
 InputType = Literal["spark", "pandas", "object", "transform"]
 Returned = Literal["table", "files", "object", "nothing"]
 Language = Literal["python", "sql", "r", "table"]
+Engine = Literal["duckdb", "spark"]
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Plan:
     console: str | None = None
     # With this option, the target's result is cached for its descendants even if it is a Spark table.
     cache_spark: bool = False
+    # The answers are the same either way, so this is no part of a node's logic.
+    accelerate: bool = True
 
     @property
     def has_sql(self) -> bool:
@@ -79,6 +83,14 @@ class DatasetView:
 
 
 @dataclass(frozen=True)
+class AcceleratorLimits:
+    # Beyond this, DuckDB spills to disk.
+    memory_mb: int = 2048
+    # A query whose files are larger in all stays on the cluster. With no cluster, there is no such limit.
+    input_mb: int | None = None
+
+
+@dataclass(frozen=True)
 class Request:
     """A request is a job as its kernel gets it."""
 
@@ -91,6 +103,9 @@ class Request:
     lent: dict[str, str]
     # A new cache entry may take at most this many bytes. With 0, the job makes none.
     cache_bytes: int
+    limits: AcceleratorLimits = AcceleratorLimits()
+    # An earlier job of the same plan left this in its outcome.
+    translation: str | None = None
 
     @classmethod
     def from_json(cls, request: dict[str, Any]) -> "Request":
@@ -100,7 +115,7 @@ class Request:
         )
         datasets = {key: DatasetView(**view) for key, view in request["datasets"].items()}
         plan = Plan(**request["plan"] | {"steps": steps})
-        return cls(plan, request["inputs"], datasets, request["staging"], request["lent"], request["cache_bytes"])
+        return cls(**request | {"plan": plan, "datasets": datasets, "limits": AcceleratorLimits(**request["limits"])})
 
 
 @dataclass(frozen=True)
@@ -157,3 +172,9 @@ class Outcome:
     plots: tuple[Plot, ...] = ()
     # The origins are None if they are unknown.
     origins: tuple[ColumnOrigin, ...] | None = None
+    # The engine ran the target's query. A target that returned no Spark table has none.
+    engine: Engine | None = None
+    # This sentence names the first thing that kept the query on Spark.
+    kept_on_spark: str = ""
+    # With this, a later job of the same plan and input types needs no Spark. Only the accelerator reads the text.
+    translation: str | None = None

@@ -19,10 +19,9 @@ from pathlib import Path
 from runtime.module.backend import Backend
 from runtime.processes import process_tree
 from runtime.processes.wire import Message, Wire
-from runtime.sail.backend import SailBackend
 from runtime.spark.backend import SparkBackend
 
-BACKENDS: dict[str, Callable[[Message, Path, Wire], Backend]] = {"spark": SparkBackend, "sail": SailBackend}
+BACKENDS: dict[str, Callable[[Message, Path, Wire], Backend]] = {"spark": SparkBackend}
 # These modules are imported once here, so they cost a job nothing.
 WARM_IMPORTS = (
     "runtime.module.kernel_supervisor",

@@ -4,7 +4,7 @@ import re
 import sys
 from typing import Any
 
-from pyspark.sql import DataFrame, is_remote
+from pyspark.sql import DataFrame
 from pyspark.sql.types import IntegralType
 
 from runtime.tables.from_pandas import column_name, level_name
@@ -37,6 +37,6 @@ def _has_row_numbers(parts: Any) -> bool:
     if parts.index_names != [None] or not isinstance(parts.index_fields[0].spark_type, IntegralType):
         return False
     index = parts.spark_frame.select(parts.index_spark_columns)
-    plan = index._explain_string() if is_remote() else index._jdf.queryExecution().optimizedPlan().toString()
+    plan = index._jdf.queryExecution().optimizedPlan().toString()
     maker = INDEX_MAKER.search(plan)
     return not maker or maker[0] != "Aggregate"

@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from pyspark.sql import DataFrame, SparkSession, is_remote
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
 from runtime.spark.settings import PARQUET_SETTINGS
-from runtime.tables import connect
 from runtime.tables.types import for_spark, spark_equivalent
 
 SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
@@ -50,8 +48,6 @@ def as_pattern(path: str) -> str:
 
 def read_with_spark(spark: SparkSession, files: Sequence[str]) -> DataFrame:
     """Reads the rows in their stored order. The files' names must be in alphabetical order."""
-    if is_remote():
-        return connect.read(spark, files, spark_schema(files[0]))
     # Given the schema, Spark runs no job to find it.
     reader = spark.read.schema(spark_schema(files[0]))
     paths = [as_pattern(file) for file in files]
@@ -72,22 +68,9 @@ def read_with_arrow(files: Sequence[str]) -> pa.Table:
 
 
 def write_with_arrow(table: pa.Table, file: Path) -> None:
-    _write_pieces(table.schema, iter([table]), file)
-
-
-def _write_pieces(schema: pa.Schema, pieces: Iterator[pa.Table], file: Path) -> None:
-    """Each piece is encoded while the next is fetched."""
-    schema = schema.with_metadata({SPARK_SCHEMA: from_arrow_schema(schema).json()})
-    piece = next(pieces, None)
-    options = _encodings(piece) if piece else {}
-    with (
-        pq.ParquetWriter(file, schema, dictionary_pagesize_limit=DICTIONARY_BYTES, **options) as writer,
-        ThreadPoolExecutor(1) as thread,
-    ):
-        while piece is not None:
-            writing = thread.submit(writer.write_table, piece, ROW_GROUP_ROWS)
-            piece = next(pieces, None)
-            writing.result()
+    schema = table.schema.with_metadata({SPARK_SCHEMA: from_arrow_schema(table.schema).json()})
+    with pq.ParquetWriter(file, schema, dictionary_pagesize_limit=DICTIONARY_BYTES, **_encodings(table)) as writer:
+        writer.write_table(table, ROW_GROUP_ROWS)
 
 
 def _encodings(table: pa.Table) -> dict[str, Any]:
@@ -105,11 +88,6 @@ def _encodings(table: pa.Table) -> dict[str, Any]:
 
 def write_with_spark(frame: DataFrame, folder: Path) -> list[Path]:
     """Returns the files in the order of their rows."""
-    if is_remote():
-        # Sail's own writer deals the rows out among several files, and writes none for an empty table.
-        file, schema = folder.with_suffix(".parquet"), connect.stored_schema(frame)
-        _write_pieces(schema, connect.pieces(frame, schema, ROW_GROUP_ROWS), file)
-        return [file]
     # Whatever the node has set, a dataset has one format.
     for name, value in PARQUET_SETTINGS.items():
         frame.sparkSession.conf.set(name, value)

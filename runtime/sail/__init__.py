@@ -1,1 +1,0 @@
-"""Sail is a Spark Connect server with no JVM. Each kernel runs one of its own, in its own process."""
