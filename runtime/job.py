@@ -6,20 +6,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from runtime import failures
+from runtime.accelerator.database import Database
+from runtime.accelerator.table import AcceleratedTable
 from runtime.cache.entries import Entries
+from runtime.lineage import column_origins
 from runtime.module.backend import Session
 from runtime.nodes import library_settings, manual_entry, plots
 from runtime.nodes.python_steps import Namespace
 from runtime.nodes.running import Result, StepRunner
 from runtime.nodes.sources import NodeError, Sources
 from runtime.nodes.transforms import TransformOutput
-from runtime.protocol import PREVIEW_BYTES, PREVIEW_ROWS, Argument, Outcome, Request, Step
+from runtime.protocol import Argument, Outcome, Request, Step
 from runtime.r.steps import RObject, RSteps
+from runtime.results import part_file, write_preview
 from runtime.tables.given_columns import GivenColumns
-from runtime.tables.value import StoredTable, as_table
+from runtime.tables.value import SparkTable, StoredTable, Table, as_table
 
 TEXT_LENGTH = 10_000
 
@@ -44,11 +46,11 @@ class Runner:
             try:
                 signal.signal(signal.SIGINT, signal.default_int_handler)
                 self.session.configure(request.plan.spark_settings)
-                return job.run()
+                return job.with_engine(job.run())
             finally:
                 signal.signal(signal.SIGINT, signal.SIG_IGN)
         except BaseException as error:
-            return Outcome(failure=failures.describe(self.session.after_failure(error), job.blamed, self.sources))
+            return job.with_engine(Outcome(failure=failures.describe(error, job.blamed, self.sources)))
 
 
 class Job(StepRunner):
@@ -62,15 +64,24 @@ class Job(StepRunner):
         self._session = runner.session
         self._inputs = request.inputs
         self._cache = Entries(request, spark, runner.r, self._session.state)
+        self._database = Database(request.inputs, request.limits, runner.session.report_progress)
+        self._query: AcceleratedTable | None = None
 
     def run(self) -> Outcome:
         reused, steps = self._cache.reuse()
-        self._results |= {step.key: Result(*kept, step) for step, kept in reused.items()}
+        self._results |= {
+            step.key: Result(value, self._accelerated(table), step) for step, (value, table) in reused.items()
+        }
         if any(step.language == "r" for step in steps):
             self._runner.start_r()
         running = {step.key for step in steps}
         self._stand_in_for([step for step in self._plan.steps if step.key not in running and step.language == "python"])
         return self._deliver(self.run_steps(steps))
+
+    def with_engine(self, outcome: Outcome) -> Outcome:
+        if self._query is None or self._query.engine is None:
+            return outcome
+        return replace(outcome, engine=self._query.engine, kept_on_spark=self._query.kept_on_spark)
 
     def _stand_in_for(self, skipped: list[Step]) -> None:
         """Loads skipped steps' code, since global code may register SQL functions and cached objects may raise."""
@@ -92,8 +103,14 @@ class Job(StepRunner):
         return self._runner.console if is_command else super()._namespace(output, is_command)
 
     def _kept(self, step: Step, result: Result) -> Result:
-        value, table = self._cache.keep(step, result.value, result.table)
-        return replace(result, value=value, table=table)
+        table = self._accelerated(result.table)
+        if step is self._plan.steps[-1] and isinstance(table, AcceleratedTable):
+            self._query = table
+        value, kept = self._cache.keep(step, result.value, table)
+        return replace(result, value=value, table=table if kept is table else self._accelerated(kept))
+
+    def _accelerated(self, table: Table | None) -> Table | None:
+        return AcceleratedTable(table.frame, self._plan, self._database) if isinstance(table, SparkTable) else table
 
     def _run_step(self, step: Step, is_target: bool) -> Result:
         self.blamed = step
@@ -140,14 +157,8 @@ class Job(StepRunner):
     def _deliver(self, result: Result) -> Outcome:
         if result.wrote_files:
             return Outcome(returned="files")
-        if result.table is not None and self._plan.save:
-            for number, file in enumerate(result.table.write(self._staging)):
-                file.rename(self._staging / f"part-{number:05}.parquet")
-            value = None if self._cache.hides_lineage else result.value
-            origins = self._session.origins(value, self._plan, self._inputs)
-            return Outcome(returned="table", origins=origins)
         if result.table is not None:
-            return Outcome(returned="table", truncated=self._write_preview(result.table.head()))
+            return self._deliver_table(result.table, result.value)
         if not result.is_object:
             return Outcome()
         if self._plan.save:
@@ -161,12 +172,17 @@ class Job(StepRunner):
         text = repr(result.value).encode(errors="backslashreplace").decode()
         return Outcome(returned="object", text=text if len(text) <= TEXT_LENGTH else f"{text[:TEXT_LENGTH]}…")
 
-    def _write_preview(self, head: pa.Table) -> bool:
-        """Writes the preview, and returns whether rows were left out. Fewer rows fit if they are very large."""
-        file, rows = self._staging / "preview.arrow", PREVIEW_ROWS
-        while True:
-            with pa.ipc.new_file(str(file), head.schema) as writer:
-                writer.write_table(head.slice(0, rows))
-            if rows == 0 or file.stat().st_size <= PREVIEW_BYTES:
-                return head.num_rows > rows
-            rows //= 2
+    def _deliver_table(self, table: Table, value: Any) -> Outcome:
+        outcome = Outcome(returned="table")
+        if self._plan.save:
+            for number, file in enumerate(table.write(self._staging)):
+                file.rename(part_file(self._staging, number))
+        else:
+            outcome = replace(outcome, truncated=write_preview(table.head(), self._staging))
+        if self._cache.hides_lineage:
+            return outcome
+        if self._query and (translation := self._query.reusable_translation()):
+            return replace(
+                outcome, translation=translation.to_json(), origins=translation.origins if self._plan.save else None
+            )
+        return replace(outcome, origins=column_origins(value, self._plan, self._inputs)) if self._plan.save else outcome

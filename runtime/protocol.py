@@ -7,6 +7,8 @@ PREVIEW_ROWS = 50
 PREVIEW_BYTES = 32_000_000
 # A column's metadata may hold Spark's JSON form of it, which names the collations that Arrow lacks.
 SPARK_FIELD = b"flintbook.spark_field"
+# A Parquet file's footer holds Spark's JSON form of its schema under this key.
+SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 PLOT_BYTES = 20_000_000
 PLOTS_PER_JOB = 50
 LINEAGE_BYTES = 600_000
@@ -15,6 +17,8 @@ TRANSLATION_BYTES = 200_000
 RAW_FILES = "files"
 # A job leaves the cache entry for the step of this number in this folder in staging.
 KEPT = "entry-{}"
+# With this option, a scan tells the accelerator that it reads a stored table, and from which of its files on.
+SCAN_OPTION, FIRST_FILE, LATER_FILE = "flintbook.file", "first", "later"
 
 InputType = Literal["spark", "pandas", "object", "transform"]
 Returned = Literal["table", "files", "object", "nothing"]

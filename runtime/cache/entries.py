@@ -109,8 +109,7 @@ class Entries:
         limit, file = self._request.cache_bytes, folder / VALUE
         if isinstance(table, SparkTable):
             # The columns are numbered, since their names may repeat.
-            numbered = table.frame.toDF(*map(str, range(len(table.frame.columns))))
-            for number, part in enumerate(parquet.write_with_spark(numbered, folder / "spark")):
+            for number, part in enumerate(table.store(folder, [*map(str, range(len(table.frame.columns)))])):
                 part.rename(folder / f"part-{number:08}.parquet")
             shutil.rmtree(folder / "spark", ignore_errors=True)
             return pickling.dump(table.frame.columns, file, limit)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-from runtime.lineage.trees import Tree
+from runtime.plans.trees import Tree
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def origin_of(expression: Tree, scope: Scope, outer: Scope, subquery: Callable[[
         if node.kind == "AttributeReference":
             return scope.get(node.id, UNKNOWN)
         if node.kind == "OuterReference":
-            return outer.get(node.one("e").id, UNKNOWN)
+            return outer.get(node.id, UNKNOWN)
         if node.kind in ("ScalarSubquery", "ListQuery"):
             return either(subquery(node)) if node.kind == "ScalarSubquery" else combined(subquery(node))
         if "plan" in node.fields or node.kind in REFERENCES:
@@ -60,7 +60,7 @@ def origin_of(expression: Tree, scope: Scope, outer: Scope, subquery: Callable[[
         if node.kind in WRAPPERS:
             return parts[0]
         if node.kind == "GetStructField" and parts[0].fields is not None:
-            return parts[0].fields[int(node.fields["ordinal"])]
+            return parts[0].fields[node["ordinal"]]
         whole = combined(parts)
         return Origin(whole.sources, whole.complete, tuple(parts[1::2])) if node.kind == "CreateNamedStruct" else whole
 

@@ -72,6 +72,9 @@ class LazySession:
     def query(self, code: str, tables: Mapping[str, Any]) -> DataFrame:
         return sql_steps.run_query(self.spark, code, tables)
 
+    def report_progress(self, share: float) -> None:
+        pass
+
     def drop_views(self) -> None:
         if self._is_attached:
             self.spark._jsparkSession.sessionState().catalog().clearTempTables()

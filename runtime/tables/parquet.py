@@ -14,10 +14,10 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
 
+from runtime.protocol import FIRST_FILE, LATER_FILE, SCAN_OPTION, SPARK_SCHEMA
 from runtime.spark.settings import PARQUET_SETTINGS
 from runtime.tables.types import for_spark, spark_equivalent
 
-SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 SPARK_PART = re.compile(r"part-(\d+)-.*c(\d+)\b")
 # Each file that is read by itself adds to the time of planning a query. For large files that is less than a sort takes.
 SEPARATE_SCANS, SEPARATE_LARGE_SCANS, LARGE_FILE_BYTES = 32, 256, 8 << 20
@@ -49,12 +49,15 @@ def as_pattern(path: str) -> str:
 def read_with_spark(spark: SparkSession, files: Sequence[str]) -> DataFrame:
     """Reads the rows in their stored order. The files' names must be in alphabetical order."""
     # Given the schema, Spark runs no job to find it.
-    reader = spark.read.schema(spark_schema(files[0]))
+    reader = spark.read.schema(spark_schema(files[0])).option(SCAN_OPTION, FIRST_FILE)
     paths = [as_pattern(file) for file in files]
     # One scan of several files takes the largest first.
     are_large = sum(Path(file).stat().st_size for file in files) >= len(files) * LARGE_FILE_BYTES
     if len(files) <= (SEPARATE_LARGE_SCANS if are_large else SEPARATE_SCANS):
-        return reduce(DataFrame.union, map(reader.parquet, paths))
+        first = reader.parquet(paths[0])
+        return reduce(
+            DataFrame.union, (reader.option(SCAN_OPTION, LATER_FILE).parquet(each) for each in paths[1:]), first
+        )
     # Spark drops this sort under a join or a sum, which does not depend on the order.
     scan = reader.parquet(*paths)
     place = scan.metadataColumn("_metadata")

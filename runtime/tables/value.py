@@ -66,7 +66,7 @@ class SparkTable(Table):
 
     @cached_property
     def arrow(self) -> pa.Table:
-        return _collect(self._frame)
+        return self._all_rows()
 
     @property
     def frame(self) -> DataFrame:
@@ -79,7 +79,14 @@ class SparkTable(Table):
 
     def write(self, folder: Path) -> list[Path]:
         _check_names(self._frame.columns)
-        return parquet.write_with_spark(self._frame, folder / "spark")
+        return self.store(folder)
+
+    def store(self, folder: Path, names: list[str] | None = None) -> list[Path]:
+        """Returns the files in the order of their rows. With `names`, the columns are stored under those."""
+        return parquet.write_with_spark(self._frame.toDF(*names) if names else self._frame, folder / "spark")
+
+    def _all_rows(self) -> pa.Table:
+        return _collect(self._frame)
 
 
 class LocalTable(Table):

@@ -49,7 +49,7 @@ PYTHON = {
     "b.rdd.toDF(b.schema).union(b)": ["b.k ?", "b.z ?"],
     "spark.createDataFrame(b.toPandas()).withColumn('one', F.lit(1))": ["?", "?", ""],
     "b.selectExpr(*[f'z + {n} AS c{n}' for n in range(2000)])": ["b.z"] * 2000,
-    "b.select(F.lit(',' * 100_000).alias('too_large'))": None,
+    "b.select(F.lit(',' * 17_000_000).alias('too_large'))": None,
 }
 ANALYSE = """
 import json

@@ -8,7 +8,7 @@ import pytest
 
 BROWSER, SPARK, QUICK = "browser", "spark", "quick"
 # Tests share the Spark modules of these fixtures.
-SPARK_FIXTURES = {"module", "server"}
+SPARK_FIXTURES = {"module", "server", "spark"}
 
 
 def need_of(item):

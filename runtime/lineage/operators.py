@@ -1,17 +1,12 @@
 """The reader traces each operator's columns to their origins. An operator that is not listed here has unknown ones."""
 
-import json
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import PurePath
-from typing import Any
-
-from pyspark import SparkContext
 
 from runtime.lineage.expressions import NOTHING, UNKNOWN, Origin, Scope, combined, either, origin_of
-from runtime.lineage.trees import Tree, parse
+from runtime.plans.trees import Tree
 
 # These operators choose or arrange the rows of their first child.
 KEEP_COLUMNS = {
@@ -40,41 +35,35 @@ class PlanReader:
     ran_code: bool
     _ctes: dict[int, Columns] = field(default_factory=dict)
 
-    def read(self, plan: Tree, java: Any, outer: Scope) -> Columns:
-        """`java` is the same operator in the driver, asked only for what the JSON leaves out."""
-        inputs = [self.read(child, java.children().apply(at), outer) for at, child in enumerate(plan.children)]
+    def read(self, plan: Tree, outer: Scope) -> Columns:
+        inputs = [self.read(child, outer) for child in plan.children]
         if not inputs:
-            return self._leaf(plan, java)
+            return self._leaf(plan)
         if plan.kind in KEEP_COLUMNS:
             return inputs[0]
         if plan.kind == "CTERelationDef":
-            self._ctes[int(plan.fields["id"])] = inputs[0]
+            self._ctes[plan["id"]] = inputs[0]
             return inputs[0]
         if plan.kind == "WithCTE":
             return inputs[-1]
         if plan.kind in ("Union", "Intersect"):
             return _by_position(inputs)
         if plan.kind == "Join":
-            filters_only = plan.fields["joinType"].get("object", "").endswith((".LeftSemi$", ".LeftAnti$"))
+            filters_only = plan["joinType"].kind in ("LeftSemi", "LeftAnti")
             return inputs[0] if filters_only else _side_by_side(*inputs)
-        return self._computed(plan, java, inputs[0], outer)
+        return self._computed(plan, inputs[0], outer)
 
-    def _computed(self, plan: Tree, java: Any, child: Columns, outer: Scope) -> Columns:
+    def _computed(self, plan: Tree, child: Columns, outer: Scope) -> Columns:
         scope = dict(child.columns)
 
-        @cache
-        def subqueries() -> list[tuple[Any, Any]]:
-            return [(json.loads(each.toJSON()), each) for each in _items(java.subqueries())]
-
         def subquery(expression: Tree) -> Columns:
-            twin = next(each for nodes, each in subqueries() if nodes == expression.fields["plan"])
-            return self.read(expression.one("plan"), twin, ChainMap(scope, dict(outer)))
+            return self.read(expression["plan"], ChainMap(scope, dict(outer)))
 
         def origin(expression: Tree) -> Origin:
             return origin_of(expression, scope, outer, lambda node: subquery(node).outputs())
 
         def named(name: str) -> Columns:
-            return Columns([(_id(expression), origin(expression)) for expression in plan.many(name)])
+            return Columns([(expression.id, origin(expression)) for expression in plan[name]])
 
         match plan.kind:
             case kind if kind in PROJECTIONS:
@@ -82,48 +71,33 @@ class PlanReader:
             case "Window":
                 return _side_by_side(child, named("windowExpressions"))
             case "LateralJoin":
-                return _side_by_side(child, subquery(plan.one("right")))
+                return _side_by_side(child, subquery(plan["right"]))
             case "Generate":
                 return _side_by_side(child, _generated(plan, origin))
             case "Expand":
-                made = [map(origin, _expressions(row)) for row in _items(java.projections())]
-                return _named(plan.many("output"), map(either, zip(*made, strict=True)))
-        return _unknown(java)
+                made = [map(origin, row) for row in plan["projections"]]
+                return _named(plan["output"], map(either, zip(*made, strict=True)))
+        return _unknown(plan)
 
-    def _leaf(self, plan: Tree, java: Any) -> Columns:
+    def _leaf(self, plan: Tree) -> Columns:
         if not plan.fields.get("output"):
-            return _unknown(java)
-        output = plan.many("output")
-        if plan.kind == "CTERelationRef" and (defined := self._ctes.get(int(plan.fields["cteId"]))):
+            return _unknown(plan)
+        output = plan["output"]
+        if plan.kind == "CTERelationRef" and (defined := self._ctes.get(plan["cteId"])):
             return _named(output, defined.outputs())
-        if plan.kind == "LogicalRelation" and (key := self._input_read_by(java)):
-            names = [column.fields["name"] for column in output]
+        if plan.kind == "LogicalRelation" and (key := self._input_read_by(plan)):
+            names = [column["name"] for column in output]
             known = self.columns_of[key]
             return _named(output, (Origin(frozenset({(key, name)})) if name in known else UNKNOWN for name in names))
         written_out = not self.ran_code and plan.kind in ("LocalRelation", "LogicalRelation")
         return _named(output, [NOTHING if written_out or plan.kind == "Range" else UNKNOWN] * len(output))
 
-    def _input_read_by(self, java: Any) -> str | None:
-        path = java.relation().location().rootPaths().head().toUri().getPath()
-        return self.input_of.get(PurePath(path))
+    def _input_read_by(self, scan: Tree) -> str | None:
+        return self.input_of.get(PurePath(scan["relation"].fields.get("path") or ""))
 
 
-def _items(sequence: Any) -> list[Any]:
-    return [sequence.apply(at) for at in range(sequence.size())]
-
-
-def _unknown(java: Any) -> Columns:
-    return Columns([(column.id, UNKNOWN) for column in _expressions(java.output())])
-
-
-def _expressions(sequence: Any) -> list[Tree]:
-    """Fetches the expressions in one round trip, as the children of an expression made for the purpose."""
-    catalyst = SparkContext._jvm.org.apache.spark.sql.catalyst
-    return parse(json.loads(catalyst.expressions.CreateArray(sequence, False).toJSON())).children
-
-
-def _id(expression: Tree) -> int:
-    return (expression.one("e") if expression.kind == "OuterReference" else expression).id
+def _unknown(plan: Tree) -> Columns:
+    return Columns([(id_, UNKNOWN) for id_ in plan["ids"]])
 
 
 def _named(attributes: list[Tree], origins: Iterable[Origin]) -> Columns:
@@ -141,7 +115,7 @@ def _by_position(inputs: list[Columns]) -> Columns:
 
 
 def _generated(plan: Tree, origin: Callable[[Tree], Origin]) -> Columns:
-    generator, output = plan.one("generator"), plan.many("generatorOutput")
+    generator, output = plan["generator"], plan["generatorOutput"]
     if generator.kind != "Stack":
         return _named(output, [combined([origin(generator)])] * len(output))
     values = [origin(value) for value in generator.children[1:]]

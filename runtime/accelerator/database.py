@@ -1,0 +1,145 @@
+"""A translation runs in a DuckDB of its own, which can open no file but its tables' and its result."""
+
+import json
+import re
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from runtime.accelerator.sql import STEPS_ASIDE, quoted
+from runtime.accelerator.translation import KeptOnSpark, Source, Translation
+from runtime.protocol import PREVIEW_ROWS, SPARK_FIELD, SPARK_SCHEMA, AcceleratorLimits
+
+PROGRESS_SECONDS = 0.1
+# Spark has optimised the plan. These of DuckDB's are left, and the rest could change a value, an order or an error.
+OPTIMISERS = {
+    *("expression_rewriter", "filter_pushdown", "empty_result_pullup", "join_order", "deliminator", "unused_columns"),
+    *("statistics_propagation", "common_subexpressions", "column_lifetime", "limit_pushdown", "top_n"),
+    *("build_side_probe_side", "compressed_materialization", "reorder_filter", "join_filter_pushdown"),
+}
+ALL_OPTIMISERS = "SELECT name FROM duckdb_optimizers()"
+CONFIG = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "enable_external_file_cache": False,
+}
+# A file that Arrow wrote leaves NaN out of its columns' ranges.
+READ_OPTIONS = "hive_partitioning = false, can_have_nan = true"
+WRITE_OPTIONS = "FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, USE_TMP_FILE false"
+ROW_BITS = 40
+REASONS: dict[type[Exception], str] = {
+    duckdb.OutOfRangeException: "DuckDB met a value that is out of its type's range.",
+    duckdb.ConversionException: "DuckDB met a value that it can't convert.",
+    duckdb.OutOfMemoryException: "DuckDB ran out of memory.",
+}
+
+
+@dataclass(frozen=True)
+class Database:
+    """Each method raises KeptOnSpark if DuckDB raises anything."""
+
+    # These are the files of the job's inputs, by key.
+    inputs: Mapping[str, Sequence[str]]
+    limits: AcceleratorLimits
+    on_progress: Callable[[float], None] = lambda _: None
+
+    def table_in(self, first_file: str) -> str:
+        own = (key for key, files in self.inputs.items() if files and files[0] == first_file)
+        return next(own, str(Path(first_file).parent))
+
+    def fetch(self, translation: Translation, rows: int | None = None) -> pa.Table:
+        with self.prepared(translation) as database:
+            table = database.sql(translation.query + ("" if rows is None else f" LIMIT {rows}")).to_arrow_table()
+        return table.rename_columns([json.loads(field)["name"] for field in translation.fields])
+
+    def head(self, translation: Translation) -> pa.Table:
+        table = self.fetch(translation, PREVIEW_ROWS + 1)
+        pairs = zip(table.schema, translation.fields, strict=True)
+        return pa.Table.from_arrays(
+            table.columns, schema=pa.schema([field.with_metadata({SPARK_FIELD: own}) for field, own in pairs])
+        )
+
+    def write(self, translation: Translation, file: Path) -> None:
+        fields = [json.loads(field) | {"nullable": True} for field in translation.fields]
+        note = json.dumps({"type": "struct", "fields": fields})
+        names = ", ".join('c{} AS "{}"'.format(at, each["name"].replace('"', '""')) for at, each in enumerate(fields))
+        options = f"{WRITE_OPTIONS}, KV_METADATA {{{quoted(SPARK_SCHEMA.decode())}: {quoted(note)}}}"
+        try:
+            with self.prepared(translation, file) as database:
+                database.execute(f"COPY (SELECT {names} FROM ({translation.query})) TO {quoted(str(file))} ({options})")
+        except KeptOnSpark:
+            file.unlink(missing_ok=True)
+            raise
+
+    def _files(self, source: Source) -> Sequence[str]:
+        return self.inputs.get(source.table) or sorted(map(str, Path(source.table).glob("*.parquet")))
+
+    @contextmanager
+    def prepared(self, translation: Translation, *results: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+        files = [file for source in translation.sources for file in self._files(source)]
+        limit = self.limits.input_mb
+        if limit is not None and sum(Path(file).stat().st_size for file in files) > limit << 20:
+            raise KeptOnSpark(f"The inputs are larger than {limit:,} MB, so they stay on the cluster.")
+        paths = ", ".join(map(quoted, {*files, *map(_as_pattern, files), *map(str, results)}))
+        try:
+            with tempfile.TemporaryDirectory() as spill:
+                config = CONFIG | {"memory_limit": f"{self.limits.memory_mb}MiB", "temp_directory": spill}
+                with duckdb.connect(config=config) as database, self._reporting(database):
+                    off = [name for (name,) in database.execute(ALL_OPTIMISERS).fetchall() if name not in OPTIMISERS]
+                    database.execute(
+                        f"SET disabled_optimizers = {quoted(','.join(off))}; SET TimeZone = 'UTC';"
+                        "SET enable_progress_bar = true; SET enable_progress_bar_print = false;"
+                        f"SET allowed_paths = [{paths}]; SET enable_external_access = false;"
+                        "SET lock_configuration = true"
+                    )
+                    for source in translation.sources:
+                        _create_view(database, source, self._files(source))
+                    for stage in translation.stages:
+                        database.execute(stage).fetchall()
+                    yield database
+        except (duckdb.Error, pa.ArrowException, OSError) as error:
+            raise KeptOnSpark(_reason(error)) from error
+
+    @contextmanager
+    def _reporting(self, database: duckdb.DuckDBPyConnection) -> Iterator[None]:
+        def report() -> None:
+            while not ended.wait(PROGRESS_SECONDS):
+                self.on_progress(max(database.query_progress(), 0) / 100)
+
+        ended = threading.Event()
+        (reporter := threading.Thread(target=report)).start()
+        try:
+            yield
+        finally:
+            ended.set()
+            reporter.join()
+
+
+def _create_view(database: duckdb.DuckDBPyConnection, source: Source, files: Sequence[str]) -> None:
+    """Columns go by position, since their names are data."""
+    scan = f"read_parquet([{', '.join(quoted(_as_pattern(file)) for file in files)}], {READ_OPTIONS})"
+    found = [str(kind) for kind in database.sql(f"FROM {scan}").types]
+    if any(wanted and wanted != kind for wanted, kind in zip(source.types, found, strict=False)):
+        raise KeptOnSpark("An input's files store a column in a form that only Spark reads.")
+    names = ", ".join(f"c{at}" for at in range(len(found)))
+    place = "file_row_number" if len(files) == 1 else f"(CAST(file_index AS BIGINT) << {ROW_BITS}) + file_row_number"
+    database.execute(f"CREATE VIEW {source.view} AS SELECT *, {place} AS place FROM {scan} AS files({names})")
+
+
+def _as_pattern(path: str) -> str:
+    return re.sub(r"[\[*?]", r"[\g<0>]", path)
+
+
+def _reason(error: Exception) -> str:
+    """DuckDB's own message is left out, since it may quote the SQL or a value."""
+    _, is_own, value = str(error).partition("\n")[0].partition(f"Invalid Input Error: {STEPS_ASIDE}")
+    if is_own:
+        return f"DuckDB met {value}, which it leaves to Spark."
+    return REASONS.get(type(error), f"DuckDB could not run the query ({type(error).__name__}).")

@@ -1,0 +1,1 @@
+"""These entries compute with text."""
