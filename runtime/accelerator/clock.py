@@ -8,7 +8,7 @@ from runtime.plans.trees import Tree
 
 READERS = ("Current", "Now", "LocalTimestamp", "CurDate")
 # A cast takes these words for a moment, and puts a time of day on today's date.
-RELATIVE = re.compile(r"now|today|tomorrow|yesterday|^\W*T?\d\d?:|^\W*T\d", re.IGNORECASE)
+RELATIVE = re.compile(r"\b(now|today|tomorrow|yesterday)\b|^\W*T?\d\d?:|^\W*T\d", re.IGNORECASE)
 DAY_SECONDS = 86_400
 # The parser has already turned `DATE 'yesterday'` into a constant, which is at most this far from the present.
 NEAR_SECONDS = 3 * DAY_SECONDS

@@ -1,7 +1,7 @@
 """A translation runs in a DuckDB of its own, which can open no file but its tables' and its result."""
 
+import glob
 import json
-import re
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -32,7 +32,8 @@ CONFIG = {
 }
 # A file that Arrow wrote leaves NaN out of its columns' ranges.
 READ_OPTIONS = "hive_partitioning = false, can_have_nan = true"
-WRITE_OPTIONS = "FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, USE_TMP_FILE false"
+# In version 2 of the format, DuckDB stores integers that lie far apart in a way that Arrow can't read.
+WRITE_OPTIONS = "FORMAT parquet, PARQUET_VERSION v1, WRITE_BLOOM_FILTER false, USE_TMP_FILE false"
 ROW_BITS = 40
 REASONS: dict[type[Exception], str] = {
     duckdb.OutOfRangeException: "DuckDB met a value that is out of its type's range.",
@@ -83,24 +84,19 @@ class Database:
 
     @contextmanager
     def prepared(self, translation: Translation, *results: Path) -> Iterator[duckdb.DuckDBPyConnection]:
-        files = [file for source in translation.sources for file in self._files(source)]
+        files = {source.view: self._files(source) for source in translation.sources}
         limit = self.limits.input_mb
-        if limit is not None and sum(Path(file).stat().st_size for file in files) > limit << 20:
+        if limit is not None and sum(Path(file).stat().st_size for own in files.values() for file in own) > limit << 20:
             raise KeptOnSpark(f"The inputs are larger than {limit:,} MB, so they stay on the cluster.")
-        paths = ", ".join(map(quoted, {*files, *map(_as_pattern, files), *map(str, results)}))
         try:
-            with tempfile.TemporaryDirectory() as spill:
-                config = CONFIG | {"memory_limit": f"{self.limits.memory_mb}MiB", "temp_directory": spill}
+            with tempfile.TemporaryDirectory() as folder:
+                config = CONFIG | {"memory_limit": f"{self.limits.memory_mb}MiB", "temp_directory": f"{folder}/spill"}
+                patterns = {view: _linked(own, Path(folder, view)) for view, own in files.items()}
+                paths = [path for each in (*files.values(), *patterns.values(), results) for path in each]
                 with duckdb.connect(config=config) as database, self._reporting(database):
-                    off = [name for (name,) in database.execute(ALL_OPTIMISERS).fetchall() if name not in OPTIMISERS]
-                    database.execute(
-                        f"SET disabled_optimizers = {quoted(','.join(off))}; SET TimeZone = 'UTC';"
-                        "SET enable_progress_bar = true; SET enable_progress_bar_print = false;"
-                        f"SET allowed_paths = [{paths}]; SET enable_external_access = false;"
-                        "SET lock_configuration = true"
-                    )
+                    _lock(database, paths)
                     for source in translation.sources:
-                        _create_view(database, source, self._files(source))
+                        _create_view(database, source, patterns[source.view])
                     for stage in translation.stages:
                         database.execute(stage).fetchall()
                     yield database
@@ -122,19 +118,33 @@ class Database:
             reporter.join()
 
 
+def _linked(files: Sequence[str], folder: Path) -> list[str]:
+    """DuckDB takes a path for a glob, and would list folders that the sandbox hides. The links' paths are plain."""
+    folder.mkdir()
+    for at, file in enumerate(files):
+        (folder / str(at)).symlink_to(file)
+    return [glob.escape(str(folder / str(at))) for at in range(len(files))]
+
+
+def _lock(database: duckdb.DuckDBPyConnection, paths: Sequence[str | Path]) -> None:
+    off = [name for (name,) in database.execute(ALL_OPTIMISERS).fetchall() if name not in OPTIMISERS]
+    database.execute(
+        f"SET disabled_optimizers = {quoted(','.join(off))}; SET TimeZone = 'UTC';"
+        "SET enable_progress_bar = true; SET enable_progress_bar_print = false;"
+        f"SET allowed_paths = [{', '.join(quoted(str(path)) for path in paths)}];"
+        "SET enable_external_access = false; SET lock_configuration = true"
+    )
+
+
 def _create_view(database: duckdb.DuckDBPyConnection, source: Source, files: Sequence[str]) -> None:
     """Columns go by position, since their names are data."""
-    scan = f"read_parquet([{', '.join(quoted(_as_pattern(file)) for file in files)}], {READ_OPTIONS})"
+    scan = f"read_parquet([{', '.join(map(quoted, files))}], {READ_OPTIONS})"
     found = [str(kind) for kind in database.sql(f"FROM {scan}").types]
     if any(wanted and wanted != kind for wanted, kind in zip(source.types, found, strict=False)):
         raise KeptOnSpark("An input's files store a column in a form that only Spark reads.")
     names = ", ".join(f"c{at}" for at in range(len(found)))
     place = "file_row_number" if len(files) == 1 else f"(CAST(file_index AS BIGINT) << {ROW_BITS}) + file_row_number"
     database.execute(f"CREATE VIEW {source.view} AS SELECT *, {place} AS place FROM {scan} AS files({names})")
-
-
-def _as_pattern(path: str) -> str:
-    return re.sub(r"[\[*?]", r"[\g<0>]", path)
 
 
 def _reason(error: Exception) -> str:

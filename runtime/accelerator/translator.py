@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
 
 from runtime.accelerator.allow_list import EXPRESSIONS, OPERATORS, AllowList, Entry, Term
 from runtime.accelerator.relations import Column, Relation
@@ -76,10 +75,12 @@ class Translator:
         entry = self.use(EXPRESSIONS, node)
         named: dict[str, str] = {}
         operands = [self._operand(self.term(child, scope), entry, named) for child in node.children]
-        sql = let(str(entry.write(node, *operands)), **named)
-        return Term(typed(sql, node.type), node)
+        own = str(entry.write(node, *operands))
+        sql = typed(let(own, **named), node.type)
+        # DuckDB would not compute a value of which it knows enough, such as that it is not null.
+        return Term(let("value", value=sql) if may_raise(own) else sql, node)
 
-    def _operand(self, term: Term, entry: Entry, named: dict[str, Any]) -> Term:
+    def _operand(self, term: Term, entry: Entry, named: dict[str, str]) -> Term:
         is_plain = term.sql.isidentifier() or term.node.kind == "Literal"
         if is_plain or entry.lazy or (entry.inline and not may_raise(term.sql)):
             return term

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
-from pyspark.sql.types import StructType
+from pyspark.sql.types import DoubleType, FloatType, StructType, _has_type
 
 from runtime.protocol import FIRST_FILE, LATER_FILE, SCAN_OPTION, SPARK_SCHEMA
 from runtime.spark.settings import PARQUET_SETTINGS
@@ -25,6 +25,8 @@ ROW_GROUP_ROWS = 250_000
 # At the default of 1 MB, a column of ids is hashed for half a row group before its dictionary is given up.
 DICTIONARY_BYTES = 1 << 17
 SAMPLE_ROWS = 10_000
+# Spark skips rows by a footer's ranges and dictionaries, which Arrow writes without NaN, and where -0.0 is not 0.0.
+READ_EVERY_ROW = {f"parquet.filter.{by}.enabled": "false" for by in ("stats", "dictionary", "columnindex", "bloom")}
 # Hadoop starts a `chmod` process for each file, so it writes no marker or checksums here. The server makes its own.
 WRITE_OPTIONS = {
     "compression": "snappy",
@@ -49,7 +51,10 @@ def as_pattern(path: str) -> str:
 def read_with_spark(spark: SparkSession, files: Sequence[str]) -> DataFrame:
     """Reads the rows in their stored order. The files' names must be in alphabetical order."""
     # Given the schema, Spark runs no job to find it.
-    reader = spark.read.schema(spark_schema(files[0])).option(SCAN_OPTION, FIRST_FILE)
+    schema = spark_schema(files[0])
+    reader = spark.read.schema(schema).option(SCAN_OPTION, FIRST_FILE)
+    if _has_type(schema, (FloatType, DoubleType)):
+        reader = reader.options(**READ_EVERY_ROW)
     paths = [as_pattern(file) for file in files]
     # One scan of several files takes the largest first.
     are_large = sum(Path(file).stat().st_size for file in files) >= len(files) * LARGE_FILE_BYTES

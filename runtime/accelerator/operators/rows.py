@@ -93,10 +93,23 @@ def with_keys(translator: Translator, child: Relation, nodes: Sequence[Tree]) ->
 
 def _sorted_by_place(translator: Translator, plan: Tree) -> Relation | None:
     """`read_with_spark` sorts a table of many files by file and row, which is the order that DuckDB reads it in."""
-    fields = [key.children[0].fields.get("name") for key in plan["order"] if key["direction"].kind == "Ascending"]
-    if len(plan["order"]) == 2 and fields == ["file_name", "row_index"] and part_of_table(plan.children[0]):
-        return translator.relation(plan.children[0])
-    return None
+    [child] = plan.children
+    if (
+        child.kind != "Project"
+        or len(plan["order"]) != 2
+        or [key.children[0].fields.get("exprId") for key in plan["order"]] != child["ids"][-2:]
+    ):
+        return None
+    *columns, file, row = child["projectList"]
+    fields = [
+        each["name"] for each in (file, row) if any(node.fields.get("name") == "_metadata" for node in each.walk())
+    ]
+    is_ascending = all(key["direction"].kind == "Ascending" for key in plan["order"])
+    scan = child.children[0].children[0] if child.children[0].kind == "Filter" else child.children[0]
+    if fields != ["_extract_file_name", "_extract_row_index"] or not is_ascending or not part_of_table(scan):
+        return None
+    sorted_ = projected(translator, translator.relation(child.children[0]), columns, child["ids"][:-2])
+    return replace(sorted_, columns=(*sorted_.columns, *(Column(each.id, "", each.type) for each in (file, row))))
 
 
 @entry("GlobalLimit", "Offset")
