@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from builds.environments import registry
+from builds.environments.choices import names_fast
 from catalog import resources
 from catalog.models import MASTER, Dataset, Resource
 from catalog.permissions import Role
@@ -75,8 +76,16 @@ def _replace(opened: OpenBranch, export: Export, bound: Mapping[str, UUID]) -> I
     paths = resources.visible_paths(opened.user, linked.values())
     chosen = {key: paths[dataset] for key, dataset in linked.items()}
     links = [f"{graph.nodes[key].name} was linked to {path}." for key, path in chosen.items()]
-    ansi = [] if export.sidecar else ["Spark's ANSI mode is off, as in the original. The workbook's cog turns it on."]
-    return Imported(opened, [*export.notes, *links, *ansi, *profile_notes, *_package_notes(graph)], chosen)
+    notes = [*export.notes, *links, *_settings_notes(export), *profile_notes, *_package_notes(graph)]
+    return Imported(opened, notes, chosen)
+
+
+def _settings_notes(export: Export) -> list[str]:
+    if export.sidecar is None:
+        return ["Spark's ANSI mode is off, as in the original. The workbook's cog turns it on."]
+    if names_fast(export.sidecar.settings.get("profile")):
+        return ["The profile fast no longer exists, so the workbook uses the default one, with the same packages."]
+    return []
 
 
 def _package_notes(graph: Graph) -> list[str]:

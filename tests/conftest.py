@@ -26,11 +26,11 @@ CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-netwo
 
 
 class SharingSetUp(LoadFileScheduling):
-    """One worker takes all of a folder whose set-up is slow: installing Sail, or starting a team's servers."""
+    """One worker takes all of tests/team, since starting a team's servers is slow."""
 
     def _split_scope(self, nodeid):
         file = super()._split_scope(nodeid)
-        return next(filter(file.startswith, ("tests/fast/", "tests/team/")), file)
+        return "tests/team/" if file.startswith("tests/team/") else file
 
 
 def pytest_xdist_make_scheduler(config, log):

@@ -5,18 +5,13 @@ from uuid import UUID
 from ninja import Router, Schema
 
 from builds.environments import provided, registry
-from builds.environments.choices import FAST, FAST_DEFINITION, EnvironmentDefinition, PackageLock
+from builds.environments.choices import EnvironmentDefinition, PackageLock
 from builds.environments.models import Environment, Profile
 from builds.jobs import sessions
 from builds.jobs.versions import Packages
 from catalog.api.base import Request
 
 router = Router(tags=["environments"])
-
-ABOUT_FAST = (
-    "Runs Sail in place of Apache Spark: no Java to wait for, and much quicker on data that fits one machine. "
-    "It has no RDDs, pyspark.ml or column lineage, and an integer that overflows wraps around instead of failing."
-)
 
 
 class ProfileOut(Schema):
@@ -43,17 +38,17 @@ class SessionEnvironment(Schema):
 
 
 def describe(environment: Environment) -> EnvironmentOut:
-    definition, lock = environment.read_definition(), environment.read_lock()
+    lock = environment.read_lock()
     return EnvironmentOut(
         **{name: getattr(environment, name) for name in ("id", "state", "locked_at", "error", "log")},
-        requested=definition,
-        resolved=lock and provided.as_run(lock, definition.backend),
+        requested=environment.read_definition(),
+        resolved=lock and provided.as_run(lock),
     )
 
 
 @router.get("/environment-profiles", response=list[ProfileOut])
 def list_profiles(request: Request) -> list[ProfileOut]:
-    return [ProfileOut(**FAST.model_dump(), description=ABOUT_FAST, definition=FAST_DEFINITION)] + [
+    return [
         ProfileOut(
             name=each.name, description=each.description, version=each.version_id, definition=each.version.definition
         )

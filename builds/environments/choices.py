@@ -9,7 +9,6 @@ from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from builds.specs import DEFAULT_ENVIRONMENT, Value, digest
-from runtime.module.backend import BackendName
 
 MAX_PACKAGES = 200
 MAX_LENGTH = 100
@@ -66,7 +65,6 @@ class PackageLists(Value):
 
 
 class EnvironmentDefinition(Value):
-    backend: BackendName = "spark"
     python_packages: dict[str, str] = {}
     r_packages: dict[str, str] = {}
     spark_settings: dict[str, str] = {}
@@ -81,24 +79,20 @@ class ProfileChoice(Value):
     version: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
 
 
-# The built-in profile's modules run Sail. The profile has one version, so its name alone identifies it.
-FAST = ProfileChoice(name="fast", version=digest("fast"))
-FAST_DEFINITION = EnvironmentDefinition(backend="sail")
+def names_fast(profile: object) -> bool:
+    """Release 0.1.0 had a built-in profile, `fast`. Its exports name it, either by itself or with its one version."""
+    return profile == "fast" or (isinstance(profile, dict) and profile.get("version") == digest("fast"))
 
 
 class EnvironmentChoice(PackageLists):
     """A choice is a profile with packages on top of it."""
 
-    profile: Annotated[ProfileChoice | None, BeforeValidator(lambda named: FAST if named == FAST.name else named)] = (
-        None
-    )
+    profile: Annotated[ProfileChoice | None, BeforeValidator(lambda named: None if names_fast(named) else named)] = None
 
     @property
     def environment(self) -> str:
         """Returns the environment's id. It ignores the profile's name, so equal choices share one environment."""
         parts = self.profile and self.profile.version, self.python_packages, self.r_packages
-        if parts == (FAST.version, {}, {}):
-            return FAST.name
         return digest(*parts) if any(parts) else DEFAULT_ENVIRONMENT
 
     @property

@@ -66,15 +66,14 @@ class Installation:
 
     def module_config(self) -> ModuleConfig:
         config = ModuleConfig(
-            self._definition.backend,
-            self._definition.driver_memory_mb or settings.DRIVER_MEMORY_MB,
-            self._definition.kernel_memory_mb or settings.KERNEL_MEMORY_MB,
+            driver_memory_mb=self._definition.driver_memory_mb or settings.DRIVER_MEMORY_MB,
+            kernel_memory_mb=self._definition.kernel_memory_mb or settings.KERNEL_MEMORY_MB,
             java_options=tuple(settings.JAVA_OPTIONS),
             spark_settings=self._definition.spark_settings,
             packages=None if self._is_default else self._packages,
             ancestor_cache_mb=settings.ANCESTOR_CACHE_MB,
         )
-        if not settings.SPARK_MASTER or config.backend != "spark":
+        if not settings.SPARK_MASTER:
             return config
         spark_settings = settings.SPARK_SETTINGS | config.spark_settings
         return replace(config, spark_master=settings.SPARK_MASTER, spark_settings=spark_settings)
@@ -83,16 +82,12 @@ class Installation:
         """Returns the versions that a module would run if it started now."""
         own = [] if self._is_default else [self._packages]
         sites = [str(site) for folder in own for site in (folder / folders.VENV).glob("lib/*/site-packages")]
-        python = dict(on_disk.python_packages([*sites, *distributions.server_folders()]))
-        if self._definition.backend == "sail":
-            python.pop("pyspark", None)
+        python = on_disk.python_packages([*sites, *distributions.server_folders()])
         r = on_disk.r_packages([str(folder / folders.R_LIBRARY) for folder in own])
         return Versions.of(on_disk.python_version(), Packages(python=python, r=r))
 
     async def install(self, on_output: Callable[[], Awaitable[None]]) -> PackageLock:
         """Installs the lock, or resolves the definition if there is none yet."""
-        if self._definition.backend == "sail" and sys.platform != "linux":
-            raise InstallFailed("Sail's port can be closed to other users only on Linux. Use the default environment.")
         await asyncio.to_thread(self._start_afresh)
         limit, installed = settings.INSTALL_TIME_LIMIT_SECONDS, False
         try:
@@ -127,7 +122,6 @@ class Installation:
         request = {
             "python": self._definition.python_packages,
             "r": self._definition.r_packages,
-            "pinned": distributions.SAIL if self._definition.backend == "sail" else {},
             "lock": self._lock,
             "uv": uv.find_uv_bin(),
             "venv": str(self._packages / folders.VENV),

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
 from django.db import models
 
-from builds.environments.choices import FAST, EnvironmentDefinition, PackageLanguage, PackageLock, checked
+from builds.environments.choices import EnvironmentDefinition, PackageLanguage, PackageLock, checked
 from builds.specs import digest
 from runtime.spark.settings import ONE_MACHINE_SETTINGS, SETTINGS
 
@@ -83,9 +83,9 @@ class Profile(models.Model):
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         definition = self._definition().model_dump()
-        self.version, _ = ProfileVersion.objects.get_or_create(
-            pk=digest(definition), defaults={"definition": definition}
-        )
+        # Release 0.1.0 named a backend here. Leaving it out would give an unchanged profile a new version.
+        version = digest(definition | {"backend": "spark"})
+        self.version, _ = ProfileVersion.objects.get_or_create(pk=version, defaults={"definition": definition})
         if kwargs.get("update_fields"):
             kwargs["update_fields"] = {*kwargs["update_fields"], "version"}
         super().save(*args, **kwargs)
@@ -94,8 +94,6 @@ class Profile(models.Model):
         self._definition()
 
     def _definition(self) -> EnvironmentDefinition:
-        if self.name.lower() == FAST.name:
-            raise ValidationError({"name": f"{FAST.name} is built in. Choose another name."})
         fields: dict[str, Any] = {"driver_memory_mb": self.driver_memory_mb, "kernel_memory_mb": self.kernel_memory_mb}
         for name, read in READERS.items():
             try:

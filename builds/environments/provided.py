@@ -8,7 +8,6 @@ from builds.environments import on_disk
 from builds.environments.choices import PackageLock
 from builds.specs import digest
 from runtime.installer import distributions
-from runtime.module.backend import BackendName
 
 
 def python_versions() -> dict[str, str]:
@@ -23,19 +22,15 @@ def default_lock() -> PackageLock:
     return _default_lock(on_disk.python_stamp(distributions.server_folders()))
 
 
-def as_run(lock: PackageLock, backend: BackendName) -> PackageLock:
+def as_run(lock: PackageLock) -> PackageLock:
     """Returns the lock with the packages that every environment takes from the server."""
     fixed = {name: version for name, version in python_versions().items() if name in distributions.FIXED}
-    if backend == "sail":
-        del fixed["pyspark"]
-        fixed |= distributions.SAIL
     return PackageLock(python=dict(sorted((lock.python | fixed).items())), r=lock.r)
 
 
 def fingerprint(with_r: bool) -> str:
     """Identifies the server's packages. An installation holds only what differs, so it is valid until they change."""
-    server = sys.version, distributions.server_folders(), python_versions(), distributions.SAIL
-    return digest(*server, with_r and on_disk.r_packages())
+    return digest(sys.version, distributions.server_folders(), python_versions(), with_r and on_disk.r_packages())
 
 
 @lru_cache(1)

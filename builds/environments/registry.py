@@ -4,7 +4,7 @@ from django.db import transaction
 
 from builds import hooks
 from builds.environments import provided
-from builds.environments.choices import FAST, FAST_DEFINITION, EnvironmentChoice, EnvironmentDefinition, ProfileChoice
+from builds.environments.choices import EnvironmentChoice, EnvironmentDefinition, ProfileChoice
 from builds.environments.models import Environment, Profile, ProfileVersion
 from builds.specs import DEFAULT_ENVIRONMENT
 from common.errors import NotFound
@@ -15,9 +15,7 @@ def register(choice: EnvironmentChoice) -> None:
     if choice.environment == DEFAULT_ENVIRONMENT:
         return
     base = EnvironmentDefinition()
-    if choice.profile and choice.profile.version == FAST.version:
-        base = FAST_DEFINITION
-    elif choice.profile:
+    if choice.profile:
         version = ProfileVersion.objects.filter(pk=choice.profile.version).first()
         if version is None:
             raise NotFound(f"There is no such version of the profile {choice.profile.name}.")
@@ -54,8 +52,6 @@ def finish_install(environment_id: str, error: str) -> None:
 
 def local_profile(foreign: ProfileChoice) -> tuple[ProfileChoice | None, list[str]]:
     """Returns the local profile for one that an export names, with a note if the two differ."""
-    if foreign.name == FAST.name:
-        return FAST, []
     profile = Profile.objects.filter(name=foreign.name).first()
     if profile is None:
         return None, [f"There is no profile named {foreign.name} here, so the workbook uses the default one."]

@@ -15,18 +15,13 @@ class Packages(Value):
 
 class Versions(Value):
     python: str
-    # A module runs either Spark or Sail, so only one of these two is set.
     spark: str | None
-    sail: str | None
     r: str | None
     packages: Packages
 
     @classmethod
     def of(cls, python: str, packages: Packages) -> "Versions":
-        # Sail's client takes the place of PySpark.
-        spark = packages.python.get("pyspark")
-        sail = None if spark else packages.python.get("pysail")
-        return cls(python=python, spark=spark, sail=sail, r=packages.r.get("base"), packages=packages)
+        return cls(python=python, spark=packages.python.get("pyspark"), r=packages.r.get("base"), packages=packages)
 
     def used_by(self, plan: Plan) -> "Versions":
         """Returns the versions that the plan uses, which leaves out R unless the plan runs it."""

@@ -29,8 +29,7 @@ def pinned(environment: Environment, codes: Iterable[str]) -> dict[str, str]:
     names = [canonicalize_name(name) for module in modules for name in _providers().get(module, ())]
     installed = distributions.installed_in(distributions.server_folders())
     reached = distributions.with_dependencies((name for name in names if name != "flintbook"), installed)
-    # The project runs on Spark, whatever the workbook runs on.
-    return reached | {name: version for name, version in lock.python.items() if name not in distributions.SAIL}
+    return reached | lock.python
 
 
 @cache

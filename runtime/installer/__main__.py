@@ -25,9 +25,7 @@ def install_r(library: Path, wanted: Mapping[str, str]) -> dict[str, str]:
 def install(request: dict[str, Any]) -> dict[str, Any]:
     lock = request["lock"]
     print("Installing the locked versions" if lock else "Resolving the packages", flush=True)
-    versions, modules = python.install(
-        Path(request["venv"]), request["uv"], request["python"], request["pinned"], lock and lock["python"]
-    )
+    versions, modules = python.install(Path(request["venv"]), request["uv"], request["python"], lock and lock["python"])
     r = {name: f"=={version}" for name, version in lock["r"].items()} if lock else request["r"]
     return {"python": versions, "modules": modules, "r": install_r(Path(request["r_library"]), r) if r else {}}
 

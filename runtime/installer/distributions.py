@@ -10,8 +10,6 @@ from packaging.utils import canonicalize_name
 
 # A module is made of these packages, so every environment has the server's own.
 FIXED = ("ipykernel", "jupyter-client", "psutil", "py4j", "pyspark", "pyzmq")
-# Sail refuses a client as new as the server's PySpark. This one has the same name on import, and so takes its place.
-SAIL = {"pysail": "0.7.2", "pyspark-client": "4.2.0"}
 # Every environment has these libraries, at any version in the range.
 LIBRARIES = {
     "matplotlib": ">=3.10",

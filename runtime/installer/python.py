@@ -17,24 +17,19 @@ START_UP_IMPORTS = "import runtime.module.kernel_supervisor, seaborn, sklearn.li
 
 
 def install(
-    folder: Path, uv: str, wanted: Mapping[str, str], pinned: Mapping[str, str], locked: Mapping[str, str] | None
+    folder: Path, uv: str, wanted: Mapping[str, str], locked: Mapping[str, str] | None
 ) -> tuple[dict[str, str], list[str]]:
-    """Returns the versions to lock, and the names that can be imported from the folder.
-
-    `pinned` is what the module itself needs beyond the server's packages. It goes before the lock.
-    """
+    """Returns the versions to lock, and the names that can be imported from the folder."""
     venv.create(folder, symlinks=True)
     python, library = folder / "bin" / "python", Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
     server = distributions.installed_in(distributions.server_folders())
     if locked is None:
         needed = LIBRARIES | {name: f"=={server[name].version}" for name in FIXED}
-        needed |= {name: f"=={version}" for name, version in pinned.items()}
         for name in sorted(needed.keys() & wanted.keys()):
             print(f"Flintbook itself requires {name}{needed[name]}", flush=True)
         arguments = [name + versions for name, versions in (*needed.items(), *wanted.items())]
     else:
-        exact = {**locked, **pinned}
-        arguments = ["--no-deps", *(f"{name}=={version}" for name, version in exact.items() if name not in FIXED)]
+        arguments = ["--no-deps", *(f"{name}=={version}" for name, version in locked.items() if name not in FIXED)]
     _add_stand_ins(library, server)
     options = ["--no-config", "--no-progress", "--color=never", "--compile-bytecode", "--python", str(python)]
     tools.run([uv, "pip", "install", *options, *arguments], "error:", "×")

@@ -1,6 +1,6 @@
 from tests.access.world import Call, routes
 
-CHANGE = {"choice": {"profile": "fast"}, "base": {}}
+CHANGE = {"choice": {"python_packages": {"tiny": ""}}, "base": {}}
 
 routes(
     {

@@ -58,7 +58,7 @@ def test_a_change_meets_the_rules_that_hold_when_it_has_installed(book, meanwhil
     {
         "protected": lambda: protection.protect(book.user, book.id, "master", protected=True),
         "editor": lambda: sharing.share(book.user, project, "bob", Role.VIEWER),
-        "changed meanwhile": lambda: book.edit("set_environment", choice={"profile": "fast"}, base={}),
+        "changed meanwhile": lambda: book.edit("set_environment", choice={"r_packages": {"broom": ""}}, base={}),
     }[meanwhile]()
     before = book.revision
     registry.finish_install(POLARS.environment, "")

@@ -6,6 +6,7 @@ from builds.environments import missing, registry
 from builds.environments.choices import EnvironmentChoice
 from builds.environments.models import Profile
 from builds.models import JobSpec
+from builds.specs import digest
 from catalog import resources
 from common.errors import Conflict, NotFound
 from exchange import exporting, importing
@@ -123,13 +124,28 @@ def test_an_export_carries_the_choice_and_an_import_says_what_it_could_not_keep(
     assert edited.opened.graph.settings.choice == chosen
     assert "The profile Stats is defined otherwise here" in " ".join(edited.notes)
 
-    built_in = import_("fast", "e" * 32).opened.graph.settings.choice
-    assert registry.find(built_in.environment).read_definition().backend == "sail"
-
     unknown = import_("Foreign", profile.version_id)
     assert unknown.opened.graph.settings.choice == EnvironmentChoice(python_packages={"tiny": "1.0"})
     assert "There is no profile named Foreign here" in " ".join(unknown.notes)
     assert [package.name for package in suggest_packages(unknown.opened.graph)][-2:] == ["crrSC", "tinyr"]
+
+
+@pytest.mark.parametrize("profile", ["fast", f"{{name: fast, version: {digest('fast')}}}"])
+def test_an_export_that_names_fast_gets_the_default_with_its_packages(book, tmp_path, profile):
+    for path, text in exporting.export_files(book.opened()).items():
+        (tmp_path / path).write_text(text)
+    (tmp_path / "flintbook.yml").write_text(f"settings: {{profile: {profile}, python_packages: {{tiny: '1.0'}}}}")
+    resources.create_project(book.user, "Other")
+
+    imported = importing.import_workbook(book.user, tmp_path, "/Other/Copy", "master", {})
+
+    assert imported.opened.choice == EnvironmentChoice(python_packages={"tiny": "1.0"})
+    assert "The profile fast no longer exists" in " ".join(imported.notes)
+
+
+def test_a_profile_has_the_version_that_the_first_release_gave_it(db):
+    profile = Profile.objects.create(name="Wide", spark_settings="spark.sql.shuffle.partitions=16")
+    assert profile.version_id == "ced2cc40b8e1aa728f0cf1439364325c"
 
 
 def test_imports_are_read_from_broken_code_and_never_from_text():
@@ -164,14 +180,12 @@ def test_a_failure_names_the_package_to_add(message, package):
         ({"python_packages": "https://host/a.whl"}, "is not a package"),
         ({"spark_settings": "spark.authenticate=false"}, "Flintbook sets spark.authenticate itself"),
         ({"spark_settings": "--jars x"}, "is not a setting"),
-        ({"name": "Fast"}, "fast is built in"),
     ],
 )
 def test_an_admin_defines_a_profile(client, db, fields, refusal):
     client.force_login(User.objects.create_superuser("root"), backend="django.contrib.auth.backends.ModelBackend")
     page = client.post("/admin/builds/profile/add/", {"name": "Models", **fields})
-    built_in, *listed = client.get("/api/environment-profiles").json()
-    assert built_in["name"] == "fast"
+    listed = client.get("/api/environment-profiles").json()
     if refusal:
         assert refusal in page.text and not listed
     else:

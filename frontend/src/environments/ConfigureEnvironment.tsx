@@ -11,7 +11,6 @@ import "./environments.css";
 import { InstallStatus } from "./InstallStatus";
 import { PackageRows } from "./PackageRows";
 import {
-  type Choice,
   choiceOf,
   type Draft,
   draftOf,
@@ -26,12 +25,10 @@ import { type BranchEnvironment, refetchEnvironment, requestChange, useEnvironme
 
 interface Props {
   adding?: Package;
-  /** Null stands for the default profile. */
-  switchingTo?: Choice["profile"];
   onClose: () => void;
 }
 
-/** The form starts with `adding` and `switchingTo` filled in. Nothing changes until the user confirms. */
+/** The form starts with `adding` filled in. Nothing changes until the user confirms. */
 export function ConfigureEnvironment(props: Props) {
   const { onClose } = props;
   const { data, error, refetch, isFetchedAfterMount } = useEnvironment();
@@ -50,14 +47,11 @@ export function ConfigureEnvironment(props: Props) {
   );
 }
 
-function Form({ choice, environment, change: asked, adding, switchingTo, onClose }: Props & BranchEnvironment) {
+function Form({ choice, environment, change: asked, adding, onClose }: Props & BranchEnvironment) {
   const session = useSession();
   const mayEdit = useWorkbook(mayTryEdit);
   const latest = draftOf(asked?.choice ?? choice);
-  const [edited, setEdited] = useState(() => {
-    if (adding) return { base: choice, draft: withPackages(latest, [adding]) };
-    return switchingTo === undefined ? undefined : { base: choice, draft: { ...latest, profile: switchingTo } };
-  });
+  const [edited, setEdited] = useState(() => adding && { base: choice, draft: withPackages(latest, [adding]) });
   const draft = edited?.draft ?? latest;
   const change = (next: Draft) => setEdited({ base: edited?.base ?? choice, draft: next });
   const suggested = useSuggestions(environment).data?.filter((each) => !lists(draft, each)) ?? [];

@@ -8,9 +8,9 @@ import "./jobs.css";
 /** Shows what made a result: the versions that matter most, and all the others on request. */
 export function Versions({ versions }: { versions: Schemas["Versions"] | null }) {
   if (!versions) return <span className="muted">Not recorded</span>;
-  const { python, spark, sail, r, packages } = versions;
+  const { python, spark, r, packages } = versions;
   const { pandas, numpy, pyarrow } = packages.python ?? {};
-  const main = { Python: python, Spark: spark, Sail: sail, pandas, NumPy: numpy, PyArrow: pyarrow, R: r };
+  const main = { Python: python, Spark: spark, pandas, NumPy: numpy, PyArrow: pyarrow, R: r };
   const known = Object.entries(main).filter(([, version]) => version);
   return (
     <details className="job-versions">

@@ -4,7 +4,7 @@ import { useState } from "react";
 
 import { api } from "../../api/client";
 import { ConfigureEnvironment } from "../../environments/ConfigureEnvironment";
-import { INSTALL_STATES, useEnvironment, useProfiles } from "../../environments/queries";
+import { INSTALL_STATES, useEnvironment } from "../../environments/queries";
 import { GuardedItem } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
 import { StateDot } from "../../ui/StateDot";
@@ -12,7 +12,6 @@ import { countOf, fullTime } from "../../ui/time";
 import { errorMessage } from "../../ui/toast";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import { describeEnvironment, stoppedByRestart, useQueue } from "../../workbook-state/queue";
-import { whyNotTryEdit } from "../../workbook-state/types";
 import "./menus.css";
 import { SessionHistory } from "./SessionHistory";
 
@@ -26,7 +25,7 @@ export function EnvironmentMenu() {
   const cannotRun = useWorkbook((state) => state.info?.cannot_run);
   const { data, error, refetch } = useQueue();
   const queue = error ? undefined : data;
-  const [dialog, setDialog] = useState<"restart" | "history" | "configure" | "switch">();
+  const [dialog, setDialog] = useState<"restart" | "history" | "configure">();
   const close = () => setDialog(undefined);
   const restart = useMutation({
     mutationFn: () => api.POST("/api/workbooks/{id}/module/restart", { params: session.params }),
@@ -34,10 +33,6 @@ export function EnvironmentMenu() {
   const module = queue?.module;
   const chosen = useEnvironment().data;
   const install = chosen?.environment.state;
-  const isFast = chosen?.environment.requested.backend === "sail";
-  const fast = useProfiles().data?.find((profile) => profile.definition.backend === "sail");
-  const other = isFast ? null : fast && { name: fast.name, version: fast.version };
-  const cannotEdit = useWorkbook(whyNotTryEdit);
   const state = install === "installing" || install === "failed" ? INSTALL_STATES[install] : describeEnvironment(queue);
   const stopped = stoppedByRestart(queue);
 
@@ -73,12 +68,6 @@ export function EnvironmentMenu() {
       <MenuDivider />
       <MenuItem icon="cog" text="Configure environment" onClick={() => setDialog("configure")} />
       <GuardedItem
-        icon="flash"
-        text={isFast ? "Switch to Apache Spark" : "Switch to fast"}
-        whyNot={cannotEdit || (other === undefined && "The environments have not loaded yet.")}
-        onClick={() => setDialog("switch")}
-      />
-      <GuardedItem
         icon={module ? "refresh" : "power"}
         text={module ? "Restart" : "Start"}
         whyNot={cannotRun}
@@ -91,7 +80,7 @@ export function EnvironmentMenu() {
     <>
       <Popover content={menu} placement="bottom-start" animation="minimal" arrow={false}>
         <Button variant="minimal" endIcon="caret-down" className="environment-button">
-          Environment{isFast && ": fast"} {queue && <StateDot {...state} />}
+          Environment {queue && <StateDot {...state} />}
           {chosen?.change && (
             <>
               {" "}
@@ -126,7 +115,6 @@ export function EnvironmentMenu() {
         </p>
       </Alert>
       {dialog === "configure" && <ConfigureEnvironment onClose={close} />}
-      {dialog === "switch" && <ConfigureEnvironment switchingTo={other} onClose={close} />}
       {dialog === "history" && <SessionHistory onClose={close} />}
     </>
   );
