@@ -8,13 +8,20 @@ from builds.models import JobSpec
 from builds.specs import Spec
 
 
-def publish(source: UUID, branch: str, fingerprints: Mapping[UUID, str], spec_of: Callable[[UUID], Spec]) -> None:
-    """`fingerprints` lists every output. Only those that changed are compiled, since this runs on each keystroke."""
+def publish(
+    source: UUID, branch: str, fingerprints: Mapping[UUID, str], spec_of: Callable[[UUID], Spec], *, anew: bool = False
+) -> None:
+    """`fingerprints` lists every output. Only those that changed are compiled, since this runs on each keystroke.
+
+    With `anew` all are compiled, for a change to their plans that is no part of their logic.
+    """
     specs = JobSpec.objects.filter(source=source, branch=branch)
     published = dict(specs.values_list("output", "fingerprint"))
     gone = published.keys() - fingerprints.keys()
     changed = [output for output, fingerprint in fingerprints.items() if published.get(output) != fingerprint]
+    written = list(fingerprints) if anew else changed
+    if gone or written:
+        specs.filter(output__in=[*gone, *written]).delete()
+        JobSpec.objects.bulk_create(JobSpec(branch=branch, **JobSpec.columns(spec_of(output))) for output in written)
     if gone or changed:
-        specs.filter(output__in=[*gone, *changed]).delete()
-        JobSpec.objects.bulk_create(JobSpec(branch=branch, **JobSpec.columns(spec_of(output))) for output in changed)
         hooks.logic_changed([*gone, *changed], branch)

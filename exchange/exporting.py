@@ -30,8 +30,9 @@ def files_of(graph: Graph, rids: Mapping[str, str], paths: Mapping[UUID, str], r
         if not node.traits.is_import:
             language, code = language_and_code(node)
             texts[language].append(_header(node, rids) + code.removesuffix("\n"))
+    unwritten = {"item", "id", "rid"} | ({"accelerate"} if graph.settings.accelerate else set())
     kept = sidecar.Sidecar(
-        settings=graph.settings.model_dump(mode="json", exclude={"item", "id", "rid"}),
+        settings=graph.settings.model_dump(mode="json", exclude=unwritten),
         groups=[group.model_dump(exclude={"item"}) for group in graph.groups.values()],
         global_code={lang: code for lang in FILES if (code := graph.global_code(lang)) != fitted(code)},
         nodes={rids[node.id]: _dropped(node, rids, paths) for node in nodes},

@@ -131,7 +131,7 @@ def store(opened: OpenBranch, graph: Graph, summary: str) -> Revision:
     outputs.provide(opened, (node for node in changed if not getattr(before.nodes.get(node.id), "saved", False)))
     if opened.branch.is_scratch:
         return revision
-    outputs.publish(opened)
+    outputs.publish(opened, anew=graph.settings != before.settings)
     resources.touch(opened.workbook.pk)
     return revision
 

@@ -67,11 +67,11 @@ def only_on(workbook: Workbook, branch: str) -> list[Resource]:
     return list(Resource.objects.filter(pk__in=dataset_branches.values("dataset")))
 
 
-def publish(opened: OpenBranch) -> None:
+def publish(opened: OpenBranch, *, anew: bool = False) -> None:
     compiler = opened.compiler()
     nodes = {output: key for key, output in compiler.outputs.items() if key in opened.graph.nodes}
     saved = {output: compiler.fingerprints[key] for output, key in nodes.items() if opened.graph.nodes[key].saved}
-    publishing.publish(opened.workbook.pk, opened.branch.name, saved, lambda output: compiler.spec(nodes[output]))
+    publishing.publish(opened.workbook.pk, opened.branch.name, saved, lambda output: compiler.spec(nodes[output]), anew=anew)
 
 
 @transaction.atomic

@@ -15,6 +15,7 @@ class GraphOut(Schema):
     groups: list[ColorGroup]
     global_code: dict[str, str]
     ansi: bool
+    accelerate: bool
     # The environment is given by its id.
     environment: str
 
@@ -40,6 +41,7 @@ def describe_graph(opened: OpenBranch, since: int | None = None) -> GraphOut:
         groups=list(graph.groups.values()),
         global_code={language: graph.global_code(language) for language in ("python", "r")},
         ansi=graph.settings.ansi,
+        accelerate=graph.settings.accelerate,
         environment=graph.settings.environment,
     )
 

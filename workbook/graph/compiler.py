@@ -59,14 +59,14 @@ class Compiler:
 
     def spec(self, node_id: str, *, console: str | None = None) -> Spec:
         computed, inputs = self.reach(node_id)
-        target = computed[-1]
+        target, steps = computed[-1], tuple(map(self._step, computed))
         return Spec(
             source=self._source,
             key=target.id,
             name=target.name,
             revision=self._revision,
             output=self.outputs.get(target.id) if target.saved else None,
-            plan=Plan(tuple(map(self._step, computed)), target.saved, self._spark_settings, console),
+            plan=Plan(steps, target.saved, self._spark_settings, console, accelerate=self.graph.settings.accelerate),
             inputs=inputs,
             logic=self.logic(computed),
             environment=self._environment,

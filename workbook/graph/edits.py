@@ -348,6 +348,15 @@ class SetAnsi(Value):
         return f"Turned ANSI mode {'on' if self.ansi else 'off'}"
 
 
+class SetAcceleration(Value):
+    op: Literal["set_acceleration"]
+    accelerate: bool
+
+    def apply(self, draft: Draft) -> str:
+        draft.graph = draft.graph.put(draft.graph.settings.model_copy(update={"accelerate": self.accelerate}))
+        return f"Turned acceleration {'on' if self.accelerate else 'off'}"
+
+
 class SetEnvironment(Value):
     """`base` is the choice that the editor started from."""
 
@@ -382,6 +391,7 @@ Edit = Annotated[
     | PutGroup
     | DeleteGroup
     | SetEnvironment
-    | SetAnsi,
+    | SetAnsi
+    | SetAcceleration,
     Field(discriminator="op"),
 ]

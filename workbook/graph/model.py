@@ -102,6 +102,7 @@ class WorkbookSettings(EnvironmentChoice):
     item: Literal["settings"] = "settings"
     id: Literal["workbook:settings"] = "workbook:settings"
     ansi: bool = True
+    accelerate: bool = True
     # The workbook had this rid in the export that it came from.
     rid: Label | None = None
 

@@ -19,6 +19,7 @@ export class WorkbookSession {
     groups: [],
     globalCode: {},
     ansi: true,
+    accelerate: true,
     environment: "default",
     selection: [],
     drafts: {},
@@ -234,9 +235,9 @@ export class WorkbookSession {
     const known = { ...this.state.nodes, ...Object.fromEntries(graph.nodes.map((node) => [node.id, node as Node])) };
     const order = graph.order ?? this.state.order;
     const nodes = Object.fromEntries(order.map((id) => [id, known[id]]));
-    const { revision, groups, ansi, environment } = graph;
+    const { revision, groups, ansi, accelerate, environment, global_code: globalCode } = graph;
     const selection = this.state.selection.filter((id) => id in nodes);
-    this.merge({ revision, order, nodes, groups, ansi, environment, selection, globalCode: graph.global_code });
+    this.merge({ revision, order, nodes, groups, ansi, accelerate, environment, selection, globalCode });
   }
 
   private merge(changes: Partial<WorkbookState>) {

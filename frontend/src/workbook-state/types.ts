@@ -72,6 +72,7 @@ export interface WorkbookState {
   groups: ColorGroup[];
   globalCode: Record<string, string>;
   ansi: boolean;
+  accelerate: boolean;
   /** This is the id of the branch's environment. */
   environment: string;
   selection: string[];

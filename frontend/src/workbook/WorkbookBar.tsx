@@ -17,6 +17,7 @@ const COG: CommandName[] = [
   "runAll",
   "descriptions",
   "ansi",
+  "acceleration",
   "exportPython",
   "exportJava",
   "downloadExport",

@@ -89,4 +89,11 @@ export const RUNNING = {
     needs: "edit",
     run: ({ session, state }) => session.edit({ op: "set_ansi", ansi: !state.ansi }),
   },
+  acceleration: {
+    label: "Acceleration",
+    wording: ({ state }) => `Turn acceleration ${state.accelerate ? "off" : "on"}`,
+    icon: "flash",
+    needs: "edit",
+    run: ({ session, state }) => session.edit({ op: "set_acceleration", accelerate: !state.accelerate }),
+  },
 } satisfies Record<string, Command>;

@@ -36,8 +36,10 @@ export function describeChange({ before, after }: Change): Described {
   }
   if ("ansi" in item) {
     const old = before as typeof item | null;
-    const ansi = (old?.ansi ?? true) !== item.ansi && `ANSI mode turned ${item.ansi ? "on" : "off"}`;
-    return { ...described, title: "Settings", facts: said([ansi, ...choiceFacts(old, item)]) };
+    const turned = (name: string, key: "ansi" | "accelerate") =>
+      (old?.[key] ?? true) !== item[key] && `${name} turned ${item[key] ? "on" : "off"}`;
+    const switches = [turned("ANSI mode", "ansi"), turned("Acceleration", "accelerate")];
+    return { ...described, title: "Settings", facts: said([...switches, ...choiceFacts(old, item)]) };
   }
   const language = item.id!.slice("global:".length) as "python" | "r";
   const [old, now] = [before, after].map((side) => (side && "code" in side && side.code) || "");
