@@ -1,4 +1,5 @@
 import uuid
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from runtime.protocol import Outcome, Plan
 
 PLAN = TypeAdapter(Plan)
 OUTCOME = TypeAdapter(Outcome)
+KEPT_ON_SPARK_LENGTH = 300
 
 
 class Status(models.TextChoices):
@@ -205,6 +207,8 @@ class Job(SpecFields):
     finished_at = models.DateTimeField(null=True)
 
     outcome = models.JSONField(null=True)
+    # The outcome's engine is repeated here, so that a timeline of thousands of jobs need not read their outcomes.
+    engine = models.CharField(max_length=10, blank=True, default="")
     provenance = models.JSONField(null=True)
     # The job wrote this transaction, or found it to be up to date.
     transaction = models.ForeignKey(Transaction, null=True, on_delete=models.SET_NULL, related_name="+")
@@ -230,6 +234,17 @@ class Job(SpecFields):
         return (
             Waiting(self.waiting).label if self.status == Status.QUEUED or awaits_spark else Status(self.status).label
         )
+
+    @staticmethod
+    def outcome_columns(outcome: Outcome | None) -> dict[str, object]:
+        """A node's code can put any text in the reason. A translation is only for later kernels, so it is left out."""
+        if outcome is None:
+            return {"outcome": None}
+        reason = outcome.kept_on_spark if outcome.engine == "spark" else ""
+        if len(reason) > KEPT_ON_SPARK_LENGTH:
+            reason = reason[: KEPT_ON_SPARK_LENGTH - 1] + "…"
+        kept = replace(outcome, kept_on_spark=reason, translation=None)
+        return {"outcome": asdict(kept), "engine": outcome.engine or ""}
 
     def read_outcome(self) -> Outcome:
         return OUTCOME.validate_python(self.outcome or {})

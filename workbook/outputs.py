@@ -71,7 +71,9 @@ def publish(opened: OpenBranch, *, anew: bool = False) -> None:
     compiler = opened.compiler()
     nodes = {output: key for key, output in compiler.outputs.items() if key in opened.graph.nodes}
     saved = {output: compiler.fingerprints[key] for output, key in nodes.items() if opened.graph.nodes[key].saved}
-    publishing.publish(opened.workbook.pk, opened.branch.name, saved, lambda output: compiler.spec(nodes[output]), anew=anew)
+    publishing.publish(
+        opened.workbook.pk, opened.branch.name, saved, lambda output: compiler.spec(nodes[output]), anew=anew
+    )
 
 
 @transaction.atomic

@@ -87,8 +87,9 @@ def get_timeline(request: Request, id: int) -> dict[str, object]:
         | {
             "label": labels[job["waiting" if job["status"] == Status.QUEUED else "status"]],
             "attempt": len(job["failed_attempts"]) + 1,
+            "engine": job["engine"] or None,
         }
-        for job in job_access.visible(request.auth).filter(build=build).values(*fields)
+        for job in job_access.visible(request.auth).filter(build=build).values(*fields, "engine")
     ]
     same = ("fallbacks", "force", "abort_on_failure", "retries")
     options = {name: getattr(build, name) for name in same}

@@ -8,6 +8,7 @@ from builds.api.schemas import JobStatus
 from builds.jobs.listing import BuildStatus
 from builds.models import Build
 from builds.scheduling import access
+from runtime.protocol import Engine
 
 
 class ScheduleLink(Schema):
@@ -46,6 +47,7 @@ class TimelineJob(Schema):
     status: JobStatus
     label: str
     attempt: int
+    engine: Engine | None
     started_at: datetime | None
     finished_at: datetime | None
 

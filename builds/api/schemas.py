@@ -14,7 +14,7 @@ from builds.jobs.versions import Versions
 from builds.models import Job
 from catalog import permissions
 from catalog.permissions import Role
-from runtime.protocol import Failure, Outcome
+from runtime.protocol import Engine, Failure, Outcome
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "canceled", "aborted", "skipped"]
 BRIEF_MESSAGE_LENGTH = 400
@@ -35,15 +35,20 @@ class JobOut(Schema):
     label: str
     canceling: bool
     module: UUID | None
+    # A running job counts Spark's tasks, or else DuckDB's progress out of 100.
     tasks_done: int
     tasks_total: int
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
     transaction: UUID | None
+    # The engine ran the target's query. It is null until the job ends, and if the target returned no Spark table.
+    engine: Engine | None
     # A job is not readable if it read a dataset that the user can't view. The fields below are then empty.
     readable: bool
     failure: Failure | None
+    # If the engine is Spark, this sentence names the first thing that kept the query there.
+    kept_on_spark: str | None
     # This field names the package to add, if the job failed for the lack of one.
     missing_package: NamedPackage | None
     returned: Literal["table", "files", "object", "nothing"]
@@ -149,8 +154,10 @@ def _fields(job: Job, readable: bool) -> dict:
         "canceling": job.cancel_requested and job.status == "running",
         "module": job.module_id,
         "transaction": job.transaction_id,
+        "engine": job.engine or None,
         "readable": readable,
         "failure": outcome.failure,
+        "kept_on_spark": outcome.kept_on_spark or None,
         "missing_package": outcome.failure and missing.behind_failure(outcome.failure.message),
         "returned": outcome.returned,
         "text": outcome.text,

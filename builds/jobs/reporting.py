@@ -27,6 +27,8 @@ def _describe(job: Job, build: Build, readable: bool) -> dict[str, object]:
         "startedAt": _time(job.started_at),
         "finishedAt": _time(job.finished_at),
         "error": _error(job, readable),
+        "engine": job.engine or None,
+        "kept_on_spark": (job.read_outcome().kept_on_spark or None) if readable else None,
         "versions": (versions := job.read_versions()) and versions.model_dump(),
     }
 

@@ -6,6 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.management import CommandError
 
+from builds.api.schemas import in_detail
 from builds.engine import job_lifecycle
 from builds.jobs import job_access, queue, reporting
 from builds.models import SparkModule, Status
@@ -69,6 +70,20 @@ def test_a_command_prints_a_jobs_error_only_to_those_who_may_read_it(book, build
     queue.finish(build.jobs.get(), Status.FAILED, queue.failure(SECRET))
     report = reporting.report(build)
     assert (SECRET in report.text) == (SECRET in str(report.value)) == (builder == "user")
+
+
+def test_a_job_tells_all_its_engine_and_only_its_readers_what_kept_it_on_spark(book):
+    build = batch.start(book.outsider, batch.BuildRequest(datasets=[book.output], force=True))
+    outcome = Outcome(engine="spark", kept_on_spark=SECRET * 1000, translation="Only for kernels")
+    queue.finish(build.jobs.get(), Status.SUCCEEDED, outcome)
+    job = build.jobs.get()
+
+    told, hidden = (in_detail(user, job) for user in (book.user, book.outsider))
+    assert (told.engine, hidden.engine, hidden.kept_on_spark) == ("spark", "spark", None)
+    assert told.kept_on_spark.startswith(SECRET) and len(told.kept_on_spark) == 300
+    [printed] = reporting.report(build).value["jobs"]
+    assert (printed["engine"], printed["kept_on_spark"]) == ("spark", None)
+    assert "Only for kernels" not in str(job.outcome)
 
 
 def test_a_fork_has_one_version_for_all_and_its_jobs_are_private_until_one_has_written_it(world, book):

@@ -2,6 +2,7 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, useEffect, useRef } from "react";
 import { useNavigate } from "react-router";
 
+import { ENGINE_NAMES } from "../jobs/job";
 import { Waiting } from "../table/Notice";
 import { formatDuration } from "../ui/time";
 import { elapsed, isActive, jobUrl, type Timeline, type TimelineJob, useNow, useTimeline } from "./builds";
@@ -56,6 +57,7 @@ export function JobBars({ build, jobs, selected, onSelect }: Props) {
           <span className="grow">0 s</span>
           {formatDuration(span)}
         </span>
+        <span>Engine</span>
         <span>Took</span>
       </div>
       <div ref={scroller} className="build-jobs" role="listbox" aria-label="Jobs" tabIndex={0} onKeyDown={move}>
@@ -86,6 +88,7 @@ export function JobBars({ build, jobs, selected, onSelect }: Props) {
                 ) : (
                   <span className="muted ellipsis">{job.status === "queued" ? job.label : labelOf(job.status)}</span>
                 )}
+                <span className="muted">{job.engine && ENGINE_NAMES[job.engine]}</span>
                 <span className="muted">{job.started_at && elapsed(job.started_at, job.finished_at, now)}</span>
               </div>
             );

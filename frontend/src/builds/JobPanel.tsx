@@ -4,6 +4,7 @@ import { useState } from "react";
 import { Link } from "react-router";
 
 import { api, data } from "../api/client";
+import { EngineTag } from "../jobs/EngineTag";
 import { isOfMerge } from "../jobs/job";
 import { JobError } from "../jobs/JobError";
 import { JobLog } from "../jobs/JobLog";
@@ -26,6 +27,7 @@ export function JobPanel({ job }: { job: TimelineJob }) {
     <section className="build-panel" aria-label="Job">
       <header className="row">
         <Status status={job.status} text={job.name} />
+        {detail && <EngineTag job={detail} />}
         {detail?.output && !isOfMerge(detail) && (
           <Link to={`/datasets/${detail.output}?${new URLSearchParams({ branch: detail.branch })}`}>Dataset</Link>
         )}

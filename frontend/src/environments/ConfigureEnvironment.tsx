@@ -10,16 +10,7 @@ import { mayTryEdit } from "../workbook-state/types";
 import "./environments.css";
 import { InstallStatus } from "./InstallStatus";
 import { PackageRows } from "./PackageRows";
-import {
-  choiceOf,
-  type Draft,
-  draftOf,
-  EACH_LANGUAGE,
-  LANGUAGES,
-  lists,
-  type Package,
-  withPackages,
-} from "./packages";
+import { choiceOf, type Draft, draftOf, EACH_LANGUAGE, LANGUAGES, lists, type Package, withPackages } from "./packages";
 import { ProfilePicker } from "./ProfilePicker";
 import { type BranchEnvironment, refetchEnvironment, requestChange, useEnvironment, useSuggestions } from "./queries";
 

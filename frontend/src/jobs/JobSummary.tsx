@@ -6,7 +6,7 @@ import { CodeEditor, type Language } from "../code/CodeEditor";
 import { producerUrl } from "../resources/kinds";
 import { Waiting } from "../table/Notice";
 import { formatDuration, fullTime } from "../ui/time";
-import { branchOf, getJob, isOfMerge } from "./job";
+import { branchOf, ENGINE_NAMES, getJob, isOfMerge } from "./job";
 import { JobError } from "./JobError";
 import "./jobs.css";
 import { Versions } from "./Versions";
@@ -29,6 +29,8 @@ export function JobSummary({ id }: { id: string }) {
     Started: start && fullTime(start),
     Finished: end && fullTime(end),
     Took: start && end && formatDuration(Date.parse(end) - Date.parse(start)),
+    Engine: job.engine && ENGINE_NAMES[job.engine],
+    "Why Spark": job.kept_on_spark,
     "Made with": start && job.module && <Versions versions={job.versions} />,
     "Spark module ID": job.module && <span className="mono">{job.module}</span>,
     isInteractive: String(job.interactive),

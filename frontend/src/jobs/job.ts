@@ -5,6 +5,8 @@ import type { Figure } from "../table/Plotly";
 
 export type Job = Schemas["JobOut"];
 
+export const ENGINE_NAMES = { duckdb: "DuckDB", spark: "Spark" };
+
 export const getJob = (id: string) => api.GET("/api/jobs/{id}", { params: { path: { id } } });
 
 /** A list may show hundreds of jobs, so their details are not live. They are fetched again for each new status. */

@@ -27,6 +27,9 @@ test("a waiting job says what for, and a running one how far it is", () => {
   const label = "Queueing in Code Workbook";
   expect(statusOf(python, state({ status: "queued", label }), false).text).toBe(label);
   expect(statusOf(python, state({ status: "running", tasks_done: 1, tasks_total: 4 }), false).progress).toBe(0.25);
+  const counting = (tasks_total: number) => state({ status: "running", label: "Running", tasks_done: 3, tasks_total });
+  expect(statusOf(python, counting(4), false).text).toBe("Running · 3/4 tasks");
+  expect(statusOf(python, counting(100), false).text).toBe("Running · 3%");
 });
 
 test("a failure shows over older data, but not over a later build", () => {

@@ -1,5 +1,6 @@
 import type { IconName } from "@blueprintjs/core";
 
+import { describeProgress } from "../jobs/progress";
 import { formatDuration, fullTime } from "../ui/time";
 import { draftKey, isActive, type Node, type NodeState, storedText, type WorkbookState } from "../workbook-state/types";
 import { absenceOf } from "./absence";
@@ -11,7 +12,7 @@ export interface Status {
   text: string;
   /** The detail gives the reason for the status, or more about it. */
   detail?: string;
-  /** This is the share of Spark's tasks that are done, from 0 to 1. */
+  /** This is the share of the job's work that is done, from 0 to 1. */
   progress?: number;
 }
 
@@ -52,7 +53,7 @@ export function statusOf(node: Node | undefined, state: NodeState | undefined, e
     const text = job.canceling ? "Canceling" : job.label;
     if (job.status === "queued") return { name: "queued", icon: "time", text };
     if (!job.tasks_total || job.canceling) return { name: "running", icon: "refresh", text };
-    const tasks = `${text} · ${job.tasks_done}/${job.tasks_total} tasks`;
+    const tasks = `${text} · ${describeProgress(job)}`;
     return { name: "running", icon: "refresh", text: tasks, progress: job.tasks_done / job.tasks_total };
   }
 

@@ -78,7 +78,7 @@ const LiveCard = memo(function LiveCard({ id, selected }: { id: string; selected
             {group.name}
           </span>
         )}
-        {status.progress !== undefined && <progress value={status.progress} aria-label="Spark tasks" />}
+        {status.progress !== undefined && <progress value={status.progress} aria-label="Progress" />}
       </footer>
       <Faces id={id} />
       {kind.takesInputs && <Handle type="target" position={Position.Left} isConnectable={editable} />}

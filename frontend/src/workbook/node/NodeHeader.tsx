@@ -2,6 +2,7 @@ import { Button, ButtonGroup, Classes, EditableText, Icon, Menu, MenuItem, Switc
 import { useState } from "react";
 import { Link } from "react-router";
 
+import { EngineTag } from "../../jobs/EngineTag";
 import { NODE_KINDS } from "../../nodes/kinds";
 import { NodeStatus } from "../../nodes/NodeStatus";
 import { urlOf } from "../../resources/kinds";
@@ -22,6 +23,7 @@ export function NodeHeader({ node }: { node: Node }) {
   const { id, kind } = node;
   const cannotEdit = useWorkbook((state) => state.info?.cannot_edit);
   const dataset = useWorkbook((state) => state.states[id]?.dataset);
+  const job = useWorkbook((state) => state.states[id]?.job);
   const fullScreen = useUi((ui) => ui.fullScreen);
   const branch =
     dataset?.branch && dataset.branch !== "master" ? `?${new URLSearchParams({ branch: dataset.branch })}` : "";
@@ -30,8 +32,9 @@ export function NodeHeader({ node }: { node: Node }) {
     <header className="node-header row">
       <Name node={node} disabled={Boolean(cannotEdit)} />
       <Tag minimal>{NODE_KINDS[kind].label}</Tag>
-      <div className="grow">
+      <div className="grow row">
         <NodeStatus id={id} />
+        {job && <EngineTag job={job} />}
       </div>
       {!NODE_KINDS[kind].isImport && (
         <span title={cannotEdit ?? SAVING_HELP}>

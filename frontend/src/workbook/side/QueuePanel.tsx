@@ -3,6 +3,7 @@ import { Link } from "react-router";
 
 import { api, type Schemas } from "../../api/client";
 import { Failed } from "../../api/Failed";
+import { describeProgress } from "../../jobs/progress";
 import { PanelHeader } from "../../ui/SidePanels";
 import { formatCount } from "../../ui/time";
 import { showError } from "../../ui/toast";
@@ -94,9 +95,7 @@ function QueueRow({ job, workbook, position }: Schemas["QueuedJob"]) {
           {isRunning && job.tasks_total > 0 && (
             <>
               <ProgressBar className="grow" intent="primary" stripes={false} value={job.tasks_done / job.tasks_total} />
-              <span className="elapsed">
-                {formatCount(job.tasks_done)} of {formatCount(job.tasks_total)} Spark tasks
-              </span>
+              <span className="elapsed">{describeProgress(job, true)}</span>
             </>
           )}
         </div>

@@ -9,6 +9,7 @@ import { useJobDetail } from "../../../jobs/job";
 import { JobError, type Place } from "../../../jobs/JobError";
 import { JobLog } from "../../../jobs/JobLog";
 import { JobPlots } from "../../../jobs/JobPlots";
+import { describeProgress } from "../../../jobs/progress";
 import { useJobLog } from "../../../jobs/useJobLog";
 import { countOf, formatDuration } from "../../../ui/time";
 import { useSession, useWorkbook } from "../../../workbook-state/context";
@@ -78,7 +79,7 @@ function Progress({ job }: { job: Job }) {
     <p className="row muted">
       <Spinner size={12} tagName="span" />
       {job.canceling ? "Interrupting" : job.label}
-      {job.tasks_total > 0 && ` · ${job.tasks_done}/${job.tasks_total} tasks`}
+      {job.tasks_total > 0 && ` · ${describeProgress(job)}`}
       <Elapsed since={job.started_at ?? job.created_at} />
     </p>
   );
