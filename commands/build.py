@@ -8,7 +8,9 @@ from commands.client.api import Api
 from commands.client.waiting import Waiter
 from common.report import Report
 
-NEVER_RAN = dict.fromkeys(["module", "createdAt", "startedAt", "finishedAt", "error", "versions"])
+NEVER_RAN = dict.fromkeys(
+    ["module", "createdAt", "startedAt", "finishedAt", "error", "engine", "kept_on_spark", "versions"]
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:

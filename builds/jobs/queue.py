@@ -150,7 +150,7 @@ def finish(job: Job, status: Status, outcome: Outcome | None = None, *, fate: st
         return
     if status == Status.CANCELED and build.abort_on_failure and build.jobs.filter(status=Status.FAILED).exists():
         status, outcome = Status.ABORTED, failure(ABORTED_WITH_BUILD)
-    fields = {"status": status, "outcome": outcome and asdict(outcome), "finished_at": timezone.now(), **fields}
+    fields = {"status": status, "finished_at": timezone.now(), **Job.outcome_columns(outcome), **fields}
     with _only_concerning(job):
         if not Job.objects.filter(pk=job.pk, status__in=UNFINISHED).update(**fields):
             return
