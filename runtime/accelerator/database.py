@@ -2,6 +2,7 @@
 
 import glob
 import json
+import re
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,6 +18,8 @@ from runtime.accelerator.translation import KeptOnSpark, Source, Translation
 from runtime.protocol import PREVIEW_ROWS, SPARK_FIELD, SPARK_SCHEMA, AcceleratorLimits
 
 PROGRESS_SECONDS = 0.1
+# The allow-list is proven for these versions, which pyproject.toml asks for. An environment may bring another.
+PROVEN_VERSIONS = re.compile(r"2\.0\.[1-9][0-9]*")
 # Spark has optimised the plan. These of DuckDB's are left, and the rest could change a value, an order or an error.
 OPTIMISERS = {
     *("expression_rewriter", "filter_pushdown", "empty_result_pullup", "join_order", "deliminator", "unused_columns"),
@@ -84,6 +87,8 @@ class Database:
 
     @contextmanager
     def prepared(self, translation: Translation, *results: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+        if not PROVEN_VERSIONS.fullmatch(version := duckdb.__version__):
+            raise KeptOnSpark(f"The environment has DuckDB {version}, and acceleration needs 2.0.1 or a later 2.0.")
         files = {source.view: self._files(source) for source in translation.sources}
         limit = self.limits.input_mb
         if limit is not None and sum(Path(file).stat().st_size for own in files.values() for file in own) > limit << 20:
