@@ -24,19 +24,16 @@ def test_a_job_shows_its_engine_and_acceleration_can_be_turned_off(server, open_
     expect(page.get_by_role("option", name="large")).to_contain_text("DuckDB")
     page.get_by_role("tab", name="Details").click()
     expect(page.locator("dd", has_text=reason)).to_be_visible()
-    page.screenshot(path="/var/tmp/product-build.png")
 
     page.goto(book.url)
     screen = Screen(page)
     screen.open("in_hex")
     page.get_by_role("button", name="Engine: Spark").click()
     expect(page.get_by_text(reason)).to_be_visible()
-    page.screenshot(path="/var/tmp/product-node.png")
     screen.open("large")
     expect(page.get_by_role("button", name="Engine: DuckDB")).to_be_visible()
 
     page.get_by_role("button", name="Workbook settings").click()
-    page.screenshot(path="/var/tmp/product-cog.png")
     with page.expect_response("**/edits*"):
         screen.choose("Turn acceleration off")
     assert not any(state["stale"] for state in book.get("/states").values())
