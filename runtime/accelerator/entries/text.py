@@ -18,6 +18,12 @@ def unless_null(value: str, *operands: Term) -> str:
     return f"CASE WHEN {' AND '.join(f'{each} IS NOT NULL' for each in operands)} THEN {value} END"
 
 
+def constant_text(text: Term, of: Tree) -> str:
+    if not isinstance(value := text.constant(of), str):
+        raise unlisted(f"{of['function']} with a constant that is not valid text")
+    return value
+
+
 def _known_count(count: Term) -> int | None:
     return count.node["value"] if count.node.kind == "Literal" else None
 
@@ -70,8 +76,10 @@ def _concat_with_separator(_: Tree, separator: Term, *parts: Term) -> str:
 
 @entry(*TRIMS, takes=TEXT)
 def _trim(node: Tree, text: Term, letters: Term | None = None) -> str:
-    """Unless it is told what to trim, DuckDB takes every kind of space."""
-    return f"{TRIMS[node.kind]}({text}, {letters or quoted(' ')})"
+    """Unless it is told what to trim, DuckDB takes every kind of space. Its trim is slow, and most texts need none."""
+    if letters:
+        return f"{TRIMS[node.kind]}({text}, {letters})"
+    return f"CASE WHEN prefix({text}, ' ') OR suffix({text}, ' ') THEN {TRIMS[node.kind]}({text}, ' ') ELSE {text} END"
 
 
 @entry("StringLPad", "StringRPad", takes=TEXT_AND_COUNTS)
@@ -104,7 +112,7 @@ def _replace(_: Tree, text: Term, old: Term, new: Term) -> str:
 @entry("StringTranslate", takes=TEXT)
 def _translate(node: Tree, text: Term, old: Term, new: Term) -> str:
     """Spark removes a letter that maps to the character 0."""
-    if "\0" in str(new.constant(node)):
+    if "\0" in constant_text(new, node):
         raise unlisted("translate to the character 0")
     return f"translate({text}, {old}, {new})"
 
