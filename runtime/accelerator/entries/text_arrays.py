@@ -3,7 +3,7 @@
 from runtime.accelerator.allow_list import EXPRESSIONS as entry
 from runtime.accelerator.allow_list import Term
 from runtime.accelerator.entries.text import TEXT_AND_COUNTS, constant_text, unless_null
-from runtime.accelerator.sql import guarded, let, literal
+from runtime.accelerator.sql import guarded, let, literal, quoted
 from runtime.accelerator.translation import unlisted
 from runtime.accelerator.types import TEXT
 from runtime.plans.trees import Tree
@@ -45,6 +45,20 @@ def _count_parts(node: Tree, parts: Term) -> str:
 @entry("ArrayContains", takes=ARRAYS | TEXT)
 def _has_part(_: Tree, parts: Term, part: Term) -> str:
     return f"list_contains({parts}, {part})"
+
+
+@entry("ArrayJoin", takes=ARRAYS | TEXT)
+def _join_parts(node: Tree, parts: Term, separator: Term, *for_nulls: Term) -> str:
+    if for_nulls:
+        raise unlisted("array_join with a text for nulls")
+    return f"array_to_string({parts}, {quoted(constant_text(separator, node))})"
+
+
+@entry("ConcatWs", takes=ARRAYS | TEXT)
+def _concat_parts(node: Tree, separator: Term, *parts: Term) -> str:
+    """This entry gets only what has an array, since the one for plain text is listed before it."""
+    lists = ", ".join(each.sql if each.family in ARRAYS else f"[{each}]" for each in parts)
+    return f"coalesce(list_aggregate(list_concat({lists}), 'string_agg', {quoted(constant_text(separator, node))}), '')"
 
 
 @entry("SubstringIndex", takes=TEXT_AND_COUNTS)

@@ -36,5 +36,7 @@ FORMS = {
         *("substring_index({string}, '-', {int})", "substring_index({string}, ',', -2)"),
         *(r"regexp_extract({string}, r'(\d+)-(\d\d?)', 2)", r"regexp_extract({string}, r'\S.*?$', 0)"),
         *(r"regexp_replace({string}, r'(\w)(\W)', '$2$1')", "regexp_replace({string}, '^[ 0]*', '#')"),
+        *("array_join(split({string}, ','), '; ')", "concat_ws('-', {string}, split({string}, ','))"),
+        "concat_ws('', split({string}, ' '))",
     ],
 }
