@@ -66,10 +66,19 @@ class AcceleratedTable(SparkTable):
         on_spark = super().store
         return self._on_either_engine(on_duckdb, lambda: on_spark(folder, names))
 
+    def _translate(self) -> Translation:
+        try:
+            return translate(self.frame, self._database.table_in)
+        except KeptOnSpark:
+            raise
+        except Exception as error:
+            # A plan that nobody foresaw must cost the job only its speed.
+            raise KeptOnSpark(f"The query's plan could not be translated ({type(error).__name__}).") from error
+
     def _on_either_engine(self, on_duckdb: Callable[[Translation], T], on_spark: Callable[[], T]) -> T:
         if not self.kept_on_spark:
             try:
-                self._translation = self._translation or translate(self.frame, self._database.table_in)
+                self._translation = self._translation or self._translate()
                 self.engine = "duckdb"
                 return on_duckdb(self._translation)
             except KeptOnSpark as reason:

@@ -6,8 +6,6 @@ same expressions on the same rows as Spark would, and so the same errors.
 
 from collections.abc import Callable
 
-from py4j.protocol import Py4JError
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
 from runtime import plans
@@ -16,26 +14,21 @@ from runtime.accelerator.translation import KeptOnSpark, Translation, unlisted
 from runtime.accelerator.translator import Translator
 from runtime.accelerator.types import STORED, family
 
-TOO_LARGE = "The query's plan is too large to translate."
-
 
 def translate(frame: DataFrame, table_in: Callable[[str], str]) -> Translation:
     """Raises KeptOnSpark unless all of the plan is on the allow-list. `table_in` names a table by its first file."""
     fields = frame.schema.fields
     if not fields:
         raise unlisted("a table with no columns")
-    try:
-        settings.require_known(plans.settings_of(frame))
-        plan = plans.describe(frame, "optimised")
-    except (PySparkException, Py4JError) as error:
-        raise KeptOnSpark("Spark could not plan the query.") from error
+    settings.require_known(plans.settings_of(frame))
+    plan = plans.describe(frame, "optimised")
     if plan is None:
-        raise KeptOnSpark(TOO_LARGE)
+        raise KeptOnSpark("The query's plan is too large to translate, or Spark could not optimise it.")
     translator = Translator(table_in)
     try:
         result = translator.relation(plan)
     except RecursionError:
-        raise KeptOnSpark(TOO_LARGE) from None
+        raise KeptOnSpark("The query is nested too deeply to translate.") from None
     for field, column in zip(fields, result.columns, strict=True):
         if family(column.type) not in STORED:
             raise unlisted(f"the column {field.name}, of the type {column.type}")

@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 
 from runtime.plans.trees import Tree, decode
@@ -13,9 +15,12 @@ CODEGEN = "org.apache.spark.sql.catalyst.expressions.codegen"
 
 
 def describe(frame: DataFrame, phase: Literal["analysed", "optimised"]) -> Tree | None:
-    """Returns None for a plan that is too large. The optimiser raises the errors that it meets among constants."""
-    text = _describer(frame.sparkSession._jvm).plan(frame._jdf, phase == "optimised")
-    return json.loads(text, object_hook=decode) if text else None
+    """Returns None if the plan is too large, or the optimiser fails, as it does at an error among constants."""
+    try:
+        text = _describer(frame.sparkSession._jvm).plan(frame._jdf, phase == "optimised")
+        return json.loads(text, object_hook=decode) if text else None
+    except (PySparkException, Py4JError, RecursionError):
+        return None
 
 
 def settings_of(frame: DataFrame) -> dict[str, str]:
