@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
+from functools import partial
 
 from django.db import connection
 from django.utils import timezone
 
 from builds.models import BackgroundTask
 from common.alarms import naps_until
+from database.lanes import tidily
 from database.postgres.locks import LeaseLost
 from live import changes, events
 
@@ -61,14 +63,14 @@ class _TaskThread(threading.Thread):
 
     def run(self) -> None:
         next_turn = 0.0
-        with suppress(LeaseLost):
+        with suppress(LeaseLost), closing(connection):
             while not self._stopping.wait(max(0, next_turn - time.monotonic())):
                 next_turn = max(next_turn, time.monotonic() - (TURNS_AT_ONCE - 1) * SECONDS_PER_TURN) + SECONDS_PER_TURN
                 # No task waits for a workbook's edit or a job's progress, which are the writes that are narrowed.
                 reads = changes.Reads(about=())
                 reads.add(events.CUT_OFF)
                 try:
-                    due = self._take_turn(reads)
+                    due = tidily(partial(self._take_turn, reads))
                 except Exception as error:
                     logger.exception("The background task %s failed", self.name)
                     self._record_trouble(error=f"{type(error).__name__}: {error}", error_at=timezone.now())
@@ -77,14 +79,12 @@ class _TaskThread(threading.Thread):
                     self._sleep(reads, due)
 
     def _take_turn(self, reads: changes.Reads) -> datetime | None:
-        # An open connection may have broken by the next turn, which can be days away.
-        with closing(connection):
-            with self._reporting_if_stuck(), changes.tracking(reads):
-                due = self._task()
-            if not self._is_recorded_as_working:
-                self._record(is_stuck=False)
-                self._is_recorded_as_working = True
-            return due
+        with self._reporting_if_stuck(), changes.tracking(reads):
+            due = self._task()
+        if not self._is_recorded_as_working:
+            self._record(is_stuck=False)
+            self._is_recorded_as_working = True
+        return due
 
     def _sleep(self, reads: changes.Reads, due: datetime | None) -> None:
         self._woken.clear()

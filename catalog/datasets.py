@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction as db
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from catalog import hooks, permissions, resources
 from catalog.blocking import moves_heads, require_checks
@@ -17,6 +17,7 @@ from catalog.staging import Staged
 from catalog.staging import discard as discard
 from catalog.staging import stage as stage
 from common.errors import Conflict, Forbidden, NotFound, Refused
+from database.prepared import prepared
 
 MAX_BRANCH_LENGTH = 100
 
@@ -79,7 +80,7 @@ def commit(
 ) -> Transaction:
     """Makes the staged files the branch's head. After a refusal, the caller discards them."""
     require_writable(user, dataset.pk, branch, producer_id=producer_id, producer_key=producer_key)
-    dataset_branch, _ = DatasetBranch.objects.get_or_create(dataset=dataset, name=branch)
+    [dataset_branch] = _branch_named(dataset.pk, branch) or [DatasetBranch.objects.create(dataset=dataset, name=branch)]
     if staged.base and staged.base.pk != dataset_branch.head_id:
         raise Conflict(f"{dataset} changed while this append was prepared. Append again.")
     transaction = Transaction.objects.create(
@@ -101,10 +102,16 @@ def commit(
     return transaction
 
 
+@prepared
+def _branch_named(dataset_id: UUID, name: str) -> QuerySet[DatasetBranch]:
+    return DatasetBranch.objects.filter(dataset=dataset_id, name=name)
+
+
 def move_head(dataset_branch: DatasetBranch, transaction: Transaction, staged: Staged | None = None) -> None:
     """The caller has checked the user's rights, and is marked `@moves_heads`. A new batch comes with `staged`."""
     require_checks(dataset_branch, staged or transaction)
-    Transaction.objects.filter(pk=transaction.pk).update(unused_since=None)
+    if not staged:
+        Transaction.objects.filter(pk=transaction.pk).update(unused_since=None)
     dataset_branch.head, dataset_branch.published = transaction, not dataset_branch.name.startswith(SCRATCH_PREFIX)
     dataset_branch.save(update_fields=["head", "published"])
     if not dataset_branch.published:

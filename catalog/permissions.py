@@ -3,7 +3,7 @@
 Roles are inherited down folders. On a file with a restriction, they count only for those whom the restriction admits.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 from functools import lru_cache
 from uuid import UUID
@@ -14,6 +14,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from catalog.models import Ancestry, GroupGrant, Resource, Restriction, UserGrant
 from common.errors import Forbidden, NotFound
 from database.filters import IsRowOf
+from database.prepared import prepared
+
+_NOTHING = Resource.objects.none()
 
 
 class Role(StrEnum):
@@ -41,9 +44,11 @@ class Absence(StrEnum):
 
 def allowed(user: User, role: Role = Role.VIEWER, *, with_trash: bool = False) -> QuerySet[Resource]:
     """Returns the resources on which the user has at least this role."""
-    if not user.is_active:
-        return Resource.objects.none()
-    return _query_of_allowed(user.pk, user.is_superuser, role, with_trash).all()
+    return _query_for(user, role, with_trash).all()
+
+
+def _query_for(user: User, role: Role, with_trash: bool = False) -> QuerySet[Resource]:
+    return _query_of_allowed(user.pk, user.is_superuser, role, with_trash) if user.is_active else _NOTHING
 
 
 @lru_cache(maxsize=1024)
@@ -67,14 +72,26 @@ def _has_role(user_id: int, role: Role, field: str) -> Exists:
     return Exists(Ancestry.objects.filter(reaching, descendant=OuterRef(field)))
 
 
+@prepared
+def _ids_among(ids: Collection[UUID | str], *, resources: QuerySet[Resource]) -> QuerySet[Resource, UUID]:
+    return resources.filter(pk__in=ids).values_list("pk", flat=True)
+
+
+@prepared
+def _with_id(resource_id: UUID | str, *, resources: QuerySet[Resource]) -> QuerySet[Resource]:
+    return resources.filter(pk=resource_id)
+
+
 def allowed_among(user: User, ids: Iterable[UUID | str], role: Role = Role.VIEWER) -> set[str]:
-    return {str(pk) for pk in allowed(user, role).filter(pk__in=set(ids)).values_list("pk", flat=True)}
+    return set(map(str, _ids_among(set(ids), resources=_query_for(user, role))))
 
 
 def absences(user: User, ids: Iterable[UUID], role: Role = Role.VIEWER) -> dict[UUID, Absence]:
     """Says why the user can't use the role on some ids. Only someone who otherwise could learns of the trash."""
     wanted = set(ids)
-    absent = wanted - set(allowed(user, role).filter(pk__in=wanted).values_list("pk", flat=True))
+    absent = wanted - set(_ids_among(wanted, resources=_query_for(user, role)))
+    if not absent:
+        return {}
     existing = Resource.objects.filter(pk__in=absent).values_list("pk", flat=True)
     trashed = allowed(user, role, with_trash=True).filter(pk__in=absent).values_list("pk", flat=True)
     return (
@@ -85,7 +102,7 @@ def absences(user: User, ids: Iterable[UUID], role: Role = Role.VIEWER) -> dict[
 
 
 def may(user: User, role: Role, resource_id: UUID | str) -> bool:
-    return allowed(user, role).filter(pk=resource_id).exists()
+    return bool(allowed_among(user, [resource_id], role))
 
 
 def role_on(user: User, resource_id: UUID | str) -> Role | None:
@@ -117,7 +134,7 @@ def grantee(grant: UserGrant | GroupGrant) -> User | Group:
 
 def require(user: User, role: Role, resource_id: UUID | str, *kinds: str) -> Resource:
     """Returns the resource, if it is of one of these kinds and the user has the role on it."""
-    resource = allowed(user).filter(pk=resource_id).first()
+    resource = next(iter(_with_id(resource_id, resources=_query_for(user, Role.VIEWER))), None)
     if resource is None or (kinds and resource.kind not in kinds):
         noun = "folder" if Resource.FOLDER in kinds else kinds[0] if kinds else "file"
         raise NotFound(f"There is no such {noun}, or you can't view it.")
@@ -129,9 +146,27 @@ def require(user: User, role: Role, resource_id: UUID | str, *kinds: str) -> Res
 def holders(role: Role, resource_id: UUID | str) -> QuerySet[User]:
     """Returns the active users who have at least this role on the resource."""
     users = granted(role, resource_id)
-    for restriction in Restriction.objects.filter(resource__pk=resource_id, lifted=False):
+    for restriction in _restrictions_on(resource_id):
         users = users.filter(pk__in=admitted_by(restriction))
     return users
+
+
+def ordinary_holders(role: Role, resource_id: UUID | str) -> set[int]:
+    """Returns the ids of the holders who are not superusers."""
+    ids = set(_ordinary_grantees(resource_id, role=role))
+    for restriction in _restrictions_on(resource_id):
+        ids &= set(admitted_by(restriction).values_list("pk", flat=True))
+    return ids
+
+
+@prepared
+def _restrictions_on(resource_id: UUID | str) -> QuerySet[Restriction]:
+    return Restriction.objects.filter(resource__pk=resource_id, lifted=False)
+
+
+@prepared
+def _ordinary_grantees(resource_id: UUID | str, *, role: Role) -> QuerySet[User, int]:
+    return granted(role, resource_id).filter(is_superuser=False).values_list("pk", flat=True)
 
 
 def admitted_by(restriction: Restriction) -> QuerySet[User]:

@@ -5,7 +5,9 @@ import json
 import shutil
 import stat
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -57,15 +59,23 @@ def stage(
 
     source = digest = None
     if table and (files or earlier):
-        source, digest = _read_table(files, append_to)
+        source = _open_table(files, append_to)
         names = [f"part-{len(earlier) + at:05}.parquet" for at in range(len(files))]
     else:
         names = [path.relative_to(root or path.parent).as_posix() for path in files]
         if repeated := _repeated([*(file["name"] for file in earlier), *names]):
             raise Refused(f"The dataset would hold two files named {repeated[0]}.")
 
+    # A job's children wait for all of this, so the files go to disk while their values are hashed.
+    with ThreadPoolExecutor(1) as aside:
+        checksums = aside.map(_sum_and_sync, files)
+        if source:
+            with _refusing_damage():
+                digest = content_hash(source)
+        described = [{"name": name, "sha256": checksum} for name, checksum in zip(names, checksums, strict=True)]
+
     transaction_id = uuid4()
-    entries = [*earlier, *_store(dict(zip(names, files, strict=True)), transaction_id)]
+    entries = [*earlier, *_store(files, described, transaction_id)]
     if source and digest:
         return Staged(transaction_id, append_to, source.columns, source.row_count, entries, digest)
     listing = json.dumps(sorted((file["name"], file["sha256"]) for file in entries))
@@ -84,7 +94,7 @@ def discard(staged: Staged) -> None:
     shutil.rmtree(_folder(staged.id), ignore_errors=True)
 
 
-def _read_table(files: Sequence[Path], base: Transaction | None) -> tuple[ParquetSource, str]:
+def _open_table(files: Sequence[Path], base: Transaction | None) -> ParquetSource:
     expected = base.columns if base else None
     for path in files:
         try:
@@ -95,9 +105,14 @@ def _read_table(files: Sequence[Path], base: Transaction | None) -> tuple[Parque
             raise Refused(f"Two columns are named {repeated[0]}.")
         expected = columns if expected is None else expected
         _require_same_columns(expected, columns)
+    with _refusing_damage():
+        return ParquetSource([*(base.paths() if base else []), *files])
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
     try:
-        source = ParquetSource([*(base.paths() if base else []), *files])
-        return source, content_hash(source)
+        yield
     except (pa.ArrowException, OSError) as error:
         raise Refused(f"The Parquet data is damaged: {error}") from None
 
@@ -117,16 +132,25 @@ def _folder(transaction_id: UUID) -> Path:
     return settings.HOME / "data" / str(transaction_id)
 
 
-def _store(files: dict[str, Path], transaction_id: UUID) -> list[dict[str, Any]]:
+def _sum_and_sync(path: Path) -> str:
+    with path.open("rb") as file:
+        checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    sync(path)
+    return checksum
+
+
+def _store(files: Sequence[Path], described: list[dict[str, str]], transaction_id: UUID) -> list[dict[str, Any]]:
     if not files:
         return []
     folder = _folder(transaction_id)
     folder.mkdir(parents=True)
-    any_nested = any("/" in name for name in files)
+    any_nested = any("/" in file["name"] for file in described)
     try:
         # The files are stored side by side, however their names nest.
-        stored = (str(at) if any_nested else name for at, name in enumerate(files))
-        entries = [_move(files[name], folder / at) | {"name": name} for name, at in zip(files, stored, strict=True)]
+        entries = [
+            _move(path, folder / (str(at) if any_nested else file["name"])) | file
+            for at, (path, file) in enumerate(zip(files, described, strict=True))
+        ]
         sync(folder)
         sync(folder.parent)
     except BaseException:
@@ -138,8 +162,6 @@ def _store(files: dict[str, Path], transaction_id: UUID) -> list[dict[str, Any]]
 def _move(path: Path, target: Path) -> dict[str, Any]:
     shutil.move(path, target)
     target.chmod(0o444)
-    with target.open("rb") as file:
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()
+    # A move to another file system is a copy. Otherwise only the mode is left to write.
     sync(target)
-    place = f"{target.parent.name}/{target.name}"
-    return {"path": place, "size": target.stat().st_size, "sha256": checksum}
+    return {"path": f"{target.parent.name}/{target.name}", "size": target.stat().st_size}

@@ -1,6 +1,6 @@
 """These filters are for lists too long for a query's parameters, and for conditions that are costly to compile."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sized
 from typing import Any
 
 from django.db.models import BooleanField, F, Func, Q, QuerySet
@@ -10,7 +10,9 @@ MAX_QUERY_PARAMETERS = 20_000
 
 def among(field: str, values: Collection[object]) -> Q:
     """Narrows a query to these values, unless they are too many for one. The caller must not mind other rows."""
-    return Q(**{f"{field}__in": values}) if len(values) <= MAX_QUERY_PARAMETERS else Q()
+    # A prepared query has a placeholder for a short list.
+    are_too_many = isinstance(values, Sized) and len(values) > MAX_QUERY_PARAMETERS
+    return Q() if are_too_many else Q(**{f"{field}__in": values})
 
 
 class IsRowOf(Func):

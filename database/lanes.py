@@ -23,12 +23,13 @@ class Lane:
 
     async def run(self, work: Callable[[], Result]) -> Result:
         async with self._turns:
-            result = asyncio.ensure_future(sync_to_async(_tidily, thread_sensitive=False, executor=self._threads)(work))
+            result = asyncio.ensure_future(sync_to_async(tidily, thread_sensitive=False, executor=self._threads)(work))
             await asyncio.wait([result], timeout=TURN_SECONDS)
         return await result
 
 
-def _tidily(work: Callable[[], Result]) -> Result:
+def tidily(work: Callable[[], Result]) -> Result:
+    """Does the work on a thread that may then wait for a long time."""
     try:
         return work()
     finally:

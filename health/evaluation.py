@@ -14,6 +14,7 @@ from catalog.hooks import BlockingChecks
 from catalog.models import Transaction
 from catalog.staging import Staged
 from common.errors import Blocked
+from database.prepared import prepared
 from health import alerts
 from health.kinds import MEASURING
 from health.models import BAD, Check, CheckResult, Health
@@ -44,12 +45,17 @@ def evaluate_activity() -> datetime | None:
 
 
 def find_blocking_checks(dataset_id: UUID, branch: str) -> BlockingChecks:
-    on_branch = active().filter(dataset_branch__dataset=dataset_id, dataset_branch__name=branch).order_by("pk")
+    on_branch = _active_on(dataset_id, branch)
     # The other dataset is looked up now, since a merge may bring in its new data in the same transaction.
     blocking = {check: other_data(check) for check in on_branch if check.definition.get("blocking")}
     # A strict check of columns learns new ones without a new version.
     keys = frozenset((check.pk, check.version, repr(check.definition)) for check in blocking)
     return BlockingChecks(keys, partial(_block_if_failing, blocking))
+
+
+@prepared
+def _active_on(dataset_id: UUID, branch: str) -> QuerySet[Check]:
+    return active().filter(dataset_branch__dataset=dataset_id, dataset_branch__name=branch).order_by("pk")
 
 
 def _block_if_failing(checks: Mapping[Check, OtherData], content: Staged | Transaction) -> None:

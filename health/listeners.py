@@ -3,15 +3,20 @@
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
+
 from builds.models import Build, Job, Status
 from builds.scheduling.models import Schedule, ScheduleRun
-from catalog.models import MASTER, Dataset
+from catalog.models import MASTER, Dataset, DatasetBranch
+from database.prepared import prepared
 from health.evaluation import make_due
 from health.kinds import MEASURING
 from health.models import Check, Health
 
 
 def data_changed(dataset_id: UUID, branch: str) -> None:
+    if not _any_check_about(dataset_id):
+        return
     own = Check.objects.filter(dataset_branch__dataset=dataset_id, dataset_branch__name=branch)
     own.filter(batch_owed=True).update(batch_owed=False)
     make_due(own.filter(kind__in=[*MEASURING, "time_since_updated"]))
@@ -25,7 +30,7 @@ def dataset_deleted(instance: Dataset, **_: Any) -> None:
 
 
 def job_changed(job: Job) -> None:
-    if job.output_id:
+    if job.output_id and _any_check_about(job.output_id):
         checks = Check.objects.filter(dataset_branch__dataset=job.output_id, dataset_branch__name=job.build.branch)
         make_due(checks.filter(kind__in=["job_status", "build_duration"]))
 
@@ -52,3 +57,10 @@ def schedule_changed(schedule: Schedule) -> None:
         dataset_branch__dataset__schedules=schedule.pk, dataset_branch__name=schedule.branch
     )
     make_due(of_targets.filter(kind="schedule_status"))
+
+
+@prepared
+def _any_check_about(dataset_id: UUID) -> QuerySet[Check, int]:
+    """Most datasets have no checks, and asking costs a job far less than the updates that would find none."""
+    own = DatasetBranch.objects.filter(dataset=dataset_id)
+    return Check.objects.filter(Q(dataset_branch__in=own) | Q(other=dataset_id)).values_list("pk", flat=True)[:1]

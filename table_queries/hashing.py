@@ -14,15 +14,21 @@ from table_queries.collations import collations_of
 from table_queries.source import BATCH_ROWS, Source
 
 MAX_THREADS = min(4, os.cpu_count() or 1)
+SHARES_PER_THREAD = 4
 
 
 def content_hash(source: Source) -> str:
     """A job's children wait for the hash, so the columns of a long table are shared among threads."""
     columns = [_Digest(kind) for kind in source.schema.types]
-    threads = min(MAX_THREADS if source.row_count > BATCH_ROWS else 1, len(columns))
-    shares = [range(first, len(columns), threads) for first in range(threads)]
-    with ThreadPoolExecutor(MAX_THREADS) as pool:
-        list(pool.map(partial(_read_into, columns, source), shares))
+    if source.row_count > BATCH_ROWS:
+        # Columns differ in cost, so a thread that is done with its share takes another.
+        count = min(MAX_THREADS * SHARES_PER_THREAD, len(columns))
+        with ThreadPoolExecutor(MAX_THREADS) as pool:
+            list(
+                pool.map(partial(_read_into, columns, source), (range(at, len(columns), count) for at in range(count)))
+            )
+    elif columns:
+        _read_into(columns, source, range(len(columns)))
     summary = [source.columns, source.row_count, [column.summary() for column in columns]]
     # Collations change what a query makes of the same values. A table without any keeps its earlier hash.
     if any(collations := [collations_of(field) for field in source.schema]):

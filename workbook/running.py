@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from builds.jobs import joining, queue
 from builds.models import UNFINISHED, Build, Job, Status
@@ -18,6 +18,7 @@ from catalog.permissions import Role
 from common import dag
 from common.errors import Forbidden, Refused
 from database.filters import among
+from database.prepared import prepared
 from live import changes
 from workbook import outputs
 from workbook.access import OpenBranch, open_branch, require_imports, require_runnable
@@ -114,28 +115,37 @@ def require_editor_still(job: Job) -> None:
 def show_batch_job(job: Job) -> None:
     """A saved node shows the job that last wrote its dataset, or tried to, unless a run of it is waiting."""
     if not job.build.interactive:
-        for branch in Branch.objects.filter(workbook=job.source_id, name=job.build.branch):
-            if not branch.node_runs.filter(node=job.key, job__status__in=UNFINISHED).exists():
-                with changes.narrowed(job.source_id):
-                    NodeRun.objects.update_or_create(branch=branch, node=job.key, defaults={"job": job})
+        for branch in _branch_without_run(job.source_id, job.build.branch, job.key):
+            with changes.narrowed(job.source_id):
+                shown = NodeRun(branch_id=branch, node=job.key, job=job)
+                NodeRun.objects.bulk_create(
+                    [shown], update_conflicts=True, update_fields=["job"], unique_fields=["branch", "node"]
+                )
+
+
+@prepared
+def _branch_without_run(workbook_id: UUID, name: str, node: str) -> QuerySet[Branch, int]:
+    under_way = NodeRun.objects.filter(branch=OuterRef("pk"), node=node, job__status__in=UNFINISHED)
+    return Branch.objects.filter(~Exists(under_way), workbook=workbook_id, name=name).values_list("pk", flat=True)
+
+
+def _stopped_runs(jobs: Collection[UUID], build_id: int, branch: str) -> QuerySet[NodeRun]:
+    stops = (Status.CANCELED, Status.ABORTED)
+    return NodeRun.objects.filter(among("job", jobs), job__build=build_id, job__status__in=stops, branch__name=branch)
+
+
+_list_stopped_runs = prepared(_stopped_runs)
 
 
 def show_what_goes_on(build: Build, jobs: Collection[UUID]) -> None:
     """Keeps a node from showing Canceled or Aborted while another of its jobs may still give a result."""
-    stopped = NodeRun.objects.filter(
-        among("job", jobs),
-        job__build=build,
-        job__status__in=(Status.CANCELED, Status.ABORTED),
-        branch__name=build.branch,
-    )
+    if not _list_stopped_runs(jobs, build.pk, build.branch):
+        return
+    stopped = _stopped_runs(jobs, build.pk, build.branch)
     own = stopped.filter(branch__workbook=OuterRef("source"), node=OuterRef("key"))
     # A batch job that has not started may yet be skipped. It is shown when it starts.
     going_on = Q(status=Status.RUNNING) | Q(status=Status.QUEUED, build__interactive=True)
-    others = (
-        Job.objects.filter(going_on, Exists(own), build__branch=build.branch)
-        if stopped.exists()
-        else Job.objects.none()
-    )
+    others = Job.objects.filter(going_on, Exists(own), build__branch=build.branch)
     for job, source, key in others.reverse().values_list("pk", "source", "key"):
         stopped.filter(branch__workbook=source, node=key).update(job=job)
 

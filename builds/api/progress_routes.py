@@ -12,7 +12,7 @@ from django.http import StreamingHttpResponse
 from ninja import Router, Schema
 
 from builds.engine.lease import jobs_are_accepted
-from builds.jobs import reporting
+from builds.jobs import queue, reporting
 from builds.models import UNFINISHED, Build, Job, Waiting
 from builds.specs import digest
 from catalog.api.base import Request
@@ -26,8 +26,8 @@ router = Router(tags=["builds"])
 
 # A dead engine announces nothing, so only the next request notices. A stopping server gives a request two seconds.
 HOLD_SECONDS = 1.5
-# The jobs of a large build change all the time, and looking at them must not starve the engine.
-REST_SECONDS = 0.02
+# Jobs change all the time, and each look takes the processor from them. Only the build's own news cuts a rest short.
+REST_SECONDS = 0.25
 
 _lane = Lane("progress", 1)
 
@@ -50,35 +50,49 @@ class BuildProgress(Schema):
 @router.get("/builds/{int:id}/progress", response=BuildProgress)
 def get_progress(request: Request, id: int, after: str | None = None) -> BuildProgress | StreamingHttpResponse:
     """Follows one of the user's own builds. Given the last answer's `version`, it waits a moment for a newer one."""
+    own_builds = _own_builds(request.auth)
     progress = _progress(request.auth, id)
-    if progress.version != after:
+    if after is None or progress.report:
         return progress
     # A stream waits on the event loop, and so holds no thread, no snapshot and no place in the queue of requests.
-    return StreamingHttpResponse(_news(request.auth, id, progress), content_type="application/json")
+    return StreamingHttpResponse(_news(request.auth, id, after, progress, own_builds), content_type="application/json")
 
 
-async def _news(user: User, build_id: int, known: BuildProgress) -> AsyncIterator[str]:
-    loop, changed = asyncio.get_running_loop(), asyncio.Event()
-    deadline, latest = time.monotonic() + HOLD_SECONDS, known
+async def _news(
+    user: User, build_id: int, known: str, latest: BuildProgress, own_builds: changes.Reads
+) -> AsyncIterator[str]:
+    deadline = time.monotonic() + HOLD_SECONDS
 
     def look() -> tuple[BuildProgress, changes.Reads]:
         with changes.tracking(changes.Reads()) as reads, snapshot():
             return _progress(user, build_id), reads
 
+    # It is too late to refuse here. The next request is refused if the build is gone.
+    with suppress(NotFound):
+        while True:
+            await _changes_within(REST_SECONDS, own_builds)
+            own_builds = _own_builds(user)
+            latest, reads = await _lane.run(look)
+            if latest.version != known or not await _changes_within(deadline - time.monotonic(), reads):
+                break
+    yield latest.model_dump_json()
+
+
+def _own_builds(user: User) -> changes.Reads:
+    reads = changes.Reads(about=[queue.work_of(user.pk)])
+    reads.add(Build._meta.db_table)
+    return reads
+
+
+async def _changes_within(seconds: float, reads: changes.Reads) -> bool:
+    loop, changed = asyncio.get_running_loop(), asyncio.Event()
+
     def wake(_: bool) -> None:
         loop.call_soon_threadsafe(changed.set)
 
-    # It is too late to refuse here. The next request is refused if the build is gone.
-    with suppress(TimeoutError, NotFound):
-        while True:
-            await asyncio.sleep(REST_SECONDS)
-            changed.clear()
-            latest, reads = await _lane.run(look)
-            if latest.version != known.version:
-                break
-            with changes.waking(reads, wake):
-                await asyncio.wait_for(changed.wait(), deadline - time.monotonic())
-    yield latest.model_dump_json()
+    with suppress(TimeoutError), changes.waking(reads, wake):
+        return await asyncio.wait_for(changed.wait(), seconds)
+    return False
 
 
 def _progress(user: User, build_id: int) -> BuildProgress:

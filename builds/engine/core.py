@@ -5,13 +5,11 @@ import logging
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from contextvars import copy_context
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Min
 from django.utils import timezone
 
 from builds.engine import job_lifecycle
@@ -19,10 +17,8 @@ from builds.engine.database import db
 from builds.engine.execution import execute
 from builds.engine.managed_module import OWN_MODULES, modules_folder
 from builds.engine.pool import Pool
-from builds.environments import install_queue
-from builds.jobs import queue
+from builds.engine.survey import Survey, take_survey
 from builds.jobs.sessions import ModuleKey
-from builds.models import UNFINISHED, Build, Job, SparkModule, Status
 from builds.modules import end_leftovers
 from common.alarms import earliest, naps_until
 from live import changes, events
@@ -30,19 +26,8 @@ from live import changes, events
 PAUSE_AFTER_ERROR_SECONDS = 1
 STOPPED = "The server was stopped."
 CRASHED = "The server stopped unexpectedly."
-UNRECORDED = "How it ended could not be recorded. The disk was full, or the database out of reach."
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Survey:
-    ready: list[UUID]
-    wanted: set[UUID]
-    to_stop: dict[UUID, str]
-    open_builds: set[int]
-    to_install: list[str]
-    next_retry: datetime | None
 
 
 class Engine:
@@ -106,30 +91,11 @@ class Engine:
 
     async def _look(self, reads: changes.Reads) -> datetime | None:
         """Returns when the engine has to look again even if nothing changes."""
-        tracked_survey = changes.tracking(reads)(self._survey)
-        survey = await db(tracked_survey, list(self._jobs), [managed.id for managed in self._pool.modules])
+        tracked_survey = changes.tracking(reads)(take_survey)
+        modules = {managed.id for managed in self._pool.modules}
+        survey = await db(tracked_survey, set(self._jobs), modules, with_installs=self._background)
         self._act_on(survey)
         return earliest(survey.next_retry, self._pool.tend())
-
-    def _survey(self, active: list[UUID], modules: list[UUID]) -> Survey:
-        jobs = Job.objects.all()
-        # A full disk can keep a job or a module from recording how it ended.
-        for job in jobs.filter(status=Status.RUNNING).exclude(pk__in=active):
-            job_lifecycle.end(job, Status.FAILED, queue.failure(UNRECORDED))
-        live = SparkModule.objects.filter(state__in=SparkModule.LIVE)
-        if gone := live.exclude(pk__in=modules).only("pk"):
-            gone.update(state=SparkModule.State.FAILED, end_reason=UNRECORDED, stopped_at=timezone.now())
-        unwanted = live.exclude(end_reason="")
-        # The time is taken first, so that a retry that comes due meanwhile is counted as ready or as next.
-        retries = jobs.filter(status=Status.QUEUED, retry_at__gt=timezone.now())
-        return Survey(
-            ready=list(job_lifecycle.ready(jobs).values_list("pk", flat=True)),
-            wanted=set(jobs.filter(status__in=UNFINISHED, cancel_requested=False).values_list("pk", flat=True)),
-            to_stop=dict(unwanted.values_list("pk", "end_reason")),
-            open_builds=set(Build.objects.filter(status__in=UNFINISHED).values_list("pk", flat=True)),
-            to_install=install_queue.requested() if self._background else [],
-            next_retry=retries.aggregate(next=Min("retry_at"))["next"],
-        )
 
     def _act_on(self, survey: Survey) -> None:
         for managed in self._pool.modules:

@@ -3,11 +3,12 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from functools import partial
 from typing import ParamSpec, TypeVar
 
 from django.db import Error, connection
+
+from database.lanes import tidily
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -22,12 +23,7 @@ async def db(function: Callable[Arguments, Result], *args: Arguments.args, **kwa
 
 async def db_aside(function: Callable[..., Result], *args: object) -> Result:
     """Runs slow work on another thread, so that it does not hold up the engine's other writes."""
-
-    def call() -> Result:
-        with closing(connection):
-            return function(*args)
-
-    return await asyncio.to_thread(call)
+    return await asyncio.to_thread(tidily, partial(function, *args))
 
 
 def _call(function: Callable[[], Result]) -> Result:

@@ -1,6 +1,7 @@
 """The engine reads and writes a job's state with these functions. They block, so they run on the database thread."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -21,6 +22,7 @@ from catalog import datasets, permissions
 from catalog.blocking import moves_heads
 from catalog.models import Transaction
 from common.errors import Forbidden, Refused
+from database.prepared import prepared as prepared_query
 from runtime.protocol import Outcome, Plan
 
 
@@ -38,7 +40,7 @@ class PreparedJob:
     module_note: str
 
 
-def ready(jobs: QuerySet[Job]) -> QuerySet[Job]:
+def ready(jobs: QuerySet[Job], now: datetime | None = None) -> QuerySet[Job]:
     """Returns the jobs whose parents are done, and whose dataset or console no earlier job still needs."""
     unfinished = jobs.filter(status__in=UNFINISHED)
     writers = unfinished.filter(
@@ -52,11 +54,11 @@ def ready(jobs: QuerySet[Job]) -> QuerySet[Job]:
         build__user=OuterRef("build__user"),
         turn__lt=OuterRef("turn"),
     )
-    return _startable(jobs).exclude(Exists(parents) | Exists(writers) | Exists(commands))
+    return _startable(jobs, now or timezone.now()).exclude(Exists(parents) | Exists(writers) | Exists(commands))
 
 
 def load(job_id: UUID) -> Job | None:
-    return _startable(Job.objects.filter(pk=job_id)).select_related("build__user", "source").first()
+    return next(iter(_if_startable(job_id, timezone.now())), None)
 
 
 def prepare(job: Job) -> PreparedJob:
@@ -94,9 +96,8 @@ def present_result(prepared: PreparedJob) -> tuple[Transaction | None, bool]:
 def skip_if_up_to_date(prepared: PreparedJob) -> bool:
     job, build = prepared.job, prepared.job.build
     # In a home of release 0.1.0, a command may have run its own jobs ahead of those that were left waiting.
-    later = Job.objects.filter(output=job.output_id, build__branch=build.branch, turn__gt=job.turn)
-    if job.output_id and (newer := later.filter(status=Status.SUCCEEDED).last()):
-        queue.finish(job, Status.SKIPPED, finished_at=None, module=None, transaction=newer.transaction)
+    if job.output_id and (newer := _later_successes(job.output_id, build.branch, job.turn)):
+        queue.finish(job, Status.SKIPPED, finished_at=None, module=None, transaction=newer[-1].transaction)
         return True
     if build.interactive or build.force:
         return False
@@ -112,7 +113,7 @@ def begin(prepared: PreparedJob, module_id: UUID | None) -> bool:
     """Marks the job as running. Returns False if the job ended while it waited."""
     job = prepared.job
     _authorised(job)
-    queue.update(
+    has_begun = queue.update(
         job,
         status=Status.RUNNING,
         waiting=Waiting.TURN,
@@ -122,7 +123,7 @@ def begin(prepared: PreparedJob, module_id: UUID | None) -> bool:
         module_note=prepared.module_note if module_id else "",
         provenance=prepared.provenance.model_dump(mode="json"),
     )
-    if not Job.objects.filter(pk=job.pk, status=Status.RUNNING).exists():
+    if not has_begun:
         return False
     hooks.guard_job_start(job)
     hooks.job_started(job)
@@ -134,9 +135,7 @@ def begin(prepared: PreparedJob, module_id: UUID | None) -> bool:
 def succeed(prepared: PreparedJob, outcome: Outcome, staged: datasets.Staged | None) -> bool:
     """Commits the dataset and the job's status together. Returns False if the job was canceled first."""
     job = prepared.job
-    current = (
-        Job.objects.select_related("output").filter(pk=job.pk, status=Status.RUNNING, cancel_requested=False).first()
-    )
+    current = next(iter(_if_still_wanted(job.pk)), None)
     if current is None:
         return False
     written = None
@@ -144,7 +143,7 @@ def succeed(prepared: PreparedJob, outcome: Outcome, staged: datasets.Staged | N
         if current.output is None:
             raise Refused("Its dataset was deleted.")
         written = datasets.commit(
-            User.objects.get(pk=prepared.user.pk),
+            _users(prepared.user.pk)[0],
             current.output,
             job.build.branch,
             staged,
@@ -190,13 +189,34 @@ def recover(reason: str) -> None:
     live.update(state=SparkModule.State.STOPPED, end_reason=reason, stopped_at=timezone.now())
 
 
-def _startable(jobs: QuerySet[Job]) -> QuerySet[Job]:
-    return jobs.filter(Q(retry_at=None) | Q(retry_at__lte=timezone.now()), status=Status.QUEUED)
+def _startable(jobs: QuerySet[Job], now: datetime) -> QuerySet[Job]:
+    return jobs.filter(Q(retry_at=None) | Q(retry_at__lte=now), status=Status.QUEUED)
+
+
+@prepared_query
+def _if_startable(job_id: UUID, now: datetime) -> QuerySet[Job]:
+    return _startable(Job.objects.filter(pk=job_id), now).select_related("build__user", "source")
+
+
+@prepared_query
+def _if_still_wanted(job_id: UUID) -> QuerySet[Job]:
+    wanted = Job.objects.filter(pk=job_id, status=Status.RUNNING, cancel_requested=False)
+    return wanted.select_related("output").only("output")
+
+
+@prepared_query
+def _later_successes(output: UUID, branch: str, turn: int) -> QuerySet[Job]:
+    return Job.objects.filter(output=output, build__branch=branch, turn__gt=turn, status=Status.SUCCEEDED)
+
+
+@prepared_query
+def _users(user_id: int) -> QuerySet[User]:
+    return User.objects.filter(pk=user_id)
 
 
 def _authorised(job: Job) -> User:
-    user = User.objects.filter(pk=job.build.user_id or 0, is_active=True).first()
-    if user is None:
+    user = next(iter(_users(job.build.user_id or 0)), None)
+    if user is None or not user.is_active:
         raise Forbidden("The user who started it is no longer active.")
     outputs = {str(job.output_id): job.name} if job.output_id else {}
     queue.check_rights(user, [job.source_id], job.read_inputs(), outputs)

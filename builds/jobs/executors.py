@@ -9,8 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from catalog.models import Dataset, Resource
 from database.filters import among
+from database.prepared import prepared
 from runtime.protocol import Outcome
 
 
@@ -53,8 +56,12 @@ def find(source_kind: str) -> Executor | None:
 
 def run_code(sources: Collection[UUID]) -> bool:
     """Returns whether the jobs of any of these sources need a module."""
-    own = Resource.objects.filter(among("pk", sources), kind__in=_by_kind).values_list("pk", flat=True)
-    return not set(sources) <= set(own)
+    return not set(sources) <= set(_of_kinds(sources, _by_kind))
+
+
+@prepared
+def _of_kinds(sources: Collection[UUID], kinds: Collection[str]) -> QuerySet[Resource, UUID]:
+    return Resource.objects.filter(among("pk", sources), kind__in=kinds).values_list("pk", flat=True)
 
 
 def made_in_server(datasets: Collection[UUID]) -> set[UUID]:

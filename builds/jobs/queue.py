@@ -27,6 +27,7 @@ from catalog.permissions import Absence, Role
 from common import dag
 from common.errors import Forbidden, Refused
 from database.filters import MAX_QUERY_PARAMETERS
+from database.prepared import prepared
 from live import changes, events
 from runtime.protocol import Failure, Outcome
 
@@ -102,13 +103,23 @@ def writers_under_way(branch: str) -> dict[UUID, list[UUID]]:
 def pinned_inputs(job: Job) -> dict[str, Transaction]:
     """Returns each input as this build or an awaited job wrote it, or else as it was when the job was accepted."""
     refs = [ref for ref in job.read_inputs() if ref.follows(job.build.branch)]
-    earlier = Job.objects.filter(Q(build=job.build_id) | Q(pk__in=job.parents.all()))
-    writers = earlier.filter(output__in=[ref.dataset for ref in refs], transaction__isnull=False)
-    written = dict(writers.values_list("output", "transaction"))
+    written = dict(_written_before(job.pk, job.build_id, [ref.dataset for ref in refs if ref.dataset]))
     pins = {key: UUID(pin) for key, pin in job.pins.items()}
     pins |= {ref.key: written[ref.dataset] for ref in refs if ref.dataset in written}
-    found = Transaction.objects.in_bulk(pins.values())
+    found = {each.pk: each for each in _transactions(pins.values())}
     return {key: found[pin] for key, pin in pins.items() if pin in found}
+
+
+@prepared
+def _written_before(job_id: UUID, build_id: int, datasets: Collection[UUID]) -> QuerySet[Job, tuple[Any, Any]]:
+    parents = Job.parents.through.objects.filter(from_job=job_id).values("to_job")
+    earlier = Job.objects.filter(Q(build=build_id) | Q(pk__in=parents))
+    return earlier.filter(output__in=datasets, transaction__isnull=False).values_list("output", "transaction")
+
+
+@prepared
+def _transactions(ids: Collection[UUID]) -> QuerySet[Transaction]:
+    return Transaction.objects.filter(pk__in=ids)
 
 
 def require_trust(user: User) -> None:
@@ -132,11 +143,13 @@ def check_rights(user: User, sources: Collection[UUID], inputs: Iterable[InputRe
 
 
 @transaction.atomic
-def update(job: Job, **fields: Any) -> None:
-    """Changes a job that has not finished."""
+def update(job: Job, **fields: Any) -> bool:
+    """Changes a job, and returns True, unless it has finished."""
     with _only_concerning(job):
-        if Job.objects.filter(pk=job.pk, status__in=UNFINISHED).update(**fields) and "status" in fields:
-            Build.objects.filter(pk=job.build_id).update(status=Status.RUNNING)
+        is_changed = bool(Job.objects.filter(pk=job.pk, status__in=UNFINISHED).update(**fields))
+        if is_changed and "status" in fields:
+            Build.objects.filter(pk=job.build_id, status=Status.QUEUED).update(status=Status.RUNNING)
+    return is_changed
 
 
 @transaction.atomic
@@ -160,8 +173,13 @@ def finish(job: Job, status: Status, outcome: Outcome | None = None, *, fate: st
     elif status == Status.FAILED:
         changed += _end_descendants(build, changed, Status.ABORTED, f"{job.name} {fate}")
         changed += _abort(build) if build.abort_on_failure else []
-    hooks.job_finished(Job.objects.select_related("build").defer("plan").get(pk=job.pk))
+    hooks.job_finished(*_without_plan(job.pk))
     _settle(build, changed)
+
+
+@prepared
+def _without_plan(job_id: UUID) -> QuerySet[Job]:
+    return Job.objects.filter(pk=job_id).select_related("build").defer("plan")
 
 
 def failure(message: str) -> Outcome:
@@ -242,8 +260,13 @@ def _abort(build: Build) -> list[UUID]:
     return changed
 
 
+@prepared
+def _any_unfinished(build_id: int) -> QuerySet[Job, UUID]:
+    return Job.objects.filter(build=build_id, status__in=UNFINISHED).order_by().values_list("pk", flat=True)[:1]
+
+
 def _settle(build: Build, changed: Collection[UUID]) -> None:
-    if not build.jobs.filter(status__in=UNFINISHED).exists():
+    if not _any_unfinished(build.pk):
         seen = set(build.jobs.order_by().values_list("status", flat=True).distinct())
         ending = Status.CANCELED if Status.CANCELED in seen else Status.SUCCEEDED
         build.status = Status.FAILED if seen & {Status.FAILED, Status.ABORTED} else ending

@@ -13,6 +13,7 @@ from catalog import permissions, resources
 from catalog.models import Resource
 from catalog.permissions import Role
 from common.errors import NotFound
+from database.prepared import prepared
 from live import events
 
 
@@ -38,7 +39,7 @@ def place(job: Job, user: User) -> tuple[ModuleKey, str]:
         apart = key.editors != _editors(key.project_id or "")
     else:
         key = ModuleKey(user.pk, job.environment, _editors(job.source_id), build_id=job.build_id)
-        apart = job.build.modules.filter(environment=job.environment).exclude(editors=key.editors).exists()
+        apart = any(editors != key.editors for editors in _editors_of_modules(job.build_id, job.environment))
     note = "Other people may edit this workbook than its neighbours, so it does not share their module."
     return key, note if apart else ""
 
@@ -82,5 +83,9 @@ def request_stop(modules: QuerySet[SparkModule], reason: str) -> None:
 
 def _editors(resource_id: UUID | str) -> str:
     # A module is one trust domain: any of its kernels can drive the JVM. Superusers may edit everything anyway.
-    editors = permissions.holders(Role.EDITOR, resource_id).filter(is_superuser=False)
-    return digest(sorted(editors.values_list("pk", flat=True)))
+    return digest(sorted(permissions.ordinary_holders(Role.EDITOR, resource_id)))
+
+
+@prepared
+def _editors_of_modules(build_id: int, environment: str) -> QuerySet[SparkModule, str]:
+    return SparkModule.objects.filter(build=build_id, environment=environment).values_list("editors", flat=True)

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from uuid import UUID
 
 from builds.specs import InputRef
-from catalog.fallback import branches_read
-from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
-from database.filters import among
+from catalog.fallback import heads_read
+from catalog.models import SCRATCH_PREFIX, Transaction
 
 
 class Heads:
@@ -22,11 +21,7 @@ class Heads:
                 wanted[self._search(ref)].add(ref.dataset)
         self._found: dict[tuple[tuple[str, ...], bool], dict[UUID | None, Transaction | None]] = defaultdict(dict)
         for (branches, trials), datasets in wanted.items():
-            dataset_branches = (
-                DatasetBranch.objects.filter(among("dataset", datasets)).select_related("head").defer("head__files")
-            )
-            read = branches_read(dataset_branches, branches, trials=trials)
-            self._found[branches, trials] = {dataset: dataset_branch.head for dataset, dataset_branch in read.items()}
+            self._found[branches, trials].update(heads_read(datasets, branches, trials=trials).items())
 
     def of(self, ref: InputRef) -> Transaction | None:
         return self._found[self._search(ref)].get(ref.dataset)

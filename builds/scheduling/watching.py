@@ -6,7 +6,7 @@ from typing import Literal
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import F, Max
+from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
 from builds.models import Job, JobSpec, Schedule, ScheduleRun
@@ -20,6 +20,7 @@ from catalog import permissions
 from catalog.models import Dataset, Resource
 from catalog.permissions import Role
 from database.filters import among
+from database.prepared import prepared
 
 
 def request_of(schedule: Schedule) -> BuildRequest:
@@ -52,7 +53,13 @@ def observe(schedule: Schedule, trigger: Trigger) -> list[Fact]:
 
 
 def data_changed(dataset_id: UUID, branch: str | None = None) -> None:
-    Schedule.objects.filter(watched=dataset_id, paused=False).update(look_at=timezone.now())
+    if watchers := _watchers(dataset_id):
+        Schedule.objects.filter(pk__in=watchers).update(look_at=timezone.now())
+
+
+@prepared
+def _watchers(dataset_id: UUID) -> QuerySet[Schedule, UUID]:
+    return Schedule.objects.filter(watched=dataset_id, paused=False).values_list("pk", flat=True)
 
 
 def dataset_deleted(resource: Resource, user: User) -> None:
