@@ -6,10 +6,10 @@ import time
 from playwright.sync_api import sync_playwright
 
 from benchmarks.peers import exploring
-from benchmarks.peers.ours import wait_until_idle, workbook_with_inputs
-from benchmarks.peers.pipeline import Workload
+from benchmarks.peers.ours import Inputs
+from benchmarks.peers.pipeline import Failed
+from benchmarks.peers.processes import wait_until_idle
 from tests.support.screen import Screen
-from tests.support.server import Server
 
 STOPWATCH = """(expected) => {
   window.elapsed = new Promise((resolve, reject) => {
@@ -29,9 +29,9 @@ STOPWATCH = """(expected) => {
 }"""
 
 
-def explore(server: Server, workload: Workload) -> list[float]:
+def explore(inputs: Inputs) -> list[float]:
     """Run is clicked as soon as the workbook shows, and then straight after each edit, which must first be stored."""
-    workbook = workbook_with_inputs(server, workload)
+    server, workload, workbook = inputs.server, inputs.workload, inputs.new_workbook()
     workbook.python("late", _node(exploring.THRESHOLDS[0]))
     answers = {threshold: exploring.answer(workload.input("flights"), threshold) for threshold in exploring.THRESHOLDS}
     with sync_playwright() as playwright:
@@ -49,6 +49,8 @@ def explore(server: Server, workload: Workload) -> list[float]:
                 screen.set_code(_node(threshold))
             screen.panel.get_by_role("button", name="Run", exact=True).click()
             times.append(page.evaluate("window.elapsed"))
+            if (engine := workbook.state("late")["job"]["engine"]) != "duckdb":
+                raise Failed(f"The preview was to run on DuckDB, and its engine was {engine}.")
             if len(times) == 1:
                 # The spare that was taken is being replaced.
                 wait_until_idle(server)

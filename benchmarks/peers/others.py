@@ -11,8 +11,8 @@ from jupyter_client import KernelManager
 from jupyter_client.blocking import BlockingKernelClient
 
 from benchmarks.peers import exploring
-from benchmarks.peers.environments import python_of
-from benchmarks.peers.pipeline import NODES, Workload
+from benchmarks.peers.environments import peers_python
+from benchmarks.peers.pipeline import NODES, Failed, Workload
 from builds.modules.java import java_home
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -24,23 +24,23 @@ flights = spark.read.parquet({flights!r})
 """
 
 
-def build_with(peer: str, environment: str, workload: Workload) -> float:
+def build_with_dagster(workload: Workload) -> float:
     """From the start of its process to the end."""
-    python = python_of(environment)
+    python = peers_python()
     with tempfile.TemporaryDirectory() as output:
-        command = [python, PROGRAMS / f"{peer.lower()}_build.py", workload.folder, output]
+        command = [python, PROGRAMS / "dagster_build.py", workload.folder, output]
         start = time.perf_counter()
         done = subprocess.run(command, cwd=output, env=_variables(python), capture_output=True, text=True)
         seconds = time.perf_counter() - start
         if done.returncode:
-            raise SystemExit(f"{peer} failed:\n{done.stderr[-3000:]}")
-        workload.check(peer, {name: list(Path(output, name).glob("*.parquet")) for name in NODES})
+            raise Failed(f"Dagster failed:\n{done.stderr[-3000:]}")
+        workload.check("Dagster", {name: list(Path(output, name).glob("*.parquet")) for name in NODES})
     return seconds
 
 
 def explore_with_jupyter(workload: Workload) -> list[float]:
     """The first time includes the start of the kernel and of Spark. No browser or Jupyter server takes part."""
-    python, flights = python_of("spark"), workload.input("flights")
+    python, flights = peers_python(), workload.input("flights")
     manager = KernelManager()
     assert manager.kernel_spec
     manager.kernel_spec.argv = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
@@ -55,7 +55,7 @@ def explore_with_jupyter(workload: Workload) -> list[float]:
             rows = _cell(client, f"{opening}{exploring.question(threshold)}.limit(50).toPandas().values.tolist()")
             times.append(time.perf_counter() - start)
             if sorted(rows) != exploring.answer(flights, threshold):
-                raise SystemExit(f"Jupyter disagrees with DuckDB: {rows}")
+                raise Failed(f"Jupyter disagrees with DuckDB: {rows}")
             time.sleep(exploring.PAUSE_SECONDS)
             opening, start = "", time.perf_counter()
     finally:
@@ -68,7 +68,7 @@ def _cell(client: BlockingKernelClient, code: str) -> list[list[int]]:
     messages: list[dict] = []
     reply = client.execute_interactive(code, output_hook=messages.append)["content"]
     if reply["status"] != "ok":
-        raise SystemExit(f"Jupyter failed: {reply['evalue']}")
+        raise Failed(f"Jupyter failed: {reply['evalue']}")
     [result] = [message["content"] for message in messages if message["msg_type"] == "execute_result"]
     return ast.literal_eval(result["data"]["text/plain"])
 

@@ -1,102 +1,130 @@
-"""Timing Flintbook's builds, on a server with default settings."""
+"""Timing Flintbook's builds."""
 
-import json
 import time
-from collections import Counter
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
 
-import psutil
+from benchmarks.peers import processes
+from benchmarks.peers.pipeline import INPUTS, NODES, Failed, Node, Workload
+from tests.support.server import Server, eventually
+from tests.support.workbooks import Folder, Workbook
 
-from benchmarks.peers.pipeline import INPUTS, NODES, Workload
-from tests.support.server import Server
-from tests.support.workbooks import ACTIVE, Folder, Workbook
-
-# Longer than the server waits before it replaces a spare.
-IDLE_SECONDS = 5
-# A module that is starting or warming up takes more than a core.
-IDLE_CORES = 0.3
-PATIENCE_SECONDS = 180
-POLL_SECONDS = 0.1
-FILES = """
-import json
-from catalog.datasets import heads
-print(json.dumps({{str(id): [*map(str, head.paths())] for id, head in heads({datasets!r}, ["master"]).items()}}))
-"""
+# Looking more often would take the processor from a build. Its time is read from its record.
+LOOK_SECONDS = 0.25
 
 
-def wait_until_idle(server: Server) -> None:
-    calm, used = 0, _processor_seconds(server)
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while calm < IDLE_SECONDS:
-        if time.monotonic() > deadline:
-            raise SystemExit("The server does not become idle.")
-        time.sleep(1)
-        before, used = used, _processor_seconds(server)
-        calm = calm + 1 if abs(used - before) < IDLE_CORES else 0
+@dataclass(frozen=True)
+class Style:
+    """A style is one way to write the pipeline, with the engine that must then run every job."""
+
+    kind: str
+    code: Callable[[str, Node], str]
+    engine: str
+    accelerate: bool = True
 
 
-def memory(server: Server) -> dict[str, float]:
-    """In MB, with pages that processes share divided among them."""
-    main = psutil.Process(server.process.pid)
-    sizes = Counter({"server": main.memory_full_info().pss})
-    for process in main.children(recursive=True):
-        sizes["JVM" if process.name() == "java" else "Python"] += process.memory_full_info().pss
-    return {name: size / 1e6 for name, size in sizes.items()}
+def _function(name: str, node: Node) -> str:
+    imports = "from pyspark.sql import Window\nfrom pyspark.sql import functions as F"
+    return f"{imports}\n\ndef {name}({', '.join(node.parents)}):\n    return {node.frame}\n"
 
 
-def workbook_with_inputs(server: Server, workload: Workload) -> Workbook:
-    folder = Folder(server)
-    workbook = folder.workbook()
-    for name in INPUTS:
-        server.cli("upload", workload.input(name), f"{folder.path}/{name}")
-        workbook.import_dataset(name, folder.find(name))
-    return workbook
+def _kept_on_spark(name: str, node: Node) -> str:
+    # The filter passes every row and costs next to nothing, but only Spark has partitions.
+    return f"SELECT * FROM ({node.query}) whole WHERE spark_partition_id() >= 0"
+
+
+SQL = Style("sql", lambda name, node: node.query, "duckdb")
+DATAFRAMES = Style("python", _function, "duckdb")
+KEPT_ON_SPARK = Style("sql", _kept_on_spark, "spark")
+ACCELERATION_OFF = Style("sql", _kept_on_spark, "spark", accelerate=False)
+
+
+class Inputs:
+    """A workload's inputs are uploaded once, and every workbook imports them."""
+
+    def __init__(self, server: Server, workload: Workload) -> None:
+        self.server, self._folder = server, Folder(server)
+        self.workload = workload
+        self._datasets = {name: self._upload(name) for name in INPUTS}
+
+    def replace_flights(self, workload: Workload) -> None:
+        self.workload = workload
+        self._upload("flights")
+
+    def new_workbook(self) -> Workbook:
+        workbook = Folder(self.server).workbook()
+        for name, dataset in self._datasets.items():
+            workbook.import_dataset(name, dataset)
+        return workbook
+
+    def _upload(self, name: str) -> str:
+        return self.server.json("upload", self.workload.input(name), f"{self._folder.path}/{name}")["dataset"]
 
 
 class Pipeline:
-    """A workbook of the pipeline, which has never been built."""
+    """A new workbook of the pipeline, so that nothing that an earlier build stored can help it."""
 
-    def __init__(self, server: Server, workload: Workload, environment: str) -> None:
-        self._server, self._workload = server, workload
-        self._workbook = workbook_with_inputs(server, workload)
-        if environment != "default":
-            self._workbook.edit({"op": "set_environment", "choice": {"profile": environment}, "base": {}})
-            # An environment has a spare once it is in use.
-            self._workbook.sql("first_use", "SELECT 1")
-            self._workbook.succeed("first_use")
-        for name, (_, query) in NODES.items():
-            self._workbook.sql(name, query, saved=True)
-        states = self._workbook.get("/states")
-        self._datasets = {name: states[name]["dataset"]["id"] for name in NODES}
+    def __init__(self, inputs: Inputs, style: Style) -> None:
+        self._inputs, self._server, self._style = inputs, inputs.server, style
+        self._workbook = inputs.new_workbook()
+        if not style.accelerate:
+            self._workbook.edit({"op": "set_acceleration", "accelerate": False})
+        added = (
+            {"op": "add_node", "id": name, "kind": style.kind, "name": name, "code": style.code(name, node)}
+            for name, node in NODES.items()
+        )
+        self._workbook.edit(*added, {"op": "update", "ids": list(NODES), "saved": True})
 
-    def build(self, way: str, expected: str = "succeeded") -> float:
-        """`way` is "command" or "API". Every job must end as `expected`, and one that is skipped has no module."""
-        start = time.perf_counter()
-        build = self._server.json("build", self._workbook.path) if way == "command" else self._build_by_api()
-        seconds = time.perf_counter() - start
-        ends = [(job["status"], job["module"] is None) for job in build["jobs"]]
-        if ends != [(expected, expected == "skipped")] * len(NODES):
-            raise SystemExit(f"Flintbook's jobs were to have {expected}: {build}")
+    def build(self) -> float:
+        """Times `flintbook build` from its start to its end."""
+        seconds, build = self._command()
+        self._require(build, "succeeded", self._style.engine)
         return seconds
 
+    def build_up_to_date(self) -> float:
+        seconds, build = self._command()
+        self._require(build, "skipped", None)
+        return seconds
+
+    def schedule_on_new_data(self) -> str:
+        build = {"datasets": [self._workbook.state("report")["dataset"]["id"]]}
+        definition = {"name": "On new flights", "build": build, "trigger": {"conditions": [{"kind": "data"}]}}
+        return self._workbook.api.post("/schedules", definition)["id"]
+
+    def rebuild_on(self, schedule: str, workload: Workload) -> float:
+        """Uploads other flights once no module is left, and times from the upload's commit to the build's end."""
+        api, server = self._workbook.api, self._server
+        eventually(lambda: not processes.in_modules(server))
+        earlier = run = api.get(f"/schedules/{schedule}")["last_run"]
+        with processes.sampling(lambda: processes.has_jvm(server), LOOK_SECONDS) as jvms:
+            self._inputs.replace_flights(workload)
+            deadline = time.monotonic() + processes.PATIENCE_SECONDS
+            while run == earlier or run["status"] == "running":
+                if time.monotonic() > deadline:
+                    raise Failed(f"The schedule has not built the new flights: {run}")
+                time.sleep(2 * LOOK_SECONDS)
+                run = api.get(f"/schedules/{schedule}")["last_run"]
+        if run["status"] != "succeeded" or any(jvms):
+            raise Failed(
+                f"The scheduled build was to succeed with no JVM, and {'one' if any(jvms) else 'none'} ran: {run}"
+            )
+        build = api.get(f"/builds/{run['build_id']}")
+        self._require(build, "succeeded", self._style.engine)
+        uploaded = self._workbook.state("flights")["dataset"]["updated_at"]
+        return (datetime.fromisoformat(build["finished_at"]) - datetime.fromisoformat(uploaded)).total_seconds()
+
     def check(self) -> None:
-        files = json.loads(self._server.shell(FILES.format(datasets=list(self._datasets.values()))))
-        self._workload.check("Flintbook", {name: [*map(Path, files[id])] for name, id in self._datasets.items()})
+        states, data = self._workbook.get("/states"), self._server.home / "data"
+        files = {name: sorted((data / states[name]["dataset"]["transaction"]).iterdir()) for name in NODES}
+        self._inputs.workload.check("Flintbook", files)
 
-    def _build_by_api(self) -> dict:
-        api = self._workbook.api
-        build = api.post("/builds", {"datasets": list(self._datasets.values())})
-        while build["status"] in ACTIVE:
-            while api.get(f"/jobs/{build['jobs'][-1]['id']}")["status"] in ACTIVE:
-                time.sleep(POLL_SECONDS)
-            build = api.get(f"/builds/{build['id']}")
-        return build
+    def _command(self) -> tuple[float, dict]:
+        start = time.perf_counter()
+        build = self._server.json("build", self._workbook.path)
+        return time.perf_counter() - start, build
 
-
-def _processor_seconds(server: Server) -> float:
-    main, total = psutil.Process(server.process.pid), 0.0
-    for process in [main, *main.children(recursive=True)]:
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
-    return total
+    def _require(self, build: dict, status: str, engine: str | None) -> None:
+        ends = {job["name"]: (job["status"], job["engine"]) for job in build["jobs"]}
+        if odd := {name: ends.get(name) for name in NODES if ends.get(name) != (status, engine)}:
+            raise Failed(f"Every job was to have {status}, with the engine {engine}, but these did not: {odd}")
