@@ -11,7 +11,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,12 +19,14 @@ from typing import Any
 from cryptography.fernet import Fernet
 from django.contrib.auth.models import User
 from django.db import DatabaseError, connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from accounts.models import Receipt
 from common.errors import Conflict, Refused
 from common.storage import temporary_folder
+from database.prepared import first, prepared
 
 LIFETIME = timedelta(hours=24)
 MAX_KEY_LENGTH = 255
@@ -55,7 +57,7 @@ class Attempt:
 
     def earlier_answer(self) -> tuple[int, bytes] | None:
         """Returns the status and the body, or None if nothing was written under this key."""
-        receipt = Receipt.objects.filter(pk=self._digest, created_at__gt=timezone.now() - LIFETIME).first()
+        receipt = first(_receipt_since(self._digest, timezone.now() - LIFETIME))
         if receipt is None:
             return None
         if receipt.request != self._fingerprint:
@@ -128,3 +130,8 @@ def _is_at(path: Path, descriptor: int) -> bool:
     with suppress(FileNotFoundError):
         return os.path.samestat(path.stat(), os.fstat(descriptor))
     return False
+
+
+@prepared
+def _receipt_since(digest: str, moment: datetime) -> QuerySet[Receipt]:
+    return Receipt.objects.filter(pk=digest, created_at__gt=moment)

@@ -14,9 +14,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from catalog.models import Ancestry, GroupGrant, Resource, Restriction, UserGrant
 from common.errors import Forbidden, NotFound
 from database.filters import IsRowOf
-from database.prepared import prepared
-
-_NOTHING = Resource.objects.none()
+from database.prepared import first, prepared
 
 
 class Role(StrEnum):
@@ -44,11 +42,9 @@ class Absence(StrEnum):
 
 def allowed(user: User, role: Role = Role.VIEWER, *, with_trash: bool = False) -> QuerySet[Resource]:
     """Returns the resources on which the user has at least this role."""
-    return _query_for(user, role, with_trash).all()
-
-
-def _query_for(user: User, role: Role, with_trash: bool = False) -> QuerySet[Resource]:
-    return _query_of_allowed(user.pk, user.is_superuser, role, with_trash) if user.is_active else _NOTHING
+    if not user.is_active:
+        return Resource.objects.none()
+    return _query_of_allowed(user.pk, user.is_superuser, role, with_trash).all()
 
 
 @lru_cache(maxsize=1024)
@@ -73,23 +69,23 @@ def _has_role(user_id: int, role: Role, field: str) -> Exists:
 
 
 @prepared
-def _ids_among(ids: Collection[UUID | str], *, resources: QuerySet[Resource]) -> QuerySet[Resource, UUID]:
-    return resources.filter(pk__in=ids).values_list("pk", flat=True)
+def _allowed_ids(ids: Collection[UUID | str], *, user: User, role: Role) -> QuerySet[Resource, UUID]:
+    return allowed(user, role).filter(pk__in=ids).values_list("pk", flat=True)
 
 
 @prepared
-def _with_id(resource_id: UUID | str, *, resources: QuerySet[Resource]) -> QuerySet[Resource]:
-    return resources.filter(pk=resource_id)
+def _if_viewable(resource_id: UUID | str, *, user: User) -> QuerySet[Resource]:
+    return allowed(user).filter(pk=resource_id)
 
 
 def allowed_among(user: User, ids: Iterable[UUID | str], role: Role = Role.VIEWER) -> set[str]:
-    return set(map(str, _ids_among(set(ids), resources=_query_for(user, role))))
+    return set(map(str, _allowed_ids(set(ids), user=user, role=role)))
 
 
 def absences(user: User, ids: Iterable[UUID], role: Role = Role.VIEWER) -> dict[UUID, Absence]:
     """Says why the user can't use the role on some ids. Only someone who otherwise could learns of the trash."""
     wanted = set(ids)
-    absent = wanted - set(_ids_among(wanted, resources=_query_for(user, role)))
+    absent = wanted - set(_allowed_ids(wanted, user=user, role=role))
     if not absent:
         return {}
     existing = Resource.objects.filter(pk__in=absent).values_list("pk", flat=True)
@@ -134,7 +130,7 @@ def grantee(grant: UserGrant | GroupGrant) -> User | Group:
 
 def require(user: User, role: Role, resource_id: UUID | str, *kinds: str) -> Resource:
     """Returns the resource, if it is of one of these kinds and the user has the role on it."""
-    resource = next(iter(_with_id(resource_id, resources=_query_for(user, Role.VIEWER))), None)
+    resource = first(_if_viewable(resource_id, user=user))
     if resource is None or (kinds and resource.kind not in kinds):
         noun = "folder" if Resource.FOLDER in kinds else kinds[0] if kinds else "file"
         raise NotFound(f"There is no such {noun}, or you can't view it.")

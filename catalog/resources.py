@@ -2,11 +2,12 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from guardian.shortcuts import assign_perm
 
@@ -14,6 +15,7 @@ from catalog import permissions
 from catalog.models import Ancestry, AuditEntry, Resource
 from catalog.permissions import Role
 from common.errors import Conflict, NotFound, Refused
+from database.prepared import prepared
 from database.snapshot import outside_snapshot
 from live import changes
 
@@ -102,9 +104,14 @@ def make_parents(user: User, path: str) -> tuple[Resource, str]:
 def ancestors_of(ids: Iterable[UUID | str]) -> dict[UUID, list[Resource]]:
     """Returns each resource's chain from its project down to itself."""
     chains = defaultdict(list)
-    for link in Ancestry.objects.filter(descendant__in=list(ids)).select_related("ancestor").order_by("-distance"):
+    for link in _links_above(list(ids)):
         chains[link.descendant_id].append(link.ancestor)
     return chains
+
+
+@prepared
+def _links_above(ids: Collection[UUID | str]) -> QuerySet[Ancestry]:
+    return Ancestry.objects.filter(descendant__in=ids).select_related("ancestor").order_by("-distance")
 
 
 def paths_of(ids: Iterable[UUID | str]) -> dict[UUID, str]:

@@ -4,14 +4,15 @@ So the queries that every job or request repeats are compiled once. Only their S
 """
 
 import inspect
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache, wraps
 from typing import Any, ParamSpec, TypeVar, get_args, get_origin
 from uuid import UUID
 
+from django.contrib.auth.models import User
 from django.db import connections, models
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
@@ -39,12 +40,22 @@ class _Blank:
     item: int
 
 
+@dataclass(frozen=True)
+class _Shape:
+    """Calls of equal shape share their SQL."""
+
+    lengths: tuple[int, ...]
+    identity: tuple[tuple[str, Hashable], ...]
+    keywords: Mapping[str, Any] = field(compare=False)
+
+
 def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Arguments, list[Row]]:
     """Turns a function that builds a query into one that returns its rows.
 
     The function sees placeholders for its positional arguments, so it may only hand them to filters. Each is annotated
     with a type in FIELDS, or a Collection of one. Keyword-only arguments shape the query, and are passed as they are.
-    Anything else that the function uses, such as the time, is fixed at its first call.
+    Of a user among them, it may use only the id and the two flags that rights depend on. Anything else that it uses,
+    such as the time, is fixed at its first call.
     """
     kinds = [each.annotation for each in inspect.signature(build).parameters.values() if each.kind != each.KEYWORD_ONLY]
     are_lists = [get_origin(kind) is Collection for kind in kinds]
@@ -52,19 +63,28 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
     build_freely: Callable[..., QuerySet[Any, Row]] = build
 
     @lru_cache(KEPT_PER_QUERY)
-    def compiled(lengths: tuple[int, ...], **shape: Hashable) -> "_Compiled":
-        blanks = ([_Blank(argument, item) for item in range(length)] for argument, length in enumerate(lengths))
+    def compiled(shape: _Shape) -> "_Compiled":
+        blanks = ([_Blank(argument, item) for item in range(length)] for argument, length in enumerate(shape.lengths))
         placeholders = (RawSQL(", ".join(["%s"] * len(own)), own, fields[own[0].argument]) for own in blanks)
-        return _Compiled(build_freely(*placeholders, **shape), fields)
+        return _Compiled(build_freely(*placeholders, **shape.keywords), fields)
 
     @wraps(build)
-    def fetch(*arguments: Any, **shape: Any) -> list[Row]:
+    def fetch(*arguments: Any, **keywords: Any) -> list[Row]:
         values = [list(given) if is_list else [given] for given, is_list in zip(arguments, are_lists, strict=True)]
         if all(0 < len(own) <= MAX_LISTED for own in values):
-            return compiled(tuple(map(len, values)), **shape).fetch(values)
-        return list(build_freely(*arguments, **shape))
+            identity = tuple((name, _identify(given)) for name, given in keywords.items())
+            return compiled(_Shape(tuple(map(len, values)), identity, keywords)).fetch(values)
+        return list(build_freely(*arguments, **keywords))
 
     return fetch
+
+
+def first(rows: Sequence[Row]) -> Row | None:
+    return rows[0] if rows else None
+
+
+def _identify(given: Hashable) -> Hashable:
+    return (given.pk, given.is_active, given.is_superuser) if isinstance(given, User) else given
 
 
 class _Compiled:

@@ -36,6 +36,8 @@ def job_changed(job: Job) -> None:
 
 
 def build_finished(build: Build) -> None:
+    if not _any_check_of_outputs(build.pk):
+        return
     checks = Check.objects.filter(dataset_branch__name=build.branch)
     make_due(checks.filter(dataset_branch__dataset__in=build.jobs.values("output"), kind="build_status"))
     # A dataset that is up to date has no failed job or blocked batch still owing.
@@ -64,3 +66,9 @@ def _any_check_about(dataset_id: UUID) -> QuerySet[Check, int]:
     """Most datasets have no checks, and asking costs a job far less than the updates that would find none."""
     own = DatasetBranch.objects.filter(dataset=dataset_id)
     return Check.objects.filter(Q(dataset_branch__in=own) | Q(other=dataset_id)).values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _any_check_of_outputs(build_id: int) -> QuerySet[Check, int]:
+    outputs = Job.objects.filter(build=build_id).values("output")
+    return Check.objects.filter(dataset_branch__dataset__in=outputs).values_list("pk", flat=True)[:1]

@@ -1,25 +1,26 @@
 """A workbook's branch is opened here, with the checks that viewing, editing and running each need."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from builds.environments.choices import EnvironmentChoice
 from catalog import permissions
 from catalog.models import MASTER, Dataset, Resource
 from catalog.permissions import Role
 from common.errors import Forbidden, NotFound
+from database.prepared import first, prepared
 from live import changes
 from live.reuse import reused
 from workbook import revisions
 from workbook.graph.compiler import Compiler
 from workbook.graph.model import Graph, Node
-from workbook.models import Branch, Workbook
+from workbook.models import IS_NAMED, Branch, Workbook
 
 Shown = TypeVar("Shown")
 
@@ -42,7 +43,7 @@ class OpenBranch:
 
     def outputs(self) -> dict[str, UUID]:
         """Returns the dataset of each node that is saved, or ever was, on any branch."""
-        return dict(Dataset.objects.filter(producer=self.workbook.pk).values_list("producer_key", "pk"))
+        return dict(_outputs(self.workbook.pk))
 
     def compiler(self, graph: Graph | None = None) -> Compiler:
         return Compiler(graph or self.graph, self.outputs(), self.workbook.pk, self.branch.head_id)
@@ -50,10 +51,21 @@ class OpenBranch:
 
 def open_branch(user: User, workbook_id: UUID | str, name: str, role: Role = Role.VIEWER) -> OpenBranch:
     resource = permissions.require(user, role, workbook_id, Workbook.KIND)
-    branch = resource.workbook.named_branches().select_related("head").filter(name=name).first()
+    branch = first(_named_branch(resource.pk, name))
     if branch is None:
         raise NotFound(f"{resource} has no branch named {name}.")
+    branch.workbook.resource = resource
     return OpenBranch(user, branch.workbook, branch)
+
+
+@prepared
+def _named_branch(workbook_id: UUID, name: str) -> QuerySet[Branch]:
+    return Branch.objects.filter(IS_NAMED, workbook=workbook_id, name=name).select_related("head", "workbook")
+
+
+@prepared
+def _outputs(workbook_id: UUID) -> QuerySet[Dataset, tuple[str, UUID]]:
+    return Dataset.objects.filter(producer=workbook_id).values_list("producer_key", "pk")
 
 
 def for_all_viewers(user: User, workbook_id: UUID, name: str, describe: Callable[[OpenBranch], Shown]) -> Shown:
@@ -94,9 +106,14 @@ def default_fallbacks(user: User, resource_ids: Iterable[UUID], branch: str) -> 
 
 def unreadable_imports(user: User, graph: Graph) -> list[Node]:
     """Returns the imports that the user can't view. A trashed or deleted dataset bars nobody, and only fails jobs."""
-    imported = Resource.objects.filter(pk__in=[node.dataset for node in graph.nodes.values() if node.dataset])
-    barred = set(imported.exclude(pk__in=permissions.allowed(user, with_trash=True)).values_list("pk", flat=True))
+    barred = set(_hidden([node.dataset for node in graph.nodes.values() if node.dataset], user=user))
     return [node for node in graph.nodes.values() if node.dataset in barred]
+
+
+@prepared
+def _hidden(ids: Collection[UUID], *, user: User) -> QuerySet[Resource, UUID]:
+    viewable = permissions.allowed(user, with_trash=True)
+    return Resource.objects.filter(pk__in=ids).exclude(pk__in=viewable).values_list("pk", flat=True)
 
 
 def require_imports(user: User, graph: Graph) -> None:

@@ -18,6 +18,8 @@ _BACK_TO_WHOLE_MAPS = """WITH RECURSIVE chain(id, needs, stored) AS (
     FROM "workbook_revision" r JOIN chain ON r.id = chain.needs
 ) SELECT id, needs, stored FROM chain"""
 
+IS_NAMED = ~models.Q(name__startswith=SCRATCH_PREFIX)
+
 
 class Workbook(models.Model):
     KIND = "workbook"
@@ -31,7 +33,7 @@ class Workbook(models.Model):
 
     def named_branches(self) -> "models.QuerySet[Branch]":
         """Returns the workbook's branches, without the scratch branches of merge previews."""
-        return self.branches.exclude(name__startswith=SCRATCH_PREFIX)
+        return self.branches.filter(IS_NAMED)
 
 
 class ItemVersion(models.Model):

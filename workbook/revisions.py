@@ -1,10 +1,11 @@
 """Graphs are stored as revisions, and read back from them."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
@@ -13,6 +14,7 @@ from django.utils import timezone
 
 from builds.environments import registry
 from common.errors import NotFound
+from database.prepared import prepared
 from workbook.graph.model import ITEM, Edge, Graph, Item, WorkbookSettings
 from workbook.graph.parts import texts
 from workbook.graph.past import Past
@@ -60,14 +62,19 @@ def burst_of(revision: Revision) -> list[Revision]:
 
 def load(revision: Revision | None) -> Graph:
     versions = revision.versions.values() if revision else ()
-    contents = dict(ItemVersion.objects.filter(pk__in=versions).values_list("pk", "content"))
+    contents = dict(_contents(versions))
     return Graph(ITEM.validate_python(contents[version]) for version in versions)
 
 
 def load_settings(revision: Revision) -> WorkbookSettings:
     """Loads a revision's settings without the cost of loading its nodes."""
-    stored = ItemVersion.objects.filter(pk=revision.versions.get(WorkbookSettings().id, 0))
-    return WorkbookSettings.model_validate(stored.values_list("content", flat=True).first() or {})
+    version = revision.versions.get(WorkbookSettings().id, 0)
+    return WorkbookSettings.model_validate(dict(_contents([version])).get(version, {}))
+
+
+@prepared
+def _contents(versions: Collection[int]) -> QuerySet[ItemVersion, tuple[int, Any]]:
+    return ItemVersion.objects.filter(pk__in=versions).values_list("pk", "content")
 
 
 @dataclass

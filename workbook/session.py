@@ -1,5 +1,6 @@
 """These functions show and control a user's Spark module, as one workbook sees it."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -12,7 +13,10 @@ from builds.jobs.sessions import ModuleKey
 from builds.models import UNFINISHED, Job, SparkModule
 from catalog import resources
 from catalog.permissions import Role
+from database.prepared import prepared
 from workbook.access import OpenBranch, open_branch
+
+MAX_LISTED = 200
 
 
 def module_key(opened: OpenBranch) -> ModuleKey:
@@ -24,18 +28,22 @@ def modules_of(opened: OpenBranch) -> list[SparkModule]:
 
     They differ once the workbook's editors, project or environment have changed, or a module is being replaced.
     """
-    here = _own_jobs(opened).filter(source=opened.workbook.pk, build__branch=opened.branch.name)
-    earlier = SparkModule.objects.filter(pk__in=here.values("module"), state__in=SparkModule.LIVE, end_reason="")
-    return list(
-        dict.fromkeys(filter(None, [sessions.live_module(module_key(opened)), *earlier.order_by("-claimed_at")]))
-    )
+    user = opened.user
+    earlier = _modules_in_use(opened.workbook.pk, opened.branch.name, user=user) if _has_jobs(user.pk) else []
+    return list(dict.fromkeys(filter(None, [sessions.live_module(module_key(opened)), *earlier])))
 
 
-def queue_of(opened: OpenBranch) -> tuple[list[SparkModule], QuerySet[Job]]:
-    """Returns the modules that a restart stops, and the user's jobs on them or from any workbook of the project."""
-    modules = modules_of(opened)
-    in_project = Q(source__ancestor_links__ancestor=resources.project_of(opened.workbook.resource))
-    return modules, _own_jobs(opened).filter(in_project | Q(module__in=modules)).distinct()
+def queue_of(opened: OpenBranch) -> tuple[list[SparkModule], list[Job], int]:
+    """Returns the modules that a restart stops, and the user's jobs on them or from any workbook of the project.
+
+    The list has only the first jobs, and the number counts them all.
+    """
+    modules, user = modules_of(opened), opened.user
+    if not _has_jobs(user.pk):
+        return modules, [], 0
+    where = resources.project_of(opened.workbook.resource).pk, [module.pk for module in modules]
+    listed = _first_queued(*where, user=user)
+    return modules, listed, len(listed) if len(listed) < MAX_LISTED else _queued(*where, user).count()
 
 
 def prepare(user: User, workbook_id: UUID, branch: str) -> None:
@@ -55,7 +63,29 @@ def restart(user: User, workbook_id: UUID, branch: str) -> None:
     sessions.prepare(module_key(opened), insist=True)
 
 
-def _own_jobs(opened: OpenBranch) -> QuerySet[Job]:
-    own = Q(status__in=UNFINISHED, build__user=opened.user, build__interactive=True)
-    # Most open pages have no such job, and their live views should not wake whenever a permission changes.
-    return job_access.visible(opened.user).filter(own) if Job.objects.filter(own).exists() else Job.objects.none()
+def _under_way(user_id: int) -> Q:
+    return Q(status__in=UNFINISHED, build__user=user_id, build__interactive=True)
+
+
+@prepared
+def _has_jobs(user_id: int) -> QuerySet[Job, UUID]:
+    """Most open pages have no such job, and their live views should not wake whenever a permission changes."""
+    return Job.objects.filter(_under_way(user_id)).order_by().values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _modules_in_use(workbook_id: UUID, branch: str, *, user: User) -> QuerySet[SparkModule]:
+    here = job_access.visible(user).filter(_under_way(user.pk), source=workbook_id, build__branch=branch)
+    live = SparkModule.objects.filter(state__in=SparkModule.LIVE, end_reason="")
+    return live.filter(pk__in=here.values("module")).order_by("-claimed_at")
+
+
+def _queued(project_id: UUID, modules: Collection[UUID], user: User) -> QuerySet[Job]:
+    is_near = Q(source__ancestor_links__ancestor=project_id) | Q(module__in=modules)
+    return job_access.visible(user).filter(_under_way(user.pk), is_near).distinct()
+
+
+@prepared
+def _first_queued(project_id: UUID, modules: Collection[UUID], *, user: User) -> QuerySet[Job]:
+    jobs = _queued(project_id, modules, user).select_related("build", "source").defer("plan", "logic")
+    return jobs.order_by("-status", "turn")[:MAX_LISTED]

@@ -4,13 +4,17 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from builds.models import Job
 from builds.planning.inputs import Heads
 from builds.planning.pipeline import Pipeline
 from builds.planning.provenance import Provenance, made_from
 from builds.planning.staleness import NEVER_BUILT, Cause, Result
 from catalog.models import Transaction
+from database.prepared import prepared
 from workbook.access import OpenBranch
+from workbook.models import NodeRun
 
 # An import gets this message, because its own causes would name the nodes of another workbook.
 IMPORT_IS_STALE = "It needs a build. Start one on its page, or run the workbook that makes it."
@@ -40,8 +44,7 @@ def states_of(opened: OpenBranch) -> dict[str, State]:
     fallbacks = branch.fallbacks()
     refs = {node.id: compiler.ref(node) for node in graph.nodes.values() if node.is_stored}
     heads = Heads(refs.values(), branch.name, fallbacks)
-    runs = branch.node_runs.select_related("job__build").defer("job__plan", "job__logic", "job__pins")
-    jobs = {run.node: run.job for run in runs}
+    jobs = {run.node: run.job for run in _runs(branch.pk)}
     datasets = {key: ref.dataset for key, ref in refs.items()}
     results: dict[Hashable, Result] = {}
     for node in graph.nodes.values():
@@ -70,6 +73,12 @@ def states_of(opened: OpenBranch) -> dict[str, State]:
             is_old = job is not None and job.fingerprint != compiler.fingerprints[node.id]
             states[node.id] = State(job, dataset, head, causes.get(dataset or node.id, []), is_old)
     return states
+
+
+@prepared
+def _runs(branch_id: int) -> QuerySet[NodeRun]:
+    runs = NodeRun.objects.filter(branch=branch_id)
+    return runs.select_related("job__build").defer("job__plan", "job__logic", "job__pins")
 
 
 def _shown_result(job: Job | None) -> Provenance | None:

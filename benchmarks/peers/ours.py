@@ -105,10 +105,10 @@ class Pipeline:
                     raise Failed(f"The schedule has not built the new flights: {run}")
                 time.sleep(2 * LOOK_SECONDS)
                 run = api.get(f"/schedules/{schedule}")["last_run"]
-        if run["status"] != "succeeded" or any(jvms):
-            raise Failed(
-                f"The scheduled build was to succeed with no JVM, and {'one' if any(jvms) else 'none'} ran: {run}"
-            )
+        if any(jvms):
+            raise Failed("A JVM started for the scheduled build.")
+        if run["status"] != "succeeded":
+            raise Failed(f"The scheduled build did not succeed: {run}")
         build = api.get(f"/builds/{run['build_id']}")
         self._require(build, "succeeded", self._style.engine)
         uploaded = self._workbook.state("flights")["dataset"]["updated_at"]

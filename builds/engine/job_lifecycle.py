@@ -22,6 +22,7 @@ from catalog import datasets, permissions
 from catalog.blocking import moves_heads
 from catalog.models import Transaction
 from common.errors import Forbidden, Refused
+from database.prepared import first
 from database.prepared import prepared as prepared_query
 from runtime.protocol import Outcome, Plan
 
@@ -58,7 +59,7 @@ def ready(jobs: QuerySet[Job], now: datetime | None = None) -> QuerySet[Job]:
 
 
 def load(job_id: UUID) -> Job | None:
-    return next(iter(_if_startable(job_id, timezone.now())), None)
+    return first(_if_startable(job_id, timezone.now()))
 
 
 def prepare(job: Job) -> PreparedJob:
@@ -135,7 +136,7 @@ def begin(prepared: PreparedJob, module_id: UUID | None) -> bool:
 def succeed(prepared: PreparedJob, outcome: Outcome, staged: datasets.Staged | None) -> bool:
     """Commits the dataset and the job's status together. Returns False if the job was canceled first."""
     job = prepared.job
-    current = next(iter(_if_still_wanted(job.pk)), None)
+    current = first(_if_still_wanted(job.pk))
     if current is None:
         return False
     written = None
@@ -215,7 +216,7 @@ def _users(user_id: int) -> QuerySet[User]:
 
 
 def _authorised(job: Job) -> User:
-    user = next(iter(_users(job.build.user_id or 0)), None)
+    user = first(_users(job.build.user_id or 0))
     if user is None or not user.is_active:
         raise Forbidden("The user who started it is no longer active.")
     outputs = {str(job.output_id): job.name} if job.output_id else {}

@@ -17,6 +17,7 @@ from catalog import datasets, permissions
 from catalog.models import MASTER, DatasetBranch
 from catalog.permissions import Role
 from common.errors import Expired, Forbidden, NotFound
+from database.prepared import first, prepared
 from live.reuse import reused
 from runtime.protocol import Plot
 
@@ -45,10 +46,15 @@ def find_build(user: User, build_id: int) -> Build:
 
 
 def find(user: User, job_id: UUID) -> Job:
-    job = visible(user).select_related("build__user").filter(pk=job_id).first()
+    job = first(_if_visible(job_id, user=user))
     if job is None:
         raise NotFound("There is no such job, or you can't view it.")
     return job
+
+
+@prepared
+def _if_visible(job_id: UUID, *, user: User) -> QuerySet[Job]:
+    return visible(user).select_related("build__user").filter(pk=job_id)
 
 
 def versions_behind(user: User, transaction_id: UUID) -> Versions | None:

@@ -94,10 +94,15 @@ def accept(
 def writers_under_way(branch: str) -> dict[UUID, list[UUID]]:
     """Returns each dataset's unfinished jobs. Any of them may be the last to succeed."""
     writers = defaultdict(list)
-    under_way = Job.objects.filter(status__in=UNFINISHED, build__branch=branch, output__isnull=False)
-    for output, job in under_way.values_list("output", "pk"):
+    for output, job in _writers(branch):
         writers[output].append(job)
     return dict(writers)
+
+
+@prepared
+def _writers(branch: str) -> QuerySet[Job, tuple[Any, UUID]]:
+    under_way = Job.objects.filter(status__in=UNFINISHED, build__branch=branch, output__isnull=False)
+    return under_way.values_list("output", "pk")
 
 
 def pinned_inputs(job: Job) -> dict[str, Transaction]:

@@ -1,15 +1,17 @@
 """An interactive job may reuse the results of earlier ones. A batch job reuses nothing."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from builds.models import UNFINISHED, Build, Job
 from builds.modules import CacheKey, Input
 from builds.planning.provenance import Read
 from builds.specs import Spec, digest
+from database.prepared import prepared
 from runtime.protocol import Plan
 
 
@@ -17,14 +19,7 @@ def cache_keys(job: Job, plan: Plan, inputs: Iterable[Input], reads: Mapping[str
     """Returns a key for each step. A node's last run, by any user, is part of its key and of its descendants'."""
     if not job.build.interactive:
         return []
-    runs = Job.objects.filter(
-        source=job.source_id,
-        key__in=[step.key for step in plan.steps],
-        turn__lte=job.turn,
-        build__branch=job.build.branch,
-        build__interactive=True,
-    )
-    last_run = dict(runs.order_by().values_list("key").annotate(Max("turn")))
+    last_run = dict(_last_runs(job.source_id, job.build.branch, [step.key for step in plan.steps], job.turn))
     digests = {
         each.key: digest(each.dataset, each.branch, each.raw_names, reads[each.key].content_hash) for each in inputs
     }
@@ -37,9 +32,17 @@ def cache_keys(job: Job, plan: Plan, inputs: Iterable[Input], reads: Mapping[str
     return keys
 
 
+@prepared
+def _last_runs(source: UUID, branch: str, keys: Collection[str], turn: int) -> QuerySet[Job, Any]:
+    runs = Job.objects.filter(
+        source=source, key__in=keys, turn__lte=turn, build__branch=branch, build__interactive=True
+    )
+    return runs.order_by().values_list("key").annotate(Max("turn"))
+
+
 def runs_to_await(build: Build, jobs: Sequence[Job], specs: Sequence[Spec]) -> Iterator[tuple[UUID, UUID]]:
     """Pairs each job with an earlier one that is computing its ancestor, whose result it will reuse."""
-    if not build.interactive:
+    if not build.interactive or all(len(spec.plan.steps) == 1 for spec in specs):
         return
     under_way = Job.objects.filter(
         status__in=UNFINISHED,

@@ -13,7 +13,7 @@ from catalog import permissions, resources
 from catalog.models import Resource
 from catalog.permissions import Role
 from common.errors import NotFound
-from database.prepared import prepared
+from database.prepared import first, prepared
 from live import events
 
 
@@ -46,8 +46,12 @@ def place(job: Job, user: User) -> tuple[ModuleKey, str]:
 
 def live_module(key: ModuleKey) -> SparkModule | None:
     """Returns the key's newest module, since one whose packages were upgraded may still be finishing its jobs."""
-    live = SparkModule.objects.filter(state__in=SparkModule.LIVE, end_reason="", **asdict(key))
-    return live.order_by("created_at").last()
+    return first(_live_modules(key=key))
+
+
+@prepared
+def _live_modules(*, key: ModuleKey) -> QuerySet[SparkModule]:
+    return SparkModule.objects.filter(state__in=SparkModule.LIVE, end_reason="", **asdict(key)).order_by("-created_at")
 
 
 def history(user: User, source: Resource) -> QuerySet[SparkModule]:

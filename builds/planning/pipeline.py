@@ -1,6 +1,6 @@
 """A pipeline is a branch's graph of datasets across workbooks and projects, and knows which are out of date."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -17,6 +17,7 @@ from catalog.models import Ancestry, Dataset
 from catalog.permissions import Absence
 from common import dag
 from database.filters import among
+from database.prepared import prepared
 
 # Beyond so many workbooks in a row, one query for all the rest is quicker.
 MAX_SOURCES_WALKED = 5
@@ -32,8 +33,7 @@ class Pipeline:
         self, branch: str, fallbacks: Sequence[str], above: Iterable[UUID] | None = None, *, with_trash: bool = False
     ) -> None:
         self.branch, self.fallbacks = branch, list(fallbacks)
-        specs = JobSpec.objects.all() if with_trash else JobSpec.in_force()
-        self._chosen = self._choose(specs, None if above is None else set(above))
+        self._chosen = self._choose(None if above is None else set(above), with_trash)
 
     @cached_property
     def parents(self) -> dict[UUID, list[UUID]]:
@@ -80,23 +80,22 @@ class Pipeline:
         results: dict[Hashable, Result] = dict([*self.results.items(), *others.items()])
         involved = {key for key in results if isinstance(key, UUID)}
         involved |= {ref.dataset for result in results.values() for ref in result.inputs if ref.dataset}
-        trashed = Ancestry.to_trash().filter(among("descendant", involved))
-        absent: dict[Hashable, Absence] = dict.fromkeys(trashed.values_list("descendant", flat=True), Absence.TRASHED)
+        absent: dict[Hashable, Absence] = dict.fromkeys(_trashed(involved), Absence.TRASHED)
         empty = {ref.dataset for each in results.values() for ref in each.inputs if ref.key not in each.hashes} - {None}
-        existing = Dataset.objects.filter(among("pk", empty)).values_list("pk", flat=True)
+        existing = Dataset.objects.filter(among("pk", empty)).values_list("pk", flat=True) if empty else ()
         absent |= dict.fromkeys(empty - set(existing), Absence.DELETED)
         return why_out_of_date(results, self.branch, absent)
 
-    def _choose(self, specs: QuerySet[JobSpec], above: set[UUID] | None) -> dict[UUID, tuple[int, list[Any]]]:
+    def _choose(self, above: set[UUID] | None, with_trash: bool) -> dict[UUID, tuple[int, list[Any]]]:
         """Returns the id and the inputs of each job spec."""
         branches = [self.branch, *self.fallbacks]
 
-        def read(some: QuerySet[JobSpec]) -> dict[UUID, tuple[int, list[Any]]]:
-            rows = some.filter(branch__in=branches).values_list("output", "branch", "pk", "inputs")
+        def read(beside: set[UUID] | None) -> dict[UUID, tuple[int, list[Any]]]:
+            rows = _specs_beside(beside, branches, with_trash=with_trash) if beside else _specs(branches, with_trash)
             return nearest(((output, branch, (pk, refs)) for output, branch, pk, refs in rows), branches)
 
         if above is None:
-            return read(specs)
+            return read(None)
         chosen: dict[UUID, tuple[int, list[Any]]] = {}
         parents: dict[UUID, list[UUID]] = {}
         asked: set[UUID] = set()
@@ -105,12 +104,28 @@ class Pipeline:
             if not (wanted := covered - chosen.keys() - asked):
                 break
             asked |= wanted
-            sources = JobSpec.objects.filter(among("output", wanted)).values("source")
-            found = read(specs.filter(source__in=sources) if walked < MAX_SOURCES_WALKED else specs)
+            found = read(wanted if walked < MAX_SOURCES_WALKED else None)
             chosen |= found
             parents |= {output: _datasets(refs) for output, (_, refs) in found.items()}
             covered = above | dag.reachable(parents, above)
         return {output: chosen[output] for output in covered & chosen.keys()}
+
+
+def _specs(branches: Collection[str], with_trash: bool) -> QuerySet[JobSpec, Any]:
+    specs = JobSpec.objects.all() if with_trash else JobSpec.in_force()
+    return specs.filter(branch__in=branches).values_list("output", "branch", "pk", "inputs")
+
+
+@prepared
+def _specs_beside(outputs: Collection[UUID], branches: Collection[str], *, with_trash: bool) -> QuerySet[JobSpec, Any]:
+    """Returns the job specs of every source that makes one of these outputs."""
+    sources = JobSpec.objects.filter(among("output", outputs)).values("source")
+    return _specs(branches, with_trash).filter(source__in=sources)
+
+
+@prepared
+def _trashed(ids: Collection[UUID]) -> QuerySet[Ancestry, UUID]:
+    return Ancestry.to_trash().filter(among("descendant", ids)).values_list("descendant", flat=True)
 
 
 def _datasets(refs: list[Any]) -> list[UUID]:

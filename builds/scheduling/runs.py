@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from builds import hooks
@@ -15,6 +15,7 @@ from builds.scheduling import notices, refusals, watching, wording
 from builds.scheduling.triggers import Trigger
 from catalog.models import Resource
 from common.errors import Refused
+from database.prepared import first, prepared
 
 Status = ScheduleRun.Status
 KEPT_RUNS = 1000
@@ -62,8 +63,13 @@ def record(schedule: Schedule, status: Status, cause: str, message: str, **field
         _announce(run)
 
 
+@prepared
+def _running_with(build_id: int) -> QuerySet[ScheduleRun]:
+    return ScheduleRun.objects.filter(build=build_id, status=Status.RUNNING).select_related("schedule")
+
+
 def build_finished(build: Build) -> None:
-    run = ScheduleRun.objects.filter(build=build, status=Status.RUNNING).select_related("schedule").first()
+    run = first(_running_with(build.pk))
     if run is None:
         return
     counts = dict(build.jobs.order_by().values_list("status").annotate(Count("pk")))

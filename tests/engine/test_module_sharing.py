@@ -37,7 +37,7 @@ def test_a_running_job_stays_in_the_queue_and_in_reach_of_a_restart_when_its_wor
     module = SparkModule.objects.create(state="ready", **asdict(order.key))
     job_lifecycle.begin(order, module.pk)
     sharing.share(ada, book.id, "bob", Role.EDITOR)
-    modules, listed = session.queue_of(book.opened())
+    modules, listed, _ = session.queue_of(book.opened())
     assert list(listed) == [order.job] and modules == [module]
     session.restart(ada, book.id, "master")
     assert SparkModule.objects.get().end_reason == "ada restarted the module."

@@ -107,10 +107,7 @@ def run_nodes(request: Request, id: UUID, body: RunIn, branch: str = MASTER, joi
 @live_view
 def get_queue(request: Request, id: UUID, branch: str = MASTER) -> QueueOut:
     changes.only_about(queue.work_of(request.auth.pk), setup_of(id))
-    modules, queued = session.queue_of(open_branch(request.auth, id, branch))
-    listed = list(
-        queued.select_related("build", "source").defer("plan", "logic").order_by("-status", "turn")[:MAX_LISTED]
-    )
+    modules, listed, total = session.queue_of(open_branch(request.auth, id, branch))
     described = briefly(request.auth, listed)
     restarted = {module.pk for module in modules}
     places: dict[UUID | None, Iterator[int]] = defaultdict(lambda: count(1))
@@ -125,7 +122,7 @@ def get_queue(request: Request, id: UUID, branch: str = MASTER) -> QueueOut:
         )
         for job in listed
     ]
-    return QueueOut(module=ModuleOut.from_orm(modules[0]) if modules else None, jobs=jobs, total=queued.count())
+    return QueueOut(module=ModuleOut.from_orm(modules[0]) if modules else None, jobs=jobs, total=total)
 
 
 @router.get("/workbooks/{id}/sessions", response=list[ModuleOut])
