@@ -5,6 +5,7 @@ from itertools import count
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from ninja import Router, Schema
 
 from builds.api.schemas import JobOut, ModuleOut, briefly
@@ -16,8 +17,10 @@ from catalog.models import MASTER, Transaction
 from live import changes
 from live.reuse import reused
 from live.views import live_view
-from workbook import running, session
+from workbook import editing, running, session
 from workbook.access import for_all_viewers, open_branch, setup_of
+from workbook.api.graph_routes import Edits
+from workbook.api.schemas import EditedOut, describe_edit
 from workbook.graph.edits import Ids
 from workbook.states import states_of
 
@@ -54,11 +57,15 @@ class NodeState(Schema):
 class RunIn(Schema):
     scope: running.Scope = "nodes"
     ids: Ids = []
+    # These edits are made first, which saves a round trip. If they or the run are refused, neither happens.
+    after: Edits | None = None
 
 
 class RunOut(Schema):
     build: int
     jobs: list[UUID]
+    # This is the answer to the edits, if the request had any.
+    edited: EditedOut | None = None
 
 
 class QueuedJob(Schema):
@@ -99,8 +106,12 @@ def get_states(request: Request, id: UUID, branch: str = MASTER) -> dict[str, No
 @router.post("/workbooks/{id}/runs", response=RunOut)
 def run_nodes(request: Request, id: UUID, body: RunIn, branch: str = MASTER, join: bool = True) -> RunOut:
     """With `join`, a node that is under way with the same code and inputs keeps the job that it has."""
-    run = running.request_run(request.auth, id, branch, body.scope, body.ids, join=join)
-    return RunOut(build=run.build.pk, jobs=run.jobs)
+    user, after, edited = request.auth, body.after, None
+    with transaction.atomic():
+        if after:
+            edited = describe_edit(editing.edit(user, id, branch, after.edits, after.based_on), after.based_on)
+        run = running.request_run(user, id, branch, body.scope, body.ids, join=join)
+    return RunOut(build=run.build.pk, jobs=run.jobs, edited=edited)
 
 
 @router.get("/workbooks/{id}/queue", response=QueueOut)

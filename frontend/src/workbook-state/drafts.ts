@@ -25,7 +25,7 @@ export interface Link {
   inTurn<T>(task: () => Promise<T>): Promise<T>;
   fetchGraph(): Promise<void>;
   /** `onStored` is called in the same tick as the answer enters the store. */
-  send(edits: Edit[], onStored?: () => void): Promise<unknown>;
+  send: (edits: Edit[], onStored?: () => void) => Promise<unknown>;
 }
 
 const editOf = ({ id, field, text, base, since, unanswered, unchosen }: Draft): Edit => {
@@ -101,14 +101,18 @@ export class Drafts {
     this.listDiscarded();
   }
 
-  /** Resolves when all that was typed is stored or refused. Rejects if the server can't be reached. */
-  flush(): Promise<void> {
+  /**
+   * Resolves when all that was typed is stored or refused. Rejects if the server can't be reached.
+   * If there is just one draft, `sendAlone` sends it.
+   */
+  flush(sendAlone?: Link["send"]): Promise<void> {
     clearTimeout(this.timer);
     this.firstUnsavedAt = 0;
     return this.link.inTurn(async () => {
       try {
-        for (const key of Object.keys(this.store.getState().drafts))
-          if (!this.store.getState().drafts[key]?.refused) await this.save(key);
+        const keys = Object.keys(this.store.getState().drafts);
+        const send = keys.length === 1 ? sendAlone : undefined;
+        for (const key of keys) if (!this.store.getState().drafts[key]?.refused) await this.save(key, send);
       } catch (error) {
         for (const draft of Object.values(this.store.getState().drafts)) this.put({ ...draft, delayed: true });
         this.schedule(RETRY_AFTER_MS);
@@ -136,7 +140,7 @@ export class Drafts {
     return pending.map(editOf);
   }
 
-  private async save(key: string) {
+  private async save(key: string, send = this.link.send) {
     const latest = () => this.store.getState().drafts[key];
     if (latest()?.unanswered?.length) await this.link.fetchGraph();
     const draft = latest();
@@ -145,7 +149,7 @@ export class Drafts {
     if (storedText(this.store.getState(), id, field) === text && unchosen === undefined) return this.remove(key);
     this.put(withTextSent(draft));
     try {
-      await this.link.send([editOf(draft)], () => {
+      await send([editOf(draft)], () => {
         const now = latest();
         // A conflict that was resolved meanwhile has its own base.
         if (now?.base !== draft.base) return;

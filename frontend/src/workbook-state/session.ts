@@ -97,9 +97,24 @@ export class WorkbookSession {
 
   /** Runs what the user sees: typed text is stored first, and text that can't be stored stops the run. */
   async run(scope: Scope, ids: string[] = []) {
+    let started: Schemas["RunOut"] | undefined;
+    const start = (after?: Schemas["Edits"]) =>
+      data(api.POST("/api/workbooks/{id}/runs", { params: this.params, body: { scope, ids, after } }));
+    const sendAndStart = async (edits: Edit[], onStored?: () => void) => {
+      try {
+        started = await start({ edits, based_on: this.state.revision });
+      } catch (error) {
+        // Nothing has happened. Sent one by one, the edit and the run each report their own refusal.
+        if (error instanceof ApiError && error.status < 500) return this.send(edits, onStored);
+        throw error;
+      }
+      this.accept(started.edited!);
+      onStored?.();
+    };
     try {
-      await this.settleCode();
-      const { jobs } = await data(api.POST("/api/workbooks/{id}/runs", { params: this.params, body: { scope, ids } }));
+      await this.drafts.flush(sendAndStart);
+      if (!started) await this.settleCode();
+      const { jobs } = started ?? (await start());
       if (!jobs.length)
         showToast({ message: scope === "stale" ? "Nothing is out of date." : "There is nothing to run." });
     } catch (error) {
