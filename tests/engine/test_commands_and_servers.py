@@ -111,6 +111,7 @@ def test_a_laptop_is_told_what_is_wrong(laptop, server):
         assert cause in laptop.cli(*arguments, exit_code=2).stderr
 
 
+@pytest.mark.spark
 def test_a_temporary_server_blocks_no_start_and_stays_for_the_jobs_that_it_has_begun(tmp_path):
     server = Server(tmp_path)
     with Gate() as first, Gate() as second:
@@ -138,6 +139,7 @@ def test_a_temporary_server_blocks_no_start_and_stays_for_the_jobs_that_it_has_b
     assert list(server.home.glob("run/sockets/*")) == []
 
 
+@pytest.mark.spark
 def test_a_command_finishes_its_build_by_itself_if_the_server_dies(tmp_path):
     with Server(tmp_path) as server, Gate() as gate:
         book = Folder(server).workbook()
