@@ -96,6 +96,7 @@ class Pipeline:
         """Uploads other flights once no module is left, and times from the upload's commit to the build's end."""
         api, server = self._workbook.api, self._server
         eventually(lambda: not processes.in_modules(server))
+        processes.wait_until_idle(server)
         earlier = run = api.get(f"/schedules/{schedule}")["last_run"]
         with processes.sampling(lambda: processes.has_jvm(server), LOOK_SECONDS) as jvms:
             self._inputs.replace_flights(workload)
