@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from builds.engine.database import db
@@ -13,6 +14,7 @@ from builds.environments.choices import PackageLock
 from builds.environments.installation import Installation, InstallFailed
 from builds.environments.models import Environment
 from builds.specs import DEFAULT_ENVIRONMENT
+from database.prepared import prepared
 
 AT_ONCE = 2
 RETRY_SECONDS = 1
@@ -90,8 +92,9 @@ class InstallQueue:
         return ""
 
 
-def requested() -> list[str]:
-    return list(Environment.objects.filter(state=State.INSTALLING).values_list("pk", flat=True))
+@prepared
+def requested() -> QuerySet[Environment, str]:
+    return Environment.objects.filter(state=State.INSTALLING).values_list("pk", flat=True)
 
 
 async def _is_installed(environment_id: str) -> bool:
