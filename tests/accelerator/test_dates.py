@@ -63,6 +63,11 @@ def test_the_years_1_to_9999_stay_on_duckdb(engines):
     )
 
 
+def test_a_filter_keeps_the_casts_that_it_compares(engines):
+    engines.table("t", ordinary_table(200))
+    engines.assert_same("SELECT d FROM t WHERE year(t) = 2020 AND CAST(d AS string) < '2020-2-1' AND to_date(n) <= d")
+
+
 def test_patterns_write_and_read_as_sparks_do(engines):
     engines.table("t", ordinary_table(500))
     written = [f'date_format(t, "{pattern}")' for pattern in PATTERNS]

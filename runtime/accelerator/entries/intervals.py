@@ -40,8 +40,9 @@ def _make_months(_: Tree, years: Term, months: Term) -> str:
 
 @entry("MakeDTInterval")
 def _make_micros(_: Tree, days: Term, hours: Term, minutes: Term, seconds: Term) -> str:
+    """The sum is in Spark's order, so that it overflows wherever Spark's does."""
     whole = f"{times(days, DAY)} + {times(hours, MICROS_IN['hour'])} + {times(minutes, MICROS_IN['minute'])}"
-    return raising(f"{whole} + CAST(CAST({seconds} AS DECIMAL(38, 6)) * {SECOND} AS BIGINT)")
+    return raising(f"CAST(CAST({seconds} AS DECIMAL(38, 6)) * {SECOND} AS BIGINT) + {whole}")
 
 
 @entry("Cast", takes=INTERVALS, gives=INTERVALS)
