@@ -112,7 +112,9 @@ def _whole_decimal_quotient(node: Tree, left: Term, right: Term) -> str:
 @entry("Remainder", "Pmod", takes=DECIMALS)
 def _decimal_remainder(node: Tree, left: Term, right: Term) -> str:
     common = _aligned(left, right, spare=1)
-    return remainder(node, resized(left, *common), resized(divisor(node, left, right), *common))
+    rest = remainder(node, resized(left, *common), resized(divisor(node, left, right), *common))
+    # The result's type may be too small for the divisor that pmod adds.
+    return raising(rest) if node.kind == "Pmod" else rest
 
 
 @entry("UnaryMinus", "Abs", takes=DECIMALS)

@@ -8,16 +8,26 @@ from runtime.accelerator.types import digits
 EXACT_POWER = 22
 # Java 17 gives more than the fewest digits for some values from the first on, and for powers of two below the second.
 SAME_IN_EVERY_JAVA = {"double": (2.0**53, 1e-6), "float": (2.0**24, 1e-3)}
+FLOAT_DIGITS = range(6, 10)
 SMALLEST_NORMAL = {"double": 2.0**-1022, "float": 2.0**-126}
 
 
-def shortest(value: object, kind: str) -> str:
-    """Returns the fewest digits that identify a finite float, in DuckDB's notation."""
+def fewest_digits(value: object, kind: str) -> str:
+    """Returns the fewest digits that identify a finite float. DuckDB's own cast finds them only for a double."""
+    if kind == "double":
+        return f"CAST({value} AS VARCHAR)"
+    *shorter, longest = (f"printf('%.{count - 1}e', {value})" for count in FLOAT_DIGITS)
+    tries = (let(f"CASE WHEN CAST(attempt AS FLOAT) = {value} THEN attempt END", attempt=each) for each in shorter)
+    return fewest_digits(f"CAST(COALESCE({', '.join(tries)}, {longest}) AS DOUBLE)", "double")
+
+
+def javas_digits(value: object, kind: str) -> str:
+    """Returns the digits that Java gives a finite float, in DuckDB's notation."""
     large, small = SAME_IN_EVERY_JAVA[kind]
     size = f"abs(CAST({value} AS DOUBLE))"
     is_odd = f"{size} < {SMALLEST_NORMAL[kind]:.17e} OR {size} = pow(2, round(log2({size})))"
     differs = f"CASE WHEN {size} > 0 AND {size} < {small:e} THEN {is_odd} ELSE {size} > {large:.17e} END"
-    return guarded(f"CAST({value} AS VARCHAR)", unless=differs, at="a number whose digits depend on Java's version")
+    return guarded(fewest_digits(value, kind), unless=differs, at="a number whose digits depend on Java's version")
 
 
 def without_exponent(text: str) -> str:

@@ -2,19 +2,21 @@
 
 from runtime.accelerator.allow_list import EXPRESSIONS as entry
 from runtime.accelerator.allow_list import Term
-from runtime.accelerator.entries.decimals import NARROW_DIGITS, power_of_ten, resized, size
+from runtime.accelerator.entries.decimals import DOUBLE_DIGITS, NARROW_DIGITS, power_of_ten, resized, size
 from runtime.accelerator.entries.digits import (
     EXACT_POWER,
     has_few_units,
+    javas_digits,
     nearest_double,
     rounded_units,
-    shortest,
     without_exponent,
 )
 from runtime.accelerator.entries.numbers import mode
-from runtime.accelerator.sql import raising
+from runtime.accelerator.sql import guarded, raising
 from runtime.accelerator.types import BOOLEANS, DECIMALS, FLOATS, INTEGERS, NUMBERS, STORED, in_duckdb
 from runtime.plans.trees import Tree
+
+LIMITS = {"tinyint": 2**7, "smallint": 2**15, "int": 2**31, "bigint": 2**63}
 
 
 def narrowed(node: Tree, sql: str) -> str:
@@ -44,6 +46,10 @@ def _decimal_to_integer(node: Tree, value: Term) -> str:
     whole = f"trunc({value})"
     if size(value.type)[0] < size(node.type)[0]:
         return whole
+    if size(value.type)[1] and sum(size(value.type)) > DOUBLE_DIGITS:
+        # Spark checks the range on the nearest double, which may be the next whole number.
+        is_last = f"{whole} IN ({LIMITS[node.type] - 1}, -{LIMITS[node.type]}) AND {whole} <> {value}"
+        whole = guarded(whole, unless=is_last, at=f"a decimal at the end of the range of {node.type}")
     return narrowed(node, whole) if mode(node) == "TRY" else raising(whole)
 
 
@@ -81,7 +87,7 @@ def _to_decimal(node: Tree, value: Term) -> str:
 def _float_to_decimal(node: Tree, value: Term) -> str:
     """Spark rounds the digits of the value as a double. NaN and the infinities give null in every mode."""
     double, (_, scale) = f"CAST({value} AS DOUBLE)", size(node.type)
-    by_text = f"WHEN isfinite({value}) THEN {narrowed(node, without_exponent(shortest(double, 'double')))}"
+    by_text = f"WHEN isfinite({value}) THEN {narrowed(node, without_exponent(javas_digits(double, 'double')))}"
     if scale > EXACT_POWER:
         return f"CASE {by_text} END"
     units = resized(f"CAST({rounded_units(double, scale)} AS BIGINT)", NARROW_DIGITS, 0)

@@ -2,7 +2,7 @@
 
 from runtime.accelerator.allow_list import EXPRESSIONS as entry
 from runtime.accelerator.allow_list import Term
-from runtime.accelerator.entries.digits import shortest, without_exponent
+from runtime.accelerator.entries.digits import fewest_digits, javas_digits, without_exponent
 from runtime.accelerator.entries.numbers import mode
 from runtime.accelerator.sql import guarded, let, step_aside
 from runtime.accelerator.types import BOOLEANS, DECIMALS, FLOATS, INTEGERS, TEXT, digits, in_duckdb
@@ -98,8 +98,9 @@ def _scientific(value: Term, text: str, fraction: str) -> str:
 def _float_to_text(_: Tree, value: Term) -> str:
     fraction = "'.' || COALESCE(NULLIF(rtrim(substr(figures, 2), '0'), ''), '0')"
     return (
-        f"CASE WHEN abs({value}) >= 1e-3 AND abs({value}) < 1e7 OR {value} = 0 THEN CAST({value} AS VARCHAR)"
-        f" WHEN isfinite({value}) THEN {_scientific(value, shortest(value, value.type), fraction)}"
+        f"CASE WHEN abs({value}) >= 1e-3 AND abs({value}) < 1e7 THEN {fewest_digits(value, value.type)}"
+        f" WHEN {value} = 0 THEN CAST({value} AS VARCHAR)"
+        f" WHEN isfinite({value}) THEN {_scientific(value, javas_digits(value, value.type), fraction)}"
         f" WHEN isnan({value}) THEN 'NaN' WHEN {value} > 0 THEN 'Infinity' WHEN {value} < 0 THEN '-Infinity' END"
     )
 

@@ -3,7 +3,7 @@
 from runtime.accelerator.allow_list import EXPRESSIONS as entry
 from runtime.accelerator.allow_list import Term
 from runtime.accelerator.entries.decimals import MOST_DIGITS, NARROW_DIGITS, power_of_ten, resized, size
-from runtime.accelerator.entries.digits import has_few_units, rounded_units, shifted, shortest, without_exponent
+from runtime.accelerator.entries.digits import has_few_units, rounded_units, shifted
 from runtime.accelerator.sql import let, raising, step_aside
 from runtime.accelerator.translation import unlisted
 from runtime.accelerator.types import DECIMALS, FLOATS, INTEGERS, NUMBERS
@@ -55,7 +55,8 @@ def _round_float(node: Tree, value: Term, places: Term) -> str:
     if count < 0:
         long = f"WHEN isfinite({value}) THEN {step_aside('a very large number to round')}"
     else:
-        text = without_exponent(shortest(double, "double"))
+        # At these sizes the digits are the same in every Java, and have no exponent.
+        text = f"CAST({double} AS VARCHAR)"
         exact = _rounded(node.kind, text, NARROW_DIGITS - count, count + FURTHER_DIGITS, count)
         has_more_places = f"abs({double}) < 1e{17 - count} AND {double} <> trunc({double})"
         long = f"WHEN {has_more_places} THEN CAST(CAST({exact} AS VARCHAR) AS DOUBLE)"

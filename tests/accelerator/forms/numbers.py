@@ -27,6 +27,7 @@ FORMS = {
         *("pmod({double}, {double})", "-{double}", "abs({double})", "sign({double})", "nanvl({double}, {double})"),
         *("round({double})", "round({double}, 2)", "round({double}, -1)", "bround({double}, 2)"),
         *("sqrt({double})", "pow({double}, 2)", "pow({double}, 0.5)", "degrees({double})", "radians({double})"),
+        *("ln({double})", "log2({double})", "log10({double})", "log({double}, {double})", "exp({double})"),
         *_casts("double", "bigint float money whole wide boolean string"),
     ],
     "money": ["abs({money})", *_casts("decimal(10,2)", "int double wide string")],

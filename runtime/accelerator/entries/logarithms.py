@@ -1,0 +1,116 @@
+"""These entries compute logarithms and powers of e.
+
+Spark calls Java's StrictMath, which is defined as fdlibm's algorithms on every machine, and DuckDB's own functions
+differ from them in the last bit. So the SQL takes fdlibm's steps in its order, with its constants.
+"""
+
+from runtime.accelerator.allow_list import EXPRESSIONS as entry
+from runtime.accelerator.allow_list import Term
+from runtime.accelerator.sql import let
+from runtime.accelerator.types import FLOATS
+from runtime.plans.trees import Tree
+
+# Each logarithm of 2 has two parts, of which the first has an exact product with any exponent.
+LN_2_HIGH, LN_2_LOW = "6.93147180369123816490e-01", "1.90821492927058770002e-10"
+LOG10_2_HIGH, LOG10_2_LOW = "3.01029995663611771306e-01", "3.69423907715893078616e-13"
+LOG2_E, LOG10_E = "1.44269504088896338700e0", "4.34294481903251816668e-01"
+LN_SERIES = (
+    *("6.666666666666735130e-01", "3.999999999940941908e-01", "2.857142874366239149e-01", "2.222219843214978396e-01"),
+    *("1.818357216161805012e-01", "1.531383769920937332e-01", "1.479819860511658591e-01"),
+)
+EXP_SERIES = (
+    *("1.66666666666666019037e-01", "-2.77777777770155933842e-03", "6.61375632143793436117e-05"),
+    *("-1.65339022054652515390e-06", "4.13813679705723846039e-08"),
+)
+
+
+def _steps(result: str, **values: str) -> str:
+    """Each value may use those before it."""
+    for name, value in reversed(values.items()):
+        result = let(result, **{name: value})
+    return result
+
+
+def _series(variable: str, factors: tuple[str, ...]) -> str:
+    first, *rest = factors
+    return f"{variable} * ({first}{f' + {_series(variable, tuple(rest))}' if rest else ''})"
+
+
+def _in_parts(result: str, value: object) -> str:
+    """Splits a positive number into a `mantissa` from 1 to 2 and its `twos`. DuckDB's log2 may be off by one."""
+    return _steps(
+        let(result, twos="guess + slip", mantissa="scaled / (CASE slip WHEN 0 THEN 1 WHEN 1 THEN 2 ELSE 0.5e0 END)"),
+        guess=f"least(floor(log2({value})), 1023)",
+        scaled=f"{value} / pow(2, guess)",
+        slip="CAST(scaled >= 2 AS INTEGER) - CAST(scaled < 1 AS INTEGER)",
+    )
+
+
+def _ln(value: object) -> str:
+    """The mantissa's first 20 bits say whether it is halved, and choose among three formulas."""
+    low, half_square = f"k * {LN_2_LOW}", "0.5e0 * f * f"
+    correction = (
+        f"CASE WHEN bits = 0 OR bits >= {0xFFFFE} THEN f * f * (0.5e0 - 0.33333333333333333e0 * f) - {low}"
+        f" WHEN bits BETWEEN {0x6147A} AND {0x6B851} THEN {half_square} - (s * ({half_square} + tail) + {low})"
+        f" ELSE s * (f - tail) - {low} END"
+    )
+    odd, even = f"s * s * ({LN_SERIES[0]} + {_series('w', LN_SERIES[2::2])})", _series("w", LN_SERIES[1::2])
+    steps = _steps(
+        f"k * {LN_2_HIGH} - ({correction} - f)",
+        bits=f"floor((mantissa - 1) * {2**20})",
+        k=f"twos + CAST(bits >= {0x6A09C} AS DOUBLE)",
+        f="mantissa / (1 + (k - twos)) - 1",
+        s="f / (2 + f)",
+        w="(s * s) * (s * s)",
+        tail=f"{odd} + {even}",
+    )
+    return _in_parts(steps, value)
+
+
+def _of_positive(value: Term, logarithm: str) -> str:
+    """Spark's logarithm of zero or less is null in every mode."""
+    return f"CASE WHEN {value} <= 0 THEN NULL WHEN isfinite({value}) THEN {logarithm} ELSE {value} END"
+
+
+@entry("Log", takes=FLOATS)
+def _natural_logarithm(_: Tree, value: Term) -> str:
+    return _of_positive(value, _ln(value))
+
+
+@entry("Log2", takes=FLOATS)
+def _binary_logarithm(_: Tree, value: Term) -> str:
+    return _of_positive(value, f"({_ln(value)} / ({LN_2_HIGH} + {LN_2_LOW}))")
+
+
+@entry("Logarithm", takes=FLOATS)
+def _logarithm_to_base(_: Tree, base: Term, value: Term) -> str:
+    return f"{_of_positive(value, _ln(value))} / {_of_positive(base, _ln(base))}"
+
+
+@entry("Log10", takes=FLOATS)
+def _common_logarithm(_: Tree, value: Term) -> str:
+    steps = _steps(
+        f"(doublings * {LOG10_2_LOW} + {LOG10_E} * {_ln('near_one')}) + doublings * {LOG10_2_HIGH}",
+        doublings="twos + CAST(twos < 0 AS DOUBLE)",
+        near_one="mantissa / (1 + (doublings - twos))",
+    )
+    return _of_positive(value, _in_parts(steps, value))
+
+
+@entry("Exp", takes=FLOATS)
+def _power_of_e(_: Tree, value: Term) -> str:
+    """The power of two is applied in halves, so that only the last product can leave the range."""
+    none, one = (f"{float.fromhex(bound):.17e}" for bound in ("0x1.62e43p-2", "0x1.0a2b2p0"))
+    count = f"CASE WHEN abs({value}) < {none} THEN 0 WHEN abs({value}) < {one} THEN 1"
+    steps = _steps(
+        "(1 - ((low - r * c / (2 - c)) - high)) * pow(2, floor(k / 2)) * pow(2, ceil(k / 2))",
+        k=f"sign({value}) * {count} ELSE floor({LOG2_E} * abs({value}) + 0.5e0) END",
+        high=f"{value} - k * {LN_2_HIGH}",
+        low=f"k * {LN_2_LOW}",
+        r="high - low",
+        c=f"r - {_series('(r * r)', EXP_SERIES)}",
+    )
+    return (
+        f"CASE WHEN abs({value}) < {2.0**-28:.17e} THEN 1 + {value} WHEN abs({value}) < 800 THEN {steps}"
+        f" WHEN {value} < 0 THEN 0 ELSE {value} * CAST('inf' AS DOUBLE) END"
+    )
