@@ -46,11 +46,19 @@ def quotient(dividend: str, dividend_scale: int, divisor: str, divisor_scale: in
     if abs(shift) > MOST_DIGITS:
         raise unlisted(f"a division that gives {result_type}")
     units = let(
-        "(above + sign(above) * (abs(below) >> 1)) // below",
+        _divided("above + sign(above) * (abs(below) >> 1)", "below"),
         above=f"{_units(dividend, dividend_scale)} * CAST('{10 ** max(shift, 0)}' AS HUGEINT)",
         below=f"{_units(divisor, divisor_scale)} * CAST('{10 ** max(-shift, 0)}' AS HUGEINT)",
     )
     return raising(f"CAST({resized(units, MOST_DIGITS, 0)} * {power_of_ten(-scale)} AS {result_type})")
+
+
+def _divided(dividend: str, divisor: str) -> str:
+    """DuckDB divides 128 bits slowly, so doubles find a quotient that is just too small, and 64 bits the rest."""
+    most = f"CAST(trunc(CAST(total AS DOUBLE) / CAST({divisor} AS DOUBLE) * {1 - 2**-49:.17e}) AS HUGEINT)"
+    quick = let(f"most + CAST(total - most * {divisor} AS BIGINT) // CAST({divisor} AS BIGINT)", most=most)
+    fits = f"abs(total) < {10**33} AND abs({divisor}) BETWEEN 1 AND {10**18}"
+    return let(f"CASE WHEN {fits} THEN {quick} ELSE total // {divisor} END", total=dividend)
 
 
 def _units(sql: object, scale: int) -> str:

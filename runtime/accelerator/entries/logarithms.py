@@ -24,10 +24,10 @@ EXP_SERIES = (
 )
 
 
-def _steps(result: str, **values: str) -> str:
-    """Each value may use those before it."""
-    for name, value in reversed(values.items()):
-        result = let(result, **{name: value})
+def _steps(result: str, *steps: dict[str, str]) -> str:
+    """Each step may use the values of those before it. Each doubles the time that DuckDB takes to bind the SQL."""
+    for values in reversed(steps):
+        result = let(result, **values)
     return result
 
 
@@ -36,35 +36,38 @@ def _series(variable: str, factors: tuple[str, ...]) -> str:
     return f"{variable} * ({first}{f' + {_series(variable, tuple(rest))}' if rest else ''})"
 
 
-def _in_parts(result: str, value: object) -> str:
-    """Splits a positive number into a `mantissa` from 1 to 2 and its `twos`. DuckDB's log2 may be off by one."""
-    return _steps(
-        let(result, twos="guess + slip", mantissa="scaled / (CASE slip WHEN 0 THEN 1 WHEN 1 THEN 2 ELSE 0.5e0 END)"),
-        guess=f"least(floor(log2({value})), 1023)",
-        scaled=f"{value} / pow(2, guess)",
-        slip="CAST(scaled >= 2 AS INTEGER) - CAST(scaled < 1 AS INTEGER)",
-    )
+def _from_bits(first_bits: int) -> str:
+    """Returns the smallest mantissa whose fraction starts with these 20 bits."""
+    return f"{1 + first_bits / 2**20:.17e}"
 
 
-def _ln(value: object) -> str:
-    """The mantissa's first 20 bits say whether it is halved, and choose among three formulas."""
+def _in_parts(result: str, value: Term) -> str:
+    """Splits a positive number into a `mantissa` from 1 to 2 and its `twos`."""
+    twos = let(f"nearest - CAST({value} < pow(2, nearest) AS DOUBLE)", nearest=f"round(log2({value}))")
+    return _steps(result, {"twos": twos}, {"mantissa": f"{value} / pow(2, twos)"})
+
+
+def _ln_of_parts(twos: str) -> str:
+    """The mantissa's first bits say whether it is halved, and choose among three formulas."""
+    halvings = f"CAST(mantissa >= {_from_bits(0x6A09C)} AS DOUBLE)"
     low, half_square = f"k * {LN_2_LOW}", "0.5e0 * f * f"
     correction = (
-        f"CASE WHEN bits = 0 OR bits >= {0xFFFFE} THEN f * f * (0.5e0 - 0.33333333333333333e0 * f) - {low}"
-        f" WHEN bits BETWEEN {0x6147A} AND {0x6B851} THEN {half_square} - (s * ({half_square} + tail) + {low})"
-        f" ELSE s * (f - tail) - {low} END"
+        f"CASE WHEN mantissa < {_from_bits(1)} OR mantissa >= {_from_bits(0xFFFFE)}"
+        f" THEN f * f * (0.5e0 - 0.33333333333333333e0 * f) - {low}"
+        f" WHEN mantissa >= {_from_bits(0x6147A)} AND mantissa < {_from_bits(0x6B852)}"
+        f" THEN {half_square} - (f / (2 + f) * ({half_square} + tail) + {low})"
+        f" ELSE f / (2 + f) * (f - tail) - {low} END"
     )
-    odd, even = f"s * s * ({LN_SERIES[0]} + {_series('w', LN_SERIES[2::2])})", _series("w", LN_SERIES[1::2])
-    steps = _steps(
+    odd, even = f"z * ({LN_SERIES[0]} + {_series('(z * z)', LN_SERIES[2::2])})", _series("(z * z)", LN_SERIES[1::2])
+    return _steps(
         f"k * {LN_2_HIGH} - ({correction} - f)",
-        bits=f"floor((mantissa - 1) * {2**20})",
-        k=f"twos + CAST(bits >= {0x6A09C} AS DOUBLE)",
-        f="mantissa / (1 + (k - twos)) - 1",
-        s="f / (2 + f)",
-        w="(s * s) * (s * s)",
-        tail=f"{odd} + {even}",
+        {"k": f"{twos} + {halvings}", "f": f"mantissa / (1 + {halvings}) - 1"},
+        {"tail": let(f"{odd} + {even}", z=let("s * s", s="f / (2 + f)"))},
     )
-    return _in_parts(steps, value)
+
+
+def _ln(value: Term) -> str:
+    return _in_parts(_ln_of_parts("twos"), value)
 
 
 def _of_positive(value: Term, logarithm: str) -> str:
@@ -89,12 +92,10 @@ def _logarithm_to_base(_: Tree, base: Term, value: Term) -> str:
 
 @entry("Log10", takes=FLOATS)
 def _common_logarithm(_: Tree, value: Term) -> str:
-    steps = _steps(
-        f"(doublings * {LOG10_2_LOW} + {LOG10_E} * {_ln('near_one')}) + doublings * {LOG10_2_HIGH}",
-        doublings="twos + CAST(twos < 0 AS DOUBLE)",
-        near_one="mantissa / (1 + (doublings - twos))",
-    )
-    return _of_positive(value, _in_parts(steps, value))
+    """A number below 1 moves one halving into its mantissa."""
+    moved = "CAST(twos < 0 AS DOUBLE)"
+    rest = f"(twos + {moved}) * {LOG10_2_LOW} + {LOG10_E} * {_ln_of_parts(f'-{moved}')}"
+    return _of_positive(value, _in_parts(f"({rest}) + (twos + {moved}) * {LOG10_2_HIGH}", value))
 
 
 @entry("Exp", takes=FLOATS)
@@ -103,12 +104,10 @@ def _power_of_e(_: Tree, value: Term) -> str:
     none, one = (f"{float.fromhex(bound):.17e}" for bound in ("0x1.62e43p-2", "0x1.0a2b2p0"))
     count = f"CASE WHEN abs({value}) < {none} THEN 0 WHEN abs({value}) < {one} THEN 1"
     steps = _steps(
-        "(1 - ((low - r * c / (2 - c)) - high)) * pow(2, floor(k / 2)) * pow(2, ceil(k / 2))",
-        k=f"sign({value}) * {count} ELSE floor({LOG2_E} * abs({value}) + 0.5e0) END",
-        high=f"{value} - k * {LN_2_HIGH}",
-        low=f"k * {LN_2_LOW}",
-        r="high - low",
-        c=f"r - {_series('(r * r)', EXP_SERIES)}",
+        "(1 - ((low - (high - low) * c / (2 - c)) - high)) * pow(2, floor(k / 2)) * pow(2, ceil(k / 2))",
+        {"k": f"sign({value}) * {count} ELSE floor({LOG2_E} * abs({value}) + 0.5e0) END"},
+        {"high": f"{value} - k * {LN_2_HIGH}", "low": f"k * {LN_2_LOW}"},
+        {"c": let(f"r - {_series('(r * r)', EXP_SERIES)}", r="high - low")},
     )
     return (
         f"CASE WHEN abs({value}) < {2.0**-28:.17e} THEN 1 + {value} WHEN abs({value}) < 800 THEN {steps}"
