@@ -36,7 +36,9 @@ CONFIG = {
 # A file that Arrow wrote leaves NaN out of its columns' ranges.
 READ_OPTIONS = "hive_partitioning = false, can_have_nan = true"
 # In version 2 of the format, DuckDB stores integers that lie far apart in a way that Arrow can't read.
-WRITE_OPTIONS = "FORMAT parquet, PARQUET_VERSION v1, WRITE_BLOOM_FILTER false, USE_TMP_FILE false"
+WRITE_OPTIONS = (
+    "FORMAT parquet, PARQUET_VERSION v1, DICTIONARY_SIZE_LIMIT 4096, WRITE_BLOOM_FILTER false, USE_TMP_FILE false"
+)
 ROW_BITS = 40
 REASONS: dict[type[Exception], str] = {
     duckdb.OutOfRangeException: "DuckDB met a value that is out of its type's range.",

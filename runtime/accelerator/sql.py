@@ -47,7 +47,10 @@ def may_raise(sql: str) -> bool:
 
 
 def let(body: str, **values: str) -> str:
-    """Computes each value once, whether or not the body needs it, and hides it from DuckDB's optimiser."""
+    """Computes each value once, whether or not the body needs it, and hides it from DuckDB's optimiser.
+
+    Each one that is nested in another's body doubles DuckDB's time to bind it. Nesting in the values is free.
+    """
     return f"invoke(lambda {', '.join(values)}: {body}, {', '.join(values.values())})" if values else body
 
 

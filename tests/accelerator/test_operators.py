@@ -58,3 +58,8 @@ def test_rows_and_their_order(tables, query):
 @pytest.mark.parametrize("query", IN_ANY_ORDER)
 def test_rows(tables, query):
     tables.assert_same(query, ordered=False)
+
+
+def test_a_test_that_may_fail_is_skipped_after_a_false_one(tables):
+    many = " AND ".join(f"x + {number} != k" for number in range(30))
+    tables.assert_same(f"SELECT * FROM a WHERE x != 10 AND 1 / (x - 10) < 1 AND {many}")

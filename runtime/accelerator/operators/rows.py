@@ -48,12 +48,12 @@ def all_of(translator: Translator, tests: Sequence[str], nodes: Sequence[Tree]) 
     """DuckDB would reorder the tests. Here one that may raise is skipped only after an earlier one was false."""
     if not any(map(may_raise, tests)):
         return " AND ".join(tests) or "true"
-    names = [translator.name() for _ in tests]
     if _share_work(nodes):
+        names = [translator.name() for _ in tests]
         return let(" AND ".join(names), **dict(zip(names, tests, strict=True)))
-    condition = " AND ".join(names)
-    for name, test in reversed(list(zip(names, tests, strict=True))):
-        condition = let(f"CASE WHEN NOT {name} THEN false ELSE {condition} END", **{name: test})
+    condition, *later = tests
+    for test in later:
+        condition = let(f"CASE WHEN NOT so_far THEN false ELSE so_far AND {test} END", so_far=condition)
     return condition
 
 
