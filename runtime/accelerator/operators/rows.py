@@ -82,13 +82,15 @@ def with_keys(translator: Translator, child: Relation, nodes: Sequence[Tree]) ->
     for node in nodes:
         key = Key(translator.name(), node.type)
         if node.kind == "SortOrder":
-            key = replace(
-                key, direction=f"{DIRECTIONS[node['direction'].kind]} {DIRECTIONS[node['nullOrdering'].kind]}"
-            )
+            key = replace(key, direction=direction(node))
             [node] = node.children
         keys.append(key)
         items.append(f"{as_key(translator.term(node, child.scope).sql, node.type)} AS {key.name}")
     return replace(child, source=select(["*", *items], child.source)), keys
+
+
+def direction(order: Tree) -> str:
+    return f"{DIRECTIONS[order['direction'].kind]} {DIRECTIONS[order['nullOrdering'].kind]}"
 
 
 def _sorted_by_place(translator: Translator, plan: Tree) -> Relation | None:

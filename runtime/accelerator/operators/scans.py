@@ -63,7 +63,7 @@ def _range(translator: Translator, plan: Tree) -> Relation:
     if max(abs(start), abs(end), abs(step)) >= 2**62:
         raise unlisted("so long a range")
     column = Column(plan["ids"][0], translator.name(), "bigint")
-    place = Key(translator.name(), "bigint", "ASC" if step > 0 else "DESC")
+    place = Key(translator.name(), "bigint", "ASC NULLS FIRST" if step > 0 else "DESC NULLS LAST")
     source = select([f"range AS {column.name}", f"range AS {place.name}"], f"range({start}, {end}, {step})")
     return Relation(source, (column,), (place,), is_in_order=True)
 
