@@ -18,7 +18,8 @@ def _split(_: Tree, text: Term, separator: Term) -> str:
     return unless_null(parts, text, separator)
 
 
-@entry("GetArrayItem", takes=ARRAYS | {"int"}, gives=TEXT)
+# A pivot reads its cells in this way too, and they may be of any type, or null.
+@entry("GetArrayItem", takes=ARRAYS | {"int"})
 def _part_from_zero(node: Tree, parts: Term, index: Term) -> str:
     part = f"CASE WHEN {index} >= 0 THEN list_extract({parts}, CAST({index} AS BIGINT) + 1) END"
     if not node["failOnError"]:
