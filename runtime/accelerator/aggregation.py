@@ -28,6 +28,9 @@ class Layer:
         terms = []
         for node in function.children:
             term = self._translator.term(node.children[0] if node.kind == "SortOrder" else node, child.scope)
+            if term.type == "float":
+                # Some of DuckDB's aggregates turn a float's -0.0 into 0.0, but none does so with a double's.
+                term = replace(term, sql=f"CAST({term} AS DOUBLE)")
             if only_where and may_raise(term.sql):
                 term = replace(term, sql=f"CASE WHEN {only_where} THEN {term} END")
             terms.append(term if node.kind == "Literal" else replace(term, sql=self.add(term.sql)))
@@ -43,7 +46,7 @@ class Layer:
 
 @dataclass(frozen=True)
 class Rows(ABC):
-    """Each method returns the name of a value that DuckDB computes from the rows."""
+    """Each method returns cheap SQL, mostly a name, for a value that DuckDB computes from the rows."""
 
     calls: Layer
     # One partition of Spark's meets the rows in this order.

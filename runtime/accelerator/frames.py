@@ -36,7 +36,8 @@ class Window:
     ) -> None:
         """`peers` are the keys of the window's ORDER BY. `order` starts with them, and breaks their ties."""
         self.partition, self.peers, self.order = partition, peers, order
-        self.inputs, self.calls, self._running = Layer(translator), Layer(translator), Layer(translator)
+        # DuckDB computes these in turn, so a frame that is too long is met before any is listed.
+        self.inputs, self._running, self.sizes, self.checks, self.calls = (Layer(translator) for _ in range(5))
         self._starts, self._step = translator.name(), translator.name()
 
     def over(self, keys: Sequence[Key], extent: str = "") -> str:
@@ -63,7 +64,7 @@ class Window:
             source = select(["*", starts], source, order_by([*self.partition, *self.order]))
             steps = f"unnest(CASE WHEN {self._starts} THEN [1, -1, 0] ELSE [0] END) AS {self._step}"
             source = select(["*"], self._running.above(select(["*", steps], source)), f" WHERE {self._step} = 0")
-        return self.calls.above(source)
+        return self.calls.above(self.checks.above(self.sizes.above(source)))
 
 
 @dataclass(frozen=True)
@@ -85,24 +86,26 @@ class Frame(Rows):
         return self._over(f"{function}({', '.join(map(str, arguments))}{ties}{' IGNORE NULLS' * ignore_nulls})")
 
     def sum_in_order(self, value: object) -> str:
-        if self._is_short:
-            return f"list_sum({self.listed(value)})"
         if self.bounds[0].kind not in UNBOUNDED:
             # Spark too adds each such frame anew.
-            return self._over(f"sum({value}{order_by(self.order)}) FILTER (WHERE {value} IS NOT NULL)")
+            return f"list_sum({self.listed(value)})"
         finite = self.edge("last", self.window.running_sum(str(value)), ignore_nulls=False)
         others = self.call("sum", f"CASE WHEN NOT isfinite({value}) THEN {value} END")
         return f"CASE WHEN {self.call('count', value)} > 0 THEN coalesce({others}, {finite}) END"
 
     def listed(self, value: object, by: Sequence[Key] | None = None) -> str:
-        if not self._is_short or by:
-            raise unlisted(f"this aggregate over a frame that is not a range of at most {MOST_ROWS_LISTED:,} rows")
-        return self._over(f"list({value}) FILTER (WHERE {value} IS NOT NULL)")
-
-    @property
-    def _is_short(self) -> bool:
-        offsets = self._offsets
-        return self.counts_rows and len(offsets) == 2 and offsets[1] - offsets[0] < MOST_ROWS_LISTED
+        if by is not None or self.bounds[0].kind in UNBOUNDED:
+            raise unlisted("this aggregate over this frame")
+        present, offsets = f"{value} IS NOT NULL", self._offsets
+        if not (self.counts_rows and len(offsets) == 2 and offsets[1] - offsets[0] < MOST_ROWS_LISTED):
+            size = replace(self, calls=self.window.sizes).call("count", value)
+            too_long = f"a frame of over {MOST_ROWS_LISTED:,} values"
+            present = self.window.checks.add(guarded(present, unless=f"{size} > {MOST_ROWS_LISTED}", at=too_long))
+        if self.counts_rows:
+            return self._over(f"list({value}) FILTER (WHERE {present})")
+        place = self.window.sizes.add(f"row_number() {self.window.over(self.order)}")
+        pairs = self._over(f"list(row({place}, {value})) FILTER (WHERE {present})")
+        return f"list_transform(list_sort({pairs}), lambda pair: struct_extract(pair, 2))"
 
     @property
     def _offsets(self) -> list[int]:

@@ -2,15 +2,14 @@
 
 from runtime.accelerator.aggregation import Rows
 from runtime.accelerator.allow_list import AGGREGATES as entry
-from runtime.accelerator.allow_list import Term
+from runtime.accelerator.allow_list import EXPRESSIONS, Term
+from runtime.accelerator.entries.text_arrays import ARRAYS
 from runtime.accelerator.operators.rows import direction
 from runtime.accelerator.relations import Key
 from runtime.accelerator.sql import as_key, literal
 from runtime.accelerator.translation import unlisted
-from runtime.accelerator.types import FLOATS, TEXT
+from runtime.accelerator.types import BOOLEANS, FLOATS, TEXT
 from runtime.plans.trees import Tree
-
-ARRAYS = frozenset({"array"})
 
 
 @entry("PivotFirst", gives=ARRAYS)
@@ -38,3 +37,9 @@ def _joined(node: Tree, rows: Rows, value: Term, separator: Term, *by: Term) -> 
     ]
     between = literal(separator.constant(node) or "", "string")
     return f"list_aggregate({rows.listed(value, [*keys, *rows.order] if keys else None)}, 'string_agg', {between})"
+
+
+# The arrays that a query can name hold text, and no null.
+@EXPRESSIONS("SortArray", takes=ARRAYS | BOOLEANS, gives=ARRAYS)
+def _sorted(node: Tree, values: Term, ascending: Term) -> str:
+    return f"list_sort({values}, '{'ASC' if ascending.constant(node) else 'DESC'}')"

@@ -10,7 +10,7 @@ from runtime.accelerator.types import FLOATS, NUMBERS, digits
 from runtime.plans.trees import Tree
 
 # DuckDB takes each step for many groups at once, so Spark is faster for a few long groups.
-MOST_STEPS = 50_000
+MOST_STEPS = 20_000
 ZERO = literal(0.0, "double")
 
 

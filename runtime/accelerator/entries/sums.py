@@ -4,11 +4,12 @@ from runtime.accelerator.aggregation import Rows
 from runtime.accelerator.allow_list import AGGREGATES as entry
 from runtime.accelerator.allow_list import Term
 from runtime.accelerator.entries.decimals import MOST_DIGITS, quotient
+from runtime.accelerator.frames import Frame
 from runtime.accelerator.sql import guarded, literal
 from runtime.accelerator.types import DECIMALS, FLOATS, INTEGERS, digits
 from runtime.plans.trees import Tree
 
-OVERFLOW = "a sum that may overflow"
+OVERFLOW, INEXACT = "a sum that may overflow", "an average of very large integers"
 # Spark gives a sum of decimals so many more digits, as far as a decimal can have them.
 SPARE_DIGITS = 10
 # A double holds every integer up to this.
@@ -23,7 +24,7 @@ def _integer_sum(_: Tree, rows: Rows, value: Term) -> str:
 
 @entry("Sum", takes=FLOATS)
 def _double_sum(_: Tree, rows: Rows, value: Term) -> str:
-    return rows.sum_in_order(f"CAST({value} AS DOUBLE)")
+    return rows.sum_in_order(value)
 
 
 @entry("Sum", takes=DECIMALS)
@@ -42,18 +43,18 @@ def _integer_average(_: Tree, rows: Rows, value: Term) -> str:
     """Spark adds doubles, but their order matters only once a sum is too long for one."""
     count, total = rows.call("count", value), f"CAST({rows.call('sum', value)} AS DOUBLE)"
     rounded = f"{_reach(rows, value)} > {EXACT_IN_DOUBLE}"
-    if value.type != "bigint":
-        return f"{guarded(total, unless=rounded, at='an average of very large integers')} / {count}"
+    if value.type != "bigint" or isinstance(rows, Frame):
+        return f"{guarded(total, unless=rounded, at=INEXACT)} / {count}"
     # Such sums come from columns in which all values are large, such as times, so only large values are sorted.
     large = f"CASE WHEN {value} NOT BETWEEN {-LARGE} AND {LARGE} THEN CAST({value} AS DOUBLE) END"
     has_small = rows.call("bool_or", f"{value} <> 0 AND {value} BETWEEN {-LARGE} AND {LARGE}")
-    in_order = guarded(rows.sum_in_order(large), unless=has_small, at="an average of very large integers")
+    in_order = guarded(rows.sum_in_order(large), unless=has_small, at=INEXACT)
     return f"CASE WHEN {rounded} THEN {in_order} ELSE {total} END / {count}"
 
 
 @entry("Average", takes=FLOATS)
-def _double_average(node: Tree, rows: Rows, value: Term) -> str:
-    return f"{_double_sum(node, rows, value)} / {rows.call('count', value)}"
+def _double_average(_: Tree, rows: Rows, value: Term) -> str:
+    return f"{rows.sum_in_order(value)} / {rows.call('count', value)}"
 
 
 @entry("Average", takes=DECIMALS)

@@ -25,7 +25,7 @@ AGGREGATES_IN_ANY_ORDER = {
     "money": ["min({money})"],
     "wide": ["max({wide})", "sum({wide})"],
     "decimal": ["sum({money})", "sum({whole})", "sum(DISTINCT {money})", "avg({whole})", "avg({wide})"],
-    "string": ["min({string})", "max({string})"],
+    "string": ["min({string})", "max({string})", "array_join(sort_array(collect_list({string}), false), '-')"],
     "binary": ["max({binary})"],
     "boolean": ["bool_and({boolean})", "bool_or({boolean})"],
     "date": ["min({date})"],
