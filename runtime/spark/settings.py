@@ -23,6 +23,8 @@ SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.timeType.enabled": "true",
     "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
+    # This rule fails at a correlated subquery over a union, and a dataset of several files is read as a union.
+    "spark.sql.optimizer.excludedRules": "org.apache.spark.sql.catalyst.optimizer.PushProjectionThroughUnion",
     # With a class loader for each session, every job would compile its generated code anew.
     "spark.sql.artifact.isolation.enabled": "false",
     "spark.sql.codegen.useIdInClassName": "false",
