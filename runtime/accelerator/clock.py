@@ -15,7 +15,7 @@ NEAR_SECONDS = 3 * DAY_SECONDS
 
 
 def may_read_clock(analysed: Tree) -> bool:
-    nodes = list(analysed.walk())
+    nodes = list(analysed.walk(with_fields=True))
     if any(node.kind.startswith(READERS) and node.kind != "CurrentRow" for node in nodes):
         return True
     constants = [(node.type, node["value"]) for node in nodes if node.kind == "Literal"]

@@ -30,13 +30,13 @@ class Tree:
         own = (self.kind, self.type, self.fields.get("exprId"), repr(self.fields.get("value")))
         return (*own, *(child.shape for child in self.children))
 
-    def walk(self) -> Iterator["Tree"]:
-        """Yields this node and all that it holds, also in its fields."""
+    def walk(self, with_fields: bool = False) -> Iterator["Tree"]:
+        """Yields this node and all below it. An operator's expressions and a subquery's plan are in their fields."""
         pending: list[Any] = [self]
         while pending:
             if isinstance(item := pending.pop(), Tree):
                 yield item
-                pending += [*item.fields.values(), *item.children]
+                pending += [*item.fields.values(), *item.children] if with_fields else item.children
             elif isinstance(item, list):
                 pending += item
 

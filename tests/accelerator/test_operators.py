@@ -37,6 +37,7 @@ IN_ANY_ORDER = [
     "SELECT k FROM a INTERSECT SELECT k FROM b",
     "SELECT k FROM a EXCEPT SELECT k FROM b",
     "SELECT DISTINCT s FROM a",
+    "SELECT k, sum(x) / (SELECT sum(y) FROM b) FROM a GROUP BY k",
     "SELECT k + 1, s, count(x) FROM a GROUP BY ROLLUP (k + 1, s) HAVING count(*) < 6",
     "WITH c AS (SELECT k, sum(x) AS t FROM a GROUP BY k) SELECT * FROM c l JOIN c r ON l.t < r.t",
     "SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY k ORDER BY x) AS n FROM a) WHERE n <= 1",
