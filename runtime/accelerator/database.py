@@ -4,11 +4,12 @@ import glob
 import json
 import re
 import tempfile
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -17,6 +18,7 @@ from runtime.accelerator.sql import STEPS_ASIDE, quoted
 from runtime.accelerator.translation import KeptOnSpark, Source, Translation
 from runtime.protocol import PREVIEW_ROWS, SPARK_FIELD, SPARK_SCHEMA, AcceleratorLimits
 
+T = TypeVar("T")
 PROGRESS_SECONDS = 0.1
 # The allow-list is proven for these versions, which pyproject.toml asks for. An environment may bring another.
 PROVEN_VERSIONS = re.compile(r"2\.0\.[1-9][0-9]*")
@@ -62,7 +64,8 @@ class Database:
 
     def fetch(self, translation: Translation, rows: int | None = None) -> pa.Table:
         with self.prepared(translation) as database:
-            table = database.sql(translation.query + ("" if rows is None else f" LIMIT {rows}")).to_arrow_table()
+            query = database.sql(translation.query + ("" if rows is None else f" LIMIT {rows}"))
+            table = self._watched(database, query.to_arrow_table)
         return table.rename_columns([json.loads(field)["name"] for field in translation.fields])
 
     def head(self, translation: Translation) -> pa.Table:
@@ -79,7 +82,8 @@ class Database:
         options = f"{WRITE_OPTIONS}, KV_METADATA {{{quoted(SPARK_SCHEMA.decode())}: {quoted(note)}}}"
         try:
             with self.prepared(translation, file) as database:
-                database.execute(f"COPY (SELECT {names} FROM ({translation.query})) TO {quoted(str(file))} ({options})")
+                copy = f"COPY (SELECT {names} FROM ({translation.query})) TO {quoted(str(file))} ({options})"
+                self._watched(database, lambda: database.execute(copy).fetchall())
         except KeptOnSpark:
             file.unlink(missing_ok=True)
             raise
@@ -100,29 +104,28 @@ class Database:
                 config = CONFIG | {"memory_limit": f"{self.limits.memory_mb}MiB", "temp_directory": f"{folder}/spill"}
                 patterns = {view: _linked(own, Path(folder, view)) for view, own in files.items()}
                 paths = [path for each in (*files.values(), *patterns.values(), results) for path in each]
-                with duckdb.connect(config=config) as database, self._reporting(database):
+                with duckdb.connect(config=config) as database:
                     _lock(database, paths)
                     for source in translation.sources:
                         _create_view(database, source, patterns[source.view])
-                    for stage in translation.stages:
-                        database.execute(stage).fetchall()
+                    if stages := translation.stages:
+                        self._watched(database, lambda: [database.execute(stage).fetchall() for stage in stages])
                     yield database
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             raise KeptOnSpark(_reason(error)) from error
 
-    @contextmanager
-    def _reporting(self, database: duckdb.DuckDBPyConnection) -> Iterator[None]:
-        def report() -> None:
-            while not ended.wait(PROGRESS_SECONDS):
-                self.on_progress(max(database.query_progress(), 0) / 100)
-
-        ended = threading.Event()
-        (reporter := threading.Thread(target=report)).start()
-        try:
-            yield
-        finally:
-            ended.set()
-            reporter.join()
+    def _watched(self, database: duckdb.DuckDBPyConnection, work: Callable[[], T]) -> T:
+        """Works on another thread, since one that is inside DuckDB hears no signal and so no cancel."""
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(work)
+            try:
+                while not wait([running], PROGRESS_SECONDS).done:
+                    self.on_progress(max(database.query_progress(), 0) / 100)
+            finally:
+                while not running.done():
+                    database.interrupt()
+                    wait([running], PROGRESS_SECONDS)
+        return running.result()
 
 
 def _linked(files: Sequence[str], folder: Path) -> list[str]:
