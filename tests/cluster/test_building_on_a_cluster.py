@@ -48,6 +48,7 @@ def test_a_build_is_exactly_right_though_a_worker_dies_in_the_middle_of_writing(
         folder = Folder(server)
         book = folder.workbook()
         book.edit({"op": "set_environment", "choice": {"python_packages": {"tiny-tags": ""}}, "base": {}})
+        book.edit({"op": "set_acceleration", "accelerate": False})
         book.import_dataset("numbers", folder.dataset("numbers", {"n": list(reversed(range(ROWS)))}))
         book.set_code("global:python", GLOBAL_CODE.format(marker=str(marker)))
         squares = f"pd.DataFrame({{'n': range({ROWS})}}).eval('square = n * n')"

@@ -62,6 +62,7 @@ class Pipeline:
         self.stamp = Possible(f"The code of {name}", self.code(0))
         self._add_pandas(self.first, self.code(0), "source")
         if spark:
+            self.book.edit({"op": "set_acceleration", "accelerate": False})
             self.book.sql(self.second, f"SELECT id, version, 2 * stamp AS stamp FROM {self.first}", saved=True)
         else:
             code = f"def {self.second}({self.first}):\n    return {self.first}.eval('stamp = 2 * stamp')\n"
@@ -101,6 +102,7 @@ class Work:
         self._merging = None
         self.aside = folder.workbook("Aside")
         self.aside.import_dataset("source", self._source_id)
+        self.aside.edit({"op": "set_acceleration", "accelerate": False})
         self.aside.sql("on_spark", "SELECT count(*) AS n FROM source")
         self.aside.python("in_python", "def in_python():\n    __import__('time').sleep(0.5)\n")
         self._notes = folder.workbook("Notes").seen_by(self._typist)

@@ -25,6 +25,7 @@ def session(book, module_id):
 def test_a_module_outlasts_its_busy_jobs_and_no_process_outlasts_the_server(tmp_path):
     with Server(tmp_path, MODULE_IDLE_SECONDS=1) as server, Gate() as gate:
         book = Folder(server).workbook()
+        book.edit({"op": "set_acceleration", "accelerate": False})
         book.python("held", gate.node("held", result="spark.range(1)"), saved=True)
 
         [job] = book.start()

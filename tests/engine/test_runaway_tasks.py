@@ -13,6 +13,7 @@ RUNAWAY = (
 
 def test_other_jobs_go_on_and_the_module_is_replaced_when_a_canceled_query_does_not_stop(server):
     book = Folder(server).workbook()
+    book.edit({"op": "set_acceleration", "accelerate": False})
     book.sql("runaway", RUNAWAY)
     book.sql("next", "SELECT sum(id) AS n FROM range(4)")
 

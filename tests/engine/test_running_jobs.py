@@ -71,6 +71,7 @@ def test_runs_of_one_dataset_commit_in_the_order_they_were_accepted(folder):
 
 def test_cancel_stops_spark_work_and_its_descendants_but_no_other_job(folder):
     book = folder.workbook()
+    book.edit({"op": "set_acceleration", "accelerate": False})
     book.sql("endless", "SELECT sum(hash(id)) AS n FROM range(0, 100000000000000, 1, 4)", saved=True)
     book.sql("child", "SELECT * FROM endless")
     with Gate() as gate:
