@@ -255,6 +255,26 @@ class Job(SpecFields):
         return versions and versions.used_by(self.read_plan())
 
 
+class Translation(models.Model):
+    """A translation is a node's query as the accelerator last ran it on a branch, for batch jobs or for one user."""
+
+    source = models.ForeignKey(Resource, on_delete=models.CASCADE, related_name="+")
+    key = models.CharField(max_length=64)
+    branch = models.CharField(max_length=100)
+    # A batch job's translation has no user.
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.CASCADE, related_name="+")
+    # The logic's fingerprint lets one query guess whether a whole build needs Spark. The digest decides for each job.
+    fingerprint = models.CharField(max_length=32)
+    digest = models.CharField(max_length=32)
+    text = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["source", "key", "branch"], name="translations_of_a_node")]
+
+    def __str__(self) -> str:
+        return f"{self.key} on {self.branch}"
+
+
 class BackgroundTask(models.Model):
     """The row holds a background task's state. The lease, not this row, tells whether an engine runs."""
 

@@ -5,13 +5,14 @@ import logging
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
 
-from builds.engine import in_server, job_lifecycle
+from builds.engine import in_server, job_lifecycle, translations
 from builds.engine.database import db, db_aside
 from builds.engine.job_lifecycle import PreparedJob
 from builds.engine.managed_module import ManagedModule
@@ -84,12 +85,15 @@ async def _run_on_a_module(prepared: PreparedJob, pool: Pool) -> bool:
         await db(queue.update, job, waiting=reason, module_id=managed and managed.id)
 
     await pool.installs.require(job.environment, lambda: wait(Waiting.PACKAGES))
-    async with pool.lease(prepared.key, lambda: wait(Waiting.CAPACITY)) as managed:
+    found = await db(translations.find, prepared) if translations.can_have_one(prepared) else None
+    is_translated = bool(found and found.text)
+    with_spark = not is_translated or await _needs_spark_anyway(prepared, pool)
+    async with pool.lease(prepared.key, with_spark, lambda: wait(Waiting.CAPACITY)) as managed:
         await managed.record()
-        # SQL always needs Spark. Whether other code needs it shows only as that code runs.
-        started = managed.settled if prepared.plan.has_sql else managed.takes_jobs
+        # SQL needs Spark unless it has been translated. Whether other code needs it shows only as that code runs.
+        started = managed.spark_ready if prepared.plan.has_sql and not is_translated else managed.takes_jobs
         if not started.is_set():
-            await wait(Waiting.MODULE, managed)
+            await wait(Waiting.MODULE if managed.wants_spark else Waiting.CAPACITY, managed)
             await started.wait()
             if managed.failed:
                 raise ModuleDied(managed.end_reason)
@@ -100,18 +104,28 @@ async def _run_on_a_module(prepared: PreparedJob, pool: Pool) -> bool:
             # The end is recorded inside the slot, so that jobs' times never show more running than there are slots.
             async with _recording_failure(job):
                 if await db(job_lifecycle.begin, prepared, managed.id):
-                    await _run(prepared, managed)
+                    await _run(prepared, managed, found)
             return True
 
 
-async def _run(prepared: PreparedJob, managed: ManagedModule) -> None:
+async def _needs_spark_anyway(prepared: PreparedJob, pool: Pool) -> bool:
+    """A user's own module soon runs edited code. A build is asked about its other jobs until it has a module."""
+    if prepared.key.build_id is None:
+        return True
+    return not pool.find(prepared.key) and await db(translations.others_need_spark, prepared)
+
+
+async def _run(prepared: PreparedJob, managed: ManagedModule, found: translations.Found | None) -> None:
     job = prepared.job
     await asyncio.to_thread(_make_folder, job)
     try:
-        outcome = await _outcome(prepared, managed)
+        outcome = await _outcome(prepared, managed, found.text if found else None)
         if replaced := await managed.check_versions(prepared.plan):
             names = ", ".join(replaced[:5]) + ", …" * (len(replaced) > 5)
             raise Refused(f"{names} changed on the server during the job, which may have mixed versions. Run it again.")
+        if found and (outcome.translation != found.text or not found.text):
+            await db(translations.store, prepared, found, outcome.translation)
+        outcome = replace(outcome, translation=None)
         if outcome.failure:
             await db(job_lifecycle.end, job, Status.FAILED, outcome)
         else:
@@ -120,7 +134,7 @@ async def _run(prepared: PreparedJob, managed: ManagedModule) -> None:
         await to_the_end(asyncio.to_thread(shutil.rmtree, job.folder / "output", ignore_errors=True))
 
 
-async def _outcome(prepared: PreparedJob, managed: ManagedModule) -> Outcome:
+async def _outcome(prepared: PreparedJob, managed: ManagedModule, translation: str | None) -> Outcome:
     job, limit = prepared.job, settings.JOB_TIME_LIMIT_SECONDS
     reporter = _Reporter(job)
     reporting = asyncio.create_task(reporter.run())
@@ -134,6 +148,7 @@ async def _outcome(prepared: PreparedJob, managed: ManagedModule) -> Outcome:
                 reporter.logged,
                 reporter.progressed,
                 prepared.cache_keys,
+                translation,
             )
     except TimeoutError:
         return queue.failure(f"The job was stopped at the time limit of {timedelta(seconds=limit)}.")

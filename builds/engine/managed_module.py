@@ -39,7 +39,7 @@ def modules_folder() -> Path:
 
 
 class ManagedModule:
-    def __init__(self, environment: str, calm: asyncio.Event, on_change: Callable[[], None]) -> None:
+    def __init__(self, environment: str, with_spark: bool, calm: asyncio.Event, on_change: Callable[[], None]) -> None:
         """The module warms up while `calm` is set. `on_change` hears when it is ready, is warm, or has a runaway."""
         self.id = uuid.uuid4()
         self.environment = environment
@@ -47,9 +47,10 @@ class ManagedModule:
         self.slots = Slots()
         self.jobs = 0
         self.last_used = time.monotonic()
-        # Both events are also set when the module ends. A module is settled once Spark is ready too.
+        # Both events are also set when the module ends.
         self.takes_jobs = asyncio.Event()
-        self.settled = asyncio.Event()
+        self.spark_ready = asyncio.Event()
+        self.wants_spark = with_spark
         self.end_reason: str | None = None
         self.failed = False
         # An outdated module takes no more jobs, and ends with the last job that it has.
@@ -76,19 +77,29 @@ class ManagedModule:
         return self._module is not None and self._module.has_runaway
 
     @property
+    def is_settled(self) -> bool:
+        """A module is settled once it takes jobs, and Spark is ready if it is wanted."""
+        return (self.spark_ready if self.wants_spark else self.takes_jobs).is_set()
+
+    @property
     def is_getting_ready(self) -> bool:
-        return not self.settled.is_set() or (self._warming is not None and not self._warming.done())
+        return not self.is_settled or (self._warming is not None and not self._warming.done())
 
     def claim(self, key: ModuleKey) -> None:
         self.key = key
         self.last_used = time.monotonic()
+
+    def want_spark(self) -> None:
+        self.wants_spark = True
+        if self._module:
+            self._module.start_spark()
 
     def end(self, reason: str, *, failed: bool = False) -> None:
         if self.end_reason is None:
             self.end_reason, self.failed = reason, failed
             self._ending.set()
             self.takes_jobs.set()
-            self.settled.set()
+            self.spark_ready.set()
 
     async def check_versions(self, plan: Plan) -> list[str]:
         """Names what the plan uses and has been replaced on disk since the module started.
@@ -125,13 +136,16 @@ class ManagedModule:
         try:
             self._installation = Installation(await db(registry.find, self.environment))
             self._module = Module(modules_folder() / str(self.id), self._installation.module_config(), self._on_change)
-            await asyncio.gather(self._record_versions(self._installation), self.module.start())
+            await asyncio.gather(self._record_versions(self._installation), self.module.start(self.wants_spark))
             self.takes_jobs.set()
+            if not self.wants_spark:
+                await self._record_ready()
+                await self.module.spark_wanted()
+                self.wants_spark = True
+                await self.record(state=SparkModule.State.STARTING)
             await self.module.spark_ready()
-            await self.record(
-                state=SparkModule.State.READY, ready_at=timezone.now(), startup_log=self.module.startup_log
-            )
-            self.settled.set()
+            await self._record_ready()
+            self.spark_ready.set()
             self._warming = asyncio.create_task(self._warm_up())
             self._warming.add_done_callback(lambda _: self._on_change())
             self._on_change()
@@ -141,6 +155,9 @@ class ManagedModule:
         except Exception as error:
             logger.exception("Module %s could not start", self.id)
             self.end(f"The Spark module could not start: {error}", failed=True)
+
+    async def _record_ready(self) -> None:
+        await self.record(state=SparkModule.State.READY, ready_at=timezone.now(), startup_log=self.module.startup_log)
 
     async def _record_versions(self, installation: Installation) -> None:
         self._versions = versions = await asyncio.to_thread(installation.versions)

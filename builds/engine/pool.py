@@ -50,9 +50,11 @@ class Pool:
         return min(own, key=lambda managed: managed.has_runaway, default=None)
 
     @asynccontextmanager
-    async def lease(self, key: ModuleKey, on_wait: Callable[[], Awaitable[None]]) -> AsyncIterator[ManagedModule]:
+    async def lease(
+        self, key: ModuleKey, with_spark: bool, on_wait: Callable[[], Awaitable[None]]
+    ) -> AsyncIterator[ManagedModule]:
         """Yields the key's module, which may still be starting. A leased module is neither idle nor evicted."""
-        while (managed := self._obtain(key)) is None:
+        while (managed := self._obtain(key, with_spark)) is None:
             changed = self._changed
             self._make_room()
             await on_wait()
@@ -72,7 +74,7 @@ class Pool:
         """Gets the key's module ready. At the cap it evicts none, but waits for one that is stopping."""
         if not await self.installs.turns_out_installed(key.environment):
             return
-        while (managed := self._obtain(key)) is None and len(self._live()) < len(self.modules):
+        while (managed := self._obtain(key, with_spark=True)) is None and len(self._live()) < len(self.modules):
             await self._changed.wait()
         self._on_change()
         if managed:
@@ -87,7 +89,7 @@ class Pool:
                 managed.end(RUNAWAY)
             elif not managed.jobs and now >= managed.last_used + settings.MODULE_IDLE_SECONDS:
                 managed.end("The module was idle.")
-        quiet = all(h.settled.is_set() and not h.jobs and now >= h.last_used + QUIET_SECONDS for h in claimed)
+        quiet = all(h.is_settled and not h.jobs and now >= h.last_used + QUIET_SECONDS for h in claimed)
         if quiet and self._spares:
             self._keep_spares()
             self._calm.set()
@@ -132,7 +134,7 @@ class Pool:
         for environment in in_use:
             lacks_one = sum(managed.environment == environment for managed in spares) < self._spares
             if lacks_one and len(self.modules) < settings.MAX_MODULES:
-                self._start(environment)
+                self._start(environment, with_spark=True)
 
     def _end_modules_of(self, environment: str) -> None:
         self._last_uses.pop(environment, None)
@@ -140,21 +142,26 @@ class Pool:
             if managed.environment == environment:
                 managed.end("Its environment had to be installed again.")
 
-    def _obtain(self, key: ModuleKey) -> ManagedModule | None:
+    def _obtain(self, key: ModuleKey, with_spark: bool) -> ManagedModule | None:
         managed = self.find(key)
         if managed is None or managed.has_runaway:
-            managed = self._unclaimed(key.environment) or managed
+            managed = self._unclaimed(key.environment, with_spark) or managed
         if managed:
             managed.claim(key)
+            if with_spark:
+                managed.want_spark()
             self._last_uses[key.environment] = timezone.now()
         self._archiver.give_way()
         return managed
 
-    def _unclaimed(self, environment: str) -> ManagedModule | None:
+    def _unclaimed(self, environment: str, with_spark: bool) -> ManagedModule | None:
         spare = next(
             (managed for managed in self._live() if not managed.key and managed.environment == environment), None
         )
-        return self._start(environment) if spare is None and len(self.modules) < settings.MAX_MODULES else spare
+        # A module with no Spark starts in a moment, whereas a warm spare is costly to replace.
+        if (spare is None or not with_spark) and len(self.modules) < settings.MAX_MODULES:
+            return self._start(environment, with_spark)
+        return spare
 
     def _make_room(self) -> None:
         idle = [managed for managed in self._live() if not managed.jobs]
@@ -162,8 +169,8 @@ class Pool:
             victim = min(idle, key=lambda managed: (managed.key is not None, managed.last_used))
             victim.end("The module was stopped to make room for another.")
 
-    def _start(self, environment: str) -> ManagedModule:
-        managed = ManagedModule(environment, self._calm, self._on_change)
+    def _start(self, environment: str, with_spark: bool) -> ManagedModule:
+        managed = ManagedModule(environment, with_spark, self._calm, self._on_change)
         self.modules.append(managed)
         managed.life.add_done_callback(lambda _: self._forget(managed))
         return managed

@@ -17,17 +17,18 @@ from builds.modules.class_archive import archive_file
 from builds.modules.java import java_home
 from builds.modules.kernel import Listener
 from builds.modules.sandbox import sandboxed
-from runtime.module.backend import BackendName
-from runtime.processes.wire import encode
+from runtime.processes.wire import START_SPARK, encode
+from runtime.protocol import AcceleratorLimits
+from runtime.spark.cluster import is_cluster
 
 START_SECONDS = 300
 STARTUP_LOG_LENGTH = 100_000
 STOPPED = "The module was stopped."
+HOST_ENDED = "The module's main process ended."
 
 
 @dataclass(frozen=True)
 class ModuleConfig:
-    backend: BackendName = "spark"
     driver_memory_mb: int = 4096
     kernel_memory_mb: int = 8192
     spark_master: str = "local[*]"
@@ -36,6 +37,14 @@ class ModuleConfig:
     # The environment's own packages go before the server's. The module reads them and never writes them.
     packages: Path | None = None
     ancestor_cache_mb: int = 2048
+    # On a cluster, a query whose files are larger in all is left to Spark.
+    accelerated_input_mb: int = 1024
+
+    @property
+    def limits(self) -> AcceleratorLimits:
+        # DuckDB's limit does not cover all that it allocates, and the rest of the kernel needs room too.
+        memory_mb = self.kernel_memory_mb // 4
+        return AcceleratorLimits(memory_mb, self.accelerated_input_mb if is_cluster(self.spark_master) else None)
 
 
 class ModuleDied(Exception):
@@ -45,7 +54,8 @@ class ModuleDied(Exception):
 class Host(Listener):
     """A host launches the module's processes as soon as it is made."""
 
-    def __init__(self, folder: Path, config: ModuleConfig, on_runaway: Callable[[], None]) -> None:
+    def __init__(self, folder: Path, config: ModuleConfig, with_spark: bool, on_runaway: Callable[[], None]) -> None:
+        self.has_spark = with_spark
         self._folder = folder
         self._on_runaway = on_runaway
         self._output = ""
@@ -62,8 +72,9 @@ class Host(Listener):
         sharing = [f"-XX:SharedArchiveFile={archive}"] if os.access(archive, os.R_OK) else []
         command = [str(java / "bin" / "java"), *sharing, *config.java_options]
         self.control, theirs = socket.socketpair()
-        passed_on = ("backend", "driver_memory_mb", "kernel_memory_mb", "spark_master", "spark_settings")
-        self.control.sendall(encode({name: getattr(config, name) for name in passed_on} | {"java": command}))
+        passed_on = ("driver_memory_mb", "kernel_memory_mb", "spark_master", "spark_settings")
+        settings = {name: getattr(config, name) for name in passed_on}
+        self.control.sendall(encode(settings | {"java": command, "with_spark": with_spark}))
         python = config.packages / folders.VENV / "bin" / "python" if config.packages else sys.executable
         r_library = {"R_LIBS": str(config.packages / folders.R_LIBRARY)} if config.packages else {}
         launch = sandboxed(
@@ -92,6 +103,17 @@ class Host(Listener):
     @property
     def startup_log(self) -> str:
         return self._output.replace(str(self._folder), "…")
+
+    @property
+    def is_spark_ready(self) -> bool:
+        return self._spark_ready.done()
+
+    def start_spark(self) -> None:
+        self.has_spark = True
+        try:
+            self.control.send(START_SPARK)
+        except OSError:
+            self.declare_dead(HOST_ENDED)
 
     def log(self, text: str) -> None:
         self._output = (self._output + text)[-STARTUP_LOG_LENGTH:]
@@ -157,6 +179,5 @@ class Host(Listener):
                             self.declare_dead(reason[:500])
         finally:
             writer.close()
-        self.declare_dead(
-            "The module's main process ended." if self._ready.done() else "Spark could not start. Its log says why."
-        )
+        what = "Spark" if self.has_spark else "The module"
+        self.declare_dead(HOST_ENDED if self._ready.done() else f"{what} could not start. Its log says why.")

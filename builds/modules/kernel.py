@@ -1,23 +1,17 @@
-"""The server drives a kernel through a Jupyter client for jobs, and a socket to its supervisor for all else."""
+"""The server drives a kernel through one socket for jobs, and another to its supervisor for all else."""
 
 import asyncio
 import json
-import secrets
 import socket
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
-import zmq
-import zmq.asyncio
-from jupyter_client.asynchronous.client import AsyncKernelClient
-
-from runtime.processes.wire import Message, encode
+from runtime.processes.wire import FORK_KERNEL, Message, encode
 from runtime.protocol import Progress, Request
 
 # A log message is at most 1 MB of output, which JSON's escapes can make six times as long.
 MESSAGE_BYTES = 8_000_000
-REPLY_BYTES = 1_000_000
 CLOSE_SECONDS = 3
 INTERRUPT_INTERVAL = 0.5
 
@@ -41,26 +35,21 @@ class Listener:
 class Kernel:
     """A kernel starts as soon as it is made, and jobs wait until it is ready."""
 
-    def __init__(self, host: socket.socket, expects_r: bool = False) -> None:
+    def __init__(self, host: socket.socket, has_spark: bool, expects_r: bool) -> None:
         loop = asyncio.get_running_loop()
         self.listener = Listener()
+        # A kernel that is forked before Spark is wanted runs only stored translations.
+        self.has_spark = has_spark
+        self.expects_r = expects_r
         self._ended: asyncio.Future[str | None] = loop.create_future()
-        self._listening: asyncio.Future[None] = loop.create_future()
+        self._ready: asyncio.Future[asyncio.StreamWriter] = loop.create_future()
         self._finished: asyncio.Future[None] = loop.create_future()
         self._reply: asyncio.Future[Message] | None = None
-        public, secret = zmq.curve_keypair()
-        self._keys: Any = {
-            "key": secrets.token_hex(32),
-            "curve_publickey": public.decode(),
-            "curve_secretkey": secret.decode(),
-        }
-        context = zmq.asyncio.Context.shadow(zmq.Context.instance())
-        context.setsockopt(zmq.MAXMSGSIZE, REPLY_BYTES)
-        self._client = AsyncKernelClient(context=context)
-        self._socket, theirs = socket.socketpair()
-        with theirs, suppress(OSError):
-            socket.send_fds(host, [b"k"], [theirs.fileno()])
-        self._tell(self._keys | {"expects_r": expects_r})
+        (self._socket, supervisors), (self._jobs, kernels) = socket.socketpair(), socket.socketpair()
+        with supervisors, kernels, suppress(OSError):
+            socket.send_fds(host, [FORK_KERNEL], [supervisors.fileno(), kernels.fileno()])
+        self._tell({"expects_r": expects_r})
+        self._reading_replies = asyncio.create_task(self._read_replies())
         self._reading = asyncio.create_task(self._read())
 
     @property
@@ -68,13 +57,13 @@ class Kernel:
         return not self._ended.done()
 
     async def ready(self) -> None:
-        await self._unless_ended(self._listening)
+        await self._unless_ended(self._ready)
 
     async def execute(self, request: Request) -> Message:
-        await self.ready()
+        jobs = await self._unless_ended(self._ready)
         self._tell({"do": "begin"})
-        self._client.execute(json.dumps(asdict(request)), silent=True, allow_stdin=False)
-        self._reply = asyncio.ensure_future(self._receive_reply())
+        self._reply = asyncio.get_running_loop().create_future()
+        jobs.write(encode(asdict(request)))
         reply: Message = await self._unless_ended(self._reply)
         await self._finish()
         return reply
@@ -97,11 +86,20 @@ class Kernel:
         _resolve(self._ended, None)
         self._reading.cancel()
 
-    async def _receive_reply(self) -> Message:
+    async def _read_replies(self) -> None:
+        reader, writer = await asyncio.open_unix_connection(sock=self._jobs, limit=MESSAGE_BYTES)
         try:
-            return dict((await self._client.get_shell_msg())["content"])
-        except (ValueError, TypeError, KeyError):
-            return {}
+            with suppress(OSError):
+                if await reader.readline():
+                    _resolve(self._ready, writer)
+                while line := await reader.readline():
+                    if self._reply:
+                        _resolve(self._reply, dict(json.loads(line)))
+        except (ValueError, TypeError, RecursionError):
+            # A node's code can write to this socket too.
+            _resolve(self._ended, "The job ended without a readable result.")
+        finally:
+            writer.close()
 
     async def _finish(self) -> None:
         """Waits for the rest of the log."""
@@ -133,15 +131,10 @@ class Kernel:
             self._socket.close()
             if self._reply:
                 self._reply.cancel()
-            if self._listening.done():
-                self._client.shell_channel.close()
+            self._reading_replies.cancel()
 
     def _hear(self, message: Message) -> None:
         match message:
-            case {"event": "listening", "port": int(port)} if 0 < port < 65536:
-                self._client.load_connection_info({"ip": "127.0.0.1", "shell_port": port, **self._keys})
-                self._client.shell_channel.start()
-                _resolve(self._listening, None)
             case {"event": "log", "text": str(text)}:
                 self.listener.log(text)
             case {"event": "progress", "done": int(done), "total": int(total)} if 0 <= done <= total < 2**31:

@@ -4,16 +4,18 @@ import asyncio
 import secrets
 import tempfile
 from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from builds.modules import folders, sql_kernels, warm_up
+from builds.modules import folders, warm_up
 from builds.modules.ancestors import AncestorCache, CacheKey, take_back
 from builds.modules.cancelling import to_the_end
 from builds.modules.folders import Input
 from builds.modules.host import STOPPED, Host, ModuleConfig, ModuleDied
 from builds.modules.kernel import Kernel, KernelEnded, Listener
+from builds.modules.ready_kernels import ReadyKernels
 from builds.modules.results import collect, failed, read_outcome
 from builds.modules.sandbox import sandbox_available
 from runtime.module.log import HEAD_BYTES, TAIL_BYTES
@@ -22,11 +24,13 @@ from runtime.spark.cluster import is_cluster
 
 T = TypeVar("T")
 
-# Forking the next kernel at once would take a core from a short job.
-SPARE_DELAY_SECONDS = 0.8
 INTERRUPT_SECONDS = 2
 # The news of a module's death may lag behind its effects by this long.
 DEATH_SECONDS = 5
+
+
+class NeedsSpark(Exception):
+    """A stored translation did not serve, on a kernel that can run nothing else."""
 
 
 class JobListener(Listener):
@@ -63,10 +67,7 @@ class Module:
         self._on_runaway = on_runaway
         self._launched: Host | None = None
         self._has_launched = asyncio.Event()
-        self._spare: Kernel | None = None
-        self._sql_kernels = sql_kernels.SqlKernels()
-        # Once a job has used R, each spare kernel starts it ahead of need.
-        self._has_used_r = False
+        self._spark_wanted = asyncio.Event()
         self._ancestors = AncestorCache(self._folder / folders.ANCESTORS, config.ancestor_cache_mb * 1_000_000)
         self._consoles: dict[str, Console] = {}
         self._chores: set[asyncio.Task[Any]] = set()
@@ -87,18 +88,21 @@ class Module:
             raise ModuleDied(STOPPED)
         return self._launched
 
-    async def start(self) -> None:
+    async def start(self, with_spark: bool = True) -> None:
         """Returns when the module takes jobs, which is before Spark is ready. On failure, nothing is left running."""
         if self._stopping:
             raise ModuleDied(STOPPED)
         try:
-            self._launched = Host(self._folder, self._config, self._on_runaway)
+            if with_spark:
+                self._spark_wanted.set()
+            self._launched = Host(self._folder, self._config, self._spark_wanted.is_set(), self._on_runaway)
+            self._kernels = ReadyKernels(self._launched)
             self._has_launched.set()
             await self._host.ready()
-            self._spare = Kernel(self._host.control)
-            self._spare.listener = self._host
-            await self._first_kernel_ready(self._spare)
-            self._spare.listener = Listener()
+            first = self._kernels.add()
+            first.listener = self._host
+            await self._first_kernel_ready(first)
+            first.listener = Listener()
         except BaseException as error:
             await self.stop()
             if isinstance(error, OSError | KernelEnded):
@@ -109,30 +113,50 @@ class Module:
         try:
             await kernel.ready()
         except KernelEnded as ended:
+            # The kernel was let go because Spark was asked for meanwhile.
+            if kernel.has_spark != self._host.has_spark:
+                return
             # A JVM that could not start takes the kernel with it, and is the better reason.
             await asyncio.wait([self._host.death], timeout=0 if ended.reason else DEATH_SECONDS)
             self._host.check_alive()
             raise
 
+    def start_spark(self) -> None:
+        """Starts Spark, unless that has been done. Until then the module runs only stored translations."""
+        self._spark_wanted.set()
+        if self._launched and not self._launched.has_spark:
+            self._launched.start_spark()
+            for kernel in self._kernels.take_all():
+                self._in_background(kernel.close())
+
+    async def spark_wanted(self) -> None:
+        """Returns once something has asked for Spark."""
+        either: list[asyncio.Future[Any]] = [asyncio.create_task(self._spark_wanted.wait()), self._host.death]
+        try:
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            either[0].cancel()
+        self._host.check_alive()
+
     async def spark_ready(self) -> None:
         await self._host.spark_ready()
 
-    async def warm_up(self, rounds: int | None = None, calm: asyncio.Event | None = None) -> Failure | None:
+    async def warm_up(self, rounds: int = warm_up.ROUNDS, calm: asyncio.Event | None = None) -> Failure | None:
         """Takes Spark through the common paths, so that real jobs find them compiled. Each job waits for `calm`."""
         # On a cluster, warming up would take executors from modules that have work.
         if is_cluster(self._config.spark_master):
             return None
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
             inputs: list[Input] = []
-            for number, plan in enumerate(warm_up.plans(rounds or warm_up.ROUNDS[self._config.backend])):
+            for number, plan in enumerate(warm_up.plans(rounds)):
                 if calm:
                     await calm.wait()
                 (results := Path(folder, str(number))).mkdir()
-                if inputs and len(self._sql_kernels.idle) < sql_kernels.KEPT:
-                    self._sql_kernels.idle.append(Kernel(self._host.control))
+                self._kernels.stock_up()
                 if failure := (await self.run("warm-up", plan, inputs, results, lambda: None, lambda _: None)).failure:
                     return failure
-                inputs = inputs or [Input(warm_up.SALES, "", tuple(results.glob("output/*")))]
+                if (key := plan.steps[-1].key) in warm_up.TABLE_ROWS:
+                    inputs.append(Input(key, "", tuple(results.glob("output/*"))))
         return None
 
     async def run(
@@ -144,13 +168,13 @@ class Module:
         on_log: Callable[[], None],
         on_progress: Callable[[Progress], None],
         cache_keys: Sequence[CacheKey] = (),
+        translation: str | None = None,
     ) -> Outcome:
         """Leaves the log, plots and preview or output in `results`. Cancelling the call cancels the job.
 
-        With a key for each step, the job uses the cache of ancestors.
+        With a key for each step, the job uses the cache of ancestors. With a translation, it may need no Spark.
         """
         self._host.check_alive()
-        self._has_used_r |= plan.has_r
         name = f"{job_id}-{secrets.token_hex(4)}"
         listener = JobListener(results / "log.txt", on_log, on_progress)
         staging = self._folder / folders.STAGING / name
@@ -158,14 +182,17 @@ class Module:
         def prepare(links: Path) -> Request:
             lent = self._ancestors.lend(cache_keys, links, plan.console)
             room = self._ancestors.limit if cache_keys else 0
-            return Request(plan, *folders.link_inputs(inputs, links), str(staging), lent, room)
+            tables, views = folders.link_inputs(inputs, links)
+            # A translation computes every ancestor, so it would not give what a cached one holds.
+            usable = translation if plan.accelerate and not lent else None
+            return Request(plan, tables, views, str(staging), lent, room, self._config.limits, usable)
 
         try:
             staging.mkdir()
             if plan.console is None:
-                outcome = await self._run_node(plan, prepare, self._folder / folders.INPUTS / name, listener)
+                outcome = await self._run_node(prepare, self._folder / folders.INPUTS / name, listener)
             else:
-                outcome = await self._run_command(plan.console, prepare, listener)
+                outcome = await self._run_command(plan.console, plan, prepare, listener)
             return await _in_thread(collect, staging, results, outcome, plan.save)
         except OSError as error:
             self._host.check_alive()
@@ -198,18 +225,33 @@ class Module:
         self._has_launched.set()
         if self._launched:
             await self._launched.stop()
-        kernels = [self._spare, *self._sql_kernels.idle, *(console.kernel for console in self._consoles.values())]
+        ready = self._kernels.take_all() if self._launched else []
+        kernels = [*ready, *(console.kernel for console in self._consoles.values())]
         await asyncio.gather(*self._chores, *(kernel.close() for kernel in kernels if kernel))
         await _in_thread(folders.clear, self._folder)
 
-    async def _run_node(
-        self, plan: Plan, prepare: Callable[[Path], Request], links: Path, listener: Listener
-    ) -> Outcome:
-        kernel, kept = self._sql_kernels.take(plan) or self._take_kernel(), False
+    async def _run_node(self, prepare: Callable[[Path], Request], links: Path, listener: Listener) -> Outcome:
         try:
-            outcome = await self._execute(kernel, await _in_thread(prepare, links), listener)
-            kept = outcome.failure is None and self._sql_kernels.keep(kernel, plan)
-            return outcome
+            request = await _in_thread(prepare, links)
+            if not request.translation:
+                self.start_spark()
+            with suppress(NeedsSpark):
+                return await self._run_on_a_kernel(request, listener)
+            self.start_spark()
+            if not self._host.is_spark_ready:
+                listener.progress(Progress(0, 0, awaits_spark=True))
+                await self.spark_ready()
+                listener.progress(Progress(0, 0))
+            return await self._run_on_a_kernel(replace(request, translation=None), listener)
+        finally:
+            await _in_thread(folders.unlink_inputs, links)
+
+    async def _run_on_a_kernel(self, request: Request, listener: Listener) -> Outcome:
+        kernel, kept = self._kernels.take(request.plan), False
+        try:
+            outcome = await self._execute(kernel, request, listener)
+            kept = outcome.failure is None and self._kernels.keep(kernel, request.plan)
+            return replace(outcome, translation=None) if request.lent else outcome
         except asyncio.CancelledError:
             await to_the_end(self._in_background(kernel.close()))
             raise
@@ -217,9 +259,10 @@ class Module:
             kernel.listener = Listener()
             if not kept:
                 self._in_background(kernel.close())
-            await _in_thread(folders.unlink_inputs, links)
 
-    async def _run_command(self, name: str, prepare: Callable[[Path], Request], listener: Listener) -> Outcome:
+    async def _run_command(
+        self, name: str, plan: Plan, prepare: Callable[[Path], Request], listener: Listener
+    ) -> Outcome:
         console = self._consoles.setdefault(name, Console(self._folder / folders.INPUTS / secrets.token_hex(8)))
         async with console.turn:
             if self._consoles.get(name) is not console:
@@ -227,7 +270,8 @@ class Module:
             if console.kernel is None or not console.kernel.is_alive:
                 if console.kernel:
                     listener.log("[The console has restarted, and its variables are gone.]\n")
-                console.kernel = self._take_kernel()
+                self.start_spark()
+                console.kernel = self._kernels.take(plan)
             kernel = console.kernel
             try:
                 return await self._execute(kernel, await _in_thread(prepare, console.inputs), listener)
@@ -243,6 +287,8 @@ class Module:
         kernel.listener = listener
         try:
             reply = await kernel.execute(request)
+            if not kernel.has_spark and reply.get("outcome") is None:
+                raise NeedsSpark
             outcome, module_suspected = read_outcome(reply.get("outcome")), bool(reply.get("spark_lost"))
         except KernelEnded as ended:
             failure = Failure(ended.reason or "The job's kernel was lost.", request.plan.steps[-1].key)
@@ -253,15 +299,6 @@ class Module:
         if outcome.failure:
             self._host.check_alive()
         return outcome
-
-    def _take_kernel(self) -> Kernel:
-        kernel, self._spare = self._spare, None
-        asyncio.get_running_loop().call_later(SPARE_DELAY_SECONDS, self._replace_spare)
-        return kernel if kernel and kernel.is_alive else Kernel(self._host.control)
-
-    def _replace_spare(self) -> None:
-        if self._spare is None and not self._host.death.done():
-            self._spare = Kernel(self._host.control, self._has_used_r)
 
     def _in_background(self, chore: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(chore)

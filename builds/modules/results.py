@@ -5,6 +5,7 @@ import json
 import os
 import re
 import stat
+import sys
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
@@ -12,7 +13,17 @@ from typing import Any, Literal
 from pydantic import TypeAdapter, ValidationError
 
 from builds.modules.folders import remove
-from runtime.protocol import LINEAGE_BYTES, PLOT_BYTES, PLOTS_PER_JOB, PREVIEW_BYTES, RAW_FILES, Failure, Outcome, Plot
+from runtime.protocol import (
+    LINEAGE_BYTES,
+    PLOT_BYTES,
+    PLOTS_PER_JOB,
+    PREVIEW_BYTES,
+    RAW_FILES,
+    TRANSLATION_BYTES,
+    Failure,
+    Outcome,
+    Plot,
+)
 
 PLOT_FORMATS: dict[str, Literal["png", "svg", "plotly"]] = {"png": "png", "svg": "svg", "json": "plotly"}
 PART = re.compile(r"part-[0-9]{5}\.parquet")
@@ -38,8 +49,15 @@ def read_outcome(reply: Any) -> Outcome:
         outcome = OUTCOME.validate_python(reply)
     except ValidationError:
         return failed("The job ended without a readable result.")
+    if not _can_be_stored(outcome.translation or ""):
+        outcome = replace(outcome, translation=None)
     fits = len(json.dumps([vars(origin) for origin in outcome.origins or ()])) <= LINEAGE_BYTES
     return outcome if fits else replace(outcome, origins=None)
+
+
+def _can_be_stored(text: str) -> bool:
+    """A database's text holds neither a null character nor half of a surrogate pair."""
+    return not re.search("[\0\ud800-\udfff]", text) and len(text.encode()) <= TRANSLATION_BYTES
 
 
 def collect(staging: Path, results: Path, outcome: Outcome, save: bool) -> Outcome:
@@ -129,8 +147,17 @@ def _copy(folder: int, target: Path, limit: int | None) -> None:
             raise Refused(f"{target.name} is larger than {limit // 1_000_000} MB")
         with target.open("xb") as copy:
             # The copy stops at the size that was checked, though the file may still be growing.
-            while remaining := status.st_size - copy.tell():
-                if not copy.write(os.read(descriptor, min(remaining, CHUNK_BYTES))):
+            remaining = status.st_size
+            while remaining:
+                if not (copied := _copy_some(descriptor, copy.fileno(), remaining)):
                     raise Refused(f"{target.name} changed while it was being copied")
+                remaining -= copied
     finally:
         os.close(descriptor)
+
+
+def _copy_some(source: int, target: int, most: int) -> int:
+    # Only Linux sends to a file, which spares the bytes a trip through this process.
+    if sys.platform == "linux":
+        return os.sendfile(target, source, None, most)
+    return os.write(target, os.read(source, min(most, CHUNK_BYTES)))

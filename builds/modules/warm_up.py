@@ -4,35 +4,26 @@ from collections.abc import Iterator
 
 from runtime.protocol import Argument, Language, Plan, Step
 
-# Sail has nothing to compile. Its one round starts its kernels.
-ROUNDS = {"spark": 12, "sail": 1}
-SALES = "sales"
-# This plan's result is the stored input of all the others.
-MAKE_SALES = Plan(
-    (
-        Step(
-            SALES,
-            SALES,
-            "python",
-            """
+ROUNDS = 10
+# Most queries need Spark only to plan them, which is cheap to repeat. In one round of this many, it also runs them.
+SPARK_RUNS_EVERY = 4
+# These tables are made first, and are the stored inputs of all other jobs.
+TABLE_ROWS = {"few": 2_000, "many": 200_000}
+SALES = """
 import numpy as np
 import pandas as pd
 
 def sales():
-    ids = np.arange(200_000)
-    return pd.DataFrame({
+    ids = np.arange({rows})
+    return pd.DataFrame({{
         "id": ids,
         "shop": (ids * 7 % 400).astype("int32"),
         "units": (ids * 13 % 90).astype("int32"),
         "item": np.array(["tea", "rice", "soap", "salt", "oil"])[ids % 5],
         "price": ids % 997 / 4,
         "sold": pd.Timestamp("2020-01-01") + pd.to_timedelta(ids % 300, "D"),
-    })
-""",
-        ),
-    ),
-    save=True,
-)
+    }})
+"""
 # {n} varies, since Spark compiles code for each new query.
 SAVED_QUERIES = (
     "SELECT * FROM a WHERE units > 70 + {n}",
@@ -43,23 +34,36 @@ SAVED_QUERIES = (
     "SELECT id, upper(item) AS item FROM a WHERE shop = {n} UNION ALL SELECT id, item FROM b WHERE units = {n}",
 )
 PREVIEWED_QUERY = "SELECT month(sold) AS m, max(price) AS top FROM a WHERE units != {n} GROUP BY 1 ORDER BY top"
+IMPORTS = "from pyspark.sql import Window, functions as F"
 PREVIEWED_CODE = """
-from pyspark.sql import functions as F
-
 def warm(a, b):
     spent = a.where(F.col("units") > {n}).withColumn("spent", F.col("units") * F.col("price"))
     return spent.groupBy("shop").agg(F.count("*").alias("n"), F.sum("spent").alias("spent"))
 """
+SAVED_CODE = """
+def warm(a, b):
+    joined = a.filter(F.col("id") < 5000).join(b.select(F.col("id").alias("shop")), "shop")
+    place = F.row_number().over(Window.partitionBy("shop").orderBy(F.desc("price"), "id"))
+    return joined.select("id", place.alias("place")).filter(F.col("place") <= 2 + {n})
+"""
 
 
 def plans(rounds: int) -> Iterator[Plan]:
-    yield MAKE_SALES
+    for name, rows in TABLE_ROWS.items():
+        yield Plan((Step(name, name, "python", SALES.format(rows=rows)),), save=True)
     for number in range(rounds):
-        yield _plan("python", PREVIEWED_CODE.format(n=number), save=False)
-        yield _plan("sql", PREVIEWED_QUERY.format(n=number), save=False)
-        for query in SAVED_QUERIES:
-            yield _plan("sql", query.format(n=number), save=True)
+        if number % SPARK_RUNS_EVERY == 0:
+            yield from _round(number, "many", accelerate=False)
+        yield from _round(number, "few", accelerate=True)
 
 
-def _plan(language: Language, code: str, save: bool) -> Plan:
-    return Plan((Step("warm", "warm", language, code, (Argument("a", SALES), Argument("b", SALES))),), save)
+def _round(number: int, table: str, accelerate: bool) -> Iterator[Plan]:
+    def plan(language: Language, code: str, save: bool) -> Plan:
+        arguments = tuple(Argument(alias, table) for alias in "ab")
+        step = Step("warm", "warm", language, code.format(n=number), arguments, IMPORTS * (language == "python"))
+        return Plan((step,), save, accelerate=accelerate)
+
+    yield plan("python", PREVIEWED_CODE, save=False)
+    yield plan("python", SAVED_CODE, save=True)
+    yield plan("sql", PREVIEWED_QUERY, save=False)
+    yield from (plan("sql", query, save=True) for query in SAVED_QUERIES)

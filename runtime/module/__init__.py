@@ -1,1 +1,1 @@
-"""This package holds a module's long-lived processes: its host, its kernels and their backend."""
+"""This package holds a module's long-lived processes: its host, its kernels and their supervisors."""

@@ -1,9 +1,10 @@
-"""The host is a module's first process. It starts the backend, imports what nodes use, and forks a kernel on request.
+"""The host is a module's first process. It forks a kernel on request, and starts Spark when the server says so.
 
-    reaper ─ host ─┬─ JVM ─ UDF workers    (with Apache Spark)
+    reaper ─ host ─┬─ JVM ─ UDF workers
                    └─ supervisor ─ kernel      (one pair for each job or console)
 
-A request is a socket, passed over the control socket; the server talks to the new supervisor on it.
+A request for a kernel is a pair of sockets, passed over the control socket: one to the supervisor and one to the
+kernel. Until Spark is wanted, the host imports next to nothing, and its kernels run only stored translations.
 """
 
 import gc
@@ -12,23 +13,28 @@ import os
 import select
 import socket
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from runtime.module.backend import Backend
+from runtime.module import kernel_supervisor
 from runtime.processes import process_tree
-from runtime.processes.wire import Message, Wire
-from runtime.spark.backend import SparkBackend
+from runtime.processes.wire import START_SPARK, Message, Wire
+from runtime.spark.service import SparkService
 
-BACKENDS: dict[str, Callable[[Message, Path, Wire], Backend]] = {"spark": SparkBackend}
 # These modules are imported once here, so they cost a job nothing.
-WARM_IMPORTS = (
-    "runtime.module.kernel_supervisor",
+FOR_TRANSLATIONS = ("runtime.accelerator.reuse",)
+FOR_CODE = (
+    "runtime.job",
+    "runtime.spark.lease",
     "pyspark.sql.functions",
     "pyspark.sql.window",
     "seaborn",
     "sklearn.linear_model",
+    # PySpark and Arrow import the rest on first use.
+    "pyarrow.pandas_compat",
+    "pyspark.sql.classic.dataframe",
+    "pyspark.sql.classic.window",
+    "pyspark.testing.utils",
 )
 
 
@@ -44,27 +50,47 @@ def main() -> None:
         "MPLBACKEND": "module://runtime.nodes.matplotlib_backend",
         "PYSPARK_PYTHON": sys.executable,
     }
-    backend = BACKENDS[settings["backend"]](settings, scratch, server)
-    # The corrections come first, since Sail's client imports by name what they replace.
-    importlib.import_module("runtime.tables.corrections").install()
-    supervisor, *_ = [importlib.import_module(name) for name in (*WARM_IMPORTS, *backend.imports)]
-    # Otherwise each fork's garbage collector would touch, and so copy, every shared page.
-    gc.collect()
-    gc.freeze()
+    spark = _start_spark(settings, scratch, server) if settings["with_spark"] else None
+    # A process's first database is slow to open. Closing it ends its threads, which a process that forks can't have.
+    importlib.import_module("duckdb").connect().close()
+    _import(FOR_TRANSLATIONS)
     server.send(event="ready")
 
-    def supervise(descriptor: int) -> None:
+    def supervise(descriptors: list[int]) -> None:
         server.close()
-        supervisor.supervise(Wire(socket.socket(fileno=descriptor)), backend, scratch, settings["kernel_memory_mb"])
+        orders, jobs = (Wire(socket.socket(fileno=descriptor)) for descriptor in descriptors)
+        kernel_supervisor.supervise(orders, jobs, spark, scratch, settings["kernel_memory_mb"])
 
-    while (reason := backend.end_reason(process_tree.reap())) is None:
+    while True:
+        ended = process_tree.reap()
+        if spark and (reason := spark.end_reason(ended)):
+            return server.send(event="died", reason=reason)
         if select.select([server.connection], [], [], 0.25)[0]:
-            request, descriptors, _, _ = socket.recv_fds(server.connection, 1, 1)
+            request, descriptors, _, _ = socket.recv_fds(server.connection, 1, 2)
             if not request:
                 return
-            process_tree.fork(partial(supervise, descriptors[0]))
-            os.close(descriptors[0])
-    server.send(event="died", reason=reason)
+            if request == START_SPARK:
+                spark = _start_spark(settings, scratch, server)
+            else:
+                process_tree.fork(partial(supervise, descriptors))
+            for descriptor in descriptors:
+                os.close(descriptor)
+
+
+def _start_spark(settings: Message, scratch: Path, server: Wire) -> SparkService:
+    # The imports take a second or two, which the JVM can use if it is launched first.
+    spark = SparkService(settings, scratch, server)
+    importlib.import_module("runtime.tables.corrections").install()
+    importlib.import_module("runtime.spark.shortcuts").install()
+    _import(FOR_CODE)
+    return spark
+
+
+def _import(names: tuple[str, ...]) -> None:
+    for name in names:
+        importlib.import_module(name)
+    # Otherwise each fork's garbage collector would touch, and so copy, every shared page.
+    gc.freeze()
 
 
 if __name__ == "__main__":

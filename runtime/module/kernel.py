@@ -1,92 +1,66 @@
-"""This Jupyter kernel takes a job as JSON in an execute request's code, and replies with the job's outcome."""
+"""A kernel takes each job from the server as a message, and replies with its outcome.
 
-import asyncio
+It has no shell around it, so nodes are plain Python and behave as they would in a script.
+"""
+
 import faulthandler
 import io
-import json
+import os
 import sys
 from contextlib import suppress
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
 
-import numpy as np
-from ipykernel.displayhook import ZMQDisplayHook
-from ipykernel.kernelapp import IPKernelApp
-from ipykernel.kernelbase import Kernel
-from traitlets.config import Config
+from runtime.module.status import Status
+from runtime.processes.wire import Wire
+from runtime.protocol import Outcome, Request
 
-from runtime.job import Runner
-from runtime.module.backend import Lease
-from runtime.processes.wire import Message, Wire
-from runtime.protocol import Request
+if TYPE_CHECKING:
+    from runtime.job import Runner
+    from runtime.spark.lease import SparkLease
 
 
-class JobKernel(Kernel):
-    """The kernel has no IPython shell, so nodes are plain Python and behave as they would in a script."""
-
-    implementation = "flintbook"
-    implementation_version = "1"
-    language_info = {"name": "python"}
-    banner = ""
-    runner: Runner
-
-    def pre_handler_hook(self) -> None:
-        """The runner decides when an interrupt is heard, so that none can cost a job its reply."""
-
-    def post_handler_hook(self) -> None:
-        pass
-
-    async def do_execute(self, code: str, silent: bool, *_: Any, **__: Any) -> Message:
-        loop = asyncio.get_running_loop()
-        # Hiding the running loop lets a node call `asyncio.run`.
-        asyncio._set_running_loop(None)
-        try:
-            outcome = self.runner.run(Request.from_json(json.loads(code)))
-        finally:
-            asyncio._set_running_loop(loop)
-            # A node may have replaced or closed the standard streams.
-            _open_standard_streams()
-        spark_lost = outcome.failure is not None and self.runner.session.is_lost()
-        return {"status": "ok", "outcome": asdict(outcome), "spark_lost": spark_lost}
-
-
-class JobKernelApp(IPKernelApp):
-    """The app reads and writes no files, since an earlier job could have left some, and it needs no heartbeat."""
-
-    def load_config_file(self, *_: Any, **__: Any) -> None:
-        pass
-
-    def init_connection_file(self) -> None:
-        pass
-
-    def write_connection_file(self, **_: Any) -> None:
-        pass
-
-    def init_heartbeat(self) -> None:
-        pass
-
-    def init_io(self) -> None:
-        """Output stays on the standard descriptors, where that of child processes and C code is too."""
-        self.displayhook = ZMQDisplayHook(self.session, self.iopub_socket)
-
-
-def serve(supervisor: Wire, keys: Message, lease: Lease) -> None:
-    np.random.seed()
+def serve(server: Wire, status: Status, lease: "SparkLease | None", expects_r: bool) -> None:
+    """With no lease, the kernel runs only stored translations, and replies with no outcome if one does not serve."""
+    pid = os.getpid()
     _open_standard_streams()
     faulthandler.enable(2, all_threads=False)
-    asyncio.set_event_loop(asyncio.new_event_loop())
-    session = lease.session()
+    runner = lease and _runner(lease, expects_r)
+    server.send(event="ready")
+    while True:
+        if runner:
+            runner.session.attach_while_awaiting(server)
+        if (message := server.receive()) is None:
+            return
+        request = Request.from_json(message)
+        outcome = _translated(request, status) or (runner.run(request) if runner else None)
+        # A node may have replaced or closed the standard streams.
+        _open_standard_streams()
+        # A process that a node forked comes here too, if it never exits.
+        if os.getpid() != pid:
+            return
+        spark_lost = bool(runner and outcome and outcome.failure and runner.session.is_lost())
+        server.send(outcome=outcome and asdict(outcome), spark_lost=spark_lost)
 
-    config = Config({"Session": {"key": keys["key"].encode()}})
-    app = JobKernelApp.instance(config=config, kernel_class=JobKernel, ip="127.0.0.1", log_level="CRITICAL")
-    app.curve_publickey, app.curve_secretkey = keys["curve_publickey"].encode(), keys["curve_secretkey"].encode()
-    app.initialize([])
-    app.kernel.runner = Runner(session)
-    if keys["expects_r"]:
-        app.kernel.runner.start_r()
-    supervisor.send(port=app.shell_port)
-    supervisor.close()
-    app.start()
+
+def _runner(lease: "SparkLease", expects_r: bool) -> "Runner":
+    # The host imports these only once Spark is wanted.
+    from runtime.job import Runner
+    from runtime.nodes.library_settings import forget_seeds
+
+    forget_seeds()
+    runner = Runner(lease.session())
+    if expects_r:
+        runner.start_r()
+    return runner
+
+
+def _translated(request: Request, status: Status) -> Outcome | None:
+    # The host launches the JVM before it imports DuckDB.
+    from runtime.accelerator.reuse import run_translated
+
+    outcome = run_translated(request, status.report_progress) if request.translation else None
+    return outcome and replace(outcome, translation=request.translation)
 
 
 def _open_standard_streams() -> None:

@@ -2,8 +2,8 @@
 
 None of this can live in the kernel, which may crash or never let go of the interpreter lock.
 
-The server sends the kernel's keys, then `begin`, `interrupt` and `finish`; closing its end stops the kernel.
-It hears `listening`, `log`, `progress`, `finished` and `ended`.
+The server sends the kernel's options, then `begin`, `interrupt` and `finish`; closing its end stops the kernel.
+It hears `log`, `progress`, `finished` and `ended`.
 """
 
 import gc
@@ -11,88 +11,96 @@ import os
 import select
 import shutil
 import signal
-import socket
 import tempfile
 import threading
 import time
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import psutil
 
 from runtime.module import kernel
-from runtime.module.backend import Backend, Lease
 from runtime.module.log import CutLog
+from runtime.module.status import Status
 from runtime.processes import process_tree
-from runtime.processes.wire import Message, Wire
+from runtime.processes.wire import Wire
 from runtime.protocol import Progress
+from runtime.spark.service import SparkService
+
+if TYPE_CHECKING:
+    from runtime.spark.lease import SparkLease
 
 BUSY_TICK = 0.05
 IDLE_TICK = 1.0
-# Idle kernels list their processes rarely, since a module keeps six of them and a server has several modules.
+# Idle kernels list their processes rarely, since a module keeps nine of them and a server has several modules.
 IDLE_LISTING_INTERVAL = 30.0
 PROGRESS_INTERVAL = 0.4
 PIPE_BYTES = 1 << 20
 
 
-def supervise(server: Wire, backend: Backend, scratch: Path, memory_mb: int) -> None:
-    server.connection.set_inheritable(False)
-    keys = server.receive()
-    if keys is None:
+def supervise(server: Wire, jobs: Wire, spark: SparkService | None, scratch: Path, memory_mb: int) -> None:
+    for wire in (server, jobs):
+        wire.connection.set_inheritable(False)
+    options = server.receive()
+    if options is None:
         return
     folder = Path(tempfile.mkdtemp(prefix="", dir=scratch))
     process_tree.use_for_temporary_files(folder)
     os.environ["HOME"] = str(folder)
-    Supervisor(server, keys, backend.lease(folder), memory_mb).serve()
+    status = Status()
+    Supervisor(server, jobs, status, spark.lease(folder, status) if spark else None, memory_mb, **options).serve()
     # Collecting a proxy frees its Java object.
     gc.collect()
     shutil.rmtree(folder, ignore_errors=True)
 
 
 class Supervisor:
-    def __init__(self, server: Wire, keys: Message, lease: Lease, memory_mb: int) -> None:
+    def __init__(
+        self, server: Wire, jobs: Wire, status: Status, lease: "SparkLease | None", memory_mb: int, expects_r: bool
+    ) -> None:
         self._server = server
+        self._status = status
         self._lease = lease
         self._memory_mb = memory_mb
         self._log = CutLog()
         self._unsent = ""
         self._busy = threading.Event()
         self._closing = threading.Event()
-        self._family: list[psutil.Process] = []
-        self._family_listed = 0.0
+        self._began = self._family_listed = time.monotonic()
         self._output, output = os.pipe()
         os.set_blocking(self._output, False)
-        ours, theirs = socket.socketpair()
 
         def become_kernel() -> None:
             server.close()
-            ours.close()
+            # The runner decides when an interrupt is heard, so that none can cost a job its reply.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
             os.setsid()
             os.dup2(output, 1)
             os.dup2(output, 2)
             os.close(output)
             os.close(self._output)
-            kernel.serve(Wire(theirs), keys, lease)
+            kernel.serve(jobs, status, lease, expects_r)
 
         process_tree.adopt_orphans()
         self._pid = process_tree.fork(become_kernel)
-        theirs.close()
-        self._kernel = Wire(ours)
+        self._family = [psutil.Process(self._pid)]
+        jobs.close()
 
     def serve(self) -> None:
-        self._lease.start()
-        if listening := self._kernel.receive():
-            self._server.send(event="listening", **listening)
+        if self._lease:
+            self._lease.start()
         watcher = threading.Thread(target=self._report_progress)
         watcher.start()
         reason = self._relay()
         self._closing.set()
-        process_tree.end_own_descendants()
+        process_tree.end_with_descendants(self._pid)
         self._finish_log()
         self._server.send(event="ended", reason=reason)
-        self._lease.stop()
         self._busy.set()
+        if self._lease:
+            self._lease.stop()
         watcher.join()
 
     def _relay(self) -> str:
@@ -116,17 +124,23 @@ class Supervisor:
 
     def _obey(self, order: str) -> None:
         if order == "begin":
+            self._began = time.monotonic()
             self._busy.set()
         elif order == "interrupt":
             with suppress(ProcessLookupError):
                 os.killpg(self._pid, signal.SIGINT)
-            self._lease.cancel()
+            self._end_work()
         elif order == "finish":
             self._finish_log()
             self._busy.clear()
             # A console's lease goes on, so the Spark work of each command is ended here.
-            self._lease.cancel()
+            self._end_work()
             self._server.send(event="finished")
+
+    def _end_work(self) -> None:
+        self._status.forget_progress()
+        if self._lease:
+            self._lease.cancel()
 
     def _read_output(self) -> None:
         with suppress(BlockingIOError):
@@ -146,10 +160,11 @@ class Supervisor:
     def _is_over_memory(self) -> bool:
         limit = self._memory_mb << 20
         try:
-            # Listing reads all of /proc, so it is done less often than measuring.
-            interval = IDLE_TICK if self._busy.is_set() else IDLE_LISTING_INTERVAL
-            if not self._family or time.monotonic() - self._family_listed > interval:
-                self._family, self._family_listed = psutil.Process().children(recursive=True), time.monotonic()
+            # Listing reads all of /proc, so it is done less often than measuring, and not at all for a short job.
+            now = time.monotonic()
+            is_long_job = self._busy.is_set() and now - self._began > IDLE_TICK
+            if now - self._family_listed > (IDLE_TICK if is_long_job else IDLE_LISTING_INTERVAL):
+                self._family, self._family_listed = psutil.Process().children(recursive=True), now
             if sum(process.memory_info().rss for process in self._family) <= limit:
                 return False
             # The quick measure counts the pages that forks share once for each.
@@ -163,6 +178,7 @@ class Supervisor:
         while self._busy.wait() and not self._closing.is_set():
             reported = Progress(0, 0)
             while not self._closing.wait(PROGRESS_INTERVAL) and self._busy.is_set():
-                if (progress := self._lease.progress()) != reported:
+                progress = self._status.progress() or (self._lease.progress() if self._lease else reported)
+                if progress != reported:
                     self._server.send(event="progress", **asdict(progress))
                     reported = progress

@@ -1,5 +1,5 @@
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pyspark.errors import ParseException
@@ -13,24 +13,34 @@ ONLY_QUERIES = "A SQL node holds one query, such as SELECT or WITH. It can't cre
 INSERT_PLAN = re.compile(r"^[ :+-]*'?InsertInto", re.MULTILINE)
 
 
-def run_query(spark: SparkSession, code: str, tables: Mapping[str, Any]) -> DataFrame:
+def _create_view(table: DataFrame, name: str) -> None:
+    table.createOrReplaceTempView("`{}`".format(name.replace("`", "``")))
+
+
+def run_query(
+    spark: SparkSession,
+    code: str,
+    tables: Mapping[str, Any],
+    create_view: Callable[[DataFrame, str], None] = _create_view,
+) -> DataFrame:
     query = only_statement(code)
     state = spark._jsparkSession.sessionState()
-    if INSERT_PLAN.search(state.sqlParser().parsePlan(query).treeString()):
+    parser, catalog = state.sqlParser(), state.catalog()
+    if INSERT_PLAN.search(parser.parsePlan(query).treeString()):
         raise NodeError(ONLY_QUERIES)
     try:
-        state.sqlParser().parseQuery(query)
+        parser.parseQuery(query)
     except ParseException:
         raise NodeError(ONLY_QUERIES) from None
     check_tables(tables)
     try:
         for alias, table in tables.items():
-            table.createOrReplaceTempView("`{}`".format(alias.replace("`", "``")))
+            create_view(table, alias)
         return spark.sql(query)
     finally:
         # The query has been analysed by now. `spark.catalog` would also drop the table from the cache.
         for alias in tables:
-            state.catalog().dropTempView(alias)
+            catalog.dropTempView(alias)
 
 
 def only_statement(code: str) -> str:

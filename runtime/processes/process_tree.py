@@ -57,6 +57,21 @@ def end_own_descendants() -> None:
             reap()
 
 
+def end_with_descendants(child: int) -> None:
+    """Ends a child of this process, which adopts orphans, and then every other descendant."""
+    if sys.platform == "linux":
+        with suppress(ChildProcessError):
+            if not os.waitpid(child, os.WNOHANG)[0]:
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)
+        # Listing descendants reads all of /proc, and a process that has no child has none.
+        try:
+            os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:
+            return
+    end_own_descendants()
+
+
 def use_for_temporary_files(folder: Path) -> None:
     """Sends this process tree's temporary files to the folder. This process must stay there, and be the last to end."""
     os.chdir(folder)

@@ -7,6 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 Message = dict[str, Any]
+# After its settings, a host hears only these single bytes.
+START_SPARK, FORK_KERNEL = b"s", b"k"
+PEEK_BYTES = 1 << 16
 
 
 def encode(message: Message) -> bytes:
@@ -16,8 +19,6 @@ def encode(message: Message) -> bytes:
 class Wire:
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
-        # The reader is unbuffered, so that `select` on the connection sees every message not yet read.
-        self._reader = connection.makefile("rb", buffering=0)
         self._sending = threading.Lock()
 
     def send(self, **message: Any) -> None:
@@ -27,12 +28,14 @@ class Wire:
 
     def receive(self) -> Message | None:
         """Returns the next message, or None once the peer has gone."""
-        try:
-            line = self._reader.readline()
-        except ConnectionError:
-            return None
-        return json.loads(line) if line else None
+        line = bytearray()
+        with suppress(ConnectionError):
+            # Nothing past the line's end is taken, so that `select` on the connection sees every message not yet read.
+            while waiting := self.connection.recv(PEEK_BYTES, socket.MSG_PEEK):
+                line += self.connection.recv(waiting.find(b"\n") + 1 or len(waiting))
+                if line.endswith(b"\n"):
+                    return dict(json.loads(line))
+        return None
 
     def close(self) -> None:
-        self._reader.close()
         self.connection.close()

@@ -1,6 +1,5 @@
 """A lease is a kernel's share of the JVM. It is held outside the kernel, so it is given back however that ends."""
 
-import mmap
 import socket
 import threading
 import uuid
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from py4j.protocol import Py4JError
 
+from runtime.module.status import Status
 from runtime.processes.wire import Wire
 from runtime.protocol import Progress
 from runtime.spark.cluster import awaits_executors
@@ -23,37 +23,38 @@ POLL_SECONDS = 0.02
 class SparkLease:
     """The lease takes a share as soon as `driver` gives an address, and tells the kernel where it is."""
 
-    def __init__(self, driver: Callable[[], Address | None], folder: Path) -> None:
+    def __init__(self, driver: Callable[[], Address | None], folder: Path, status: Status) -> None:
         self._driver = driver
         self._folder = folder
         self._share: Share | None = None
         self._ours, self._kernels = map(Wire, socket.socketpair())
-        # The kernel sets this byte while its code waits for the share.
-        self._wanted = mmap.mmap(-1, 1)
+        self._status = status
         self._stopping = threading.Event()
         self._taking = threading.Thread(target=self._take)
 
     def session(self) -> LazySession:
+        """The kernel calls this, and is forked before `start`."""
         self._ours.close()
-        return LazySession(self._kernels, self._wanted)
+        return LazySession(self._kernels, self._status)
 
     def start(self) -> None:
         self._kernels.close()
         self._taking.start()
 
     def progress(self) -> Progress:
-        if self._share is None or self._wanted[0]:
-            return Progress(0, 0, awaits_spark=bool(self._wanted[0]))
-        with suppress(Py4JError):
-            return self._share.progress()
+        if self._share:
+            with suppress(Py4JError):
+                return self._share.progress()
         return Progress(0, 0)
 
     def cancel(self) -> None:
+        """Ends the work so far, and leaves it out of later progress."""
         if self._share:
             with suppress(Py4JError):
                 self._share.cancel()
 
     def stop(self) -> None:
+        """Gives the share back once the kernel has ended."""
         self._stopping.set()
         self._taking.join()
         if self._share:
@@ -66,7 +67,7 @@ class SparkLease:
                 if self._stopping.wait(POLL_SECONDS):
                     return
             self._share = share = Share(driver, self._folder)
-            if not self._wanted[0]:
+            if not self._status.awaits_spark:
                 share.build_analyzer()
             self._ours.send(name=share.name, **asdict(share.address))
         finally:
@@ -82,22 +83,24 @@ class Share:
 
     def __init__(self, driver: Address, folder: Path) -> None:
         self._jvm = driver.connect().jvm
-        spark = self._jvm.org.apache.spark
+        # Java would search every jar for each part of a dotted name.
+        context, session, server = (
+            getattr(self._jvm, f"org.apache.spark.{name}")
+            for name in ("SparkContext", "sql.classic.SparkSession", "api.python.Py4JServer")
+        )
         self.name = f"job-{uuid.uuid4().hex}"
-        self._context = spark.SparkContext.getOrCreate()
+        self._context = context.getOrCreate()
         self._earlier_jobs: set[int] = set()
         # `newSession()` would share cached tables and global views with other jobs.
-        self._session = spark.sql.classic.SparkSession(
-            self._context, {"spark.sql.warehouse.dir": (folder / "warehouse").as_uri()}
-        )
+        self._session = session(self._context, {"spark.sql.warehouse.dir": (folder / "warehouse").as_uri()})
         # This listener feeds the web UI, and would stay subscribed for ever.
         self._context.removeSparkListener(self._session.sharedState().statusStore().listener().get())
-        spark.sql.classic.SparkSession.setActiveSession(self._session)
+        session.setActiveSession(self._session)
         self._context.setJobGroup(self.name, self.name, True)
         # A node can replace the group, but keeps the tag.
         self._context.addJobTag(self.name)
         self._context.setLocalProperty("spark.scheduler.pool", self.name)
-        self._gateway = spark.api.python.Py4JServer(self._context.getConf())
+        self._gateway = server(self._context.getConf())
         self._gateway.start()
         self.address = Address(self._gateway.getListeningPort(), self._gateway.secret())
 

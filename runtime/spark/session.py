@@ -1,13 +1,11 @@
 """A kernel attaches to its share of the JVM through a lazy session."""
 
-import asyncio
-import mmap
 import os
 import select
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -18,20 +16,22 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.logger import PySparkLogger
 from pyspark.sql import DataFrame, SparkSession
 
-from runtime.lineage import column_origins
-from runtime.module.spark_settings import replace_settings
+from runtime.module.status import Status
 from runtime.nodes import sql_steps
 from runtime.nodes.sources import NodeError
 from runtime.processes.wire import Message, Wire
-from runtime.protocol import ColumnOrigin, Plan
+from runtime.spark import shortcuts
 
 
 class LazySession:
-    """The session attaches to the JVM when code first needs it, or sooner if the kernel is idle."""
+    """The session attaches to the JVM when code first needs it, or sooner if the kernel is idle.
 
-    def __init__(self, lease: Wire, wanted: mmap.mmap) -> None:
+    Using `spark` may wait for the JVM to start. Holding it, or asking for its class, does not.
+    """
+
+    def __init__(self, lease: Wire, status: Status) -> None:
         self._lease = lease
-        self._wanted = wanted
+        self._status = status
         self._pid = os.getpid()
         self._share: Message | None = None
         self._is_attaching = self._is_attached = False
@@ -62,32 +62,37 @@ class LazySession:
         self.spark = SparkSession._instantiatedSession = SparkSession._activeSession = Unattached.__new__(Unattached)
         # The context is shared with other jobs.
         SparkSession.stop = SparkContext.stop = lambda _: None
-        asyncio.get_event_loop().add_reader(lease.connection, self._attach_ahead)
+
+    def attach_while_awaiting(self, server: Wire) -> None:
+        """Attaches if the share comes before the next job does."""
+        if self._share is not None:
+            return
+        if server.connection not in select.select([server.connection, self._lease.connection], [], [])[0]:
+            # The job that needs Spark will try again, and report it.
+            with suppress(Exception):
+                self._attach()
+
+    def report_progress(self, share: float) -> None:
+        """Says how much of the job's query DuckDB has done, from 0 to 1."""
+        self._status.report_progress(share)
 
     def configure(self, settings: Mapping[str, str]) -> None:
+        """Applies the settings in place of those given before."""
         if self._is_attached:
-            replace_settings(self.spark, self._settings, settings)
+            _replace_settings(self.spark, self._settings, settings)
         self._settings = settings
 
     def query(self, code: str, tables: Mapping[str, Any]) -> DataFrame:
-        return sql_steps.run_query(self.spark, code, tables)
-
-    def report_progress(self, share: float) -> None:
-        pass
+        return sql_steps.run_query(self.spark, code, tables, shortcuts.create_view)
 
     def drop_views(self) -> None:
         if self._is_attached:
             self.spark._jsparkSession.sessionState().catalog().clearTempTables()
 
     def state(self) -> object:
+        """Returns a value that differs after code has changed a setting or registered a function."""
         # Attaching is no change.
         return now if self._is_attached and (now := self._read_state()) != self._first_state else None
-
-    def origins(self, value: Any, plan: Plan, inputs: Mapping[str, Sequence[str]]) -> tuple[ColumnOrigin, ...] | None:
-        return column_origins(value, plan, inputs)
-
-    def after_failure(self, error: BaseException) -> BaseException:
-        return error
 
     def is_lost(self) -> bool:
         if not self._is_attached:
@@ -100,12 +105,6 @@ class LazySession:
     def _read_state(self) -> object:
         state = self.spark._jsparkSession.sessionState()
         return state.conf().getAllConfs().toString(), state.functionRegistry().listFunction().size()
-
-    def _attach_ahead(self) -> None:
-        asyncio.get_running_loop().remove_reader(self._lease.connection)
-        # The job that needs Spark will try again, and report it.
-        with suppress(Exception):
-            self._attach()
 
     def _attach(self) -> None:
         # This is PySpark's own lock, which PySpark may already hold when it calls here.
@@ -125,26 +124,42 @@ class LazySession:
                 finally:
                     self._is_attaching = False
                 self.spark.__class__, self._is_attached = SparkSession, True
-                replace_settings(self.spark, {}, self._settings)
+                _replace_settings(self.spark, {}, self._settings)
                 self._first_state = self._read_state()
 
     def _wait_for_share(self) -> None:
-        self._wanted[0] = True
+        self._status.awaits_spark = True
         try:
             select.select([self._lease.connection], [], [])
         finally:
-            self._wanted[0] = False
+            self._status.awaits_spark = False
+
+
+class _StartingSettings(SparkConf):
+    """A context that starts lists every setting, at four calls to Java each, to find its executors' variables."""
+
+    def getAll(self) -> list[tuple[str, str]]:
+        prefix = "spark.executorEnv."
+        return [(prefix + pair._1(), pair._2()) for pair in self._jconf.getAllWithPrefix(prefix)]
+
+
+def _replace_settings(spark: SparkSession, old: Mapping[str, str], new: Mapping[str, str]) -> None:
+    if new != old:
+        for name in old:
+            spark.conf.unset(name)
+        for name, value in new.items():
+            spark.conf.set(name, value)
 
 
 def _initialise(session: SparkSession, share: Message) -> None:
     os.environ |= {"PYSPARK_GATEWAY_PORT": str(share["port"]), "PYSPARK_GATEWAY_SECRET": share["secret"]}
     gateway = launch_gateway()
     del os.environ["PYSPARK_GATEWAY_PORT"], os.environ["PYSPARK_GATEWAY_SECRET"]
-    java_session = gateway.jvm.org.apache.spark.sql.classic.SparkSession.getActiveSession().get()
+    java_session = SparkSession._get_j_spark_session_class(gateway.jvm).getActiveSession().get()
     java_context = gateway.jvm.JavaSparkContext(java_session.sparkContext())
     # PySpark's own method would cancel the work of every job.
     SparkContext.cancelAllJobs = lambda _: java_context.sc().cancelJobsWithTag(share["name"])
-    context = SparkContext(gateway=gateway, jsc=java_context, conf=SparkConf(_jconf=java_context.getConf()))
+    context = SparkContext(gateway=gateway, jsc=java_context, conf=_StartingSettings(_jconf=java_context.getConf()))
     # The context's temporary files go with the kernel's.
     Path(context._temp_dir).rmdir()
     context._temp_dir = tempfile.mkdtemp()

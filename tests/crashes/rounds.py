@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import httpx
 import psutil
 
-from builds.modules import sql_kernels
+from builds.modules import ready_kernels
 from runtime.processes.process_tree import adopt_orphans
 from tests.crashes.faults import FAULTS, SizeLimit, SmallDisk, query, victims
 from tests.crashes.strike import UNFINISHED, Strike
@@ -115,7 +115,7 @@ class Rig:
     def _is_tidy(self):
         """All that runs is the interactive module, if it has a record, with the kernels that it keeps ready."""
         live, reapers = query(self.server, LIVE_MODULES), psutil.Process(self.server.process.pid).children()
-        limits = {"jvm": 1, "kernel": 1 + sql_kernels.KEPT}
+        limits = {"jvm": 1, "kernel": ready_kernels.FRESH_WHEN_WARM + ready_kernels.KEPT_FOR_SQL}
         within = all(len(victims(self.server, kind)) <= limit * len(live) for kind, limit in limits.items())
         return live in ([], [(None,)]) and len(reapers) == len(live) and within and not self._strays()
 

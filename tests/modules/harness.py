@@ -137,7 +137,7 @@ class Harness:
     def call(self, coroutine):
         return self.submit(coroutine).result(PATIENCE)
 
-    def begin(self, *steps, inputs=(), **options):
+    def begin(self, *steps, inputs=(), cache_keys=(), translation=None, **options):
         job = Job(self.root / f"results-{next(self._numbers)}")
         job.results.mkdir()
 
@@ -147,7 +147,10 @@ class Harness:
         async def run():
             try:
                 plan = Plan(steps, **options)
-                return await self.module.run(job.results.name, plan, inputs, job.results, on_log, job.progress.append)
+                name, on_progress = job.results.name, job.progress.append
+                return await self.module.run(
+                    name, plan, inputs, job.results, on_log, on_progress, cache_keys, translation
+                )
             finally:
                 job.over.set()
 

@@ -5,7 +5,7 @@ import asyncio
 import pyarrow as pa
 import pytest
 
-from builds.modules import sql_kernels
+from builds.modules import ready_kernels
 from builds.modules.archiving import NotArchived, make_archive
 from builds.modules.class_archive import archive_file
 from tests.modules.harness import node, processes_in, sql, wait_until
@@ -18,7 +18,9 @@ def test_queries_share_kernels_and_nothing_else(module):
     inputs = [module.dataset("numbers", pa.table({"n": [1]}))]
     lenient = {"spark.sql.ansi.enabled": "false"}
     cast = sql("cast", f"SELECT CAST('x' AS INT) AS x, {KERNEL} FROM seen", seen="numbers")
-    rows = [module.run(cast, inputs=inputs, spark_settings=lenient).rows[0] for _ in range(sql_kernels.KEPT + 1)]
+    rows = [
+        module.run(cast, inputs=inputs, spark_settings=lenient).rows[0] for _ in range(ready_kernels.KEPT_FOR_SQL + 1)
+    ]
     kernels = {row["kernel"] for row in rows}
     assert {row["x"] for row in rows} == {None} and len(kernels) < len(rows)
 

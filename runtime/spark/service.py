@@ -1,22 +1,26 @@
-"""With Apache Spark as its backend, a module has one JVM, which starts while the module is already taking jobs."""
+"""A module has at most one JVM, which starts while the module is already taking jobs."""
 
 import json
 import mmap
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from py4j.protocol import Py4JError
 
-from runtime.module.backend import Lease
+from runtime.module.status import Status
 from runtime.processes import process_tree
 from runtime.processes.wire import Message, Wire
 from runtime.spark import cluster, runaways
 from runtime.spark.driver import Address, Driver, end_reason
 
+if TYPE_CHECKING:
+    from runtime.spark.lease import SparkLease
 
-class SparkBackend:
-    imports: tuple[str, ...] = ("runtime.spark.lease",)
+
+class SparkService:
+    """The service launches the JVM without waiting for it, and tells the server `spark_ready`."""
 
     def __init__(self, settings: Message, scratch: Path, server: Wire) -> None:
         self._master = settings["spark_master"]
@@ -32,14 +36,16 @@ class SparkBackend:
         # The starter is a process, because the host forks and so must have no threads.
         self._starter = process_tree.fork(lambda: self._announce(server))
 
-    def lease(self, folder: Path) -> Lease:
+    def lease(self, folder: Path, status: Status) -> "SparkLease":
+        """Each new supervisor calls this."""
         # PySpark takes a second to import, which the JVM can use if it is launched first.
         from runtime.spark.lease import SparkLease
 
         self._driver.disown()
-        return SparkLease(self._address, folder)
+        return SparkLease(self._address, folder, status)
 
     def end_reason(self, exit_codes: Mapping[int, int]) -> str | None:
+        """Returns why Spark can't go on, if that follows from the end of these children of the host."""
         if exit_codes.get(self._starter):
             # The starter failed. Once no process holds its pipe, the JVM exits.
             self._driver.disown()
