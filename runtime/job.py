@@ -11,7 +11,6 @@ from runtime.accelerator.database import Database
 from runtime.accelerator.table import AcceleratedTable
 from runtime.cache.entries import Entries
 from runtime.lineage import column_origins
-from runtime.module.backend import Session
 from runtime.nodes import library_settings, manual_entry, plots
 from runtime.nodes.python_steps import Namespace
 from runtime.nodes.running import Result, StepRunner
@@ -20,6 +19,7 @@ from runtime.nodes.transforms import TransformOutput
 from runtime.protocol import Argument, Outcome, Request, Step
 from runtime.r.steps import RObject, RSteps
 from runtime.results import part_file, write_preview
+from runtime.spark.session import LazySession
 from runtime.tables.given_columns import GivenColumns
 from runtime.tables.value import SparkTable, StoredTable, Table, as_table
 
@@ -29,7 +29,7 @@ TEXT_LENGTH = 10_000
 class Runner:
     """A runner holds what a kernel keeps from job to job. Only a console or a SQL kernel gets more than one job."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: LazySession) -> None:
         self.session = session
         self.sources = Sources()
         self.console = Namespace(session.spark, self.sources)

@@ -13,7 +13,7 @@ from runtime.installer.distributions import FIXED, LIBRARIES, Installed
 STAND_IN = "stand-in"
 # This line runs as Python starts, and puts the server's folders after the environment's own.
 LAYERING = "import site, sys; sys.path[:] = [p for p in sys.path if p not in {0}]; list(map(site.addsitedir, {0}))\n"
-START_UP_IMPORTS = "import runtime.module.kernel_supervisor, seaborn, sklearn.linear_model"
+START_UP_IMPORTS = "import runtime.module.kernel_supervisor, runtime.job, seaborn, sklearn.linear_model"
 
 
 def install(
