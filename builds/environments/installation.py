@@ -72,6 +72,7 @@ class Installation:
             spark_settings=self._definition.spark_settings,
             packages=None if self._is_default else self._packages,
             ancestor_cache_mb=settings.ANCESTOR_CACHE_MB,
+            accelerated_input_mb=settings.CLUSTER_INPUT_MB,
         )
         if not settings.SPARK_MASTER:
             return config

@@ -5,9 +5,12 @@ import socket
 import pytest
 from django.contrib.auth.models import Permission, User
 
+from builds.environments import registry
+from builds.environments.installation import Installation
 from builds.modules import ModuleConfig, ModuleDied
 from common.errors import Forbidden
 from flintbook import cluster
+from runtime.protocol import AcceleratorLimits
 from tests.modules.harness import Harness
 from tests.workbook.local import LocalWorkbook
 from workbook import running
@@ -58,3 +61,13 @@ def test_a_master_that_is_down_is_named(tmp_path):
                 harness.call(harness.module.start())
         finally:
             harness.close()
+
+
+def test_only_a_cluster_limits_the_inputs_that_duckdb_takes(settings):
+    def limits():
+        return Installation(registry.find("default")).module_config().limits
+
+    settings.KERNEL_MEMORY_MB, settings.CLUSTER_INPUT_MB, settings.SPARK_MASTER = 2000, 7, ""
+    assert limits() == AcceleratorLimits(memory_mb=500, input_mb=None)
+    settings.SPARK_MASTER = GOOD["MASTER"]
+    assert limits() == AcceleratorLimits(memory_mb=500, input_mb=7)
