@@ -119,7 +119,8 @@ class Request:
         )
         datasets = {key: DatasetView(**view) for key, view in request["datasets"].items()}
         plan = Plan(**request["plan"] | {"steps": steps})
-        return cls(**request | {"plan": plan, "datasets": datasets, "limits": AcceleratorLimits(**request["limits"])})
+        read: dict[str, Any] = {"plan": plan, "datasets": datasets, "limits": AcceleratorLimits(**request["limits"])}
+        return cls(**request | read)
 
 
 @dataclass(frozen=True)

@@ -109,5 +109,5 @@ def _digest(prepared: PreparedJob) -> str:
 @cache
 def _translator() -> str:
     """Identifies the code that makes and runs translations, and the Java on which Spark works out constants."""
-    sources = sorted(Path(runtime.__file__).parent.rglob("*.py"))
+    sources = sorted(file for kind in ("py", "java") for file in Path(runtime.__file__).parent.rglob(f"*.{kind}"))
     return digest([file.read_text(encoding="utf-8") for file in sources], java_home())

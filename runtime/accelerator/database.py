@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -29,7 +29,7 @@ OPTIMISERS = {
     *("build_side_probe_side", "compressed_materialization", "reorder_filter", "join_filter_pushdown"),
 }
 ALL_OPTIMISERS = "SELECT name FROM duckdb_optimizers()"
-CONFIG = {
+CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
@@ -103,7 +103,7 @@ class Database:
             with tempfile.TemporaryDirectory() as folder:
                 config = CONFIG | {"memory_limit": f"{self.limits.memory_mb}MiB", "temp_directory": f"{folder}/spill"}
                 patterns = {view: _linked(own, Path(folder, view)) for view, own in files.items()}
-                paths = [path for each in (*files.values(), *patterns.values(), results) for path in each]
+                paths = [str(path) for each in (*files.values(), *patterns.values(), results) for path in each]
                 with duckdb.connect(config=config) as database:
                     _lock(database, paths)
                     for source in translation.sources:
@@ -136,12 +136,12 @@ def _linked(files: Sequence[str], folder: Path) -> list[str]:
     return [glob.escape(str(folder / str(at))) for at in range(len(files))]
 
 
-def _lock(database: duckdb.DuckDBPyConnection, paths: Sequence[str | Path]) -> None:
+def _lock(database: duckdb.DuckDBPyConnection, paths: Sequence[str]) -> None:
     off = [name for (name,) in database.execute(ALL_OPTIMISERS).fetchall() if name not in OPTIMISERS]
     database.execute(
         f"SET disabled_optimizers = {quoted(','.join(off))}; SET TimeZone = 'UTC';"
         "SET enable_progress_bar = true; SET enable_progress_bar_print = false;"
-        f"SET allowed_paths = [{', '.join(quoted(str(path)) for path in paths)}];"
+        f"SET allowed_paths = [{', '.join(map(quoted, paths))}];"
         "SET enable_external_access = false; SET lock_configuration = true"
     )
 

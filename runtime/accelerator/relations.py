@@ -42,7 +42,8 @@ class Relation:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(each.name for each in (*self.columns, *self.order) if each.name))
+        names = [*(column.name for column in self.columns), *(key.name for key in self.order)]
+        return list(dict.fromkeys(filter(None, names)))
 
     @property
     def order_by(self) -> str:

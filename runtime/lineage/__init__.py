@@ -25,7 +25,7 @@ def column_origins(value: Any, plan: Plan, inputs: Inputs, analysed: Tree | None
         return None
     try:
         analysed = analysed or plans.describe(value, "analysed")
-        return analysed and _read(analysed, value.columns, plan, inputs)
+        return _read(analysed, value.columns, plan, inputs) if analysed else None
     except Exception:
         # The data is worth more than its lineage.
         return None

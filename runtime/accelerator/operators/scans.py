@@ -31,8 +31,8 @@ def _table(translator: Translator, plan: Tree) -> Relation:
     )
     place = Key(translator.name(), "bigint")
     if part == LATER_FILE:
-        nulls = [f"{literal(None, each.type)} AS {each.name}" for each in (*columns, place) if each.name]
-        return Relation(select(nulls, "range(0)"), columns, (place,), is_in_order=True)
+        nulls = [f"{literal(None, each.type)} AS {each.name}" for each in columns if each.name]
+        return Relation(select([*nulls, f"range AS {place.name}"], "range(0)"), columns, (place,), is_in_order=True)
     table = translator.table_in(plan["relation"]["path"])
     source = translator.sources.setdefault(table, Source(translator.name(), table, types))
     items = [f"c{at} AS {column.name}" for at, column in enumerate(columns) if column.name]
