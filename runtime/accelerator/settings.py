@@ -12,6 +12,7 @@ HARMLESS = tuple(
         *("ansi.enabled", "ansi.doubleQuotedIdentifiers", "caseSensitive", "session.timeZone", "crossJoin.enabled"),
         *("adaptive.", "shuffle.", "files.maxPartitionBytes", "autoBroadcastJoinThreshold", "broadcastTimeout"),
         *("execution.arrow.", "execution.pyspark.", "pyspark.", "repl.", "ui.", "debug.", "warehouse.dir"),
+        "codegen.cache.",
     )
 )
 
