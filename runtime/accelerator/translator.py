@@ -23,7 +23,6 @@ class Translator:
         self.sources: dict[str, Source] = {}
         self.stages: list[str] = []
         self.entries: set[str] = set()
-        self.common_tables: dict[int, Relation] = {}
         # An operator puts here the SQL of expressions that it has computed itself, such as aggregates.
         self.computed: dict[Tree, str] = {}
         self._numbers = itertools.count()

@@ -1,7 +1,5 @@
 """These operators are where rows come from."""
 
-from dataclasses import replace
-
 from runtime.accelerator.allow_list import OPERATORS as entry
 from runtime.accelerator.relations import Column, Key, Relation, select
 from runtime.accelerator.sql import literal
@@ -66,27 +64,3 @@ def _range(translator: Translator, plan: Tree) -> Relation:
     place = Key(translator.name(), "bigint", "ASC NULLS FIRST" if step > 0 else "DESC NULLS LAST")
     source = select([f"range AS {column.name}", f"range AS {place.name}"], f"range({start}, {end}, {step})")
     return Relation(source, (column,), (place,), is_in_order=True)
-
-
-@entry("WithCTE")
-def _with(translator: Translator, plan: Tree) -> Relation:
-    """The optimiser has put each CTE in its place, but for those that Spark too computes only once."""
-    *definitions, query = plan.children
-    for each in definitions:
-        translator.common_tables[each["id"]] = translator.stored(translator.relation(each.children[0]))
-    return translator.relation(query)
-
-
-@entry("CTERelationRef")
-def _common_table(translator: Translator, plan: Tree) -> Relation:
-    table = translator.common_tables.get(plan["cteId"])
-    if table is None or len(table.columns) != len(plan["ids"]):
-        raise unlisted("this CTE")
-    names = {name: translator.name() for name in table.names}
-    pairs = zip(plan["ids"], table.columns, strict=True)
-    return Relation(
-        select((f"{old} AS {new}" for old, new in names.items()), table.source),
-        tuple(Column(id_, names.get(column.name, ""), column.type) for id_, column in pairs),
-        tuple(replace(key, name=names[key.name]) for key in table.order),
-        table.is_in_order,
-    )
