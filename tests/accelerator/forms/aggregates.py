@@ -24,7 +24,10 @@ AGGREGATES_IN_ANY_ORDER = {
     "double": ["avg({int})", "avg(DISTINCT {smallint})", "median({int})", "percentile({money}, 0.3)"],
     "money": ["min({money})"],
     "wide": ["max({wide})", "sum({wide})"],
-    "decimal": ["sum({money})", "sum({whole})", "sum(DISTINCT {money})", "avg({whole})", "avg({wide})"],
+    "decimal": [
+        *("sum({money})", "sum({whole})", "sum(DISTINCT {money})", "avg({whole})", "avg({wide})"),
+        "sum(CAST({tinyint} AS decimal(5,2)))",
+    ],
     "string": ["min({string})", "max({string})", "array_join(sort_array(collect_list({string}), false), '-')"],
     "binary": ["max({binary})"],
     "boolean": ["bool_and({boolean})", "bool_or({boolean})"],
@@ -37,6 +40,7 @@ AGGREGATES_IN_ORDER = {
     "double": [
         *("sum({double})", "sum({float})", "sum({double}) FILTER (WHERE {boolean})", "avg({double})", "avg({bigint})"),
         *("min({double})", "max({double})", "first({double}, true)", "min_by({double}, {string})"),
+        *("stddev_pop({double})", "variance({float})", "covar_pop({int}, {double})"),
         *("stddev({double})", "var_pop({int})", "covar_samp({double}, {int})", "corr({double}, {float})"),
     ],
     "decimal": ["avg({money})"],

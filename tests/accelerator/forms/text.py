@@ -7,6 +7,7 @@ FORMS = {
         "{string} LIKE ANY ('_', '%a_b%')",
         "{string} LIKE ALL ('_%', '%a_b%')",
         "{string} NOT LIKE ANY ('_%', '%a_b%', NULL)",
+        "{string} NOT LIKE ANY ('_%', '%a_b%')",
         "{string} NOT LIKE ALL ('_', '%a_b%')",
         *("{string} ILIKE '%É_'", "array_contains(split({string}, ','), {string})", "{string} RLIKE 'a,'"),
         *(r"{string} RLIKE r'^[+-]?\d+(\.\d+)?$'", r"regexp_like({string}, r'(?i)(?:a|b.)+\W')"),
