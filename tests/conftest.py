@@ -26,11 +26,11 @@ CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-netwo
 
 
 class SharingSetUp(LoadFileScheduling):
-    """One worker takes all of tests/team, since starting a team's servers is slow."""
+    """One worker takes all of a folder whose set-up is slow: starting a JVM, or a team's servers."""
 
     def _split_scope(self, nodeid):
         file = super()._split_scope(nodeid)
-        return "tests/team/" if file.startswith("tests/team/") else file
+        return next(filter(file.startswith, ("tests/accelerator/", "tests/team/")), file)
 
 
 def pytest_xdist_make_scheduler(config, log):

@@ -1,11 +1,13 @@
 import pytest
 
-from tests.accelerator.engines import Engines, start_spark
+from tests.accelerator.engines import Engines
+from tests.accelerator.jvm import running_spark
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def spark():
-    return start_spark()
+    with running_spark() as session:
+        yield session
 
 
 @pytest.fixture

@@ -1,32 +1,20 @@
 """Runs one query on both engines, in this process, and compares what they give."""
 
 import itertools
-import os
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
-from pyspark.sql import SparkSession
 
-from builds.modules.java import java_home
 from runtime.accelerator.database import Database
 from runtime.accelerator.translating import translate
 from runtime.accelerator.translation import KeptOnSpark
 from runtime.protocol import AcceleratorLimits
-from runtime.spark.settings import ONE_MACHINE_SETTINGS, SETTINGS
 from runtime.tables import parquet
 from runtime.tables.value import SparkTable
 
 # DuckDB raises these for a mistake in the SQL, and never for a value.
 MISTAKES = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException, duckdb.InternalException)
-
-
-def start_spark():
-    """A session with a module's settings."""
-    os.environ |= {"JAVA_HOME": str(java_home()), "SPARK_LOCAL_IP": "127.0.0.1"}
-    options = "-XX:+UseParallelGC -Xss4m -Duser.timezone=UTC -Dfile.encoding=UTF-8"
-    own = {"spark.master": "local[2]", "spark.log.level": "OFF", "spark.driver.extraJavaOptions": options}
-    return SparkSession.builder.config(map=SETTINGS | ONE_MACHINE_SETTINGS | own).getOrCreate().newSession()
 
 
 def exact(table):
