@@ -1,7 +1,14 @@
 """Spark tasks that ignore being killed."""
 
 import os
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
 
+import psutil
+
+from tests.modules.harness import processes_in
+from tests.support.processes import name_of
 from tests.support.server import eventually
 from tests.support.workbooks import ACTIVE, Folder, Gate
 
@@ -9,6 +16,18 @@ from tests.support.workbooks import ACTIVE, Folder, Gate
 RUNAWAY = (
     f"SELECT max(sha2(cast(id AS string), 256)) AS m FROM range(0, {os.cpu_count() * 10**10}, 1, {os.cpu_count()})"
 )
+
+
+def seconds_in_tasks(server):
+    """The processor time of each thread that runs Spark's tasks."""
+    seconds = Counter()
+    for jvm in (each for each in processes_in(server.home) if name_of(each) == "java"):
+        with suppress(psutil.Error, OSError):
+            for thread in jvm.threads():
+                with suppress(OSError):
+                    if Path(f"/proc/{jvm.pid}/task/{thread.id}/comm").read_text().startswith("Executor task"):
+                        seconds[thread.id] = thread.user_time
+    return seconds
 
 
 def test_other_jobs_go_on_and_the_module_is_replaced_when_a_canceled_query_does_not_stop(server):
@@ -32,6 +51,9 @@ def test_other_jobs_go_on_and_the_module_is_replaced_when_a_canceled_query_does_
         try:
             gate.expect()
             eventually(lambda: job(runaway)["tasks_total"])
+            # A task that has not reached its loop still hears the kill.
+            before = seconds_in_tasks(server)
+            eventually(lambda: max((seconds_in_tasks(server) - before).values(), default=0) > 1.5)
             book.api.post("/jobs/cancel", {"ids": [runaway]})
             canceled = ended(runaway)
             assert canceled["status"] == "canceled"

@@ -1,5 +1,7 @@
 """Queries that DuckDB runs: their progress, cancel and memory, and modules that have no Spark."""
 
+from pathlib import Path
+
 import numpy as np
 import psutil
 import pyarrow as pa
@@ -68,21 +70,24 @@ def test_a_translation_is_passed_over_without_acceleration_or_for_a_cached_ances
 
 def test_a_long_query_reports_progress_and_a_cancel_ends_its_kernel(module, many):
     def kernels_at_work():
-        return [p for p in processes_in(module.folder) if any("/inputs/" in file.path for file in open_files(p))]
+        return [each for each in processes_in(module.folder) if has_a_database(each)]
 
     job = module.begin(sql("endless", ENDLESS, a="many", b="many"), inputs=[many])
-    wait_until(lambda: is_on_duckdb(job) or job.over.is_set())
-    at_work = kernels_at_work()
-    assert at_work and not job.over.is_set()
-    job.cancel()
+    try:
+        wait_until(lambda: is_on_duckdb(job) or job.over.is_set())
+        at_work = kernels_at_work()
+        assert at_work and not job.over.is_set()
+    finally:
+        job.cancel()
     assert not any(kernel.is_running() for kernel in at_work)
 
 
-def open_files(process):
+def has_a_database(process):
+    """A kernel links its query's files into its working folder."""
     try:
-        return process.open_files()
-    except psutil.Error:
-        return []
+        return any(Path(process.cwd()).glob("tmp*/v*/0")) and process.name() != "java"
+    except (psutil.Error, OSError):
+        return False
 
 
 def test_a_console_keeps_its_variables_when_a_long_query_is_interrupted(module, many):

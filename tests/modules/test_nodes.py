@@ -131,11 +131,13 @@ def test_huge_rows_make_a_shorter_preview(module):
 
 
 def test_rows_keep_their_order_through_files(module):
-    saved = module.run(sql("q", "SELECT id FROM range(0, 1200, 1, 12)"), save=True)
+    saved = module.run(sql("q", "SELECT id FROM range(0, 1200, 1, 12)"), save=True, accelerate=False)
     assert [file.name for file in saved.files] == [f"part-{n:05}.parquet" for n in range(12)]
     assert saved.saved["id"].to_pylist() == list(range(1200))
     growing = module.dataset("d", *(pa.table({"id": range(a, b)}) for a, b in [(0, 2), (2, 30), (30, 9000)]))
-    assert module.run(node("return d", d="d"), inputs=[growing]).preview["id"].to_pylist() == list(range(50))
+    for accelerate in (True, False):
+        job = module.run(node("return d", d="d"), inputs=[growing], accelerate=accelerate)
+        assert job.preview["id"].to_pylist() == list(range(50))
 
 
 @pytest.mark.parametrize(

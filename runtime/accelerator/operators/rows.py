@@ -71,7 +71,7 @@ def _sort(translator: Translator, plan: Tree) -> Relation:
         return by_place
     child = translator.whole(plan.children[0])
     keyed, keys = with_keys(translator, child, plan["order"])
-    # Rows that tie keep their order, as they do in one partition of Spark's.
+    # Spark promises no order for rows that tie. Here they keep theirs.
     ordered = replace(keyed, order=(*keys, *child.order), is_in_order=False)
     return translator.stored(ordered) if may_raise(ordered.source) else ordered
 
