@@ -62,7 +62,8 @@ def test_a_table_passes_through_transform_inputs_and_outputs(module):
     in_python = node("Transforms.get_output().write_dataframe(t.dataframe())\nreturn spark.range(9)", t="t:transform")
     in_r = r("new.output()$write.data.frame(t$data.frame())\ncars", t="t:transform")
     for writer in (in_python, in_r):
-        assert module.run(writer, inputs=inputs, save=True).saved.equals(pa.table({"n": [1, 2]}))
+        saved = module.run(writer, inputs=inputs, save=True).saved
+        assert (saved.schema.types, saved.to_pydict()) == ([pa.int64()], {"n": [1, 2]})
 
 
 @pytest.mark.parametrize(
