@@ -32,7 +32,7 @@ class Relation:
     columns: tuple[Column, ...]
     # Rows that tie on all these keys are the same in every column.
     order: tuple[Key, ...]
-    # DuckDB gives the rows in that order without a sort, as it does for scans, filters, projections and unions.
+    # DuckDB gives the rows in that order without a sort, as it does for scans, filters and projections.
     is_in_order: bool = False
 
     @cached_property

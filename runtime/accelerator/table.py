@@ -10,8 +10,8 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from runtime import plans
-from runtime.accelerator.clock import may_read_clock
 from runtime.accelerator.database import Database
+from runtime.accelerator.lasting import lasts
 from runtime.accelerator.reuse import input_types
 from runtime.accelerator.translating import translate
 from runtime.accelerator.translation import KeptOnSpark, Translation
@@ -46,7 +46,7 @@ class AcceleratedTable(SparkTable):
         if len({name.lower() for name in self.frame.columns}) < len(self.frame.columns):
             return None
         analysed = plans.describe(self.frame, "analysed")
-        if analysed is None or may_read_clock(analysed):
+        if analysed is None or not lasts([step.code for step in self._plan.steps], analysed):
             return None
         origins = column_origins(self.frame, self._plan, inputs, analysed)
         whole = replace(translation, input_types=input_types(inputs), origins=origins)

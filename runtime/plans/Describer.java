@@ -105,6 +105,7 @@ void operator(LogicalPlan plan) {
     if (columns.hasNext()) out.append(',');
   }
   out.append(']');
+  field("deterministic", plan.deterministic());
   if (plan instanceof LocalRelation) rows((LocalRelation) plan);
 }
 

@@ -75,6 +75,16 @@ def test_a_join_and_a_grouping_give_the_same_file_each_time(engines, tmp_path):
     assert np.array_equal(pq.read_table(file)["x"], ids)
 
 
+@pytest.mark.parametrize(
+    "branches", [("FROM t", "FROM t", "SELECT -1"), ("(FROM t LIMIT 300000)", "FROM range(3)", "FROM t")]
+)
+def test_a_saved_union_of_many_row_groups_keeps_its_order(engines, tmp_path, branches):
+    engines.table("t", pa.table({"n": np.arange(600_000)}))
+    expected = pa.concat_arrays([engines.on_spark(each)[0].combine_chunks().cast("int64") for each in branches])
+    engines.database.write(engines.translate(" UNION ALL ".join(branches)), file := tmp_path / "result.parquet")
+    assert pq.read_table(file)[0].combine_chunks().equals(expected)
+
+
 def test_duckdb_can_read_only_the_inputs_of_its_query(engines):
     engines.table("other", pa.table({"secret": [1]}))
     engines.table("t", pa.table({"x": [1]}))

@@ -26,7 +26,7 @@ def _grouping_sets(translator: Translator, plan: Tree) -> Relation:
     copies = [projected(translator, child, row, plan["ids"]) for row in plan["projections"]]
     stacked = _stacked(translator, copies, plan["ids"])
     # Spark gives all copies of a row before the next row.
-    return replace(stacked, order=(*stacked.order[1:], *stacked.order[:1]), is_in_order=False)
+    return replace(stacked, order=(*stacked.order[1:], *stacked.order[:1]))
 
 
 def _reads_later_file(plan: Tree) -> bool:
@@ -49,8 +49,8 @@ def _stacked(translator: Translator, branches: Sequence[Relation], ids: Sequence
         items = [f"CAST({mine.name} AS {in_duckdb(column.type)}) AS {column.name}" for mine, column in pairs_]
         items += [f"{own.get(key) or literal(None, key.type)} AS {key.name}" for key in shared]
         queries.append(f"SELECT {', '.join([*items, f'{at} AS {number.name}'])} FROM {branch.source}")
-    in_order = all(branch.is_in_order for branch in branches)
-    return Relation(f"({' UNION ALL '.join(queries)})", columns, (number, *shared), in_order)
+    # DuckDB may mix the branches' rows as it writes them, so a union is never in order by itself.
+    return Relation(f"({' UNION ALL '.join(queries)})", columns, (number, *shared))
 
 
 def _share_keys(translator: Translator, keys: Sequence[Key], shared: list[Key]) -> dict[Key, str]:
