@@ -1,5 +1,7 @@
 """These entries compare values and choose among them. Both engines put NaN above all else, and take -0.0 for 0.0."""
 
+from decimal import Decimal
+
 from runtime.accelerator.allow_list import EXPRESSIONS as entry
 from runtime.accelerator.allow_list import Term
 from runtime.accelerator.sql import literal
@@ -17,6 +19,7 @@ OPERATORS = {
     "Or": "OR",
 }
 STRUCTS = frozenset({"struct"})
+SHORT_LIST = 8
 
 
 @entry(*OPERATORS, inline=True)
@@ -43,10 +46,18 @@ def _in_list(_: Tree, value: Term, *choices: Term) -> str:
 # Spark looks a float up in a long list by its bits.
 @entry("InSet", takes=ORDINARY - FLOATS)
 def _in_long_list(node: Tree, value: Term) -> str:
-    choices = sorted(literal(each, value.type) for each in node["hset"] if each is not None)
+    def search(choices: list[str]) -> str:
+        """DuckDB compares with each choice in turn, so a long list is halved."""
+        if len(choices) <= SHORT_LIST:
+            return f"{value} IN ({', '.join(choices)})" if choices else "false"
+        half = len(choices) // 2
+        return f"CASE WHEN {value} < {choices[half]} THEN {search(choices[:half])} ELSE {search(choices[half:])} END"
+
+    present = {literal(each, value.type): each for each in node["hset"] if each is not None}
+    # Python orders text by code points, which is the order of its bytes in UTF-8.
+    ordered = sorted(present, key=lambda sql: Decimal(present[sql]) if value.family == "decimal" else present[sql])
     absent = "NULL" if None in node["hset"] else "false"
-    found = f"{value} IN ({', '.join(choices)})" if choices else "false"
-    return f"CASE WHEN {found} THEN true WHEN {value} IS NOT NULL THEN {absent} END"
+    return f"CASE WHEN {search(ordered)} THEN true WHEN {value} IS NOT NULL THEN {absent} END"
 
 
 @entry("CaseWhen", "If", lazy=True)

@@ -16,6 +16,6 @@ FORMS["boolean"] += [
     *("{double} > 0.0", "{double} = -0.0D", "{double} IN (0.0D, 0.1D, double('NaN'))", "{double} < double('NaN')"),
     "{int} IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, -2147483648)",
     "{bigint} NOT IN (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, NULL)",
-    "{string} IN ('', 'a', 'é', 'it''s', '😀x', 'a\\0b', '0', '1', '2', '3', '4')",
+    "{string} IN ('', 'a', 'é', 'it''s', '😀x', 'a\\0b', '0', '1', '2', '3', '\\uffff')",
     "{money} IN (0, 0.01, 2.5, 3, 4, 5, 6, 7, 8, 9, 10)",
 ]
