@@ -1,9 +1,11 @@
 """A node says which engine ran it and why, and the workbook's cog keeps its nodes on Spark."""
 
+import pyarrow.parquet as pq
 from playwright.sync_api import expect
 
-from tests.support.screen import Screen
-from tests.support.workbooks import Folder
+from tests.support.screen import RUN_TIMEOUT, Screen
+from tests.support.server import Server
+from tests.support.workbooks import Folder, Workbook, finished
 
 OFF = "Acceleration is off in this workbook."
 
@@ -41,3 +43,32 @@ def test_a_job_shows_its_engine_and_acceleration_can_be_turned_off(server, open_
     expect(page.get_by_role("button", name="Engine: Spark")).to_have_attribute("title", OFF)
     [built] = server.json("build", f"{folder.path}/large", "--force")["jobs"]
     assert (built["engine"], built["kept_on_spark"]) == ("spark", OFF)
+
+
+def test_the_example_runs_on_duckdb_with_the_rows_that_spark_gives(open_page, tmp_path):
+    saved, shown = ("clean_flights", "named_flights", "delays_by_airline"), ("delays_by_hour", "slowest_destinations")
+
+    def results():
+        versions = (book.state(name)["dataset"]["transaction"] for name in saved)
+        tables = [pq.read_table(server.home / "data" / version) for version in versions]
+        in_order = [table.sort_by([(name, "ascending") for name in table.column_names]) for table in tables]
+        return [table.columns for table in in_order], [book.rows(name) for name in shown]
+
+    def engines():
+        return {finished(book.api, book.state(name)["job"]["id"])["engine"] for name in (*saved, *shown)}
+
+    with Server(tmp_path, EXAMPLE=1) as server:
+        book = Workbook(server.api(), server.json("show", "/Flight Alerts/workbooks/Delays")["id"])
+        screen = Screen(open_page(server, book.url))
+        screen.page.get_by_role("button", name="Run all").click()
+        screen.open("delays_by_airline")
+        expect(screen.page.get_by_role("button", name="Engine: DuckDB")).to_be_visible(timeout=RUN_TIMEOUT)
+        for name in (*shown, "hourly_plot"):
+            screen.wait(name, "current")
+        assert engines() == {"duckdb"}
+        accelerated = results()
+
+        book.edit({"op": "set_acceleration", "accelerate": False})
+        book.succeed(*saved, *shown)
+        assert engines() == {"spark"}
+        assert results() == accelerated
