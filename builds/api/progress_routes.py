@@ -27,7 +27,7 @@ router = Router(tags=["builds"])
 # A dead engine announces nothing, so only the next request notices. A stopping server gives a request two seconds.
 HOLD_SECONDS = 1.5
 # Jobs change all the time, and each look takes the processor from them. Only the build's own news cuts a rest short.
-REST_SECONDS = 0.25
+REST_SECONDS = 0.5
 
 _lane = Lane("progress", 1)
 
