@@ -11,6 +11,7 @@ import pytest
 from builds.modules import CacheKey, ModuleConfig
 from tests.modules.harness import Harness, processes_in, python, sql, wait_until
 from tests.modules.test_starting_spark import WAITING, jvms_of
+from tests.support.processes import all_gone
 
 DOUBLED = sql("doubled", "SELECT n + n AS twice FROM numbers WHERE n > 1", numbers="numbers")
 ENDLESS = "SELECT count(*) AS pairs FROM a JOIN b ON a.zero = b.zero WHERE a.n + b.n <> 7"
@@ -79,7 +80,8 @@ def test_a_long_query_reports_progress_and_a_cancel_ends_its_kernel(module, many
         assert at_work and not job.over.is_set()
     finally:
         job.cancel()
-    assert not any(kernel.is_running() for kernel in at_work)
+    # The kernel's supervisor shares its folder, and ends a moment after it.
+    wait_until(lambda: all_gone(at_work))
 
 
 def has_a_database(process):
