@@ -2,7 +2,7 @@ import { Button, Callout, Icon } from "@blueprintjs/core";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Fragment, useState } from "react";
 
-import { api, ApiError } from "../api/client";
+import { api, ApiError, queryClient } from "../api/client";
 import { live } from "../api/liveQuery";
 import { KINDS } from "../resources/kinds";
 import { Waiting } from "../table/Notice";
@@ -26,8 +26,9 @@ export function ObjectPanel({
   objectKey: string;
   onClose: () => void;
 }) {
+  const queryKey = [OBJECTS, "object", type.id, key];
   const query = useQuery({
-    queryKey: [OBJECTS, "object", type.id, key],
+    queryKey,
     queryFn: live(() =>
       api.GET("/api/object-types/{id}/object", { params: { path: { id: type.id }, query: { key } } }),
     ),
@@ -75,7 +76,11 @@ export function ObjectPanel({
           <div className="row">
             <ActionButtons type={type} objects={[object]} />
           </div>
-          <PropertyForm type={type} object={object} />
+          <PropertyForm
+            type={type}
+            object={object}
+            latest={() => queryClient.getQueryData<Found>(queryKey) ?? object}
+          />
           {endsOf(type).map((end) => (
             <Linked key={end.id} type={type} object={object} end={end} />
           ))}
@@ -95,7 +100,8 @@ interface Draft {
   values: Values;
 }
 
-function PropertyForm({ type, object }: { type: ObjectType; object: Found }) {
+/** A save may end before the form has been drawn with its result, so `latest` reads the object as it is now. */
+function PropertyForm({ type, object, latest }: { type: ObjectType; object: Found; latest: () => Found }) {
   const [draft, setDraft] = useState<Draft>();
   const saving = useMutation({
     mutationFn: ({ base: { key, version }, values }: Draft) =>
@@ -103,7 +109,7 @@ function PropertyForm({ type, object }: { type: ObjectType; object: Found }) {
     onSuccess: (_, sent) =>
       setDraft((now) => {
         const typedSince = Object.entries(now?.values ?? {}).filter(([name, text]) => text !== sent.values[name]);
-        return typedSince.length ? { base: object, values: Object.fromEntries(typedSince) } : undefined;
+        return typedSince.length ? { base: latest(), values: Object.fromEntries(typedSince) } : undefined;
       }),
     meta: { showsItsOwnError: true },
   });
