@@ -14,12 +14,12 @@ from django.test.utils import CaptureQueriesContext
 
 from builds.jobs import listing
 from builds.jobs.listing import BuildFilter
-from builds.models import Build, Job, JobSpec
+from builds.models import Build, Job, JobOutput, JobSpec
 from builds.planning import batch
 from builds.planning.batch import BuildRequest
 from builds.planning.pipeline import Pipeline
 from builds.planning.provenance import Provenance, Read
-from builds.specs import InputRef, Logic, Spec
+from builds.specs import InputRef, Logic, Output, Spec
 from catalog import resources
 from catalog.models import MASTER, Ancestry, Dataset, DatasetBranch, Resource, Transaction
 from runtime.protocol import Plan
@@ -53,8 +53,9 @@ def make_pipeline(user: User, shape: str, size: int) -> list[UUID]:
     for at in range(1, size):
         parents = SHAPES[shape](at, size)
         refs = tuple(InputRef(key=f"d{n}", name=f"d{n}", dataset=ids[n]) for n in parents)
-        spec = Spec(project.pk, f"d{at}", f"d{at}", 1, ids[at], Plan(steps=()), refs, LOGIC)
-        specs.append(JobSpec(branch=MASTER, **JobSpec.columns(spec)))
+        outputs = (Output(key=f"d{at}", name=f"d{at}", dataset=ids[at]),)
+        spec = Spec(project.pk, f"d{at}", f"d{at}", 1, outputs, Plan(steps=()), refs, LOGIC)
+        specs.append(JobSpec(branch=MASTER, output_id=ids[at], **JobSpec.columns(spec)))
         reads = {f"d{n}": Read(transaction=heads[n], content_hash="old") for n in parents}
         source = Provenance(logic=LOGIC, reads=reads).model_dump(mode="json")
         written.append(
@@ -113,6 +114,7 @@ def list_builds(user: User) -> None:
     )
     jobs = (Job(build=b, turn=b.pk, status="succeeded", **specs[b.pk % len(specs)]) for b in builds)
     Job.objects.bulk_create(jobs, 5000)
+    JobOutput.objects.bulk_create((JobOutput(job=job, dataset_id=job.outputs[0]["dataset"]) for job in jobs), 5000)
     cases = {
         "first page": (user, BuildFilter(), 50),
         "last page": (user, BuildFilter(before=builds[50].pk), 50),

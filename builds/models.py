@@ -11,13 +11,13 @@ from builds.environments.models import Environment as Environment
 from builds.jobs.versions import Packages, Versions
 from builds.scheduling.models import Schedule as Schedule
 from builds.scheduling.models import ScheduleRun as ScheduleRun
-from builds.specs import InputRef, Logic, Spec
+from builds.specs import InputRef, Logic, Output, Spec
 from catalog.models import Ancestry, Dataset, Resource, Transaction
 from runtime.protocol import Outcome, Plan
 
 PLAN = TypeAdapter(Plan)
 OUTCOME = TypeAdapter(Outcome)
-KEPT_ON_SPARK_LENGTH = 300
+REASON_LENGTH = 300
 
 
 class Status(models.TextChoices):
@@ -53,6 +53,7 @@ class SpecFields(models.Model):
     fingerprint = models.CharField(max_length=32)
     plan = models.JSONField()
     inputs = models.JSONField()
+    outputs = models.JSONField(default=list)
     logic = models.JSONField()
 
     class Meta:
@@ -68,7 +69,7 @@ class SpecFields(models.Model):
             "key": spec.key,
             "name": spec.name,
             "revision": spec.revision,
-            "output_id": spec.output,
+            "outputs": [output.model_dump(mode="json") for output in spec.outputs],
             "environment": spec.environment,
             "fingerprint": spec.logic.fingerprint,
             "plan": PLAN.dump_python(spec.plan, mode="json"),
@@ -77,9 +78,11 @@ class SpecFields(models.Model):
         }
 
     def as_spec(self) -> Spec:
-        output = getattr(self, "output_id", None)
-        plan, inputs, logic = self.read_plan(), self.read_inputs(), self.read_logic()
-        return Spec(self.source_id, self.key, self.name, self.revision, output, plan, inputs, logic, self.environment)
+        outputs, plan, inputs, logic = self.read_outputs(), self.read_plan(), self.read_inputs(), self.read_logic()
+        return Spec(self.source_id, self.key, self.name, self.revision, outputs, plan, inputs, logic, self.environment)
+
+    def read_outputs(self) -> tuple[Output, ...]:
+        return tuple(Output.model_validate(output) for output in self.outputs)
 
     def read_plan(self) -> Plan:
         return PLAN.validate_python(self.plan)
@@ -92,7 +95,7 @@ class SpecFields(models.Model):
 
 
 class JobSpec(SpecFields):
-    """A job spec says how one dataset is now made on one branch."""
+    """A job spec says how one dataset is now made on one branch. Each of several outputs has a copy."""
 
     output = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="job_specs")
     branch = models.CharField(max_length=100)
@@ -177,6 +180,8 @@ class SparkModule(models.Model):
 class Job(SpecFields):
     # A log is a file, so `live.changes` knows it by this name.
     LOG = "job log"
+    # These lie in a job's folder only while it runs. They hold its result and its inputs' new rows.
+    WORK_FOLDERS = ("output", "new-rows")
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     build = models.ForeignKey(Build, on_delete=models.CASCADE, related_name="jobs")
@@ -184,7 +189,8 @@ class Job(SpecFields):
     turn = models.BigIntegerField(unique=True)
     # The job waits for its parents. It is aborted if a parent in its own build fails.
     parents = models.ManyToManyField("self", symmetrical=False, related_name="children")
-    output = models.ForeignKey(Dataset, null=True, on_delete=models.SET_NULL, related_name="jobs")
+    # The user asked for a rebuild from all rows.
+    full = models.BooleanField(default=False)
     # Each input's key maps to the transaction to read, unless an earlier job of the build writes that dataset.
     pins = models.JSONField(default=dict)
     # A console's output can show anything that its user ever read there, so only they see it.
@@ -207,11 +213,10 @@ class Job(SpecFields):
     finished_at = models.DateTimeField(null=True)
 
     outcome = models.JSONField(null=True)
-    # The outcome's engine is repeated here, so that a timeline of thousands of jobs need not read their outcomes.
+    # These two are repeated from the outcome, so that a timeline of thousands of jobs need not read their outcomes.
     engine = models.CharField(max_length=10, blank=True, default="")
+    incremental = models.BooleanField(default=False)
     provenance = models.JSONField(null=True)
-    # The job wrote this transaction, or found it to be up to date.
-    transaction = models.ForeignKey(Transaction, null=True, on_delete=models.SET_NULL, related_name="+")
     # The retention removed the job's log, preview and plots at this time.
     expired_at = models.DateTimeField(null=True)
 
@@ -237,14 +242,12 @@ class Job(SpecFields):
 
     @staticmethod
     def outcome_columns(outcome: Outcome | None) -> dict[str, object]:
-        """A node's code can put any text in the reason. A translation is only for later kernels, so it is left out."""
+        """A node's code can put any text in a reason. A translation is only for later kernels, so it is left out."""
         if outcome is None:
             return {"outcome": None}
-        reason = outcome.kept_on_spark if outcome.engine == "spark" else ""
-        if len(reason) > KEPT_ON_SPARK_LENGTH:
-            reason = reason[: KEPT_ON_SPARK_LENGTH - 1] + "…"
-        kept = replace(outcome, kept_on_spark=reason, translation=None)
-        return {"outcome": asdict(kept), "engine": outcome.engine or ""}
+        on_spark = _cut(outcome.kept_on_spark) if outcome.engine == "spark" else ""
+        kept = replace(outcome, kept_on_spark=on_spark, why_in_full=_cut(outcome.why_in_full), translation=None)
+        return {"outcome": asdict(kept), "engine": outcome.engine or "", "incremental": outcome.incremental}
 
     def read_outcome(self) -> Outcome:
         return OUTCOME.validate_python(self.outcome or {})
@@ -253,6 +256,22 @@ class Job(SpecFields):
         """Returns None if the job has not run on a module, or its versions were not recorded."""
         versions = self.module.read_versions() if self.module and self.started_at else None
         return versions and versions.used_by(self.read_plan())
+
+
+def _cut(reason: str) -> str:
+    return reason if len(reason) <= REASON_LENGTH else reason[: REASON_LENGTH - 1] + "…"
+
+
+class JobOutput(models.Model):
+    """The row lets a query find a dataset's jobs. It goes when the dataset is deleted for good."""
+
+    job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="writes")
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="+")
+    # The job wrote this transaction, or found it to be up to date.
+    transaction = models.ForeignKey(Transaction, null=True, on_delete=models.SET_NULL, related_name="+")
+
+    def __str__(self) -> str:
+        return f"{self.dataset} of {self.job}"
 
 
 class Translation(models.Model):

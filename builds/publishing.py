@@ -5,7 +5,7 @@ from uuid import UUID
 
 from builds import hooks
 from builds.models import JobSpec
-from builds.specs import Spec
+from builds.specs import Spec, datasets_of
 
 
 def publish(
@@ -19,9 +19,13 @@ def publish(
     published = dict(specs.values_list("output", "fingerprint"))
     gone = published.keys() - fingerprints.keys()
     changed = [output for output, fingerprint in fingerprints.items() if published.get(output) != fingerprint]
-    written = list(fingerprints) if anew else changed
+    # Each copy of a spec lists all its outputs, so they are written together.
+    compiled = map(spec_of, fingerprints if anew else changed)
+    written = {output: spec for spec in compiled for output in datasets_of(spec.outputs)}
     if gone or written:
         specs.filter(output__in=[*gone, *written]).delete()
-        JobSpec.objects.bulk_create(JobSpec(branch=branch, **JobSpec.columns(spec_of(output))) for output in written)
+        JobSpec.objects.bulk_create(
+            JobSpec(branch=branch, output_id=output, **JobSpec.columns(spec)) for output, spec in written.items()
+        )
     if gone or changed:
         hooks.logic_changed([*gone, *changed], branch)

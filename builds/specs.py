@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -10,6 +11,8 @@ from pydantic import BaseModel, ConfigDict
 from runtime.protocol import Plan
 
 DEFAULT_ENVIRONMENT = "default"
+# The key of each part of a target's own logic starts with this.
+OWN = "own:"
 
 
 class Value(BaseModel):
@@ -27,10 +30,20 @@ class InputRef(Value):
     branch: str | None = None
     # An own input is made by the job's own source, which alone can read its trials.
     own: bool = False
+    # An edge gives the target only the rows that are new since its last job.
+    new_rows: bool = False
 
     def follows(self, branch: str) -> bool:
         """Returns whether the input reads what a job on this branch writes."""
         return self.branch in (None, branch)
+
+
+class Output(Value):
+    """An output is a dataset that a job writes, under the key of the node that the dataset belongs to."""
+
+    key: str
+    name: str
+    dataset: UUID | None
 
 
 class Part(Value):
@@ -43,6 +56,8 @@ class Logic(Value):
 
     fingerprint: str
     parts: dict[str, Part]
+    # The plan's property is repeated here, since provenance and a build's preview have no plan.
+    keeps_history: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,11 +66,18 @@ class Spec:
     key: str
     name: str
     revision: int
-    output: UUID | None
+    outputs: tuple[Output, ...]
     plan: Plan
     inputs: tuple[InputRef, ...]
     logic: Logic
     environment: str = DEFAULT_ENVIRONMENT
+    # The user asked for a rebuild from all rows.
+    full: bool = False
+
+
+def datasets_of(outputs: Iterable[Output]) -> dict[UUID, str]:
+    """Returns the name of each output, by its dataset."""
+    return {output.dataset: output.name for output in outputs if output.dataset}
 
 
 def digest(*values: object) -> str:

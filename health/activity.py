@@ -108,9 +108,8 @@ def _changes(chain: Iterator[Write]) -> Iterable[Write]:
 
 
 def _jobs(check: Check) -> QuerySet[Job]:
-    return Job.objects.filter(output=check.dataset_branch.dataset_id, build__branch=check.dataset_branch.name).order_by(
-        "-turn"
-    )
+    checked = check.dataset_branch
+    return Job.objects.filter(writes__dataset=checked.dataset_id, build__branch=checked.name).order_by("-turn")
 
 
 def _streak(noun: str, failures: list[bool]) -> Measurement | None:

@@ -5,8 +5,9 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from builds.models import Build, Job, Status
+from builds.models import Build, Job, JobOutput, Status
 from builds.scheduling.models import Schedule, ScheduleRun
+from builds.specs import datasets_of
 from catalog.models import MASTER, Dataset, DatasetBranch
 from database.prepared import prepared
 from health.evaluation import make_due
@@ -30,8 +31,8 @@ def dataset_deleted(instance: Dataset, **_: Any) -> None:
 
 
 def job_changed(job: Job) -> None:
-    if job.output_id and _any_check_about(job.output_id):
-        checks = Check.objects.filter(dataset_branch__dataset=job.output_id, dataset_branch__name=job.build.branch)
+    for dataset in filter(_any_check_about, datasets_of(job.read_outputs())):
+        checks = Check.objects.filter(dataset_branch__dataset=dataset, dataset_branch__name=job.build.branch)
         make_due(checks.filter(kind__in=["job_status", "build_duration"]))
 
 
@@ -39,9 +40,10 @@ def build_finished(build: Build) -> None:
     if not _any_check_of_outputs(build.pk):
         return
     checks = Check.objects.filter(dataset_branch__name=build.branch)
-    make_due(checks.filter(dataset_branch__dataset__in=build.jobs.values("output"), kind="build_status"))
+    outputs = JobOutput.objects.filter(job__build=build).values("dataset")
+    make_due(checks.filter(dataset_branch__dataset__in=outputs, kind="build_status"))
     # A dataset that is up to date has no failed job or blocked batch still owing.
-    current = checks.filter(dataset_branch__dataset__in=build.jobs.filter(status=Status.SKIPPED).values("output"))
+    current = checks.filter(dataset_branch__dataset__in=outputs.filter(job__status=Status.SKIPPED))
     current.filter(batch_owed=True).update(batch_owed=False)
     make_due(current.filter(status=Health.BLOCKED) | current.filter(kind="job_status", status=Health.FAILING))
 
@@ -70,5 +72,5 @@ def _any_check_about(dataset_id: UUID) -> QuerySet[Check, int]:
 
 @prepared
 def _any_check_of_outputs(build_id: int) -> QuerySet[Check, int]:
-    outputs = Job.objects.filter(build=build_id).values("output")
+    outputs = JobOutput.objects.filter(job__build=build_id).values("dataset")
     return Check.objects.filter(dataset_branch__dataset__in=outputs).values_list("pk", flat=True)[:1]

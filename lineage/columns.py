@@ -94,7 +94,10 @@ class _Web:
             pk: _Head(branch.head.pk, branch.head.job_id, branch.name) for pk, branch in read.items() if branch.head
         }
 
-        inputs = dict(Job.objects.filter(pk__in=dataset_branches.values("head__job_id")).values_list("pk", "inputs"))
+        jobs = Job.objects.filter(pk__in=dataset_branches.values("head__job_id"))
+        listed = jobs.values_list("pk", "inputs", "outputs")
+        inputs = {pk: refs for pk, refs, _ in listed}
+        self._output_names = {(pk, each["dataset"]): each["name"] for pk, _, outputs in listed for each in outputs}
         self.inputs = {
             pk: {ref["key"]: InputRef.model_validate(ref) for ref in inputs[head.job]}
             for pk, head in self.heads.items()
@@ -119,7 +122,9 @@ class _Web:
         }
         self.columns: dict[UUID, dict[str, ColumnOrigin]] = {}
         for pk, head in heads.items():
-            known = {each.name: each for each in _ORIGINS.validate_python(recorded.get(head.job)) or ()}
+            own = ("", self._output_names.get((head.job, str(pk))))
+            origins = _ORIGINS.validate_python(recorded.get(head.job)) or ()
+            known = {each.name: each for each in origins if each.output in own}
             # Nothing can feed the columns of an upload, or of a job with no inputs.
             starts_here = head.job is None or self.inputs.get(pk) == {}
             names = (column["name"] for column in schemas[head.transaction] or [])

@@ -141,9 +141,11 @@ def _health(network: Network, nodes: dict[UUID, LineageNode]) -> None:
 
 
 def _jobs(network: Network, nodes: dict[UUID, LineageNode]) -> None:
-    writing = job_access.visible(network.user).filter(output__in=nodes, build__branch=network.branches[0]).order_by()
-    latest = writing.filter(turn__in=writing.values("output").annotate(last=Max("turn")).values("last"))
-    for output, pk, build, status in latest.values_list("output", "pk", "build", "status"):
+    writing = job_access.visible(network.user).filter(writes__dataset__in=nodes, build__branch=network.branches[0])
+    latest = writing.filter(
+        turn__in=writing.order_by().values("writes__dataset").annotate(last=Max("turn")).values("last")
+    )
+    for output, pk, build, status in latest.values_list("writes__dataset", "pk", "build", "status"):
         nodes[output].job = LineageJob(pk, build, status)
 
 

@@ -12,7 +12,7 @@ from builds import publishing
 from builds.jobs.executors import Work
 from builds.models import JobSpec
 from builds.planning.provenance import made_from
-from builds.specs import InputRef, Logic, Part, Spec, digest
+from builds.specs import InputRef, Logic, Output, Part, Spec, digest
 from catalog import datasets, restrictions
 from catalog.models import MASTER, Dataset, Resource
 from common.errors import Refused
@@ -59,7 +59,7 @@ def publish(store: Store) -> None:
         key=KEY,
         name=str(store.writeback),
         revision=store.position,
-        output=store.writeback.pk,
+        outputs=(Output(key=KEY, name=str(store.writeback), dataset=store.writeback.pk),),
         plan=Plan(steps=(), save=True),
         inputs=(InputRef(key=SOURCE, name=str(store.backing), dataset=store.backing.pk),),
         logic=Logic(fingerprint=digest(store.pk, store.position, store.required), parts=parts),

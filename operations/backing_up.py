@@ -112,7 +112,7 @@ def _fill(copy: _Copy) -> Findings:
 def _results_in(folder: Path) -> Iterator[Path]:
     for path in folder.glob("*"):
         # The output folder holds what the job had yet to commit, and may be in the middle of being removed.
-        if path.name != "output":
+        if path.name not in Job.WORK_FOLDERS:
             yield from _results_in(path) if path.is_dir() else [path]
 
 

@@ -137,7 +137,7 @@ def _unnamed_results(expiring: set[UUID]) -> list[Path]:
     statuses = {str(pk): status for pk, status in rows if pk not in expiring}
     # A job that a crash ended leaves what it had not committed.
     ended = (folder for folder in present if statuses.get(folder.name) not in (None, *UNFINISHED))
-    outputs = (output for folder in ended for output in folder.glob("*/output"))
+    outputs = (output for folder in ended for name in Job.WORK_FOLDERS for output in folder.glob(f"*/{name}"))
     return [*(folder for folder in present if folder.name not in statuses), *outputs]
 
 

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from builds.environments.models import Environment
-from builds.models import UNFINISHED, Job, JobSpec, SparkModule, Status
+from builds.models import UNFINISHED, Job, JobOutput, JobSpec, SparkModule, Status
 from catalog.models import MASTER, DatasetBranch, Transaction
 from common import storage
 from database.filters import MAX_QUERY_PARAMETERS
@@ -32,14 +32,14 @@ def needed() -> set[UUID]:
     """Returns the transactions that something reads now, or is going to."""
     unfinished = Job.objects.filter(status__in=UNFINISHED)
     # A job reads what its parents or its build wrote. If a later job has overtaken it, it passes on that one's result.
-    overtaking = Exists(unfinished.filter(output=OuterRef("output"), turn__lt=OuterRef("turn")))
-    feeding = Q(build__status__in=UNFINISHED) | Q(children__status__in=UNFINISHED) | overtaking
+    overtaking = Exists(unfinished.filter(writes__dataset=OuterRef("dataset"), turn__lt=OuterRef("job__turn")))
+    feeding = Q(job__build__status__in=UNFINISHED) | Q(job__children__status__in=UNFINISHED) | overtaking
     # A type that has not seen its dataset's head yet may have to look back for the last good data.
     seen = DatasetBranch.objects.filter(dataset=OuterRef("backing"), name=MASTER, head=OuterRef("checked"))
     behind = Store.objects.exclude(Exists(seen)).values("backing")
     holders = [
         DatasetBranch.objects.values_list("head", flat=True),
-        Job.objects.filter(feeding).order_by().values_list("transaction", flat=True),
+        JobOutput.objects.filter(feeding).values_list("transaction", flat=True),
         Store.objects.values_list("source", flat=True),
         Transaction.objects.filter(dataset__in=behind).values_list("pk", flat=True),
         (UUID(pin) for pins in unfinished.values_list("pins", flat=True) for pin in pins.values()),
@@ -65,7 +65,7 @@ def overdue_transactions(now: datetime, cutoffs: Cutoffs) -> set[UUID]:
     held = needed()
     # A job may commit again the files that its dataset had when it started.
     started = dict(
-        Job.objects.filter(status=Status.RUNNING).order_by("-started_at").values_list("output", "started_at")
+        Job.objects.filter(status=Status.RUNNING).order_by("-started_at").values_list("writes__dataset", "started_at")
     )
     old: dict[UUID, set[UUID]] = defaultdict(set)
     staying: dict[UUID, set[UUID]] = defaultdict(set)

@@ -10,7 +10,7 @@ from runtime import failures
 from runtime.accelerator.database import Database
 from runtime.accelerator.table import AcceleratedTable
 from runtime.cache.entries import Entries
-from runtime.lineage import column_origins
+from runtime.delivery import NOT_A_QUERY, deliver
 from runtime.nodes import library_settings, manual_entry, plots
 from runtime.nodes.python_steps import Namespace
 from runtime.nodes.running import Result, StepRunner
@@ -18,7 +18,6 @@ from runtime.nodes.sources import NodeError, Sources
 from runtime.nodes.transforms import TransformOutput
 from runtime.protocol import Argument, Outcome, Request, Step
 from runtime.r.steps import RObject, RSteps
-from runtime.results import part_file, write_preview
 from runtime.spark.session import LazySession
 from runtime.tables.given_columns import GivenColumns
 from runtime.tables.value import SparkTable, StoredTable, Table, as_table
@@ -58,14 +57,14 @@ class Job(StepRunner):
 
     def __init__(self, runner: Runner, request: Request) -> None:
         spark = runner.session.spark
-        tables = {key: StoredTable(spark, files) if files else None for key, files in request.inputs.items()}
+        tables = {key: StoredTable(spark, files, key) if files else None for key, files in request.inputs.items()}
         super().__init__(spark, runner.sources, request.plan, tables, request.datasets, Path(request.staging))
         self._runner = runner
         self._session = runner.session
-        self._inputs = request.inputs
+        self._request = request
         self._cache = Entries(request, spark, runner.r, self._session.state)
         self._database = Database(request.inputs, request.limits, runner.session.report_progress)
-        self._query: AcceleratedTable | None = None
+        self._targets: dict[str, Table] = {}
 
     def run(self) -> Outcome:
         reused, steps = self._cache.reuse()
@@ -79,9 +78,10 @@ class Job(StepRunner):
         return self._deliver(self.run_steps(steps))
 
     def with_engine(self, outcome: Outcome) -> Outcome:
-        if self._query is None or self._query.engine is None:
-            return outcome
-        return replace(outcome, engine=self._query.engine, kept_on_spark=self._query.kept_on_spark)
+        """Of several outputs, the first that Spark ran speaks for the job."""
+        ran = [table for table in self._targets.values() if isinstance(table, AcceleratedTable) and table.engine]
+        query = min(ran, key=lambda table: table.engine != "spark", default=None)
+        return replace(outcome, engine=query.engine, kept_on_spark=query.kept_on_spark) if query else outcome
 
     def _stand_in_for(self, skipped: list[Step]) -> None:
         """Loads skipped steps' code, since global code may register SQL functions and cached objects may raise."""
@@ -104,8 +104,8 @@ class Job(StepRunner):
 
     def _kept(self, step: Step, result: Result) -> Result:
         table = self._accelerated(result.table)
-        if step is self._plan.steps[-1] and isinstance(table, AcceleratedTable):
-            self._query = table
+        if step is self._plan.steps[-1] and table:
+            self._targets = {"": table}
         value, kept = self._cache.keep(step, result.value, table)
         return replace(result, value=value, table=table if kept is table else self._accelerated(kept))
 
@@ -131,7 +131,8 @@ class Job(StepRunner):
         if step.language != "r":
             return super()._run_code(step, given, output, is_command)
         inputs = {argument.alias: self._r_input(argument) for argument in step.arguments}
-        return Result(*self._runner.r.run(step, inputs, output, is_command), step)
+        value, table, named = self._runner.r.run(step, inputs, output, is_command)
+        return Result(value, table, step, named=named)
 
     def _input(self, argument: Argument, given: GivenColumns) -> Any:
         value = super()._input(argument, given)
@@ -155,12 +156,15 @@ class Job(StepRunner):
         return parent.table
 
     def _deliver(self, result: Result) -> Outcome:
+        if self._plan.outputs:
+            self._targets = {name: self._accelerated(table) or table for name, table in self.outputs_in(result).items()}
+            return deliver(self._targets, self._request, self._cache.hides_lineage)
         if result.wrote_files:
-            return Outcome(returned="files")
+            return Outcome(returned="files", why_in_full=NOT_A_QUERY)
         if result.table is not None:
-            return self._deliver_table(result.table, result.value)
+            return deliver({"": result.table}, self._request, self._cache.hides_lineage)
         if not result.is_object:
-            return Outcome()
+            return Outcome(why_in_full=NOT_A_QUERY)
         if self._plan.save:
             kind, remedy = type(result.value).__name__, "a Spark or pandas DataFrame"
             if isinstance(result.value, RObject):
@@ -171,18 +175,3 @@ class Job(StepRunner):
             )
         text = repr(result.value).encode(errors="backslashreplace").decode()
         return Outcome(returned="object", text=text if len(text) <= TEXT_LENGTH else f"{text[:TEXT_LENGTH]}…")
-
-    def _deliver_table(self, table: Table, value: Any) -> Outcome:
-        outcome = Outcome(returned="table")
-        if self._plan.save:
-            for number, file in enumerate(table.write(self._staging)):
-                file.rename(part_file(self._staging, number))
-        else:
-            outcome = replace(outcome, truncated=write_preview(table.head(), self._staging))
-        if self._cache.hides_lineage:
-            return outcome
-        if self._query and (translation := self._query.reusable_translation()):
-            return replace(
-                outcome, translation=translation.to_json(), origins=translation.origins if self._plan.save else None
-            )
-        return replace(outcome, origins=column_origins(value, self._plan, self._inputs)) if self._plan.save else outcome

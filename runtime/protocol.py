@@ -20,10 +20,31 @@ KEPT = "entry-{}"
 # With this option, a scan tells the accelerator that it reads a stored table, and from which of its files on.
 SCAN_OPTION, FIRST_FILE, LATER_FILE = "flintbook.file", "first", "later"
 
+# A filter that passes every row marks each reading of an input in a plan, with this text and the input's key.
+INPUT_MARK = "flintbook.input:"
+# A node with several outputs leaves the table of this number in this folder in staging.
+OUTPUT_FOLDER = "output-{}"
+
 InputType = Literal["spark", "pandas", "object", "transform"]
-Returned = Literal["table", "files", "object", "nothing"]
+Rows = Literal["all", "new"]
+Returned = Literal["table", "tables", "files", "object", "nothing"]
 Language = Literal["python", "sql", "r", "table"]
 Engine = Literal["duckdb", "spark"]
+
+
+def new_rows_of(key: str) -> str:
+    """Names the table that holds only the new rows of this dataset input."""
+    return f"{key}#new"
+
+
+def previous_rows_of(output: str) -> str:
+    """Names the table that holds what this output has so far. A node's only output has an empty name."""
+    return f"{output}#previous"
+
+
+def input_behind(table: str) -> str | None:
+    """Returns the key of the dataset input whose rows one of a job's tables holds."""
+    return None if table.endswith(previous_rows_of("")) else table.removesuffix(new_rows_of(""))
 
 
 @dataclass(frozen=True)
@@ -33,6 +54,8 @@ class Argument:
     alias: str
     source: str
     type: InputType = "spark"
+    # The engine points such an argument at the new rows. Whatever else runs the step gives it all rows.
+    rows: Rows = "all"
 
 
 @dataclass(frozen=True)
@@ -54,6 +77,14 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Write:
+    """A write says what a job's rows do to those that its datasets have."""
+
+    mode: Literal["replace", "append", "merge"] = "replace"
+    key: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Plan:
     """A plan lists a job's steps, with the unsaved ancestors first and the target last."""
 
@@ -66,6 +97,17 @@ class Plan:
     cache_spark: bool = False
     # The answers are the same either way, so this is no part of a node's logic.
     accelerate: bool = True
+    # The target returns a table under each of these names. With none, it returns its one result.
+    outputs: tuple[str, ...] = ()
+    write: Write = Write()
+    # If the target's query still has this digest, the job may compute only what its inputs' new rows add.
+    continues: str = ""
+
+    @property
+    def keeps_history(self) -> bool:
+        """Returns whether the result depends on earlier jobs, since the node appends, merges or takes new rows."""
+        takes_new_rows = any(argument.rows == "new" for step in self.steps for argument in step.arguments)
+        return takes_new_rows or self.write.mode != "replace"
 
     @property
     def has_sql(self) -> bool:
@@ -118,7 +160,7 @@ class Request:
             for step in request["plan"]["steps"]
         )
         datasets = {key: DatasetView(**view) for key, view in request["datasets"].items()}
-        plan = Plan(**request["plan"] | {"steps": steps})
+        plan = Plan(**request["plan"] | {"steps": steps, "write": Write(**request["plan"]["write"])})
         read: dict[str, Any] = {"plan": plan, "datasets": datasets, "limits": AcceleratorLimits(**request["limits"])}
         return cls(**request | read)
 
@@ -164,6 +206,8 @@ class ColumnOrigin:
     sources: tuple[tuple[str, str], ...]
     # An origin is incomplete if it may have more sources that can't be known.
     complete: bool
+    # The column belongs to this one of several outputs.
+    output: str = ""
 
 
 @dataclass(frozen=True)
@@ -183,3 +227,8 @@ class Outcome:
     kept_on_spark: str = ""
     # With this, a later job of the same plan and input types needs no Spark. Only the accelerator reads the text.
     translation: str | None = None
+    # The digest of the target's query lets a later job continue this result. It is empty if none can.
+    query_digest: str = ""
+    # An incremental job continued what its datasets had. Otherwise a sentence says why it computed all rows.
+    incremental: bool = False
+    why_in_full: str = ""

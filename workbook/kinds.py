@@ -9,13 +9,13 @@ from typing import Literal
 
 from runtime.protocol import Language
 
-NodeKind = Literal["python", "sql", "r", "nocode", "table", "import"]
+NodeKind = Literal["python", "sql", "r", "nocode", "table", "import", "output"]
 
 
 @dataclass(frozen=True)
 class Traits:
     label: str
-    # The node is a step of this language in a job. An import is only read, and has none.
+    # The node is a step of this language in a job. An import or an output has none.
     runs_as: Language | None
     # The user types the node's logic, which a template can also write.
     has_code: bool = False
@@ -27,12 +27,12 @@ class Traits:
     has_steps: bool = False
     # The node's `code` is a table of typed-in cells, as JSON.
     has_cells: bool = False
+    # The node stands for a dataset from elsewhere.
+    is_import: bool = False
+    # The node is one of the tables that its only parent returns, and is always saved.
+    is_output: bool = False
     # A new node's `code` is this, unless its language writes a starter.
     blank: str = ""
-
-    @property
-    def is_import(self) -> bool:
-        return self.runs_as is None
 
     @property
     def is_query(self) -> bool:
@@ -57,5 +57,6 @@ KINDS: dict[NodeKind, Traits] = {
     "r": Traits("R", "r", has_code=True, is_function=True),
     "nocode": Traits("No-code", "sql", has_steps=True),
     "table": Traits("Manual entry", "table", has_cells=True, blank=_BLANK_TABLE),
-    "import": Traits("Dataset", None),
+    "import": Traits("Dataset", None, is_import=True),
+    "output": Traits("Output", None, is_output=True),
 }

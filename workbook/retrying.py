@@ -25,10 +25,11 @@ def _run_again(user: User, build: Build) -> Build:
     workbook = job_access.visible(user).filter(build=build).values_list("source", flat=True)[0]
     opened = running.open_to_run(user, workbook, build.branch)
     graph, states, left_out = opened.graph, states_of(opened), retrying.left_out(build)
-    targets = graph.nodes.keys() & set(retrying.unbuilt(user, build).values_list("key", flat=True))
+    is_full = dict(retrying.unbuilt(user, build).values_list("key", "full"))
+    targets = graph.nodes.keys() & is_full.keys()
     retrying.require_some(build, targets)
     above = dag.reachable(graph.parents, targets, lambda key: states[key].dataset not in left_out)
     stale = {
         key for key in above if graph.nodes[key].saved and states[key].stale and states[key].dataset not in left_out
     }
-    return running.run(user, workbook, build.branch, "nodes", targets | stale)
+    return running.run(user, workbook, build.branch, "nodes", targets | stale, full=list(filter(is_full.get, targets)))

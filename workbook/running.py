@@ -22,6 +22,7 @@ from database.prepared import prepared
 from live import changes
 from workbook import outputs
 from workbook.access import OpenBranch, open_branch, require_imports, require_runnable
+from workbook.graph.model import Graph
 from workbook.models import Branch, NodeRun
 from workbook.states import states_of
 
@@ -46,21 +47,31 @@ def open_to_run(user: User, workbook_id: UUID | str, branch: str) -> OpenBranch:
 
 
 def run(
-    user: User, workbook_id: UUID | str, branch: str, scope: Scope, node_ids: Collection[str] = (), *, join: bool = True
+    user: User, workbook_id: UUID | str, branch: str, scope: Scope, node_ids: Collection[str] = (), **options: Any
 ) -> Build:
-    return request_run(user, workbook_id, branch, scope, node_ids, join=join).build
+    return request_run(user, workbook_id, branch, scope, node_ids, **options).build
 
 
 @transaction.atomic
 def request_run(
-    user: User, workbook_id: UUID | str, branch: str, scope: Scope, node_ids: Collection[str], *, join: bool = True
+    user: User,
+    workbook_id: UUID | str,
+    branch: str,
+    scope: Scope,
+    node_ids: Collection[str],
+    *,
+    join: bool = True,
+    full: Collection[str] = (),
 ) -> Run:
-    """With `join`, a node that is under way with the same code and inputs keeps the job that it has."""
+    """With `join`, a node that is under way with the same code and inputs keeps the job that it has.
+
+    Those of the nodes that are in `full` are rebuilt from all rows.
+    """
     opened = open_to_run(user, workbook_id, branch)
     # A dataset that was deleted for good comes back when its node runs.
     outputs.provide(opened, opened.graph.nodes.values())
     outputs.publish(opened)
-    return _start(opened, _chosen(opened, scope, node_ids), cache_spark=scope == "cache", join=join)
+    return _start(opened, _chosen(opened, scope, node_ids), cache_spark=scope == "cache", join=join, full=full)
 
 
 def start(opened: OpenBranch, chosen: set[str], *, isolated: bool = False) -> Build:
@@ -68,14 +79,20 @@ def start(opened: OpenBranch, chosen: set[str], *, isolated: bool = False) -> Bu
 
 
 def _start(
-    opened: OpenBranch, chosen: set[str], *, cache_spark: bool = False, join: bool = True, isolated: bool = False
+    opened: OpenBranch,
+    chosen: set[str],
+    *,
+    cache_spark: bool = False,
+    join: bool = True,
+    isolated: bool = False,
+    full: Collection[str] = (),
 ) -> Run:
     graph = opened.graph
-    targets = _with_unbuilt_ancestors(opened, chosen)
+    targets, full = _makers(graph, _with_unbuilt_ancestors(opened, chosen)), _makers(graph, full)
     order = [node.id for node in graph.in_run_order if node.id in targets]
     # The search passes through nodes that are not in the run too, so that a failure stops all its descendants.
     above = {key: dag.reachable(graph.parents, [key], lambda parent: parent not in targets) & targets for key in order}
-    specs = list(map(opened.compiler().spec, order))
+    specs = [replace(spec, full=spec.key in full) for spec in map(opened.compiler().spec, order)]
     if cache_spark:
         specs = [replace(spec, plan=replace(spec.plan, cache_spark=not spec.plan.save)) for spec in specs]
     joined = _joinable(opened, specs, above, isolated) if join else {}
@@ -93,6 +110,10 @@ def _start(
     return Run(build, [jobs.get(key) or joined[key].pk for key in order])
 
 
+def _makers(graph: Graph, keys: Collection[str]) -> set[str]:
+    return {graph.maker(graph.node(key)).id for key in keys}
+
+
 def _joinable(opened: OpenBranch, specs: list[Spec], above: dict[str, set[str]], isolated: bool) -> dict[str, Job]:
     branch = opened.branch
     runs = branch.node_runs.filter(job__build__branch=branch.name, job__build__isolated=isolated)
@@ -100,7 +121,7 @@ def _joinable(opened: OpenBranch, specs: list[Spec], above: dict[str, set[str]],
         return {}
     refs = {ref for spec in specs for ref in spec.inputs}
     # Joining a colleague's job takes the rights that starting it would.
-    queue.check_rights(opened.user, [opened.workbook.pk], refs, {str(s.output): s.name for s in specs if s.output})
+    queue.check_rights(opened.user, [opened.workbook.pk], refs, [each for spec in specs for each in spec.outputs])
     latest = {run.node: run.job for run in runs.select_related("job__build").defer("job__plan", "job__logic")}
     return joining.joinable(specs, above, latest, Heads(refs, branch.name, branch.fallbacks()), branch.name)
 

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from builds.models import Job
+from builds.planning.increments import next_increment
 from builds.planning.inputs import Heads
 from builds.planning.pipeline import Pipeline
 from builds.planning.provenance import Provenance, made_from
@@ -29,6 +30,8 @@ class State:
     causes: list[Cause] = field(default_factory=list)
     # A job is old if it ran other logic than the node has now.
     job_is_old: bool = False
+    # If the node keeps history and its next job will discard that, this sentence says why.
+    why_rebuilt: str = ""
 
     @property
     def has_result(self) -> bool:
@@ -47,13 +50,17 @@ def states_of(opened: OpenBranch) -> dict[str, State]:
     jobs = {run.node: run.job for run in _runs(branch.pk)}
     datasets = {key: ref.dataset for key, ref in refs.items()}
     results: dict[Hashable, Result] = {}
+    why_rebuilt: dict[str, str] = {}
     for node in graph.nodes.values():
-        if not node.traits.is_import:
+        if not node.traits.is_import and not graph.outputs_of(node):
             computed, inputs = compiler.reach(node.id)
+            logic, maker = compiler.logic(computed), computed[-1]
             made = made_from(heads.of(refs[node.id])) if node.saved else _shown_result(jobs.get(node.id))
-            results[datasets.get(node.id) or node.id] = Result(
-                made, compiler.logic(computed), inputs, heads.hashes(inputs)
-            )
+            results[datasets.get(node.id) or node.id] = Result(made, logic, inputs, heads.hashes(inputs))
+            if logic.keeps_history:
+                present = [heads.of(refs[each.id]) for each in graph.saved_by(maker)]
+                increment = next_increment(logic, inputs, heads.by_key(inputs), present)
+                why_rebuilt[maker.id] = increment.why_in_full * increment.drops_rows
     imports = {
         key: ref.dataset for key, ref in refs.items() if ref.dataset and not ref.own and ref.follows(branch.name)
     }
@@ -62,7 +69,8 @@ def states_of(opened: OpenBranch) -> dict[str, State]:
 
     states: dict[str, State] = {}
     for node in graph.in_run_order:
-        dataset, job = datasets.get(node.id), jobs.get(node.id)
+        maker = graph.maker(node)
+        dataset, job = datasets.get(node.id), jobs.get(maker.id)
         head = heads.of(refs[node.id]) if node.is_stored else None
         if node.traits.is_import:
             stale = [Cause(kind="ancestor", message=IMPORT_IS_STALE, dataset=dataset)] * (
@@ -71,7 +79,9 @@ def states_of(opened: OpenBranch) -> dict[str, State]:
             states[node.id] = State(None, dataset, head, stale)
         else:
             is_old = job is not None and job.fingerprint != compiler.fingerprints[node.id]
-            states[node.id] = State(job, dataset, head, causes.get(dataset or node.id, []), is_old)
+            shown = [datasets.get(each.id) or each.id for each in graph.outputs_of(node) or [node]]
+            own = list(dict.fromkeys(cause for key in shown for cause in causes.get(key, ())))
+            states[node.id] = State(job, dataset, head, own, is_old, why_rebuilt.get(maker.id, ""))
     return states
 
 

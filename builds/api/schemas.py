@@ -1,23 +1,34 @@
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from ninja import Schema
 
 from builds.environments import missing
 from builds.environments.choices import NamedPackage
 from builds.jobs import job_access
 from builds.jobs.versions import Versions
-from builds.models import Job
+from builds.models import Job, JobOutput
 from catalog import permissions
 from catalog.permissions import Role
-from runtime.protocol import Engine, Failure, Outcome
+from database.filters import among
+from database.prepared import prepared
+from runtime.protocol import Engine, Failure, Outcome, Returned
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "canceled", "aborted", "skipped"]
 BRIEF_MESSAGE_LENGTH = 400
+
+
+class JobOutputOut(Schema):
+    # The key is the id of the node that the dataset belongs to.
+    key: str
+    dataset: UUID
+    # The job wrote this transaction, or found it to be up to date.
+    transaction: UUID | None
 
 
 class JobOut(Schema):
@@ -27,7 +38,10 @@ class JobOut(Schema):
     # `source` is the workbook, and `key` is the node's id.
     source: UUID
     key: str
+    outputs: list[JobOutputOut]
+    # Most jobs have one output. These are the dataset and the transaction of the first.
     output: UUID | None
+    transaction: UUID | None
     branch: str
     interactive: bool
     status: JobStatus
@@ -41,7 +55,8 @@ class JobOut(Schema):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
-    transaction: UUID | None
+    # An incremental job continued what its datasets had, and did not compute all rows.
+    incremental: bool
     # The engine ran the target's query. It is null until the job ends, and if the target returned no Spark table.
     engine: Engine | None
     # A job is not readable if it read a dataset that the user can't view. The fields below are then empty.
@@ -49,9 +64,11 @@ class JobOut(Schema):
     failure: Failure | None
     # If the engine is Spark, this sentence names the first thing that kept the query there.
     kept_on_spark: str | None
+    # If a saved node computed all rows, this sentence says why.
+    why_in_full: str | None
     # This field names the package to add, if the job failed for the lack of one.
     missing_package: NamedPackage | None
-    returned: Literal["table", "files", "object", "nothing"]
+    returned: Returned
     text: str
     # These fields say whether /jobs/{id}/table has a preview, and whether the table has more rows than the preview.
     has_preview: bool
@@ -103,7 +120,8 @@ def briefly(user: User, listed: Iterable[Job]) -> dict[UUID, JobOut]:
     """Describes jobs for a list, without stack traces and long messages."""
     listed = list(listed)
     readable = job_access.with_readable_results(user, listed)
-    described = {job.pk: JobOut(**_fields(job, job.pk in readable)) for job in listed}
+    outputs = _outputs(listed)
+    described = {job.pk: JobOut(**_fields(job, job.pk in readable, outputs[job.pk])) for job in listed}
     for job in described.values():
         job.text = job.text[:BRIEF_MESSAGE_LENGTH]
         if job.failure:
@@ -117,7 +135,7 @@ def in_detail(user: User, job: Job) -> JobDetail:
     steps = job.read_plan().steps if permissions.may(user, Role.VIEWER, job.source_id) else ()
     readable = bool(job_access.with_readable_results(user, [job]))
     return JobDetail(
-        **_fields(job, readable),
+        **_fields(job, readable, _outputs([job])[job.pk]),
         failed_attempts=job.failed_attempts if readable else [],
         retry_at=job.retry_at,
         user=job.build.user.username if job.build.user else None,
@@ -130,9 +148,27 @@ def in_detail(user: User, job: Job) -> JobDetail:
     )
 
 
-def _fields(job: Job, readable: bool) -> dict:
+def _outputs(jobs: list[Job]) -> dict[UUID, list[JobOutputOut]]:
+    saving = [job.pk for job in jobs if job.outputs]
+    written = {(job, str(dataset)): transaction for job, dataset, transaction in (_written(saving) if saving else ())}
+    return {
+        job.pk: [
+            JobOutputOut(key=each["key"], dataset=each["dataset"], transaction=written[job.pk, each["dataset"]])
+            for each in job.outputs
+            if (job.pk, each["dataset"]) in written
+        ]
+        for job in jobs
+    }
+
+
+@prepared
+def _written(jobs: Collection[UUID]) -> QuerySet[JobOutput, tuple[Any, Any, Any]]:
+    return JobOutput.objects.filter(among("job", jobs)).values_list("job", "dataset", "transaction")
+
+
+def _fields(job: Job, readable: bool, outputs: list[JobOutputOut]) -> dict:
     outcome = job.read_outcome() if readable else Outcome()
-    has_preview = outcome.returned == "table" and job.status == "succeeded" and job.output_id is None
+    has_preview = outcome.returned == "table" and job.status == "succeeded" and not job.outputs
     same = (
         "id",
         "name",
@@ -148,16 +184,19 @@ def _fields(job: Job, readable: bool) -> dict:
     return {name: getattr(job, name) for name in same} | {
         "build": job.build_id,
         "source": job.source_id,
-        "output": job.output_id,
+        "outputs": outputs,
+        "output": outputs[0].dataset if outputs else None,
+        "transaction": outputs[0].transaction if outputs else None,
         "branch": job.build.branch,
         "interactive": job.build.interactive,
         "canceling": job.cancel_requested and job.status == "running",
         "module": job.module_id,
-        "transaction": job.transaction_id,
+        "incremental": job.incremental,
         "engine": job.engine or None,
         "readable": readable,
         "failure": outcome.failure,
         "kept_on_spark": outcome.kept_on_spark or None,
+        "why_in_full": outcome.why_in_full or None,
         "missing_package": outcome.failure and missing.behind_failure(outcome.failure.message),
         "returned": outcome.returned,
         "text": outcome.text,

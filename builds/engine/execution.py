@@ -3,16 +3,16 @@
 import asyncio
 import logging
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
+from functools import partial
 from uuid import UUID
 
 from django.conf import settings
 
-from builds.engine import in_server, job_lifecycle, translations
+from builds.engine import in_server, increments, job_lifecycle, translations
 from builds.engine.database import db, db_aside
 from builds.engine.job_lifecycle import PreparedJob
 from builds.engine.managed_module import ManagedModule
@@ -22,12 +22,14 @@ from builds.jobs import executors, queue
 from builds.models import Job, Status, Waiting
 from builds.modules import ModuleDied
 from builds.modules.cancelling import to_the_end
+from builds.specs import datasets_of
 from catalog import blocking, datasets
 from common.errors import DISK_FULL, Blocked, Refused, is_disk_full
 from live import changes
 from runtime.protocol import Outcome, Progress
 
 REPORT_SECONDS = 0.25
+OUTPUT, NEW_ROWS = Job.WORK_FOLDERS
 
 logger = logging.getLogger(__name__)
 
@@ -72,9 +74,10 @@ async def _run_in_server(prepared: PreparedJob, executor: executors.Executor) ->
         return
     await asyncio.to_thread(_make_folder, prepared.job)
     try:
-        await to_the_end(_commit_staged(prepared, *await in_server.produce(prepared, executor)))
+        outcome, staged = await in_server.produce(prepared, executor)
+        await to_the_end(_commit(prepared, outcome, lambda _: staged))
     finally:
-        await to_the_end(asyncio.to_thread(shutil.rmtree, prepared.job.folder / "output", ignore_errors=True))
+        await to_the_end(asyncio.to_thread(_clear_folder, prepared.job))
 
 
 async def _run_on_a_module(prepared: PreparedJob, pool: Pool) -> bool:
@@ -125,25 +128,28 @@ async def _run(prepared: PreparedJob, managed: ManagedModule, found: translation
             raise Refused(f"{names} changed on the server during the job, which may have mixed versions. Run it again.")
         if found and (outcome.translation != found.text or not found.text):
             await db(translations.store, prepared, found, outcome.translation)
-        outcome = replace(outcome, translation=None)
+        outcome = increments.settled(prepared, replace(outcome, translation=None))
         if outcome.failure:
             await db(job_lifecycle.end, job, Status.FAILED, outcome)
         else:
-            await to_the_end(_commit(prepared, outcome))
+            await to_the_end(
+                _commit(prepared, outcome, partial(increments.stage, prepared, outcome, job.folder / OUTPUT))
+            )
     finally:
-        await to_the_end(asyncio.to_thread(shutil.rmtree, job.folder / "output", ignore_errors=True))
+        await to_the_end(asyncio.to_thread(_clear_folder, job))
 
 
 async def _outcome(prepared: PreparedJob, managed: ManagedModule, translation: str | None) -> Outcome:
     job, limit = prepared.job, settings.JOB_TIME_LIMIT_SECONDS
+    plan, inputs = await to_the_end(db_aside(increments.with_new_rows, prepared, job.folder / NEW_ROWS))
     reporter = _Reporter(job)
     reporting = asyncio.create_task(reporter.run())
     try:
         async with asyncio.timeout(limit):
             return await managed.module.run(
                 str(job.pk),
-                prepared.plan,
-                prepared.inputs,
+                plan,
+                inputs,
                 job.folder,
                 reporter.logged,
                 reporter.progressed,
@@ -159,27 +165,25 @@ async def _outcome(prepared: PreparedJob, managed: ManagedModule, translation: s
         reporting.cancel()
 
 
-async def _commit(prepared: PreparedJob, outcome: Outcome) -> None:
-    staged = await asyncio.to_thread(_stage, prepared.job.folder / "output", outcome) if prepared.plan.save else None
-    await _commit_staged(prepared, outcome, staged)
-
-
-async def _commit_staged(prepared: PreparedJob, outcome: Outcome, staged: datasets.Staged | None) -> None:
-    committed = False
+async def _commit(prepared: PreparedJob, outcome: Outcome, stage: Callable[[int], datasets.Staged]) -> None:
+    """`stage` stages the output of a number. All outputs are staged and checked before any is committed."""
+    job, committed = prepared.job, False
+    staged: list[datasets.Staged] = []
     try:
-        if staged and prepared.job.output_id:
-            staged = await db_aside(blocking.run_checks, prepared.job.output_id, prepared.job.build.branch, staged)
+        for number, dataset in enumerate(datasets_of(job.read_outputs())):
+            staged.append(await db_aside(stage, number))
+            staged[number] = await db_aside(blocking.run_checks, dataset, job.build.branch, staged[number])
         committed = await db(job_lifecycle.succeed, prepared, outcome, staged)
     finally:
-        if staged and not committed:
-            await db_aside(datasets.discard, staged)
+        for each in () if committed else staged:
+            await db_aside(datasets.discard, each)
     if not committed:
-        await db(job_lifecycle.confirm_cancel, prepared.job)
+        await db(job_lifecycle.confirm_cancel, job)
 
 
-def _stage(output: Path, outcome: Outcome) -> datasets.Staged:
-    files = sorted(path for path in output.rglob("*") if not path.is_dir())
-    return datasets.stage(files, table=outcome.returned != "files", root=output)
+def _clear_folder(job: Job) -> None:
+    for name in Job.WORK_FOLDERS:
+        shutil.rmtree(job.folder / name, ignore_errors=True)
 
 
 def _make_folder(job: Job) -> None:

@@ -23,10 +23,10 @@ _threads = ThreadPoolExecutor(2, "executor")
 
 async def produce(prepared: PreparedJob, executor: Executor) -> tuple[Outcome, Staged]:
     """Returns the job's result, ready to commit. Data that the dataset already has is not stored again."""
-    head, is_current = await db(job_lifecycle.present_result, prepared)
-    if head and is_current and not prepared.job.build.force:
-        return await db(_outcome_behind, head), await db(_again, head)
-    job = prepared.job
+    job, [head] = prepared.job, prepared.heads
+    if not (job.build.force or job.full):
+        for current in await db(job_lifecycle.present_result, prepared) or ():
+            return await db(_outcome_behind, current), await db(_again, current)
     inputs = {given.key: given.files for given in prepared.inputs}
     work = Work(job.source_id, job.revision, inputs, job.folder / "output", job.folder / "log.txt")
     running = asyncio.get_running_loop().run_in_executor(_threads, _execute, executor, work)
@@ -61,5 +61,5 @@ def _again(head: Transaction) -> Staged:
 
 
 def _outcome_behind(head: Transaction) -> Outcome:
-    job = Job.objects.filter(transaction=head, outcome__isnull=False).only("outcome").first()
+    job = Job.objects.filter(writes__transaction=head, outcome__isnull=False).only("outcome").first()
     return job.read_outcome() if job else Outcome(returned="table")

@@ -1,7 +1,9 @@
 """The engine reads and writes a job's state with these functions. They block, so they run on the database thread."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -12,15 +14,16 @@ from django.utils import timezone
 from builds import hooks
 from builds.jobs import queue, reuse, sessions
 from builds.jobs.sessions import ModuleKey
-from builds.models import UNFINISHED, Job, SparkModule, Status, Waiting
+from builds.models import UNFINISHED, Job, JobOutput, SparkModule, Status, Waiting
 from builds.modules import CacheKey, Input
+from builds.planning.increments import Increment, next_increment
 from builds.planning.inputs import Heads
-from builds.planning.provenance import Provenance, Read, made_from
+from builds.planning.provenance import Provenance, Read, made_from, mark_of
 from builds.planning.staleness import Result
 from builds.specs import InputRef
 from catalog import datasets, permissions
 from catalog.blocking import moves_heads
-from catalog.models import Transaction
+from catalog.models import Dataset, Transaction
 from common.errors import Forbidden, Refused
 from database.prepared import first
 from database.prepared import prepared as prepared_query
@@ -39,13 +42,18 @@ class PreparedJob:
     cache_keys: list[CacheKey]
     key: ModuleKey
     module_note: str
+    # These are the version of each input by key, and the present version of each of the job's datasets.
+    read: dict[str, Transaction]
+    heads: list[Transaction | None]
+    increment: Increment
 
 
 def ready(jobs: QuerySet[Job], now: datetime | None = None) -> QuerySet[Job]:
     """Returns the jobs whose parents are done, and whose dataset or console no earlier job still needs."""
     unfinished = jobs.filter(status__in=UNFINISHED)
+    own = JobOutput.objects.filter(job=OuterRef(OuterRef("pk"))).values("dataset")
     writers = unfinished.filter(
-        output=OuterRef("output"), build__branch=OuterRef("build__branch"), turn__lt=OuterRef("turn")
+        writes__dataset__in=own, build__branch=OuterRef("build__branch"), turn__lt=OuterRef("turn")
     )
     parents = unfinished.filter(children=OuterRef("pk"))
     commands = unfinished.filter(
@@ -65,8 +73,8 @@ def load(job_id: UUID) -> Job | None:
 def prepare(job: Job) -> PreparedJob:
     user = _authorised(job)
     plan = job.read_plan()
-    if plan.save and job.output_id is None:
-        raise Refused("Its dataset was deleted.")
+    if plan.save:
+        _datasets(job)
     inputs, reads = [], {}
     pinned = queue.pinned_inputs(job)
     for ref in job.read_inputs():
@@ -78,35 +86,44 @@ def prepare(job: Job) -> PreparedJob:
                 raise Refused(absence.of(f"The dataset of {ref.name}"))
             raise Refused(f"The input {ref.name} has no data on {ref.branch or job.build.branch}.")
         raw_names = tuple(file["name"] for file in head.files) if head.columns is None else ()
-        inputs.append(Input(ref.key, str(head.pk), tuple(head.paths()), raw_names, str(ref.dataset), head.branch))
+        files = tuple(head.paths())
+        inputs.append(Input(ref.key, str(head.pk), files, raw_names, str(ref.dataset), head.branch, bool(raw_names)))
         reads[ref.key] = Read(transaction=head.pk, content_hash=head.content_hash)
     provenance, cache_keys = Provenance(logic=job.read_logic(), reads=reads), reuse.cache_keys(job, plan, inputs, reads)
-    return PreparedJob(job, user, plan, inputs, provenance, cache_keys, *sessions.place(job, user))
+    heads = _heads(job)
+    increment = next_increment(provenance.logic, job.read_inputs(), pinned, heads, full=job.full)
+    key, note = sessions.place(job, user)
+    return PreparedJob(job, user, plan, inputs, provenance, cache_keys, key, note, pinned, heads, increment)
 
 
-def present_result(prepared: PreparedJob) -> tuple[Transaction | None, bool]:
-    """Returns the head of the job's dataset, and whether it was made by the same logic from the same data."""
-    job, build = prepared.job, prepared.job.build
-    output = InputRef(key=job.key, name=job.name, dataset=job.output_id, own=True)
-    head = Heads([output], build.branch, build.fallbacks).of(output)
+def present_result(prepared: PreparedJob) -> list[Transaction] | None:
+    """Returns the heads of the job's datasets, if all were made by the same logic from the same data."""
+    job, logic = prepared.job, prepared.provenance.logic
     hashes = {key: read.content_hash for key, read in prepared.provenance.reads.items()}
-    return head, not Result(made_from(head), prepared.provenance.logic, job.read_inputs(), hashes).changes
+    heads = _heads(job)
+    current = [head for head in heads if head and not Result(made_from(head), logic, job.read_inputs(), hashes).changes]
+    return current if heads and current == heads else None
 
 
 @transaction.atomic
 def skip_if_up_to_date(prepared: PreparedJob) -> bool:
     job, build = prepared.job, prepared.job.build
     # In a home of release 0.1.0, a command may have run its own jobs ahead of those that were left waiting.
-    if job.output_id and (newer := _later_successes(job.output_id, build.branch, job.turn)):
-        queue.finish(job, Status.SKIPPED, finished_at=None, module=None, transaction=newer[-1].transaction)
-        return True
-    if build.interactive or build.force:
-        return False
-    head, is_current = present_result(prepared)
-    if not is_current:
-        return False
-    queue.finish(job, Status.SKIPPED, finished_at=None, module=None, transaction=head)
-    return True
+    found = dict(_later_successes(job.pk, build.branch, job.turn)) if job.outputs else {}
+    if not found and not _always_runs(prepared):
+        found = {head.dataset_id: head.pk for head in present_result(prepared) or ()}
+    if found:
+        queue.record_transactions(job, found.items())
+        queue.finish(job, Status.SKIPPED, finished_at=None, module=None)
+    return bool(found)
+
+
+def _always_runs(prepared: PreparedJob) -> bool:
+    """A node that keeps history takes each row once, unless a forced build asks for all rows of its inputs again."""
+    job, build, inputs = prepared.job, prepared.job.build, prepared.job.read_inputs()
+    if not (prepared.plan.keeps_history and inputs):
+        return job.full or build.force or build.interactive
+    return job.full or (build.force and not any(ref.new_rows for ref in inputs))
 
 
 @transaction.atomic
@@ -133,27 +150,32 @@ def begin(prepared: PreparedJob, module_id: UUID | None) -> bool:
 
 
 @moves_heads
-def succeed(prepared: PreparedJob, outcome: Outcome, staged: datasets.Staged | None) -> bool:
-    """Commits the dataset and the job's status together. Returns False if the job was canceled first."""
+def succeed(prepared: PreparedJob, outcome: Outcome, staged: Sequence[datasets.Staged]) -> bool:
+    """Commits all the datasets and the job's status together. Returns False if the job was canceled or put back."""
     job = prepared.job
-    current = first(_if_still_wanted(job.pk))
-    if current is None:
+    if not _if_still_wanted(job.pk):
         return False
-    written = None
-    if staged:
-        if current.output is None:
-            raise Refused("Its dataset was deleted.")
-        written = datasets.commit(
+    # A rollback or a merge has moved the position that the job started from.
+    if (outcome.incremental or prepared.plan.keeps_history) and _heads(job) != prepared.heads:
+        queue.put_back(job)
+        return False
+    written = []
+    for (key, dataset), head, content in zip(_datasets(job) if staged else (), prepared.heads, staged, strict=True):
+        continued = mark_of(head) if head and outcome.incremental else ""
+        made = prepared.provenance.model_copy(update={"query_digest": outcome.query_digest, "continued": continued})
+        datasets.commit(
             _users(prepared.user.pk)[0],
-            current.output,
+            dataset,
             job.build.branch,
-            staged,
+            content,
             producer_id=job.source_id,
-            producer_key=job.key,
+            producer_key=key,
             job_id=job.pk,
-            provenance=prepared.provenance.model_dump(mode="json"),
+            provenance=made.model_dump(mode="json"),
         )
-    queue.finish(job, Status.SUCCEEDED, outcome, transaction=written)
+        written.append((dataset.pk, content.id))
+    queue.record_transactions(job, written)
+    queue.finish(job, Status.SUCCEEDED, outcome)
     return True
 
 
@@ -185,7 +207,7 @@ def recover(reason: str) -> None:
         elif job.build.interactive:
             end(job, Status.FAILED, queue.failure(reason))
         else:
-            queue.update(job, status=Status.QUEUED, started_at=None, module=None)
+            queue.put_back(job)
     live = SparkModule.objects.filter(state__in=SparkModule.LIVE)
     live.update(state=SparkModule.State.STOPPED, end_reason=reason, stopped_at=timezone.now())
 
@@ -200,14 +222,33 @@ def _if_startable(job_id: UUID, now: datetime) -> QuerySet[Job]:
 
 
 @prepared_query
-def _if_still_wanted(job_id: UUID) -> QuerySet[Job]:
-    wanted = Job.objects.filter(pk=job_id, status=Status.RUNNING, cancel_requested=False)
-    return wanted.select_related("output").only("output")
+def _if_still_wanted(job_id: UUID) -> QuerySet[Job, UUID]:
+    return Job.objects.filter(pk=job_id, status=Status.RUNNING, cancel_requested=False).values_list("pk", flat=True)
 
 
 @prepared_query
-def _later_successes(output: UUID, branch: str, turn: int) -> QuerySet[Job]:
-    return Job.objects.filter(output=output, build__branch=branch, turn__gt=turn, status=Status.SUCCEEDED)
+def _later_successes(job_id: UUID, branch: str, turn: int) -> QuerySet[JobOutput, tuple[Any, Any]]:
+    own = JobOutput.objects.filter(job=job_id).values("dataset")
+    later = JobOutput.objects.filter(dataset__in=own, job__turn__gt=turn, job__status=Status.SUCCEEDED)
+    return later.filter(job__build__branch=branch).order_by("job__turn").values_list("dataset", "transaction")
+
+
+def _heads(job: Job) -> list[Transaction | None]:
+    refs = [InputRef(key=each.key, name=each.name, dataset=each.dataset, own=True) for each in job.read_outputs()]
+    return list(map(Heads(refs, job.build.branch, job.build.fallbacks).of, refs))
+
+
+def _datasets(job: Job) -> list[tuple[str, Dataset]]:
+    """Returns each output's key and dataset."""
+    outputs, existing = job.read_outputs(), {each.dataset_id: each.dataset for each in _outputs(job.pk)}
+    if not outputs or len(existing) < len(outputs):
+        raise Refused("The dataset of one of its outputs was deleted." if existing else "Its dataset was deleted.")
+    return [(each.key, existing[each.dataset]) for each in outputs if each.dataset]
+
+
+@prepared_query
+def _outputs(job_id: UUID) -> QuerySet[JobOutput]:
+    return JobOutput.objects.filter(job=job_id).select_related("dataset")
 
 
 @prepared_query
@@ -219,6 +260,5 @@ def _authorised(job: Job) -> User:
     user = first(_users(job.build.user_id or 0))
     if user is None or not user.is_active:
         raise Forbidden("The user who started it is no longer active.")
-    outputs = {str(job.output_id): job.name} if job.output_id else {}
-    queue.check_rights(user, [job.source_id], job.read_inputs(), outputs)
+    queue.check_rights(user, [job.source_id], job.read_inputs(), job.read_outputs())
     return user

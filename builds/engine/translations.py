@@ -94,6 +94,7 @@ def _digest(prepared: PreparedJob) -> str:
     installed = on_disk.python_packages(server_folders())
     return digest(
         prepared.job.plan["steps"],
+        prepared.plan.keeps_history,
         prepared.plan.spark_settings,
         {each.key: columns.get(UUID(each.version)) for each in prepared.inputs},
         # An environment's id covers its packages and its Spark settings.

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 import pyarrow as pa
@@ -12,9 +13,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from builds.jobs import queue
 from builds.jobs.versions import Versions
-from builds.models import UNFINISHED, Build, Job
+from builds.models import UNFINISHED, Build, Job, JobOutput
 from catalog import datasets, permissions
-from catalog.models import MASTER, DatasetBranch
+from catalog.models import MASTER
 from catalog.permissions import Role
 from common.errors import Expired, Forbidden, NotFound
 from database.prepared import first, prepared
@@ -27,11 +28,16 @@ EXPIRED = "This job's log, preview and plots have expired."
 
 def visible(user: User) -> QuerySet[Job]:
     """Returns the jobs whose source or dataset the user can view. An unwritten fork or a trial needs the source."""
-    published = DatasetBranch.objects.filter(dataset=OuterRef("output"), name=OuterRef("build__branch"), published=True)
-    in_the_open = Q(build__branch=MASTER) | Q(build__user=user) | Exists(published)
-    by_output = Q(output__in=permissions.allowed(user).values("pk")) & in_the_open
+    written = JobOutput.objects.filter(job=OuterRef("pk"), dataset__in=permissions.allowed(user).values("pk"))
+    published = written.filter(dataset__branches__name=OuterRef("build__branch"), dataset__branches__published=True)
+    by_output = (Q(build__branch=MASTER) | Q(build__user=user)) & Exists(written) | Exists(published)
     viewable = Q(source__in=permissions.allowed(user)) | by_output
     return Job.objects.filter(Q(private=False) | Q(build__user=user), viewable)
+
+
+def writing(datasets: QuerySet[Any, Any]) -> Q:
+    """Matches each job that writes any of these datasets, once."""
+    return Q(Exists(JobOutput.objects.filter(job=OuterRef("pk"), dataset__in=datasets)))
 
 
 def visible_builds(user: User) -> QuerySet[Build]:
@@ -151,7 +157,7 @@ def _require_results(job: Job) -> None:
 
 def _cancellable_by(user: User) -> Q:
     editable = permissions.allowed(user, Role.EDITOR).values("pk")
-    return Q(build__user=user) | Q(source__in=editable) | Q(output__in=editable)
+    return Q(build__user=user) | Q(source__in=editable) | writing(editable)
 
 
 def _cancel(user: User, chosen: QuerySet[Job]) -> None:

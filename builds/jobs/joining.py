@@ -45,7 +45,9 @@ def _will_deliver(job: Job, spec: Spec) -> bool:
     build = job.build
     if not build.interactive or build.status not in UNFINISHED or job.cancel_requested:
         return False
-    if (job.fingerprint, job.output_id, job.read_plan()) != (spec.logic.fingerprint, spec.output, spec.plan):
+    if (job.fingerprint, job.read_outputs(), job.read_plan()) != (spec.logic.fingerprint, spec.outputs, spec.plan):
+        return False
+    if spec.full and not job.full:
         return False
     if job.status == Status.QUEUED:
         # The job may be about to end with an ancestor that is being canceled.

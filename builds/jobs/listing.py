@@ -54,7 +54,7 @@ def page(user: User, wanted: BuildFilter) -> tuple[list[Summary], bool]:
 
 def _matching(visible: QuerySet[Job], wanted: BuildFilter) -> QuerySet[Build]:
     if wanted.dataset:
-        builds = Build.objects.filter(pk__in=visible.filter(output=wanted.dataset).values("build"))
+        builds = Build.objects.filter(pk__in=visible.filter(writes__dataset=wanted.dataset).values("build"))
     else:
         builds = Build.objects.filter(Exists(visible.filter(build=OuterRef("pk"))))
     exact = {"status": wanted.status, "user__username": wanted.user, "branch": wanted.branch, "pk__lt": wanted.before}

@@ -17,10 +17,10 @@ from django.utils import timezone
 from accounts.trust import is_trusted
 from builds import hooks
 from builds.jobs import executors, reuse
-from builds.models import UNFINISHED, Build, Job, Status, Waiting
+from builds.models import UNFINISHED, Build, Job, JobOutput, Status, Waiting
 from builds.modules import sandbox_available
 from builds.planning.inputs import Heads
-from builds.specs import InputRef, Spec
+from builds.specs import InputRef, Output, Spec, datasets_of
 from catalog import permissions
 from catalog.models import Transaction
 from catalog.permissions import Absence, Role
@@ -59,8 +59,7 @@ def accept(
     if Build.objects.filter(user=user, status__in=UNFINISHED).count() >= MAX_UNFINISHED_BUILDS:
         raise Refused(f"You have {MAX_UNFINISHED_BUILDS} runs under way. Wait for some, or cancel them.")
     refs = {ref for spec in specs for ref in spec.inputs}
-    outputs = {str(spec.output): spec.name for spec in specs if spec.output}
-    check_rights(user, {spec.source for spec in specs}, refs, outputs)
+    check_rights(user, {spec.source for spec in specs}, refs, [output for spec in specs for output in spec.outputs])
     build = Build(user=user, interactive=interactive, branch=branch, fallbacks=list(fallbacks), **options)
     hooks.guard_build(build, specs)
     heads = Heads(refs, branch, fallbacks)
@@ -73,9 +72,15 @@ def accept(
             pins={ref.key: str(head.pk) for ref in spec.inputs if (head := heads.of(ref))},
             status=Status.SKIPPED if index in skipped else Status.QUEUED,
             private=spec.plan.console is not None,
+            full=spec.full,
             **Job.columns(spec),
         )
         for index, spec in enumerate(specs)
+    )
+    JobOutput.objects.bulk_create(
+        JobOutput(job=job, dataset_id=dataset)
+        for job, spec in zip(jobs, specs, strict=True)
+        for dataset in datasets_of(spec.outputs)
     )
     links = {(jobs[child].pk, jobs[parent].pk) for child, above in parents.items() for parent in above}
     links |= {(jobs[child].pk, parent) for child, parent in joined}
@@ -100,9 +105,9 @@ def writers_under_way(branch: str) -> dict[UUID, list[UUID]]:
 
 
 @prepared
-def _writers(branch: str) -> QuerySet[Job, tuple[Any, UUID]]:
-    under_way = Job.objects.filter(status__in=UNFINISHED, build__branch=branch, output__isnull=False)
-    return under_way.values_list("output", "pk")
+def _writers(branch: str) -> QuerySet[JobOutput, tuple[Any, UUID]]:
+    under_way = JobOutput.objects.filter(job__status__in=UNFINISHED, job__build__branch=branch)
+    return under_way.order_by("job__turn").values_list("dataset", "job")
 
 
 def pinned_inputs(job: Job) -> dict[str, Transaction]:
@@ -116,10 +121,11 @@ def pinned_inputs(job: Job) -> dict[str, Transaction]:
 
 
 @prepared
-def _written_before(job_id: UUID, build_id: int, datasets: Collection[UUID]) -> QuerySet[Job, tuple[Any, Any]]:
+def _written_before(job_id: UUID, build_id: int, datasets: Collection[UUID]) -> QuerySet[JobOutput, tuple[Any, Any]]:
     parents = Job.parents.through.objects.filter(from_job=job_id).values("to_job")
     earlier = Job.objects.filter(Q(build=build_id) | Q(pk__in=parents))
-    return earlier.filter(output__in=datasets, transaction__isnull=False).values_list("output", "transaction")
+    written = JobOutput.objects.filter(job__in=earlier.values("pk"), dataset__in=datasets, transaction__isnull=False)
+    return written.order_by("job__turn").values_list("dataset", "transaction")
 
 
 @prepared
@@ -133,8 +139,8 @@ def require_trust(user: User) -> None:
         raise Forbidden(f"{place} has no sandbox, so only users whom an admin has marked as trusted may run code.")
 
 
-def check_rights(user: User, sources: Collection[UUID], inputs: Iterable[InputRef], outputs: Mapping[str, str]) -> None:
-    """Checks rights when a job is accepted, and again when it starts. `outputs` names datasets by id."""
+def check_rights(user: User, sources: Collection[UUID], inputs: Iterable[InputRef], outputs: Iterable[Output]) -> None:
+    """Checks rights when a job is accepted, and again when it starts."""
     if executors.run_code(sources):
         require_trust(user)
     names = {ref.dataset: ref.name for ref in inputs if ref.dataset}
@@ -142,8 +148,9 @@ def check_rights(user: User, sources: Collection[UUID], inputs: Iterable[InputRe
         # A dataset that was deleted for good is a placeholder, and fails only the jobs that read it.
         if absence is not Absence.DELETED:
             raise Forbidden(absence.of(f"The dataset of {names[dataset]}"))
-    for dataset, absence in permissions.absences(user, map(UUID, outputs), Role.EDITOR).items():
-        what = f"dataset of {outputs[str(dataset)]}"
+    written = datasets_of(outputs)
+    for dataset, absence in permissions.absences(user, written, Role.EDITOR).items():
+        what = f"dataset of {written[dataset]}"
         raise Forbidden(f"You can't edit the {what}." if absence is Absence.HIDDEN else absence.of(f"The {what}"))
 
 
@@ -224,18 +231,25 @@ def _queue_again(job: Job, outcome: Outcome | None) -> bool:
     if attempts is None or len(attempts) >= job.build.retries:
         return False
     now, message = timezone.now(), outcome.failure.message if outcome and outcome.failure else ""
-    update(
+    put_back(
         job,
-        status=Status.QUEUED,
         waiting=Waiting.RETRY,
         retry_at=now + timedelta(seconds=job.build.retry_wait_seconds),
         failed_attempts=[*attempts, {"finished_at": now.isoformat(), "message": message}],
-        started_at=None,
-        module=None,
-        tasks_done=0,
-        tasks_total=0,
     )
     return True
+
+
+def put_back(job: Job, **fields: Any) -> None:
+    """Queues a job that has started, so that it starts anew."""
+    update(job, status=Status.QUEUED, started_at=None, module=None, tasks_done=0, tasks_total=0, **fields)
+
+
+def record_transactions(job: Job, transactions: Iterable[tuple[UUID, UUID | None]]) -> None:
+    """Notes the transaction of each dataset that the job wrote, or found to be up to date."""
+    with _only_concerning(job):
+        for dataset, written in transactions:
+            JobOutput.objects.filter(job=job.pk, dataset=dataset).update(transaction=written)
 
 
 def _end_descendants(build: Build, ended: Collection[UUID], status: Status, because: str) -> list[UUID]:

@@ -29,6 +29,8 @@ def _describe(job: Job, build: Build, readable: bool) -> dict[str, object]:
         "error": _error(job, readable),
         "engine": job.engine or None,
         "kept_on_spark": (job.read_outcome().kept_on_spark or None) if readable else None,
+        "incremental": job.incremental,
+        "why_in_full": (job.read_outcome().why_in_full or None) if readable else None,
         "versions": (versions := job.read_versions()) and versions.model_dump(),
     }
 

@@ -46,7 +46,7 @@ def runs_to_await(build: Build, jobs: Sequence[Job], specs: Sequence[Spec]) -> I
         return
     under_way = Job.objects.filter(
         status__in=UNFINISHED,
-        output=None,
+        writes=None,
         private=False,
         build__user=build.user,
         build__branch=build.branch,

@@ -29,6 +29,8 @@ class Input:
     raw_names: tuple[str, ...] = ()
     dataset: str = ""
     branch: str = ""
+    # There may be no new raw files, so having names does not tell.
+    is_raw: bool = False
 
 
 def link_inputs(inputs: Sequence[Input], folder: Path) -> tuple[dict[str, list[str]], dict[str, DatasetView]]:
@@ -43,8 +45,8 @@ def link_inputs(inputs: Sequence[Input], folder: Path) -> tuple[dict[str, list[s
             if not link.exists():
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.hardlink_to(file)
-        tables[each.key] = [] if each.raw_names else [str(path) for path in paths]
-        views[each.key] = DatasetView(str(view), bool(each.raw_names), each.dataset, each.branch)
+        tables[each.key] = [] if each.is_raw else [str(path) for path in paths]
+        views[each.key] = DatasetView(str(view), each.is_raw, each.dataset, each.branch)
     restore_modes(folder)
     return tables, views
 

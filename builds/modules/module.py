@@ -193,7 +193,7 @@ class Module:
                 outcome = await self._run_node(prepare, self._folder / folders.INPUTS / name, listener)
             else:
                 outcome = await self._run_command(plan.console, plan, prepare, listener)
-            return await _in_thread(collect, staging, results, outcome, plan.save)
+            return await _in_thread(collect, staging, results, outcome, plan)
         except OSError as error:
             self._host.check_alive()
             return failed(f"The job's files could not be prepared: {error.strerror}.")

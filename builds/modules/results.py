@@ -6,6 +6,8 @@ import os
 import re
 import stat
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
@@ -15,6 +17,7 @@ from pydantic import TypeAdapter, ValidationError
 from builds.modules.folders import remove
 from runtime.protocol import (
     LINEAGE_BYTES,
+    OUTPUT_FOLDER,
     PLOT_BYTES,
     PLOTS_PER_JOB,
     PREVIEW_BYTES,
@@ -22,6 +25,7 @@ from runtime.protocol import (
     TRANSLATION_BYTES,
     Failure,
     Outcome,
+    Plan,
     Plot,
 )
 
@@ -51,6 +55,8 @@ def read_outcome(reply: Any) -> Outcome:
         return failed("The job ended without a readable result.")
     if not _can_be_stored(outcome.translation or ""):
         outcome = replace(outcome, translation=None)
+    if not re.fullmatch("[0-9a-f]{0,64}", outcome.query_digest):
+        outcome = replace(outcome, query_digest="")
     fits = len(json.dumps([vars(origin) for origin in outcome.origins or ()])) <= LINEAGE_BYTES
     return outcome if fits else replace(outcome, origins=None)
 
@@ -60,28 +66,20 @@ def _can_be_stored(text: str) -> bool:
     return not re.search("[\0\ud800-\udfff]", text) and len(text.encode()) <= TRANSLATION_BYTES
 
 
-def collect(staging: Path, results: Path, outcome: Outcome, save: bool) -> Outcome:
+def collect(staging: Path, results: Path, outcome: Outcome, plan: Plan) -> Outcome:
     """Copies what the outcome calls for. A failed job leaves only plots."""
     plots: list[Plot] = []
     try:
         # Every name is opened relative to this descriptor, so moving folders about changes nothing.
-        folder = os.open(staging, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-        try:
+        with _opened(staging) as folder:
             names = set(os.listdir(folder))  # noqa: PTH208
             for number in range(1, PLOTS_PER_JOB + 1):
                 if suffix := next((each for each in PLOT_FORMATS if f"plot-{number}.{each}" in names), None):
                     plot = Plot(f"plot-{number}.{suffix}", PLOT_FORMATS[suffix])
                     _copy(folder, results / plot.file, PLOT_BYTES)
                     plots.append(plot)
-            if outcome.failure is None and outcome.returned == "table":
-                if save:
-                    _copy_parts(folder, sum(1 for name in names if PART.fullmatch(name)), results / "output")
-                else:
-                    _copy(folder, results / "preview.arrow", PREVIEW_BYTES)
-            if outcome.failure is None and outcome.returned == "files" and save:
-                _RawFiles(results / "output").copy(folder, RAW_FILES, PurePosixPath())
-        finally:
-            os.close(folder)
+            if outcome.failure is None:
+                _copy_result(folder, results, outcome, plan)
     except (OSError, Refused) as error:
         remove(results / "output")
         (results / "preview.arrow").unlink(missing_ok=True)
@@ -90,8 +88,31 @@ def collect(staging: Path, results: Path, outcome: Outcome, save: bool) -> Outco
     return replace(outcome, plots=tuple(plots))
 
 
-def _copy_parts(folder: int, count: int, output: Path) -> None:
-    output.mkdir()
+def _copy_result(folder: int, results: Path, outcome: Outcome, plan: Plan) -> None:
+    if plan.outputs:
+        for name in map(OUTPUT_FOLDER.format, range(len(plan.outputs))):
+            with _opened(name, folder) as own:
+                _copy_parts(own, results / "output" / name)
+    elif outcome.returned == "table" and plan.save:
+        _copy_parts(folder, results / "output")
+    elif outcome.returned == "table":
+        _copy(folder, results / "preview.arrow", PREVIEW_BYTES)
+    elif outcome.returned == "files" and plan.save:
+        _RawFiles(results / "output").copy(folder, RAW_FILES, PurePosixPath())
+
+
+@contextmanager
+def _opened(name: str | Path, parent: int | None = None) -> Iterator[int]:
+    folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+    try:
+        yield folder
+    finally:
+        os.close(folder)
+
+
+def _copy_parts(folder: int, output: Path) -> None:
+    output.mkdir(parents=True)
+    count = sum(1 for name in os.listdir(folder) if PART.fullmatch(name))
     for number in range(max(count, 1)):
         _copy(folder, output / f"part-{number:05}.parquet", None)
 
@@ -104,21 +125,17 @@ class _RawFiles:
     def copy(self, parent: int, name: str, place: PurePosixPath) -> None:
         """Copies the folder `name` to `place` in the output."""
         (self._output / place).mkdir()
-        folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
-        try:
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    self._admit(path := place / entry.name)
-                    if entry.is_dir(follow_symlinks=False):
-                        self.copy(folder, entry.name, path)
-                        continue
-                    size = entry.stat(follow_symlinks=False).st_size
-                    self._bytes += size
-                    if self._bytes > RAW_BYTES:
-                        raise Refused(f"its files are larger than {RAW_BYTES // 10**9} GB in all")
-                    _copy(folder, self._output / path, size)
-        finally:
-            os.close(folder)
+        with _opened(name, parent) as folder, os.scandir(folder) as entries:
+            for entry in entries:
+                self._admit(path := place / entry.name)
+                if entry.is_dir(follow_symlinks=False):
+                    self.copy(folder, entry.name, path)
+                    continue
+                size = entry.stat(follow_symlinks=False).st_size
+                self._bytes += size
+                if self._bytes > RAW_BYTES:
+                    raise Refused(f"its files are larger than {RAW_BYTES // 10**9} GB in all")
+                _copy(folder, self._output / path, size)
 
     def _admit(self, path: PurePosixPath) -> None:
         self._entries += 1

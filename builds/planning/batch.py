@@ -1,7 +1,7 @@
 """A batch build is first previewed as a plan, and then started."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Annotated, Literal
 from uuid import UUID
@@ -14,10 +14,10 @@ from pydantic import Field
 
 from builds.jobs import executors, queue
 from builds.models import Build, Job, JobSpec, Status
-from builds.planning import planner
+from builds.planning import increments, planner
 from builds.planning.pipeline import Pipeline
 from builds.planning.planner import Strategy
-from builds.specs import Value, digest
+from builds.specs import Value, datasets_of, digest
 from catalog import permissions
 from catalog.datasets import check_branch_name
 from catalog.models import MASTER, Resource
@@ -38,6 +38,8 @@ class BuildRequest(Value):
     # These datasets are left out, with all that is reached only through them.
     excluded: DatasetIds = []
     force: bool = False
+    # With this option, the selected datasets are rebuilt from all rows, even if they are up to date.
+    full: bool = False
     branch: str = MASTER
     fallbacks: Annotated[list[str], Field(max_length=MAX_FALLBACKS)] = []
     # With this option, the first job to fail for good stops all the others.
@@ -61,19 +63,24 @@ class Entry:
     after: frozenset[UUID] = frozenset()
     # Each input's key maps to the hash of its content.
     hashes: Mapping[str, str] = field(default_factory=dict)
+    full: bool = False
+    # The dataset keeps history, and its job will discard that.
+    drops_rows: bool = False
 
 
-def preview(user: User, request: BuildRequest, forced: Collection[UUID] | None = None) -> list[Entry]:
+def preview(
+    user: User, request: BuildRequest, forced: Collection[UUID] | None = None, full: Collection[UUID] | None = None
+) -> list[Entry]:
     """Returns the plan, parents first. What the user can't view is neither listed nor walked through.
 
-    `forced` narrows a forced build to these datasets.
+    `forced` narrows a forced build to these datasets, and `full` names those to rebuild from all rows.
     """
     for name in (request.branch, *request.fallbacks):
         check_branch_name(name)
     selected = set(request.datasets)
     pipeline = Pipeline(request.branch, request.fallbacks, above=selected)
     relevant = selected | {ref.dataset for refs in pipeline.inputs.values() for ref in refs if ref.dataset}
-    names, editable = _rights(user, relevant)
+    names, editable = _rights(user, relevant | pipeline.specs.keys())
     if selected - names.keys():
         raise NotFound("There is no such dataset, or you can't view it.")
     parents = pipeline.followed
@@ -87,16 +94,30 @@ def preview(user: User, request: BuildRequest, forced: Collection[UUID] | None =
     hidden = (
         set(Resource.objects.filter(among("pk", relevant - names.keys())).values_list("pk", flat=True)) - names.keys()
     )
-    barred = {output for output in chosen if output not in editable or not hidden.isdisjoint(pipeline.parents[output])}
+    barred = {
+        output
+        for output in chosen
+        if not editable.issuperset(pipeline.together[output]) or not hidden.isdisjoint(pipeline.parents[output])
+    }
     for output in barred & selected:
         if _any_trashed(user, pipeline.parents[output]):
             raise Forbidden(f"An input of {names[output]} is in the trash.")
-        raise Forbidden(f"To build {names[output]} you must be able to edit it, and to view its inputs.")
+        what = "it and the other outputs of its node" if len(pipeline.together[output]) > 1 else "it"
+        raise Forbidden(f"To build {names[output]} you must be able to edit {what}, and to view its inputs.")
+
+    def whole_jobs(outputs: Iterable[UUID]) -> set[UUID]:
+        return {
+            each for output in outputs if output in parents for each in pipeline.together[output] if each in parents
+        }
+
+    chosen |= whole_jobs(chosen - barred)
+    full = whole_jobs((selected if request.full else ()) if full is None else full)
     recorded = executors.made_in_server(selected & chosen)
     being_written = queue.writers_under_way(request.branch).keys()
     unsettled = {output for output in chosen if not being_written.isdisjoint([output, *parents[output]])}
     forced = set(chosen if forced is None else forced) if request.force else set()
-    changed = {*forced, *recorded, *unsettled, *(output for output in chosen if pipeline.results[output].changes)}
+    stale = (output for output in chosen if pipeline.results[output].changes)
+    changed = whole_jobs({*forced, *full, *recorded, *unsettled, *stale})
     try:
         planned = planner.plan(parents, chosen - barred, changed)
     except planner.Cycle as cycle:
@@ -109,15 +130,24 @@ def preview(user: User, request: BuildRequest, forced: Collection[UUID] | None =
     ]
     sources = permissions.allowed(user).filter(among("pk", {pipeline.specs[output].source_id for output in chosen}))
     open_sources = set(sources.values_list("pk", flat=True))
+    asked = (
+        dict.fromkeys(recorded, "A build that targets it always records a transaction.")
+        | dict.fromkeys(forced, "The build is forced.")
+        | dict.fromkeys(full, increments.ASKED)
+    )
+    # An ancestor computes all rows too, which changes only its time, unless that would discard its history.
+    full |= {output for output in chosen if request.full and not pipeline.results[output].logic.keeps_history}
     return blocked + [
-        _entry(step, pipeline, names, open_sources, step.dataset in forced, step.dataset in recorded)
+        _entry(step, pipeline, names, open_sources, asked.get(step.dataset, ""), step.dataset in full)
         for step in planned
     ]
 
 
 def plan_id(entries: list[Entry]) -> str:
     """Names all that a user who confirms this plan agrees to: what is built, with which code and from which data."""
-    return digest([(entry.dataset, entry.status, entry.spec.fingerprint, entry.hashes) for entry in entries])
+    return digest(
+        [(entry.dataset, entry.status, entry.spec.fingerprint, entry.hashes, entry.drops_rows) for entry in entries]
+    )
 
 
 @transaction.atomic
@@ -131,15 +161,19 @@ def start(user: User, request: BuildRequest, confirmed: str | None = None) -> Bu
 
 def submit(user: User, request: BuildRequest, previewed: list[Entry]) -> Build:
     """Queues a plan, in the transaction of its preview. What is up to date is skipped, and starts no module."""
-    entries = [entry for entry in previewed if entry.status != "blocked"]
-    index = {entry.dataset: position for position, entry in enumerate(entries)}
+    entries: list[Entry] = []
+    index: dict[UUID, int] = {}
+    for entry in previewed:
+        if entry.status != "blocked" and entry.dataset not in index:
+            index |= dict.fromkeys(datasets_of(entry.spec.read_outputs()), len(entries))
+            entries.append(entry)
     running = {entry.spec.pk for entry in entries if entry.status == "planned"}
     plans = dict(JobSpec.objects.filter(among("pk", running)).values_list("pk", "plan"))
     for entry in entries:
         entry.spec.plan = plans.get(entry.spec.pk, {"steps": []})
     return queue.accept(
         user,
-        [entry.spec.as_spec() for entry in entries],
+        [replace(entry.spec.as_spec(), full=entry.full) for entry in entries],
         {
             index[entry.dataset]: [index[parent] for parent in entry.after]
             for entry in entries
@@ -159,7 +193,7 @@ def submit(user: User, request: BuildRequest, previewed: list[Entry]) -> Build:
 def estimates(datasets: Collection[UUID]) -> dict[UUID, float]:
     """Returns the mean duration of each dataset's recent jobs, in seconds."""
     recent = Job.objects.filter(status=Status.SUCCEEDED, finished_at__gt=timezone.now() - ESTIMATES_LOOK_BACK)
-    by_dataset = recent.filter(among("output", datasets)).order_by().values_list("output")
+    by_dataset = recent.filter(among("writes__dataset", datasets)).order_by().values_list("writes__dataset")
     means = by_dataset.annotate(mean=Avg(F("finished_at") - F("started_at")))
     return {output: mean.total_seconds() for output, mean in means if output and mean is not None}
 
@@ -181,18 +215,18 @@ def _entry(
     pipeline: Pipeline,
     names: dict[UUID, str],
     open_sources: set[UUID],
-    force: bool,
-    recorded: bool,
+    asked: str,
+    full: bool,
 ) -> Entry:
     output = step.dataset
     result = pipeline.results[output]
+    knows_code = pipeline.specs[output].source_id in open_sources
     if causes := result.changes:
-        knows_code = pipeline.specs[output].source_id in open_sources
         reason = " ".join(dict.fromkeys(cause.message if knows_code else cause.without_code(names) for cause in causes))
-    elif force:
-        reason = "The build is forced."
-    elif recorded:
-        reason = "A build that targets it always records a transaction."
+    elif asked:
+        reason = asked
+    elif any(pipeline.results[each].changes for each in pipeline.together[output] if each in pipeline.results):
+        reason = "Its job also writes a dataset that is out of date."
     elif step.runs:
         rebuilt = ", ".join(names[parent] for parent in pipeline.followed[output] if parent in step.after)
         reason = f"It is built if {rebuilt} comes out differently." if rebuilt else AFTER_EARLIER_JOB
@@ -201,4 +235,11 @@ def _entry(
     else:
         reason = "It is up to date."
     status: Literal["planned", "skipped"] = "planned" if step.runs else "skipped"
-    return Entry(output, names[output], pipeline.specs[output], status, reason, step.after, result.hashes)
+    full = full and step.runs
+    drops_rows = step.runs and result.logic.keeps_history and pipeline.increment(output, full=full).drops_rows
+    if drops_rows:
+        reason += " It is rebuilt from all rows, in place of those that it has."
+    elif step.after and any(ref.new_rows for ref in result.inputs):
+        reason += " If an input is replaced, and not appended to, it is rebuilt from all rows."
+    spec = pipeline.specs[output]
+    return Entry(output, names[output], spec, status, reason, step.after, result.hashes, full, drops_rows)

@@ -26,8 +26,11 @@ class Heads:
     def of(self, ref: InputRef) -> Transaction | None:
         return self._found[self._search(ref)].get(ref.dataset)
 
+    def by_key(self, refs: Iterable[InputRef]) -> dict[str, Transaction]:
+        return {ref.key: head for ref in refs if (head := self.of(ref))}
+
     def hashes(self, refs: Iterable[InputRef]) -> dict[str, str]:
-        return {ref.key: head.content_hash for ref in refs if (head := self.of(ref))}
+        return {key: head.content_hash for key, head in self.by_key(refs).items()}
 
     def _search(self, ref: InputRef) -> tuple[tuple[str, ...], bool]:
         return (ref.branch,) if ref.branch else self._branches, ref.own and self._is_trial

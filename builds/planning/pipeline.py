@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from builds.models import JobSpec
+from builds.planning.increments import Increment, next_increment
 from builds.planning.inputs import Heads
 from builds.planning.provenance import made_from
 from builds.planning.staleness import Cause, Result, why_out_of_date
@@ -59,16 +60,30 @@ class Pipeline:
         return {output: spec.read_inputs() for output, spec in self.specs.items()}
 
     @cached_property
-    def results(self) -> dict[UUID, Result]:
-        outputs = {output: InputRef(key="", name="", dataset=output) for output in self.specs}
-        read = (ref for refs in self.inputs.values() for ref in refs)
-        heads = Heads([*outputs.values(), *read], self.branch, self.fallbacks)
+    def together(self) -> dict[UUID, list[UUID]]:
+        """Returns all the datasets that each dataset's job writes."""
         return {
-            output: Result(
-                made_from(heads.of(outputs[output])), self.specs[output].read_logic(), refs, heads.hashes(refs)
-            )
+            output: [UUID(each["dataset"]) for each in spec.outputs if each["dataset"]]
+            for output, spec in self.specs.items()
+        }
+
+    @cached_property
+    def results(self) -> dict[UUID, Result]:
+        heads = self._heads
+        return {
+            output: Result(made_from(heads.of(_own(output))), self.specs[output].read_logic(), refs, heads.hashes(refs))
             for output, refs in self.inputs.items()
         }
+
+    def increment(self, output: UUID, *, full: bool = False) -> Increment:
+        result, heads = self.results[output], self._heads
+        present = [heads.of(_own(each)) for each in self.together[output]]
+        return next_increment(result.logic, result.inputs, heads.by_key(result.inputs), present, full=full)
+
+    @cached_property
+    def _heads(self) -> Heads:
+        read = (ref for refs in self.inputs.values() for ref in refs)
+        return Heads([*map(_own, self.specs), *read], self.branch, self.fallbacks)
 
     @cached_property
     def causes(self) -> dict[Hashable, list[Cause]]:
@@ -87,12 +102,14 @@ class Pipeline:
         return why_out_of_date(results, self.branch, absent)
 
     def _choose(self, above: set[UUID] | None, with_trash: bool) -> dict[UUID, tuple[int, list[Any]]]:
-        """Returns the id and the inputs of each job spec."""
+        """Returns the id and the inputs of each job spec. One output of a job brings the others along."""
         branches = [self.branch, *self.fallbacks]
+        makers: dict[int, tuple[UUID, str, str]] = {}
 
         def read(beside: set[UUID] | None) -> dict[UUID, tuple[int, list[Any]]]:
             rows = _specs_beside(beside, branches, with_trash=with_trash) if beside else _specs(branches, with_trash)
-            return nearest(((output, branch, (pk, refs)) for output, branch, pk, refs in rows), branches)
+            makers.update((pk, (source, key, branch)) for _, branch, pk, _, source, key in rows)
+            return nearest(((output, branch, (pk, refs)) for output, branch, pk, refs, *_ in rows), branches)
 
         if above is None:
             return read(None)
@@ -108,12 +125,13 @@ class Pipeline:
             chosen |= found
             parents |= {output: _datasets(refs) for output, (_, refs) in found.items()}
             covered = above | dag.reachable(parents, above)
-        return {output: chosen[output] for output in covered & chosen.keys()}
+        jobs = {makers[chosen[output][0]] for output in covered & chosen.keys()}
+        return {output: spec for output, spec in chosen.items() if makers[spec[0]] in jobs}
 
 
 def _specs(branches: Collection[str], with_trash: bool) -> QuerySet[JobSpec, Any]:
     specs = JobSpec.objects.all() if with_trash else JobSpec.in_force()
-    return specs.filter(branch__in=branches).values_list("output", "branch", "pk", "inputs")
+    return specs.filter(branch__in=branches).values_list("output", "branch", "pk", "inputs", "source", "key")
 
 
 @prepared
@@ -126,6 +144,10 @@ def _specs_beside(outputs: Collection[UUID], branches: Collection[str], *, with_
 @prepared
 def _trashed(ids: Collection[UUID]) -> QuerySet[Ancestry, UUID]:
     return Ancestry.to_trash().filter(among("descendant", ids)).values_list("descendant", flat=True)
+
+
+def _own(output: UUID) -> InputRef:
+    return InputRef(key="", name="", dataset=output)
 
 
 def _datasets(refs: list[Any]) -> list[UUID]:

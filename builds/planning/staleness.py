@@ -6,7 +6,7 @@ from typing import Literal
 from uuid import UUID
 
 from builds.planning.provenance import Provenance
-from builds.specs import InputRef, Logic, Value
+from builds.specs import OWN, InputRef, Logic, Value
 from catalog.permissions import Absence
 from common import dag
 
@@ -90,4 +90,6 @@ def _logic_causes(then: Logic, now: Logic) -> list[Cause]:
     if then.fingerprint == now.fingerprint:
         return []
     labels = [part.label for key, part in now.parts.items() if key in then.parts and then.parts[key].hash != part.hash]
+    one_sided = then.parts.keys() ^ now.parts.keys()
+    labels += [part.label for key, part in (then.parts | now.parts).items() if key in one_sided and key.startswith(OWN)]
     return [Cause(kind="logic", message=f"{label} changed.") for label in labels or ["Its logic"]]

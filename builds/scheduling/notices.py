@@ -33,7 +33,7 @@ def _trouble(run: ScheduleRun) -> str:
         return ""
     if run.status == ScheduleRun.Status.REFUSED:
         return digest(run.user_id, run.message, run.detail)
-    failed = Job.objects.filter(build=run.build_id, status=Status.FAILED).values_list("output", flat=True)
+    failed = Job.objects.filter(build=run.build_id, status=Status.FAILED).values_list("writes__dataset", flat=True)
     return digest(run.user_id, sorted(map(str, failed)))
 
 

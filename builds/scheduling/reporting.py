@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.utils.text import Truncator
 
 from builds.jobs import job_access
-from builds.models import ScheduleRun, Status
+from builds.models import JobOutput, ScheduleRun, Status
 from builds.scheduling import access, wording
 from catalog import permissions
 
@@ -24,17 +24,18 @@ class Account:
 def account(user: User, run: ScheduleRun, *, with_errors: bool = True) -> Account:
     """Describes a run to a user who may see the schedule. Errors can quote data, so notifications leave them out."""
     sentences = [run.message, run.detail if user.pk == run.user_id else ""]
-    failed = []
+    failed: list[JobOutput] = []
     if run.status == ScheduleRun.Status.FAILED and run.build_id:
-        viewable = permissions.allowed(user).values("pk")
-        found = job_access.visible(user).filter(build=run.build_id, status=Status.FAILED, output__in=viewable)
-        failed = list(found.select_related("output__resource").defer("plan", "logic")[: wording.MAX_NAMED])
-    readable = job_access.with_readable_results(user, failed) if failed and with_errors else set()
-    for job in failed:
-        failure = job.read_outcome().failure if job.pk in readable else None
+        jobs = job_access.visible(user).filter(build=run.build_id, status=Status.FAILED).values("pk")
+        found = JobOutput.objects.filter(job__in=jobs, dataset__in=permissions.allowed(user).values("pk"))
+        found = found.select_related("job", "dataset__resource").defer("job__plan", "job__logic")
+        failed = list(found.order_by("job__turn", "pk")[: wording.MAX_NAMED])
+    readable = job_access.with_readable_results(user, [each.job for each in failed]) if with_errors else set()
+    for each in failed:
+        failure = each.job.read_outcome().failure if each.job_id in readable else None
         error = Truncator(" ".join(failure.message.split())).chars(MAX_ERROR_LENGTH) if failure else ""
-        sentences.append(f"{job.output} failed: {error}" if error else f"{job.output} failed.")
-    return Account("\n".join(filter(None, sentences)), tuple(job.output_id for job in failed if job.output_id))
+        sentences.append(f"{each.dataset} failed: {error}" if error else f"{each.dataset} failed.")
+    return Account("\n".join(filter(None, sentences)), tuple(each.dataset_id for each in failed))
 
 
 def account_by_name(user: User, run: ScheduleRun, *, with_errors: bool = True) -> Account:

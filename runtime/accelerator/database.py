@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -61,6 +61,10 @@ class Database:
     def table_in(self, first_file: str) -> str:
         own = (key for key, files in self.inputs.items() if files and files[0] == first_file)
         return next(own, str(Path(first_file).parent))
+
+    def reading(self, files: Mapping[str, Sequence[str]]) -> "Database":
+        """Returns a database that reads these files in place of those of the same inputs."""
+        return replace(self, inputs={**self.inputs, **files})
 
     def fetch(self, translation: Translation, rows: int | None = None) -> pa.Table:
         with self.prepared(translation) as database:

@@ -12,16 +12,25 @@ READERS = re.compile(
     r"|unix_timestamp(?=\(\)))\b",
     re.IGNORECASE,
 )
+CLOCKS = {"CurrentDate", "CurrentTime", "CurrentTimestamp", "LocalTimestamp", "Now", "CurrentUser"}
 # Spark takes these words for a moment, and puts a time of day on today's date.
 RELATIVE = re.compile(r"""r?['"]\s*((now|today|tomorrow|yesterday)\b|T?\d\d?:|T\d)""", re.IGNORECASE)
 
 
 def lasts(queries: list[str], analysed: Tree) -> bool:
     """Returns whether the queries of a plan's steps would get the same optimised plan on any other day."""
-    if not analysed["deterministic"] or any(map(_names_the_present, queries)):
-        return False
-    sources = [child for node in analysed.walk(with_fields=True) if node.type in MOMENTS for child in node.children]
-    return not any(source.type.startswith("time(") or _is_made_of_constants(source) for source in sources)
+    return analysed["deterministic"] and not any(map(_names_the_present, queries)) and not reads_the_clock(analysed)
+
+
+def reads_the_clock(analysed: Tree) -> bool:
+    nodes = list(analysed.walk(with_fields=True))
+    sources = [child for node in nodes if node.type in MOMENTS for child in node.children]
+    return any(node.kind in CLOCKS for node in nodes) or any(map(_may_be_relative, sources))
+
+
+def _may_be_relative(source: Tree) -> bool:
+    is_word = source.kind == "Literal" and RELATIVE.match(f"'{source['value']}") is not None
+    return is_word or source.type.startswith("time(") or _is_made_of_constants(source)
 
 
 def _names_the_present(query: str) -> bool:

@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
 from runtime.accelerator.database import Database
 from runtime.accelerator.translation import KeptOnSpark, Translation
-from runtime.protocol import SPARK_SCHEMA, Outcome, Request
+from runtime.incremental.shapes import continued
+from runtime.protocol import SPARK_SCHEMA, Outcome, Request, input_behind
 from runtime.results import part_file, write_preview
 
 
@@ -20,15 +22,15 @@ def run_translated(request: Request, on_progress: Callable[[float], None]) -> Ou
     if translation.input_types != input_types(request.inputs):
         return None
     database = Database(request.inputs, request.limits, on_progress)
+    outcome = Outcome(returned="table", engine="duckdb")
     try:
         if not request.plan.save:
-            return Outcome(
-                returned="table", truncated=write_preview(database.head(translation), staging), engine="duckdb"
-            )
-        database.write(translation, part_file(staging, 0))
+            return replace(outcome, truncated=write_preview(database.head(translation), staging))
+        outcome, [files] = continued(outcome, translation.continuable, request.plan, request.inputs)
+        database.reading(files).write(translation, part_file(staging, 0))
     except KeptOnSpark:
         return None
-    return Outcome(returned="table", origins=translation.origins, engine="duckdb")
+    return replace(outcome, origins=translation.origins)
 
 
 def input_types(inputs: Mapping[str, Sequence[str]]) -> dict[str, str]:
@@ -41,4 +43,4 @@ def input_types(inputs: Mapping[str, Sequence[str]]) -> dict[str, str]:
         ).encode()
         return hashlib.sha256(own).hexdigest()
 
-    return {key: digest(files[0]) if files else "" for key, files in inputs.items()}
+    return {key: digest(files[0]) if files else "" for key, files in inputs.items() if input_behind(key) == key}

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,8 +16,10 @@ from runtime.accelerator.lasting import lasts
 from runtime.accelerator.reuse import input_types
 from runtime.accelerator.translating import translate
 from runtime.accelerator.translation import KeptOnSpark, Translation
-from runtime.lineage import column_origins
-from runtime.protocol import TRANSLATION_BYTES, Engine, Plan
+from runtime.incremental.narrowing import narrowed
+from runtime.incremental.shapes import Inputs
+from runtime.plans.trees import Tree
+from runtime.protocol import Engine, Plan
 from runtime.tables.value import SparkTable
 
 T = TypeVar("T")
@@ -28,12 +31,18 @@ class AcceleratedTable(SparkTable):
         super().__init__(frame)
         self._plan, self._database = plan, database
         self._translation: Translation | None = None
+        # The table is stored from these files, in place of those of the same inputs.
+        self.narrowed_to: Inputs = {}
         # There is no engine until the rows are asked for.
         self.engine: Engine | None = None
         self.kept_on_spark = "" if plan.accelerate else TURNED_OFF
 
     def head(self) -> pa.Table:
         return self._on_either_engine(self._database.head, super().head)
+
+    @cached_property
+    def analysed(self) -> Tree | None:
+        return plans.describe(self.frame, "analysed")
 
     def reusable_translation(self) -> Translation | None:
         """Returns the translation that just ran, if it is all that the plan does and will hold on any other day."""
@@ -45,12 +54,9 @@ class AcceleratedTable(SparkTable):
         # A preview's translation may serve a save, which refuses such names.
         if len({name.lower() for name in self.frame.columns}) < len(self.frame.columns):
             return None
-        analysed = plans.describe(self.frame, "analysed")
-        if analysed is None or not lasts([step.code for step in self._plan.steps], analysed):
+        if self.analysed is None or not lasts([step.code for step in self._plan.steps], self.analysed):
             return None
-        origins = column_origins(self.frame, self._plan, inputs, analysed)
-        whole = replace(translation, input_types=input_types(inputs), origins=origins)
-        return whole if len(whole.to_json()) <= TRANSLATION_BYTES else None
+        return replace(translation, input_types=input_types(inputs))
 
     def _all_rows(self) -> pa.Table:
         return self._on_either_engine(self._database.fetch, super()._all_rows)
@@ -60,11 +66,14 @@ class AcceleratedTable(SparkTable):
             if names:
                 pairs = zip(translation.fields, names, strict=True)
                 translation = replace(translation, fields=[json.dumps(json.loads(f) | {"name": n}) for f, n in pairs])
-            self._database.write(translation, file := folder / "table.parquet")
+            self._database.reading(self.narrowed_to).write(translation, file := folder / "table.parquet")
             return [file]
 
-        on_spark = super().store
-        return self._on_either_engine(on_duckdb, lambda: on_spark(folder, names))
+        def on_spark() -> list[Path]:
+            frame = narrowed(self.frame, self.narrowed_to) if self.narrowed_to else self.frame
+            return SparkTable(frame).store(folder, names)
+
+        return self._on_either_engine(on_duckdb, on_spark)
 
     def _translate(self) -> Translation:
         try:

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 
+from runtime.incremental.shapes import Query
 from runtime.protocol import ColumnOrigin
 
 
@@ -35,9 +36,10 @@ class Translation:
     fields: list[str]
     # These entries of the allow-list went into the SQL.
     entries: list[str]
-    # The last two are known only for a translation that later jobs may reuse.
+    # The rest is known only for a translation that later jobs may reuse.
     input_types: dict[str, str] = field(default_factory=dict)
     origins: tuple[ColumnOrigin, ...] | None = None
+    continuable: Query | None = None
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -46,4 +48,5 @@ class Translation:
     def from_json(cls, text: str) -> "Translation":
         found = json.loads(text)
         origins = found["origins"] and tuple(ColumnOrigin(**origin) for origin in found["origins"])
-        return cls(**found | {"sources": [Source(**source) for source in found["sources"]], "origins": origins})
+        sources, query = [Source(**source) for source in found["sources"]], found["continuable"]
+        return cls(**found | {"sources": sources, "origins": origins, "continuable": query and Query.from_json(query)})

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from runtime import plans
 from runtime.lineage.operators import PlanReader
 from runtime.plans.trees import Tree
-from runtime.protocol import LINEAGE_BYTES, ColumnOrigin, Plan
+from runtime.protocol import LINEAGE_BYTES, ColumnOrigin, Plan, input_behind
 from runtime.tables.parquet import spark_schema
 
 SHORTEST_LINK_BYTES = 10
@@ -33,7 +33,7 @@ def column_origins(value: Any, plan: Plan, inputs: Inputs, analysed: Tree | None
 
 def _read(analysed: Tree, names: list[str], plan: Plan, inputs: Inputs) -> Origins:
     reader = PlanReader(
-        input_of={PurePath(file): key for key, files in inputs.items() for file in files},
+        input_of={PurePath(file): key for table in inputs if (key := input_behind(table)) for file in inputs[table]},
         columns_of={key: set(spark_schema(files[0]).names) for key, files in inputs.items() if files},
         ran_code=any(step.language not in ("sql", "table") for step in plan.steps),
     )

@@ -18,7 +18,7 @@ from runtime.nodes.files import close_written_files
 from runtime.nodes.python_steps import Namespace, copied
 from runtime.nodes.sources import NodeError, Sources
 from runtime.nodes.transforms import TransformInput, TransformOutput
-from runtime.protocol import RAW_FILES, Argument, DatasetView, Plan, Step
+from runtime.protocol import RAW_FILES, Argument, DatasetView, Plan, Step, previous_rows_of
 from runtime.tables.given_columns import GivenColumns
 from runtime.tables.value import Table, as_table
 
@@ -30,6 +30,8 @@ class Result:
     # A dataset's result has no step.
     step: Step | None = None
     wrote_files: bool = False
+    # A node with several outputs returned these values by name. One that is no table is None.
+    named: Mapping[Any, Table | None] | None = None
 
     @property
     def is_object(self) -> bool:
@@ -69,6 +71,22 @@ class StepRunner(ABC):
             self._clear_up()
         return self._kept(target, self._run_step(target, is_target=True))
 
+    def outputs_in(self, result: Result) -> dict[str, Table]:
+        """Returns the table of each of the target's several outputs."""
+        names, returned = self._plan.outputs, result.named
+        if returned is None:
+            form = "a named list of data frames" if self._plan.steps[-1].language == "r" else "a dict of tables"
+            raise NodeError(f"This node has the outputs {', '.join(names)}. Return {form} under those names.")
+        for name in names:
+            if name not in returned:
+                raise NodeError(f"This node returned nothing named “{name}”. Return it, or remove that output.")
+        for name, table in returned.items():
+            if name not in names:
+                raise NodeError(f"This node returned “{name}”, but has no such output. Add it, or leave it out.")
+            if table is None:
+                raise NodeError(f"What this node returned as “{name}” is not a table.")
+        return {name: table for name in names if (table := returned[name])}
+
     @abstractmethod
     def _drop_views(self) -> None: ...
 
@@ -92,7 +110,10 @@ class StepRunner(ABC):
     def _run_step(self, step: Step, is_target: bool) -> Result:
         self.blamed, given = step, GivenColumns()
         to_table = partial(as_table, self._spark, given=given)
-        output = TransformOutput(self._staging / RAW_FILES, to_table) if is_target and self._plan.save else None
+        is_saved = is_target and self._plan.save
+        output = (
+            TransformOutput(self._staging / RAW_FILES, to_table, self._plan, self._previous()) if is_saved else None
+        )
         with plots.collecting(self._staging if is_target and self.keeps_plots else None):
             result = self._run_code(step, given, output, is_command=is_target and self._plan.console is not None)
         return _with_output(result, output) if output else result
@@ -104,7 +125,14 @@ class StepRunner(ABC):
             call = partial(namespace.run_command, step) if is_command else namespace.load_node(step)
             value = call({argument.alias: self._input(argument, given) for argument in step.arguments})
         plots.show_returned(value)
+        if output and output.names and isinstance(value, Mapping):
+            named = {name: as_table(self._spark, each, given) for name, each in value.items()}
+            return Result(value, None, step, named=named)
         return Result(value, as_table(self._spark, value, given), step)
+
+    def _previous(self) -> dict[str, Table | None]:
+        found = {name: self._results.get(previous_rows_of(name)) for name in self._plan.outputs or [""]}
+        return {name: result and result.table for name, result in found.items()}
 
     def _input(self, argument: Argument, given: GivenColumns) -> Any:
         parent = self._results[argument.source]
@@ -133,6 +161,8 @@ def _with_output(result: Result, output: TransformOutput) -> Result:
     has_files = output.has_files
     if output.table is None and not has_files:
         return result
+    if output.names:
+        raise NodeError("A node with several outputs returns its tables, and writes nothing to an output.")
     if output.table is not None and has_files:
         raise NodeError("A dataset is a table or raw files, but this node wrote both. Use a node for each.")
     if result.table is not None:

@@ -1,7 +1,7 @@
 """Transform inputs and outputs give a node a dataset as both a table and files."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 
 from runtime.nodes.files import FileSystem
 from runtime.nodes.sources import NodeError
-from runtime.protocol import DatasetView
+from runtime.protocol import DatasetView, Plan
 from runtime.tables.value import Table
 
 UNSAVED_INPUT = "“{}” is not saved as a dataset, so it has no files. Turn on “Save as dataset” for it."
@@ -18,6 +18,7 @@ UNSAVED_OUTPUT = (
     "Only a node that is saved as a dataset has an output to write to, and the console never has. "
     "Turn on “Save as dataset”."
 )
+NO_NAMED_OUTPUTS = "This node has only one output, so name none."
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,12 @@ class TransformInput:
 
 
 class TransformOutput:
-    def __init__(self, folder: Path, as_table: Callable[[Any], Table | None]) -> None:
+    def __init__(
+        self, folder: Path, as_table: Callable[[Any], Table | None], plan: Plan, previous: Mapping[str, Table | None]
+    ) -> None:
+        """`previous` has what each output holds so far. A node's only output has an empty name."""
         folder.mkdir()
+        self.names, self._keeps_history, self._previous = plan.outputs, plan.keeps_history, previous
         self.folder = folder
         self.table: Table | None = None
         self._as_table = as_table
@@ -61,6 +66,13 @@ class TransformOutput:
     @property
     def has_files(self) -> bool:
         return any(not entry.is_dir() or entry.is_symlink() for entry in self.folder.rglob("*"))
+
+    def previous_table(self, name: str) -> Table | None:
+        if not self._keeps_history:
+            raise NodeError("Only a node that appends, merges or reads new rows can read its previous output.")
+        if name not in self._previous:
+            raise NodeError(f"Name one of the outputs: {', '.join(self.names)}." if self.names else NO_NAMED_OUTPUTS)
+        return self._previous[name]
 
     def filesystem(self) -> FileSystem:
         return FileSystem(self.folder, is_writable=True)
@@ -87,3 +99,8 @@ class Transforms:
         if self._output is None:
             raise NodeError(UNSAVED_OUTPUT)
         return self._output
+
+    def previous_output(self, name: str = "") -> DataFrame | None:
+        """Returns the rows that the node's dataset has so far, or None when it is built from all rows."""
+        table = self._output.previous_table(name) if self._output else None
+        return table and table.frame

@@ -17,6 +17,8 @@ static final Set LEFT_OUT = new HashSet(Arrays.asList(new String[] {
 
 StringBuilder out;
 Map children;
+// An analysed plan is compared with an earlier job's, so it also has the whole of nested types and constants.
+boolean inFull;
 
 public Object generate(Object[] references) {
   return this;
@@ -25,6 +27,7 @@ public Object generate(Object[] references) {
 public synchronized String plan(Dataset frame, boolean optimised) {
   LogicalPlan plan = optimised ? frame.queryExecution().optimizedPlan() : frame.queryExecution().analyzed();
   out = new StringBuilder();
+  inFull = !optimised;
   children = new IdentityHashMap();
   try {
     value(plan);
@@ -63,7 +66,7 @@ void value(Object value) {
   else if (value instanceof String || value instanceof Character || value instanceof scala.Enumeration.Value
       || value instanceof Enum || value instanceof UTF8String && ((UTF8String) value).isValid()) text(value.toString());
   else if (value instanceof Decimal) text(((Decimal) value).toJavaBigDecimal().toPlainString());
-  else if (value instanceof DataType) text(typeName((DataType) value));
+  else if (value instanceof DataType) text(inFull ? ((DataType) value).json() : typeName((DataType) value));
   else if (value instanceof Class) text(((Class) value).getName());
   else if (value instanceof scala.Option) value(((scala.Option) value).isEmpty() ? null : ((scala.Option) value).get());
   else if (value instanceof scala.collection.Iterable) list((scala.collection.Iterable) value);
@@ -71,6 +74,9 @@ void value(Object value) {
     begin(value);
     if (value instanceof HadoopFsRelation) files((HadoopFsRelation) value);
     else if (isPlainData(value)) fields((scala.Product) value, true);
+    else if (inFull && value instanceof byte[]) field("text", Arrays.toString((byte[]) value));
+    else if (inFull && value instanceof UTF8String) field("text", Arrays.toString(((UTF8String) value).getBytes()));
+    else if (inFull && isConstant(value)) field("text", value.toString());
     out.append('}');
   }
 }
@@ -92,7 +98,7 @@ void node(TreeNode node) {
 
 void expression(Expression expression) {
   if (expression instanceof WindowSpecDefinition || expression instanceof WindowFrame) return;
-  field("@type", expression.dataType());
+  field("@type", typeName(expression.dataType()));
   if (expression instanceof NamedExpression) field("exprId", ((NamedExpression) expression).exprId());
   if (!(expression instanceof LeafExpression)) field("function", expression.prettyName());
 }
@@ -140,6 +146,11 @@ void fields(scala.Product product, boolean withTrees) {
     boolean isRows = product instanceof LocalRelation && name.equals("data");
     if (!LEFT_OUT.contains(name) && !isRows && (withTrees || !isTree)) field(name, value);
   }
+}
+
+boolean isConstant(Object value) {
+  return value instanceof ArrayData || value instanceof MapData || value instanceof InternalRow
+      || value.getClass().getName().startsWith("org.apache.spark.unsafe.types.");
 }
 
 boolean isPlainData(Object value) {

@@ -68,6 +68,11 @@ transform_input <- function(input) {
     )
 }
 
+previous_output <- function(name = "") {
+    table <- ask(paste0("previous output:", name))$table
+    if (!is.null(table)) read_table(table)
+}
+
 transform_output <- function(output, written) {
     if (is.null(output$folder)) refuse(output$refusal)
     list(

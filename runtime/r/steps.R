@@ -172,6 +172,17 @@ describe <- function(value) {
     list(kind = "object", class = class(value)[1], text = paste(utils::head(lines, TEXT_LINES), collapse = "\n"))
 }
 
+# Keeps each of a node's several tables as a result of its own.
+keep_named <- function(key, tables) {
+    if (at <- anyDuplicated(names(tables))) refuse("This node returned two tables named “", names(tables)[at], "”.")
+    for (at in seq_along(tables)) {
+        own <- paste(key, names(tables)[at])
+        results[[own]] <- tables[[at]]
+        makers[[own]] <- makers[[key]]
+    }
+    list(kind = "named", kinds = lapply(tables, function(table) if (is.data.frame(table)) "table" else "object"))
+}
+
 run_step <- function(key, name, code, global, inputs, output, plots, image_type, is_command) {
     state$statement <- NULL
     arguments <- lapply(inputs, read_input)
@@ -190,6 +201,7 @@ run_step <- function(key, name, code, global, inputs, output, plots, image_type,
     scope <- if (is_command) console else new.env(parent = masks)
     scope$graphicsFile <- gallery$file
     scope$new.output <- function() transform_output(output, written)
+    scope$previous.output <- previous_output
     last <- if (is_command) run_command(code, global, arguments) else run_node(name, code, global, arguments, scope)
     value <- if (!is.null(written$table)) written$table else if (last$visible || !is_command) last$value
     gallery$show_returned(value, last$visible)
@@ -197,5 +209,6 @@ run_step <- function(key, name, code, global, inputs, output, plots, image_type,
     makers[[key]] <- state$maker
     # A model holds on to its scope, and may outlive this job's files.
     if (!is_command) scope$graphicsFile <- NULL
-    c(describe(value), is_written = !is.null(written$table))
+    is_named <- isTRUE(output$is_several) && is.list(value) && !is.data.frame(value) && !is.null(names(value))
+    c(if (is_named) keep_named(key, value) else describe(value), is_written = !is.null(written$table))
 }

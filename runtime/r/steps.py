@@ -27,6 +27,7 @@ from runtime.r.session import RError, RSession
 from runtime.r.to_r import write_table
 from runtime.tables.value import LocalTable, Table
 
+PREVIOUS = "previous output:"
 SVG_COMMENT = re.compile(r"#+[ \t]*image:[ \t]*svg\b", re.IGNORECASE)
 # A device that was opened and never drawn on leaves an SVG with none of these.
 SVG_CONTENT = re.compile(rb"<(?:path|use|image|text|circle|line|poly)")
@@ -84,8 +85,8 @@ class RSteps:
 
     def run(
         self, step: Step, inputs: Mapping[str, Any], output: TransformOutput | None, is_command: bool
-    ) -> tuple[RObject | None, Table | None]:
-        """An input is None, a `Table`, an `RObject` or a `TransformInput`."""
+    ) -> tuple[RObject | None, Table | None, dict[str, Table | None] | None]:
+        """Returns the value, its table and its named tables. An input is a `Table`, `RObject` or `TransformInput`."""
         session = self.start()
         folder = Path(tempfile.mkdtemp(dir=session.folder))
         (folder / "plots").mkdir()
@@ -105,7 +106,10 @@ class RSteps:
             return {"object": value.key} if value else {}
 
         def answer(question: str) -> str:
-            """R asks for a transform input's table by its name, or else which of its functions to call."""
+            """R asks for a previous output, for a transform input's table, or else which of its functions to call."""
+            if question.startswith(PREVIOUS):
+                table = output.previous_table(question.removeprefix(PREVIOUS)) if output else None
+                return json.dumps({"table": table and hand_over(question, table)})
             if question in self._offered:
                 return json.dumps(hand_over(question, self._offered[question]))
             return json.dumps(choose((Function(**each) for each in json.loads(question)), step.name, inputs).name)
@@ -117,7 +121,9 @@ class RSteps:
                 "code": _source(self._sources, step, is_global=False),
                 "global": _source(self._sources, step, is_global=True),
                 "inputs": [{"alias": alias} | describe(alias, value) for alias, value in inputs.items()],
-                "output": {"folder": str(output.folder)} if output else {"refusal": UNSAVED_OUTPUT},
+                "output": {"folder": str(output.folder), "is_several": bool(output.names)}
+                if output
+                else {"refusal": UNSAVED_OUTPUT},
                 "plots": str(folder / "plots"),
                 "image_type": "svg" if SVG_COMMENT.search(step.code) else "png",
                 "is_command": is_command,
@@ -128,11 +134,18 @@ class RSteps:
             shutil.rmtree(folder, ignore_errors=True)
         if is_command:
             given = self._console_tables = given | {k: v for k, v in self._console_tables.items() if k not in given}
-        table = RTable(self._spark, session, step.key, list(given.values())) if result["kind"] == "table" else None
+
+        def table_of(key: str, kind: str) -> Table | None:
+            return RTable(self._spark, session, key, list(given.values())) if kind == "table" else None
+
+        table = table_of(step.key, result["kind"])
         if output and result["is_written"]:
             output.table = table
-            return None, None
-        return (None if result["kind"] == "nothing" else RObject(step.key, result["class"], result["text"])), table
+            return None, None, None
+        if result["kind"] == "named":
+            return None, None, {name: table_of(f"{step.key} {name}", kind) for name, kind in result["kinds"].items()}
+        value = None if result["kind"] == "nothing" else RObject(step.key, result["class"], result["text"])
+        return value, table, None
 
     def keep(self, key: str, file: Path) -> bool:
         """Writes a step's result. Returns False if it would not come back whole."""

@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import CalendarIntervalType, VariantType, YearMonthIntervalType
 
 from runtime.nodes.sources import NodeError
-from runtime.protocol import PREVIEW_ROWS, SPARK_FIELD
+from runtime.protocol import INPUT_MARK, PREVIEW_ROWS, SPARK_FIELD
 from runtime.tables import pandas_on_spark, parquet
 from runtime.tables.from_pandas import as_shown, from_pandas
 from runtime.tables.given_columns import GivenColumns
@@ -44,9 +44,11 @@ class Table:
 
 
 class StoredTable(Table):
-    def __init__(self, spark: SparkSession, files: Sequence[str]) -> None:
+    def __init__(self, spark: SparkSession, files: Sequence[str], key: str = "") -> None:
+        """With the input's `key`, a plan shows where it reads the input, in however many files."""
         self._spark = spark
         self._files = files
+        self._key = key
 
     @cached_property
     def arrow(self) -> pa.Table:
@@ -57,7 +59,8 @@ class StoredTable(Table):
     @property
     def frame(self) -> DataFrame:
         # The files are read anew for each edge, so that two aliases of one dataset can be joined by their columns.
-        return parquet.read_with_spark(self._spark, self._files)
+        frame = parquet.read_with_spark(self._spark, self._files)
+        return frame.where(f"'{INPUT_MARK}{self._key}' IS NOT NULL") if self._key else frame
 
 
 class SparkTable(Table):

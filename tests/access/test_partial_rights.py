@@ -45,7 +45,7 @@ def begin(job):
 def complete(world, job):
     """What the engine does with a module's result."""
     pq.write_table(pa.table({"a": [1]}), file := world.disk / "result.parquet")
-    job_lifecycle.succeed(begin(job), Outcome(returned="table"), datasets.stage([file]))
+    job_lifecycle.succeed(begin(job), Outcome(returned="table"), [datasets.stage([file])])
     job.refresh_from_db()
     return job
 
@@ -104,9 +104,9 @@ def test_the_trial_of_a_merge_is_private_to_the_workbook(world, book):
     book.type("out", "SELECT 2")
     merge = previews.preview(book.user, book.id, "dev")
     job = complete(world, previews.run_affected(book.user, merge.pk).jobs.get())
-    assert datasets.open_transaction(book.user, job.transaction_id).row_count == 1
+    assert datasets.open_transaction(book.user, job.writes.get().transaction_id).row_count == 1
     with pytest.raises(NotFound):
-        datasets.open_transaction(book.outsider, job.transaction_id)
+        datasets.open_transaction(book.outsider, job.writes.get().transaction_id)
     with pytest.raises(NotFound):
         job_access.find_build(book.outsider, job.build_id)
 

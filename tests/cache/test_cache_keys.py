@@ -68,7 +68,7 @@ def test_a_key_changes_with_all_that_the_result_depends_on_and_with_nothing_else
 
 def test_a_build_has_no_keys_and_nor_has_a_user_who_lost_the_right_to_an_input(book):
     job = accept(book, "child", editor(book))
-    built = batch.start(book.user, batch.BuildRequest(datasets=[job.output_id], force=True)).jobs.get()
+    built = batch.start(book.user, batch.BuildRequest(datasets=[job.writes.get().dataset_id], force=True)).jobs.get()
     assert job_lifecycle.prepare(job).cache_keys and not job_lifecycle.prepare(built).cache_keys
     sharing.share(book.user, resources.resolve(book.user, "/Data").pk, "bob", None)
     with pytest.raises(Forbidden):

@@ -110,7 +110,8 @@ class Job:
     def as_raw_input(self, key):
         output = self.succeeded().results / "output"
         files = tuple(sorted(path for path in output.rglob("*") if path.is_file()))
-        return Input(key, self.results.name, files, tuple(str(file.relative_to(output)) for file in files), "id", "dev")
+        names = tuple(str(file.relative_to(output)) for file in files)
+        return Input(key, self.results.name, files, names, "id", "dev", is_raw=True)
 
     def wait_for_log(self, text):
         wait_until(lambda: text in self.log or self.over.is_set())

@@ -12,7 +12,7 @@ from py_landlock import get_abi_version
 import runtime
 from builds.modules import sandboxed
 from builds.modules.results import collect
-from runtime.protocol import PREVIEW_BYTES, Outcome
+from runtime.protocol import PREVIEW_BYTES, Outcome, Plan
 from runtime.sandbox import OLDEST_ABI, UNIX_SOCKET_ABI
 from tests.modules.harness import node, processes_in, python
 
@@ -166,7 +166,7 @@ def test_only_plain_files_leave_staging(tmp_path, plant):
         folder.mkdir()
     (private / "preview.arrow").write_text("hunter2")
     plant(staging / "preview.arrow", private / "preview.arrow")
-    assert "could not be stored" in collect(staging, results, Outcome(returned="table"), save=False).failure.message
+    assert "could not be stored" in collect(staging, results, Outcome(returned="table"), Plan(())).failure.message
     assert list(results.iterdir()) == []
 
 

@@ -20,4 +20,4 @@ def finish(order):
     """Its result is the first column of its inputs, which it reads only now."""
     ids = [value for given in order.inputs for path in given.files for value in pq.read_table(path)[0].to_pylist()]
     pq.write_table(pa.table({"id": ids}), file := order.job.folder / "result.parquet")
-    job_lifecycle.succeed(order, Outcome(returned="table"), datasets.stage([file]) if order.plan.save else None)
+    job_lifecycle.succeed(order, Outcome(returned="table"), [datasets.stage([file])] if order.plan.save else [])

@@ -81,7 +81,7 @@ def test_a_retention_of_zero_keeps_history_for_ever(admin, book, wait, settings)
 
 def test_by_default_only_computed_data_expires(admin, book, upload, wait):
     book.save("copy")
-    uploaded, computed = Transaction.objects.get(), run(book).transaction
+    uploaded, computed = Transaction.objects.get(), run(book).writes.get().transaction
     upload(), run(book)
     collect(admin)
     wait(5000)
@@ -112,7 +112,7 @@ def test_an_owner_deletes_uploaded_versions_that_nothing_uses(
     assert "appended to this one" in delete(first)
     assert "a job is to read it" in delete(appended)
     jobs.finish(jobs.begin(job))
-    assert "was computed" in delete(Job.objects.get().transaction)
+    assert "was computed" in delete(Job.objects.get().writes.get().transaction)
     assert (delete(appended), [path.exists() for path in files]) == (True, [True, False])
     assert (delete(first), delete(first), files[0].exists()) == (True, True, False)
     with pytest.raises(Expired, match="was deleted on"):

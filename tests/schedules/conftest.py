@@ -64,7 +64,7 @@ class Plant:
         """Unless a value is given, it writes one that was never written before."""
         self._serial += 1
         pq.write_table(pa.table({"n": [value or -self._serial]}), self.folder / "out.parquet")
-        assert job_lifecycle.succeed(order, Outcome(returned="table"), datasets.stage([self.folder / "out.parquet"]))
+        assert job_lifecycle.succeed(order, Outcome(returned="table"), [datasets.stage([self.folder / "out.parquet"])])
 
     def fail(self, order):
         job_lifecycle.end(order.job, Status.FAILED, queue.failure("Boom"))

@@ -57,7 +57,7 @@ def test_abort_on_failure_stops_waiting_and_running_jobs_and_retry_builds_the_re
     plant.fail(failing)
     with pytest.raises(Refused, match="not ended"):
         retry(plant.ada, build.pk)
-    assert not job_lifecycle.succeed(running, None, None)
+    assert not job_lifecycle.succeed(running, None, [])
     job_lifecycle.confirm_cancel(running.job)
     assert statuses(build) == ("failed", {"a": "aborted", "b": "aborted", "c": "failed"})
 

@@ -30,4 +30,4 @@ def test_a_reader_takes_the_first_writers_data_if_the_second_is_canceled(plant):
     assert list(plant.ready()) == ["a"]
     plant.work()
     [read] = reader.jobs.get().provenance["reads"].values()
-    assert read["transaction"] == str(first.jobs.get().transaction_id)
+    assert read["transaction"] == str(first.jobs.get().writes.get().transaction_id)

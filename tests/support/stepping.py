@@ -70,7 +70,7 @@ class Stepper:
             for step in order.plan.steps:
                 arguments = {argument.alias: numbers[argument.source] for argument in step.arguments}
                 numbers[step.key] = result = call(step.code, step.name, arguments)
-            if job_lifecycle.succeed(order, Outcome(returned="table"), self.stage(result) if order.plan.save else None):
+            if job_lifecycle.succeed(order, Outcome(returned="table"), [self.stage(result)] if order.plan.save else []):
                 self.results[order.job.pk] = result
             else:
                 job_lifecycle.confirm_cancel(order.job)

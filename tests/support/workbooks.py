@@ -91,6 +91,14 @@ class Workbook:
     def import_dataset(self, name, dataset, **options):
         return self.edit({"op": "add_node", "id": name, "kind": "import", "name": name, "dataset": dataset}, **options)
 
+    def write(self, id, mode, *key, new=()):
+        """Chooses how the node writes, and the inputs of which it takes only the new rows."""
+        edges = ({"op": "set_input_rows", "id": id, "alias": alias, "rows": "new"} for alias in new)
+        return self.edit({"op": "update", "ids": [id], "write": {"mode": mode, "key": key}}, *edges)
+
+    def add_outputs(self, id, *names):
+        return self.edit(*({"op": "add_output", "id": name, "node": id, "name": name} for name in names))
+
     def set_code(self, id, code):
         graph = self.get("/graph")
         known = {node["id"]: node["code"] for node in graph["nodes"]}

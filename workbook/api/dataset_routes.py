@@ -30,7 +30,8 @@ class DatasetBuildState(Schema):
 def get_build_state(request: Request, id: UUID, branch: str = MASTER) -> DatasetBuildState:
     dataset = datasets.open_dataset(request.auth, id)
     fallbacks = default_fallbacks(request.auth, [id], branch) or []
-    writers = job_access.visible(request.auth).filter(output=dataset, build__branch=branch).select_related("build")
+    jobs = job_access.visible(request.auth).select_related("build")
+    writers = jobs.filter(writes__dataset=dataset, build__branch=branch)
     job = writers.filter(status__in=UNFINISHED).first() or writers.last()
     return DatasetBuildState(
         buildable=JobSpec.in_force().filter(output=dataset, branch__in=[branch, *fallbacks]).exists(),

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from uuid import UUID
 
 from builds.models import UNFINISHED, Job, Status
+from builds.planning.increments import next_increment
 from builds.planning.inputs import Heads
-from builds.planning.provenance import Provenance, Read
+from builds.planning.provenance import Provenance, Read, made_from, mark_of
 from builds.planning.staleness import Result
 from catalog import datasets, permissions
 from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
@@ -23,6 +23,8 @@ class Offer:
 
     data: Mapping[UUID, Transaction]
     jobs: Mapping[str, Job] = field(default_factory=dict)
+    # The results carry on what the adopting branch itself once had, so their history is whole.
+    is_own: bool = False
 
 
 def offer_of(branch: Branch) -> Offer:
@@ -50,29 +52,51 @@ def adopt(opened: OpenBranch, offers: Sequence[Offer], note: str, *, publish: bo
     writable = permissions.allowed_among(opened.user, dataset_branches, Role.EDITOR)
     shown = offer_of(branch).jobs
     adopted: dict[str, list[str | None]] = {}
-    for node in graph.in_run_order:
+    for node in (node for node in graph.in_run_order if not node.traits.is_output):
         computed, inputs = compiler.reach(node.id)
         read = {ref.key: heads[ref.key] for ref in inputs if ref.key in heads}
-        hashes = {key: head.content_hash for key, head in read.items()}
-        fits = partial(_fits, Result(None, compiler.logic(computed), inputs, hashes))
-        dataset_branch, before = (
-            dataset_branches.get(compiler.outputs[node.id]) if node.id in compiler.outputs else None,
-            heads.get(node.id),
-        )
-        if node.saved and dataset_branch and str(dataset_branch.dataset_id) in writable and not fits(before):
-            candidates = (offer.data.get(dataset_branch.dataset_id) for offer in offers)
-            if made := next((candidate for candidate in candidates if fits(candidate)), None):
-                heads[node.id] = _take(
-                    opened, dataset_branch, made, read, note, publish=publish or dataset_branch.published
-                )
-                adopted[node.id] = [str(before.pk) if before else None, str(heads[node.id].pk)]
+        wanted = Result(None, compiler.logic(computed), inputs, {key: head.content_hash for key, head in read.items()})
+        saved = {each.id: compiler.outputs.get(each.id) for each in graph.saved_by(node)}
+        is_writable = all(str(dataset) in writable for dataset in saved.values())
+        taken = _chosen(wanted, read, saved, heads, offers) if is_writable else {}
+        for key, made in taken.items():
+            dataset_branch, before = dataset_branches[made.dataset_id], heads.get(key)
+            heads[key] = _take(opened, dataset_branch, made, read, note, publish=publish or dataset_branch.published)
+            adopted[key] = [str(before.pk) if before else None, str(heads[key].pk)]
         own = shown.get(node.id)
-        if own is None or (own.status not in UNFINISHED and (node.id in adopted or not fits(own))):
-            jobs = (job for offer in offers if (job := offer.jobs.get(node.id)) and fits(job))
-            wrote = heads[node.id].job_id if node.saved and node.id in heads else None
-            if job := next((job for job in jobs if not node.saved or job.pk == wrote), None):
+        if own is None or (own.status not in UNFINISHED and (taken or not _fits(wanted, own))):
+            jobs = (job for offer in offers if (job := offer.jobs.get(node.id)) and _fits(wanted, job))
+            wrote = {heads[key].job_id for key in saved if key in heads}
+            if job := next((job for job in jobs if not saved or job.pk in wrote), None):
                 NodeRun.objects.update_or_create(branch=branch, node=node.id, defaults={"job": job})
     return adopted
+
+
+def _chosen(
+    wanted: Result,
+    read: Mapping[str, Transaction],
+    saved: Mapping[str, UUID | None],
+    heads: Mapping[str, Transaction],
+    offers: Sequence[Offer],
+) -> dict[str, Transaction]:
+    """Returns what to adopt for one job's outputs, by node. They come from one offer, all of them or none."""
+    present = [heads.get(key) for key in saved]
+    if all(_fits(wanted, head) for head in present):
+        return {}
+    keeps_history = wanted.logic.keeps_history
+    continues = keeps_history and not next_increment(wanted.logic, wanted.inputs, read, present).why_in_full
+
+    def is_next(key: str, made: Transaction) -> bool:
+        """Another history could lack batches that this branch has, or hold some that it never saw."""
+        provenance, expected = made_from(made), mark_of(heads[key]) if continues and key in heads else ""
+        return provenance is not None and provenance.continued == expected
+
+    for offer in offers:
+        offered = {key: made for key, dataset in saved.items() if dataset and (made := offer.data.get(dataset))}
+        is_whole = offer.is_own or not keeps_history or all(is_next(key, made) for key, made in offered.items())
+        if is_whole and all(_fits(wanted, offered.get(key)) for key in saved):
+            return {key: made for key, made in offered.items() if made != heads.get(key)}
+    return {}
 
 
 def _fits(wanted: Result, offered: Transaction | Job | None) -> bool:
@@ -107,9 +131,9 @@ def _take(
         previous_id=dataset_branch.head_id,
         kind=Transaction.SNAPSHOT,
         note=note,
-        provenance=Provenance(logic=Provenance.model_validate(made.provenance).logic, reads=reads).model_dump(
-            mode="json"
-        ),
+        provenance=Provenance.model_validate(made.provenance)
+        .model_copy(update={"reads": reads})
+        .model_dump(mode="json"),
         created_by=opened.user,
     )
     datasets.move_head(dataset_branch, copy)

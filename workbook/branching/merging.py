@@ -112,10 +112,10 @@ def complete(user: User, merge_id: int, version: int, *, delete_source: bool = F
     opened = OpenBranch(user, merge.workbook, target)
     summary = f"Merged {merge} (merge {merge.pk})"
     merge.result = editing.store(opened, live.scratch.graph, summary)
-    if not (merge.into_parent or target.protected):
+    if inherits := not (merge.into_parent or target.protected):
         data.inherit(target, source)
     shown = {each.after.dataset_id: each.after for each in forecasts if each.after}
-    offer = adoption.Offer(shown, adoption.offer_of(live.scratch.branch).jobs)
+    offer = adoption.Offer(shown, adoption.offer_of(live.scratch.branch).jobs, is_own=inherits)
     merge.adopted = adoption.adopt(opened, [offer], summary, publish=merge.into_parent)
     Branch.objects.filter(pk=(source if merge.into_parent else target).pk).update(base=merge.source_revision)
     previews.drop_scratch(merge)
@@ -199,7 +199,7 @@ def revert(user: User, merge_id: int) -> Merge:
     summary = f"Reverted the merge of {merge} (merge {merge.pk})"
     editing.with_free_names(editing.store, opened, graph, summary, [])
     displaced = Transaction.objects.filter(pk__in=[earlier for earlier, _ in merge.adopted.values() if earlier])
-    offer = adoption.Offer({earlier.dataset_id: earlier for earlier in displaced.filter(expired_at=None)})
+    offer = adoption.Offer({earlier.dataset_id: earlier for earlier in displaced.filter(expired_at=None)}, is_own=True)
     # Rows that the target lost before it was protected may have come from anyone's run.
     if not (target.protected and merge.protected is False):
         adoption.adopt(opened, [offer], summary, publish=merge.into_parent)

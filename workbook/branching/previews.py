@@ -184,7 +184,7 @@ def run_affected(user: User, merge_id: int, only: Collection[str] | None = None)
 
 def note_new_rows(job: Job) -> None:
     """Raises a merge's version when a job makes rows for a protected target, since no reviewer has seen them yet."""
-    if job.transaction_id and job.build.isolated:
+    if job.build.isolated and job.outputs and job.status == Status.SUCCEEDED:
         for merge in Merge.objects.filter(workbook=job.source_id, scratch__name=job.build.branch):
             _revise(merge, job.build.user)
 

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from builds.jobs import queue
 from builds.models import UNFINISHED, Build, Job, JobSpec
-from builds.specs import Spec
+from builds.specs import Output, Spec, datasets_of
 from catalog import permissions, resources
 from catalog.models import SCRATCH_PREFIX, Resource
 from catalog.permissions import Role
@@ -61,11 +61,7 @@ def guard_build(build: Build, specs: Sequence[Spec]) -> None:
             raise Forbidden(f"{branch} is protected in {protected.workbook}, so it can't fall back on {foreign}.")
         logic = _logic_of(protected)
         for spec in specs:
-            if (
-                spec.source == protected.workbook_id
-                and spec.output
-                and logic.get(spec.output) != spec.logic.fingerprint
-            ):
+            if spec.source == protected.workbook_id and _differs(logic, spec.outputs, spec.logic.fingerprint):
                 raise Forbidden(f"{branch} is protected, so {spec.name} can't be built on it with other logic.")
 
 
@@ -102,6 +98,10 @@ def _logic_of(branch: Branch) -> dict[UUID, str]:
     )
 
 
+def _differs(logic: dict[UUID, str], outputs: Iterable[Output], fingerprint: str) -> bool:
+    return any(logic.get(dataset) != fingerprint for dataset in datasets_of(outputs))
+
+
 def _cancel_barred_jobs(branch: Branch) -> None:
     """Cancels the jobs that were accepted earlier and would be refused now."""
     logic = _logic_of(branch)
@@ -111,6 +111,6 @@ def _cancel_barred_jobs(branch: Branch) -> None:
         for job in jobs.select_related("build").defer("plan", "logic")
         if (job.build.interactive and not branch.runs_while_protected)
         or _foreign(branch, job.build.fallbacks)
-        or (job.output_id and logic.get(job.output_id) != job.fingerprint)
+        or _differs(logic, job.read_outputs(), job.fingerprint)
     ]
     queue.request_cancel(Job.objects.filter(pk__in=barred))

@@ -1,13 +1,16 @@
 """The compiler turns a node and its unsaved ancestors, back to saved or imported datasets, into a job spec."""
 
 from collections.abc import Mapping
+from dataclasses import astuple, replace
 from functools import cached_property
 from uuid import UUID
 
-from builds.specs import InputRef, Logic, Part, Spec, digest
+from builds.specs import OWN, InputRef, Logic, Output, Part, Spec, digest
 from common import dag
-from runtime.protocol import Argument, Plan, Step
-from workbook.graph.model import Graph, Node
+from runtime.protocol import Argument, Plan, Step, Write
+from workbook.graph.model import Edge, Graph, Node
+
+UNSAVED_SOURCE = "Only a dataset has new rows. Turn on “Save as dataset” for {}, or read all its rows."
 
 
 class Compiler:
@@ -29,6 +32,9 @@ class Compiler:
     def fingerprints(self) -> dict[str, str]:
         prints: dict[str, str] = {}
         for node in self.graph.in_run_order:
+            if node.traits.is_output:
+                prints[node.id] = prints[self.graph.maker(node).id]
+                continue
             inlined = sorted(prints[parent] for parent in self.graph.parents[node.id] if not self._is_stored(parent))
             prints[node.id] = digest(self._own[node.id], inlined, self._context(node), self._settings)
         return prints
@@ -39,34 +45,37 @@ class Compiler:
 
     def reach(self, node_id: str) -> tuple[list[Node], tuple[InputRef, ...]]:
         """Returns the nodes that the node's job computes, in order, and the datasets that it reads."""
-        above = dag.reachable(self.graph.parents, [node_id], lambda key: not self._is_stored(key))
+        target = self.graph.maker(self.graph.nodes[node_id])
+        above = dag.reachable(self.graph.parents, [target.id], lambda key: not self._is_stored(key))
         nodes = [self.graph.nodes[key] for key in sorted(above, key=self._position.__getitem__)]
-        computed = [*(node for node in nodes if not node.is_stored), self.graph.nodes[node_id]]
-        return computed, tuple(self.ref(node) for node in nodes if node.is_stored)
+        computed = [*(node for node in nodes if not node.is_stored), target]
+        refs, new = (self.ref(node) for node in nodes if node.is_stored), {e.source for e in self._new_edges(target)}
+        return computed, tuple(ref.model_copy(update={"new_rows": True}) if ref.key in new else ref for ref in refs)
 
     def logic(self, computed: list[Node]) -> Logic:
         *ancestors, target = computed
-        parts = {
-            f"own:{what}": Part(label=f"Its {what}", hash=digest(it)) for what, it in self._own_logic(target).items()
-        }
+        parts = {OWN + what: Part(label=f"Its {what}", hash=digest(it)) for what, it in self._own_logic(target).items()}
         parts |= {
             node.id: Part(label=f"Its unsaved ancestor {node.name}", hash=self._own[node.id]) for node in ancestors
         }
         for language in self._global.keys() & {node.kind for node in computed if not node.template}:
             parts[f"global:{language}"] = Part(label="The global code", hash=self._global[language])
         parts[self.graph.settings.id] = Part(label="The workbook's environment or ANSI mode", hash=self._settings)
-        return Logic(fingerprint=self.fingerprints[target.id], parts=parts)
+        keeps_history = self._write(target) != Write() or bool(self._new_edges(target))
+        return Logic(fingerprint=self.fingerprints[target.id], parts=parts, keeps_history=keeps_history)
 
     def spec(self, node_id: str, *, console: str | None = None) -> Spec:
         computed, inputs = self.reach(node_id)
         target, steps = computed[-1], tuple(map(self._step, computed))
+        saved, names = self.graph.saved_by(target), tuple(each.name for each in self.graph.outputs_of(target))
+        plan = Plan(steps, bool(saved), self._spark_settings, console, outputs=names, write=self._write(target))
         return Spec(
             source=self._source,
             key=target.id,
             name=target.name,
             revision=self._revision,
-            output=self.outputs.get(target.id) if target.saved else None,
-            plan=Plan(steps, target.saved, self._spark_settings, console, accelerate=self.graph.settings.accelerate),
+            outputs=tuple(Output(key=each.id, name=each.name, dataset=self.outputs.get(each.id)) for each in saved),
+            plan=replace(plan, accelerate=self.graph.settings.accelerate),
             inputs=inputs,
             logic=self.logic(computed),
             environment=self._environment,
@@ -76,7 +85,21 @@ class Compiler:
         """Returns a node's own logic, in the pieces that a user is told have changed."""
         inputs = sorted((edge.alias, edge.type, self._origin(edge.source)) for edge in node.inputs)
         written = node.as_code()
-        return {"code": (written.kind, written.code), "name": node.name, "inputs": inputs}
+        chosen = {
+            "outputs": [(each.id, each.name) for each in self.graph.outputs_of(node)],
+            "write mode": self._write(node) != Write() and astuple(self._write(node)),
+            "choice of new rows": sorted(edge.alias for edge in self._new_edges(node)),
+        }
+        # What a node has not chosen is left out, so that stored fingerprints hold.
+        always = {"code": (written.kind, written.code), "name": node.name, "inputs": inputs}
+        return always | {what: it for what, it in chosen.items() if it}
+
+    def _write(self, node: Node) -> Write:
+        return node.write if node.write.mode != "replace" and self.graph.saved_by(node) else Write()
+
+    def _new_edges(self, node: Node) -> list[Edge]:
+        edges = [edge for edge in node.inputs if edge.rows == "new"]
+        return edges if edges and self.graph.saved_by(node) else []
 
     def _origin(self, node_id: str) -> object:
         node = self.graph.nodes[node_id]
@@ -84,14 +107,19 @@ class Compiler:
         return (ref.dataset, ref.branch, node.id) if node.is_stored else node.id
 
     def _step(self, node: Node) -> Step:
-        arguments = tuple(Argument(edge.alias, edge.source, edge.type) for edge in node.inputs)
+        new = self._new_edges(node)
+        arguments = tuple(
+            Argument(edge.alias, edge.source, edge.type, "new" if edge in new else "all") for edge in node.inputs
+        )
+        unsaved = (self.graph.nodes[edge.source].name for edge in new if not self._is_stored(edge.source))
+        problem = next(map(UNSAVED_SOURCE.format, unsaved), "")
         language = node.traits.runs_as
-        assert language, "An import is never a step."
+        assert language, "An import or an output is never a step."
         if node.traits.has_steps:
             compiled = node.compiled()
-            return Step(node.id, node.name, language, compiled.sql, arguments, problem=compiled.problem)
+            return Step(node.id, node.name, language, compiled.sql, arguments, problem=compiled.problem or problem)
         global_code = "" if node.template else self.graph.global_code(language)
-        return Step(node.id, node.name, language, node.code, arguments, global_code)
+        return Step(node.id, node.name, language, node.code, arguments, global_code, problem)
 
     def _context(self, node: Node) -> object:
         """A template brings its own global code, and does not see the workbook's."""

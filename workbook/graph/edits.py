@@ -11,7 +11,7 @@ from pydantic import Field
 from builds.environments.choices import EnvironmentChoice
 from builds.specs import Value
 from common.errors import Conflict, NotFound, Refused
-from runtime.protocol import InputType
+from runtime.protocol import InputType, Rows, Write
 from table_queries.charts import ChartSpec
 from workbook import code
 from workbook.graph import clipboard, layout, wiring
@@ -19,6 +19,7 @@ from workbook.graph.model import (
     MAX_ITEMS,
     ColorGroup,
     Coordinate,
+    Edge,
     GlobalCode,
     Graph,
     Item,
@@ -222,6 +223,42 @@ class SetInputType(Value):
         return f"Set the input {self.alias} of {draft.describe([self.id])} to {self.type}"
 
 
+class SetInputRows(Value):
+    op: Literal["set_input_rows"]
+    id: ItemId
+    alias: Label
+    rows: Rows
+
+    def apply(self, draft: Draft) -> str:
+        node = draft.graph.node(self.id)
+        if self.alias not in node.aliases:
+            raise NotFound(f"{node.name} has no input named {self.alias}.")
+        inputs = (
+            edge.model_copy(update={"rows": self.rows}) if edge.alias == self.alias else edge for edge in node.inputs
+        )
+        draft.graph = draft.graph.put(node.but(inputs=tuple(inputs)))
+        return f"Gave {node.name} {self.rows} rows of {self.alias}"
+
+
+class AddOutput(Value):
+    op: Literal["add_output"]
+    id: ItemId
+    node: ItemId
+    name: str
+
+    def apply(self, draft: Draft) -> str:
+        graph, node = draft.graph, draft.graph.node(self.node)
+        if self.id in graph.items:
+            raise Conflict("That output exists already.")
+        if not node.traits.is_function:
+            raise Refused("Only a Python or R node can have several outputs.")
+        wiring.check_name(graph, self.name)
+        edge = Edge(source=node.id, alias=node.name)
+        output = Node(id=self.id, name=self.name, kind="output", inputs=(edge,), saved=True)
+        draft.graph = wiring.adopt_readers(layout.place(graph.put(node.but(saved=False), output), {self.id}), self.name)
+        return f"Added the output {self.name} to {node.name}"
+
+
 class FillTemplate(Value):
     """Sets parameters, in every node that shares them. A dataset's value is a node's id, and null clears one."""
 
@@ -266,6 +303,7 @@ class UpdateNodes(Value):
     op: Literal["update"]
     ids: Ids
     saved: bool = False
+    write: Write = Write()
     group: ItemId | None = None
     chart: ChartSpec | None = None
     shows_plot: bool = True
@@ -278,7 +316,7 @@ class UpdateNodes(Value):
             raise NotFound("That colour group no longer exists.")
         nodes = [draft.graph.node(node_id) for node_id in self.ids]
         for node in nodes:
-            draft.guard(node.id, *changes.keys() & {"chart", "dataset", "branch"})
+            draft.guard(node.id, *changes.keys() & {"chart", "dataset", "branch", "write"})
             if node.traits.is_import and self.saved:
                 raise Refused(f"{node.name} is a dataset already.")
             if not node.traits.is_import and (self.dataset or self.branch):
@@ -382,6 +420,8 @@ Edit = Annotated[
     | RenameNode
     | SetEdge
     | SetInputType
+    | SetInputRows
+    | AddOutput
     | FillTemplate
     | DetachTemplate
     | MoveNodes

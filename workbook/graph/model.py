@@ -9,7 +9,7 @@ from builds.environments.choices import EnvironmentChoice
 from builds.specs import Value
 from common import dag
 from common.errors import NotFound, Refused
-from runtime.protocol import InputType
+from runtime.protocol import InputType, Rows, Write
 from table_queries.charts import ChartSpec
 from workbook.kinds import KINDS, NodeKind, Traits
 from workbook.nocode.compiler import Compiled, compile_steps
@@ -32,6 +32,8 @@ class Edge(Value):
     type: InputType = "spark"
     # A typed edge came from naming a table in SQL, and goes when the name does. An edge that was drawn stays.
     typed: bool = False
+    # Like a node's `write`, this counts only while the node that reads the edge is saved.
+    rows: Rows = "all"
 
 
 class Node(Value):
@@ -42,6 +44,7 @@ class Node(Value):
     code: Text = ""
     inputs: tuple[Edge, ...] = ()
     saved: bool = False
+    write: Write = Write()
     # An import has a dataset, which is None while it is a placeholder, and a branch if one was picked by hand.
     dataset: UUID | None = None
     branch: Label | None = None
@@ -158,6 +161,18 @@ class Graph:
     @cached_property
     def in_run_order(self) -> list[Node]:
         return [self.nodes[node_id] for node_id in dag.ordered(self.parents, lambda key: self.nodes[key].name)]
+
+    def maker(self, node: Node) -> Node:
+        """Returns the node whose job computes this one."""
+        return self.nodes[node.inputs[0].source] if node.traits.is_output else node
+
+    def outputs_of(self, node: Node) -> list[Node]:
+        children = (self.nodes[key] for key in self.children.get(node.id, ()))
+        return sorted((child for child in children if child.traits.is_output), key=lambda child: child.name)
+
+    def saved_by(self, node: Node) -> list[Node]:
+        """Returns the nodes whose datasets this node's job writes: its outputs, or else itself if it is saved."""
+        return self.outputs_of(node) or [node] * node.saved
 
     def node(self, node_id: str) -> Node:
         if node_id not in self.nodes:
