@@ -7,6 +7,7 @@ from ninja import Field, Query, Router, Schema
 from catalog.api.base import Request
 from catalog.api.files import NewFolder, ResourceLink, Text
 from catalog.models import Resource
+from live import changes
 from live.views import live_view
 from repositories import branching, browsing, hosting
 
@@ -51,6 +52,7 @@ def create_repository(request: Request, body: NewFolder) -> Resource:
 @router.get("/repositories/{id}", response=browsing.GitRepository)
 @live_view
 def get_repository(request: Request, id: UUID) -> browsing.GitRepository:
+    changes.only_about(id)
     return browsing.open_repository(request.auth, id)
 
 

@@ -10,12 +10,13 @@ from typing import Self, TypeVar, cast
 from django.contrib.auth.models import User
 from dulwich.file import FileLocked
 from dulwich.objects import Commit, ObjectID, ShaFile
-from dulwich.refs import HEADREF, Ref, check_ref_format
+from dulwich.refs import HEADREF, Ref, RefsContainer, check_ref_format
 from dulwich.repo import Repo
 
 from catalog.models import MASTER
 from common import storage
 from common.errors import Conflict, NotFound, Refused
+from live import changes
 from repositories import trees
 
 HEADS = b"refs/heads/"
@@ -72,10 +73,13 @@ def create_bare(folder: Path) -> None:
 
 
 class Git:
+    """Whatever reads a branch here is woken when one moves, even a live view that is `only_about` another file."""
+
     def __init__(self, folder: Path) -> None:
         self.repo = Repo(folder)
         self.store = self.repo.object_store
         self.store.fsync_object_files = True
+        self._source = f"branches of {folder.name}"
 
     def __enter__(self) -> Self:
         return self
@@ -88,15 +92,15 @@ class Git:
         return bool(self.repo.get_config().get_boolean(b"core", b"bare", self.repo.bare))
 
     def branches(self) -> dict[str, ObjectID]:
-        return {short_name(HEADS + name): tip for name, tip in sorted(self.repo.refs.as_dict(Ref(HEADS)).items())}
+        return {short_name(HEADS + name): tip for name, tip in sorted(self._followed_refs().as_dict(Ref(HEADS)).items())}
 
     def default_branch(self) -> str | None:
         """Returns the branch that HEAD names, or None while that branch has no commit."""
-        names, tip = self.repo.refs.follow(HEADREF)
+        names, tip = self._followed_refs().follow(HEADREF)
         return short_name(names[-1]) if tip and names[-1].startswith(HEADS) else None
 
     def find(self, ref: Ref) -> ObjectID | None:
-        return self.repo.refs.follow(ref)[1]
+        return self._followed_refs().follow(ref)[1]
 
     def tip(self, branch: str) -> ObjectID:
         tip = self.find(branch_ref(branch))
@@ -153,6 +157,7 @@ class Git:
             raise Conflict(f"Another program is changing {short_name(ref)}, or left its .lock file behind.") from None
         if not moved:
             raise _moved(short_name(ref))
+        changes.announce(self._source)
         root = Path(self.repo.commondir())
         _sync(root / folder for folder in Path(os.fsdecode(ref)).parents if (root / folder).is_dir())
 
@@ -160,6 +165,10 @@ class Git:
         """The first branch of a bare repository is its default, so that a clone has something to check out."""
         if self.is_bare() and ref.startswith(HEADS) and not self.branches():
             self.repo.refs.set_symbolic_ref(HEADREF, ref)
+
+    def _followed_refs(self) -> RefsContainer:
+        changes.follow(self._source)
+        return self.repo.refs
 
 
 def _moved(branch: str) -> Conflict:

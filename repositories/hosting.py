@@ -73,7 +73,7 @@ def changing(repository: Resource) -> Iterator[Git]:
         try:
             yield git
         finally:
-            # A branch may have moved even if the writer then failed, and this tells open pages.
+            # A branch may have moved even if the writer then failed.
             resources.touch(repository.pk)
 
 
