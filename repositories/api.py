@@ -9,7 +9,7 @@ from catalog.api.files import NewFolder, ResourceLink, Text
 from catalog.models import Resource
 from live import changes
 from live.views import live_view
-from repositories import branching, browsing, hosting
+from repositories import branching, browsing, editing, hosting
 
 router = Router(tags=["repositories"])
 
@@ -36,6 +36,16 @@ class GitTip(Schema):
 
 class GitMerge(GitTip):
     into_tip: Text
+
+
+class GitEdit(Schema):
+    base: Text = Field(description="The id of the commit that the edit started from")
+    old_path: str | None = Field(description="The file in that commit, or null to add one")
+    path: str | None = Field(description="Where the file is afterwards, or null to delete it")
+    text: str | None = Field(None, description="The whole text. Without it, the content stays")
+    message: str = Field(max_length=browsing.MAX_BODY)
+    branch: Text
+    is_new_branch: bool = False
 
 
 @router.get("/repositories", response=list[RepositoryChoice])
@@ -76,6 +86,12 @@ def download_repository_blob(request: Request, id: UUID, blob: str, name: Query[
 @router.get("/repositories/{id}/commits", response=browsing.GitLog)
 def list_repository_commits(request: Request, id: UUID, query: Query[GitLogQuery]) -> browsing.GitLog:
     return browsing.list_commits(request.auth, id, query.at, query.page)
+
+
+@router.post("/repositories/{id}/commits", response=browsing.GitCommit)
+def commit_repository_file(request: Request, id: UUID, body: GitEdit) -> browsing.GitCommit:
+    edit = editing.Edit(body.base, body.old_path, body.path, body.text)
+    return editing.commit(request.auth, id, edit, body.message, body.branch, is_new_branch=body.is_new_branch)
 
 
 @router.get("/repositories/{id}/commits/{commit}", response=browsing.GitCommitChanges)

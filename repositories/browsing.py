@@ -15,7 +15,7 @@ from dulwich.objects import S_ISGITLINK, Blob, Commit, ObjectID, Tree, TreeEntry
 from common.errors import NotFound
 from repositories import hosting
 from repositories.git import OBJECT_ID, Git
-from repositories.trees import MAX_TEXT_BYTES, shown
+from repositories.trees import MAX_TEXT_BYTES, shown, why_not_text
 
 PAGE = 50
 MAX_SUBJECT, MAX_BODY = 300, 20_000
@@ -63,6 +63,7 @@ class GitContent:
     # The text is None if the file is binary or too large to show.
     text: str | None
     is_binary: bool
+    cannot_edit: str | None
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,8 @@ def read_text(user: User, repository_id: UUID, blob: str) -> GitContent:
     content = read_bytes(user, repository_id, blob)
     is_binary = b"\0" in content
     is_shown = not is_binary and len(content) <= MAX_TEXT_BYTES
-    return GitContent(len(content), content.decode(errors="backslashreplace") if is_shown else None, is_binary)
+    text = content.decode(errors="backslashreplace") if is_shown else None
+    return GitContent(len(content), text, is_binary, why_not_text(content))
 
 
 def list_commits(user: User, repository_id: UUID, at: str, page: int) -> GitLog:

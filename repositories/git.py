@@ -22,6 +22,7 @@ from repositories import trees
 HEADS = b"refs/heads/"
 OBJECT_ID = "[0-9a-f]{40}"
 MAX_NAME_BYTES = 200
+MAX_REFS = 1000
 # Fewer objects than this stay loose, as in git, so that small changes don't pile up packs.
 PACK_FROM = 100
 
@@ -50,6 +51,12 @@ def check_free(ref: Ref, taken: Iterable[Ref]) -> None:
         if wanted.startswith(other.lower() + b"/") or (other.lower() + b"/").startswith(wanted):
             likeness = "" if other == ref else f", which rules out {short_name(ref)}"
             raise Conflict(f"The repository already has {short_name(other)}{likeness}.")
+
+
+def check_room(refs: Collection[Ref]) -> None:
+    """Refuses if these refs, with the new ones among them, are more than a hosted repository takes."""
+    if sum(ref != HEADREF for ref in refs) > MAX_REFS:
+        raise Refused(f"A repository takes at most {MAX_REFS:,} branches and tags.")
 
 
 def new_commit(user: User, tree: ObjectID, parents: Iterable[ObjectID], message: str) -> Commit:
@@ -92,7 +99,9 @@ class Git:
         return bool(self.repo.get_config().get_boolean(b"core", b"bare", self.repo.bare))
 
     def branches(self) -> dict[str, ObjectID]:
-        return {short_name(HEADS + name): tip for name, tip in sorted(self._followed_refs().as_dict(Ref(HEADS)).items())}
+        return {
+            short_name(HEADS + name): tip for name, tip in sorted(self._followed_refs().as_dict(Ref(HEADS)).items())
+        }
 
     def default_branch(self) -> str | None:
         """Returns the branch that HEAD names, or None while that branch has no commit."""

@@ -10,8 +10,11 @@ from dulwich.objects import Blob, ObjectID, ShaFile
 from common.errors import Refused
 
 REGULAR = 0o100644
-# A larger file is neither shown nor merged by lines.
+# A larger file is not shown, edited or merged by lines.
 MAX_TEXT_BYTES = 2**20
+MAX_ENTRIES = 50_000
+MAX_DEPTH = 50
+MAX_PATH_BYTES = 1024
 
 
 class File(NamedTuple):
@@ -37,6 +40,36 @@ def is_safe_name(name: bytes) -> bool:
     if b"/" in name or b"\0" in name or not validate_path_element_ntfs(name):
         return False
     return validate_path_element_hfs(name.decode(errors="replace").encode())
+
+
+def check_path(path: str) -> None:
+    for name in path.split("/"):
+        if not is_safe_name(name.encode()):
+            cause = f"no file or folder may be named {name!r}" if name else "a slash needs a name on each side"
+            raise Refused(f"{path!r} can't be a path in a repository: {cause}.")
+
+
+def check_length(parts: int, size: int) -> None:
+    if parts > MAX_DEPTH or size > MAX_PATH_BYTES:
+        raise Refused(f"A path can have at most {MAX_DEPTH} parts and {MAX_PATH_BYTES} bytes.")
+
+
+def check_entries(count: int) -> None:
+    if count > MAX_ENTRIES:
+        raise Refused(f"A commit can hold at most {MAX_ENTRIES:,} files and folders.")
+
+
+def why_not_text(content: bytes) -> str | None:
+    """Says why the content can't be edited as text, or returns None if it would come back byte for byte."""
+    if len(content) > MAX_TEXT_BYTES:
+        return f"A file of over {MAX_TEXT_BYTES // 2**20} MB can't be edited in the browser."
+    if b"\0" in content:
+        return "A binary file, which is one with a NUL character, can't be edited in the browser."
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return "A file that is not in UTF-8 can't be edited in the browser."
+    return None
 
 
 def flatten(store: BaseObjectStore, tree: ObjectID | None) -> Files:
@@ -66,8 +99,7 @@ class Draft:
 
     def files(self, contents: Mapping[str, str | bytes]) -> Files:
         for name in contents:
-            if not all(map(is_safe_name, name.encode().split(b"/"))):
-                raise Refused(f"{name!r} can't be a path in a repository.")
+            check_path(name)
         return {
             name.encode(): File(REGULAR, self.blob(content.encode() if isinstance(content, str) else content))
             for name, content in contents.items()

@@ -8,11 +8,7 @@ from dulwich.object_store import BaseObjectStore
 from dulwich.objects import S_ISGITLINK, Blob, Commit, ObjectID, ShaFile, Tag, Tree, serialize_tree
 
 from common.errors import Refused
-from repositories.trees import is_safe_name, shown
-
-MAX_ENTRIES = 50_000
-MAX_DEPTH = 50
-MAX_PATH_BYTES = 1024
+from repositories.trees import check_entries, check_length, is_safe_name, shown
 
 Kind = TypeVar("Kind", bound=ShaFile)
 
@@ -56,7 +52,8 @@ class Inspection:
 
     def _measure(self, name: ObjectID, level: int) -> _Extent:
         """Measures each folder only once, since a few that hold each other many times stand for billions of files."""
-        if name not in self._extents and level <= MAX_DEPTH:
+        if name not in self._extents:
+            check_length(level, 0)
             entries = depth = longest = 0
             for path, mode, child in self._get(name, Tree).iteritems():
                 if not is_safe_name(path):
@@ -66,12 +63,11 @@ class Inspection:
                 below = self._measure(child, level + 1) if stat.S_ISDIR(mode) else self._file(mode, child)
                 entries, depth = entries + 1 + below.entries, max(depth, below.depth)
                 longest = max(longest, len(path) + 1 + below.longest_path)
-            if entries > MAX_ENTRIES:
-                raise Refused(f"A commit can hold at most {MAX_ENTRIES:,} files and folders.")
+            check_entries(entries)
             self._extents[name] = _Extent(entries, depth + 1, longest)
-        extent = self._extents.get(name)
-        if extent is None or extent.depth > MAX_DEPTH or extent.longest_path > MAX_PATH_BYTES + 1:
-            raise Refused(f"A path can have at most {MAX_DEPTH} parts and {MAX_PATH_BYTES} bytes.")
+        extent = self._extents[name]
+        # The longest path was counted with a slash after its last part too.
+        check_length(extent.depth, extent.longest_path - 1)
         return extent
 
     def _file(self, mode: int, name: ObjectID) -> _Extent:

@@ -17,12 +17,11 @@ from catalog import resources
 from catalog.permissions import Role
 from common.errors import Conflict, Refused
 from repositories import ancestry, branching, hosting
-from repositories.git import HEADS, OBJECT_ID, Git, branch_ref, check_free, short_name
+from repositories.git import HEADS, OBJECT_ID, Git, branch_ref, check_free, check_room, short_name
 from repositories.transport.inspection import Inspection
 from repositories.transport.packs import read_pack
 
 TAGS = b"refs/tags/"
-MAX_REFS = 1000
 
 _CAPABILITIES = b"report-status delete-refs ofs-delta"
 _COMMAND = re.compile(rf"({OBJECT_ID}) ({OBJECT_ID}) ([^\0\n]{{1,1000}})".encode())
@@ -93,8 +92,8 @@ def _check_names(git: Git, updates: list[_Update]) -> None:
     named = {update.ref for update in updates}
     if len(named) < len(updates):
         raise Refused("A push can change each name only once.")
-    if named - refs and len(refs | named) > MAX_REFS + 1:
-        raise Refused(f"A repository takes at most {MAX_REFS:,} branches and tags.")
+    if named - refs:
+        check_room(refs | named)
     for ref, old, _ in updates:
         if not ref.startswith((HEADS, TAGS)):
             raise Refused("Only branches and tags can be pushed.")

@@ -29,6 +29,12 @@ def revert(w):
     return call(w, "editor", branch, commit=branch["tip"])
 
 
+def add_file(w):
+    branch = new_branch(w)
+    body = {"base": branch["tip"], "old_path": None, "path": "a.py", "message": "Add", "branch": branch["branch"]}
+    return call(w, "editor", body)
+
+
 routes(
     {
         "GET /repositories": lambda w: call(w, "stranger"),
@@ -40,6 +46,7 @@ routes(
             w, "viewer", query={"name": "a"}, blob=readme(w)
         ),
         "GET /repositories/{id}/commits": lambda w: call(w, "viewer", query={"at": "master"}),
+        "POST /repositories/{id}/commits": add_file,
         "GET /repositories/{id}/commits/{commit}": lambda w: call(w, "viewer", commit=w.once(new_branch)["tip"]),
         "POST /repositories/{id}/commits/{commit}/revert": revert,
         "GET /repositories/{id}/review": lambda w: call(w, "viewer", query={"branch": w.once(new_branch)["branch"]}),

@@ -176,8 +176,10 @@ def test_every_name_and_kind_of_file_can_be_opened(served):
     for shown in names.values():
         assert served.get(f"/blobs/{entry(shown)['id']}")["text"] == shown
     assert [entry(path)["kind"] for path in ("link", "module", "日本語")] == ["link", "submodule", "folder"]
-    assert served.get(f"/blobs/{entry('binary')['id']}") == {"size": 2, "text": None, "is_binary": True}
-    assert served.get(f"/blobs/{entry('huge')['id']}") == {"size": 2**20 + 1, "text": None, "is_binary": False}
+    binary = served.get(f"/blobs/{entry('binary')['id']}")
+    assert (binary["size"], binary["text"], binary["is_binary"]) == (2, None, True)
+    huge = served.get(f"/blobs/{entry('huge')['id']}")
+    assert (huge["size"], huge["text"], huge["is_binary"]) == (2**20 + 1, None, False)
     download = served.api.http.get(f"/repositories/{served.id}/blobs/{entry('binary')['id']}/download?name=a%0Ab")
     assert (download.content, download.headers["Content-Disposition"]) == (b"\0\1", 'attachment; filename="ab"')
     changed = {change["path"] for change in served.get(f"/commits/{clone('rev-parse', 'HEAD')}")["changes"]}

@@ -1,17 +1,21 @@
 import { AnchorButton, Icon, type IconName, NonIdealState, SegmentedControl } from "@blueprintjs/core";
 import { Fragment, useState } from "react";
-import { Link, useSearchParams } from "react-router";
+import { Link, useNavigate, useParams, useSearchParams } from "react-router";
 
-import { api, data } from "../api/client";
 import { Failed } from "../api/Failed";
 import { CodeEditor } from "../code/CodeEditor";
 import { Notice, Waiting } from "../table/Notice";
+import { openDialog } from "../ui/dialogs";
+import { GuardedButton, NEEDS_EDITOR } from "../ui/GuardedButton";
 import { Markdown } from "../ui/Markdown";
 import { Pager } from "../ui/Pager";
 import { formatSize } from "../ui/time";
-import { type Entry, fetchContent, type RepositoryView, useGitObject } from "./api";
+import { type Entry, type RepositoryView, useContent, usePlace, whyNotChanged } from "./api";
+import { DeleteDialog, RenameDialog } from "./CommitDialog";
+import { useDrafts } from "./drafts";
+import { FileEditor } from "./FileEditor";
 import { languageOf } from "./languages";
-import { baseName, downloadUrl, folderOf, linkedPath, repositoryUrl } from "./links";
+import { baseName, downloadUrl, editUrl, folderOf, linkedPath, repositoryUrl } from "./links";
 
 const PAGE = 200;
 const ICONS: Record<Entry["kind"], IconName> = {
@@ -22,23 +26,35 @@ const ICONS: Record<Entry["kind"], IconName> = {
   submodule: "git-repo",
 };
 
-const usePlace = ({ id, tip }: RepositoryView, path: string) =>
-  useGitObject([id, tip, path], () =>
-    data(api.GET("/api/repositories/{id}/files", { params: { path: { id }, query: { at: tip, path } } })),
-  );
-
 /** Shows the tree beside the open file. A folder shows its README. */
 export function Files({ opened }: { opened: RepositoryView }) {
-  const path = useSearchParams()[0].get("path") ?? "";
-  const { data: place, error, refetch } = usePlace(opened, path);
+  const { id, at } = opened;
+  const navigate = useNavigate();
+  const [search] = useSearchParams();
+  const path = search.get("path") ?? "";
+  const isEditing = useParams().view === "edit";
+  const { data: place, error, refetch } = usePlace(id, opened.tip, path);
+  const folder = search.get("folder") ?? (place?.entry.kind === "folder" ? path : folderOf(path));
   const isReadme = (entry: Entry) => entry.kind === "file" && /^readme(\.md|\.txt)?$/i.test(baseName(entry.path));
   const file = place?.entry.kind === "folder" ? place.children.find(isReadme) : place?.entry;
   return (
     <div className="repository-files">
-      <nav aria-label="File tree">
-        <Folder opened={opened} path="" current={path} />
-      </nav>
-      {error ? (
+      <aside>
+        <GuardedButton
+          size="small"
+          icon="plus"
+          text="New file"
+          whyNot={!opened.mayEdit && NEEDS_EDITOR}
+          onClick={() => navigate(editUrl(id, at, "", folder))}
+        />
+        <Uncommitted opened={opened} />
+        <nav aria-label="File tree">
+          <Folder opened={opened} path="" current={path} />
+        </nav>
+      </aside>
+      {isEditing ? (
+        <FileEditor key={path} opened={opened} path={path} folder={folder} />
+      ) : error ? (
         <Failed error={error} retry={refetch} />
       ) : !place ? (
         <Waiting retry={refetch} />
@@ -47,14 +63,34 @@ export function Files({ opened }: { opened: RepositoryView }) {
       ) : file.kind === "submodule" ? (
         <NonIdealState icon="git-repo" title="Submodule" description={`Commit ${file.id} of another repository.`} />
       ) : (
-        <File key={file.path} opened={opened} file={file} />
+        <File key={file.path} opened={opened} file={file} base={place.tip} />
       )}
     </div>
   );
 }
 
+/** Lists the drafts of every branch, since a draft's file or branch may be gone. */
+function Uncommitted({ opened: { id, at } }: { opened: RepositoryView }) {
+  const { list } = useDrafts(id);
+  if (list.length === 0) return null;
+  return (
+    <nav aria-label="Not committed" className="repository-drafts">
+      <div className="muted">Not committed, kept in this browser</div>
+      {list.map((draft) => (
+        <Link key={`${draft.at} ${draft.opened}`} className="row" to={editUrl(id, draft.at, draft.opened)}>
+          <Icon icon="edit" size={14} intent="warning" />
+          <span className="ellipsis" title={draft.path}>
+            {draft.path || "New file"}
+            {draft.at !== at && <span className="muted"> on {draft.at}</span>}
+          </span>
+        </Link>
+      ))}
+    </nav>
+  );
+}
+
 function Folder({ opened, path, current }: { opened: RepositoryView; path: string; current: string }) {
-  const children = usePlace(opened, path).data?.children ?? [];
+  const children = usePlace(opened.id, opened.tip, path).data?.children ?? [];
   const [turnedTo, setOffset] = useState<number>();
   const [toggled, setToggled] = useState(new Map<string, boolean>());
   const holdsCurrent = (entry: Entry) => `${current}/`.startsWith(`${entry.path}/`);
@@ -93,13 +129,17 @@ function Folder({ opened, path, current }: { opened: RepositoryView; path: strin
 /** Long or deeply nested Markdown would hold up the page, so it shows as source. */
 const isRenderable = (text: string) => text.length <= 50_000 && !/(?:[>*_[] ?|[+-] |\d[.)] ){200}/.test(text);
 
-function File({ opened: { id, at }, file }: { opened: RepositoryView; file: Entry }) {
-  const { data: content, error, refetch } = useGitObject([id, file.id], () => fetchContent(id, file.id));
+function File({ opened, file, base }: { opened: RepositoryView; file: Entry; base: string }) {
+  const { id, at } = opened;
+  const navigate = useNavigate();
+  const { data: content, error, refetch } = useContent(id, file.id);
+  const hasDraft = !!useDrafts(id).find(at, file.path);
   const [mode, setMode] = useState("Preview");
   if (!content) return <Waiting error={error} retry={refetch} />;
   const { text } = content;
   const language = file.kind === "link" ? "text" : languageOf(file.path);
   const hasPreview = language === "markdown" && text !== null && isRenderable(text);
+  const whyNot = (!opened.mayEdit && NEEDS_EDITOR) || whyNotChanged(file);
   const resolve = (link: string) => {
     const path = linkedPath(file.path, link);
     return path === null ? link : repositoryUrl(id, at, path);
@@ -120,6 +160,27 @@ function File({ opened: { id, at }, file }: { opened: RepositoryView; file: Entr
             onValueChange={setMode}
           />
         )}
+        <GuardedButton
+          variant="minimal"
+          icon="edit"
+          text={hasDraft ? "Continue editing" : "Edit"}
+          whyNot={!hasDraft && (whyNot || content.cannot_edit)}
+          onClick={() => navigate(editUrl(id, at, file.path))}
+        />
+        <GuardedButton
+          variant="minimal"
+          icon="text-highlight"
+          text="Rename…"
+          whyNot={whyNot || (hasDraft && "Your edit of this file is not committed. Change the path in its editor.")}
+          onClick={() => openDialog(<RenameDialog opened={opened} base={base} path={file.path} />)}
+        />
+        <GuardedButton
+          variant="minimal"
+          icon="trash"
+          text="Delete…"
+          whyNot={whyNot}
+          onClick={() => openDialog(<DeleteDialog opened={opened} base={base} path={file.path} />)}
+        />
         <AnchorButton variant="minimal" icon="download" text="Download" href={downloadUrl(id, file)} />
       </header>
       {text === null ? (

@@ -82,7 +82,8 @@ export function Review({ opened }: { opened: RepositoryView }) {
       {conflicts.length > 0 && (
         <Callout compact intent="danger" role="alert" title={`Conflicts in ${countOf(conflicts.length, "file")}`}>
           Both branches changed the same parts of {conflicts.slice(0, MAX_NAMED).join(", ")}
-          {conflicts.length > MAX_NAMED && " and others"}. In a clone, merge {into} into {at}, then push it.
+          {conflicts.length > MAX_NAMED && " and others"}. Edit those parts until the branches agree, or in a clone
+          merge {into} into {at} and push it.
         </Callout>
       )}
       <CommitList opened={opened} commits={review.commits} />

@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { skipToken, useQuery } from "@tanstack/react-query";
 
 import { api, data, type Schemas } from "../api/client";
 import { live } from "../api/liveQuery";
@@ -36,3 +36,25 @@ export const useGitObject = <T>(key: unknown[], queryFn: () => Promise<T>) =>
 
 export const fetchContent = (id: string, blob: string) =>
   data(api.GET("/api/repositories/{id}/blobs/{blob}", { params: { path: { id, blob } } }));
+
+export const useContent = (id: string, blob: string | null) =>
+  useQuery({
+    queryKey: ["git", id, blob],
+    queryFn: blob ? () => fetchContent(id, blob) : skipToken,
+    staleTime: Infinity,
+  });
+
+/** Returns what a commit has at a path. The last answer stays until the next is in, and `tip` names its commit. */
+export function usePlace(id: string, tip: string, path: string | null) {
+  const fetchPlace = (path: string) =>
+    data(api.GET("/api/repositories/{id}/files", { params: { path: { id }, query: { at: tip, path } } }));
+  return useQuery({
+    queryKey: ["git", id, tip, path],
+    queryFn: path === null ? skipToken : async () => ({ ...(await fetchPlace(path)), tip }),
+    staleTime: Infinity,
+    placeholderData: (previous) => (previous?.entry.path === path ? previous : undefined),
+  });
+}
+
+export const whyNotChanged = ({ kind }: Entry) =>
+  kind !== "file" && kind !== "executable" && `A ${kind} can be changed only in a clone.`;

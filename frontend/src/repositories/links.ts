@@ -7,6 +7,9 @@ function url(id: string, view: string, query: Query) {
 
 /** `at` is a branch or a commit's id. Without it, a page shows the default branch. */
 export const repositoryUrl = (id: string, at?: string, path?: string) => url(id, "", { at, path });
+/** Without a path, the editor starts a new file, which it suggests in `folder`. */
+export const editUrl = (id: string, at: string, path: string, folder?: string) =>
+  url(id, "/edit", { at, path, folder });
 export const commitsUrl = (id: string, at?: string) => url(id, "/commits", { at });
 export const commitUrl = (id: string, commit: string, at?: string) => url(id, `/commits/${commit}`, { at });
 export const branchesUrl = (id: string, at?: string) => url(id, "/branches", { at });
