@@ -7,6 +7,7 @@ from uuid import UUID
 import pyarrow as pa
 from django.contrib.auth.models import User
 
+from catalog.data_folder import named_files
 from catalog.datasets import open_transaction
 from catalog.models import Transaction
 from database.snapshot import release_snapshot
@@ -26,7 +27,7 @@ def compare(user: User, before_id: UUID | None, after_id: UUID | None, key: Sequ
 # Transactions never change, and everyone who reviews a merge asks for the same pairs.
 @lru_cache(maxsize=16)
 def _compared(before: Transaction | None, after: Transaction | None, key: tuple[str, ...] | None) -> TableDiff:
-    raw = any(side and side.files and side.columns is None for side in (before, after))
+    raw = any(side and side.file_count and side.columns is None for side in (before, after))
     read = _file_list if raw else _table
     identical = bool(before and after and before.content_hash == after.content_hash)
     return diff(read(before), read(after), key, identical=identical).model_copy(update={"of_files": raw})
@@ -37,5 +38,6 @@ def _table(transaction: Transaction | None) -> Source:
 
 
 def _file_list(transaction: Transaction | None) -> Source:
-    files = transaction.files if transaction else []
-    return as_source(pa.Table.from_pylist([{**file, "file": file["name"]} for file in files], _FILE_LIST))
+    files = named_files(transaction) if transaction else []
+    rows = [{"file": name, "size": file.size, "sha256": file.sha256} for name, file in files]
+    return as_source(pa.Table.from_pylist(rows, _FILE_LIST))

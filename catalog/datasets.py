@@ -2,24 +2,33 @@
 
 from collections.abc import Iterable, Sequence
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.contrib.auth.models import User
 from django.db import transaction as db
 from django.db.models import Q, QuerySet
 
-from catalog import hooks, permissions, resources
+from catalog import growth, hooks, permissions, resources
 from catalog.blocking import moves_heads, require_checks
 from catalog.fallback import branches_read
-from catalog.models import SCRATCH_PREFIX, Dataset, DatasetBranch, Resource, Transaction
+from catalog.merging_by_key import stage_merge as stage_merge
+from catalog.models import SCRATCH_PREFIX, DataFile, Dataset, DatasetBranch, Resource, Transaction
 from catalog.permissions import Role
+from catalog.schemas import SchemaChanged as SchemaChanged
 from catalog.staging import Staged
+from catalog.staging import again as again
 from catalog.staging import discard as discard
 from catalog.staging import stage as stage
-from common.errors import Conflict, Forbidden, NotFound, Refused
+from common.errors import Conflict, Expired, Forbidden, NotFound, Refused
 from database.prepared import prepared
 
 MAX_BRANCH_LENGTH = 100
+# A new link takes these from the file that it was described as, or that it stands for in another chain.
+_FILE_FIELDS = ("name", "path", "size", "sha256", "row_count", "stays", "ranges", "hash_state")
+
+
+class Overtaken(Conflict):
+    """The branch has another head than the one that an append or a merge was prepared on."""
 
 
 @db.atomic
@@ -81,25 +90,62 @@ def commit(
     """Makes the staged files the branch's head. After a refusal, the caller discards them."""
     require_writable(user, dataset.pk, branch, producer_id=producer_id, producer_key=producer_key)
     [dataset_branch] = _branch_named(dataset.pk, branch) or [DatasetBranch.objects.create(dataset=dataset, name=branch)]
-    if staged.base and staged.base.pk != dataset_branch.head_id:
-        raise Conflict(f"{dataset} changed while this append was prepared. Append again.")
-    transaction = Transaction.objects.create(
-        id=staged.id,
-        dataset=dataset,
-        branch=branch,
-        previous_id=dataset_branch.head_id,
-        kind=Transaction.APPEND if staged.base else Transaction.SNAPSHOT,
-        columns=staged.columns,
-        row_count=staged.row_count,
-        files=staged.files,
-        content_hash=staged.content_hash,
-        note=note,
-        job_id=job_id,
-        provenance=provenance,
-        created_by=user,
-    )
+    # A branch with no head of its own may continue a version that it reads by fallback.
+    base = staged.base
+    if base and (dataset_branch.head_id not in (None, base.pk) or str(base.dataset_id) != str(dataset.pk)):
+        raise Overtaken(f"{dataset} changed while this {staged.kind} was prepared.")
+    transaction = add_version(user, dataset_branch, staged, note=note, job_id=job_id, provenance=provenance)
     move_head(dataset_branch, transaction, staged)
     return transaction
+
+
+def add_version(user: User, dataset_branch: DatasetBranch, staged: Staged, **fields: Any) -> Transaction:
+    """Records the staged files as the branch's next transaction. The caller checks rights, and moves the head."""
+    dataset_id = dataset_branch.dataset_id
+    last, count, size = _end_of(staged.after, dataset_id)
+    links = []
+    for file in staged.files:
+        copied = {name: getattr(file, name) for name in _FILE_FIELDS}
+        links.append(DataFile(id=uuid4(), dataset_id=dataset_id, previous_id=last, **copied))
+        last = links[-1].pk
+    DataFile.objects.bulk_create(links)
+    transaction = Transaction.objects.create(
+        id=staged.id,
+        dataset_id=dataset_id,
+        branch=dataset_branch.name,
+        previous_id=staged.base.pk if staged.base else dataset_branch.head_id,
+        kind=staged.kind,
+        columns=staged.columns,
+        row_count=staged.row_count,
+        last_file_id=last,
+        file_count=count + len(links),
+        size=size + sum(link.size for link in links),
+        added_size=sum(link.size for link in links if link.path.startswith(f"{staged.id}/")),
+        content_hash=staged.content_hash,
+        created_by=user,
+        **fields,
+    )
+    if staged.base and staged.kind == Transaction.APPEND:
+        growth.note_append(staged.base, transaction)
+    return transaction
+
+
+def _end_of(after: Transaction | DataFile | None, dataset_id: UUID) -> tuple[UUID | None, int, int]:
+    """Returns the last file, the number of files and their size as they are now, since a compaction may have run."""
+    if after is None:
+        return None, 0, 0
+    if isinstance(after, Transaction):
+        if ends := _end_of_version(after.pk, dataset_id):
+            return ends[0]
+    elif files := DataFile.ending_at(after.pk):
+        return after.pk, len(files), sum(file.size for file in files)
+    raise Expired("The version that this one builds on has been removed.")
+
+
+@prepared
+def _end_of_version(version_id: UUID, dataset_id: UUID) -> QuerySet[Transaction, tuple[Any, int, int]]:
+    version = Transaction.objects.filter(pk=version_id, dataset=dataset_id, expired_at=None)
+    return version.values_list("last_file", "file_count", "size")
 
 
 @prepared

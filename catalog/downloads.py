@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from django.contrib.auth.models import User
 
+from catalog.data_folder import named_files
 from catalog.datasets import open_transaction
 from common import storage
 from common.errors import NotFound, Refused
@@ -59,12 +60,11 @@ def download_table(user: User, transaction_id: UUID, file_format: Format, view: 
 
 
 def download_file(user: User, transaction_id: UUID, index: int) -> Download:
-    transaction = open_transaction(user, transaction_id)
-    if not 0 <= index < len(transaction.files):
+    files = named_files(open_transaction(user, transaction_id))
+    if not 0 <= index < len(files):
         raise NotFound("There is no such file in this transaction.")
-    return Download(
-        transaction.files[index]["name"].rpartition("/")[2], storage.chunks_of(transaction.paths()[index].open("rb"))
-    )
+    name, file = files[index]
+    return Download(name.rpartition("/")[2], storage.chunks_of(file.location.open("rb")))
 
 
 def _holding(pin: IO[bytes], chunks: Chunks) -> Chunks:

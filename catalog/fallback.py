@@ -32,7 +32,7 @@ def branches_read(
 def heads_read(
     datasets: Collection[UUID], branches: Sequence[str], *, trials: bool = False
 ) -> dict[UUID, Transaction | None]:
-    """Returns the head of each branch that `branches_read` gives. Its list of files is loaded only on use."""
+    """Returns the head of each branch that `branches_read` gives."""
     names = _names(branches, trials)
     return {dataset: read.head for dataset, read in _first(_with_heads(datasets, names), names).items()}
 
@@ -48,7 +48,7 @@ def _counting(dataset_branches: QuerySet[DatasetBranch], names: Collection[str])
 @prepared
 def _with_heads(datasets: Collection[UUID], names: Collection[str]) -> QuerySet[DatasetBranch]:
     own = DatasetBranch.objects.filter(among("dataset", datasets))
-    return _counting(own, names).select_related("head").defer("head__files")
+    return _counting(own, names).select_related("head")
 
 
 def _first(dataset_branches: Iterable[DatasetBranch], names: Sequence[str]) -> dict[UUID, DatasetBranch]:

@@ -1,101 +1,114 @@
 """Staging is the slow half of a write. It checks, hashes and syncs files before any database transaction starts."""
 
-import hashlib
-import json
-import shutil
 import stat
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import zip_longest
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
 from uuid import UUID, uuid4
 
 import pyarrow as pa
-from django.conf import settings
-from django.db import transaction
 
-from catalog.models import Transaction
-from common.errors import Refused
-from common.storage import sync
-from table_queries.hashing import content_hash
+from catalog import data_folder, raw_hash, schemas
+from catalog.models import DataFile, Transaction
+from catalog.schemas import Shape
+from common.errors import Refused, is_disk_full
+from table_queries.hashing import TableHash
+from table_queries.query import scratch
+from table_queries.rewriting import rewrite
 from table_queries.source import ParquetSource, columns_of
 from table_queries.types import Column
 
 
 @dataclass(frozen=True)
 class Staged:
-    """A staged transaction is on disk but not committed. An append's rows, files and hash include its base's."""
+    """A staged transaction is on disk but not committed. An append's rows and hash include its base's."""
 
     id: UUID
-    base: Transaction | None
     columns: list[Column] | None
     row_count: int | None
-    files: list[dict[str, Any]]
     content_hash: str
+    # The files come after all those of a version, or after the chain that ends at a file, or after nothing.
+    files: list[DataFile] = field(default_factory=list)
+    after: Transaction | DataFile | None = None
+    # An append or a merge can be committed only on top of its base.
+    base: Transaction | None = None
+    replaces_rows: bool = False
     # `blocking.run_checks` fills this in, so that the commit need not run them again.
     passed_checks: frozenset[Hashable] = frozenset()
 
+    @property
+    def kind(self) -> str:
+        if self.base is None:
+            return Transaction.SNAPSHOT
+        return Transaction.MERGE if self.replaces_rows else Transaction.APPEND
+
     def paths(self) -> list[Path]:
-        return [settings.HOME / "data" / file["path"] for file in self.files]
+        if isinstance(self.after, DataFile):
+            earlier = DataFile.ending_at(self.after.pk)
+        else:
+            earlier = self.after.stored_files() if self.after else []
+        return [file.location for file in (*earlier, *self.files)]
 
 
 def stage(
-    files: Sequence[Path], *, table: bool = True, append_to: Transaction | None = None, root: Path | None = None
+    files: Sequence[Path],
+    *,
+    table: bool = True,
+    append_to: Transaction | None = None,
+    root: Path | None = None,
+    widen: bool = False,
 ) -> Staged:
     """Moves the files, which only the server may be able to write, into the data folder. A refusal moves none.
 
-    A raw file is named by its path below `root`, or else by its own name.
+    A raw file is named by its path below `root`, or else by its own name. With `widen`, new rows may add columns or
+    order them otherwise. An append queries the database.
     """
-    for path in files:
-        if not stat.S_ISREG(path.lstat().st_mode):
-            raise Refused(f"{path.name} is not a regular file.")
-    earlier = append_to.files if append_to else []
-    if append_to and earlier and table != (append_to.columns is not None):
-        raise Refused("A table can't be appended to raw files." if table else "Raw files can't be appended to a table.")
-
-    source = digest = None
-    if table and (files or earlier):
-        source = _open_table(files, append_to)
-        names = [f"part-{len(earlier) + at:05}.parquet" for at in range(len(files))]
+    require_regular(files)
+    base = append_to if append_to and holds_data(append_to) else None
+    if not files:
+        staged = again(append_to) if append_to else _stage_raw([], [], None)
+    elif not table:
+        staged = _stage_raw(files, [path.relative_to(root or path.parent).as_posix() for path in files], base)
     else:
-        names = [path.relative_to(root or path.parent).as_posix() for path in files]
-        if repeated := _repeated([*(file["name"] for file in earlier), *names]):
-            raise Refused(f"The dataset would hold two files named {repeated[0]}.")
+        with refusing_damage():
+            batch = open_batch(files)
+            staged = _stage_append(batch, base, widen) if base else stage_table(files, _start(batch))
+        consume(files)
+    return replace(staged, base=append_to)
 
-    # A job's children wait for all of this, so the files go to disk while their values are hashed.
-    with ThreadPoolExecutor(1) as aside:
-        checksums = aside.map(_sum_and_sync, files)
-        if source:
-            with _refusing_damage():
-                digest = content_hash(source)
-        described = [{"name": name, "sha256": checksum} for name, checksum in zip(names, checksums, strict=True)]
 
-    transaction_id = uuid4()
-    entries = [*earlier, *_store(files, described, transaction_id)]
-    if source and digest:
-        return Staged(transaction_id, append_to, source.columns, source.row_count, entries, digest)
-    listing = json.dumps(sorted((file["name"], file["sha256"]) for file in entries))
-    return Staged(transaction_id, append_to, None, None, entries, hashlib.sha256(listing.encode()).hexdigest())
+def again(version: Transaction) -> Staged:
+    """Stages a new version of the same dataset on the same files."""
+    return Staged(uuid4(), version.columns, version.row_count, version.content_hash, after=version)
 
 
 def discard(staged: Staged) -> None:
     """Removes the staged files, unless they were committed."""
-    committed = Transaction.objects.filter(pk=staged.id)
-    if committed.exists():
-        return
-    # A commit whose connection broke may yet succeed. The write lock waits for it.
-    with transaction.atomic():
-        if committed.exists():
-            return
-    shutil.rmtree(_folder(staged.id), ignore_errors=True)
+    data_folder.discard(staged.id, Transaction.objects.filter(pk=staged.id))
 
 
-def _open_table(files: Sequence[Path], base: Transaction | None) -> ParquetSource:
-    expected = base.columns if base else None
+def holds_data(version: Transaction) -> bool:
+    """A node that returned nothing, or a table without columns, leaves a version that anything can be appended to."""
+    return version.file_count > 0 and version.columns != []
+
+
+def shape_of(version: Transaction) -> Shape:
+    """Returns a table's schema, for which no file is opened if its hash can be resumed."""
+    return _shape(version, _resumed(version))
+
+
+def require_regular(files: Sequence[Path]) -> None:
+    for path in files:
+        if not stat.S_ISREG(path.lstat().st_mode):
+            raise Refused(f"{path.name} is not a regular file.")
+
+
+def open_batch(files: Sequence[Path]) -> ParquetSource:
+    expected = None
     for path in files:
         try:
             columns = columns_of(path)
@@ -104,64 +117,117 @@ def _open_table(files: Sequence[Path], base: Transaction | None) -> ParquetSourc
         if repeated := _repeated([column["name"] for column in columns]):
             raise Refused(f"Two columns are named {repeated[0]}.")
         expected = columns if expected is None else expected
-        _require_same_columns(expected, columns)
-    with _refusing_damage():
-        return ParquetSource([*(base.paths() if base else []), *files])
+        schemas.require_same(expected, columns)
+    return ParquetSource(files)
+
+
+def consume(files: Sequence[Path]) -> None:
+    """Removes the given files that were rewritten or had no rows, so that all are gone as if they had been moved."""
+    for path in files:
+        path.unlink(missing_ok=True)
 
 
 @contextmanager
-def _refusing_damage() -> Iterator[None]:
+def refusing_damage() -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError) as error:
+        if is_disk_full(error) or isinstance(error, PermissionError):
+            raise
         raise Refused(f"The Parquet data is damaged: {error}") from None
 
 
-def _require_same_columns(expected: list[Column], found: list[Column]) -> None:
-    for number, pair in enumerate(zip_longest(expected, found), 1):
-        if pair[0] != pair[1]:
-            old, new = (f"{column['name']} ({column['type']})" if column else "missing" for column in pair)
-            raise Refused(f"The schemas differ: column {number} is {old} in the dataset, but {new} in the new rows.")
+def fitted(batch: ParquetSource, base: Transaction, old: Shape, folder: Path) -> list[Path]:
+    """Returns the batch's files that have rows. Unless it adds columns, these take the order of the base's."""
+    if len(batch.columns) == len(old.columns) and batch.columns != old.columns:
+        return [rewrite(batch.paths, base.paths()[0], folder / "reordered.parquet")]
+    return [path for path in batch.paths if ParquetSource([path]).row_count]
+
+
+def stage_table(
+    files: Sequence[Path | DataFile],
+    running: TableHash,
+    after: Transaction | DataFile | None = None,
+    saving_after: Collection[int] = (),
+) -> Staged:
+    """Stages new and stored files, whose rows follow those that `running` has hashed.
+
+    The hash is saved after the last file, and after as many files as each number in `saving_after` says.
+    """
+    new = [file for file in files if isinstance(file, Path)]
+    paths = [file if isinstance(file, Path) else file.location for file in files]
+    states = {}
+    # A job's children wait for all of this, so the files go to disk while their values are hashed.
+    with ThreadPoolExecutor(1) as aside:
+        describing = aside.map(data_folder.describe, new)
+        for start, end in pairwise(sorted({0, *saving_after, len(files)})):
+            running.add(ParquetSource(paths[start:end]))
+            states[end - 1] = running.saved()
+        described = dict(zip(new, describing, strict=True))
+    links = [described[file] if isinstance(file, Path) else file for file in files]
+    for at, link in enumerate(links):
+        link.hash_state = states.get(at, "")
+    staged = Staged(uuid4(), running.columns, running.row_count, running.hexdigest(), links, after)
+    data_folder.store(staged.id, list(described.items()))
+    return staged
+
+
+def _start(source: ParquetSource) -> TableHash:
+    return TableHash(source.schema, source.columns)
+
+
+def _saved_hash(version: Transaction) -> str:
+    version.require_data()
+    return Transaction.objects.filter(pk=version.pk).values_list("last_file__hash_state", flat=True).first() or ""
+
+
+def _resumed(version: Transaction) -> TableHash | None:
+    running = TableHash.resume(_saved_hash(version), version.columns) if version.columns else None
+    return running if running and running.hexdigest() == version.content_hash else None
+
+
+def _shape(version: Transaction, running: TableHash | None) -> Shape:
+    if version.columns is None:
+        raise schemas.SchemaChanged("A table can't be appended to raw files.")
+    return Shape((running or ParquetSource(version.paths()[:1])).schema, version.columns)
+
+
+def _stage_append(batch: ParquetSource, base: Transaction, widen: bool) -> Staged:
+    # The types of a batch without rows may be guesses, as those from pandas are, and they can harm nothing.
+    if widen and not batch.row_count:
+        return again(base)
+    running = _resumed(base)
+    old = _shape(base, running)
+    schemas.require_fit(old, Shape(batch.schema, batch.columns), widen=widen)
+    if not batch.row_count:
+        return again(base)
+    with scratch() as name:
+        folder = Path(name)
+        new = fitted(batch, base, old, folder)
+        if len(batch.columns) > len(old.columns):
+            earlier = [rewrite([path], new[0], folder / f"{at}.parquet") for at, path in enumerate(base.paths())]
+            return stage_table([*earlier, *new], _start(batch))
+        if running is None:
+            running = _start(stored := ParquetSource(base.paths()))
+            running.add(stored)
+        return stage_table(new, running, base)
+
+
+def _stage_raw(files: Sequence[Path], names: list[str], base: Transaction | None) -> Staged:
+    if base and base.columns is not None:
+        raise schemas.SchemaChanged("Raw files can't be appended to a table.")
+    new = [data_folder.describe(path, name) for path, name in zip(files, names, strict=True)]
+    hashed = raw_hash.resumed(_saved_hash(base), new) if base else None
+    earlier = base.stored_files() if base and not hashed else []
+    if repeated := _repeated([file.name for file in (*earlier, *new)]):
+        raise Refused(f"The dataset would hold two files named {repeated[0]}.")
+    digest, state = hashed or raw_hash.of([*earlier, *new])
+    if new:
+        new[-1].hash_state = state
+    staged = Staged(uuid4(), None, None, digest, new, base)
+    data_folder.store(staged.id, list(zip(files, new, strict=True)))
+    return staged
 
 
 def _repeated(names: list[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
-
-
-def _folder(transaction_id: UUID) -> Path:
-    return settings.HOME / "data" / str(transaction_id)
-
-
-def _sum_and_sync(path: Path) -> str:
-    with path.open("rb") as file:
-        checksum = hashlib.file_digest(file, "sha256").hexdigest()
-    sync(path)
-    return checksum
-
-
-def _store(files: Sequence[Path], described: list[dict[str, str]], transaction_id: UUID) -> list[dict[str, Any]]:
-    if not files:
-        return []
-    folder = _folder(transaction_id)
-    folder.mkdir(parents=True)
-    any_nested = any("/" in file["name"] for file in described)
-    try:
-        # The files are stored side by side, however their names nest.
-        entries = [
-            _move(path, folder / (str(at) if any_nested else file["name"])) | file
-            for at, (path, file) in enumerate(zip(files, described, strict=True))
-        ]
-        sync(folder)
-        sync(folder.parent)
-    except BaseException:
-        shutil.rmtree(folder)
-        raise
-    return entries
-
-
-def _move(path: Path, target: Path) -> dict[str, Any]:
-    shutil.move(path, target)
-    target.chmod(0o444)
-    # A move to another file system is a copy. Otherwise only the mode is left to write.
-    sync(target)
-    return {"path": f"{target.parent.name}/{target.name}", "size": target.stat().st_size}

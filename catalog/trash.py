@@ -1,19 +1,16 @@
 """Resources go into the trash, and from there they are restored or deleted for good."""
 
 from collections.abc import Iterable
-from pathlib import PurePosixPath
 from uuid import UUID
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from catalog import hooks, moving, permissions, resources, restrictions
-from catalog.models import Ancestry, Resource, Transaction
+from catalog import data_folder, hooks, moving, permissions, resources, restrictions
+from catalog.models import Ancestry, Resource
 from catalog.permissions import Role
-from common import storage
 from common.errors import Conflict, NotFound, Refused
 
 
@@ -66,7 +63,7 @@ def remove(user: User, resource: Resource) -> None:
         hooks.deleting(part, user)
     restrictions.outlive(_subtree(resource))
     resources.audit(user, "delete", resource)
-    storage.remove_after_commit(settings.HOME / "data" / name for name in _data_folders(resource))
+    data_folder.release_all(_subtree(resource).values("pk"))
     _subtree(resource).delete()
 
 
@@ -86,10 +83,3 @@ def _outermost(chosen: list[Resource]) -> list[Resource]:
     by_id = {resource.pk: resource for resource in chosen}
     chains = resources.ancestors_of(by_id)
     return [resource for pk, resource in by_id.items() if not any(above.pk in by_id for above in chains[pk][:-1])]
-
-
-def _data_folders(resource: Resource) -> set[str]:
-    folders = set()
-    for pk, files in Transaction.objects.filter(dataset__in=_subtree(resource).values("pk")).values_list("pk", "files"):
-        folders |= {str(pk), *(PurePosixPath(file["path"]).parts[0] for file in files)}
-    return folders

@@ -115,15 +115,18 @@ def commit_upload(
     """After a refusal the upload is still there, to be committed another way."""
     with _locked(user, upload_id) as upload:
         upload.require_whole()
-        head = uploads.check_destination(user, destination)
-        if raw:
-            file, notes = upload.folder / "raw" / upload.name, Notes()
+
+        def make(head: Transaction | None) -> tuple[Path, Notes]:
+            if not raw:
+                return _converted(upload, options, head, destination.append)
+            file = upload.folder / "raw" / upload.name
             file.parent.mkdir(exist_ok=True)
             file.unlink(missing_ok=True)
             file.hardlink_to(upload.content)
-        else:
-            file, notes = _converted(upload, options, head, destination.append)
-        transaction = uploads.publish(user, destination, head, file, upload.name, table=not raw, notes=[*notes])
+            return file, Notes()
+
+        head = uploads.check_destination(user, destination)
+        transaction = uploads.publish(user, destination, head, make, upload.name, table=not raw)
         shutil.rmtree(upload.folder, ignore_errors=True)
         return transaction
 
@@ -158,7 +161,8 @@ def _locked(user: User, upload_id: UUID) -> Iterator[_Upload]:
 
 def _converted(upload: _Upload, options: ReadOptions, head: Transaction | None, append: bool) -> tuple[Path, Notes]:
     upload.require_whole()
-    output, key = upload.folder / "table.parquet", (options, head and head.pk, append)
+    # An append depends only on the columns, so it is not converted again each time that another one lands.
+    output, key = upload.folder / "table.parquet", (options, head and (head.columns if append else head.pk), append)
     if (notes := upload.recall("table", key)) is None:
         notes = convert(_cells(upload, options), options, output, uploads.schema_of(head, append), append)
         upload.remember("table", key, notes)

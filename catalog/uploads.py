@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,8 +14,9 @@ import pyarrow as pa
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction as db
+from filelock import FileLock
 
-from catalog import datasets, resources
+from catalog import datasets, resources, staging
 from catalog.blocking import moves_heads
 from catalog.models import MASTER, Dataset, Resource, Transaction
 from catalog.permissions import Role
@@ -26,6 +28,9 @@ from file_readers.options import Notes, ReadOptions, check_size
 from table_queries.source import ParquetSource
 
 DEFAULTS = ReadOptions()
+
+# This function makes the file to store, with the types that the given head asks for, and notes on how it was read.
+MakeFile = Callable[[Transaction | None], tuple[Path, Notes]]
 
 
 @dataclass(frozen=True)
@@ -61,11 +66,14 @@ def upload_file(
                 cells = None
             if cells is None:
                 resources.check_name(file.name)
-                copy = shutil.copyfile(file, folder / file.name)
-                return publish(user, destination, head, copy, file.name, table=False, notes=[])
-            table = folder / "table.parquet"
-            notes = convert(cells, options, table, schema_of(head, append), append)
-            return publish(user, destination, head, table, file.name, table=True, notes=[*notes])
+
+            def make(head: Transaction | None) -> tuple[Path, Notes]:
+                if cells is None:
+                    return Path(shutil.copyfile(file, folder / file.name)), {}
+                table = folder / "table.parquet"
+                return table, convert(cells, options, table, schema_of(head, append), append)
+
+            return publish(user, destination, head, make, file.name, table=cells is not None)
     except OSError as error:
         raise Refused(f"{file.name} can't be uploaded: {error.strerror or error}.") from None
 
@@ -81,30 +89,37 @@ def check_destination(user: User, destination: Destination) -> Transaction | Non
 
 
 def publish(
-    user: User,
-    destination: Destination,
-    head: Transaction | None,
-    file: Path,
-    name: str,
-    *,
-    table: bool,
-    notes: list[str],
+    user: User, destination: Destination, head: Transaction | None, make: MakeFile, name: str, *, table: bool
 ) -> Transaction:
-    """Moves `file` into the dataset. `name` is what the user calls it."""
-    staged = datasets.stage([file], table=table, append_to=head if destination.append else None)
+    """Moves the file that `make` gives into the dataset. `name` is what the user calls it.
 
-    @moves_heads
-    def commit() -> Transaction:
-        dataset = destination.dataset()
-        if destination.append and _head(dataset, destination) != head:
-            raise Conflict(f"{dataset} changed while this append was prepared. Append again.")
-        note = "\n".join([f"Uploaded {name}", *notes])
-        return datasets.commit(user, dataset, destination.branch, staged, note=note)
+    Appends to one dataset take turns. One that another write overtakes all the same starts again from the new head.
+    """
+    while True:
+        file, notes = make(head)
+        with suppress(datasets.Overtaken), _turn_after(head if destination.append else None):
+            if destination.append and head:
+                made_for, head = head, datasets.heads([head.dataset_id], [destination.branch]).get(head.dataset_id)
+                if head is None or head.columns != made_for.columns:
+                    file, notes = make(head)
+            staged = datasets.stage([file], table=table, append_to=head if destination.append else None)
+            try:
+                return _commit(user, destination, staged, "\n".join([f"Uploaded {name}", *notes]))
+            finally:
+                datasets.discard(staged)
+        head = check_destination(user, destination)
 
-    try:
-        return commit()
-    finally:
-        datasets.discard(staged)
+
+def _turn_after(head: Transaction | None) -> AbstractContextManager[object]:
+    return FileLock(settings.HOME / "run" / f"append-{head.dataset_id}.lock") if head else nullcontext()
+
+
+@moves_heads
+def _commit(user: User, destination: Destination, staged: datasets.Staged, note: str) -> Transaction:
+    dataset = destination.dataset()
+    if destination.append and _head(dataset, destination) != staged.base:
+        raise datasets.Overtaken(f"{dataset} changed while this append was prepared.")
+    return datasets.commit(user, dataset, destination.branch, staged, note=note)
 
 
 def existing_dataset(user: User, dataset_id: UUID, branch: str, append: bool) -> Destination:
@@ -134,7 +149,7 @@ def schema_of(head: Transaction | None, append: bool) -> pa.Schema | None:
     if not (head and head.columns):
         return None
     if append:
-        return ParquetSource(head.paths()[:1]).schema
+        return staging.shape_of(head).schema
     source = ParquetSource(head.paths())
     # A column with no values is text only for want of any. The first batch rules out most.
     empty = {at for at, kind in enumerate(source.schema.types) if kind == pa.string()}

@@ -16,6 +16,8 @@ from django.db import transaction
 
 ABANDONED_AFTER_SECONDS = 24 * 60 * 60
 CHUNK_BYTES = 2**20
+# What else lies among data, job results and repositories is not Flintbook's to remove.
+NAMED_BY_ID = "????????-????-????-????-????????????*"
 
 
 def sync(path: Path) -> None:
@@ -48,13 +50,15 @@ def removing() -> Iterator[bool]:
         yield _try_shared_lock(lock)
 
 
-def remove_after_commit(folders: Iterable[Path]) -> None:
-    doomed = list(folders)
+def remove_after_commit(paths: Iterable[Path]) -> None:
+    doomed = list(paths)
 
     def remove() -> None:
         with removing() as allowed:
-            for folder in doomed if allowed else ():
-                shutil.rmtree(folder, ignore_errors=True)
+            for path in doomed if allowed else ():
+                shutil.rmtree(path, ignore_errors=True)
+                with suppress(OSError):
+                    path.unlink()
 
     transaction.on_commit(remove)
 

@@ -1,11 +1,14 @@
 """These filters are for lists too long for a query's parameters, and for conditions that are costly to compile."""
 
-from collections.abc import Collection, Sized
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Sized
+from itertools import islice
+from typing import Any, TypeVar
 
 from django.db.models import BooleanField, F, Func, Q, QuerySet
 
 MAX_QUERY_PARAMETERS = 20_000
+
+Value = TypeVar("Value")
 
 
 def among(field: str, values: Collection[object]) -> Q:
@@ -13,6 +16,13 @@ def among(field: str, values: Collection[object]) -> Q:
     # A prepared query has a placeholder for a short list.
     are_too_many = isinstance(values, Sized) and len(values) > MAX_QUERY_PARAMETERS
     return Q() if are_too_many else Q(**{f"{field}__in": values})
+
+
+def in_chunks(values: Iterable[Value]) -> Iterator[list[Value]]:
+    rest = iter(values)
+    # A query may name each value twice.
+    while chunk := list(islice(rest, MAX_QUERY_PARAMETERS // 2)):
+        yield chunk
 
 
 class IsRowOf(Func):

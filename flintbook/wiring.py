@@ -15,6 +15,7 @@ from builds.scheduling import firing, managing, runs, watching
 from builds.scheduling.models import Schedule
 from catalog import dependents
 from catalog import hooks as catalog
+from catalog.compaction import Compactor
 from catalog.models import Dataset
 from database.ordering import teach_sqlite
 from database.searching import register_lookups
@@ -86,6 +87,7 @@ def _register_background_tasks() -> None:
     background_tasks.register("old notifications", inbox.forget_old)
     background_tasks.register("object sources", sources.follow_all)
     background_tasks.register("retention", Hourly())
+    background_tasks.register("compaction", Compactor())
 
 
 def _connect_django() -> None:

@@ -83,9 +83,9 @@ def _fill(copy: _Copy) -> Findings:
             copy.take([repository, *_settled(repository.glob("*")), *_settled(repository.glob("refs/**/*"))])
         for path, lines in database.dump():
             copy.write(Path(path), lines)
-        data = list(stored_files.data_files(stored_files.unexpired()))
+        data = stored_files.data_files()
         jobs = list(Job.objects.filter(expired_at=None).exclude(status__in=UNFINISHED).values_list("pk", flat=True))
-    expected = {path: sha256 for path, sha256, _ in data}
+    expected = {path: sha256 for path, (sha256, _) in data.items()}
     copy.take(home / path for path in (*SINGLE_FILES, *expected))
     for job in jobs:
         copy.take(_results_in(home / "jobs" / str(job)))
@@ -105,7 +105,7 @@ def _fill(copy: _Copy) -> Findings:
         storage.sync(copy.root / place)
     manifest.write(copy.root / manifest.NAME, [listed.model_dump_json(indent=1).encode()])
     storage.sync(copy.root)
-    owners = {path: dataset for path, _, dataset in data} | repositories
+    owners = {path: dataset for path, (_, dataset) in data.items()} | repositories
     return Findings(len(listed.files), verifying.named(damage, owners))
 
 

@@ -16,7 +16,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from builds.models import UNFINISHED, Job
 from builds.modules import folders
-from catalog.models import Transaction
+from catalog import data_folder
 from common import storage
 from common.errors import Conflict, Refused
 from operations import retention, stored_files
@@ -25,8 +25,6 @@ from operations.access import require_admin
 PERIOD_SECONDS = 60 * 60
 RETRY_WHEN_BUSY_SECONDS = 60
 FOR_EVER_DAYS = 1000 * 365
-# What else lies among data, job results and repositories is not Flintbook's to remove.
-NAMED_BY_ID = "????????-????-????-????-????????????*"
 
 
 @dataclass(frozen=True)
@@ -87,12 +85,14 @@ def _collect(days: int | None, upload_days: int | None, dry_run: bool) -> Collec
         if dry_run:
             transactions = retention.overdue_transactions(now, cutoffs)
             jobs = retention.overdue_jobs(cutoff, transactions)
-            garbage = [*_garbage(transactions, jobs), *_unused_environments(cutoff)]
+            data = data_folder.garbage(retention.earliest_reader(now), transactions, dry_run=True)
+            garbage = [*data, *_garbage(jobs), *_unused_environments(cutoff)]
             return Collected(len(transactions), len(jobs), _places(garbage), _size(garbage))
         retention.note_unused(now)
         transaction_count = retention.expire_transactions(retention.overdue_transactions(now, cutoffs), now, cutoffs)
         job_count = retention.expire_jobs(retention.overdue_jobs(cutoff, set()), now)
-        garbage, environments = _garbage(set(), set()), _set_environments_aside(cutoff)
+        data = data_folder.garbage(retention.earliest_reader(now), (), dry_run=False)
+        garbage, environments = [*data, *_garbage(set())], _set_environments_aside(cutoff)
         doomed = [*garbage, *environments.values()]
         size = _size(doomed)
         for path in doomed:
@@ -100,39 +100,25 @@ def _collect(days: int | None, upload_days: int | None, dry_run: bool) -> Collec
         return Collected(transaction_count, job_count, _places([*garbage, *environments]), size)
 
 
-def _garbage(expiring: set[UUID], expiring_jobs: set[UUID]) -> list[Path]:
-    """Lists the paths to remove. A dry run passes in the ids that it would have marked as expired.
+def _garbage(expiring_jobs: set[UUID]) -> list[Path]:
+    """Lists what to remove outside the data folder. A dry run passes in the jobs that it would have let expire.
 
     Folders are listed before the database is asked, so that a folder that is made meanwhile is never removed.
     """
     home = settings.HOME
     repositories, named = (
-        _listing("repositories", NAMED_BY_ID),
+        _listing("repositories", storage.NAMED_BY_ID),
         {home / folder for folder in stored_files.repositories()},
     )
     unfinished = [*_listing("uploads"), *_listing("tmp"), *(path for path in repositories if path not in named)]
     # A download that has lasted for days still has its pin.
     pins = {str(pk) for pk in storage.pinned()}
     abandoned = [path for path in unfinished if storage.is_abandoned(path) and path.name.partition(".")[0] not in pins]
-    return [*_unnamed_data(expiring), *_unnamed_results(expiring_jobs), *abandoned]
-
-
-def _unnamed_data(expiring: set[UUID]) -> list[Path]:
-    present = _listing("data", NAMED_BY_ID)
-    unexpired = stored_files.unexpired()
-    kept = retention.in_batches(set(unexpired.values_list("pk", flat=True)) - expiring) if expiring else [unexpired]
-    downloading = Transaction.objects.filter(pk__in=storage.pinned())
-    named = {path.split("/")[1] for rows in (*kept, downloading) for path, _, _ in stored_files.data_files(rows)}
-    if not (unnamed := [folder for folder in present if folder.name not in named]):
-        return []
-    # Any other folder may be staged for a commit that is yet to come.
-    committed = {str(pk) for pk in Transaction.objects.exclude(expired_at=None).values_list("pk", flat=True)}
-    committed |= {str(pk) for pk in expiring}
-    return [folder for folder in unnamed if folder.name in committed or storage.is_abandoned(folder)]
+    return [*_unnamed_results(expiring_jobs), *abandoned]
 
 
 def _unnamed_results(expiring: set[UUID]) -> list[Path]:
-    present = _listing("jobs", NAMED_BY_ID)
+    present = _listing("jobs", storage.NAMED_BY_ID)
     rows = Job.objects.filter(expired_at=None).order_by().values_list("pk", "status").iterator()
     statuses = {str(pk): status for pk, status in rows if pk not in expiring}
     # A job that a crash ended leaves what it had not committed.

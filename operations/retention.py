@@ -3,18 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
-from itertools import islice
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
 from builds.environments.models import Environment
 from builds.models import UNFINISHED, Job, JobOutput, JobSpec, SparkModule, Status
+from catalog import data_folder
 from catalog.models import MASTER, DatasetBranch, Transaction
 from common import storage
-from database.filters import MAX_QUERY_PARAMETERS
+from database.filters import in_chunks
 from ontology.models import Store
 from operations import stored_files
 from workbook.models import NodeRun
@@ -68,26 +68,17 @@ def overdue_transactions(now: datetime, cutoffs: Cutoffs) -> set[UUID]:
         Job.objects.filter(status=Status.RUNNING).order_by("-started_at").values_list("writes__dataset", "started_at")
     )
     old: dict[UUID, set[UUID]] = defaultdict(set)
-    staying: dict[UUID, set[UUID]] = defaultdict(set)
-    appended_to: dict[UUID, UUID] = {}
-    rows = stored_files.unexpired().values_list("pk", "dataset", "unused_since", "kind", "previous", "job_id")
-    for pk, dataset, since, kind, previous, job in rows.iterator():
+    for pk, dataset, since, job in stored_files.unexpired().values_list("pk", "dataset", "unused_since", "job_id"):
         cutoff = cutoffs.computed if job else cutoffs.uploaded
-        is_old = pk not in held and (since or now) <= min(cutoff, started.get(dataset) or cutoff)
-        (old if is_old else staying)[dataset].add(pk)
-        if kind == Transaction.APPEND and previous:
-            appended_to[pk] = previous
-    overdue = set()
-    for dataset, candidates in old.items():
-        for pk in staying[dataset]:
-            while appended_to.get(pk) in candidates:
-                candidates.remove(pk := appended_to[pk])
-        if candidates:
-            kept = {path for batch in in_batches(staying[dataset]) for path, _, _ in stored_files.data_files(batch)}
-            for batch in in_batches(candidates):
-                listed = batch.values_list("pk", "files").iterator(stored_files.BATCH_ROWS)
-                overdue |= {pk for pk, files in listed if any(f"data/{file['path']}" not in kept for file in files)}
-    return overdue
+        if pk not in held and (since or now) <= min(cutoff, started.get(dataset) or cutoff):
+            old[dataset].add(pk)
+    return {pk for dataset, candidates in old.items() for pk in data_folder.freeing_space(dataset, candidates)}
+
+
+def earliest_reader(now: datetime) -> datetime:
+    """Whoever is at work on a dataset's files got their paths after this time. A download has its pin instead."""
+    oldest = Job.objects.filter(status__in=UNFINISHED).aggregate(at=Min("build__created_at"))["at"]
+    return min(oldest or now, now - timedelta(seconds=storage.ABANDONED_AFTER_SECONDS))
 
 
 @transaction.atomic
@@ -110,7 +101,7 @@ def overdue_jobs(cutoff: datetime, expiring: set[UUID]) -> set[UUID]:
 
 
 def expire_jobs(overdue: set[UUID], now: datetime) -> int:
-    return sum(Job.objects.filter(pk__in=ids).update(expired_at=now) for ids in _chunks(overdue))
+    return sum(Job.objects.filter(pk__in=ids).update(expired_at=now) for ids in in_chunks(overdue))
 
 
 def environments_in_use(cutoff: datetime) -> set[str]:
@@ -124,12 +115,5 @@ def environments_in_use(cutoff: datetime) -> set[str]:
     return set(fresh.values_list("pk", flat=True)).union(*named)
 
 
-def _chunks(ids: set[UUID]) -> Iterator[list[UUID]]:
-    rest = iter(ids)
-    # A query may name each id twice.
-    while chunk := list(islice(rest, MAX_QUERY_PARAMETERS // 2)):
-        yield chunk
-
-
 def in_batches(ids: set[UUID]) -> Iterator[QuerySet[Transaction]]:
-    return (Transaction.objects.filter(pk__in=chunk) for chunk in _chunks(ids))
+    return (Transaction.objects.filter(pk__in=chunk) for chunk in in_chunks(ids))

@@ -1,25 +1,18 @@
 """The database names stored files, which are listed here by their paths in the home."""
 
-from collections.abc import Iterator
 from uuid import UUID
 
 from django.conf import settings
 from django.db.models import QuerySet
 
+from catalog import data_folder
 from catalog.models import Resource, Transaction
 from repositories import hosting
 
-# A long chain of appends lists many files.
-BATCH_ROWS = 100
 
-
-def data_files(transactions: QuerySet[Transaction]) -> Iterator[tuple[str, str, UUID]]:
-    """Yields each file with its SHA-256 and its dataset, some more than once. One query gives one state."""
-    # An append lists the files of the transaction before it again.
-    appended_to = transactions.filter(kind=Transaction.APPEND, previous__isnull=False).values("previous")
-    for dataset, files in transactions.exclude(pk__in=appended_to).values_list("dataset", "files").iterator(BATCH_ROWS):
-        for file in files:
-            yield f"data/{file['path']}", file["sha256"], dataset
+def data_files() -> dict[str, tuple[str, UUID]]:
+    """Returns the SHA-256 and the dataset of each file that a version reads."""
+    return {path.relative_to(settings.HOME).as_posix(): facts for path, facts in data_folder.files_in_use().items()}
 
 
 def unexpired() -> QuerySet[Transaction]:

@@ -42,7 +42,7 @@ def verify_home(user: User) -> Findings:
     if faults := database.faults():
         return Findings(0, [Damage("The database", f"is damaged: {fault}") for fault in faults])
     with storage.keeping_files():
-        files = {path: (sha256, dataset) for path, sha256, dataset in stored_files.data_files(stored_files.unexpired())}
+        files = stored_files.data_files()
         repositories = stored_files.repositories()
         damage = in_files(settings.HOME, {path: sha256 for path, (sha256, _) in files.items()})
         damage += in_repositories(settings.HOME, repositories)

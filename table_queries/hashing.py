@@ -3,37 +3,70 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from table_queries.collations import collations_of
+from table_queries.sha256 import Sha256, pack, unpack
 from table_queries.source import BATCH_ROWS, Source
+from table_queries.types import Column
 
 MAX_THREADS = min(4, os.cpu_count() or 1)
 SHARES_PER_THREAD = 4
 
 
 def content_hash(source: Source) -> str:
-    """A job's children wait for the hash, so the columns of a long table are shared among threads."""
-    columns = [_Digest(kind) for kind in source.schema.types]
-    if source.row_count > BATCH_ROWS:
-        # Columns differ in cost, so a thread that is done with its share takes another.
-        count = min(MAX_THREADS * SHARES_PER_THREAD, len(columns))
-        with ThreadPoolExecutor(MAX_THREADS) as pool:
-            list(
-                pool.map(partial(_read_into, columns, source), (range(at, len(columns), count) for at in range(count)))
-            )
-    elif columns:
-        _read_into(columns, source, range(len(columns)))
-    summary = [source.columns, source.row_count, [column.summary() for column in columns]]
-    # Collations change what a query makes of the same values. A table without any keeps its earlier hash.
-    if any(collations := [collations_of(field) for field in source.schema]):
-        summary.append(collations)
-    return hashlib.sha256(json.dumps(summary).encode()).hexdigest()
+    running = TableHash(source.schema, source.columns)
+    running.add(source)
+    return running.hexdigest()
+
+
+class TableHash:
+    """This is the content hash of the rows so far. Saved and resumed, it spares an append the earlier rows."""
+
+    def __init__(self, schema: pa.Schema, columns: list[Column]) -> None:
+        self.schema, self.columns, self.row_count = schema, columns, 0
+        self._digests = [_Digest(kind) for kind in schema.types]
+
+    @classmethod
+    def resume(cls, saved: str, columns: list[Column]) -> Self | None:
+        if (state := unpack(saved)) is None:
+            return None
+        resumed = cls(pa.ipc.read_schema(pa.py_buffer(bytes.fromhex(state["schema"]))), columns)
+        resumed.row_count = state["rows"]
+        for digest, own in zip(resumed._digests, state["columns"], strict=True):
+            digest.resume(own)
+        return resumed
+
+    def saved(self) -> str:
+        columns = [digest.summary(Sha256.saved) for digest in self._digests]
+        return pack({"schema": self.schema.serialize().to_pybytes().hex(), "rows": self.row_count, "columns": columns})
+
+    def add(self, source: Source) -> None:
+        """A job's children wait for the hash, so the columns of a long table are shared among threads."""
+        digests = self._digests
+        if source.row_count > BATCH_ROWS:
+            # Columns differ in cost, so a thread that is done with its share takes another.
+            count = min(MAX_THREADS * SHARES_PER_THREAD, len(digests))
+            shares = (range(at, len(digests), count) for at in range(count))
+            with ThreadPoolExecutor(MAX_THREADS) as pool:
+                list(pool.map(partial(_read_into, digests, source), shares))
+        elif digests:
+            _read_into(digests, source, range(len(digests)))
+        self.row_count += source.row_count
+
+    def hexdigest(self) -> str:
+        summary = [self.columns, self.row_count, [digest.summary(Sha256.hexdigest) for digest in self._digests]]
+        # Collations change what a query makes of the same values. A table without any keeps its earlier hash.
+        if any(collations := [collations_of(field) for field in self.schema]):
+            summary.append(collations)
+        return hashlib.sha256(json.dumps(summary).encode()).hexdigest()
 
 
 def _read_into(columns: list["_Digest"], source: Source, share: range) -> None:
@@ -48,12 +81,18 @@ class _Digest:
 
     def __init__(self, kind: pa.DataType) -> None:
         self.count = 0
-        self.nulls, self.lengths, self.values = hashlib.sha256(), hashlib.sha256(), hashlib.sha256()
+        self.nulls, self.lengths, self.values = Sha256(), Sha256(), Sha256()
         self.children = [_Digest(kind.field(at).type) for at in range(kind.num_fields)]
 
-    def summary(self) -> list[object]:
-        streams = [stream.hexdigest() for stream in (self.nulls, self.lengths, self.values)]
-        return [self.count, streams, [child.summary() for child in self.children]]
+    def summary(self, show: Callable[[Sha256], str]) -> list[Any]:
+        streams = [show(stream) for stream in (self.nulls, self.lengths, self.values)]
+        return [self.count, streams, [child.summary(show) for child in self.children]]
+
+    def resume(self, summary: list[Any]) -> None:
+        self.count, streams, children = summary
+        self.nulls, self.lengths, self.values = map(Sha256, streams)
+        for child, own in zip(self.children, children, strict=True):
+            child.resume(own)
 
     def update(self, array: pa.Array) -> None:
         start, self.count = self.count, self.count + len(array)

@@ -75,20 +75,20 @@ class ParquetSource(Source):
     def __init__(self, paths: Sequence[Path]) -> None:
         self.paths = list(paths)
         self.schema, self.columns = pa.schema([]), []
-        self._row_counts: list[int] = []
+        self.row_counts: list[int] = []
         for path in self.paths:
-            with _open(path) as file:
-                if not self._row_counts:
+            with open_file(path) as file:
+                if not self.row_counts:
                     self.schema, self.columns = describe_file(file)
-                self._row_counts.append(file.metadata.num_rows)
-        self.row_count = sum(self._row_counts)
+                self.row_counts.append(file.metadata.num_rows)
+        self.row_count = sum(self.row_counts)
 
     def scan(self, columns: Sequence[int], wanted: np.ndarray | None = None) -> Iterator[tuple[int, Arrays]]:
         distinct = sorted(set(columns))
         place = {column: at for at, column in enumerate(distinct)}
         kinds = [self.type_of(column) for column in columns]
         end = 0
-        for path, count in zip(self.paths, self._row_counts, strict=True):
+        for path, count in zip(self.paths, self.row_counts, strict=True):
             start, end = end, end + count
             if _holds_any(start, end, wanted):
                 for first, batch in self._scan_file(path, distinct, start, wanted):
@@ -98,9 +98,9 @@ class ParquetSource(Source):
         self, path: Path, columns: list[int], end: int, wanted: np.ndarray | None
     ) -> Iterator[tuple[int, pa.RecordBatch]]:
         # PyArrow takes a name with a dot for a nested field, so ask for the stored columns by number.
-        bounds = np.cumsum([0, *map(_leaf_count, self.schema.types)])
+        bounds = np.cumsum([0, *map(leaf_count, self.schema.types)])
         leaves = [leaf for column in columns for leaf in range(bounds[column], bounds[column + 1])]
-        with _open(path) as file:
+        with open_file(path) as file:
             size = 0
             for group in range(file.num_row_groups):
                 start, end = end, end + file.metadata.row_group(group).num_rows
@@ -122,7 +122,7 @@ def as_source(table: Source | pa.Table | Sequence[Path]) -> Source:
 
 
 def columns_of(path: Path) -> list[Column]:
-    with _open(path) as file:
+    with open_file(path) as file:
         return describe_file(file)[1]
 
 
@@ -136,7 +136,7 @@ def _committed(paths: tuple[Path, ...]) -> ParquetSource:
     return ParquetSource(paths)
 
 
-def _open(path: Path) -> pq.ParquetFile:
+def open_file(path: Path) -> pq.ParquetFile:
     return pq.ParquetFile(
         path, coerce_int96_timestamp_unit="us", buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
     )
@@ -157,8 +157,8 @@ def _batch_rows(file: pq.ParquetFile, group: int, leaves: list[int]) -> int:
     return max(1, min(BATCH_ROWS, BATCH_CELLS // len(leaves), int(BATCH_BYTES / row_bytes)))
 
 
-def _leaf_count(kind: pa.DataType) -> int:
-    return sum(_leaf_count(kind.field(at).type) for at in range(kind.num_fields)) or 1
+def leaf_count(kind: pa.DataType) -> int:
+    return sum(leaf_count(kind.field(at).type) for at in range(kind.num_fields)) or 1
 
 
 def _conform(array: pa.Array, kind: pa.DataType) -> pa.Array:

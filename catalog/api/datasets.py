@@ -11,7 +11,7 @@ from django.utils.http import content_disposition_header
 from ninja import Router, Schema
 from pydantic import Field, ValidationError
 
-from catalog import comparing, datasets, downloads, history, permissions
+from catalog import comparing, data_folder, datasets, downloads, history, permissions
 from catalog.api.base import Request
 from catalog.api.tables import add_table_routes
 from catalog.models import MASTER, Dataset, Transaction
@@ -90,6 +90,8 @@ class TransactionFile(Schema):
     name: str
     size: int
     sha256: str
+    # A raw file has no rows.
+    row_count: int | None
 
 
 class DiffQuery(Schema):
@@ -149,7 +151,8 @@ def compare_transactions(request: Request, query: DiffQuery) -> TableDiff:
 
 @router.get("/transactions/{id}/files", response=list[TransactionFile])
 def list_transaction_files(request: Request, id: UUID) -> list[dict[str, Any]]:
-    return datasets.open_transaction(request.auth, id).files
+    files = data_folder.named_files(datasets.open_transaction(request.auth, id))
+    return [{"name": name, "size": it.size, "sha256": it.sha256, "row_count": it.row_count} for name, it in files]
 
 
 @router.get("/transactions/{id}/files/{index}")
@@ -177,7 +180,7 @@ def _producer_absence(user: User, dataset: Dataset) -> Absence | None:
 
 def _table_of(user: User, transaction_id: UUID) -> list[Path]:
     transaction = datasets.open_transaction(user, transaction_id)
-    if transaction.columns is None and transaction.files:
+    if transaction.columns is None and transaction.file_count:
         raise Refused(f"{transaction.dataset} holds raw files, not a table.")
     return transaction.paths()
 
@@ -190,8 +193,8 @@ def _describe(transaction: Transaction) -> dict[str, Any]:
     return {
         **{name: getattr(transaction, name) for name in copied},
         "column_count": None if transaction.columns is None else len(transaction.columns),
-        "file_count": len(transaction.files),
-        "size": sum(file["size"] for file in transaction.files),
+        "file_count": transaction.file_count,
+        "size": transaction.size,
         "author": transaction.created_by and transaction.created_by.username,
     }
 

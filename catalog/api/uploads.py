@@ -142,7 +142,7 @@ def commit_upload(request: Request, upload_id: UUID, body: UploadCommit) -> Comm
         dataset_id=made.dataset_id,
         transaction_id=made.pk,
         kind=made.kind,
-        file_count=len(made.files),
+        file_count=made.file_count,
         row_count=made.row_count,
         columns=made.columns,
     )

@@ -4,6 +4,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import models
 
+from catalog.models.files import DataFile
 from catalog.models.resources import Resource
 from common.errors import Expired
 
@@ -25,7 +26,7 @@ class Dataset(models.Model):
 class Transaction(models.Model):
     """A transaction is one immutable state of a dataset. Its schema, rows, files and hash include earlier appends."""
 
-    SNAPSHOT, APPEND = "snapshot", "append"
+    SNAPSHOT, APPEND, MERGE = "snapshot", "append", "merge"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="transactions")
@@ -35,8 +36,12 @@ class Transaction(models.Model):
     # Each column is {"name", "type"}, with Spark's type name. Raw files and a node that returned nothing have null.
     columns = models.JSONField(null=True)
     row_count = models.BigIntegerField(null=True)
-    # Each file is {"name", "path", "size", "sha256"}, in row order. Paths are under the home's data folder.
-    files = models.JSONField(default=list)
+    # Compaction may change these three fields, and never the rows. The files of an expired transaction are forgotten.
+    last_file = models.ForeignKey(DataFile, null=True, on_delete=models.DO_NOTHING, related_name="+")
+    file_count = models.IntegerField(default=0)
+    size = models.BigIntegerField(default=0)
+    # The transaction wrote this many bytes. It shares the rest of its size with earlier ones.
+    added_size = models.BigIntegerField(default=0)
     content_hash = models.CharField(max_length=64)
     note = models.TextField(blank=True)
     job_id = models.UUIDField(null=True, db_index=True)
@@ -50,10 +55,8 @@ class Transaction(models.Model):
     # If this is true, an owner deleted the transaction at `expired_at`, and no retention made it expire.
     deleted = models.BooleanField(default=False)
 
-    @property
-    def added_size(self) -> int:
-        """Returns the size of the transaction's own files, without those that it shares with an earlier one."""
-        return sum(file["size"] for file in self.files if file["path"].startswith(f"{self.pk}/"))
+    class Meta:
+        indexes = [models.Index(fields=["dataset", "created_at"], name="transactions_in_order")]
 
     def require_data(self) -> None:
         if self.expired_at:
@@ -63,9 +66,21 @@ class Transaction(models.Model):
                 "and its files were removed."
             )
 
-    def paths(self) -> list[Path]:
+    def stored_files(self, *, with_ranges: bool = False) -> list[DataFile]:
+        """Returns the files as they are now, in row order. They stay on the disk for a day after a compaction."""
         self.require_data()
-        return [settings.HOME / "data" / file["path"] for file in self.files]
+        if not self.file_count:
+            return []
+        if not (files := DataFile.of_version(self.pk, with_ranges=with_ranges)):
+            raise Expired(f"The data that was written on {self.created_at:%Y-%m-%d} has just been removed.")
+        return files
+
+    def paths(self) -> list[Path]:
+        return [file.location for file in self.stored_files()]
+
+    def raw_names(self) -> list[str]:
+        """Returns the names of raw files, in the order of `paths`. A table has none."""
+        return [file.name for file in self.stored_files()] if self.columns is None else []
 
 
 class DatasetBranch(models.Model):

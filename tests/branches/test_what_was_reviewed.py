@@ -128,9 +128,9 @@ def test_the_same_rows_again_or_an_unrelated_input_void_nothing(line):
     merge = line.approved_request()
     shown = line.look(merge).affected[0].after
     line.upload(1), line.upload(6, "other"), line.run("dev"), line.preview()
-    trial = line.dataset("total").transactions.get(pk=shown)
+    trial_paths = line.dataset("total").transactions.get(pk=shown).paths()
     assert merging.complete(line.owner, merge.pk, merge.version).adopted.keys() == {"total"}
-    assert line.head().files == trial.files
+    assert line.head().paths() == trial_paths
 
 
 @pytest.mark.parametrize("made", ["before the run", "during the run"])

@@ -34,7 +34,7 @@ def test_staging_moves_files_and_makes_them_read_only(parquet, db):
     checksum = hashlib.sha256(path.read_bytes()).hexdigest()
     staged = datasets.stage([path])
     [stored] = staged.paths()
-    assert (path.exists(), stored.stat().st_mode & 0o222, staged.files[0]["sha256"]) == (False, 0, checksum)
+    assert (path.exists(), stored.stat().st_mode & 0o222, staged.files[0].sha256) == (False, 0, checksum)
     assert (staged.columns, staged.row_count) == ([{"name": "n", "type": "bigint"}], 2)
     datasets.discard(staged)
     assert not stored.parent.exists()
@@ -99,8 +99,8 @@ def test_an_append_describes_the_whole_view(write):
     with pytest.raises(Refused, match=r"column 1 is n \(bigint\) in the dataset, but n \(string\)"):
         write(["x"], append_to=first)
     second = write([3], append_to=first)
-    assert (second.kind, second.row_count, second.previous, second.files[0]) == ("append", 3, first, first.files[0])
-    with pytest.raises(Conflict, match="changed while"):
+    assert (second.kind, second.row_count, second.previous, second.paths()[:1]) == ("append", 3, first, first.paths())
+    with pytest.raises(datasets.Overtaken, match="changed while"):
         write([4], append_to=first)
     assert write([1, 2, 3]).content_hash == second.content_hash != first.content_hash
 
@@ -111,7 +111,7 @@ def test_raw_files_keep_their_names_and_mix_with_no_table(owner, dataset, tmp_pa
         return [tmp_path / "model.bin"]
 
     head = datasets.commit(owner, dataset, "master", datasets.stage(model(b"1"), table=False))
-    assert (head.columns, head.files[0]["name"]) == (None, "model.bin")
+    assert (head.columns, head.raw_names()) == (None, ["model.bin"])
     assert datasets.stage(model(b"2"), table=False).content_hash != head.content_hash
     with pytest.raises(Refused, match=r"two files named model\.bin"):
         datasets.stage(model(b"2"), table=False, append_to=head)
@@ -125,7 +125,7 @@ def test_raw_files_are_named_by_their_paths_below_a_root(dataset, tmp_path):
         (tmp_path / "out" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "out" / name).write_text(name)
     staged = datasets.stage([tmp_path / "out" / name for name in names], table=False, root=tmp_path / "out")
-    assert [file["name"] for file in staged.files] == [path.read_text() for path in staged.paths()] == names
+    assert [file.name for file in staged.files] == [path.read_text() for path in staged.paths()] == names
 
 
 def test_only_an_editor_commits_and_not_in_the_trash(dataset, write):

@@ -1,7 +1,7 @@
 import pytest
 
 from catalog import hooks, resources, sharing, trash
-from catalog.models import AuditEntry, Dataset, DatasetBranch, Resource, Transaction
+from catalog.models import AuditEntry, DataFile, Dataset, DatasetBranch, Resource, Transaction
 from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, NotFound, Refused
 
@@ -59,10 +59,9 @@ def test_a_guard_can_veto_for_something_deep_inside(ada, make, monkeypatch):
 
 def stored_file(resource):
     dataset = Dataset.objects.create(resource=resource)
-    first = Transaction(dataset=dataset)
-    first.files = [{"path": f"{first.pk}/part.parquet"}]
-    first.save()
-    reuse = Transaction.objects.create(dataset=dataset, previous=first, files=first.files)
+    file = DataFile.objects.create(dataset=dataset, path=f"{dataset.pk}/part.parquet", size=0)
+    first = Transaction.objects.create(dataset=dataset, last_file=file, file_count=1)
+    reuse = Transaction.objects.create(dataset=dataset, previous=first, last_file=file, file_count=1)
     DatasetBranch.objects.create(dataset=dataset, name="master", head=reuse)
     [path] = first.paths()
     path.parent.mkdir(parents=True)

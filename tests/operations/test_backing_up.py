@@ -92,7 +92,8 @@ def test_damage_is_named_in_the_home_and_in_its_backup(admin, home, upload, tmp_
     found = {each.resource: each for each in verify_home(admin).damage}
     assert found.keys() == {"/Project/source", "/Project/other", "/Project/a", "/Project/b"}
     assert (
-        str(found["/Project/source"]) == f"data/{first.files[0]['path']} (of /Project/source) does not match its hash"
+        str(found["/Project/source"])
+        == f"data/{first.pk}/part-00000.parquet (of /Project/source) does not match its hash"
     )
     assert found["/Project/other"].problem == "is missing"
     files = {each.file for each in found.values()}

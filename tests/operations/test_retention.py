@@ -122,10 +122,11 @@ def test_an_owner_deletes_uploaded_versions_that_nothing_uses(
 
 def test_earlier_states_of_a_chain_of_appends_stay_with_it(admin, upload):
     first, _, last = upload(), upload(append=True), upload(append=True)
+    paths = last.paths()
     assert collect(admin, uploads_older_than_days=0).transactions == 0
     history.roll_back(admin, first.dataset_id, "master", first.pk)
     assert collect(admin, uploads_older_than_days=0).transactions == 2
-    assert [path.exists() for path in last.paths()] == [True, False, False]
+    assert [path.exists() for path in paths] == [True, False, False]
 
 
 def test_a_download_outlasts_the_replacement_of_its_data(admin, upload, wait):
@@ -215,6 +216,7 @@ def test_an_environment_goes_when_no_branch_or_module_has_used_it(admin, home, b
 
 def test_no_file_goes_during_a_backup(admin, upload, wait, django_capture_on_commit_callbacks):
     written = upload()
+    [file] = written.paths()
     with storage.keeping_files():
         with django_capture_on_commit_callbacks(execute=True):
             trash.trash(admin, [written.dataset_id])
@@ -223,7 +225,7 @@ def test_no_file_goes_during_a_backup(admin, upload, wait, django_capture_on_com
         Hourly()()
         with pytest.raises(Conflict, match="backup"):
             collect(admin)
-        assert not Transaction.objects.exists() and written.paths()[0].exists()
+        assert not Transaction.objects.exists() and file.exists()
     assert collect(admin).removed == [f"data/{written.pk}"]
 
 

@@ -1,13 +1,9 @@
 """A branch's results are its datasets' branches, its nodes' last jobs, and its job specs."""
 
-from pathlib import PurePosixPath
-
-from django.conf import settings
-
 from builds.jobs import queue
 from builds.models import UNFINISHED, Job, JobSpec
+from catalog import data_folder
 from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
-from common import storage
 from workbook.models import Branch, NodeRun, Workbook
 from workbook.outputs import dataset_branches_of
 
@@ -44,18 +40,11 @@ def retire(workbook: Workbook, name: str) -> None:
     dataset_branches.delete()
     written = Transaction.objects.filter(dataset__producer=workbook.pk, branch=name)
     if name.startswith(SCRATCH_PREFIX):
-        _erase(list(written))
+        # A preview's files go with it, except those that a merge adopted.
+        datasets = set(written.values_list("dataset", flat=True))
+        written.delete()
+        for dataset in datasets:
+            data_folder.release(dataset)
     else:
         # Other branches may have started from these transactions, and other datasets may have been made from them.
         written.update(branch=f"{name[:90]} (deleted)")
-
-
-def _erase(trials: list[Transaction]) -> None:
-    """Deletes a preview's transactions and their files, except the files that a merge adopted."""
-    folders = {str(trial.pk) for trial in trials}
-    Transaction.objects.filter(pk__in=folders).delete()
-    adopters = Transaction.objects.filter(job_id__in=[trial.job_id for trial in trials])
-    used = {
-        PurePosixPath(file["path"]).parts[0] for files in adopters.values_list("files", flat=True) for file in files
-    }
-    storage.remove_after_commit(settings.HOME / "data" / folder for folder in folders - used)
