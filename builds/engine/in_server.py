@@ -3,7 +3,6 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from uuid import uuid4
 
 from django.db import connection
 
@@ -26,7 +25,7 @@ async def produce(prepared: PreparedJob, executor: Executor) -> tuple[Outcome, S
     job, [head] = prepared.job, prepared.heads
     if not (job.build.force or job.full):
         for current in await db(job_lifecycle.present_result, prepared) or ():
-            return await db(_outcome_behind, current), await db(_again, current)
+            return await db(_outcome_behind, current), datasets.again(current)
     inputs = {given.key: given.files for given in prepared.inputs}
     work = Work(job.source_id, job.revision, inputs, job.folder / "output", job.folder / "log.txt")
     running = asyncio.get_running_loop().run_in_executor(_threads, _execute, executor, work)
@@ -38,7 +37,7 @@ async def produce(prepared: PreparedJob, executor: Executor) -> tuple[Outcome, S
         raise
     if head and head.content_hash == staged.content_hash:
         await to_the_end(db(datasets.discard, staged))
-        return outcome, await db(_again, head)
+        return outcome, datasets.again(head)
     return outcome, staged
 
 
@@ -54,10 +53,6 @@ def _execute(executor: Executor, work: Work) -> tuple[Outcome, Staged]:
 async def _abandon(running: asyncio.Future[tuple[Outcome, Staged]]) -> None:
     with suppress(Exception):
         await db(datasets.discard, (await running)[1])
-
-
-def _again(head: Transaction) -> Staged:
-    return Staged(uuid4(), None, head.columns, head.row_count, head.files, head.content_hash)
 
 
 def _outcome_behind(head: Transaction) -> Outcome:

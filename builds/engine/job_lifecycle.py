@@ -85,7 +85,7 @@ def prepare(job: Job) -> PreparedJob:
             for absence in permissions.absences(user, [ref.dataset]).values():
                 raise Refused(absence.of(f"The dataset of {ref.name}"))
             raise Refused(f"The input {ref.name} has no data on {ref.branch or job.build.branch}.")
-        raw_names = tuple(file["name"] for file in head.files) if head.columns is None else ()
+        raw_names = tuple(head.raw_names())
         files = tuple(head.paths())
         inputs.append(Input(ref.key, str(head.pk), files, raw_names, str(ref.dataset), head.branch, bool(raw_names)))
         reads[ref.key] = Read(transaction=head.pk, content_hash=head.content_hash)

@@ -129,7 +129,7 @@ def _raw(opened: OpenBranch) -> set[str]:
     visible = permissions.allowed_among(opened.user, [ref.dataset for ref in refs if ref.dataset])
     heads = Heads(refs, opened.branch.name, opened.branch.fallbacks())
     found = ((ref.key, heads.of(ref)) for ref in refs if str(ref.dataset) in visible)
-    return {key for key, head in found if head and head.columns is None and head.files}
+    return {key for key, head in found if head and head.columns is None and head.file_count}
 
 
 def _landing(target: Target, branch: str) -> Landing:

@@ -122,19 +122,9 @@ def _take(
         return made
     # A transaction of its own, on the same files, keeps the branch's history a chain of what it really held.
     reads = {key: Read(transaction=head.pk, content_hash=head.content_hash) for key, head in read.items()}
-    copy = Transaction.objects.create(
-        **{
-            name: getattr(made, name)
-            for name in ("dataset_id", "columns", "row_count", "files", "content_hash", "job_id")
-        },
-        branch=dataset_branch.name,
-        previous_id=dataset_branch.head_id,
-        kind=Transaction.SNAPSHOT,
-        note=note,
-        provenance=Provenance.model_validate(made.provenance)
-        .model_copy(update={"reads": reads})
-        .model_dump(mode="json"),
-        created_by=opened.user,
+    provenance = Provenance.model_validate(made.provenance).model_copy(update={"reads": reads}).model_dump(mode="json")
+    copy = datasets.add_version(
+        opened.user, dataset_branch, datasets.again(made), note=note, job_id=made.job_id, provenance=provenance
     )
     datasets.move_head(dataset_branch, copy)
     return copy
