@@ -122,7 +122,7 @@ class _Web:
         }
         self.columns: dict[UUID, dict[str, ColumnOrigin]] = {}
         for pk, head in heads.items():
-            own = ("", self._output_names.get((head.job, str(pk))))
+            own = ("", head.job and self._output_names.get((head.job, str(pk))))
             origins = _ORIGINS.validate_python(recorded.get(head.job)) or ()
             known = {each.name: each for each in origins if each.output in own}
             # Nothing can feed the columns of an upload, or of a job with no inputs.

@@ -35,7 +35,8 @@ class Shape:
 
     @classmethod
     def from_json(cls, found: dict[str, Any]) -> "Shape":
-        return cls(**found | {"children": tuple(map(cls.from_json, found["children"]))})
+        children = tuple(map(cls.from_json, found["children"]))
+        return cls(found["kind"], tuple(found["keys"]), children, tuple(found["driving"]), found["why"])
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,7 @@ class StepRunner(ABC):
 
     def _previous(self) -> dict[str, Table | None]:
         found = {name: self._results.get(previous_rows_of(name)) for name in self._plan.outputs or [""]}
-        return {name: result and result.table for name, result in found.items()}
+        return {name: result.table if result else None for name, result in found.items()}
 
     def _input(self, argument: Argument, given: GivenColumns) -> Any:
         parent = self._results[argument.source]
