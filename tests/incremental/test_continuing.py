@@ -130,7 +130,7 @@ def test_a_batch_may_add_a_column_but_not_change_one(shop):
     shop.run("history")
     shop.folder.dataset("orders", {"id": [3], "note": ["late"], "amount": [5]})
     assert did(shop.run("history")) is True
-    assert [row[2] for row in book.rows("history")] == [None, None, "late"]
+    assert book.rows("history") == [["1", None, "10"], ["2", None, "10"], ["3", "late", "5"]]
     shop.folder.dataset("orders", {"id": ["x"], "note": ["late"], "amount": [5]})
     assert "Rebuild from all rows" in shop.run("history")["failure"]["message"]
 
