@@ -9,7 +9,9 @@ wanted <- setNames(strsplit(sub("^[^:]*:", "", requests), ","), sub(":.*", "", r
 options(timeout = 600, warn = 1)
 
 repository <- contrib.url(Sys.getenv("CRAN_URL"), type = "source")
-delayedAssign("offered", available.packages(repository, filters = "duplicates"))
+# A repository can list a package once for each range of R's versions. Only what this R can run is on offer.
+delayedAssign("offered", available.packages(repository, filters = c("R_version", "OS_type", "duplicates")))
+delayedAssign("listed_at_all", available.packages(repository, filters = "duplicates"))
 built_in <- c("R", rownames(installed.packages(.Library, priority = "base")))
 chosen <- character()
 under_way <- character()
@@ -32,7 +34,13 @@ download <- function(name, constraints) {
   exact <- version_in(constraints[startsWith(constraints, "==")])[1]
   version <- if (fits(newest, constraints)) newest else exact
   absent <- paste0("The R repository has no ", trimws(paste(name, paste(constraints, collapse = ","))), ".")
-  if (!nrow(offered)) stop("The R repository could not be read, or is empty.")
+  if (!nrow(offered) && !nrow(listed_at_all)) stop("The R repository could not be read, or is empty.")
+  if (is.na(newest) && name %in% rownames(listed_at_all)) {
+    absent <- paste0(
+      "R ", getRversion(), " on this server can't run ", name, " ", listed_at_all[name, "Version"],
+      ". Ask for the exact version of an older one that the R repository has."
+    )
+  }
   if (!is.na(newest)) absent <- paste0(absent, " Its newest is ", newest, "; an older one needs its exact version.")
   if (!fits(version, constraints)) stop(absent)
   file <- file.path(tempdir(), paste0(name, "_", version, ".tar.gz"))

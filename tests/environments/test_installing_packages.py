@@ -59,6 +59,15 @@ def test_a_lock_gives_the_same_versions_after_newer_ones_appear(repositories):
     assert again.r("tinybase::version()") == "1.0-1"
 
 
+def test_only_a_version_that_this_r_can_run_is_chosen(repositories):
+    repositories.r_package("tiny", "1.0")
+    repositories.r_package("tiny", "2.0", needs_r=">= 99.0")
+    repositories.r_package("future", "3.0", needs_r=">= 99.0")
+    assert Installed(r={"tiny": ""}).lock.r == {"tiny": "1.0"}
+    with pytest.raises(InstallFailed, match=r"on this server can't run future 3\.0"):
+        Installed(r={"future": ""})
+
+
 def test_what_the_server_has_needs_no_repository(repositories, monkeypatch, settings):
     with socket.create_server(("127.0.0.1", 0)) as index:
         settings.CRAN_URL = url = f"http://127.0.0.1:{index.getsockname()[1]}"

@@ -42,14 +42,15 @@ class Repositories:
         contents = {"pyproject.toml": PYPROJECT, "backend.py": backend}
         _tar(self._place(name, f"{name}-1.0.tar.gz"), f"{name}-1.0", contents)
 
-    def r_package(self, name, version, imports="", code=""):
-        """As on CRAN, the version before it moves to the archive."""
-        for older in self.contrib.glob(f"{name}_*"):
+    def r_package(self, name, version, imports="", code="", needs_r=""):
+        """As on CRAN, the version before it moves to the archive. It stays on offer if this one needs a certain R."""
+        for older in () if needs_r else self.contrib.glob(f"{name}_*"):
             (archive := self.contrib / "Archive" / name).mkdir(parents=True, exist_ok=True)
             older.rename(archive / older.name)
-        self._newest[name] = f"Package: {name}\nVersion: {version}\n" + (f"Imports: {imports}\n" if imports else "")
+        entry = f"Package: {name}\nVersion: {version}\n" + (f"Imports: {imports}\n" if imports else "")
+        entry = self._newest[name, needs_r] = entry + (f"Depends: R ({needs_r})\n" if needs_r else "")
         contents = {
-            "DESCRIPTION": self._newest[name] + "Title: Tiny\nDescription: Tiny.\nLicense: MIT\nByteCompile: no\n",
+            "DESCRIPTION": entry + "Title: Tiny\nDescription: Tiny.\nLicense: MIT\nByteCompile: no\n",
             "NAMESPACE": "export(version)\n",
             "R/code.R": f'version <- function() "{version}"\n{code}\n',
         }
