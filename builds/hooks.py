@@ -27,3 +27,5 @@ schedule_run_finished: Notice[[ScheduleRun]] = Notice()
 schedule_retargeted: Notice[[Schedule]] = Notice()
 # This notice takes an environment's id and the error, which is empty if it was installed.
 install_finished: Notice[[str, str]] = Notice()
+# This guard takes a repository's id, a commit and the endings of the names to read. It returns contents by path.
+read_shared_code: Guard[[UUID, str, tuple[str, ...]], dict[str, bytes]] = Guard()

@@ -12,6 +12,7 @@ from notifications import api as notifications
 from ontology import api as ontology
 from operations import api as operations
 from repositories import api as repositories
+from repositories import pin_routes
 from workbook import api as workbook
 
 MODULES = (
@@ -28,6 +29,7 @@ MODULES = (
     ontology,
     operations,
     repositories,
+    pin_routes,
 )
 
 api = new_api([module.router for module in MODULES], AUTHENTICATION)

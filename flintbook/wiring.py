@@ -29,10 +29,10 @@ from ontology import sources, writeback
 from ontology.dependents import actions, types
 from ontology.models import LINK_TYPE, OBJECT_TYPE
 from operations.collecting import Hourly
-from repositories import hosting
+from repositories import hosting, pinning
 from workbook import environment, outputs, running
 from workbook.branching import previews, protection
-from workbook.dependents import importers, merge_requests, output_folders
+from workbook.dependents import importers, merge_requests, output_folders, users_of_shared_code
 
 
 def connect_all() -> None:
@@ -43,6 +43,7 @@ def connect_all() -> None:
     dependents.register(
         producers_and_outputs, schedules, checks, types, actions, importers, merge_requests, output_folders
     )
+    dependents.register(users_of_shared_code)
     executors.register(OBJECT_TYPE, writeback.write)
     executors.register(LINK_TYPE, writeback.write)
 
@@ -53,6 +54,7 @@ def _connect_guards() -> None:
     catalog.find_blocking_checks.connect(evaluation.find_blocking_checks)
     builds.guard_build.connect(protection.guard_build)
     builds.guard_job_start.connect(running.require_editor_still)
+    builds.read_shared_code.connect(pinning.read_files)
 
 
 def _connect_notices() -> None:

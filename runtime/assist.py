@@ -1,5 +1,6 @@
 """This program answers completion and hover requests, a JSON line each. It is sandboxed, since Jedi reads files."""
 
+import importlib
 import json
 import os
 import signal
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import jedi
+
+from runtime import shared_code
 
 MAX_COMPLETIONS = 1000
 # Working out a signature is slow, so only a short list gets them.
@@ -61,12 +64,15 @@ def main() -> None:
     # Whatever a library prints must not pass for a reply.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    project = jedi.Project(Path.home(), smart_sys_path=False)
     environment = jedi.InterpreterEnvironment()
     for text in sys.stdin:
         request = json.loads(text)
         # Should the server be gone, nothing else would end a request that hangs.
         signal.alarm(request["seconds"])
+        # The server may have replaced the shared code since the last request.
+        importlib.invalidate_caches()
+        paths = shared_code.import_paths(request["shared_code"])
+        project = jedi.Project(Path.home(), smart_sys_path=False, added_sys_path=paths)
         try:
             script = jedi.Script(request["source"], project=project, environment=environment)
             reply = {"complete": complete, "hover": hover}[request["action"]](

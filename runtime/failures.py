@@ -1,9 +1,11 @@
 """An exception becomes a failure that leads with the user's own line of code."""
 
+import linecache
 import os
 import re
 import sys
 import traceback
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 from pathlib import Path
@@ -13,6 +15,7 @@ from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import AnalysisException, PythonException
 from pyspark.errors.exceptions.captured import CapturedException
 
+from runtime import shared_code
 from runtime.installer.distributions import server_folders
 from runtime.nodes.sources import NodeError, Source, Sources
 from runtime.protocol import Failure, Step
@@ -23,8 +26,8 @@ DETAILS_LENGTH = 60_000
 TRACEBACK_FRAMES = 30
 
 WORKER_TRACEBACK = "Traceback (most recent call last):"
-WORKER_FRAME = re.compile(r'File "(<[^"]+>)", line (\d+), in (\S+)')
-CALL_SITE = re.compile(r"was called from\n(<.+>):(\d+)")
+WORKER_FRAME = re.compile(r'File "([^"]+)", line (\d+), in (\S+)')
+CALL_SITE = re.compile(r"was called from\n(.+):(\d+)")
 SQL_LINE = re.compile(r"\bline (\d+),? pos")
 # This pattern finds where Spark's explanation ends and its plan, excerpt or stack begins.
 SPARK_APPENDIX = re.compile(r";\n|\n+== (?:SQL|DataFrame)|\n\tat |\n+JVM stacktrace| SQLSTATE: \w+")
@@ -33,19 +36,25 @@ SERVER_FOLDERS = (Path.cwd().parent, Path(__file__).resolve().parent, sys.prefix
 
 
 @dataclass(frozen=True)
+class SharedFile:
+    filename: str
+    path_in_repository: str
+
+    def line(self, number: int | None) -> str | None:
+        return linecache.getline(self.filename, number or 0).strip() or None
+
+
+@dataclass(frozen=True)
 class Frame:
-    source: Source
+    source: Source | SharedFile
     line: int | None
     function: str = "<module>"
 
 
 def describe(error: BaseException, step: Step, sources: Sources) -> Failure:
     """`step` is the one that was running. Spark is lazy, so the fault may lie in an earlier one."""
-    frames = [
-        Frame(sources[frame.f_code.co_filename], line, frame.f_code.co_name)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_code.co_filename in sources
-    ]
+    stack = traceback.walk_tb(error.__traceback__)
+    frames = _own(((frame.f_code.co_filename, line, frame.f_code.co_name) for frame, line in stack), sources)
     message, details = _python_message(error), ""
     deeper: list[Frame] = []
     if isinstance(error, NodeError):
@@ -54,10 +63,12 @@ def describe(error: BaseException, step: Step, sources: Sources) -> Failure:
             frames.append(Frame(Source(step, False), error.line))
     elif isinstance(error, RError):
         message = str(error)
-        frames = [Frame(sources[name], line, function) for name, line, function in error.frames if name in sources]
-    elif isinstance(error, SyntaxError) and error.filename and error.filename in sources:
+        frames = _own(error.frames, sources)
+    elif isinstance(error, SyntaxError) and (
+        broken := _own([(str(error.filename), error.lineno, "<module>")], sources)
+    ):
         message = f"{type(error).__name__}: {error.msg}"
-        frames.append(Frame(sources[error.filename], error.lineno))
+        frames += broken
     elif isinstance(error, CapturedException | Py4JJavaError):
         text, details = _java_texts(error)
         message = _spark_message(text)
@@ -68,6 +79,8 @@ def describe(error: BaseException, step: Step, sources: Sources) -> Failure:
     else:
         details = "".join(traceback.format_exception(error))
     frames = [frame for frame in frames if frame not in deeper] + deeper
+    if frames and isinstance(frames[-1].source, SharedFile):
+        message = f"{message[: MESSAGE_LENGTH // 2]} ({_place(frames[-1])})"
 
     failure = Failure(
         _without_paths(message)[:MESSAGE_LENGTH],
@@ -75,16 +88,27 @@ def describe(error: BaseException, step: Step, sources: Sources) -> Failure:
         traceback="".join(map(_format, frames[-TRACEBACK_FRAMES:])),
         details=_without_paths(details)[:DETAILS_LENGTH],
     )
-    if not frames:
-        return failure
-    last = frames[-1]
-    return replace(
-        failure,
-        step=last.source.step.key,
-        in_global_code=last.source.is_global,
-        line=last.line,
-        source_line=_excerpt(last),
-    )
+    for frame in reversed(frames):
+        if isinstance(source := frame.source, Source):
+            return replace(
+                failure,
+                step=source.step.key,
+                in_global_code=source.is_global,
+                line=frame.line,
+                source_line=_excerpt(frame),
+            )
+    return failure
+
+
+def _own(stack: Iterable[tuple[str, int | None, str]], sources: Sources) -> list[Frame]:
+    """Takes file names, lines and functions, and keeps those of the workbook's code and of shared code."""
+    frames = []
+    for filename, line, function in stack:
+        if filename in sources:
+            frames.append(Frame(sources[filename], line, function))
+        elif path := shared_code.path_in_repository(filename):
+            frames.append(Frame(SharedFile(filename, path), line, function))
+    return frames
 
 
 def _python_message(error: BaseException) -> str:
@@ -119,7 +143,7 @@ def _spark_message(text: str) -> str:
 
 
 def _worker_frames(text: str, sources: Sources) -> list[Frame]:
-    return [Frame(sources[name], int(line), of) for name, line, of in WORKER_FRAME.findall(text) if name in sources]
+    return _own(((name, int(line), function) for name, line, function in WORKER_FRAME.findall(text)), sources)
 
 
 def _spark_frames(error: CapturedException | Py4JJavaError, text: str, step: Step, sources: Sources) -> list[Frame]:
@@ -127,8 +151,8 @@ def _spark_frames(error: CapturedException | Py4JJavaError, text: str, step: Ste
     if isinstance(error, AnalysisException):
         # Spark analyses a query at once, so the fault lies in the step that is running.
         return [Frame(Source(step, False), int(sql_line[1]))] if sql_line and step.language == "sql" else []
-    if (site := CALL_SITE.search(text)) and site[1] in sources:
-        return [Frame(sources[site[1]], int(site[2]))]
+    if (site := CALL_SITE.search(text)) and (frames := _own([(site[1], int(site[2]), "<module>")], sources)):
+        return frames
     if sql_line and isinstance(error, CapturedException):
         for context in error.getQueryContext():
             # Spark cuts the fragment out by Java's 16-bit characters.
@@ -144,10 +168,15 @@ def _excerpt(frame: Frame) -> str | None:
     return line and line[:500]
 
 
+def _place(frame: Frame) -> str:
+    if isinstance(frame.source, SharedFile):
+        return f"{frame.source.path_in_repository}, line {frame.line}"
+    return f"{'Global code' if frame.source.is_global else frame.source.step.name}, line {frame.line}"
+
+
 def _format(frame: Frame) -> str:
-    place = "Global code" if frame.source.is_global else frame.source.step.name
     function = "" if frame.function == "<module>" else f", in {frame.function}"
-    return f"{place}, line {frame.line}{function}\n    {_excerpt(frame) or ''}\n"
+    return f"{_place(frame)}{function}\n    {_excerpt(frame) or ''}\n"
 
 
 def _without_paths(text: str) -> str:

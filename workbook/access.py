@@ -116,6 +116,14 @@ def _hidden(ids: Collection[UUID], *, user: User) -> QuerySet[Resource, UUID]:
     return Resource.objects.filter(pk__in=ids).exclude(pk__in=viewable).values_list("pk", flat=True)
 
 
+def unreadable_repositories(user: User, graph: Graph) -> set[str]:
+    """Returns the ids of the repositories of shared code that bar the user, as an import would."""
+    chosen = [UUID(repository) for repository in graph.settings.shared_code]
+    return set(map(str, _hidden(chosen, user=user))) if chosen else set()
+
+
 def require_imports(user: User, graph: Graph) -> None:
+    if unreadable_repositories(user, graph):
+        raise Forbidden("To edit or run here you must be able to view the repositories of the shared code.")
     for node in unreadable_imports(user, graph):
         raise Forbidden(f"To edit or run here you must be able to view every import, and you can't view {node.name}.")

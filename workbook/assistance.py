@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from builds.environments import shared_code
+from builds.environments.models import Pin
 from builds.jobs import job_access, queue
 from catalog import permissions
 from common.errors import NotFound
@@ -48,16 +50,20 @@ def problems_in(opened: OpenBranch, item_id: str, text: str) -> list[Problem]:
 
 def complete(opened: OpenBranch, item_id: str, text: str, line: int, column: int) -> list[assistant.Completion]:
     text, line = _after_earlier_commands(opened, item_id, text, line)
-    context = _python_context(opened, item_id)
+    context, pins = _python_context(opened, item_id), _viewable_pins(opened)
     release_snapshot()
-    return assistant.complete(text, *context, line, column)
+    return assistant.complete(text, *context, line, column, pins)
 
 
 def hover(opened: OpenBranch, item_id: str, text: str, line: int, column: int) -> assistant.Help | None:
     text, line = _after_earlier_commands(opened, item_id, text, line)
-    context = _python_context(opened, item_id)
+    context, pins = _python_context(opened, item_id), _viewable_pins(opened)
     release_snapshot()
-    return assistant.hover(text, *context, line, column)
+    return assistant.hover(text, *context, line, column, pins)
+
+
+def _viewable_pins(opened: OpenBranch) -> list[Pin]:
+    return list(shared_code.viewable(opened.user, opened.graph.settings.shared_code))
 
 
 def _after_earlier_commands(opened: OpenBranch, item_id: str, text: str, line: int) -> tuple[str, int]:

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from uuid import UUID
 
+from builds.environments.models import EnvironmentPin
 from catalog import permissions
 from catalog.dependents import Subject, Thing, Use
-from workbook.models import Branch, ItemVersion, Merge, Revision, Workbook
+from workbook.graph.model import WorkbookSettings
+from workbook.models import IS_NAMED, Branch, ItemVersion, Merge, Revision, Workbook
 
 
 def importers(subject: Subject) -> Iterator[Use]:
@@ -26,6 +28,24 @@ def importers(subject: Subject) -> Iterator[Use]:
         for dataset, picked in (versions[pk] for pk in heads[branch.head_id].values() if pk in versions):
             if not branch.is_scratch and subject.is_read_on([picked] if picked else [branch.name, *branch.fallbacks()]):
                 yield Use(branch.workbook_id, "Imports", dataset, branch.name)
+
+
+def users_of_shared_code(subject: Subject) -> Iterator[Use]:
+    """Yields the branches whose environment names one of the repositories."""
+    if subject.branch:
+        return
+    pinned = EnvironmentPin.objects.filter(pin__repository__in=subject.files)
+    repositories = defaultdict(list)
+    for environment, repository in pinned.values_list("environment", "pin__repository"):
+        repositories[environment].append(repository)
+    stored = ItemVersion.objects.filter(environment__in=pinned.values("environment"))
+    environments = dict(stored.values_list("pk", "environment"))
+    branches = Branch.objects.select_related("head").filter(IS_NAMED, workbook__in=stored.values("workbook"))
+    heads = Revision.versions_of([branch.head for branch in branches])
+    for branch in branches:
+        environment = environments.get(heads[branch.head_id].get(WorkbookSettings().id, 0), "")
+        for repository in repositories[environment]:
+            yield Use(branch.workbook_id, "Uses the shared code of", repository, branch.name)
 
 
 def output_folders(subject: Subject) -> Iterator[Use]:

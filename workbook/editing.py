@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from pydantic import ValidationError
 
+from builds.environments import shared_code
 from catalog import permissions, resources
 from catalog.models import MASTER, Resource
 from catalog.permissions import Role
@@ -16,7 +17,15 @@ from common.errors import Conflict, Refused
 from common.validation import explain
 from live import changes
 from workbook import code, outputs, revisions
-from workbook.access import OpenBranch, open_branch, require_imports, require_unprotected, setup_of, unreadable_imports
+from workbook.access import (
+    OpenBranch,
+    open_branch,
+    require_imports,
+    require_unprotected,
+    setup_of,
+    unreadable_imports,
+    unreadable_repositories,
+)
 from workbook.graph import manual_entry, wiring
 from workbook.graph.edits import Draft, Edit, PasteNodes, SetText
 from workbook.graph.model import Graph, free_name, title_of
@@ -153,11 +162,16 @@ def _check_imports(opened: OpenBranch, graph: Graph) -> None:
             dataset = permissions.require(user, Role.VIEWER, node.dataset, Resource.DATASET).dataset
             if dataset.producer_id == opened.workbook.pk:
                 raise Refused(f"{dataset} is an output of this workbook. Connect its node instead.")
-    if barred:
-        # An owner can always remove an import, or rebind it, and so win the workbook back.
+    shared_code.require_choosable(user, graph.settings, before.settings)
+    hidden = unreadable_repositories(user, before)
+    if barred or hidden:
+        # An owner can always remove an import or a repository, or rebind an import, and so win the workbook back.
+        removed = hidden - graph.settings.shared_code.keys()
+        kept = {repository: pin for repository, pin in before.settings.shared_code.items() if repository not in removed}
         freed = [node.id for node in barred if _dataset_of(graph, node.id) != node.dataset]
         only_that = wiring.delete(before, [key for key in freed if key not in graph.nodes]).put(
-            *(graph.nodes[key] for key in freed if key in graph.nodes and graph.nodes[key].traits.is_import)
+            before.settings.model_copy(update={"shared_code": kept}),
+            *(graph.nodes[key] for key in freed if key in graph.nodes and graph.nodes[key].traits.is_import),
         )
         if graph != instances.settle(only_that, before) or not permissions.may(user, Role.OWNER, opened.workbook.pk):
             require_imports(user, before)

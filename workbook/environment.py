@@ -6,7 +6,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from builds.environments import missing, registry
+from builds.environments import missing, registry, shared_code
 from builds.environments.choices import EnvironmentChoice, NamedPackage
 from builds.jobs import queue, sessions
 from builds.specs import DEFAULT_ENVIRONMENT
@@ -31,13 +31,14 @@ def request_change(
     edit = SetEnvironment(op="set_environment", choice=choice, base=base)
     edit.require_base(opened.choice)
     EnvironmentChange.objects.filter(branch=opened.branch).delete()
-    if choice.environment == DEFAULT_ENVIRONMENT:
+    shared_code.require_choosable(user, choice, opened.choice)
+    if choice.differs_only_in_shared_code(opened.choice) or choice.packages_id == DEFAULT_ENVIRONMENT:
         _store(user, workbook_id, branch, edit)
         return
     queue.require_trust(user)
     registry.register(choice)
     choices = edit.model_dump(mode="json", include={"choice", "base"})
-    EnvironmentChange.objects.create(branch=opened.branch, user=user, environment=choice.environment, **choices)
+    EnvironmentChange.objects.create(branch=opened.branch, user=user, environment=choice.packages_id, **choices)
     registry.request_install(choice.environment)
 
 
@@ -92,7 +93,8 @@ def install(user: User, workbook_id: UUID, branch: str) -> None:
 def suggest_packages(graph: Graph) -> list[NamedPackage]:
     python, r = graph.all_code("python"), graph.all_code("r")
     environment = registry.find(graph.settings.environment)
+    shared = {name for pin in shared_code.pins_in(graph.settings.shared_code) for name in pin.names}
     return [
-        *missing.lacking(environment, "python", (name for text in python for name in python_imports(text))),
+        *missing.lacking(environment, "python", {name for text in python for name in python_imports(text)} - shared),
         *missing.lacking(environment, "r", (name for text in r for name in r_imports(text))),
     ]

@@ -43,6 +43,8 @@ class ItemVersion(models.Model):
     content = models.JSONField()
     # An import's dataset is repeated here so that it can be queried. The id stays when the dataset is deleted.
     dataset = models.UUIDField(null=True, db_index=True)
+    # Settings with shared code repeat their environment's id, for the same reason.
+    environment = models.CharField(max_length=64, default="", db_default="", db_index=True)
 
 
 class Revision(models.Model):

@@ -185,6 +185,12 @@ def _versions(head: Revision, before: Graph, after: Graph) -> VersionMap:
     if after.settings in changed:
         registry.register(after.settings)
     rows = ItemVersion.objects.bulk_create(
-        ItemVersion(workbook_id=head.workbook_id, content=c, dataset=c.get("dataset")) for c in contents
+        ItemVersion(
+            workbook_id=head.workbook_id,
+            content=content,
+            dataset=content.get("dataset"),
+            environment=after.settings.environment if content.get("shared_code") else "",
+        )
+        for content in contents
     )
     return {key: head.versions.get(key, 0) for key in after.items} | {row.content["id"]: row.pk for row in rows}

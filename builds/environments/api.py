@@ -22,6 +22,7 @@ class ProfileOut(Schema):
 
 
 class EnvironmentOut(Schema):
+    # The id is that of the packages. Shared code is not installed, and plays no part here.
     id: str
     state: Literal["new", "installing", "ready", "failed"]
     # The request includes what the environment's profile asks for.

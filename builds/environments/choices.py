@@ -12,6 +12,7 @@ from builds.specs import DEFAULT_ENVIRONMENT, Value, digest
 
 MAX_PACKAGES = 200
 MAX_LENGTH = 100
+MAX_REPOSITORIES = 10
 
 PackageLanguage = Literal["python", "r"]
 NAMES = {
@@ -84,20 +85,38 @@ def names_fast(profile: object) -> bool:
     return profile == "fast" or (isinstance(profile, dict) and profile.get("version") == digest("fast"))
 
 
+RepositoryId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")]
+PinId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
+
+
+def packages_of(environment: str) -> str:
+    """Returns the id of the same environment without its shared code. Only such an environment is ever installed."""
+    return environment.partition("+")[0]
+
+
 class EnvironmentChoice(PackageLists):
-    """A choice is a profile with packages on top of it."""
+    """A choice is a profile with packages and shared code on top of it."""
 
     profile: Annotated[ProfileChoice | None, BeforeValidator(lambda named: None if names_fast(named) else named)] = None
+    # Every viewer of a workbook can read its choice, so a commit is named only by the id of its pin.
+    shared_code: Annotated[dict[RepositoryId, PinId], Field(max_length=MAX_REPOSITORIES)] = {}
 
     @property
     def environment(self) -> str:
         """Returns the environment's id. It ignores the profile's name, so equal choices share one environment."""
+        return f"{self.packages_id}+{digest(self.shared_code)[:24]}" if self.shared_code else self.packages_id
+
+    @property
+    def packages_id(self) -> str:
         parts = self.profile and self.profile.version, self.python_packages, self.r_packages
         return digest(*parts) if any(parts) else DEFAULT_ENVIRONMENT
 
+    def differs_only_in_shared_code(self, other: "EnvironmentChoice") -> bool:
+        return self.packages_id == other.packages_id and self.shared_code != other.shared_code
+
     @property
     def choice(self) -> "EnvironmentChoice":
-        return EnvironmentChoice(profile=self.profile, python_packages=self.python_packages, r_packages=self.r_packages)
+        return EnvironmentChoice(**{name: getattr(self, name) for name in EnvironmentChoice.model_fields})
 
 
 Word = Annotated[str, StringConstraints(pattern=r"^\w[\w.+!-]{0,199}$")]

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from builds.engine.database import db
 from builds.environments import registry
-from builds.environments.choices import PackageLock
+from builds.environments.choices import PackageLock, packages_of
 from builds.environments.installation import Installation, InstallFailed
 from builds.environments.models import Environment
 from builds.specs import DEFAULT_ENVIRONMENT
@@ -43,6 +43,7 @@ class InstallQueue:
 
     async def require(self, environment_id: str, on_wait: Callable[[], Awaitable[None]]) -> None:
         """Returns once the environment is installed. The installation goes on if the caller is cancelled."""
+        environment_id = packages_of(environment_id)
         if environment_id in self._tasks or not await _is_installed(environment_id):
             await db(registry.request_install, environment_id)
             task = self.start(environment_id)
@@ -52,6 +53,7 @@ class InstallQueue:
 
     async def turns_out_installed(self, environment_id: str) -> bool:
         """Waits for an installation that is under way, and starts none."""
+        environment_id = packages_of(environment_id)
         if task := self._tasks.get(environment_id):
             await asyncio.shield(task)
         return await _is_installed(environment_id)

@@ -130,3 +130,33 @@ class Environment(models.Model):
 
     def read_lock(self) -> PackageLock | None:
         return None if self.lock is None else PackageLock.model_validate(self.lock)
+
+
+class Pin(models.Model):
+    """A pin is a repository's commit that was checked for use as shared code, and the branch to watch for more."""
+
+    id = models.CharField(primary_key=True, max_length=32)
+    # The id stays when the repository is deleted.
+    repository = models.UUIDField(db_index=True)
+    commit = models.CharField(max_length=40)
+    branch = models.CharField(max_length=200)
+    # Python can import all the `names`. The `modules` among them must not be in another repository too.
+    names = models.JSONField()
+    modules = models.JSONField()
+    left_out = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class EnvironmentPin(models.Model):
+    """An environment with shared code has one of these rows for each repository, and no `Environment` of its own."""
+
+    environment = models.CharField(max_length=64)
+    pin = models.ForeignKey(Pin, on_delete=models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["environment", "pin"], name="one_row_per_environment_pin")]
+
+    def __str__(self) -> str:
+        return self.environment

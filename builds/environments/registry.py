@@ -3,8 +3,8 @@
 from django.db import transaction
 
 from builds import hooks
-from builds.environments import provided
-from builds.environments.choices import EnvironmentChoice, EnvironmentDefinition, ProfileChoice
+from builds.environments import provided, shared_code
+from builds.environments.choices import EnvironmentChoice, EnvironmentDefinition, ProfileChoice, packages_of
 from builds.environments.models import Environment, Profile, ProfileVersion
 from builds.specs import DEFAULT_ENVIRONMENT
 from common.errors import NotFound
@@ -12,7 +12,8 @@ from common.errors import NotFound
 
 def register(choice: EnvironmentChoice) -> None:
     """Stores the choice's environment without installing it. The choice's versions override its profile's."""
-    if choice.environment == DEFAULT_ENVIRONMENT:
+    shared_code.register(choice)
+    if choice.packages_id == DEFAULT_ENVIRONMENT:
         return
     base = EnvironmentDefinition()
     if choice.profile:
@@ -24,10 +25,12 @@ def register(choice: EnvironmentChoice) -> None:
         "python_packages": base.python_packages | choice.python_packages,
         "r_packages": base.r_packages | choice.r_packages,
     }
-    Environment.objects.get_or_create(pk=choice.environment, defaults={"definition": definition})
+    Environment.objects.get_or_create(pk=choice.packages_id, defaults={"definition": definition})
 
 
 def find(environment_id: str) -> Environment:
+    """Returns the row of the environment's packages, which is the same whatever its shared code."""
+    environment_id = packages_of(environment_id)
     if environment_id == DEFAULT_ENVIRONMENT:
         lock = provided.default_lock().model_dump()
         return Environment(environment_id, definition={}, lock=lock, state=Environment.State.READY)
@@ -39,7 +42,7 @@ def find(environment_id: str) -> Environment:
 
 def request_install(environment_id: str) -> None:
     """Asks the engine to install an environment. The engine leaves one alone if it is already installed."""
-    idle = Environment.objects.filter(pk=environment_id).exclude(state=Environment.State.INSTALLING)
+    idle = Environment.objects.filter(pk=packages_of(environment_id)).exclude(state=Environment.State.INSTALLING)
     idle.update(state=Environment.State.INSTALLING, error="")
 
 

@@ -16,6 +16,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from runtime import shared_code
 from runtime.module import kernel_supervisor
 from runtime.processes import process_tree
 from runtime.processes.wire import START_SPARK, Message, Wire
@@ -44,6 +45,7 @@ def main() -> None:
     settings = server.receive()
     if settings is None:
         return
+    shared_code.add_to_path()
     scratch = Path.cwd()
     process_tree.use_for_temporary_files(scratch)
     os.environ |= {

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from py4j.protocol import Py4JJavaError
 
+from runtime import shared_code
 from runtime.spark.runaways import REAPER_SETTINGS
 
 CONNECT_SECONDS = 5
@@ -50,6 +51,7 @@ def is_cluster(master: str) -> bool:
 
 def cluster_settings(master: str, chosen: Mapping[str, str]) -> dict[str, str]:
     variables = {f"spark.executorEnv.{name}": os.environ[name] for name in PASSED_VARIABLES}
+    variables[f"spark.executorEnv.{shared_code.VARIABLE}"] = shared_code.FOLDER
     return {"spark.driver.host": _address_towards(master), **DEFAULTS, **chosen, **variables, **FIXED}
 
 

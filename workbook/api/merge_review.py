@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from ninja import Schema
 
 from builds.api.schemas import JobOut, briefly
+from builds.environments import shared_code
 from catalog import permissions, resources
 from catalog.dependents import Dependents
 from catalog.permissions import Role
@@ -227,6 +228,8 @@ def _fields(user: User, graph: Graph, key: str) -> dict[str, Any] | None:
         fields["values"] = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in item.values.items()]
         if item.dataset:
             fields["dataset"] = resources.visible_paths(user, [item.dataset]).get(item.dataset, str(item.dataset))
+    if fields and "shared_code" in fields:
+        fields["shared_code"] = shared_code.labels(user, fields["shared_code"])
     return fields
 
 

@@ -3,17 +3,21 @@
 import atexit
 import json
 import math
+import shutil
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from builds.environments import checkouts
+from builds.environments.models import Pin
 from builds.modules.sandbox import sandboxed
+from common.errors import Refused
 from workbook.code.python_syntax import function_names, read_signature
 from workbook.code.text import Edit, apply, line_starts
 
@@ -52,15 +56,19 @@ class Assistant:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._cleanup = ExitStack()
+        self._shared_code = Path()
+        self._checked_out: Sequence[Pin] | None = None
 
     def complete(
-        self, code: str, global_code: str, inputs: Mapping[str, str], line: int, column: int
+        self, code: str, global_code: str, inputs: Mapping[str, str], line: int, column: int, pins: Sequence[Pin] = ()
     ) -> list[Completion]:
-        reply = self._ask("complete", code, global_code, inputs, line, column)
+        reply = self._ask("complete", code, global_code, inputs, line, column, pins)
         return [Completion(**each) for each in reply or [] if each["label"] not in (*_TYPES.values(), "_SparkSession")]
 
-    def hover(self, code: str, global_code: str, inputs: Mapping[str, str], line: int, column: int) -> Help | None:
-        reply = self._ask("hover", code, global_code, inputs, line, column)
+    def hover(
+        self, code: str, global_code: str, inputs: Mapping[str, str], line: int, column: int, pins: Sequence[Pin] = ()
+    ) -> Help | None:
+        reply = self._ask("hover", code, global_code, inputs, line, column, pins)
         return Help(**reply) if reply else None
 
     def stop(self) -> None:
@@ -69,7 +77,16 @@ class Assistant:
         with self._lock:
             self._discard()
 
-    def _ask(self, action: str, code: str, global_code: str, inputs: Mapping[str, str], line: int, column: int) -> Any:
+    def _ask(
+        self,
+        action: str,
+        code: str,
+        global_code: str,
+        inputs: Mapping[str, str],
+        line: int,
+        column: int,
+        pins: Sequence[Pin],
+    ) -> Any:
         if len(code) + len(global_code) > MAX_SOURCE_LENGTH:
             return None
         source, cursor = _typed_source(code, global_code, inputs, _offset(code, line, column))
@@ -78,12 +95,13 @@ class Assistant:
         if not self._lock.acquire(timeout=self.timeout):
             return None
         try:
-            return self._exchange(request | {"seconds": math.ceil(self.timeout)})
+            return self._exchange(request | {"seconds": math.ceil(self.timeout)}, pins)
         finally:
             self._lock.release()
 
-    def _exchange(self, request: dict[str, object]) -> Any:
+    def _exchange(self, request: dict[str, object], pins: Sequence[Pin]) -> Any:
         process = self._running()
+        request["shared_code"] = str(self._check_out(pins))
         assert process.stdin and process.stdout
         watchdog = threading.Timer(self.timeout, process.kill)
         watchdog.daemon = True
@@ -98,11 +116,25 @@ class Assistant:
         finally:
             watchdog.cancel()
 
+    def _check_out(self, pins: Sequence[Pin]) -> Path:
+        """The process serves everyone, and code can lead Jedi to any folder. So it has only the asker's shared code."""
+        folder = self._shared_code / checkouts.FOLDER
+        if pins != self._checked_out:
+            self._checked_out = None
+            with suppress(FileNotFoundError):
+                shutil.rmtree(folder)
+            with suppress(Refused):
+                checkouts.write(pins, folder, (".py", ".pyi"))
+            self._checked_out = pins
+        return folder
+
     def _running(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
             self._discard()
             scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="flintbook-assist-")))
-            launch = sandboxed([sys.executable, "-m", "runtime.assist"], scratch)
+            self._shared_code = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="flintbook-code-")))
+            self._checked_out = None
+            launch = sandboxed([sys.executable, "-m", "runtime.assist"], scratch, read=[self._shared_code])
             # The process ends when its input closes, so it can't outlive the server. Ctrl-C is for the server alone.
             self._process = self._cleanup.enter_context(
                 subprocess.Popen(

@@ -410,7 +410,8 @@ class SetEnvironment(Value):
         settings = draft.graph.settings
         self.require_base(settings.choice)
         draft.graph = draft.graph.put(settings.model_copy(update=dict(self.choice)))
-        return "Changed the environment"
+        is_only_code = self.choice.differs_only_in_shared_code(settings)
+        return "Changed the shared code" if is_only_code else "Changed the environment"
 
 
 Edit = Annotated[
