@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 
+from builds.environments.choices import packages_of
 from builds.environments.models import Environment
 from builds.models import UNFINISHED, Job, JobOutput, JobSpec, SparkModule, Status
 from catalog import data_folder
@@ -112,7 +113,7 @@ def environments_in_use(cutoff: datetime) -> set[str]:
     ]
     fresh = Environment.objects.filter(Q(state=Environment.State.INSTALLING) | Q(locked_at__gt=cutoff))
     named = (rows.order_by().values_list("environment", flat=True).distinct() for rows in users)
-    return set(fresh.values_list("pk", flat=True)).union(*named)
+    return set(fresh.values_list("pk", flat=True)).union(*(map(packages_of, ids) for ids in named))
 
 
 def in_batches(ids: set[UUID]) -> Iterator[QuerySet[Transaction]]:

@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from builds.environments import shared_code
 from builds.jobs import joining, queue
 from builds.models import UNFINISHED, Build, Job, Status
 from builds.planning.inputs import Heads
@@ -42,6 +43,7 @@ def open_to_run(user: User, workbook_id: UUID | str, branch: str) -> OpenBranch:
     opened = open_branch(user, workbook_id, branch, Role.EDITOR)
     require_runnable(opened.branch)
     require_imports(user, opened.graph)
+    shared_code.require_usable(user, [opened.graph.settings.environment])
     queue.require_trust(user)
     return opened
 

@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from builds import hooks
+from builds.environments import shared_code
 from builds.jobs import queue, reuse, sessions
 from builds.jobs.sessions import ModuleKey
 from builds.models import UNFINISHED, Job, JobOutput, SparkModule, Status, Waiting
@@ -261,4 +262,5 @@ def _authorised(job: Job) -> User:
     if user is None or not user.is_active:
         raise Forbidden("The user who started it is no longer active.")
     queue.check_rights(user, [job.source_id], job.read_inputs(), job.read_outputs())
+    shared_code.require_usable(user, [job.environment])
     return user

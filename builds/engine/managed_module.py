@@ -6,22 +6,25 @@ import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
 
-from builds.engine.database import db
+from builds.engine.database import db, db_aside
 from builds.engine.slots import Slots
-from builds.environments import registry
+from builds.environments import checkouts, registry
+from builds.environments.choices import packages_of
 from builds.environments.installation import Installation
 from builds.jobs import queue
 from builds.jobs.sessions import ModuleKey
 from builds.jobs.versions import Versions
 from builds.models import SparkModule
 from builds.modules import Module, ModuleDied, end_leftovers
+from builds.modules.cancelling import to_the_end
+from common.errors import Refused
 from live import changes
 from runtime.protocol import Plan
 
@@ -127,7 +130,7 @@ class ManagedModule:
         await asyncio.gather(serving, *filter(None, [self._warming]), return_exceptions=True)
         if self._module:
             await self._module.stop()
-            await asyncio.to_thread(end_leftovers, modules_folder() / str(self.id))
+        await asyncio.to_thread(end_leftovers, modules_folder() / str(self.id))
         state = SparkModule.State.FAILED if self.failed else SparkModule.State.STOPPED
         log = self._module.startup_log if self._module else ""
         await self.record(state=state, end_reason=self.end_reason, stopped_at=timezone.now(), startup_log=log)
@@ -135,7 +138,11 @@ class ManagedModule:
     async def _serve(self) -> None:
         try:
             self._installation = Installation(await db(registry.find, self.environment))
-            self._module = Module(modules_folder() / str(self.id), self._installation.module_config(), self._on_change)
+            folder, config = modules_folder() / str(self.id), self._installation.module_config()
+            if packages_of(self.environment) != self.environment:
+                code = await to_the_end(db_aside(checkouts.for_module, self.environment, folder))
+                config = replace(config, shared_code=code)
+            self._module = Module(folder, config, self._on_change)
             await asyncio.gather(self._record_versions(self._installation), self.module.start(self.wants_spark))
             self.takes_jobs.set()
             if not self.wants_spark:
@@ -150,7 +157,7 @@ class ManagedModule:
             self._warming.add_done_callback(lambda _: self._on_change())
             self._on_change()
             self.end(await self.module.died(), failed=True)
-        except ModuleDied as death:
+        except (ModuleDied, Refused) as death:
             self.end(str(death), failed=True)
         except Exception as error:
             logger.exception("Module %s could not start", self.id)

@@ -13,6 +13,7 @@ from django.utils import timezone
 from builds.engine.archiver import Archiver
 from builds.engine.database import db
 from builds.engine.managed_module import RUNAWAY, UPGRADED, ManagedModule
+from builds.environments.choices import packages_of
 from builds.environments.install_queue import InstallQueue
 from builds.jobs.sessions import ModuleKey
 from builds.models import SparkModule
@@ -139,7 +140,7 @@ class Pool:
     def _end_modules_of(self, environment: str) -> None:
         self._last_uses.pop(environment, None)
         for managed in self._live():
-            if managed.environment == environment:
+            if packages_of(managed.environment) == environment:
                 managed.end("Its environment had to be installed again.")
 
     def _obtain(self, key: ModuleKey, with_spark: bool) -> ManagedModule | None:

@@ -11,6 +11,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from builds.environments import shared_code
 from builds.jobs import queue
 from builds.jobs.versions import Versions
 from builds.models import UNFINISHED, Build, Job, JobOutput
@@ -71,8 +72,12 @@ def versions_behind(user: User, transaction_id: UUID) -> Versions | None:
 
 
 def with_readable_results(user: User, jobs: Iterable[Job]) -> set[UUID]:
-    """A preview, log, plot or error can show the job's code and inputs, so it needs the right to view them all."""
+    """A preview, log, plot or error can show the job's code, shared code and inputs, so the user must view them all."""
+    jobs = list(jobs)
     inputs = {job.pk: {str(job.source_id), *(ref["dataset"] for ref in job.inputs if ref["dataset"])} for job in jobs}
+    pins = shared_code.pins_of(job.environment for job in jobs)
+    for job in jobs:
+        inputs[job.pk].update(str(pin.repository) for pin in pins[job.environment])
     wanted = frozenset().union(*inputs.values())
     allowed = permissions.allowed(user, with_trash=True).values_list("pk", flat=True)
     readable = wanted
@@ -84,7 +89,7 @@ def with_readable_results(user: User, jobs: Iterable[Job]) -> set[UUID]:
 def open_results(user: User, job_id: UUID) -> Job:
     job = find(user, job_id)
     if not with_readable_results(user, [job]):
-        raise Forbidden("This result was made from a dataset or by a workbook that you can't view.")
+        raise Forbidden("This result was made from a dataset, by a workbook or with shared code that you can't view.")
     return job
 
 

@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from accounts.trust import is_trusted
 from builds import hooks
+from builds.environments import shared_code
 from builds.jobs import executors, reuse
 from builds.models import UNFINISHED, Build, Job, JobOutput, Status, Waiting
 from builds.modules import sandbox_available
@@ -60,6 +61,7 @@ def accept(
         raise Refused(f"You have {MAX_UNFINISHED_BUILDS} runs under way. Wait for some, or cancel them.")
     refs = {ref for spec in specs for ref in spec.inputs}
     check_rights(user, {spec.source for spec in specs}, refs, [output for spec in specs for output in spec.outputs])
+    shared_code.require_usable(user, {spec.environment for spec in specs})
     build = Build(user=user, interactive=interactive, branch=branch, fallbacks=list(fallbacks), **options)
     hooks.guard_build(build, specs)
     heads = Heads(refs, branch, fallbacks)

@@ -17,6 +17,7 @@ from builds.modules.class_archive import archive_file
 from builds.modules.java import java_home
 from builds.modules.kernel import Listener
 from builds.modules.sandbox import sandboxed
+from runtime import shared_code
 from runtime.processes.wire import START_SPARK, encode
 from runtime.protocol import AcceleratorLimits
 from runtime.spark.cluster import is_cluster
@@ -36,6 +37,8 @@ class ModuleConfig:
     spark_settings: dict[str, str] = field(default_factory=dict)
     # The environment's own packages go before the server's. The module reads them and never writes them.
     packages: Path | None = None
+    # The module reads this folder of checkouts too.
+    shared_code: Path | None = None
     ancestor_cache_mb: int = 2048
     # On a cluster, a query whose files are larger in all is left to Spark.
     accelerated_input_mb: int = 1024
@@ -77,16 +80,17 @@ class Host(Listener):
         self.control.sendall(encode(settings | {"java": command, "with_spark": with_spark}))
         python = config.packages / folders.VENV / "bin" / "python" if config.packages else sys.executable
         r_library = {"R_LIBS": str(config.packages / folders.R_LIBRARY)} if config.packages else {}
+        code = {shared_code.VARIABLE: str(config.shared_code or "")}
         launch = sandboxed(
             [str(python), "-m", "runtime.module.host", str(theirs.fileno())],
             scratch,
-            read=[inputs, java, archive, *filter(None, [config.packages])],
+            read=[inputs, java, archive, *filter(None, [config.packages, config.shared_code])],
             write=[staging],
         )
         with theirs, leftovers.lock_reaper_file(folder) as lock:
             self._reaper = subprocess.Popen(
                 [sys.executable, "-m", "runtime.processes.reaper", str(lock.fileno()), *launch.command],
-                env=launch.environment | r_library | {"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1"},
+                env=launch.environment | r_library | code | {"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1"},
                 cwd=scratch,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

@@ -6,7 +6,7 @@ if (!requireNamespace("IRkernel", quietly = TRUE)) quit(status = 86)
 FOLDER <- Sys.getenv("FLINTBOOK_R")
 PARTS <- c(
     "large_ids", "large_id_methods", "large_id_masks", "code", "origins", "row_names", "tables", "files", "plots",
-    "steps", "cache"
+    "steps", "cache", "shared_code"
 )
 for (part in PARTS) {
     sys.source(file.path(dirname(Sys.getenv("FLINTBOOK_R_MAIN")), paste0(part, ".R")), environment())

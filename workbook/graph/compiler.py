@@ -39,6 +39,15 @@ class Compiler:
             prints[node.id] = digest(self._own[node.id], inlined, self._context(node), self._settings)
         return prints
 
+    @cached_property
+    def _settings_parts(self) -> dict[str, Part]:
+        settings = self.graph.settings
+        rest = digest(self._spark_settings, settings.packages_id, *sorted(settings.shared_code))
+        parts = {settings.id: Part(label="The workbook's environment or ANSI mode", hash=rest)}
+        if settings.shared_code:
+            parts["shared:code"] = Part(label="The commit of the shared code", hash=digest(settings.shared_code))
+        return parts
+
     def ref(self, node: Node) -> InputRef:
         dataset = self.outputs.get(node.id) if node.saved else node.dataset
         return InputRef(key=node.id, name=node.name, dataset=dataset, branch=node.branch, own=node.saved)
@@ -60,7 +69,7 @@ class Compiler:
         }
         for language in self._global.keys() & {node.kind for node in computed if not node.template}:
             parts[f"global:{language}"] = Part(label="The global code", hash=self._global[language])
-        parts[self.graph.settings.id] = Part(label="The workbook's environment or ANSI mode", hash=self._settings)
+        parts |= self._settings_parts
         keeps_history = self._write(target) != Write() or bool(self._new_edges(target))
         return Logic(fingerprint=self.fingerprints[target.id], parts=parts, keeps_history=keeps_history)
 
