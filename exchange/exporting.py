@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from catalog import resources
-from exchange import linking, sidecar
+from exchange import linking, shared_code, sidecar
 from exchange.format import DATASET_PREFIX, METADATA_FILE, UNSAVED_PREFIX
 from exchange.models import ImportedOutput
 from exchange.pipeline_code import fitted, language_and_code
@@ -20,19 +20,22 @@ def export_files(opened: OpenBranch) -> dict[str, str]:
     """Returns the text of each file, by the file's name."""
     graph = opened.graph
     paths = resources.visible_paths(opened.user, [node.dataset for node in graph.nodes.values() if node.dataset])
-    return files_of(graph, _rids(opened), paths, graph.settings.rid or f"ri.vector.main.workbook.{opened.workbook.pk}")
+    rid = graph.settings.rid or f"ri.vector.main.workbook.{opened.workbook.pk}"
+    return files_of(graph, _rids(opened), paths, rid, **shared_code.exported(opened))
 
 
-def files_of(graph: Graph, rids: Mapping[str, str], paths: Mapping[UUID, str], rid: str) -> dict[str, str]:
+def files_of(
+    graph: Graph, rids: Mapping[str, str], paths: Mapping[UUID, str], rid: str, **settings: Any
+) -> dict[str, str]:
     nodes = sorted(graph.nodes.values(), key=_place_in_file)
     texts = {language: [fitted(graph.global_code(language)).removesuffix("\n")] for language in FILES}
     for node in nodes:
         if not node.traits.is_import:
             language, code = language_and_code(node)
             texts[language].append(_header(node, rids) + code.removesuffix("\n"))
-    unwritten = {"item", "id", "rid"} | ({"accelerate"} if graph.settings.accelerate else set())
+    unwritten = {"item", "id", "rid", "shared_code"} | ({"accelerate"} if graph.settings.accelerate else set())
     kept = sidecar.Sidecar(
-        settings=graph.settings.model_dump(mode="json", exclude=unwritten),
+        settings=graph.settings.model_dump(mode="json", exclude=unwritten) | settings,
         groups=[group.model_dump(exclude={"item"}) for group in graph.groups.values()],
         global_code={lang: code for lang in FILES if (code := graph.global_code(lang)) != fitted(code)},
         nodes={rids[node.id]: _dropped(node, rids, paths) for node in nodes},

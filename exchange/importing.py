@@ -14,7 +14,7 @@ from catalog import resources
 from catalog.models import MASTER, Dataset, Resource
 from catalog.permissions import Role
 from common.errors import Refused
-from exchange import linking
+from exchange import linking, shared_code
 from exchange.conversion import graph_of
 from exchange.format import Export, read_export
 from workbook import editing, environment, outputs
@@ -71,12 +71,13 @@ def _replace(opened: OpenBranch, export: Export, bound: Mapping[str, UUID]) -> I
     named = graph.settings.profile
     profile, profile_notes = registry.local_profile(named) if named and named != opened.choice.profile else (named, [])
     graph = graph.put(graph.settings.model_copy(update={"profile": profile}))
+    graph, code_notes = shared_code.imported(opened, export, graph)
     editing.commit(opened, graph, "Imported an export")
     linking.remember_outputs(opened)
     paths = resources.visible_paths(opened.user, linked.values())
     chosen = {key: paths[dataset] for key, dataset in linked.items()}
     links = [f"{graph.nodes[key].name} was linked to {path}." for key, path in chosen.items()]
-    notes = [*export.notes, *links, *_settings_notes(export), *profile_notes, *_package_notes(graph)]
+    notes = [*export.notes, *links, *_settings_notes(export), *profile_notes, *code_notes, *_package_notes(graph)]
     return Imported(opened, notes, chosen)
 
 

@@ -1,6 +1,6 @@
 """A workbook's branch is exported to a repository here. `OpenBranch` and `Target` stand for the rights to each."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import count
 
@@ -13,7 +13,7 @@ from catalog import permissions, resources
 from catalog.models import MASTER
 from common import dag
 from common.errors import Conflict, Refused
-from exchange.to_code import java_project, obstacles, packages, python_project
+from exchange.to_code import java_project, obstacles, packages, python_project, shared_code
 from exchange.to_code.workbook_to_export import WorkbookToExport
 from repositories.git import branch_ref
 from repositories.targets import Target
@@ -77,11 +77,12 @@ def export_python(
     if not landing.is_new and not overwrite:
         raise Conflict(f"The repository already has a branch named {landing.branch}. Name a new one.")
     environment = registry.find(graph.settings.environment)
-    versions = packages.pinned(environment, graph.all_code("python", nodes))
+    shared = shared_code.files_of(opened)
+    versions = packages.pinned(environment, [*graph.all_code("python", nodes), *shared_code.python_code(shared)])
     memory_mb = environment.read_definition().driver_memory_mb or settings.DRIVER_MEMORY_MB
-    files = python_project.files_of(workbook, nodes, left_out, versions, memory_mb)
+    files = python_project.files_of(workbook, nodes, left_out, versions, memory_mb) | shared
     there = _files(target, landing)
-    outdated = [path for path in there if path.startswith(python_project.GENERATED_FOLDERS)]
+    outdated = [path for path in there if path.startswith((*python_project.GENERATED_FOLDERS, shared_code.FOLDER))]
     if ".gitignore" not in there:
         files[".gitignore"] = python_project.IGNORED
     commit = _commit(target, landing, dict.fromkeys(outdated) | files, workbook, "Python")
@@ -150,7 +151,7 @@ def _files(target: Target, landing: Landing) -> list[str]:
 
 
 def _commit(
-    target: Target, landing: Landing, files: dict[str, str | None], workbook: WorkbookToExport, language: str
+    target: Target, landing: Landing, files: Mapping[str, str | bytes | None], workbook: WorkbookToExport, language: str
 ) -> str:
     message = f"Export {workbook.name} to {language}\n\nFrom the workbook's branch {workbook.branch}.\n"
     where = {"branch": landing.branch, "base": landing.base}
