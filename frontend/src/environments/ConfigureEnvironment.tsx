@@ -13,6 +13,7 @@ import { PackageRows } from "./PackageRows";
 import { choiceOf, type Draft, draftOf, EACH_LANGUAGE, LANGUAGES, lists, type Package, withPackages } from "./packages";
 import { ProfilePicker } from "./ProfilePicker";
 import { type BranchEnvironment, refetchEnvironment, requestChange, useEnvironment, useSuggestions } from "./queries";
+import { SharedCodeRows } from "./SharedCodeRows";
 
 interface Props {
   adding?: Package;
@@ -45,7 +46,7 @@ function Form({ choice, environment, change: asked, adding, onClose }: Props & B
   const [edited, setEdited] = useState(() => adding && { base: choice, draft: withPackages(latest, [adding]) });
   const draft = edited?.draft ?? latest;
   const change = (next: Draft) => setEdited({ base: edited?.base ?? choice, draft: next });
-  const suggested = useSuggestions(environment).data?.filter((each) => !lists(draft, each)) ?? [];
+  const suggested = useSuggestions(environment, choice).data?.filter((each) => !lists(draft, each)) ?? [];
   const { params } = session;
   const update = useMutation({
     mutationFn: async () => {
@@ -115,6 +116,7 @@ function Form({ choice, environment, change: asked, adding, onClose }: Props & B
               onChange={(rows) => change({ ...draft, [language]: rows })}
             />
           ))}
+          <SharedCodeRows pins={draft.pins} onChange={(pins) => change({ ...draft, pins })} />
         </fieldset>
         <InstallStatus environment={environment} change={asked} />
       </div>

@@ -4,6 +4,7 @@ import { choiceFacts, choiceOf, differences, draftOf } from "./packages";
 
 const draft = (...rows: [string, string][]) => ({
   profile: null,
+  pins: {},
   python: rows.map(([name, version]) => ({ name, version })),
   r: [],
 });
@@ -15,7 +16,12 @@ test("a requirement may be typed whole, and empty rows are dropped", () => {
 });
 
 test("an exact version is shown bare", () => {
-  const { python } = draftOf({ profile: null, python_packages: { a: "==1.0", b: "==1.*,!=1.1" }, r_packages: {} });
+  const { python } = draftOf({
+    profile: null,
+    python_packages: { a: "==1.0", b: "==1.*,!=1.1" },
+    r_packages: {},
+    shared_code: {},
+  });
   expect(python.map((row) => row.version)).toEqual(["1.0", "==1.*,!=1.1"]);
 });
 

@@ -17,6 +17,7 @@ export interface Row {
 /** A draft is a choice while it is being typed. */
 export interface Draft extends Record<Language, Row[]> {
   profile: Choice["profile"];
+  pins: Choice["shared_code"];
 }
 
 const rowsOf = (versions: Versions) =>
@@ -24,6 +25,7 @@ const rowsOf = (versions: Versions) =>
 
 export const draftOf = (choice: Choice): Draft => ({
   profile: choice.profile,
+  pins: choice.shared_code,
   python: rowsOf(choice.python_packages),
   r: rowsOf(choice.r_packages),
 });
@@ -43,6 +45,7 @@ export const choiceOf = (draft: Draft): Choice => ({
   profile: draft.profile,
   python_packages: versionsOf(draft.python),
   r_packages: versionsOf(draft.r),
+  shared_code: draft.pins,
 });
 
 export const lists = (draft: Draft, { language, name }: Package) => draft[language].some((row) => row.name === name);
@@ -114,5 +117,9 @@ export function choiceFacts(before: Partial<Choice> | null, after: Partial<Choic
       side.filter((each) => !other.includes(each)).map((each) => `${LANGUAGES[language]} package ${each} ${fate}`);
     return [...only(had, has, "removed"), ...only(has, had, "added")];
   });
-  return [...profile, ...packages];
+  const [pinned, pins] = [before, after].map((side) => side?.shared_code ?? {});
+  const code = Object.keys({ ...pinned, ...pins })
+    .filter((id) => pinned[id] !== pins[id])
+    .map((id) => `Shared code ${!pinned[id] ? "added" : pins[id] ? "moved to another commit or branch" : "removed"}`);
+  return [...profile, ...packages, ...new Set(code)];
 }

@@ -41,10 +41,10 @@ export const requestChange = (params: WorkbookSession["params"], { choice, base 
 
 export const refetchEnvironment = () => refetch([OWN_WORK, "environment"]);
 
-export function useSuggestions({ id, state }: Environment) {
+export function useSuggestions({ id, state }: Environment, { shared_code }: Choice) {
   const session = useSession();
   return useQuery({
-    queryKey: ["package suggestions", session.id, session.branch, id, state],
+    queryKey: ["package suggestions", session.id, session.branch, id, state, shared_code],
     queryFn: async () => {
       await session.drafts.flush();
       return data(api.GET("/api/workbooks/{id}/environment/suggestions", { params: session.params }));

@@ -70,7 +70,7 @@ export function NoResult({ node, result }: { node: Node; result: Result }) {
     return (
       <Notice>
         <Icon icon="lock" />
-        {node.saved ? absence.detail : "This result was made from a dataset that you can't view."}
+        {node.saved ? absence.detail : "This result was made from a dataset or shared code that you can't view."}
       </Notice>
     );
   }

@@ -1,6 +1,7 @@
 import { ButtonGroup, MenuDivider } from "@blueprintjs/core";
 
 import { BranchMenu } from "../branches/BranchMenu";
+import { SharedCodeNotices } from "../environments/SharedCodeNotices";
 import { placeholderCount } from "../exchange/commands";
 import { ExploreWorkbookItem } from "../resources/lineageLinks";
 import { TopBar } from "../shell/TopBar";
@@ -73,6 +74,7 @@ export function WorkbookBar() {
           )}
         </div>
       )}
+      <SharedCodeNotices />
     </>
   );
 }
