@@ -9,12 +9,13 @@ import pytest
 from tests.support.cluster import Cluster
 from tests.support.packages import Repositories
 from tests.support.server import Server, eventually
+from tests.support.shared_code import Repository
 from tests.support.workbooks import Folder, Gate, finished
 
 ROWS = 40_000
 GLOBAL_CODE = """
 import datetime, os, time
-import tiny_tags
+import labels
 
 def label(n):
     # Far enough into the third partition that rows have got through the buffers to the file. Only one task stays here.
@@ -22,7 +23,7 @@ def label(n):
         with open({marker!r}, "w") as marker:
             marker.write(str(os.getpid()))
         time.sleep(600)
-    return f"{{tiny_tags.TAG}}{{n}} {{datetime.datetime.fromtimestamp(n)}}"
+    return f"{{labels.tagged(n)}} {{datetime.datetime.fromtimestamp(n)}}"
 """
 LABELLED = """
 from pyspark.sql import functions as F
@@ -47,7 +48,10 @@ def test_a_build_is_exactly_right_though_a_worker_dies_in_the_middle_of_writing(
     with cluster, server, Gate() as gate:
         folder = Folder(server)
         book = folder.workbook()
-        book.edit({"op": "set_environment", "choice": {"python_packages": {"tiny-tags": ""}}, "base": {}})
+        shared = Repository(folder, "helpers")
+        shared.commit({"labels.py": "import tiny_tags\ndef tagged(n):\n    return tiny_tags.TAG + str(n)\n"})
+        choice = {"python_packages": {"tiny-tags": ""}, "shared_code": shared.pin()}
+        book.edit({"op": "set_environment", "choice": choice, "base": {}})
         book.edit({"op": "set_acceleration", "accelerate": False})
         book.import_dataset("numbers", folder.dataset("numbers", {"n": list(reversed(range(ROWS)))}))
         book.set_code("global:python", GLOBAL_CODE.format(marker=str(marker)))
