@@ -43,7 +43,7 @@ class Compiler:
     def _settings_parts(self) -> dict[str, Part]:
         settings = self.graph.settings
         rest = digest(self._spark_settings, settings.packages_id, *sorted(settings.shared_code))
-        parts = {settings.id: Part(label="The workbook's environment or ANSI mode", hash=rest)}
+        parts: dict[str, Part] = {settings.id: Part(label="The workbook's environment or ANSI mode", hash=rest)}
         if settings.shared_code:
             parts["shared:code"] = Part(label="The commit of the shared code", hash=digest(settings.shared_code))
         return parts
