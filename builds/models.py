@@ -266,7 +266,7 @@ class JobOutput(models.Model):
     """The row lets a query find a dataset's jobs. It goes when the dataset is deleted for good."""
 
     job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="writes")
-    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="+")
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="writes")
     # The job wrote this transaction, or found it to be up to date.
     transaction = models.ForeignKey(Transaction, null=True, on_delete=models.SET_NULL, related_name="+")
 

@@ -3,7 +3,6 @@
 import codecs
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 from uuid import UUID
 
 import pyarrow as pa
@@ -14,9 +13,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from builds.environments import shared_code
 from builds.jobs import queue
 from builds.jobs.versions import Versions
-from builds.models import UNFINISHED, Build, Job, JobOutput
+from builds.models import UNFINISHED, Build, Job
 from catalog import datasets, permissions
-from catalog.models import MASTER
+from catalog.models import MASTER, DatasetBranch, Resource
 from catalog.permissions import Role
 from common.errors import Expired, Forbidden, NotFound
 from database.prepared import first, prepared
@@ -29,16 +28,18 @@ EXPIRED = "This job's log, preview and plots have expired."
 
 def visible(user: User) -> QuerySet[Job]:
     """Returns the jobs whose source or dataset the user can view. An unwritten fork or a trial needs the source."""
-    written = JobOutput.objects.filter(job=OuterRef("pk"), dataset__in=permissions.allowed(user).values("pk"))
-    published = written.filter(dataset__branches__name=OuterRef("build__branch"), dataset__branches__published=True)
-    by_output = (Q(build__branch=MASTER) | Q(build__user=user)) & Exists(written) | Exists(published)
+    published = DatasetBranch.objects.filter(dataset=OuterRef("pk"), name=OuterRef(OuterRef("build__branch")))
+    in_the_open = Q(build__branch=MASTER) | Q(build__user=user)
+    by_output = in_the_open & writing(permissions.allowed(user)) | writing(
+        permissions.allowed(user).filter(Exists(published.filter(published=True)))
+    )
     viewable = Q(source__in=permissions.allowed(user)) | by_output
     return Job.objects.filter(Q(private=False) | Q(build__user=user), viewable)
 
 
-def writing(datasets: QuerySet[Any, Any]) -> Q:
-    """Matches each job that writes any of these datasets, once."""
-    return Q(Exists(JobOutput.objects.filter(job=OuterRef("pk"), dataset__in=datasets)))
+def writing(datasets: QuerySet[Resource]) -> Q:
+    """Matches each job that writes any of these datasets. SQLite's parser has no room for one more subquery."""
+    return Q(Exists(datasets.filter(dataset__writes__job=OuterRef("pk"))))
 
 
 def visible_builds(user: User) -> QuerySet[Build]:
@@ -161,8 +162,8 @@ def _require_results(job: Job) -> None:
 
 
 def _cancellable_by(user: User) -> Q:
-    editable = permissions.allowed(user, Role.EDITOR).values("pk")
-    return Q(build__user=user) | Q(source__in=editable) | writing(editable)
+    editable = permissions.allowed(user, Role.EDITOR)
+    return Q(build__user=user) | Q(source__in=editable.values("pk")) | writing(editable)
 
 
 def _cancel(user: User, chosen: QuerySet[Job]) -> None:

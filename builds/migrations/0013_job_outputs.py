@@ -14,7 +14,7 @@ class Migration(migrations.Migration):
             [
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("job", models.ForeignKey("builds.job", models.CASCADE, related_name="writes")),
-                ("dataset", models.ForeignKey("catalog.dataset", models.CASCADE, related_name="+")),
+                ("dataset", models.ForeignKey("catalog.dataset", models.CASCADE, related_name="writes")),
                 ("transaction", models.ForeignKey("catalog.transaction", models.SET_NULL, null=True, related_name="+")),
             ],
         ),

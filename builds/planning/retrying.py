@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from builds.jobs import job_access
-from builds.models import UNFINISHED, Build, Job, JobOutput, JobSpec, Status
+from builds.models import UNFINISHED, Build, Job, JobSpec, Status
 from builds.planning import batch
 from builds.planning.batch import BuildRequest
 from catalog import permissions
@@ -23,27 +23,22 @@ def unbuilt(user: User, build: Build) -> QuerySet[Job]:
     if build.interactive:
         return left
     specs = JobSpec.in_force().filter(branch__in=[build.branch, *build.fallbacks])
-    made = specs.filter(output__in=permissions.allowed(user).values("pk")).values("output")
-    return left.filter(job_access.writing(made))
+    return left.filter(job_access.writing(permissions.allowed(user).filter(pk__in=specs.values("output"))))
 
 
 def may_retry(user: User, build: Build) -> bool:
     if build.status in (*UNFINISHED, Status.SUCCEEDED):
         return False
-    left, editable = unbuilt(user, build), permissions.allowed(user, Role.EDITOR).values("pk")
-    barred = left.exclude(source__in=editable) if build.interactive else _outputs(left).exclude(dataset__in=editable)
-    return left.exists() and not barred.exists()
+    left = unbuilt(user, build)
+    needed = set(left.values_list("source" if build.interactive else "writes__dataset", flat=True))
+    return bool(needed) and len(permissions.allowed_among(user, needed, Role.EDITOR)) == len(needed)
 
 
 def left_out(build: Build) -> set[UUID]:
     """Returns the datasets that the build only read. A retry leaves them, and renews all from there to its targets."""
     listed = build.jobs.values_list("inputs", flat=True)
     read = {UUID(ref["dataset"]) for refs in listed for ref in refs if ref["dataset"]}
-    return read - set(_outputs(build.jobs.all()).values_list("dataset", flat=True))
-
-
-def _outputs(jobs: QuerySet[Job]) -> QuerySet[JobOutput]:
-    return JobOutput.objects.filter(job__in=jobs.order_by().values("pk"))
+    return read - set(build.jobs.values_list("writes__dataset", flat=True))
 
 
 def require_some(build: Build, targets: Collection[object]) -> None:
@@ -54,7 +49,7 @@ def require_some(build: Build, targets: Collection[object]) -> None:
 
 
 def retry_batch(user: User, build: Build) -> Build:
-    is_full = dict(_outputs(unbuilt(user, build)).values_list("dataset", "job__full"))
+    is_full = dict(unbuilt(user, build).values_list("writes__dataset", "full"))
     targets = list(is_full)
     require_some(build, targets)
     options = {name: getattr(build, name) for name in SAME_OPTIONS}

@@ -10,6 +10,7 @@ from builds.jobs import job_access
 from builds.models import JobOutput, ScheduleRun, Status
 from builds.scheduling import access, wording
 from catalog import permissions
+from database.filters import among
 
 MAX_ERROR_LENGTH = 300
 
@@ -26,8 +27,8 @@ def account(user: User, run: ScheduleRun, *, with_errors: bool = True) -> Accoun
     sentences = [run.message, run.detail if user.pk == run.user_id else ""]
     failed: list[JobOutput] = []
     if run.status == ScheduleRun.Status.FAILED and run.build_id:
-        jobs = job_access.visible(user).filter(build=run.build_id, status=Status.FAILED).values("pk")
-        found = JobOutput.objects.filter(job__in=jobs, dataset__in=permissions.allowed(user).values("pk"))
+        jobs = job_access.visible(user).filter(build=run.build_id, status=Status.FAILED).values_list("pk", flat=True)
+        found = JobOutput.objects.filter(among("job", list(jobs)), dataset__in=permissions.allowed(user).values("pk"))
         found = found.select_related("job", "dataset__resource").defer("job__plan", "job__logic")
         failed = list(found.order_by("job__turn", "pk")[: wording.MAX_NAMED])
     readable = job_access.with_readable_results(user, [each.job for each in failed]) if with_errors else set()
