@@ -107,7 +107,8 @@ def test_new_rows_keep_their_order(module, accelerate):
     ],
 )
 def test_any_other_query_computes_all_rows_and_says_why(module, query, reason):
-    outcome = after_growing(module, sql("node", query, **ALL)).outcome
+    inputs = Days(module).inputs(["orders"], with_new=True)
+    outcome = module.run(sql("node", query, **ALL), inputs=inputs, save=True, continues="0").succeeded().outcome
     assert not outcome.incremental and reason in outcome.why_in_full
 
 
