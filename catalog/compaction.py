@@ -19,7 +19,7 @@ from catalog.models import DataFile, DatasetBranch, Transaction
 from common.errors import Expired, Refused, is_disk_full
 from table_queries.hashing import content_hash
 from table_queries.query import scratch
-from table_queries.rewriting import is_copied_exactly, rewrite
+from table_queries.rewriting import rewrite
 from table_queries.source import ParquetSource
 
 FILES_JOINED = 10
@@ -56,16 +56,14 @@ class Compactor:
         self._done &= heads
         deadline = time.monotonic() + SECONDS_PER_TURN
         for pk in heads - self._done:
-            if (head := Transaction.objects.filter(pk=pk).first()) and not compact(head, deadline):
+            if (head := Transaction.objects.filter(pk=pk).first()) and not _compact(head, deadline):
                 return timezone.now()
             self._done.add(pk)
         return None
 
 
-def compact(version: Transaction, deadline: float = float("inf")) -> bool:
-    """Joins files until none are due, or until the deadline on the monotonic clock. Returns whether it finished."""
-    if not (version.columns and is_copied_exactly(version.columns)):
-        return True
+def _compact(version: Transaction, deadline: float) -> bool:
+    """Joins a table's files until none are due, or until the monotonic deadline. Returns whether it finished."""
     try:
         files = version.stored_files()
     except Expired:

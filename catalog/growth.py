@@ -15,7 +15,7 @@ from table_queries.source import ParquetSource
 # The walk goes back no further than the wanted content's size, so it costs what was appended since.
 _GREW_FROM = """
 WITH RECURSIVE earlier(hash) AS (
-    SELECT CAST(%(later)s AS varchar(64))
+    SELECT base_hash FROM "catalog_growth" WHERE content_hash = %(later)s AND dataset_id = %(dataset)s
     UNION
     SELECT g.base_hash FROM earlier JOIN "catalog_growth" g ON g.content_hash = earlier.hash
     WHERE g.dataset_id = %(dataset)s AND g.base_count >= %(count)s

@@ -111,7 +111,8 @@ def publish(
 
 
 def _turn_after(head: Transaction | None) -> AbstractContextManager[object]:
-    return FileLock(settings.HOME / "run" / f"append-{head.dataset_id}.lock") if head else nullcontext()
+    # Datasets share 256 locks, so that no deleted dataset leaves one behind.
+    return FileLock(settings.HOME / "run" / f"append-{str(head.dataset_id)[:2]}.lock") if head else nullcontext()
 
 
 @moves_heads

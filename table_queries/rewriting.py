@@ -9,18 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from table_queries.source import ParquetSource, open_file
-from table_queries.types import SPARK_SCHEMA_KEY, Column
+from table_queries.types import SPARK_SCHEMA_KEY
 
 ROW_GROUP_ROWS = 250_000
 ROW_GROUP_BYTES = 32 * 2**20
 # Spark needs these as they were stored: a void has no values, and a variant's parts can't be null.
 _AS_STORED = re.compile(r"\b(void|variant)\b(?!:)")
-# Arrow can't write the marks by which programs other than Spark know these.
-_MARKED = re.compile(r"\b(variant|geometry|geography)\b(?!:)")
-
-
-def is_copied_exactly(columns: Sequence[Column]) -> bool:
-    return not any(_MARKED.search(column["type"]) for column in columns)
 
 
 def rewrite(paths: Sequence[Path], like: Path, target: Path, *, start: int = 0, drop: np.ndarray | None = None) -> Path:

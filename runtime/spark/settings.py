@@ -4,6 +4,8 @@ PARQUET_SETTINGS = {
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
     "spark.sql.parquet.writeLegacyFormat": "false",
+    # Shredding gives each file a schema of its own, by the variants that it happens to hold.
+    "spark.sql.variant.writeShredding.enabled": "false",
 }
 SETTINGS = {
     **PARQUET_SETTINGS,

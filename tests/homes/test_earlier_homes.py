@@ -35,11 +35,29 @@ from accounts.users import first_admin
 from catalog.models import Transaction
 from catalog import history
 from operations.collecting import collect
-last = Transaction.objects.get(dataset__resource__name="orders", kind="append")
+last = Transaction.objects.get(dataset__resource__name="orders", row_count=3)
 history.roll_back(first_admin(), last.dataset_id, "master", last.previous_id)
 Transaction.objects.filter(pk=last.pk).update(unused_since=timezone.now() - timedelta(days=400))
 collect(first_admin())
 print(all(path.exists() for path in last.paths()))
+"""
+CONTINUE_THE_CHAIN = """
+from django.conf import settings
+from accounts.users import first_admin
+from catalog import growth, resources, uploads
+from catalog.models import Transaction
+from table_queries import ParquetSource
+from table_queries.hashing import content_hash
+last = Transaction.objects.get(dataset__resource__name="orders", kind="append")
+(file := settings.HOME / "more.csv").write_text("id,customer,amount\\n4,cleo,5\\n")
+new = uploads.upload_file(first_admin(), file, resources.path_of(last.dataset.resource), append=True)
+tables = Transaction.objects.filter(expired_at=None, row_count__isnull=False)
+print(
+    {content_hash(ParquetSource(each.paths())) == each.content_hash for each in tables},
+    growth.position(new, last.previous.content_hash),
+    [file.ranges[0] for file in new.stored_files(with_ranges=True)],
+    new.stored_files()[0] == last.previous.last_file,
+)
 """
 
 
@@ -156,9 +174,10 @@ def test_a_home_opens_whole_builds_only_what_changes_and_is_backed_up_while_a_jo
 
 
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda folder: folder.name)
-def test_an_upload_whose_retention_was_running_out_stays(version, tmp_path):
+def test_a_chain_of_appends_goes_on_and_an_upload_whose_retention_was_running_out_stays(version, tmp_path):
     home = Home(tmp_path, DATABASE_URL="")
     unpack(version / "home.tar.xz", home.home)
+    assert home.shell(CONTINUE_THE_CHAIN) == "{True} 2 [[1, 2], [3, 3], [4, 4]] True"
     assert home.shell(REPLACE_LONG_AGO) == "True"
 
 

@@ -61,14 +61,18 @@ function Schema({ transaction }: { transaction: Transaction }) {
   );
 }
 
-export function FileList({ transaction: { id } }: { transaction: Pick<Transaction, "id"> }) {
+type Listed = Pick<Transaction, "id"> & Partial<Pick<Transaction, "file_count">>;
+
+export function FileList({ transaction: { id, file_count } }: { transaction: Listed }) {
   const files = useQuery({
-    queryKey: ["transaction", id, "files"],
+    // A compaction changes a transaction's files, and so their number.
+    queryKey: ["transaction", id, "files", file_count],
     queryFn: () => data(api.GET("/api/transactions/{id}/files", { params: { path: { id } } })),
   });
   if (!files.data) return <Waiting error={files.error} retry={files.refetch} />;
+  const hasRows = files.data.some((file) => file.row_count !== null);
   return (
-    <Listing noun="file" headers={["Name", "Size", "SHA-256"]} items={files.data}>
+    <Listing noun="file" headers={["Name", ...(hasRows ? ["Rows"] : []), "Size", "SHA-256"]} items={files.data}>
       {(file, at) => (
         <>
           <td>
@@ -76,6 +80,7 @@ export function FileList({ transaction: { id } }: { transaction: Pick<Transactio
               {file.name}
             </a>
           </td>
+          {hasRows && <td>{file.row_count !== null && formatCount(file.row_count)}</td>}
           <td>{formatSize(file.size)}</td>
           <td className="mono muted">{file.sha256}</td>
         </>

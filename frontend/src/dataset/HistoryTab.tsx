@@ -13,6 +13,8 @@ import { PreviewTab } from "./TableTabs";
 
 type Entry = Schemas["DatasetHistoryEntry"];
 
+const KINDS: Record<string, string> = { snapshot: "Snapshot", append: "Append", merge: "Merge by key" };
+
 export function HistoryTab({ dataset, branch }: TabProps) {
   const history = useHistory(dataset.id, branch);
   const [chosenId, choose] = useState<string>();
@@ -39,7 +41,7 @@ export function HistoryTab({ dataset, branch }: TabProps) {
             </span>
             <span className="muted ellipsis">
               {[
-                entry.kind === "append" ? "Append" : "Snapshot",
+                KINDS[entry.kind],
                 extent(entry),
                 !entry.expired_at &&
                   (entry.added_size || !entry.size ? formatSize(entry.added_size) : "No extra space"),
