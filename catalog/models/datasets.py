@@ -71,7 +71,7 @@ class Transaction(models.Model):
         self.require_data()
         if not self.file_count:
             return []
-        if not (files := DataFile.of_version(self.pk, with_ranges=with_ranges)):
+        if not (files := DataFile.of_version(self.pk, self.last_file_id, with_ranges=with_ranges)):
             raise Expired(f"The data that was written on {self.created_at:%Y-%m-%d} has just been removed.")
         return files
 

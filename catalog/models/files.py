@@ -56,10 +56,13 @@ class DataFile(models.Model):
         return list(cls.objects.raw(_CHAIN.format(columns=_LISTED, last="%s"), [last.hex]))
 
     @classmethod
-    def of_version(cls, version: UUID, *, with_ranges: bool = False) -> list["DataFile"]:
-        last = 'SELECT last_file_id FROM "catalog_transaction" WHERE id = %s'
+    def of_version(cls, version: UUID, last_seen: UUID | None, *, with_ranges: bool = False) -> list["DataFile"]:
+        """Blocking checks read a version whose row was rolled back, so `last_seen` stands in if there is none."""
+        last = 'COALESCE((SELECT last_file_id FROM "catalog_transaction" WHERE id = %s), %s)'
         columns = _LISTED + (", f.ranges" if with_ranges else "")
-        return list(cls.objects.raw(_CHAIN.format(columns=columns, last=last), [version.hex]))
+        return list(
+            cls.objects.raw(_CHAIN.format(columns=columns, last=last), [version.hex, last_seen and last_seen.hex])
+        )
 
 
 class Growth(models.Model):
