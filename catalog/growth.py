@@ -35,7 +35,7 @@ def position(version: Transaction, content_hash: str) -> int | None:
     if version.columns is None:
         # The hash of raw files ignores their order, so a snapshot with a known hash may list them otherwise.
         return count if raw_hash.of(version.stored_files()[:count])[0] == content_hash else None
-    wanted = {"later": version.content_hash, "wanted": content_hash, "count": count}
+    wanted: dict[str, str | int] = {"later": version.content_hash, "wanted": content_hash, "count": count}
     with connection.cursor() as cursor:
         cursor.execute(_GREW_FROM, wanted | {"dataset": UUID(str(version.dataset_id)).hex})
         return count if cursor.fetchone() else None

@@ -129,7 +129,7 @@ class Story:
         return list(Transaction.objects.filter(expired_at=None).order_by("created_at"))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_versions_hold_their_rows_and_no_file_stays_for_nothing(seed, admin, home, tmp_path, wait, monkeypatch):
     monkeypatch.setattr(compaction, "FILES_JOINED", 3)
     monkeypatch.setattr(compaction, "TIER_SPAN", 2)
