@@ -15,7 +15,7 @@ from catalog import permissions, resources
 from catalog.dependents import Dependents
 from catalog.permissions import Role
 from common.errors import Refused
-from workbook import revisions
+from workbook import revisions, write_modes
 from workbook.access import OpenBranch
 from workbook.branching import merging, outlook, previews
 from workbook.branching.previews import Live
@@ -224,6 +224,7 @@ def _fields(user: User, graph: Graph, key: str) -> dict[str, Any] | None:
     fields = substance(item)
     if fields and isinstance(item, Node):
         fields["inputs"] = [_describe_edge(edge, graph.nodes[edge.source].name) for edge in item.inputs]
+        fields["write"] = write_modes.in_words(item.write)
         fields["template"] = item.template and f"{item.template.title}, version {item.template.version}"
         fields["values"] = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in item.values.items()]
         if item.dataset:
@@ -235,7 +236,8 @@ def _fields(user: User, graph: Graph, key: str) -> dict[str, Any] | None:
 
 def _describe_edge(edge: Edge, parent: str) -> str:
     alias = f" as {edge.alias}" if edge.alias != parent else ""
-    return parent + alias + (f" ({edge.type})" if edge.type != "spark" else "")
+    choices = [edge.type] * (edge.type != "spark") + ["new rows"] * (edge.rows == "new")
+    return parent + alias + (f" ({', '.join(choices)})" if choices else "")
 
 
 def _refusal(check: Callable[[], object]) -> str | None:

@@ -13,7 +13,7 @@ from builds.specs import Value
 from common.errors import Conflict, NotFound, Refused
 from runtime.protocol import InputType, Rows, Write
 from table_queries.charts import ChartSpec
-from workbook import code
+from workbook import code, write_modes
 from workbook.graph import clipboard, layout, wiring
 from workbook.graph.model import (
     MAX_ITEMS,
@@ -56,7 +56,8 @@ class Draft:
         seen, found = self.seen.nodes.get(node_id), self.found.nodes.get(node_id)
         for name in fields:
             if seen and found and getattr(seen, name) != getattr(found, name):
-                raise Conflict(f"The {name} of {found.name} was changed meanwhile. Look at it, and try again.")
+                what = "write mode" if name == "write" else name
+                raise Conflict(f"The {what} of {found.name} was changed meanwhile. Look at it, and try again.")
 
     def describe(self, ids: list[str]) -> str:
         return self.graph.node(ids[0]).name if len(ids) == 1 else f"{len(ids)} nodes"
@@ -128,7 +129,9 @@ class SetText(Value):
             message = f"Someone else changed the same {texts.part_of(item, self.field)}."
             raise Conflict(message, current=current, outcomes=outcomes) from None
         if self.field == "recipe":
-            draft.graph = wiring.set_steps(draft.graph, item.id, texts.steps_in(text), draft.notices)
+            draft.graph = wiring.set_steps(
+                draft.graph, item.id, texts.steps_in(text), draft.notices, draft.past.inputs_of
+            )
         else:
             draft.graph = draft.graph.put(item.model_copy(update={self.field: text}))
         if isinstance(item, GlobalCode):
@@ -233,11 +236,8 @@ class SetInputRows(Value):
         node = draft.graph.node(self.id)
         if self.alias not in node.aliases:
             raise NotFound(f"{node.name} has no input named {self.alias}.")
-        inputs = (
-            edge.model_copy(update={"rows": self.rows}) if edge.alias == self.alias else edge for edge in node.inputs
-        )
-        draft.graph = draft.graph.put(node.but(inputs=tuple(inputs)))
-        return f"Gave {node.name} {self.rows} rows of {self.alias}"
+        draft.graph = draft.graph.put(node.with_rows({self.alias: self.rows}))
+        return f"Set the input {self.alias} of {node.name} to {self.rows} rows"
 
 
 class AddOutput(Value):
@@ -273,7 +273,7 @@ class FillTemplate(Value):
             for name in self.values:
                 if seen and found and instances.settings_of(seen).get(name) != instances.settings_of(found).get(name):
                     raise Conflict(f"{name} was changed meanwhile. Look at it, and try again.")
-        draft.graph = instances.fill(draft.graph, self.id, self.values)
+        draft.graph = instances.fill(draft.graph, self.id, self.values, draft.past.inputs_of)
         return f"Set {', '.join(self.values)} of {draft.describe([self.id])}"
 
 
@@ -303,7 +303,7 @@ class UpdateNodes(Value):
     op: Literal["update"]
     ids: Ids
     saved: bool = False
-    write: Write = Write()
+    write: write_modes.WriteMode = Write()
     group: ItemId | None = None
     chart: ChartSpec | None = None
     shows_plot: bool = True
@@ -325,6 +325,8 @@ class UpdateNodes(Value):
         which = draft.describe(self.ids)
         if "saved" in changes:
             return f"Saved {which} as a dataset" if self.saved else f"Stopped saving {which}"
+        if "write" in changes:
+            return f"Set {which} to {write_modes.in_words(self.write)}"
         return f"Changed the {' and '.join(changes).replace('shows_plot', 'view') or 'settings'} of {which}"
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from builds.specs import Value, digest
 from workbook.code import CannotRewrite
 from workbook.graph import wiring
-from workbook.graph.model import ColorGroup, Graph, Item, Node, Text
+from workbook.graph.model import ColorGroup, Edge, Graph, Item, Node, Text
 from workbook.graph.parts import steps, texts
 from workbook.graph.parts.rules import Side, Unmergeable, by_key, whole
 from workbook.nocode.model import StepList
@@ -151,12 +151,18 @@ def _is_cosmetic(item: Item, name: str) -> bool:
     return isinstance(item, ColorGroup) or name in COSMETIC
 
 
+def _merge_edge(base: Edge | None, ours: Edge, theirs: Edge, winner: Side | None) -> Edge | None:
+    if base is None:
+        return whole(base, ours, theirs, winner)
+    return Edge(**by_key(dict(base), dict(ours), dict(theirs), winner))
+
+
 def _merge_field(item: Item, name: str, base: Any, ours: Any, theirs: Any, winner: Side | None) -> Any:
     if theirs in (base, ours) or ours == base:
         return whole(base, ours, theirs, winner)
     if name == "inputs":
         old, a, b = ({edge.alias: edge for edge in edges or ()} for edges in (base, ours, theirs))
-        return tuple(by_key(old, a, b, winner).values())
+        return tuple(by_key(old, a, b, winner, _merge_edge).values())
     if name == "recipe":
         return steps.merge(base or StepList(), ours, theirs, winner)
     if name in texts.FIELDS:

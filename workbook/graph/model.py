@@ -15,6 +15,7 @@ from workbook.kinds import KINDS, NodeKind, Traits
 from workbook.nocode.compiler import Compiled, compile_steps
 from workbook.nocode.model import StepList
 from workbook.templating.definition import Settings, TemplatePin
+from workbook.write_modes import WriteMode
 
 MAX_ITEMS = 2000
 MAX_TEXT_LENGTH = 500_000
@@ -44,7 +45,7 @@ class Node(Value):
     code: Text = ""
     inputs: tuple[Edge, ...] = ()
     saved: bool = False
-    write: Write = Write()
+    write: WriteMode = Write()
     # An import has a dataset, which is None while it is a placeholder, and a branch if one was picked by hand.
     dataset: UUID | None = None
     branch: Label | None = None
@@ -74,6 +75,14 @@ class Node(Value):
     @property
     def aliases(self) -> list[str]:
         return [edge.alias for edge in self.inputs]
+
+    @property
+    def takes_new_rows(self) -> bool:
+        return any(edge.rows == "new" for edge in self.inputs)
+
+    def with_rows(self, rows: Mapping[str, Rows]) -> "Node":
+        """Sets which rows the edges of these aliases give."""
+        return self.but(inputs=tuple(e.model_copy(update={"rows": rows.get(e.alias, e.rows)}) for e in self.inputs))
 
     def compiled(self) -> Compiled:
         return compile_steps(self.recipe, self.aliases)
@@ -204,6 +213,8 @@ class Graph:
             for edge in node.inputs:
                 if edge.source not in self.nodes:
                     raise Refused(f"{node.name} would read {edge.alias}, which no longer exists.")
+            if not node.traits.runs_as and (node.write != Write() or node.takes_new_rows):
+                raise Refused(f"{node.name} does not run by itself, so it has no write mode and takes no new rows.")
         if cycle := self.cycle():
             raise Refused(f"That would make a cycle: {cycle}.")
 

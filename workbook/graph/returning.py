@@ -40,10 +40,8 @@ def fitted(graph: Graph, node: Node, known: Collection[str]) -> Node:
 
 def with_parents(graph: Graph, was: Node, past: Past, notices: list[str]) -> Graph:
     """Connects the parents that a node's code names: nodes that came back before it, or took a lost input's name."""
-    node, types = graph.nodes[was.id], {edge.alias: edge.type for edge in was.inputs}
-    namesakes = [
-        Edge(source=graph.named[name].id, alias=name, type=types[name]) for name in types if name in graph.named
-    ]
+    node = graph.nodes[was.id]
+    namesakes = [e.model_copy(update={"source": graph.named[e.alias].id}) for e in was.inputs if e.alias in graph.named]
     followed = wiring.follow_code(graph, node.id, notices, lambda key: chain(namesakes, past.inputs_of(key)))
     if {*followed.nodes[node.id].aliases} - {*node.aliases}:
         graph = followed

@@ -16,6 +16,10 @@ from workbook.templating import instances
 FormerInputs = Callable[[str], Iterable[Edge]]
 
 
+def no_former_inputs(node_id: str) -> Iterable[Edge]:
+    return ()
+
+
 def connect(graph: Graph, source_id: str, target_id: str) -> Graph:
     source, target = graph.node(source_id), graph.node(target_id)
     if not target.traits.takes_inputs:
@@ -59,19 +63,17 @@ def set_input_type(graph: Graph, target_id: str, alias: str, type: InputType) ->
     return graph.put(target.but(code=text, inputs=inputs))
 
 
-def set_steps(graph: Graph, node_id: str, step_list: StepList, notices: list[str]) -> Graph:
+def set_steps(
+    graph: Graph, node_id: str, step_list: StepList, notices: list[str], former: FormerInputs = no_former_inputs
+) -> Graph:
     node = graph.node(node_id)
     require_steps(node)
-    return follow_code(graph.put(node.but(recipe=step_list)), node_id, notices)
+    return follow_code(graph.put(node.but(recipe=step_list)), node_id, notices, former)
 
 
 def require_steps(node: Node) -> None:
     if not node.traits.has_steps:
         raise Refused(f"{node.name} is not a no-code node, so it has no steps.")
-
-
-def no_former_inputs(node_id: str) -> Iterable[Edge]:
-    return ()
 
 
 def follow_code(graph: Graph, node_id: str, notices: list[str], former: FormerInputs = no_former_inputs) -> Graph:
@@ -91,9 +93,9 @@ def follow_code(graph: Graph, node_id: str, notices: list[str], former: FormerIn
                 notices.append(f"{node.name} can't read {parent.name}: that would make a cycle.")
             else:
                 edge = Edge(source=parent.id, alias=parent.name, typed=keeps_drawn)
-                # A typo takes an edge away for a moment, and must not cost it its type.
-                earlier = (old for old in (() if keeps_drawn else former(node_id)) if old.source == parent.id)
-                edges.append(edge.model_copy(update={"type": next(earlier, edge).type}))
+                # A typo takes an edge away for a moment, and must not cost it its type or its choice of rows.
+                was = next((old for old in former(node_id) if old.source == parent.id), edge)
+                edges.append(edge.model_copy(update={"type": edge.type if keeps_drawn else was.type, "rows": was.rows}))
     typed = (edge.model_copy(update={"type": annotated.get(fold(edge.alias)) or edge.type}) for edge in edges)
     return graph.put(node.but(inputs=tuple(typed)))
 

@@ -6,7 +6,8 @@ from uuid import UUID
 from pydantic import Field, StrictBool, StringConstraints
 
 from builds.specs import Value
-from runtime.protocol import InputType
+from runtime.protocol import InputType, Rows, Write
+from workbook.write_modes import WriteMode
 
 MAX_PARAMETERS = 100
 MAX_STEPS = 50
@@ -44,6 +45,8 @@ class TemplateInput(Value):
     # The source is a dataset parameter or an earlier step.
     source: Name
     type: InputType = "spark"
+    # An instance starts with these rows and its step's write mode. Unlike the type, both are then its own to change.
+    rows: Rows = "all"
 
 
 class TemplateStep(Value):
@@ -55,6 +58,7 @@ class TemplateStep(Value):
     global_code: Code = ""
     inputs: Annotated[tuple[TemplateInput, ...], Field(max_length=MAX_PARAMETERS)] = ()
     saved: bool = False
+    write: WriteMode = Write()
 
 
 Parameters = Annotated[tuple[TemplateParameter, ...], Field(max_length=MAX_PARAMETERS)]

@@ -37,7 +37,9 @@ def draft(graph: Graph, ids: Collection[str]) -> TemplateContent:
 
 
 def _step(graph: Graph, node: Node, parameters: dict[str, TemplateParameter]) -> TemplateStep:
-    inputs = [TemplateInput(alias=e.alias, source=graph.nodes[e.source].name, type=e.type) for e in node.inputs]
+    inputs = [
+        TemplateInput(alias=e.alias, source=graph.nodes[e.source].name, type=e.type, rows=e.rows) for e in node.inputs
+    ]
     text, global_code = node.code, graph.global_code(node.kind)
     if pin := node.template:
         if len(inputs) < len(pin.step.inputs):
@@ -55,7 +57,7 @@ def _step(graph: Graph, node: Node, parameters: dict[str, TemplateParameter]) ->
         # A template's function has the name of its node. If the rename fails here, saving the template says so.
         with suppress(code.CannotRewrite):
             text = code.rename_self(node.kind, text, function, node.name)
-    fields = {"code": text, "global_code": global_code, "inputs": inputs, "saved": node.saved}
+    fields = {"code": text, "global_code": global_code, "inputs": inputs, "saved": node.saved, "write": node.write}
     return TemplateStep.model_validate({"name": node.name, "language": node.kind, **fields})
 
 

@@ -1,7 +1,7 @@
 """An instance stays true to its template: its code is always what its values render to."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from common.errors import Refused
 from workbook.graph.model import MAX_TEXT_LENGTH, Edge, Graph, Node
@@ -39,12 +39,11 @@ def rendered(node: Node) -> Node:
     if node.kind != step.language:
         raise Refused(f"{node.name} is not in the language of its template.")
     edges = {edge.alias: edge.source for edge in node.inputs}
-    inputs = tuple(Edge(source=edges[s.alias], alias=s.alias, type=s.type) for s in step.inputs if s.alias in edges)
     values = fitting(node.template, node.values)
     text = rendering.render(step, parameters, values, node.name, edges)
     if len(text) > MAX_TEXT_LENGTH:
         raise Refused(f"With these values, the code of {node.name} would pass {MAX_TEXT_LENGTH:,} characters.")
-    return node.but(code=text, inputs=inputs, values=values)
+    return node.but(code=text, inputs=_edges(node, edges), values=values)
 
 
 def fitting(pin: TemplatePin, values: Mapping[str, Setting]) -> dict[str, Setting]:
@@ -52,15 +51,20 @@ def fitting(pin: TemplatePin, values: Mapping[str, Setting]) -> dict[str, Settin
     return {p.name: values[p.name] for p in known if not literals.misfit(p, values[p.name], pin.step.language)}
 
 
-def fill(graph: Graph, node_id: str, changes: Mapping[str, Setting | None]) -> Graph:
-    """Sets parameters in every node that shares them. A dataset's value is a node's id, and None clears a value."""
+def fill(
+    graph: Graph, node_id: str, changes: Mapping[str, Setting | None], former: Callable[[str], Iterable[Edge]]
+) -> Graph:
+    """Sets parameters in every node that shares them. A dataset's value is a node's id, and None clears a value.
+
+    `former` gives the edges that a node has had lately, newest first.
+    """
     family = members(graph, graph.node(node_id))
     for name, value in changes.items():
         if all(name not in settings_of(node) for node in family):
             raise Refused(f"{pin_of(family[0]).title} has no parameter named {name}.")
         for node in family:
             _check(graph, node, name, value)
-    return graph.put(*(with_settings(node, changes) for node in family))
+    return graph.put(*(with_settings(node, changes, former(node.id)) for node in family))
 
 
 def detach(graph: Graph, node_id: str) -> Graph:
@@ -84,18 +88,26 @@ def sources(node: Node) -> dict[str, str | None]:
     return {slot.source: edges.get(slot.alias) for slot in pin_of(node).step.inputs}
 
 
-def with_settings(node: Node, changes: Mapping[str, Setting | None]) -> Node:
+def with_settings(node: Node, changes: Mapping[str, Setting | None], former: Iterable[Edge] = ()) -> Node:
     """Applies the changes to the node, ignoring the settings that it does not use."""
     settings = {name: changes.get(name, value) for name, value in settings_of(node).items()}
     slots = pin_of(node).step.inputs
-    inputs = (Edge(source=str(settings[s.source]), alias=s.alias, type=s.type) for s in slots if settings[s.source])
+    inputs = _edges(node, {slot.alias: str(settings[slot.source]) for slot in slots if settings[slot.source]}, former)
     tables = {slot.source for slot in slots}
     values = {name: value for name, value in settings.items() if value is not None and name not in tables}
-    return node.but(inputs=tuple(inputs), values=values)
+    return node.but(inputs=inputs, values=values)
 
 
 def settings_of(node: Node) -> dict[str, Setting | None]:
     return {**{p.name: node.values.get(p.name) for p in pin_of(node).parameters}, **sources(node)}
+
+
+def _edges(node: Node, bound: Mapping[str, str], former: Iterable[Edge] = ()) -> tuple[Edge, ...]:
+    """Makes an edge for each alias that is bound to a source. An input keeps the choice of rows that it last had."""
+    slots = [slot for slot in pin_of(node).step.inputs if slot.alias in bound]
+    known = [*node.inputs, *(() if bound.keys() <= set(node.aliases) else former)]
+    rows = {edge.alias: edge.rows for edge in reversed(known)}
+    return tuple(Edge(source=bound[s.alias], alias=s.alias, type=s.type, rows=rows.get(s.alias, s.rows)) for s in slots)
 
 
 def _family(node: Node) -> object:

@@ -88,7 +88,7 @@ def _carried_over(family: Sequence[Node], release: Release, notices: list[str]) 
 def _new_node(graph: Graph, step: TemplateStep) -> Node:
     words = set(re.findall(r"\w+", f"{step.global_code} {step.code}")) if step.language != "sql" else set()
     name = free_name(step.name, {*graph.named, *(word for word in words if word.lower() != step.name.lower())})
-    return Node(id=new_id(), name=name, kind=step.language, saved=step.saved)
+    return Node(id=new_id(), name=name, kind=step.language, saved=step.saved, write=step.write)
 
 
 def _pin(release: Release, step: TemplateStep, instance: str) -> TemplatePin:
@@ -107,7 +107,9 @@ def _pinned(
     node: Node, release: Release, step: TemplateStep, instance: str, settings: Mapping[str, Setting | None]
 ) -> Node:
     blank = node.but(template=_pin(release, step, instance), kind=step.language, inputs=(), values={})
-    return instances.with_settings(blank, settings)
+    # Another version may have another alias for the same input.
+    pinned, rows = instances.with_settings(blank, settings), {edge.source: edge.rows for edge in node.inputs}
+    return pinned.with_rows({edge.alias: rows.get(edge.source, edge.rows) for edge in pinned.inputs})
 
 
 def _adopt_readers(graph: Graph, ids: Sequence[str]) -> Graph:
