@@ -103,6 +103,8 @@ def _open(user: User, schedule_id: UUID) -> Schedule:
 
 
 def _save(user: User, schedule: Schedule, definition: ScheduleDefinition, action: str) -> Schedule:
+    if definition.build.full:
+        raise Refused("A schedule can't rebuild from all rows, since each run would discard the datasets' history.")
     now, request, trigger = timezone.now(), definition.build, definition.trigger
     targets = _targets(user, request)
     _check_trigger(user, schedule, trigger, targets)

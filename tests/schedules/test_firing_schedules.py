@@ -167,6 +167,11 @@ def test_it_runs_with_the_rights_of_its_last_editor_and_a_refusal_holds_up_no_ot
     assert managing.run_now(plant.ada, his.pk).runs.latest("pk").build.user == plant.ada
 
 
+def test_it_cannot_rebuild_from_all_rows(plant):
+    with pytest.raises(Refused, match="can't rebuild from all rows"):
+        plant.schedule("a", DAILY, full=True)
+
+
 def test_an_exception_loses_no_time_and_holds_up_no_other(plant, monkeypatch):
     broken, sound = plant.schedule("a", DAILY), plant.schedule("c", DAILY)
 

@@ -7,7 +7,7 @@ import { refetch } from "../api/refetch";
 export type Schedule = Schemas["ScheduleOut"];
 export type Trigger = Schemas["Trigger"];
 export type Condition = Trigger["conditions"][number];
-export type Build = Required<Schemas["BuildRequest"]>;
+export type Build = Required<Omit<Schemas["BuildRequest"], "full">>;
 export type Definition = Required<Schemas["ScheduleDefinition"]> & { build: Build };
 export type Names = Record<string, string>;
 /** A scope is what a new schedule starts from. */
