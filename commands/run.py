@@ -12,6 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("workbook", metavar="WORKBOOK")
     parser.add_argument("nodes", metavar="NODE", nargs="*", help="default: every node")
     parser.add_argument("--with-ancestors", action="store_true", help="also run all that the nodes are made from")
+    parser.add_argument("--full", action="store_true", help="rebuild the nodes' datasets from all rows")
 
 
 def perform(api: Api, options: Namespace) -> Report:
@@ -24,5 +25,7 @@ def perform(api: Api, options: Namespace) -> Report:
         scope, ids = "ancestors" if options.with_ancestors else "nodes", [named[name] for name in options.nodes]
     with Waiter(api) as waiter:
         # A command reports on its own jobs and cancels them on an interrupt, so it joins none that are under way.
-        run = api.post(f"{route}/runs", {"scope": scope, "ids": ids}, branch=options.branch, join=False)
+        run = api.post(
+            f"{route}/runs", {"scope": scope, "ids": ids, "full": options.full}, branch=options.branch, join=False
+        )
         return waiter.wait_for(run["build"])

@@ -76,6 +76,9 @@ class Step:
     problem: str = ""
 
 
+NO_PREVIOUS_OUTPUT = "Only a node that appends, merges or reads new rows can read its previous output."
+
+
 @dataclass(frozen=True)
 class Write:
     """A write says what a job's rows do to those that its datasets have."""

@@ -45,7 +45,10 @@ def problems_in(opened: OpenBranch, item_id: str, text: str) -> list[Problem]:
     known = columns_by_node(opened, [edge.source for edge in node.inputs])
     names = {key: [column["name"] for column in columns] for key, (columns, current) in known.items() if current}
     parents = {edge.alias: names.get(edge.source) for edge in node.inputs}
-    return problems(node.kind, text, node.name, opened.graph.global_code(node.kind), parents)
+    only_replaces = bool(opened.graph.saved_by(node)) and node.write.mode == "replace" and not node.takes_new_rows
+    return problems(
+        node.kind, text, node.name, opened.graph.global_code(node.kind), parents, only_replaces=only_replaces
+    )
 
 
 def complete(opened: OpenBranch, item_id: str, text: str, line: int, column: int) -> list[assistant.Completion]:

@@ -14,12 +14,12 @@ from workbook.states import states_of
 
 
 @transaction.atomic
-def retry(user: User, build_id: int) -> Build:
+def retry(user: User, build_id: int, agreed: str | None = None) -> Build:
     build = job_access.find_build(user, build_id)
-    return _run_again(user, build) if build.interactive else retrying.retry_batch(user, build)
+    return _run_again(user, build, agreed) if build.interactive else retrying.retry_batch(user, build, agreed)
 
 
-def _run_again(user: User, build: Build) -> Build:
+def _run_again(user: User, build: Build, agreed: str | None) -> Build:
     if build.branch.startswith(SCRATCH_PREFIX):
         raise Refused("A merge's run is retried with Run Affected, in the merge.")
     workbook = job_access.visible(user).filter(build=build).values_list("source", flat=True)[0]
@@ -32,4 +32,5 @@ def _run_again(user: User, build: Build) -> Build:
     stale = {
         key for key in above if graph.nodes[key].saved and states[key].stale and states[key].dataset not in left_out
     }
-    return running.run(user, workbook, build.branch, "nodes", targets | stale, full=list(filter(is_full.get, targets)))
+    full = list(filter(is_full.get, targets))
+    return running.run(user, workbook, build.branch, "nodes", targets | stale, full=full, agreed=agreed)

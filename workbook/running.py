@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from builds.environments import shared_code
 from builds.jobs import joining, queue
 from builds.models import UNFINISHED, Build, Job, Status
+from builds.planning.discarding import require_agreement
 from builds.planning.inputs import Heads
 from builds.specs import Spec
 from catalog import permissions
@@ -21,7 +22,7 @@ from common.errors import Forbidden, Refused
 from database.filters import among
 from database.prepared import prepared
 from live import changes
-from workbook import outputs
+from workbook import discarding, outputs
 from workbook.access import OpenBranch, open_branch, require_imports, require_runnable
 from workbook.graph.model import Graph
 from workbook.models import Branch, NodeRun
@@ -64,16 +65,18 @@ def request_run(
     *,
     join: bool = True,
     full: Collection[str] = (),
+    agreed: str | None = None,
 ) -> Run:
     """With `join`, a node that is under way with the same code and inputs keeps the job that it has.
 
-    Those of the nodes that are in `full` are rebuilt from all rows.
+    Those of the nodes that are in `full` are rebuilt from all rows. `agreed` is as in `require_agreement`.
     """
     opened = open_to_run(user, workbook_id, branch)
     # A dataset that was deleted for good comes back when its node runs.
     outputs.provide(opened, opened.graph.nodes.values())
     outputs.publish(opened)
-    return _start(opened, _chosen(opened, scope, node_ids), cache_spark=scope == "cache", join=join, full=full)
+    chosen = _chosen(opened, scope, node_ids)
+    return _start(opened, chosen, cache_spark=scope == "cache", join=join, full=full, agreed=agreed)
 
 
 def start(opened: OpenBranch, chosen: set[str], *, isolated: bool = False) -> Build:
@@ -88,6 +91,7 @@ def _start(
     join: bool = True,
     isolated: bool = False,
     full: Collection[str] = (),
+    agreed: str | None = None,
 ) -> Run:
     graph = opened.graph
     targets, full = _makers(graph, _with_unbuilt_ancestors(opened, chosen)), _makers(graph, full)
@@ -101,6 +105,8 @@ def _start(
     if joined and len(joined) == len(order):
         return Run(joined[order[-1]].build, [joined[key].pk for key in order])
     specs = [spec for spec in specs if spec.key not in joined]
+    if agreed is not None:
+        require_agreement(discarding.in_run(opened, targets - joined.keys(), full), agreed)
     index = {spec.key: position for position, spec in enumerate(specs)}
     parents = {index[key]: [index[parent] for parent in above[key] if parent in index] for key in index}
     earlier = [(index[key], joined[parent].pk) for key in index for parent in above[key] if parent in joined]

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from builds.models import Job
+from builds.planning import discarding
 from builds.planning.increments import next_increment
 from builds.planning.inputs import Heads
 from builds.planning.pipeline import Pipeline
@@ -56,11 +57,11 @@ def states_of(opened: OpenBranch) -> dict[str, State]:
             computed, inputs = compiler.reach(node.id)
             logic, maker = compiler.logic(computed), computed[-1]
             made = made_from(heads.of(refs[node.id])) if node.saved else _shown_result(jobs.get(node.id))
-            results[datasets.get(node.id) or node.id] = Result(made, logic, inputs, heads.hashes(inputs))
-            if logic.keeps_history:
+            results[datasets.get(node.id) or node.id] = result = Result(made, logic, inputs, heads.hashes(inputs))
+            if node.saved and discarding.involves_history(result):
                 present = [heads.of(refs[each.id]) for each in graph.saved_by(maker)]
                 increment = next_increment(logic, inputs, heads.by_key(inputs), present)
-                why_rebuilt[maker.id] = increment.why_in_full * increment.drops_rows
+                why_rebuilt[maker.id] = discarding.why_rebuilt(result, increment)
     imports = {
         key: ref.dataset for key, ref in refs.items() if ref.dataset and not ref.own and ref.follows(branch.name)
     }

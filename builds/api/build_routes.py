@@ -23,6 +23,8 @@ class PlanEntry(Schema):
     name: str
     status: Literal["planned", "skipped", "blocked"]
     reason: str
+    # The dataset keeps history, and the build would discard that.
+    drops_rows: bool
     # The estimate comes from the dataset's recent jobs, and is null if it has none.
     estimate_seconds: float | None
 
@@ -49,16 +51,24 @@ def plan_build(request: Request, response: HttpResponse, body: BuildRequest) -> 
     seconds = batch.estimates([entry.dataset for entry in entries])
     return [
         PlanEntry(
-            dataset=e.dataset, name=e.name, status=e.status, reason=e.reason, estimate_seconds=seconds.get(e.dataset)
+            dataset=e.dataset,
+            name=e.name,
+            status=e.status,
+            reason=e.reason,
+            drops_rows=e.drops_rows,
+            estimate_seconds=seconds.get(e.dataset),
         )
         for e in entries
     ]
 
 
 @router.post("/builds", response=BuildOut)
-def start_build(request: Request, body: BuildRequest, plan: str | None = None) -> BuildOut:
-    """Starts a build. Given the id of a plan, the route answers 409 unless that is still the plan."""
-    return _describe(request, batch.start(request.auth, body, plan))
+def start_build(request: Request, body: BuildRequest, plan: str | None = None, agreed: str | None = None) -> BuildOut:
+    """Starts a build. Given the id of a plan, the route answers 409 unless that is still the plan.
+
+    Given `agreed`, a build that would discard history answers 409 with `discards`, and with the value to `agree` by.
+    """
+    return _describe(request, batch.start(request.auth, body, plan, agreed))
 
 
 @router.get("/builds/{int:id}", response=BuildOut)
@@ -89,7 +99,7 @@ def get_timeline(request: Request, id: int) -> dict[str, object]:
             "attempt": len(job["failed_attempts"]) + 1,
             "engine": job["engine"] or None,
         }
-        for job in job_access.visible(request.auth).filter(build=build).values(*fields, "engine")
+        for job in job_access.visible(request.auth).filter(build=build).values(*fields, "engine", "incremental")
     ]
     same = ("fallbacks", "force", "abort_on_failure", "retries")
     options = {name: getattr(build, name) for name in same}

@@ -48,6 +48,7 @@ class TimelineJob(Schema):
     label: str
     attempt: int
     engine: Engine | None
+    incremental: bool
     started_at: datetime | None
     finished_at: datetime | None
 

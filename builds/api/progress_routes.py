@@ -12,7 +12,7 @@ from django.http import StreamingHttpResponse
 from ninja import Router, Schema
 
 from builds.engine.lease import jobs_are_accepted
-from builds.jobs import queue, reporting
+from builds.jobs import increment_notes, queue, reporting
 from builds.models import UNFINISHED, Build, Job, Waiting
 from builds.specs import digest
 from catalog.api.base import Request
@@ -102,7 +102,7 @@ def _progress(user: User, build_id: int) -> BuildProgress:
     jobs = [
         JobProgress(id=pk, name=name, label=label)
         for pk, name, status, waiting in build.jobs.values_list("pk", "name", "status", "waiting")
-        if (label := _label(status, waiting)) != Waiting.TURN.label
+        if (label := _label(status, waiting, build.interactive)) != Waiting.TURN.label
     ]
     has_engine = jobs_are_accepted()
     return BuildProgress(
@@ -114,5 +114,7 @@ def _progress(user: User, build_id: int) -> BuildProgress:
 
 
 @cache
-def _label(status: str, waiting: str) -> str:
+def _label(status: str, waiting: str, interactive: bool) -> str:
+    if increment_notes.found_nothing_new(status, interactive):
+        return increment_notes.NO_NEW_ROWS
     return str(Job(status=status, waiting=waiting).label)

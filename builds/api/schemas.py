@@ -10,7 +10,7 @@ from ninja import Schema
 
 from builds.environments import missing
 from builds.environments.choices import NamedPackage
-from builds.jobs import job_access
+from builds.jobs import increment_notes, job_access
 from builds.jobs.versions import Versions
 from builds.models import Job, JobOutput
 from catalog import permissions
@@ -29,6 +29,8 @@ class JobOutputOut(Schema):
     dataset: UUID
     # The job wrote this transaction, or found it to be up to date.
     transaction: UUID | None
+    # An incremental job added this many rows to the dataset. A row that a merge replaced does not count.
+    rows_added: int | None
 
 
 class JobOut(Schema):
@@ -66,6 +68,12 @@ class JobOut(Schema):
     kept_on_spark: str | None
     # If a saved node computed all rows, this sentence says why.
     why_in_full: str | None
+    # The count is the sum over its outputs.
+    rows_added: int | None
+    # The note puts `incremental`, `why_in_full` and `rows_added` in words. It is null where they can't matter.
+    increment_note: str | None
+    # The job failed for a change of schema, which only a rebuild from all rows accepts.
+    needs_rebuild: bool
     # This field names the package to add, if the job failed for the lack of one.
     missing_package: NamedPackage | None
     returned: Returned
@@ -120,7 +128,7 @@ def briefly(user: User, listed: Iterable[Job]) -> dict[UUID, JobOut]:
     """Describes jobs for a list, without stack traces and long messages."""
     listed = list(listed)
     readable = job_access.with_readable_results(user, listed)
-    outputs = _outputs(listed)
+    outputs = _outputs(listed, readable)
     described = {job.pk: JobOut(**_fields(job, job.pk in readable, outputs[job.pk])) for job in listed}
     for job in described.values():
         job.text = job.text[:BRIEF_MESSAGE_LENGTH]
@@ -133,9 +141,9 @@ def briefly(user: User, listed: Iterable[Job]) -> dict[UUID, JobOut]:
 
 def in_detail(user: User, job: Job) -> JobDetail:
     steps = job.read_plan().steps if permissions.may(user, Role.VIEWER, job.source_id) else ()
-    readable = bool(job_access.with_readable_results(user, [job]))
+    readable = job_access.with_readable_results(user, [job])
     return JobDetail(
-        **_fields(job, readable, _outputs([job])[job.pk]),
+        **_fields(job, bool(readable), _outputs([job], readable)[job.pk]),
         failed_attempts=job.failed_attempts if readable else [],
         retry_at=job.retry_at,
         user=job.build.user.username if job.build.user else None,
@@ -148,12 +156,19 @@ def in_detail(user: User, job: Job) -> JobDetail:
     )
 
 
-def _outputs(jobs: list[Job]) -> dict[UUID, list[JobOutputOut]]:
+def _outputs(jobs: list[Job], readable: Collection[UUID]) -> dict[UUID, list[JobOutputOut]]:
     saving = [job.pk for job in jobs if job.outputs]
-    written = {(job, str(dataset)): transaction for job, dataset, transaction in (_written(saving) if saving else ())}
+    counted = {job.pk for job in jobs if job.incremental and job.pk in readable}
+    written = {
+        (job, str(dataset)): {
+            "transaction": transaction,
+            "rows_added": increment_notes.rows_added(*counts) if job in counted else None,
+        }
+        for job, dataset, transaction, *counts in (_written(saving) if saving else ())
+    }
     return {
         job.pk: [
-            JobOutputOut(key=each["key"], dataset=each["dataset"], transaction=written[job.pk, each["dataset"]])
+            JobOutputOut(key=each["key"], dataset=each["dataset"], **written[job.pk, each["dataset"]])
             for each in job.outputs
             if (job.pk, each["dataset"]) in written
         ]
@@ -162,8 +177,9 @@ def _outputs(jobs: list[Job]) -> dict[UUID, list[JobOutputOut]]:
 
 
 @prepared
-def _written(jobs: Collection[UUID]) -> QuerySet[JobOutput, tuple[Any, Any, Any]]:
-    return JobOutput.objects.filter(among("job", jobs)).values_list("job", "dataset", "transaction")
+def _written(jobs: Collection[UUID]) -> QuerySet[JobOutput, Any]:
+    outputs = JobOutput.objects.filter(among("job", jobs))
+    return outputs.values_list("job", "dataset", "transaction", *increment_notes.ROW_COUNTS)
 
 
 def _fields(job: Job, readable: bool, outputs: list[JobOutputOut]) -> dict:
@@ -174,14 +190,16 @@ def _fields(job: Job, readable: bool, outputs: list[JobOutputOut]) -> dict:
         "name",
         "key",
         "status",
-        "label",
         "tasks_done",
         "tasks_total",
         "created_at",
         "started_at",
         "finished_at",
     )
+    added = increment_notes.total_added(job, [each.rows_added for each in outputs])
+    is_idle = increment_notes.found_nothing_new(job.status, job.build.interactive)
     return {name: getattr(job, name) for name in same} | {
+        "label": increment_notes.NO_NEW_ROWS if is_idle else job.label,
         "build": job.build_id,
         "source": job.source_id,
         "outputs": outputs,
@@ -197,6 +215,9 @@ def _fields(job: Job, readable: bool, outputs: list[JobOutputOut]) -> dict:
         "failure": outcome.failure,
         "kept_on_spark": outcome.kept_on_spark or None,
         "why_in_full": outcome.why_in_full or None,
+        "rows_added": added,
+        "increment_note": increment_notes.note(job, outcome, added),
+        "needs_rebuild": increment_notes.needs_rebuild(outcome),
         "missing_package": outcome.failure and missing.behind_failure(outcome.failure.message),
         "returned": outcome.returned,
         "text": outcome.text,

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from builds.engine.job_lifecycle import PreparedJob
+from builds.jobs.increment_notes import REBUILD_TO_ACCEPT
 from builds.modules import Input
 from builds.planning.provenance import made_from
 from catalog import datasets, growth
@@ -59,7 +60,7 @@ def stage(prepared: PreparedJob, outcome: Outcome, results: Path, number: int) -
             raise Refused("Raw files have no key to merge by. Append them, or return a table.")
         return datasets.stage_merge(files, base, plan.write.key)
     except datasets.SchemaChanged as change:
-        raise Refused(f"{which}{change} To accept that, choose “Rebuild from all rows”.") from None
+        raise Refused(f"{which}{change} {REBUILD_TO_ACCEPT}") from None
     except Refused as refusal:
         raise Refused(f"{which}{refusal}") from None
 

@@ -14,7 +14,8 @@ from pydantic import Field
 
 from builds.jobs import executors, queue
 from builds.models import Build, Job, JobSpec, Status
-from builds.planning import increments, planner
+from builds.planning import discarding, increments, planner
+from builds.planning.discarding import Discard, Foresight
 from builds.planning.pipeline import Pipeline
 from builds.planning.planner import Strategy
 from builds.specs import Value, datasets_of, digest
@@ -64,8 +65,12 @@ class Entry:
     # Each input's key maps to the hash of its content.
     hashes: Mapping[str, str] = field(default_factory=dict)
     full: bool = False
-    # The dataset keeps history, and its job will discard that.
-    drops_rows: bool = False
+    discard: Discard | None = None
+
+    @property
+    def drops_rows(self) -> bool:
+        """Returns whether the dataset has history, which its job will discard."""
+        return self.discard is not None
 
 
 def preview(
@@ -137,8 +142,10 @@ def preview(
     )
     # An ancestor computes all rows too, which changes only its time, unless that would discard its history.
     full |= {output for output in chosen if request.full and not pipeline.results[output].logic.keeps_history}
+    has_history = any(discarding.involves_history(pipeline.results[output]) for output in chosen)
+    foresight = Foresight(request.branch) if has_history else None
     return blocked + [
-        _entry(step, pipeline, names, open_sources, asked.get(step.dataset, ""), step.dataset in full)
+        _entry(step, pipeline, names, open_sources, asked.get(step.dataset, ""), step.dataset in full, foresight)
         for step in planned
     ]
 
@@ -151,16 +158,17 @@ def plan_id(entries: list[Entry]) -> str:
 
 
 @transaction.atomic
-def start(user: User, request: BuildRequest, confirmed: str | None = None) -> Build:
-    """Starts a batch build. `confirmed` is the id of the plan that the user saw."""
+def start(user: User, request: BuildRequest, confirmed: str | None = None, agreed: str | None = None) -> Build:
+    """Starts a batch build. `confirmed` is the id of the plan that the user saw, and `agreed` that of its discards."""
     entries = preview(user, request)
     if confirmed is not None and confirmed != plan_id(entries):
         raise Conflict("The code or the data has changed since this plan was made. Nothing was built.", new_plan=True)
-    return submit(user, request, entries)
+    return submit(user, request, entries, agreed)
 
 
-def submit(user: User, request: BuildRequest, previewed: list[Entry]) -> Build:
+def submit(user: User, request: BuildRequest, previewed: list[Entry], agreed: str | None = None) -> Build:
     """Queues a plan, in the transaction of its preview. What is up to date is skipped, and starts no module."""
+    discarding.require_agreement([entry.discard for entry in previewed if entry.discard], agreed)
     entries: list[Entry] = []
     index: dict[UUID, int] = {}
     for entry in previewed:
@@ -217,6 +225,7 @@ def _entry(
     open_sources: set[UUID],
     asked: str,
     full: bool,
+    foresight: Foresight | None,
 ) -> Entry:
     output = step.dataset
     result = pipeline.results[output]
@@ -236,10 +245,13 @@ def _entry(
         reason = "It is up to date."
     status: Literal["planned", "skipped"] = "planned" if step.runs else "skipped"
     full = full and step.runs
-    drops_rows = step.runs and result.logic.keeps_history and pipeline.increment(output, full=full).drops_rows
-    if drops_rows:
+    increment = pipeline.increment(output, full=full) if foresight and step.runs else None
+    discard = foresight.discard(names[output], [output], result, increment) if foresight and increment else None
+    if discard and not knows_code:
+        discard = discard.model_copy(update={"why": reason})
+    if discard and increment and increment.drops_rows:
         reason += " It is rebuilt from all rows, in place of those that it has."
     elif step.after and any(ref.new_rows for ref in result.inputs):
         reason += " If an input is replaced, and not appended to, it is rebuilt from all rows."
     spec = pipeline.specs[output]
-    return Entry(output, names[output], spec, status, reason, step.after, result.hashes, full, drops_rows)
+    return Entry(output, names[output], spec, status, reason, step.after, result.hashes, full, discard)

@@ -48,11 +48,12 @@ def require_some(build: Build, targets: Collection[object]) -> None:
         raise Refused(f"{build} left nothing unbuilt that still exists.")
 
 
-def retry_batch(user: User, build: Build) -> Build:
+def retry_batch(user: User, build: Build, agreed: str | None = None) -> Build:
     is_full = dict(unbuilt(user, build).values_list("writes__dataset", "full"))
     targets = list(is_full)
     require_some(build, targets)
     options = {name: getattr(build, name) for name in SAME_OPTIONS}
     # A plan can be larger than the selection that one request may name.
     request = BuildRequest.model_construct(datasets=targets, excluded=list(left_out(build)), **options)
-    return batch.submit(user, request, batch.preview(user, request, targets, list(filter(is_full.get, targets))))
+    entries = batch.preview(user, request, targets, list(filter(is_full.get, targets)))
+    return batch.submit(user, request, entries, agreed)

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 
 from runtime.nodes.files import FileSystem
 from runtime.nodes.sources import NodeError
-from runtime.protocol import DatasetView, Plan
+from runtime.protocol import NO_PREVIOUS_OUTPUT, DatasetView, Plan
 from runtime.tables.value import Table
 
 UNSAVED_INPUT = "“{}” is not saved as a dataset, so it has no files. Turn on “Save as dataset” for it."
@@ -69,7 +69,7 @@ class TransformOutput:
 
     def previous_table(self, name: str) -> Table | None:
         if not self._keeps_history:
-            raise NodeError("Only a node that appends, merges or reads new rows can read its previous output.")
+            raise NodeError(NO_PREVIOUS_OUTPUT)
         if name not in self._previous:
             raise NodeError(f"Name one of the outputs: {', '.join(self.names)}." if self.names else NO_NAMED_OUTPUTS)
         return self._previous[name]

@@ -103,7 +103,13 @@ def test_the_branch_command_previews_and_then_merges_only_what_it_showed(server,
     assert "kept: failed" in failing.stdout and "missing" in failing.stderr
     dev.set_code("kept", "SELECT n FROM numbers WHERE n > 1")
     shown = server.json("branch", master.path, "preview", "dev")
-    assert shown["nodes"][0] == {"name": "kept", "state": "computed", "rowsBefore": 3, "rowsAfter": 2}
+    assert shown["nodes"][0] == {
+        "name": "kept",
+        "state": "computed",
+        "rowsBefore": 3,
+        "rowsAfter": 2,
+        "drops_rows": False,
+    }
     merge = ("branch", master.path, "merge", "dev", "--reviewed", shown["version"])
     folder.dataset("numbers", {"n": [7]})
     assert "data of numbers changed" in server.cli(*merge, exit_code=2).stderr

@@ -33,6 +33,8 @@ def labels(assistant, code, global_code=""):
         (NODE + "x = '😀😀', flights.filter('a').groupBy('b').ag§(", "agg"),
         (NODE + "small.reset_§", "reset_index"),
         (NODE + "spark.createD§", "createDataFrame"),
+        (NODE + "Transforms.prev§", "previous_output"),
+        (NODE + "Transforms.previous_output().gro§", "groupBy"),
         (NODE + "F.date_f§", "date_format"),
         ("def node(flights): return flights.withColumnR§", "withColumnRenamed"),
         ("flights.sel§", "select"),

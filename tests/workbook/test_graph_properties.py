@@ -1,4 +1,5 @@
 import itertools
+from functools import reduce
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from workbook import code
 from workbook.graph import layout
 from workbook.graph.edits import Draft
 from workbook.graph.model import Graph
+from workbook.graph.reconcile import reconcile
 
 ids = st.sampled_from("abcde")
 edits = st.one_of(
@@ -24,6 +26,16 @@ edits = st.one_of(
     st.fixed_dictionaries({"op": st.sampled_from(["connect", "disconnect"]), "source": ids, "target": ids}),
     st.fixed_dictionaries({"op": st.just("rename"), "id": ids, "name": st.sampled_from(["x", "y", "z", "unnamed"])}),
     st.fixed_dictionaries({"op": st.just("delete"), "ids": st.lists(ids, min_size=1, max_size=1)}),
+)
+choices = st.one_of(
+    st.fixed_dictionaries({"op": st.just("set_input_rows"), "id": ids, "alias": ids, "rows": st.just("new")}),
+    st.fixed_dictionaries(
+        {
+            "op": st.just("update"),
+            "ids": st.lists(ids, min_size=1, max_size=1),
+            "write": st.sampled_from([{"mode": "append"}, {"mode": "merge", "key": ["id"]}]),
+        }
+    ),
 )
 
 
@@ -44,6 +56,41 @@ def test_edges_are_parameters_and_new_nodes_land_on_none(changes):
             assert {edge.alias for edge in node.inputs} <= set(code.references("python", node.code, node.name))
     for a, b in itertools.combinations(graph.nodes.values(), 2):
         assert abs(a.x - b.x) >= layout.WIDTH or abs(a.y - b.y) >= layout.HEIGHT
+
+
+def choices_in(graph):
+    nodes = graph.nodes.values()
+    return {node.id: node.write for node in nodes} | {(e.source, n.id): e.rows for n in nodes for e in n.inputs}
+
+
+@settings(max_examples=60)
+@given(st.lists(choices, min_size=3, max_size=10), st.lists(edits, max_size=10))
+def test_no_other_edit_or_merge_changes_a_mode_or_a_choice_of_rows(chosen, others):
+    def applied(graph, change):
+        draft = Draft(graph, graph, graph)
+        try:
+            EDITS.validate_python([change])[0].apply(draft)
+            draft.graph.check()
+        except Refused:
+            return graph
+        return draft.graph
+
+    def agree(first, second):
+        first, second = choices_in(first), choices_in(second)
+        return all(first[key] == second[key] for key in first.keys() & second.keys())
+
+    nodes = [
+        {"op": "add_node", "id": id, "name": id, "kind": kind, "parents": list("abcd"[:at])}
+        for at, (id, kind) in enumerate(zip("abcd", ["sql", "python", "sql", "python"], strict=True))
+    ]
+    base = reduce(applied, nodes, Graph())
+    graph = ours = reduce(applied, chosen, base)
+    for change in others:
+        before, graph = graph, applied(graph, change)
+        assert agree(before, graph)
+    theirs = reduce(applied, (change for change in others if change["op"] == "rename"), base)
+    merged, clashes = reconcile(base, ours, theirs, {})
+    assert not clashes and choices_in(merged) == choices_in(ours)
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9))))

@@ -41,5 +41,6 @@ def get_build_state(request: Request, id: UUID, branch: str = MASTER) -> Dataset
 
 
 @router.post("/builds/{int:id}/retry", response=BuildHead)
-def retry_build(request: Request, id: int) -> dict[str, object]:
-    return heads_of(request.auth, [retrying.retry(request.auth, id)])[0]
+def retry_build(request: Request, id: int, agreed: str | None = None) -> dict[str, object]:
+    """`agreed` is as in `POST /builds`."""
+    return heads_of(request.auth, [retrying.retry(request.auth, id, agreed)])[0]

@@ -11,6 +11,7 @@ from ninja import Schema
 
 from builds.api.schemas import JobOut, briefly
 from builds.environments import shared_code
+from builds.planning.discarding import Discard
 from catalog import permissions, resources
 from catalog.dependents import Dependents
 from catalog.permissions import Role
@@ -78,6 +79,8 @@ class AffectedNode(Schema):
     after: UUID | None = None
     # The target's own data is out of date, so not every difference comes from the merge.
     before_is_stale: bool = False
+    # The target's dataset has history, and is rebuilt from all rows by the merge or by the first job after it.
+    discard: Discard | None = None
 
 
 class MergeEventOut(Schema):
@@ -195,6 +198,7 @@ def _previewed(live: Live) -> list[AffectedNode]:
             before=each.before.pk if each.before else None,
             after=each.after.pk if each.after else None,
             before_is_stale=each.before_is_stale,
+            discard=each.discard,
         )
         for each in forecasts
     ]

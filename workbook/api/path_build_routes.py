@@ -26,6 +26,7 @@ class PathBuildIn(Schema):
     paths: Annotated[list[str], Field(min_length=1, max_length=MAX_DATASETS)]
     strategy: Strategy = "ancestors"
     force: bool = False
+    full: bool = False
     branch: str = MASTER
     # By default the fallbacks are the branch's ancestors.
     fallbacks: list[str] | None = None
@@ -38,6 +39,7 @@ class PathBuildEntry(Schema):
     name: str
     status: str
     reason: str
+    drops_rows: bool
 
 
 class PathBuildOut(Schema):
@@ -71,12 +73,12 @@ def _request(user: User, body: PathBuildIn) -> batch.BuildRequest:
     if len(datasets) > MAX_DATASETS:
         raise Refused(f"A build can name at most {MAX_DATASETS:,} datasets.")
     return batch.BuildRequest(
-        datasets=datasets, strategy=body.strategy, force=body.force, branch=branch, fallbacks=fallbacks
+        datasets=datasets, strategy=body.strategy, force=body.force, full=body.full, branch=branch, fallbacks=fallbacks
     )
 
 
 def _describe(entry: batch.Entry, name: str) -> PathBuildEntry:
-    return PathBuildEntry(name=name, status=entry.status, reason=entry.reason)
+    return PathBuildEntry(name=name, status=entry.status, reason=entry.reason, drops_rows=entry.drops_rows)
 
 
 def _datasets(resource: Resource, branches: list[str]) -> list[UUID]:

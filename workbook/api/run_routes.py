@@ -39,6 +39,8 @@ class NodeDataset(Schema):
     # The count is null for raw files, and if the node returned nothing.
     column_count: int | None = None
     updated_at: datetime | None = None
+    # The head was appended to the version before it.
+    grows: bool = False
 
 
 class NodeState(Schema):
@@ -52,11 +54,15 @@ class NodeState(Schema):
     has_result: bool
     # `stale` says why the node's result is out of date. It is empty if the result is current, or there is none.
     stale: list[str]
+    # If the node's next job will discard its dataset's history, this says why.
+    why_rebuilt: str | None = None
 
 
 class RunIn(Schema):
     scope: running.Scope = "nodes"
     ids: Ids = []
+    # With this option, the nodes in `ids` are rebuilt from all rows. With no `ids`, all in the scope are.
+    full: bool = False
     # These edits are made first, which saves a round trip. If they or the run are refused, neither happens.
     after: Edits | None = None
 
@@ -98,19 +104,26 @@ def get_states(request: Request, id: UUID, branch: str = MASTER) -> dict[str, No
             absence=absences.get(state.dataset) if state.dataset else None,
             has_result=state.has_result,
             stale=state.stale,
+            why_rebuilt=state.why_rebuilt or None,
         )
         for key, state in states.items()
     }
 
 
 @router.post("/workbooks/{id}/runs", response=RunOut)
-def run_nodes(request: Request, id: UUID, body: RunIn, branch: str = MASTER, join: bool = True) -> RunOut:
-    """With `join`, a node that is under way with the same code and inputs keeps the job that it has."""
+def run_nodes(
+    request: Request, id: UUID, body: RunIn, branch: str = MASTER, join: bool = True, agreed: str | None = None
+) -> RunOut:
+    """With `join`, a node that is under way with the same code and inputs keeps the job that it has.
+
+    Given `agreed`, a run that would discard history answers 409 with `discards`, and with the value to `agree` by.
+    """
     user, after, edited = request.auth, body.after, None
     with transaction.atomic():
         if after:
             edited = describe_edit(editing.edit(user, id, branch, after.edits, after.based_on), after.based_on)
-        run = running.request_run(user, id, branch, body.scope, body.ids, join=join)
+        full = (body.ids or open_branch(user, id, branch).graph.nodes.keys()) if body.full else ()
+        run = running.request_run(user, id, branch, body.scope, body.ids, join=join, full=full, agreed=agreed)
     return RunOut(build=run.build.pk, jobs=run.jobs, edited=edited)
 
 
@@ -170,4 +183,5 @@ def _dataset(dataset: UUID, name: str, head: Transaction | None) -> NodeDataset:
         rows=head.row_count,
         column_count=None if head.columns is None else len(head.columns),
         updated_at=head.created_at,
+        grows=head.kind == Transaction.APPEND,
     )

@@ -6,11 +6,12 @@ from uuid import UUID
 from django.contrib.auth.models import User
 
 from builds.models import UNFINISHED, Job, Status
+from builds.planning.discarding import Discard
 from catalog import dependents
 from catalog.dependents import Dependents
 from catalog.models import Transaction
 from common import dag
-from workbook import revisions
+from workbook import discarding, revisions
 from workbook.access import OpenBranch
 from workbook.branching import previews
 from workbook.branching.previews import Live
@@ -32,6 +33,8 @@ class Forecast:
     before: Transaction | None
     after: Transaction | None
     before_is_stale: bool
+    # The target's dataset has history, which the merge or the first job after it discards.
+    discard: Discard | None
 
     @property
     def failed(self) -> bool:
@@ -50,6 +53,12 @@ def forecasts(live: Live) -> list[Forecast]:
     }
     listed = previews.affected(live.merge, scratch, graph) | refreshed
     pending = previews.pending(graph, listed, states) | dag.reachable(graph.children, moved)
+    discards = discarding.by_maker(
+        scratch,
+        {graph.maker(graph.nodes[key]).id for key in listed},
+        {key: state.head for key, state in states.items()},
+        {key: state.head for key, state in on_target.items()},
+    )
     found = []
     for node in (node for node in graph.in_run_order if node.id in listed):
         state, old, is_pending = states[node.id], on_target.get(node.id), node.id in pending
@@ -69,6 +78,7 @@ def forecasts(live: Live) -> list[Forecast]:
                 before=old.head if old else None,
                 after=None if is_pending else state.head,
                 before_is_stale=bool(old and old.head and old.causes),
+                discard=discards.get(graph.maker(node).id) if node.saved else None,
             )
         )
     return found

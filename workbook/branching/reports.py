@@ -69,4 +69,6 @@ def _node(forecast: Forecast, is_viewable: bool) -> tuple[dict[str, object], str
     name, before, after = forecast.node.name, rows(forecast.before), rows(forecast.after)
     state = "failed" if forecast.failed else "pending" if forecast.is_pending else "computed"
     counts = "" if after is None else f", rows: {before or 0:,} before, {after:,} after"
-    return {"name": name, "state": state, "rowsBefore": before, "rowsAfter": after}, f"  {name}: {state}{counts}"
+    rebuilt = f". It is rebuilt from all rows. {forecast.discard.why}" if forecast.discard else ""
+    value: dict[str, object] = {"name": name, "state": state, "rowsBefore": before, "rowsAfter": after}
+    return value | {"drops_rows": bool(rebuilt)}, f"  {name}: {state}{counts}{rebuilt}"
