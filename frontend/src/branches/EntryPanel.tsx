@@ -1,9 +1,10 @@
-import { Tag } from "@blueprintjs/core";
+import { Callout, Tag } from "@blueprintjs/core";
 import { Link } from "react-router";
 
 import type { Schemas } from "../api/client";
 import { CodeDiff } from "../code/CodeDiff";
 import { DataDiff } from "../diff/DataDiff";
+import { Discards } from "../jobs/discarding";
 import { JobError } from "../jobs/JobError";
 import { JobPlots } from "../jobs/JobPlots";
 import { isActive } from "../workbook-state/types";
@@ -84,6 +85,11 @@ function Result({ review, node }: { review: Review; node: Affected }) {
       <h3>
         {node.saved ? "Data" : "Result"} <span className="muted">{note}</span>
       </h3>
+      {node.discard && (
+        <Callout compact intent="warning" role="note" title={`On ${review.target}, it is rebuilt from all rows`}>
+          <Discards discards={[node.discard]} />
+        </Callout>
+      )}
       {job && <JobError job={job} />}
       {node.after && <DataDiff key={`${node.before} ${node.after}`} before={node.before ?? null} after={node.after} />}
       {!node.saved && node.state === "computed" && job && job.plots.length > 0 && <JobPlots job={job} />}

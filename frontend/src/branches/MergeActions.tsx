@@ -3,6 +3,7 @@ import { useState } from "react";
 import { useNavigate } from "react-router";
 
 import { api } from "../api/client";
+import { Discards } from "../jobs/discarding";
 import { closeDialog, openDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
 import { countOf } from "../ui/time";
@@ -90,6 +91,7 @@ function MergeAlert({ review }: { review: Review }) {
   const failed = failures(review);
   const body = { version: review.version, delete_source: deleteSource, anyway: Boolean(failed) };
   const complete = useStep(review, (params) => api.POST("/api/merges/{id}/complete", { params, body }));
+  const discards = (review.affected ?? []).flatMap(({ name, discard }) => (discard ? { ...discard, name } : []));
   const pending = (review.affected ?? []).filter(({ saved, state }) => saved && state === "pending").length;
   return (
     <Alert
@@ -110,6 +112,12 @@ function MergeAlert({ review }: { review: Review }) {
       {failed && (
         <Callout compact intent="danger" className="merge-failing">
           {failed}
+        </Callout>
+      )}
+      {discards.length > 0 && (
+        <Callout compact intent="warning" className="merge-failing">
+          <p>Rebuilt from all rows on {review.target}:</p>
+          <Discards discards={discards} />
         </Callout>
       )}
       <MergeReaders review={review} />

@@ -24,6 +24,7 @@ export interface Entry {
 
 const LABELS: Record<string, string> = {
   recipe: "steps",
+  write: "write mode",
   accelerate: "acceleration",
   python_packages: "Python packages",
   r_packages: "R packages",

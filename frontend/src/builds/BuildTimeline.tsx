@@ -1,3 +1,4 @@
+import { Icon } from "@blueprintjs/core";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, useEffect, useRef } from "react";
 import { useNavigate } from "react-router";
@@ -88,7 +89,12 @@ export function JobBars({ build, jobs, selected, onSelect }: Props) {
                 ) : (
                   <span className="muted ellipsis">{job.status === "queued" ? job.label : labelOf(job.status)}</span>
                 )}
-                <span className="muted">{job.engine && ENGINE_NAMES[job.engine]}</span>
+                <span className="muted row">
+                  {job.engine && ENGINE_NAMES[job.engine]}
+                  {job.incremental && (
+                    <Icon icon="add-row-bottom" size={12} title="Incremental" htmlTitle="Incremental" />
+                  )}
+                </span>
                 <span className="muted">{job.started_at && elapsed(job.started_at, job.finished_at, now)}</span>
               </div>
             );

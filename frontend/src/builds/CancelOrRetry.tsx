@@ -3,6 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 
 import { api, data } from "../api/client";
 import { refetch } from "../api/refetch";
+import { askingFirst } from "../jobs/discarding";
 import { isOfMerge } from "../jobs/job";
 import { isActive, isUnbuilt, type Timeline } from "./builds";
 
@@ -14,8 +15,9 @@ export function CancelOrRetry({ build, onRetried }: { build: Timeline; onRetried
     onSuccess: () => refetch(["builds"]),
   });
   const retrying = useMutation({
-    mutationFn: () => data(api.POST("/api/builds/{id}/retry", { params })),
-    onSuccess: ({ id }) => onRetried(id),
+    mutationFn: () =>
+      askingFirst((agreed) => data(api.POST("/api/builds/{id}/retry", { params: { ...params, query: { agreed } } }))),
+    onSuccess: (started) => started && onRetried(started.id),
   });
   if (isActive(build)) {
     if (!build.may_cancel) return null;

@@ -4,11 +4,11 @@ import { useState } from "react";
 import { Link } from "react-router";
 
 import { api, data } from "../api/client";
-import { EngineTag } from "../jobs/EngineTag";
 import { isOfMerge } from "../jobs/job";
 import { JobError } from "../jobs/JobError";
 import { JobLog } from "../jobs/JobLog";
 import { JobSummary } from "../jobs/JobSummary";
+import { EngineTag, IncrementTag } from "../jobs/JobTags";
 import { Notice, Waiting } from "../table/Notice";
 import { fullTime } from "../ui/time";
 import type { TimelineJob } from "./builds";
@@ -28,6 +28,7 @@ export function JobPanel({ job }: { job: TimelineJob }) {
       <header className="row">
         <Status status={job.status} text={job.name} />
         {detail && <EngineTag job={detail} />}
+        {detail && <IncrementTag job={detail} />}
         {detail?.output && !isOfMerge(detail) && (
           <Link to={`/datasets/${detail.output}?${new URLSearchParams({ branch: detail.branch })}`}>Dataset</Link>
         )}

@@ -1,4 +1,4 @@
-import { Button, Tag } from "@blueprintjs/core";
+import { Button, ButtonGroup, Menu, MenuItem, Tag } from "@blueprintjs/core";
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Link } from "react-router";
 
@@ -7,6 +7,7 @@ import { live } from "../api/liveQuery";
 import { refetch } from "../api/refetch";
 import { isActive, isUnbuilt, jobUrl } from "../builds/builds";
 import { Status } from "../builds/Status";
+import { askingFirst } from "../jobs/discarding";
 import { type Dataset, datasetKey } from "../resources/useDataset";
 import { SchedulesDialog } from "../schedules/ScheduleManager";
 import { openDialog } from "../ui/dialogs";
@@ -29,15 +30,24 @@ export function DatasetBuild({ dataset: { id, name, role }, branch }: Props) {
   }).data;
   const fallbacks = state?.fallbacks ?? [];
   const building = useMutation({
-    mutationFn: () => data(api.POST("/api/builds", { body: { datasets: [id], branch, fallbacks } })),
-    async onSuccess({ jobs }) {
-      if (jobs.every((job) => job.status === "skipped")) showToast({ message: "There was nothing to build." });
+    mutationFn(full: boolean) {
+      const body = { datasets: [id], branch, fallbacks, full };
+      return askingFirst((agreed) => data(api.POST("/api/builds", { params: { query: { agreed } }, body })));
+    },
+    async onSuccess(started) {
+      if (started?.jobs.every((job) => job.status === "skipped")) showToast({ message: "There was nothing to build." });
       await refetch(datasetKey(id));
     },
   });
   if (!state?.buildable) return null;
   const { job } = state;
   const isBuilding = !!job && isActive(job);
+  const whyNot = (isBuilding || building.isPending) && "It is being built.";
+  const more = (
+    <Menu>
+      <MenuItem icon="reset" text="Rebuild from all rows" onClick={() => building.mutate(true)} />
+    </Menu>
+  );
 
   return (
     <>
@@ -48,14 +58,18 @@ export function DatasetBuild({ dataset: { id, name, role }, branch }: Props) {
         </Link>
       )}
       {role !== "viewer" && (
-        <GuardedButton
-          variant="minimal"
-          icon="build"
-          text="Build"
-          title="Build it, and what is out of date above it"
-          whyNot={(isBuilding || building.isPending) && "It is being built."}
-          onClick={() => building.mutate()}
-        />
+        <ButtonGroup variant="minimal">
+          <GuardedButton
+            icon="build"
+            text="Build"
+            title="Build it, and what is out of date above it"
+            whyNot={whyNot}
+            onClick={() => building.mutate(false)}
+          />
+          <Popover animation="minimal" arrow={false} placement="bottom-end" content={more} disabled={!!whyNot}>
+            <GuardedButton icon="caret-down" title="More ways to update it" whyNot={whyNot} />
+          </Popover>
+        </ButtonGroup>
       )}
       <Button
         variant="minimal"

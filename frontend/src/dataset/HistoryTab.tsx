@@ -3,7 +3,9 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
 
 import { api, type Schemas } from "../api/client";
+import { useJobDetail } from "../jobs/job";
 import { JobSummary } from "../jobs/JobSummary";
+import { IncrementTag } from "../jobs/JobTags";
 import { datasetKey, extent, isProtected, type TabProps, useHistory } from "../resources/useDataset";
 import { Notice, Waiting } from "../table/Notice";
 import { GuardedButton } from "../ui/GuardedButton";
@@ -71,6 +73,7 @@ export function HistoryTab({ dataset, branch }: TabProps) {
               {extent(chosen)} · {formatSize(chosen.size)}
               {chosen.added_size !== chosen.size && `, of which it added ${formatSize(chosen.added_size)}`}
             </span>
+            {chosen.job_id && <WhatItsJobDid id={chosen.job_id} />}
             {chosen.job_id && (
               <Button icon="code" text="Job details" active={showsJob} onClick={() => setShowsJob(!showsJob)} />
             )}
@@ -98,6 +101,11 @@ export function HistoryTab({ dataset, branch }: TabProps) {
       )}
     </div>
   );
+}
+
+function WhatItsJobDid({ id }: { id: string }) {
+  const job = useJobDetail(id, "succeeded").data;
+  return job && <IncrementTag job={job} />;
 }
 
 function RollBack({ dataset, branch, to }: Omit<TabProps, "head"> & { to: Entry }) {

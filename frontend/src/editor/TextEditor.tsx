@@ -65,7 +65,13 @@ function surroundings(state: WorkbookState, id: string) {
   const node = state.nodes[id];
   return (
     node &&
-    [node.name, state.globalCode[node.kind], ...node.inputs.map((edge) => resultVersion(state, edge.source))].join()
+    [
+      node.name,
+      node.saved,
+      node.write.mode,
+      state.globalCode[node.kind],
+      ...node.inputs.flatMap((edge) => [edge.rows, resultVersion(state, edge.source)]),
+    ].join()
   );
 }
 

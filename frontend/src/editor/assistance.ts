@@ -1,4 +1,4 @@
-import { autocompletion } from "@codemirror/autocomplete";
+import { autocompletion, completeFromList } from "@codemirror/autocomplete";
 import { type Diagnostic, linter } from "@codemirror/lint";
 import { EditorState, type Extension, type Text } from "@codemirror/state";
 import { hoverTooltip } from "@codemirror/view";
@@ -11,11 +11,16 @@ import { cursorIn, pythonCompletions, sqlCompletions } from "./completion";
 import { tablesFor } from "./tables";
 
 const COLUMNS_IN_HELP = 40;
+const PREDEFINED_IN_R = completeFromList([
+  { label: "new.output", type: "function", detail: "()" },
+  { label: "previous.output", type: "function", detail: '(name = "")' },
+]);
 
 /** Adds completion and hover help. `id` is a node's, "global:python", "console:python" or "console:sql". */
 export function assistance(session: WorkbookSession, id: string, language: Language): Extension {
   if (language === "python")
     return [autocompletion({ override: pythonCompletions(session, id) }), hover(session, id, language)];
+  if (language === "r") return EditorState.languageData.of(() => [{ autocomplete: PREDEFINED_IN_R }]);
   if (language !== "sql") return [];
   const sources = [{ autocomplete: sqlCompletions(session, id) }];
   return [EditorState.languageData.of(() => sources), hover(session, id, language)];

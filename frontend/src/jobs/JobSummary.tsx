@@ -31,6 +31,7 @@ export function JobSummary({ id }: { id: string }) {
     Took: start && end && formatDuration(Date.parse(end) - Date.parse(start)),
     Engine: job.engine && ENGINE_NAMES[job.engine],
     "Why Spark": job.kept_on_spark,
+    Rows: job.increment_note,
     "Made with": start && job.module && <Versions versions={job.versions} />,
     "Spark module ID": job.module && <span className="mono">{job.module}</span>,
     isInteractive: String(job.interactive),

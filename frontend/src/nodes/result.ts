@@ -21,7 +21,7 @@ export function resultOf(
     const { transaction, column_count } = dataset;
     if (!transaction) return { kind: "none" };
     if (column_count) return { kind: "table", url: `/api/transactions/${transaction}/table`, isSample: false };
-    return job?.transaction === transaction && job.returned === "nothing"
+    return job?.transaction === transaction && job.status === "succeeded" && job.returned === "nothing"
       ? { kind: "nothing" }
       : { kind: "files", transaction };
   }

@@ -72,6 +72,12 @@ export function statusOf(node: Node | undefined, state: NodeState | undefined, e
   if (!state.has_result) return { name: "new", icon: "circle", text: "Not run yet" };
   if (state.stale.length || edited)
     return { name: "stale", icon: "outdated", text: "Stale", detail: state.stale.join(" ") || CODE_CHANGED };
+  if (
+    job?.status === "skipped" &&
+    job.interactive &&
+    job.outputs.some((it) => it.transaction === dataset?.transaction || !dataset)
+  )
+    return { name: "current", icon: "tick", text: job.label, detail: "It is up to date." };
   if (superseded || !job?.started_at || !job.finished_at)
     return { name: "current", icon: "tick", text: updated ?? "Up to date" };
   const took = formatDuration(Date.parse(job.finished_at) - Date.parse(job.started_at));

@@ -4,6 +4,7 @@ import { type ReactNode, useRef, useState } from "react";
 
 import { CodeEditor } from "../code/CodeEditor";
 import { LANGUAGE_NAMES } from "../code/languageNames";
+import { describeWrite, modeOf } from "../nodes/writeModes";
 import { Popover } from "../ui/Popover";
 import type { Content, Step } from "./api";
 import { blankParameter, freeName, tablesOf, withNewParameter, withPlaceholder, withStep } from "./authoring";
@@ -123,6 +124,7 @@ export function TemplateEditor({ content, onChange, readOnly = false, children }
             );
           })}
           <span className="grow" />
+          {modeOf(step.write) !== "replace" && <span className="muted">Starts as: {describeWrite(step.write)}</span>}
           <Checkbox
             label="Save as dataset"
             checked={step.saved}

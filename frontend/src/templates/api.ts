@@ -6,7 +6,7 @@ import { live } from "../api/liveQuery";
 
 export type Parameter = Required<Schemas["TemplateParameter"]>;
 export type Setting = Parameter["default"];
-export type Step = Required<Schemas["TemplateStep"]>;
+export type Step = Required<Omit<Schemas["TemplateStep"], "write">> & Pick<Schemas["TemplateStep"], "write">;
 export type Content = Required<Omit<Schemas["TemplateContent"], "parameters" | "steps">> & {
   parameters: Parameter[];
   steps: Step[];

@@ -19,6 +19,8 @@ const MAX_OFFERED = 200;
 export const PICKER_POPOVER = {
   minimal: true,
   matchTargetWidth: true,
+  // A choice must not close a popover that holds the picker.
+  captureDismiss: true,
   // Blueprint focuses the filter only after the animation, and keys typed until then would be lost.
   onOpening: (popover: HTMLElement) => popover.querySelector("input")?.focus({ preventScroll: true }),
 };

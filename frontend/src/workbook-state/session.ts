@@ -3,6 +3,7 @@ import { createStore } from "zustand";
 
 import { api, ApiError, data, type Schemas } from "../api/client";
 import { type Call, LiveView, type Presence, type Watcher } from "../api/live";
+import { askingFirst } from "../jobs/discarding";
 import { showError, showToast } from "../ui/toast";
 import { Drafts } from "./drafts";
 import type { Edit, Edited, Node, Positions, Scope, WorkbookState } from "./types";
@@ -96,13 +97,15 @@ export class WorkbookSession {
   redo = () => this.takeBack("redoable", "undoable");
 
   /** Runs what the user sees: typed text is stored first, and text that can't be stored stops the run. */
-  async run(scope: Scope, ids: string[] = []) {
+  async run(scope: Scope, ids: string[] = [], { full = false } = {}) {
     let started: Schemas["RunOut"] | undefined;
-    const start = (after?: Schemas["Edits"]) =>
-      data(api.POST("/api/workbooks/{id}/runs", { params: this.params, body: { scope, ids, after } }));
+    const start = (agreed: string, after?: Schemas["Edits"]) => {
+      const params = { ...this.params, query: { branch: this.branch, agreed } };
+      return data(api.POST("/api/workbooks/{id}/runs", { params, body: { scope, ids, full, after } }));
+    };
     const sendAndStart = async (edits: Edit[], onStored?: () => void) => {
       try {
-        started = await start({ edits, based_on: this.state.revision });
+        started = await start("", { edits, based_on: this.state.revision });
       } catch (error) {
         // Nothing has happened. Sent one by one, the edit and the run each report their own refusal.
         if (error instanceof ApiError && error.status < 500) return this.send(edits, onStored);
@@ -114,8 +117,8 @@ export class WorkbookSession {
     try {
       await this.drafts.flush(sendAndStart);
       if (!started) await this.settleCode();
-      const { jobs } = started ?? (await start());
-      if (!jobs.length)
+      started ??= await askingFirst(start);
+      if (started?.jobs.length === 0)
         showToast({ message: scope === "stale" ? "Nothing is out of date." : "There is nothing to run." });
     } catch (error) {
       showError(error);

@@ -25,6 +25,7 @@ export function NodeMenuItems({ ids, onCanvas = false }: { ids: string[]; onCanv
       <CommandItem optional ids={ids} name="runWithAncestors" />
       <CommandItem ids={ids} name="runDownstream" />
       <CommandItem optional ids={ids} name="cache" />
+      <CommandItem optional ids={ids} name="rebuild" />
       <CommandItem optional ids={ids} name="cancel" />
       <MenuDivider />
       <GuardedItem icon="plus" text="Add child" whyNot={cannotEdit}>

@@ -1,4 +1,4 @@
-import { Button, Callout, Checkbox, Radio, RadioGroup } from "@blueprintjs/core";
+import { Button, Callout, Checkbox, Radio, RadioGroup, Tag } from "@blueprintjs/core";
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 
@@ -39,6 +39,7 @@ export function BuildsPanel() {
   const build = useLineage((state) => state.build);
   const [strategy, setStrategy] = useState<Strategy>("ancestors");
   const [force, setForce] = useState(false);
+  const [full, setFull] = useState(false);
   const planning = useMutation({
     async mutationFn({ request, again = false }: { request: Request; again?: boolean }): Promise<Proposal> {
       const answer = await api.POST("/api/builds/plan", { body: request });
@@ -81,13 +82,19 @@ export function BuildsPanel() {
         checked={force}
         onChange={(event) => setForce(event.target.checked)}
       />
+      <Checkbox checked={full} onChange={(event) => setFull(event.target.checked)}>
+        Rebuild from all rows
+        <div className="muted">The selection starts afresh, in place of the rows that it has gathered.</div>
+      </Checkbox>
       <Refusal error={planning.error} />
       <GuardedButton
         intent="primary"
         text="Next"
         whyNot={!datasets.length && "Select a dataset that can be built."}
         loading={planning.isPending}
-        onClick={() => planning.mutate({ request: { ...branchesOf(view), datasets, strategy, force, excluded: [] } })}
+        onClick={() =>
+          planning.mutate({ request: { ...branchesOf(view), datasets, strategy, force, full, excluded: [] } })
+        }
       />
     </>
   );
@@ -115,6 +122,7 @@ function Plan({ proposal, onChanged, onClose }: { proposal: Proposal; onChanged:
     return () => explorer.set({ highlight: null });
   }, [explorer, entries]);
 
+  const dropping = planned.filter((entry) => entry.drops_rows);
   const listed = [...planned, ...entries.filter((entry) => entry.status !== "planned")];
   return (
     <>
@@ -129,11 +137,19 @@ function Plan({ proposal, onChanged, onClose }: { proposal: Proposal; onChanged:
           The code or the data changed while you were looking, so nothing was built. This is the new plan.
         </Callout>
       )}
+      {dropping.length > 0 && (
+        <Callout compact intent="warning" role="note">
+          This discards the history of {dropping.length === 1 ? dropping[0].name : countOf(dropping.length, "dataset")}.
+          Batches that the inputs no longer hold can't be made again. They stay in the dataset's history until retention
+          removes them.
+        </Callout>
+      )}
       <ul className="lineage-list" aria-label="Build plan">
-        {listed.slice(0, MAX_LISTED).map(({ dataset, name, status, reason, estimate_seconds: seconds }) => (
+        {listed.slice(0, MAX_LISTED).map(({ dataset, name, status, reason, drops_rows, estimate_seconds: seconds }) => (
           <li key={dataset} className="lineage-entry" data-status={status}>
             <div className="row">
               <b className="ellipsis grow">{name}</b>
+              {drops_rows && <Tag minimal intent="warning" children="Discards history" />}
               <span className="muted">
                 {status !== "planned"
                   ? OUTCOMES[status]

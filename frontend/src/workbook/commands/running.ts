@@ -1,5 +1,6 @@
 import { anyNode, type Command, some, type Target } from "../../commands/command";
 import { traitsOf } from "../../nodes/kinds";
+import { savedBy } from "../../nodes/writeModes";
 import { isActive, type WorkbookState } from "../../workbook-state/types";
 
 export const activeJobs = (state: WorkbookState, ids = state.order) =>
@@ -11,6 +12,9 @@ export const staleCount = (state: WorkbookState) =>
   ).length;
 
 const runnable = ({ nodes }: Target) => nodes.filter((node) => !traitsOf(node).isImport);
+
+const rebuildable = ({ state, nodes }: Target) =>
+  nodes.filter((node) => node.saved || savedBy(state, node).length).map((node) => node.id);
 
 export const RUNNING = {
   run: {
@@ -36,6 +40,13 @@ export const RUNNING = {
     needs: "run",
     when: ({ nodes }) => nodes.length && nodes.every((node) => !node.saved && traitsOf(node).mayReturnSpark),
     run: ({ session, ids }) => session.run("cache", ids),
+  },
+  rebuild: {
+    label: "Rebuild from all rows",
+    icon: "reset",
+    needs: "run",
+    when: (target) => rebuildable(target).length,
+    run: (target) => target.session.run("nodes", rebuildable(target), { full: true }),
   },
   runDownstream: {
     label: "Run all downstream",

@@ -12,6 +12,7 @@ import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Node } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
 import { renameNode } from "../commands/actions";
+import { ModeMark } from "../modes/CanvasMarks";
 import { NodeMenuItems, TransformItems } from "../NodeMenu";
 import "./card.css";
 import { CardBody } from "./CardBody";
@@ -73,6 +74,7 @@ const LiveCard = memo(function LiveCard({ id, selected }: { id: string; selected
       <CardBody node={node} status={status} />
       <footer className="row">
         <NodeStatus id={id} />
+        <ModeMark node={node} />
         {group && (
           <span className="card-group ellipsis" title={`Colour group: ${group.name}`}>
             {group.name}

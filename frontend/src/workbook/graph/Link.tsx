@@ -2,6 +2,7 @@ import { BaseEdge, type EdgeProps, getBezierPath } from "@xyflow/react";
 import { memo } from "react";
 
 import { useSession, useWorkbook } from "../../workbook-state/context";
+import { RowsMark } from "../modes/CanvasMarks";
 
 export const Link = memo(function Link(edge: EdgeProps) {
   const session = useSession();
@@ -12,6 +13,7 @@ export const Link = memo(function Link(edge: EdgeProps) {
     <>
       <BaseEdge path={path} />
       <path className="link-arrow" d={`M${targetX + 4} ${targetY}l-8 -4.5v9z`} />
+      <RowsMark source={source} target={target} x={x} y={y} />
       {editable && (
         <g
           className="link-remove"

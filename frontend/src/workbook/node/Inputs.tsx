@@ -9,6 +9,7 @@ import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Edge, Node } from "../../workbook-state/types";
 import { reveal } from "../../workbook-state/ui";
 import { CommandButton } from "../commands/controls";
+import { InputRows, NewRowsNote } from "../modes/InputRows";
 
 export function Inputs({ node }: { node: Node }) {
   const session = useSession();
@@ -23,7 +24,7 @@ export function Inputs({ node }: { node: Node }) {
 
   return (
     <div className="node-sheet">
-      {node.inputs.map(({ alias, source, type }) => (
+      {node.inputs.map(({ alias, source, type }, at) => (
         <section key={alias} className="node-input" aria-label={`Input ${alias}`}>
           <div className="row">
             <Button
@@ -38,6 +39,7 @@ export function Inputs({ node }: { node: Node }) {
             <div className="grow">
               <NodeStatus id={source} />
             </div>
+            <InputRows node={node} edge={node.inputs[at]} />
             <HTMLSelect
               minimal
               aria-label={`Type of ${alias}`}
@@ -56,6 +58,7 @@ export function Inputs({ node }: { node: Node }) {
               onClick={() => session.edit({ op: "disconnect", source, target: id })}
             />
           </div>
+          <NewRowsNote node={node} edge={node.inputs[at]} />
           {columns?.[source] && <ColumnList columns={columns[source]} />}
         </section>
       ))}

@@ -2,7 +2,7 @@ import { Button, ButtonGroup, Classes, EditableText, Icon, Menu, MenuItem, Switc
 import { useState } from "react";
 import { Link } from "react-router";
 
-import { EngineTag } from "../../jobs/EngineTag";
+import { EngineTag, IncrementTag } from "../../jobs/JobTags";
 import { NODE_KINDS } from "../../nodes/kinds";
 import { NodeStatus } from "../../nodes/NodeStatus";
 import { urlOf } from "../../resources/kinds";
@@ -13,6 +13,7 @@ import { isActive, type Node } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
 import { renameNode } from "../commands/actions";
 import { confirmAndEdit } from "../confirmAndEdit";
+import { WriteMode } from "../modes/WriteMode";
 import { NodeMenuItems } from "../NodeMenu";
 
 const SAVING_HELP =
@@ -35,6 +36,7 @@ export function NodeHeader({ node }: { node: Node }) {
       <div className="grow row">
         <NodeStatus id={id} />
         {job && <EngineTag job={job} />}
+        {job && <IncrementTag job={job} />}
       </div>
       {!NODE_KINDS[kind].isImport && (
         <span title={cannotEdit ?? SAVING_HELP}>
@@ -46,6 +48,7 @@ export function NodeHeader({ node }: { node: Node }) {
           />
         </span>
       )}
+      <WriteMode node={node} />
       {dataset && (
         <Link
           className={`${Classes.BUTTON} ${Classes.MINIMAL} ${Classes.SMALL}`}

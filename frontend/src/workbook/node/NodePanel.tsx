@@ -9,6 +9,7 @@ import { Splitter } from "../../ui/Splitter";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Node } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
+import { ModeNotices } from "../modes/ModeNotices";
 import { Description } from "./Description";
 import { EDITORS } from "./editors";
 import { Inputs } from "./Inputs";
@@ -30,6 +31,7 @@ export function NodePanel({ id }: { id: string }) {
   return (
     <section key={id} className="node-panel" aria-label={`Panel of ${node.name}`}>
       <NodeHeader node={node} />
+      <ModeNotices node={node} />
       <div className="node-panes">
         <div ref={logic} className="node-logic" style={{ width: width || (traitsOf(node).isImport ? "28%" : "48%") }}>
           <LogicPane node={node} />

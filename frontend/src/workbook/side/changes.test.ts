@@ -17,6 +17,15 @@ test("a change to inputs and saving is put in words", () => {
   });
 });
 
+test("a write mode and a choice of rows are put in words", () => {
+  const before = node({ inputs: [{ ...edge("a"), rows: "all" }], write: { mode: "replace", key: [] } });
+  const after = node({ inputs: [{ ...edge("a"), rows: "new" }], write: { mode: "merge", key: ["id", "day"] } });
+  expect(describeChange({ before, after }).facts).toEqual([
+    "Input a now gives new rows",
+    "Write mode changed to Merge by id, day",
+  ]);
+});
+
 test("a move offers no restore, since a restored node stays where it is", () => {
   expect(describeChange({ before: node({}), after: node({ x: 5 }) })).toMatchObject({
     facts: ["Moved"],

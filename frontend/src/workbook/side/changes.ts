@@ -4,6 +4,7 @@ import { readable } from "../../editor/readable";
 import { choiceFacts } from "../../environments/packages";
 import { INPUT_TYPES } from "../../nodes/inputTypes";
 import { logicOf, traitsOf } from "../../nodes/kinds";
+import { describeWrite } from "../../nodes/writeModes";
 import type { Node } from "../../workbook-state/types";
 
 export type Change = Schemas["ItemChange"];
@@ -77,6 +78,7 @@ function nodeChange(before: Node | null, after: Node | null) {
     before.template?.version !== after.template?.version &&
       (after.template ? `Uses version ${after.template.version} of ${after.template.title}` : "Converted to code"),
     before.saved !== after.saved && (after.saved ? "Saved as a dataset" : "No longer saved as a dataset"),
+    describeWrite(before.write) !== describeWrite(after.write) && `Write mode changed to ${describeWrite(after.write)}`,
     before.dataset !== after.dataset && "Imports another dataset",
     before.branch !== after.branch && `Reads ${after.branch ? `the branch ${after.branch}` : "the workbook's branch"}`,
     JSON.stringify(before.chart) !== JSON.stringify(after.chart) && (after.chart ? "Chart changed" : "Chart removed"),
@@ -86,12 +88,13 @@ function nodeChange(before: Node | null, after: Node | null) {
 }
 
 function inputFacts(before: Node, after: Node) {
-  const added = after.inputs.flatMap(({ source, alias, type }) => {
+  const added = after.inputs.flatMap(({ source, alias, type, rows }) => {
     const old = before.inputs.find((edge) => edge.source === source);
     if (!old) return `Input ${alias} added`;
     return [
       old.alias !== alias && `Input ${old.alias} is now called ${alias}`,
       old.type !== type && `Input ${alias} is now of the type ${INPUT_TYPES[type]}`,
+      old.rows !== rows && `Input ${alias} now gives ${rows} rows`,
     ];
   });
   const removed = before.inputs.filter(({ source }) => !after.inputs.some((edge) => edge.source === source));
