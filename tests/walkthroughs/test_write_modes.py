@@ -72,7 +72,6 @@ def test_choosing_how_a_node_writes_and_rebuilding_it(server, open_page):
     page.goto(f"/builds/{job['build']}?job={job['id']}")
     expect(page.get_by_role("option", name="log").get_by_title("Incremental").first).to_be_visible()
     shows("Incremental, +1 row")
-    page.screenshot(path="/var/tmp/modes_shots/timeline.png")
 
     page.goto(f"/datasets/{shop.folder.find('log')}?tab=history")
     expect(page.get_by_role("navigation", name="Transactions")).to_contain_text("Merge by key")
