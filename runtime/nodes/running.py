@@ -80,9 +80,10 @@ class StepRunner(ABC):
         for name in names:
             if name not in returned:
                 raise NodeError(f"This node returned nothing named “{name}”. Return it, or remove that output.")
+        if others := [f"“{name}”" for name in returned if name not in names]:
+            remedy = "output. Add it, or leave it out" if len(others) == 1 else "outputs. Add them, or leave them out"
+            raise NodeError(f"This node returned {', '.join(others)}, but has no such {remedy}.")
         for name, table in returned.items():
-            if name not in names:
-                raise NodeError(f"This node returned “{name}”, but has no such output. Add it, or leave it out.")
             if table is None:
                 raise NodeError(f"What this node returned as “{name}” is not a table.")
         return {name: table for name in names if (table := returned[name])}
