@@ -82,6 +82,9 @@ def states_of(opened: OpenBranch) -> dict[str, State]:
             is_old = job is not None and job.fingerprint != compiler.fingerprints[node.id]
             shown = [datasets.get(each.id) or each.id for each in graph.outputs_of(node) or [node]]
             own = list(dict.fromkeys(cause for key in shown for cause in causes.get(key, ())))
+            # A node that got one more output is out of date, and not without a result.
+            if any(NEVER_BUILT not in causes.get(key, ()) for key in shown):
+                own = [cause for cause in own if cause != NEVER_BUILT] or own
             states[node.id] = State(job, dataset, head, own, is_old, why_rebuilt.get(maker.id, ""))
     return states
 
