@@ -76,14 +76,14 @@ class Compiler:
     def spec(self, node_id: str, *, console: str | None = None) -> Spec:
         computed, inputs = self.reach(node_id)
         target, steps = computed[-1], tuple(map(self._step, computed))
-        saved, names = self.graph.saved_by(target), tuple(each.name for each in self.graph.outputs_of(target))
+        saved, names = self.graph.saved_by(target), tuple(each.key for each in self.graph.outputs_of(target))
         plan = Plan(steps, bool(saved), self._spark_settings, console, outputs=names, write=self._write(target))
         return Spec(
             source=self._source,
             key=target.id,
             name=target.name,
             revision=self._revision,
-            outputs=tuple(Output(key=each.id, name=each.name, dataset=self.outputs.get(each.id)) for each in saved),
+            outputs=tuple(Output(key=it.producer_key, name=it.key, dataset=self.outputs.get(it.id)) for it in saved),
             plan=replace(plan, accelerate=self.graph.settings.accelerate),
             inputs=inputs,
             logic=self.logic(computed),
@@ -95,7 +95,7 @@ class Compiler:
         inputs = sorted((edge.alias, edge.type, self._origin(edge.source)) for edge in node.inputs)
         written = node.as_code()
         chosen = {
-            "outputs": [(each.id, each.name) for each in self.graph.outputs_of(node)],
+            "outputs": [(each.producer_key, each.key) for each in self.graph.outputs_of(node)],
             "write mode": self._write(node) != Write() and astuple(self._write(node)),
             "choice of new rows": sorted(edge.alias for edge in self._new_edges(node)),
         }
