@@ -41,12 +41,14 @@ class OpenBranch:
     def choice(self) -> EnvironmentChoice:
         return revisions.load_settings(self.branch.head).choice
 
-    def outputs(self) -> dict[str, UUID]:
-        """Returns the dataset of each node that is saved, or ever was, on any branch."""
-        return dict(_outputs(self.workbook.pk))
+    def outputs(self, graph: Graph | None = None) -> dict[str, UUID]:
+        """Returns the dataset of each node of the graph that is saved, or ever was, on any branch."""
+        heirs = {node.dataset_of: node.id for node in (graph or self.graph).nodes.values() if node.dataset_of}
+        stored = _outputs(self.workbook.pk)
+        return {heirs.get(key, key): dataset for key, dataset in stored if key not in heirs.values()}
 
     def compiler(self, graph: Graph | None = None) -> Compiler:
-        return Compiler(graph or self.graph, self.outputs(), self.workbook.pk, self.branch.head_id)
+        return Compiler(graph or self.graph, self.outputs(graph), self.workbook.pk, self.branch.head_id)
 
 
 def open_branch(user: User, workbook_id: UUID | str, name: str, role: Role = Role.VIEWER) -> OpenBranch:

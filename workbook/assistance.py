@@ -11,7 +11,7 @@ from database.snapshot import release_snapshot
 from table_queries.types import Column, describe
 from workbook import console
 from workbook.access import OpenBranch
-from workbook.code import assistant
+from workbook.code import assistant, returned
 from workbook.code.problems import Problem, problems
 from workbook.code.text import line_starts
 from workbook.graph import wiring
@@ -51,6 +51,12 @@ def problems_in(opened: OpenBranch, item_id: str, text: str) -> list[Problem]:
     )
 
 
+def returned_names(opened: OpenBranch, node_id: str, text: str) -> list[str] | None:
+    """Returns the names that the code gives its tables, if it shows them."""
+    node = _as_typed(opened, node_id, text)
+    return returned.names(node.kind, text, wiring.function_of(node)) if node.traits.is_function else None
+
+
 def complete(opened: OpenBranch, item_id: str, text: str, line: int, column: int) -> list[assistant.Completion]:
     text, line = _after_earlier_commands(opened, item_id, text, line)
     context, pins = _python_context(opened, item_id), _viewable_pins(opened)
@@ -87,5 +93,6 @@ def _python_context(opened: OpenBranch, item_id: str) -> tuple[str, dict[str, st
     if item_id.startswith("global:"):
         return "", {}
     if item_id.startswith("console:"):
-        return graph.global_code("python"), dict.fromkeys(graph.named, "spark")
+        readable = (node.name for node in graph.nodes.values() if node.id not in graph.outputs)
+        return graph.global_code("python"), dict.fromkeys(readable, "spark")
     return graph.global_code("python"), {edge.alias: edge.type for edge in graph.node(item_id).inputs}

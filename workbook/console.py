@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from builds.jobs import sessions
 from builds.models import Job, Status
 from catalog.permissions import Role
-from common.errors import NotFound
+from common.errors import NotFound, Refused
 from runtime.protocol import InputType
 from workbook import code
 from workbook.access import OpenBranch, open_branch
@@ -35,9 +35,12 @@ def run_command(
 ) -> Job:
     """`types` holds the input type of each node that should not arrive as a Spark table, by node id."""
     opened = open_to_run(user, workbook_id, branch)
+    mentioned = _mentioned(opened.graph, language, command)
+    for problem in filter(None, map(opened.graph.why_unreadable, mentioned)):
+        raise Refused(problem)
     inputs = tuple(
         Edge(source=node.id, alias=node.name, type=types.get(node.id, "spark") if language != "sql" else "spark")
-        for node in _mentioned(opened.graph, language, command)
+        for node in mentioned
     )
     key = key_of(opened, language)
     node = Node(id="console", name="console", kind=language, code=command, inputs=inputs).but(id=key)

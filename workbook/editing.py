@@ -27,7 +27,7 @@ from workbook.access import (
     unreadable_repositories,
 )
 from workbook.graph import manual_entry, wiring
-from workbook.graph.edits import Draft, Edit, PasteNodes, SetText
+from workbook.graph.edits import AddOutput, Draft, Edit, PasteNodes, SetText
 from workbook.graph.model import Graph, free_name, title_of
 from workbook.models import Branch, Revision, Workbook
 from workbook.templating import instances
@@ -77,7 +77,7 @@ def edit(
             title = title_of(draft.found.items[change.id])
             commit(opened, change.had_it_won(draft.found), f"Wrote a version of {title} that lost a conflict")
             summary = f"Resolved a conflict in {title}"
-    if any(isinstance(change, PasteNodes) for change in edits):
+    if any(isinstance(change, PasteNodes | AddOutput) for change in edits):
         return commit_arrivals(opened, draft.graph, summary, draft.notices)
     return Edited(opened, commit(opened, draft.graph, summary), draft.notices)
 
@@ -137,7 +137,8 @@ def store(opened: OpenBranch, graph: Graph, summary: str) -> Revision:
     except ValidationError as error:
         raise Refused(explain(error.errors())) from None
     opened.graph = graph
-    outputs.provide(opened, (node for node in changed if not getattr(before.nodes.get(node.id), "saved", False)))
+    provided = {(node.id, node.producer_key) for node in before.nodes.values() if node.saved}
+    outputs.provide(opened, (node for node in changed if (node.id, node.producer_key) not in provided))
     if opened.branch.is_scratch:
         return revision
     outputs.publish(opened, anew=graph.settings != before.settings)

@@ -82,8 +82,12 @@ def _with_node(opened: OpenBranch, node: Node, then: Graph, notices: list[str]) 
     """Restores the node as it was, under the name and in the place that it has now."""
     graph, past = opened.graph, revisions.BranchPast(opened.branch, opened.user)
     if present := graph.nodes.get(node.id):
-        kept = {name: getattr(present, name) for name in ("x", "y", "group", "saved")}
+        kept = {name: getattr(present, name) for name in ("x", "y", "group", "saved", "returned_as", "dataset_of")}
         restored = wiring.with_name(returning.fitted(graph, node, graph.nodes), present.name).but(**kept)
         return returning.with_parents(graph.put(restored), node, past, notices)
     deletions = past.before_deleting([node.id])
-    return returning.bring_back(graph, [node], deletions[0][0] if deletions else then, past, notices)
+    before, maker = deletions[0][0] if deletions else then, then.maker(node)
+    # A maker comes back with the outputs that its code returned then, and an output with its maker if that is gone.
+    ids = [node.id] if maker.id in graph.nodes else then.with_outputs([maker.id])
+    nodes = [then.nodes[key] for key in ids if key not in graph.nodes]
+    return returning.bring_back(graph, nodes, before, past, notices)

@@ -33,10 +33,10 @@ def provide(opened: OpenBranch, nodes: Iterable[Node]) -> None:
     lacking = [node for node in saved if node.id not in known]
     for node in lacking:
         if not _take_over(opened, node):
-            workbook = opened.workbook
+            workbook, key = opened.workbook, node.producer_key
             try:
                 datasets.create_dataset(
-                    opened.user, node.name, folder_of(workbook), producer=workbook.resource, producer_key=node.id
+                    opened.user, node.name, folder_of(workbook), producer=workbook.resource, producer_key=key
                 )
             except Conflict as clash:
                 raise Conflict(
@@ -49,9 +49,11 @@ def provide(opened: OpenBranch, nodes: Iterable[Node]) -> None:
     for branch in (
         opened.workbook.named_branches().exclude(pk=opened.branch.pk).select_related("head") if lacking else ()
     ):
-        if there := [node.id for node in lacking if node.id in branch.head.versions]:
+        if there := {node.producer_key for node in lacking} & branch.head.versions.keys():
             other = OpenBranch(opened.user, opened.workbook, branch)
-            _open_dataset_branches(other, [node for key in there if (node := other.graph.nodes[key]).saved])
+            _open_dataset_branches(
+                other, [n for n in other.graph.nodes.values() if n.saved and n.producer_key in there]
+            )
             publish(other)
 
 
@@ -131,6 +133,6 @@ def _take_over(opened: OpenBranch, node: Node) -> bool:
         return False
     if dataset.branches.filter(protected=True).exists() and not permissions.may(opened.user, Role.OWNER, workbook.pk):
         return False
-    dataset.producer_key = node.id
+    dataset.producer_key = node.producer_key
     dataset.save(update_fields=["producer_key"])
     return True

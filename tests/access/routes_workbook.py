@@ -47,6 +47,7 @@ routes(
         "POST /workbooks/{id}/restore": on_workbook("editor", lambda w: {"revision": w.workbook.revision}),
         "POST /workbooks/{id}/columns": on_workbook("viewer", {"ids": ["source"]}),
         "POST /workbooks/{id}/problems": on_workbook("viewer", {"id": "node", "text": "x"}),
+        "POST /workbooks/{id}/returned-names": on_workbook("viewer", {"id": "node", "text": "x"}),
         "POST /workbooks/{id}/completions": on_workbook("editor", CURSOR),
         "POST /workbooks/{id}/hover": on_workbook("editor", CURSOR),
         "GET /workbooks/{id}/console/{language}": on_workbook("viewer"),

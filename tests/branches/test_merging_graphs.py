@@ -180,20 +180,57 @@ STEPS = st.lists(
 )
 
 
-def wander(steps):
-    graph = BASE
+def output(id, node, name):
+    return {"op": "add_output", "id": id, "node": node, "name": name}
+
+
+def save(id):
+    return {"op": "update", "ids": [id], "saved": True}
+
+
+MAKERS = edited(
+    Graph(),
+    *(add(name, f"def {name}():\n    return {{'x': one, 'y': two}}\n", kind="python") for name in "abc"),
+    output("d", "c", "x"),
+    save("b"),
+)
+MAKER_IDS, OUTPUT_IDS = st.sampled_from("abc"), st.sampled_from("def")
+STEPS_WITH_OUTPUTS = st.lists(
+    st.one_of(
+        st.builds(output, OUTPUT_IDS | st.none(), MAKER_IDS, st.sampled_from("xya")),
+        st.builds(output, OUTPUT_IDS, MAKER_IDS, st.sampled_from("xy")),
+        st.builds(connect, IDS, MAKER_IDS),
+        st.builds(delete, IDS),
+        st.builds(save, MAKER_IDS),
+        st.fixed_dictionaries({"op": st.just("rename"), "id": IDS, "name": st.sampled_from("xyz")}),
+    ),
+    min_size=2,
+    max_size=8,
+)
+
+
+def test_a_kept_maker_does_not_claim_a_node_that_has_the_id_of_its_output():
+    ours, theirs = edited(MAKERS, delete("c"), add("e")), edited(MAKERS, output("e", "c", "y"), output("f", "c", "z"))
+    [clash] = (clash for clash in reconcile(MAKERS, ours, theirs, {})[1] if clash.kind == "missing")
+    graph, _ = reconcile(MAKERS, ours, theirs, {clash.key: Resolution(side="theirs")})
+    assert (graph.children["c"], graph.nodes["e"].kind) == (["f", "d"], "sql")
+
+
+def wander(steps, graph=BASE):
     for step in steps:
         with suppress(Refused, KeyError):
             graph = replace(graph, *step) if isinstance(step, tuple) else edited(graph, step)
     return graph
 
 
+@pytest.mark.parametrize(("base", "steps"), [(BASE, STEPS), (MAKERS, STEPS_WITH_OUTPUTS)], ids=["plain", "outputs"])
 @settings(max_examples=300)
-@given(STEPS, STEPS, st.randoms(use_true_random=False))
-def test_a_merge_is_a_valid_graph_however_it_is_resolved(our_steps, their_steps, random):
-    ours, theirs, resolutions = wander(our_steps), wander(their_steps), {}
+@given(st.data(), st.randoms(use_true_random=False))
+def test_a_merge_is_a_valid_graph_however_it_is_resolved(base, steps, data, random):
+    ours, theirs, resolutions = wander(data.draw(steps), base), wander(data.draw(steps), base), {}
+    assert reconcile(base, ours, base, {}) == reconcile(base, base, ours, {}) == (ours, [])
     while True:
-        graph, clashes = reconcile(BASE, ours, theirs, resolutions)
+        graph, clashes = reconcile(base, ours, theirs, resolutions)
         graph.check()
         if not (unresolved := [clash.key for clash in clashes if clash.key not in resolutions]):
             break
@@ -204,7 +241,6 @@ def test_a_merge_is_a_valid_graph_however_it_is_resolved(our_steps, their_steps,
 @given(STEPS, STEPS)
 def test_a_merge_loses_no_one_sided_change_without_a_conflict(our_steps, their_steps):
     ours, theirs = wander(our_steps), wander(their_steps)
-    assert reconcile(BASE, ours, BASE, {}) == reconcile(BASE, BASE, ours, {}) == (ours, [])
     graph, clashes = reconcile(BASE, ours, theirs, {})
     disputed = {key for clash in clashes for key in (clash.item, *clash.others)}
     # Settling a name or a deletion also rewrites the nodes that read it.

@@ -26,6 +26,8 @@ edits = st.one_of(
     st.fixed_dictionaries({"op": st.sampled_from(["connect", "disconnect"]), "source": ids, "target": ids}),
     st.fixed_dictionaries({"op": st.just("rename"), "id": ids, "name": st.sampled_from(["x", "y", "z", "unnamed"])}),
     st.fixed_dictionaries({"op": st.just("delete"), "ids": st.lists(ids, min_size=1, max_size=1)}),
+    st.fixed_dictionaries({"op": st.just("add_output"), "id": ids, "node": ids, "name": st.sampled_from("xyz")}),
+    st.fixed_dictionaries({"op": st.just("update"), "ids": st.tuples(ids), "saved": st.booleans()}),
 )
 choices = st.one_of(
     st.fixed_dictionaries({"op": st.just("set_input_rows"), "id": ids, "alias": ids, "rows": st.just("new")}),
@@ -54,7 +56,11 @@ def test_edges_are_parameters_and_new_nodes_land_on_none(changes):
     for node in graph.nodes.values():
         if node.kind == "python":
             assert {edge.alias for edge in node.inputs} <= set(code.references("python", node.code, node.name))
-    for a, b in itertools.combinations(graph.nodes.values(), 2):
+        if node.kind == "output":
+            assert node.saved and graph.maker(node).kind == "python" and not graph.maker(node).saved
+        else:
+            assert not any(graph.outputs_of(graph.nodes[parent]) for parent in graph.parents[node.id])
+    for a, b in itertools.combinations(layout.cards(graph.nodes.values()), 2):
         assert abs(a.x - b.x) >= layout.WIDTH or abs(a.y - b.y) >= layout.HEIGHT
 
 

@@ -46,6 +46,11 @@ class HoverOut(Schema):
     help: Help | None
 
 
+class ReturnedNames(Schema):
+    # The names are null unless the code returns its tables in a literal dict or named list.
+    names: list[str] | None
+
+
 class CommandIn(Schema):
     text: Text
     # The types are by node id. A node that is not listed arrives as a Spark table.
@@ -76,6 +81,12 @@ def get_columns(request: Request, id: UUID, body: NodeIds, branch: str = MASTER)
 @reads_only
 def get_problems(request: Request, id: UUID, body: CodeIn, branch: str = MASTER) -> list[Problem]:
     return assistance.problems_in(open_branch(request.auth, id, branch), body.id, body.text)
+
+
+@router.post("/workbooks/{id}/returned-names", response=ReturnedNames)
+@reads_only
+def get_returned_names(request: Request, id: UUID, body: CodeIn, branch: str = MASTER) -> ReturnedNames:
+    return ReturnedNames(names=assistance.returned_names(open_branch(request.auth, id, branch), body.id, body.text))
 
 
 @router.post("/workbooks/{id}/completions", response=list[Completion])

@@ -67,6 +67,8 @@ class AffectedNode(Schema):
     id: str
     name: str
     saved: bool
+    # A node with several outputs has their names here, and each of them is listed with its data.
+    outputs: list[str] = []
     # "pending" has yet to run with the merged logic. After the merge, data was "adopted" or the old data "kept".
     # After a revert, what was adopted is "withdrawn", or "left" on the target for lack of earlier data that fits.
     state: Literal["pending", "computed", "adopted", "kept", "withdrawn", "left"]
@@ -191,6 +193,7 @@ def _previewed(live: Live) -> list[AffectedNode]:
             id=each.node.id,
             name=each.node.name,
             saved=each.node.saved,
+            outputs=[output.name for output in live.scratch.graph.outputs_of(each.node)],
             state="pending" if each.is_pending else "computed",
             job=jobs[each.job.pk] if each.job else None,
             failed_on_source=each.failed_on_source,
@@ -205,7 +208,7 @@ def _previewed(live: Live) -> list[AffectedNode]:
 
 
 def _merged(merge: Merge, target: OpenBranch, graph: Graph) -> list[AffectedNode]:
-    listed, outputs = previews.affected(merge, target, graph) | merge.adopted.keys(), target.outputs()
+    listed, outputs = previews.affected(merge, target, graph) | merge.adopted.keys(), target.outputs(graph)
     held = {
         str(head) for head in dataset_branches_of(merge.workbook, target.branch.name).values_list("head", flat=True)
     }
@@ -229,6 +232,10 @@ def _fields(user: User, graph: Graph, key: str) -> dict[str, Any] | None:
     if fields and isinstance(item, Node):
         fields["inputs"] = [_describe_edge(edge, graph.nodes[edge.source].name) for edge in item.inputs]
         fields["write"] = write_modes.in_words(item.write)
+        if item.traits.is_output:
+            maker = graph.maker(item).name
+            fields |= {"inputs": [], "output_of": maker, "dataset_of": item.dataset_of and maker}
+        fields["outputs"] = [each.name for each in graph.outputs_of(item)]
         fields["template"] = item.template and f"{item.template.title}, version {item.template.version}"
         fields["values"] = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in item.values.items()]
         if item.dataset:

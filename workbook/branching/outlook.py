@@ -59,9 +59,12 @@ def forecasts(live: Live) -> list[Forecast]:
         {key: state.head for key, state in states.items()},
         {key: state.head for key, state in on_target.items()},
     )
+    # An output may write the dataset that its maker has on the target, or the reverse.
+    by_dataset = {state.dataset: state for state in on_target.values() if state.dataset}
     found = []
     for node in (node for node in graph.in_run_order if node.id in listed):
-        state, old, is_pending = states[node.id], on_target.get(node.id), node.id in pending
+        state, is_pending = states[node.id], node.id in pending
+        old = by_dataset.get(state.dataset) if state.dataset else on_target.get(node.id)
         job, failure = _job_of(state), None
         if is_pending:
             # A job that the preview took over from another branch is about other logic or data.
@@ -94,10 +97,10 @@ def abandoned(user: User, merge: Merge) -> tuple[list[Node], Dependents | None]:
     """Returns the nodes whose datasets the target no longer makes after the merge, and what depends on those there."""
     if merge.target is None:
         return [], None
-    outputs = OpenBranch(user, merge.workbook, merge.target).outputs()
-    still_saved = {node.id for node in revisions.load(merge.result).nodes.values() if node.saved}
-    before = revisions.load(merge.target_revision).in_run_order
-    nodes = [node for node in before if node.saved and node.id in outputs and node.id not in still_saved]
+    before = revisions.load(merge.target_revision)
+    outputs = OpenBranch(user, merge.workbook, merge.target).outputs(before)
+    still_saved = {node.producer_key for node in revisions.load(merge.result).nodes.values() if node.saved}
+    nodes = [n for n in before.in_run_order if n.saved and n.id in outputs and n.producer_key not in still_saved]
     return nodes, dependents.find(user, [outputs[node.id] for node in nodes], merge.target_name) if nodes else None
 
 

@@ -119,6 +119,34 @@ def rename_input(code: str, name: str, old: str, new: str) -> str:
     return apply(code, (Edit(token.start, token.end, quote(new)) for token in [own, *mentions]))
 
 
+def returned_names(code: str, name: str) -> list[Token] | None:
+    """Returns the names in the lists that the function returns, or None unless it returns only literal named lists."""
+    found = _find(code, name)
+    body = [token for token in _function_tokens(code, found) if token.start > found.closing.start] if found else []
+    body = body[1:-1] if body and (body[0].text, body[-1].text) == ("{", "}") else body
+    texts = [token.text for token in body]
+    # A `return` may belong to an inner function.
+    if not body or ("return" in texts and not set(texts).isdisjoint(_FUNCTION)):
+        return None
+    starts = [at + 2 for at, text in enumerate(texts) if text == "return"]
+    last, depth = 0, 0
+    for at, (before, token) in enumerate(pairwise(body), 1):
+        depth += (before.text in OPENING) - (before.text in CLOSING)
+        if depth == 0 and before.text != "else" and _starts_a_statement(code, before, token):
+            last = at
+    names = []
+    for at in starts if texts[last] == "return" else [*starts, last]:
+        listed = signature.read(body[at], iter(body[at + 1 :])) if texts[at : at + 1] == ["list"] else None
+        if not listed or texts[body.index(listed.closing) + 1 :][:1] != ([] if at == last else [")"]):
+            return None
+        for first, *rest in (parameter.tokens for parameter in listed.parameters):
+            # A list of plain values is an object for a child, such as settings.
+            if len(rest) < 2 or rest[0].text != "=" or rest[1].kind in ("number", "string"):
+                return None
+            names.append(first)
+    return names
+
+
 def mentioned_names(command: str) -> set[str]:
     return {_name(token) for token, role in _variables(list(scan(GRAMMAR, command))) if role == "value"}
 

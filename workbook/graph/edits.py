@@ -14,12 +14,11 @@ from common.errors import Conflict, NotFound, Refused
 from runtime.protocol import InputType, Rows, Write
 from table_queries.charts import ChartSpec
 from workbook import code, write_modes
-from workbook.graph import clipboard, layout, wiring
+from workbook.graph import clipboard, layout, several_outputs, wiring
 from workbook.graph.model import (
     MAX_ITEMS,
     ColorGroup,
     Coordinate,
-    Edge,
     GlobalCode,
     Graph,
     Item,
@@ -60,6 +59,9 @@ class Draft:
                 raise Conflict(f"The {what} of {found.name} was changed meanwhile. Look at it, and try again.")
 
     def describe(self, ids: list[str]) -> str:
+        """An output that comes with its maker is not counted."""
+        along = {each.id for key in ids for each in self.graph.outputs.get(key, ())}
+        ids = [key for key in ids if key not in along]
         return self.graph.node(ids[0]).name if len(ids) == 1 else f"{len(ids)} nodes"
 
 
@@ -87,6 +89,8 @@ class AddNode(Value):
         name = re.sub(r"\W+", "_", self.name[:100], flags=re.ASCII).strip("_") or "unnamed"
         name = free_name(f"_{name}" if code.check_name(name) else name, graph.named)
         node = Node(id=self.id, name=name, kind=self.kind)
+        if node.traits.is_output:
+            raise Refused("An output is added to the Python or R node that returns it, with add_output.")
         if node.traits.has_code:
             starter = code.starter(self.kind, name, [graph.node(parent).name for parent in dict.fromkeys(self.parents)])
             node = node.but(code=starter if self.code is None else self.code)
@@ -200,6 +204,7 @@ class RenameNode(Value):
         draft.guard(self.id, "name")
         old = draft.graph.node(self.id).name
         draft.graph = wiring.rename(draft.graph, self.id, self.name, draft.notices)
+        draft.graph = several_outputs.rename_key(draft.graph, self.id, draft.notices)
         return f"Renamed {old} to {self.name}"
 
 
@@ -241,22 +246,19 @@ class SetInputRows(Value):
 
 
 class AddOutput(Value):
+    """`name` is what the node's code returns the table as. The output gets a number if that name is taken."""
+
     op: Literal["add_output"]
-    id: ItemId
+    id: ItemId | None = None
     node: ItemId
     name: str
 
     def apply(self, draft: Draft) -> str:
-        graph, node = draft.graph, draft.graph.node(self.node)
-        if self.id in graph.items:
-            raise Conflict("That output exists already.")
-        if not node.traits.is_function:
-            raise Refused("Only a Python or R node can have several outputs.")
-        wiring.check_name(graph, self.name)
-        edge = Edge(source=node.id, alias=node.name)
-        output = Node(id=self.id, name=self.name, kind="output", inputs=(edge,), saved=True)
-        draft.graph = wiring.adopt_readers(layout.place(graph.put(node.but(saved=False), output), {self.id}), self.name)
-        return f"Added the output {self.name} to {node.name}"
+        node = draft.graph.node(self.node)
+        if node.saved and not draft.seen.nodes.get(node.id, node).saved and draft.found.nodes.get(node.id, node).saved:
+            raise Conflict(f"{node.name} was saved as a dataset meanwhile. Look at it, and try again.")
+        draft.graph = several_outputs.add(draft.graph, node.id, self.name, draft.notices, id=self.id)
+        return f"Added the output {self.name} to {node.name}{', and gave it the dataset' * node.saved}"
 
 
 class FillTemplate(Value):
@@ -293,7 +295,7 @@ class MoveNodes(Value):
     def apply(self, draft: Draft) -> str:
         nodes = draft.graph.nodes
         moved = [nodes[key].but(**point.model_dump()) for key, point in self.positions.items() if key in nodes]
-        draft.graph = draft.graph.put(*moved)
+        draft.graph = draft.graph.put(*layout.cards(moved))
         return "Moved nodes"
 
 
@@ -336,7 +338,7 @@ class DeleteNodes(Value):
 
     def apply(self, draft: Draft) -> str:
         ids = [node_id for node_id in self.ids if node_id in draft.graph.nodes]
-        for node_id in ids:
+        for node_id in draft.graph.with_outputs(ids):
             draft.guard(node_id, "code", "recipe", "description")
         which = draft.describe(ids)
         draft.graph = wiring.delete(draft.graph, ids)

@@ -16,7 +16,7 @@ from workbook.nocode.model import StepList
 # Where both sides changed one of these fields, their side wins.
 COSMETIC = {"x", "y", "group", "shows_plot"}
 
-ClashKind = Literal["field", "deleted", "missing", "name", "cycle"]
+ClashKind = Literal["field", "deleted", "missing", "name", "cycle", "outputs"]
 
 
 class Resolution(Value):
@@ -34,7 +34,8 @@ class Clash:
     kind: ClashKind
     item: str
     field: str | None = None
-    # The other nodes in a clash are the readers of a missing node, the second of one name, or the rest of a cycle.
+    # The other nodes in a clash are the readers of a missing node, the second of one name, the rest of a cycle,
+    # or a node's outputs.
     others: tuple[str, ...] = ()
 
 
@@ -105,13 +106,16 @@ def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | N
         return ours
     if ours == base:
         return theirs
-    if ours is None or theirs is None or ours.item != theirs.item:
+    if ours is None or theirs is None or _nature(ours) != _nature(theirs):
         if (ours is None or theirs is None) and substance(ours or theirs) == substance(base):
             return None
         return ours if resolver.decide("deleted", key, substance(ours), substance(theirs)).side == "ours" else theirs
     base, ours, theirs = _comparable(base, ours, theirs)
     if isinstance(ours, Node) and isinstance(theirs, Node):
-        if ours.template and theirs.template:
+        if ours.traits.is_output:
+            # Its one edge is from the same maker on both sides, whatever that was called then.
+            theirs = theirs.but(inputs=ours.inputs)
+        elif ours.template and theirs.template:
             # The two sides' values are merged, and the code is rendered from the outcome.
             theirs = theirs.but(code=ours.code)
         elif _form_and_code(ours, theirs) and all(_logic(base) != _logic(side) for side in (ours, theirs)):
@@ -131,6 +135,11 @@ def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | N
                 start = won if chosen.start is None else chosen.start
                 changes[name] = texts.merge(ours, name, start, won, chosen.text, "theirs")
     return ours.model_copy(update=changes)
+
+
+def _nature(item: Item) -> object:
+    """Two items of one id are blended only if they are of one sort, and two outputs only if they have one maker."""
+    return item.item, item.inputs[0].source if isinstance(item, Node) and item.traits.is_output else None
 
 
 def _alias(node: Node, source: str) -> str:

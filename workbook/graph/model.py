@@ -14,7 +14,7 @@ from table_queries.charts import ChartSpec
 from workbook.kinds import KINDS, NodeKind, Traits
 from workbook.nocode.compiler import Compiled, compile_steps
 from workbook.nocode.model import StepList
-from workbook.templating.definition import Settings, TemplatePin
+from workbook.templating.definition import MAX_OUTPUTS, Name, Settings, TemplatePin
 from workbook.write_modes import WriteMode
 
 MAX_ITEMS = 2000
@@ -58,6 +58,10 @@ class Node(Value):
     values: Settings = {}
     # A no-code node has these steps in place of code. Revisions and exports hold them under this name.
     recipe: StepList = StepList()
+    # An output's maker returns it under this name, if that is not the output's own.
+    returned_as: Name | None = None
+    # An output that took over its maker's dataset has the maker's id here, which the dataset keeps on every branch.
+    dataset_of: ItemId | None = None
     description: Text = ""
     chart: ChartSpec | None = None
     shows_plot: bool = True
@@ -83,6 +87,16 @@ class Node(Value):
     def with_rows(self, rows: Mapping[str, Rows]) -> "Node":
         """Sets which rows the edges of these aliases give."""
         return self.but(inputs=tuple(e.model_copy(update={"rows": rows.get(e.alias, e.rows)}) for e in self.inputs))
+
+    @property
+    def key(self) -> str:
+        """An output's table has this name in the dict or list that its maker returns."""
+        return self.returned_as or self.name
+
+    @property
+    def producer_key(self) -> str:
+        """The node's dataset names this as its producer."""
+        return self.dataset_of or self.id
 
     def compiled(self) -> Compiled:
         return compile_steps(self.recipe, self.aliases)
@@ -175,9 +189,28 @@ class Graph:
         """Returns the node whose job computes this one."""
         return self.nodes[node.inputs[0].source] if node.traits.is_output else node
 
+    @cached_property
+    def outputs(self) -> dict[str, list[Node]]:
+        """Holds the outputs of each node that has some, by its id, in the order of their keys."""
+        found: dict[str, list[Node]] = {}
+        for node in sorted((n for n in self.nodes.values() if n.traits.is_output), key=lambda node: node.key):
+            for edge in node.inputs:
+                found.setdefault(edge.source, []).append(node)
+        return found
+
     def outputs_of(self, node: Node) -> list[Node]:
-        children = (self.nodes[key] for key in self.children.get(node.id, ()))
-        return sorted((child for child in children if child.traits.is_output), key=lambda child: child.name)
+        return self.outputs.get(node.id, [])
+
+    def with_outputs(self, ids: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(each for key in ids for each in (key, *(o.id for o in self.outputs.get(key, ())))))
+
+    def readers_of(self, node_id: str) -> list[Node]:
+        children = (self.nodes[key] for key in self.children.get(node_id, ()))
+        return [child for child in children if not child.traits.is_output]
+
+    def why_unreadable(self, node: Node) -> str | None:
+        names = ", ".join(each.name for each in self.outputs_of(node))
+        return f"{node.name} has outputs, so read one of those: {names}." if names else None
 
     def saved_by(self, node: Node) -> list[Node]:
         """Returns the nodes whose datasets this node's job writes: its outputs, or else itself if it is saved."""
@@ -215,8 +248,38 @@ class Graph:
                     raise Refused(f"{node.name} would read {edge.alias}, which no longer exists.")
             if not node.traits.runs_as and (node.write != Write() or node.takes_new_rows):
                 raise Refused(f"{node.name} does not run by itself, so it has no write mode and takes no new rows.")
+            if problem := _problem_as_output(node) or self.problem_as_maker(node):
+                raise Refused(problem)
         if cycle := self.cycle():
             raise Refused(f"That would make a cycle: {cycle}.")
+
+    def problem_as_maker(self, node: Node) -> str | None:
+        outputs = self.outputs_of(node)
+        if not outputs:
+            return None
+        if not node.traits.is_function:
+            return "Only a Python or R node can have several outputs."
+        if node.saved:
+            return f"A node with outputs has no dataset of its own, so {node.name} can't also be saved."
+        if len(outputs) > MAX_OUTPUTS:
+            return f"A node can have at most {MAX_OUTPUTS} outputs."
+        if len({each.key for each in outputs}) < len(outputs):
+            return f"{node.name} would return two outputs under one name."
+        if len({each.producer_key for each in outputs}) < len(outputs):
+            return f"Two outputs of {node.name} would write one dataset."
+        return self.why_unreadable(node) if self.readers_of(node.id) else None
+
+
+def _problem_as_output(node: Node) -> str | None:
+    if not node.traits.is_output:
+        return f"{node.name} is not an output." if node.returned_as or node.dataset_of else None
+    if len(node.inputs) != 1 or node.dataset_of not in (None, node.inputs[0].source):
+        return f"The output {node.name} must come from one Python or R node."
+    if not node.saved:
+        return f"An output is always saved. To stop making {node.name}, delete it."
+    if node.code or node.template or node.dataset or node.recipe != StepList():
+        return f"{node.name} is an output, which has no code. Edit the node that returns it."
+    return None
 
 
 def title_of(item: Item) -> str:

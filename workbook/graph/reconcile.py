@@ -1,10 +1,10 @@
 """Reconciling merges two graphs into a valid one, since two sides that are each fine can be wrong together."""
 
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 from common import dag
-from workbook.graph import returning, wiring
+from workbook.graph import returning, several_outputs, wiring
 from workbook.graph.merge import Clash, Resolution, Resolver, merge, without_lost_groups
 from workbook.graph.model import Graph, Node, free_name
 from workbook.graph.parts.rules import Side
@@ -22,12 +22,14 @@ def reconcile(
     graph, _ = merge(base, ours, theirs, resolver)
     blended = [node.id for node in graph.nodes.values() if _is_blend(node, sides)]
     graph = _settle_missing(graph, sides, resolver)
+    graph = _with_outputs_of_kept(graph, sides, base, resolver)
     graph = _settle_cycles(graph, sides, resolver)
     for holder, deleter in ((ours, theirs), (theirs, ours)):
         kept = [key for key in base.nodes if key in graph.nodes and key not in deleter.nodes]
         graph = returning.with_readers(graph, kept, holder)
+    graph = _settle_outputs(graph, sides, resolver)
     graph = _settle_names(graph, sides, resolver)
-    for node_id in blended:
+    for node_id in filter(graph.nodes.__contains__, blended):
         graph = wiring.follow_code(graph, node_id, [])
     return instances.settle(graph, ours), resolver.clashes
 
@@ -48,12 +50,35 @@ def _settle_missing(graph: Graph, sides: Sides, resolver: Resolver) -> Graph:
     return graph
 
 
+def _with_outputs_of_kept(graph: Graph, sides: Sides, base: Graph, resolver: Resolver) -> Graph:
+    """A maker that is kept against its deletion keeps its outputs, unless one had a clash of its own."""
+    disputed = {clash.item for clash in resolver.clashes}
+    for holder, deleter in permutations(sides.values()):
+        kept = (key for key in base.nodes if key in graph.nodes and key not in deleter.nodes)
+        outputs = [each for key in kept for each in holder.outputs.get(key, ())]
+        graph = graph.put(*(each for each in outputs if each.id not in graph.nodes and each.id not in disputed))
+    return without_lost_groups(graph)
+
+
+def _settle_outputs(graph: Graph, sides: Sides, resolver: Resolver) -> Graph:
+    """Settles each node whose outputs don't go with what the other side did, such as saving or reading it."""
+    for key in sorted(graph.outputs):
+        graph = several_outputs.left_to_heir(graph, key)
+        if graph.problem_as_maker(graph.nodes[key]):
+            others = tuple(each.id for each in graph.outputs[key])
+            state = graph.nodes[key].saved, sorted(each.id for each in graph.readers_of(key))
+            graph = several_outputs.as_on(graph, key, sides[resolver.decide("outputs", key, state, others=others).side])
+    return graph
+
+
 def _settle_cycles(graph: Graph, sides: Sides, resolver: Resolver) -> Graph:
     """No side has a cycle, so dropping the edges that the chosen side lacks always breaks it."""
     while cycle := dag.find_cycle(dict(sorted(graph.parents.items()))):
         side = sides[resolver.decide("cycle", cycle[0], others=tuple(cycle[1:-1])).side]
         for source, target in pairwise(cycle):
-            if source not in side.parents.get(target, ()):
+            # An output can't lose its edge, so the edge to its reader goes instead.
+            is_foreign = graph.nodes[source].traits.is_output and side.parents.get(source) != graph.parents[source]
+            if not graph.nodes[target].traits.is_output and (is_foreign or source not in side.parents.get(target, ())):
                 graph = wiring.disconnect(graph, source, target)
     return graph
 

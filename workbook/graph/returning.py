@@ -34,8 +34,13 @@ def bring_back(graph: Graph, nodes: Sequence[Node], before: Graph, past: Past, n
 
 def fitted(graph: Graph, node: Node, known: Collection[str]) -> Node:
     """Returns the node without the inputs and the colour group that are gone."""
-    inputs = tuple(edge for edge in node.inputs if edge.source in known)
+    inputs = tuple(edge for edge in node.inputs if edge.source in known and may_read(graph, node, edge.source))
     return wiring.with_inputs(node, inputs).but(group=node.group if node.group in graph.groups else None)
+
+
+def may_read(graph: Graph, node: Node, source_id: str) -> bool:
+    """A source that has been given outputs since is the parent of only those."""
+    return node.traits.is_output or source_id not in graph.outputs
 
 
 def with_parents(graph: Graph, was: Node, past: Past, notices: list[str]) -> Graph:
@@ -56,7 +61,7 @@ def with_readers(graph: Graph, ids: Sequence[str], before: Graph) -> Graph:
     if not ids:
         return graph
     after_deleting = wiring.delete(before, ids)
-    for was in (node for node in before.nodes.values() if node.id in graph.nodes and node.id not in ids):
+    for was in (node for node in before.nodes.values() if node.id in graph.nodes and node.id in after_deleting.nodes):
         edges = [edge for edge in was.inputs if edge.source in ids and _is_free(graph, was.id, edge)]
         if not edges:
             continue

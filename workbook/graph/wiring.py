@@ -24,6 +24,8 @@ def connect(graph: Graph, source_id: str, target_id: str) -> Graph:
     source, target = graph.node(source_id), graph.node(target_id)
     if not target.traits.takes_inputs:
         raise Refused(f"{target.name} has no code, so it takes no inputs.")
+    if problem := graph.why_unreadable(source):
+        raise Refused(problem)
     if source_id in graph.parents[target_id]:
         return graph
     if target.template:
@@ -40,14 +42,17 @@ def connect(graph: Graph, source_id: str, target_id: str) -> Graph:
 
 
 def disconnect(graph: Graph, source_id: str, target_id: str) -> Graph:
-    return graph.put(_without_input(graph.node(target_id), source_id, keep_if_used=False))
+    target = graph.node(target_id)
+    if target.traits.is_output:
+        raise Refused(f"An output can't be parted from the node that returns it. Delete {target.name} instead.")
+    return graph.put(_without_input(target, source_id, keep_if_used=False))
 
 
 def delete(graph: Graph, ids: list[str]) -> Graph:
     """A parameter that a child still uses is kept, so that a new node of that name takes the old one's place."""
+    ids = graph.with_outputs(ids)
     for node_id in ids:
-        children = (graph.nodes[child] for child in graph.children.get(node_id, ()))
-        graph = graph.put(*(_without_input(child, node_id, keep_if_used=True) for child in children))
+        graph = graph.put(*(_without_input(child, node_id, keep_if_used=True) for child in graph.readers_of(node_id)))
     return graph.without(node_id for node_id in ids if node_id in graph.nodes)
 
 
@@ -91,6 +96,8 @@ def follow_code(graph: Graph, node_id: str, notices: list[str], former: FormerIn
         if fold(name) not in bound and (parent := node_called(graph, name, any_case=node.traits.ignores_case)):
             if parent is node or parent.id in dag.reachable(graph.children, [node.id]):
                 notices.append(f"{node.name} can't read {parent.name}: that would make a cycle.")
+            elif problem := graph.why_unreadable(parent):
+                notices.append(problem)
             else:
                 edge = Edge(source=parent.id, alias=parent.name, typed=keeps_drawn)
                 # A typo takes an edge away for a moment, and must not cost it its type or its choice of rows.
@@ -120,8 +127,7 @@ def rename(graph: Graph, node_id: str, name: str, notices: list[str]) -> Graph:
         return graph
     check_name(graph, name)
     changed = [with_name(node, name)]
-    for child_id in graph.children[node_id]:
-        child = graph.nodes[child_id]
+    for child in graph.readers_of(node_id):
         try:
             changed.append(with_alias(child, node_id, name))
         except code.CannotRewrite as reason:
@@ -141,6 +147,8 @@ def function_of(node: Node) -> str:
 
 
 def with_name(node: Node, name: str) -> Node:
+    if node.traits.is_output:
+        return node.but(name=name, returned_as=None if name == node.key else node.key)
     function = function_of(node)
     with suppress(code.CannotRewrite):
         if node.traits.has_code and function == node.name:
@@ -155,7 +163,7 @@ def with_inputs(node: Node, inputs: tuple[Edge, ...]) -> Node:
 
 
 def with_alias(child: Node, source_id: str, alias: str) -> Node:
-    if child.template:
+    if child.template or child.traits.is_output:
         return child
     edge = next(edge for edge in child.inputs if edge.source == source_id)
     if any(other.alias == alias for other in child.inputs if other is not edge):
@@ -191,7 +199,10 @@ def _references(graph: Graph, node: Node) -> dict[str, str | None] | None:
     if not node.traits.has_code:
         return None
     below = {graph.nodes[key].name for key in (node.id, *dag.reachable(graph.children, [node.id]))}
-    offered = {*node.aliases, *graph.named.keys() - below}
+    offered = {
+        *node.aliases,
+        *(name for name in graph.named.keys() - below if graph.named[name].id not in graph.outputs),
+    }
     function = code.intended(node.kind, node.code, node.name, node.aliases, offered)
     return code.references(node.kind, node.code, function, graph.global_code(node.kind))
 

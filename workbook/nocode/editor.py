@@ -60,7 +60,9 @@ def preview(user: User, workbook_id: UUID, branch: str, node_id: str, step_list:
     # An input that only a later step reads need not be computed.
     node = node.but(inputs=tuple(edge for edge in node.inputs if edge.alias in step_list.inputs))
     states = states_of(opened)
-    unbuilt = (each.but(saved=False) for each in graph.nodes.values() if each.saved and not states[each.id].head)
+    # An output has no code to stand in for its dataset.
+    saved = (each for each in graph.nodes.values() if each.saved and not each.traits.is_output)
+    unbuilt = (each.but(saved=False) for each in saved if not states[each.id].head)
     spec = opened.compiler(graph.put(node, *unbuilt)).spec(node.id, console=console.key_of(opened, "sql"))
     return submit(opened, [spec], {}).jobs.get()
 

@@ -11,6 +11,8 @@ from workbook.write_modes import WriteMode
 
 MAX_PARAMETERS = 100
 MAX_STEPS = 50
+# A node has at most this many outputs, in a workbook as in a template.
+MAX_OUTPUTS = 20
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", max_length=128)]
 Code = Annotated[str, StringConstraints(max_length=100_000)]
@@ -42,11 +44,17 @@ class TemplateParameter(Value):
 
 class TemplateInput(Value):
     alias: Name
-    # The source is a dataset parameter or an earlier step.
+    # The source is a dataset parameter, an earlier step or one of its outputs.
     source: Name
     type: InputType = "spark"
     # An instance starts with these rows and its step's write mode. Unlike the type, both are then its own to change.
     rows: Rows = "all"
+
+
+class TemplateOutput(Value):
+    # The template knows the output by its name, and the step's code returns it under its key.
+    name: Name
+    key: Name
 
 
 class TemplateStep(Value):
@@ -59,6 +67,12 @@ class TemplateStep(Value):
     inputs: Annotated[tuple[TemplateInput, ...], Field(max_length=MAX_PARAMETERS)] = ()
     saved: bool = False
     write: WriteMode = Write()
+    outputs: Annotated[tuple[TemplateOutput, ...], Field(max_length=MAX_OUTPUTS)] = ()
+
+    @property
+    def tables(self) -> list[str]:
+        """Later steps read this one under these names."""
+        return [output.name for output in self.outputs] or [self.name]
 
 
 Parameters = Annotated[tuple[TemplateParameter, ...], Field(max_length=MAX_PARAMETERS)]

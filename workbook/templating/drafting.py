@@ -18,18 +18,18 @@ from workbook.templating.placeholders import PLACEHOLDER
 
 def draft(graph: Graph, ids: Collection[str]) -> TemplateContent:
     """What the nodes read from outside becomes dataset parameters. Nodes from templates bring their parameters."""
-    chosen = {graph.node(node_id).id for node_id in ids}
+    chosen = {graph.maker(graph.node(node_id)).id for node_id in ids}
     nodes = [node for node in graph.in_run_order if node.id in chosen and node.traits.has_code]
     if not nodes:
         raise Refused("A template is made from Python, SQL or R nodes.")
-    inside = {node.id for node in nodes}
+    inside = set(graph.with_outputs(node.id for node in nodes))
     outside = dict.fromkeys(edge.source for node in nodes for edge in node.inputs if edge.source not in inside)
     try:
         parameters = {
             name: TemplateParameter(name=name, type="dataset") for name in (graph.nodes[key].name for key in outside)
         }
         steps = tuple(_step(graph, node, parameters) for node in nodes)
-        tables = {graph.nodes[key].name for key in (*inside, *outside)}
+        tables = {graph.nodes[key].name for key in (*inside, *outside) if key not in graph.outputs}
         listed = tuple(p if p.source in tables else p.model_copy(update={"source": None}) for p in parameters.values())
         return TemplateContent(description=nodes[-1].description, parameters=listed, steps=steps)
     except ValidationError as error:
@@ -58,7 +58,8 @@ def _step(graph: Graph, node: Node, parameters: dict[str, TemplateParameter]) ->
         with suppress(code.CannotRewrite):
             text = code.rename_self(node.kind, text, function, node.name)
     fields = {"code": text, "global_code": global_code, "inputs": inputs, "saved": node.saved, "write": node.write}
-    return TemplateStep.model_validate({"name": node.name, "language": node.kind, **fields})
+    outputs = [{"name": each.name, "key": each.key} for each in graph.outputs_of(node)]
+    return TemplateStep.model_validate({"name": node.name, "language": node.kind, "outputs": outputs, **fields})
 
 
 def _take_parameters(graph: Graph, node: Node, parameters: dict[str, TemplateParameter]) -> dict[str, str]:

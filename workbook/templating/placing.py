@@ -7,7 +7,7 @@ from datetime import datetime
 from uuid import UUID
 
 from common.errors import Refused
-from workbook.graph import layout, wiring
+from workbook.graph import layout, several_outputs, wiring
 from workbook.graph.clipboard import new_id
 from workbook.graph.model import Graph, Node, free_name
 from workbook.templating import instances, rendering
@@ -36,6 +36,7 @@ def add(graph: Graph, release: Release, parents: Sequence[str], at: tuple[int, i
     for step in release.content.steps:
         node = _pinned(_new_node(graph, step), release, step, instance, settings)
         graph, settings[step.name] = graph.put(node), node.id
+        graph = _with_outputs(graph, node.id, step, settings, [])
         added.append(node.id)
     if at:
         graph = graph.put(graph.nodes[added.pop(0)].but(x=at[0], y=at[1]))
@@ -55,8 +56,10 @@ def update(graph: Graph, node_id: str, release: Release, notices: list[str]) -> 
         if node is None:
             node = _new_node(graph, step)
             added.append(node.id)
+        graph = _without_lost_outputs(graph, node, step, release, notices)
         graph = graph.put(_pinned(node, release, step, pin.instance, settings))
         settings[step.name] = settings.get(step.name) or node.id
+        graph = _with_outputs(graph, node.id, step, settings, notices)
     for node in family.values():
         graph = instances.detach(graph, node.id)
         notices.append(f"Version {release.version} has no {node.name}, so that node is plain code now.")
@@ -68,7 +71,8 @@ def update(graph: Graph, node_id: str, release: Release, notices: list[str]) -> 
 def _carried_over(family: Sequence[Node], release: Release, notices: list[str]) -> dict[str, Setting | None]:
     content = release.content
     settings: dict[str, Setting | None] = {parameter.name: parameter.default for parameter in content.parameters}
-    tables = {step.name for step in content.steps} | {p.name for p in content.parameters if p.type == "dataset"}
+    tables = {name for step in content.steps for name in step.tables}
+    tables |= {p.name for p in content.parameters if p.type == "dataset"}
     values: dict[str, Setting] = {}
     for node in family:
         settings |= {name: source for name, source in instances.sources(node).items() if name in tables}
@@ -83,6 +87,26 @@ def _carried_over(family: Sequence[Node], release: Release, notices: list[str]) 
         if parameter.name in values and parameter.name not in kept:
             notices.append(f"The value of {parameter.title} does not fit version {release.version}, and was reset.")
     return settings | kept
+
+
+def _with_outputs(
+    graph: Graph, node_id: str, step: TemplateStep, settings: dict[str, Setting | None], notices: list[str]
+) -> Graph:
+    """Adds the step's outputs that the node lacks, under free names, and notes each in the settings."""
+    for output in step.outputs:
+        if all(each.key != output.key for each in graph.outputs.get(node_id, ())):
+            name = free_name(output.name, graph.named)
+            graph = several_outputs.add(graph, node_id, output.key, notices, name=name)
+        found = next(each for each in graph.outputs[node_id] if each.key == output.key)
+        settings[output.name] = known if (known := settings.get(output.name)) in graph.nodes else found.id
+    return graph
+
+
+def _without_lost_outputs(graph: Graph, node: Node, step: TemplateStep, release: Release, notices: list[str]) -> Graph:
+    had = {output.key for output in node.template.step.outputs} if node.template else set()
+    lost = [each for each in graph.outputs_of(node) if each.key in had - {output.key for output in step.outputs}]
+    notices += [f"Version {release.version} has no output {each.name}. Its dataset stays as it is." for each in lost]
+    return wiring.delete(graph, [each.id for each in lost]) if lost else graph
 
 
 def _new_node(graph: Graph, step: TemplateStep) -> Node:

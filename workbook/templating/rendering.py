@@ -19,6 +19,7 @@ _STICKY = re.compile(r"""[\w'"`{}$]""")
 
 def check(content: TemplateContent) -> None:
     names = [item.name for items in (content.parameters, content.steps) for item in items]
+    names += [output.name for step in content.steps for output in step.outputs]
     for name in names:
         if problem := code.check_name(name):
             raise Refused(problem)
@@ -27,7 +28,7 @@ def check(content: TemplateContent) -> None:
     tables = {parameter.name for parameter in content.parameters if parameter.type == "dataset"}
     for step in content.steps:
         _check_step(step, content.parameters, tables)
-        tables.add(step.name)
+        tables.update(step.tables)
     for parameter in content.parameters:
         if parameter.source not in (None, *tables):
             raise Refused(f"{parameter.title} takes its columns from {parameter.source}, which the template lacks.")
@@ -112,6 +113,12 @@ def _check_step(step: TemplateStep, parameters: Sequence[TemplateParameter], tab
             raise Refused(f"{step.name} reads {slot.source}, which is no dataset parameter and no earlier node.")
         if aliases.count(slot.alias) > 1:
             raise Refused(f"Two inputs of {step.name} are named {slot.alias}.")
+    if step.outputs and (step.saved or step.language == "sql"):
+        raise Refused(f"{step.name} has outputs, so it must be a Python or R node that is not saved itself.")
+    if len({output.key for output in step.outputs}) < len(step.outputs):
+        raise Refused(f"{step.name} would return two outputs under one name.")
+    for problem in filter(None, (code.check_name(output.key) for output in step.outputs)):
+        raise Refused(problem)
     if step.language == "sql":
         if step.global_code.strip():
             raise Refused(f"{step.name} is SQL, which has no global code.")
