@@ -5,7 +5,7 @@ from uuid import UUID
 from django.db.models import Q
 from ninja import Field, Query, Router, Schema
 
-from catalog import datasets
+from catalog import datasets, permissions
 from catalog.api.base import Request
 from catalog.models import MASTER
 from health import checks, groups, suggestions
@@ -80,6 +80,15 @@ def list_checks(request: Request, wanted: Query[CheckFilter]) -> CheckList:
     return CheckList(
         checks=describe_checks(user, list(page[wanted.offset :][: wanted.limit])), total=found.count(), counts=counts
     )
+
+
+@router.get("/resources/{id}/health", response=dict[str, Health])
+@live_view
+def get_health_of_outputs(request: Request, id: UUID, branch: Text = MASTER) -> dict[str, Health]:
+    """Gives the worst status of each dataset that a workbook produces, if it has checks and the user may view it."""
+    producer = permissions.require(request.auth, permissions.Role.VIEWER, id)
+    produced = list(permissions.allowed(request.auth).filter(dataset__producer=producer).values_list("pk", flat=True))
+    return {str(dataset): status for dataset, status in checks.worst_statuses(produced, [branch]).items()}
 
 
 @router.post("/health/checks", response=list[int])

@@ -38,6 +38,7 @@ routes(
         "POST /health/checks/{id}/evaluate": on(check, "editor"),
         "GET /health/checks/{id}/results": on(check, "viewer"),
         "GET /datasets/{id}/suggested-checks": on(dataset, "viewer"),
+        "GET /resources/{id}/health": lambda w: Call("viewer", {"id": w.workbook.id}),
         "GET /health/groups": lambda w: w.once(check) and Call("stranger"),
         "POST /health/groups": lambda w: Call("editor", body={"name": "Group", "folder_id": w.project.pk}),
         "GET /health/groups/{id}": on(group, "viewer"),

@@ -50,6 +50,8 @@ export function ConflictCard({ review, conflict }: { review: Review; conflict: C
 
   const side = (fields: Fields) => {
     if (!fields) return <p className="muted">Deleted</p>;
+    if (conflict.kind === "outputs")
+      return <p>{["outputs", "saved"].map((name) => `${name}: ${showField(fields, name)}`).join("; ")}</p>;
     const name =
       field === "template"
         ? "code"

@@ -107,6 +107,7 @@ function noteOn(node: Affected, review: Review) {
     return `Not computed yet. ${target} is protected, so it takes only the data that Run Affected computes here.`;
   if (state === "pending") return `Not computed yet. Run Affected computes it without changing ${target}.`;
   if (state === "kept") return `It had not been computed with the merged logic, so ${target} kept its own data.`;
+  if (node.outputs?.length) return `Its data is compared under each output: ${node.outputs.join(", ")}.`;
   if (!saved) return "It runs with the merged logic. It is not saved, so there is no dataset to compare.";
   if (!dataset) return "You can't view its dataset.";
   if (state === "adopted") return `${target} adopted this data, without computing it again.`;

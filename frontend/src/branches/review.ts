@@ -28,6 +28,7 @@ const LABELS: Record<string, string> = {
   accelerate: "acceleration",
   python_packages: "Python packages",
   r_packages: "R packages",
+  dataset_of: "takes over the dataset of",
 };
 const UNLISTED = ["id", "item", "code", "recipe", "description", "rid"];
 
@@ -137,6 +138,10 @@ export function wordsFor({ kind, field, titles, ours }: Conflict, { source, targ
     name: {
       problem: `Two different nodes are named ${name}. The other one gets a number after its name.`,
       choices: [`${target}'s keeps the name`, `${source}'s keeps the name`],
+    },
+    outputs: {
+      problem: `Its outputs (${others.join(", ")}) don't go with how the other branch saves, reads or splits it. If they stay, the first takes over its dataset and its readers.`,
+      choices: [`Follow ${target}'s outputs`, `Follow ${source}'s outputs`],
     },
     cycle: {
       problem: `Together the branches make a cycle: ${[...titles, name].join(" → ")}.`,

@@ -9,6 +9,7 @@ import { JobError } from "../jobs/JobError";
 import { JobLog } from "../jobs/JobLog";
 import { JobSummary } from "../jobs/JobSummary";
 import { EngineTag, IncrementTag } from "../jobs/JobTags";
+import { OutputLinks } from "../jobs/OutputLinks";
 import { Notice, Waiting } from "../table/Notice";
 import { fullTime } from "../ui/time";
 import type { TimelineJob } from "./builds";
@@ -29,7 +30,8 @@ export function JobPanel({ job }: { job: TimelineJob }) {
         <Status status={job.status} text={job.name} />
         {detail && <EngineTag job={detail} />}
         {detail && <IncrementTag job={detail} />}
-        {detail?.output && !isOfMerge(detail) && (
+        {detail && detail.outputs.length > 1 && !isOfMerge(detail) && <OutputLinks job={detail} />}
+        {detail?.outputs.length === 1 && !isOfMerge(detail) && (
           <Link to={`/datasets/${detail.output}?${new URLSearchParams({ branch: detail.branch })}`}>Dataset</Link>
         )}
         <span className="grow" />

@@ -2,15 +2,16 @@ import { replaceEqualDeep } from "@tanstack/react-query";
 import { type NodeHandle, Position } from "@xyflow/react";
 import { useMemo, useState } from "react";
 
-import { WIDTH } from "./layout";
+import { PORT, portTop, WIDTH } from "./layout";
 
 /** Returns the fields that a screen's nodes share. Given the sizes, xyflow draws edges without measuring cards. */
-export function cardShape(height: number, handleSize: number) {
+export function cardShape(height: number, handleSize: number, ports: string[] = []) {
   const size = { width: WIDTH, height };
   const handle = { y: (height - handleSize) / 2, width: handleSize, height: handleSize };
+  const source = { ...handle, type: "source" as const, position: Position.Right, x: WIDTH - handleSize / 2 };
   const handles: NodeHandle[] = [
     { ...handle, type: "target", position: Position.Left, x: -handleSize / 2 },
-    { ...handle, type: "source", position: Position.Right, x: WIDTH - handleSize / 2 },
+    ...(ports.length ? ports.map((id, at) => ({ ...source, id, y: portTop(at) + (PORT - handleSize) / 2 })) : [source]),
   ];
   return { type: "card", ...size, measured: size, handles };
 }

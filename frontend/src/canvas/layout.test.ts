@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 
 import { fitted, panned, revealing } from "./framing";
-import { boundsOf, HEIGHT, layOut, layOutByGroup, type Placed, WIDTH } from "./layout";
+import { boundsOf, HEIGHT, heightWith, layOut, layOutByGroup, type Placed, WIDTH } from "./layout";
 
 function randomGraph(seed: number): Placed[] {
   const below = (limit: number) => (seed = (seed * 48271) % 2147483647) % limit;
@@ -9,13 +9,16 @@ function randomGraph(seed: number): Placed[] {
     id: `n${index}`,
     x: below(1500) - 500,
     y: below(1500) - 500,
+    height: heightWith(below(10)),
     group: ["a", "b", null][below(3)],
     inputs: Array.from({ length: index && below(3) }, () => ({ source: `n${below(index)}` })),
   }));
 }
 
-type Spot = { x: number; y: number };
-const overlap = (a: Spot, b: Spot) => a !== b && Math.abs(a.x - b.x) < WIDTH && Math.abs(a.y - b.y) < HEIGHT;
+type Spot = { x: number; y: number; height?: number };
+const overlap = (a: Spot, b: Spot) =>
+  a !== b && Math.abs(a.x - b.x) < WIDTH && a.y < b.y + b.height! && b.y < a.y + a.height!;
+const moved = (nodes: Placed[], places: Record<string, Spot>) => nodes.map((node) => ({ ...node, ...places[node.id] }));
 const collisions = (some: Spot[], others = some) => some.filter((a) => others.some((b) => overlap(a, b)));
 
 test("every layout keeps nodes apart and edges pointing right", () => {
@@ -23,7 +26,7 @@ test("every layout keeps nodes apart and edges pointing right", () => {
     const nodes = randomGraph(seed);
     for (const places of [layOut(nodes), layOutByGroup(nodes, ["a", "b"])]) {
       expect(Object.keys(places)).toHaveLength(nodes.length);
-      expect(collisions(Object.values(places))).toEqual([]);
+      expect(collisions(moved(nodes, places))).toEqual([]);
       for (const { id, inputs } of nodes)
         for (const { source } of inputs) expect(places[id].x).toBeGreaterThan(places[source].x + WIDTH);
     }
@@ -36,14 +39,15 @@ test("laying out a selection moves no other node and lands on none", () => {
     const [chosen, others] = [nodes.filter((_, index) => index % 2), nodes.filter((_, index) => !(index % 2))];
     const places = layOut(chosen, others);
     expect(Object.keys(places)).toEqual(chosen.map((node) => node.id));
-    expect(collisions(Object.values(places), [...others, ...Object.values(places)])).toEqual([]);
+    const laidOut = moved(chosen, places);
+    expect(collisions(laidOut, [...others, ...laidOut])).toEqual([]);
   }
 });
 
 test("laying out twice changes nothing", () => {
   const nodes = randomGraph(7);
   const once = layOut(nodes);
-  expect(layOut(nodes.map((node) => ({ ...node, ...once[node.id] })))).toEqual(once);
+  expect(layOut(moved(nodes, once))).toEqual(once);
 });
 
 describe("framing", () => {

@@ -4,6 +4,7 @@ import { syntaxTree } from "@codemirror/language";
 import type { EditorState } from "@codemirror/state";
 
 import { api, data } from "../api/client";
+import { readableNodes } from "../nodes/outputs";
 import type { WorkbookSession } from "../workbook-state/session";
 import { columnsOf, insideQuotes, isIdentifier, qualifierAtEnd, sqlName, sqlTable } from "./columns";
 import { tablesFor } from "./tables";
@@ -31,7 +32,7 @@ const columnOption = (column: ReturnType<typeof columnsOf>[number], apply = colu
 });
 
 const nodeOptions = (session: WorkbookSession, id: string): Completion[] =>
-  Object.values(session.state.nodes)
+  readableNodes(session.state.nodes)
     .filter((node) => node.id !== id)
     .map((node) => ({ label: node.name, detail: "node", type: "class", boost: 1 }));
 

@@ -2,6 +2,7 @@ import { queryOptions } from "@tanstack/react-query";
 
 import { api, data, queryClient } from "../api/client";
 import { traitsOf } from "../nodes/kinds";
+import { readableNodes } from "../nodes/outputs";
 import type { WorkbookSession } from "../workbook-state/session";
 import type { WorkbookState } from "../workbook-state/types";
 import { type Column, type Tables, wordsIn } from "./columns";
@@ -27,7 +28,7 @@ export const columnsQuery = (session: WorkbookSession, ids: string[]) =>
 export async function tablesFor(session: WorkbookSession, id: string, text: string): Promise<Tables> {
   const { nodes } = session.state;
   const words = wordsIn(id.startsWith("global:") || traitsOf(nodes[id]).language === "python" ? "" : text);
-  const named = Object.values(nodes).filter((node) => node.id !== id && words.has(node.name.toLowerCase()));
+  const named = readableNodes(nodes).filter((node) => node.id !== id && words.has(node.name.toLowerCase()));
   const sources = new Map([
     ...named.map((node) => [node.name, node.id] as const),
     ...(nodes[id]?.inputs ?? []).map((edge) => [edge.alias, edge.source] as const),

@@ -32,6 +32,13 @@ export const useChecks = (query: Filter) =>
     placeholderData: keepPreviousData,
   });
 
+/** Gives the worst status of each dataset that the workbook produces, by the dataset's id. */
+export const useHealthOfOutputs = (id: string, branch: string) =>
+  useQuery({
+    queryKey: [HEALTH, "outputs", id, branch],
+    queryFn: live(() => api.GET("/api/resources/{id}/health", { params: { path: { id }, query: { branch } } })),
+  });
+
 export const useGroups = () =>
   useQuery({
     queryKey: [HEALTH, "groups"],

@@ -9,6 +9,7 @@ import { formatDuration, fullTime } from "../ui/time";
 import { branchOf, ENGINE_NAMES, getJob, isOfMerge } from "./job";
 import { JobError } from "./JobError";
 import "./jobs.css";
+import { OutputLinks } from "./OutputLinks";
 import { Versions } from "./Versions";
 
 const languageOf = (step: string) => (["python", "sql", "r"].includes(step) ? step : "text") as Language;
@@ -22,6 +23,7 @@ export function JobSummary({ id }: { id: string }) {
     [job.source_kind === "workbook" ? "Node" : "Writeback"]: (
       <Link to={producerUrl({ id: job.source, kind: job.source_kind }, { branch, node: job.key })}>{job.name}</Link>
     ),
+    Outputs: job.outputs.length > 1 && !isOfMerge(job) && <OutputLinks job={job} />,
     Status: job.label,
     Branch: branchOf(job),
     "Run by": job.user,

@@ -1,6 +1,7 @@
 import { Icon } from "@blueprintjs/core";
 
 import { useWorkbook } from "../workbook-state/context";
+import { makerId } from "./outputs";
 import { isBeingEdited, statusOf } from "./status";
 import "./status.css";
 
@@ -8,7 +9,7 @@ export const useStatus = (id: string) =>
   statusOf(
     useWorkbook((state) => state.nodes[id]),
     useWorkbook((state) => state.states[id]),
-    useWorkbook((state) => isBeingEdited(state, id)),
+    useWorkbook((state) => isBeingEdited(state, makerId(state.nodes, id))),
   );
 
 /** Shows a node's state as an icon and words. `brief` keeps the words for the tooltip and for screen readers. */

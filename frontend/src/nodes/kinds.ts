@@ -14,6 +14,10 @@ interface Traits {
   hasCells?: boolean;
   /** The node stands for a dataset, and never runs. */
   isImport?: boolean;
+  /** The node is one of the tables that its only parent returns, and is drawn as a port on that one's card. */
+  isOutput?: boolean;
+  /** The code is a function, which may return several outputs. */
+  isFunction?: boolean;
   takesInputs?: boolean;
   /** The node reads all its inputs as Spark tables. */
   isQuery?: boolean;
@@ -26,12 +30,13 @@ interface Traits {
 const ON_SPARK = { takesInputs: true, mayReturnSpark: true };
 
 export const NODE_KINDS: Record<Node["kind"], Traits> = {
-  python: { label: "Python", icon: "code", language: "python", ...ON_SPARK, key: "p" },
+  python: { label: "Python", icon: "code", language: "python", isFunction: true, ...ON_SPARK, key: "p" },
   sql: { label: "SQL", icon: "database", language: "sql", ...ON_SPARK, isQuery: true, key: "s" },
-  r: { label: "R", icon: "function", language: "r", takesInputs: true, key: "r" },
+  r: { label: "R", icon: "function", language: "r", isFunction: true, takesInputs: true, key: "r" },
   nocode: { label: "No-code", icon: "form", hasSteps: true, ...ON_SPARK, isQuery: true, key: "n" },
   table: { label: "Manual entry", icon: "manually-entered-data", hasCells: true },
   import: { label: "Dataset", icon: "th", isImport: true },
+  output: { label: "Output", icon: "inheritance", isOutput: true },
 };
 
 /** A node that is gone has no traits, and neither has an item that is no node. */

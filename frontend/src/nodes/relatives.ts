@@ -1,5 +1,6 @@
 import type { Placed } from "../canvas/layout";
 import type { Node, WorkbookState } from "../workbook-state/types";
+import { hasOutputs } from "./outputs";
 
 export type Direction = "left" | "right" | "up" | "down";
 
@@ -35,5 +36,7 @@ export function pathThrough<T extends Placed>(nodes: T[], node: T, preferred: st
 export function possibleInputs({ order, nodes }: WorkbookState, node: Node) {
   const below = new Set([node.id]);
   for (const id of order) if (nodes[id].inputs.some((edge) => below.has(edge.source))) below.add(id);
-  return order.filter((id) => !below.has(id) && node.inputs.every((edge) => edge.source !== id));
+  return order.filter(
+    (id) => !below.has(id) && !hasOutputs(nodes, id) && node.inputs.every((edge) => edge.source !== id),
+  );
 }

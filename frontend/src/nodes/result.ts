@@ -1,7 +1,7 @@
 import { isActive, type Job, type Node, type NodeState } from "../workbook-state/types";
 import { traitsOf } from "./kinds";
 
-export type ResultTab = "preview" | "visualizations" | "logs" | "job";
+export type ResultTab = "preview" | "visualizations" | "checks" | "logs" | "job";
 
 export type Table = { kind: "table"; url: string; isSample: boolean };
 
@@ -30,7 +30,7 @@ export function resultOf(
   if (job.status !== "succeeded") return { kind: "none" };
   if (job.has_preview) return { kind: "table", url: `/api/jobs/${job.id}/table`, isSample: job.truncated };
   // The node was saved when it ran, and so made no preview.
-  if (job.returned === "table" || job.returned === "files") return { kind: "none" };
+  if (["table", "tables", "files"].includes(job.returned)) return { kind: "none" };
   return job.returned === "object" ? { kind: "object", job } : { kind: "nothing" };
 }
 

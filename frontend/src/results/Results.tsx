@@ -17,6 +17,7 @@ import { Notice } from "../table/Notice";
 import { relativeTime } from "../ui/time";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import { isActive, type Node, type NodeState } from "../workbook-state/types";
+import { Checks } from "./Checks";
 import { Preview } from "./Preview";
 import { TabbedPane } from "./TabbedPane";
 import { Visualizations } from "./Visualizations";
@@ -62,7 +63,7 @@ function Loaded({ node, state }: { node: Node; state: NodeState }) {
   const hasEndedBadly = status.name === "failed" || status.name === "stopped";
   const isOld = hasContent && (isRunning || hasEndedBadly || status.name === "stale");
   const failed = status.name === "failed" && state.job?.failure ? state.job : null;
-  const isOfRun = tab === "logs" || tab === "job";
+  const isOfRun = tab === "logs" || tab === "job" || tab === "checks";
   const isOnlyError = failed && !hasContent && !isOfRun && !(tab === "visualizations" && failed.plots.length);
 
   return (
@@ -73,6 +74,7 @@ function Loaded({ node, state }: { node: Node; state: NodeState }) {
       tabs={[
         { id: "preview", title: "Preview" },
         { id: "visualizations", title: "Visualizations", count: job?.plots.length },
+        ...(traitsOf(node).isOutput && state.dataset ? [{ id: "checks" as const, title: "Checks" }] : []),
         ...(traitsOf(node).isImport ? [] : RUN_TABS),
       ]}
     >
@@ -88,6 +90,7 @@ function Loaded({ node, state }: { node: Node; state: NodeState }) {
         <div className="node-result" data-old={isOld && !isOfRun}>
           {tab === "preview" && <Preview node={node} result={result} />}
           {tab === "visualizations" && <Visualizations node={node} result={result} job={job} />}
+          {tab === "checks" && state.dataset && <Checks id={state.dataset.id} />}
           {tab === "logs" &&
             (state.job ? <JobLog job={state.job} /> : <Notice>What it prints appears here when it runs.</Notice>)}
           {tab === "job" &&

@@ -5,6 +5,7 @@ import { Link } from "react-router";
 import { CodeEditor } from "../code/CodeEditor";
 import { useColumns } from "../editor/ColumnList";
 import { useEditors } from "../editor/requests";
+import { makerId, readableNodes } from "../nodes/outputs";
 import { urlOf } from "../resources/kinds";
 import { openDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
@@ -123,7 +124,7 @@ function Field({ entry, family, node, disabled }: { entry: Entry; family: Node[]
   const field = { label: titleOf(parameter), disabled, onChange: unsent.onChange };
   const has = (name: unknown) => columns!.some((column) => column.name.toLowerCase() === String(name).toLowerCase());
   const unknown = columns ? [value ?? []].flat().filter((name) => !has(name)) : [];
-  const parents = Object.values(nodes).filter((other) => other !== node && !users.includes(other));
+  const parents = readableNodes(nodes).filter(({ id }) => ![node, ...users].includes(nodes[makerId(nodes, id)]));
   return (
     <>
       <span className="template-label row">

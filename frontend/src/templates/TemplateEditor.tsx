@@ -125,12 +125,16 @@ export function TemplateEditor({ content, onChange, readOnly = false, children }
           })}
           <span className="grow" />
           {modeOf(step.write) !== "replace" && <span className="muted">Starts as: {describeWrite(step.write)}</span>}
-          <Checkbox
-            label="Save as dataset"
-            checked={step.saved}
-            disabled={readOnly}
-            onChange={() => change({ saved: !step.saved })}
-          />
+          {step.outputs.length ? (
+            <span className="muted">Outputs: {step.outputs.map(({ key }) => key).join(", ")}</span>
+          ) : (
+            <Checkbox
+              label="Save as dataset"
+              checked={step.saved}
+              disabled={readOnly}
+              onChange={() => change({ saved: !step.saved })}
+            />
+          )}
           {step.language !== "sql" && (
             <Button
               size="small"

@@ -7,7 +7,7 @@ const content = (code: string): Content => ({
   description: "",
   tags: [],
   parameters: [],
-  steps: [{ name: "a", language: "sql", code, global_code: "", inputs: [], saved: false }],
+  steps: [{ name: "a", language: "sql", code, global_code: "", inputs: [], saved: false, outputs: [] }],
 });
 
 test("highlighted code gives the type and the default", () => {

@@ -58,17 +58,20 @@ export function withNewParameter(content: Content, at: number, selection: { from
   return { ...withPlaceholder(content, at, selection, name), parameters };
 }
 
-export function freeName({ parameters, steps }: Content, stem: string) {
-  const taken = new Set([...parameters, ...steps].map(({ name }) => name));
+const namesIn = ({ parameters, steps }: Content) =>
+  [...parameters, ...steps, ...steps.flatMap((step) => step.outputs)].map(({ name }) => name);
+
+export function freeName(content: Content, stem: string) {
+  const taken = new Set(namesIn(content));
   let number = 1;
   while (taken.has(`${stem}_${number}`)) number++;
   return `${stem}_${number}`;
 }
 
 /** Says why a parameter can't take this name, if it can't. */
-export function nameProblem({ parameters, steps }: Content, name: string) {
+export function nameProblem(content: Content, name: string) {
   if (!/^[A-Za-z_]\w*$/.test(name)) return "A name has only letters, digits and underscores.";
-  return [...parameters, ...steps].some((other) => other.name === name) ? `The name ${name} is taken.` : undefined;
+  return namesIn(content).includes(name) ? `The name ${name} is taken.` : undefined;
 }
 
 export function withName(content: Content, old: string, name: string): Content {
@@ -104,4 +107,7 @@ export function withType(parameter: Parameter, type: Parameter["type"], firstTab
 
 /** Returns the datasets and nodes that can be read, by default by any node. */
 export const tablesOf = ({ parameters, steps }: Content, before = steps.length) =>
-  [...parameters.filter(({ type }) => type === "dataset"), ...steps.slice(0, before)].map(({ name }) => name);
+  [
+    ...parameters.filter(({ type }) => type === "dataset"),
+    ...steps.slice(0, before).flatMap<{ name: string }>((step) => (step.outputs.length ? step.outputs : step)),
+  ].map(({ name }) => name);

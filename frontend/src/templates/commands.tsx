@@ -1,6 +1,7 @@
 import { api, data } from "../api/client";
 import { type Command, one, type Target } from "../commands/command";
 import { NODE_KINDS } from "../nodes/kinds";
+import { tablesIn } from "../nodes/outputs";
 import { openDialog } from "../ui/dialogs";
 import { showError } from "../ui/toast";
 import { reveal, useUi, whileAdding } from "../workbook-state/ui";
@@ -10,7 +11,7 @@ import { TemplateBrowser } from "./TemplateBrowser";
 
 async function add({ session, ids, at }: Target, template: Template) {
   const before = session.state.nodes;
-  const body = { template: template.id, parents: ids, at };
+  const body = { template: template.id, parents: tablesIn(before, ids), at };
   const edited = await whileAdding(
     session.editBy((since) =>
       api.POST("/api/workbooks/{id}/template-nodes", { params: session.params, body: { ...body, since } }),

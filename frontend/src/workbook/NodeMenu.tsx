@@ -33,6 +33,7 @@ export function NodeMenuItems({ ids, onCanvas = false }: { ids: string[]; onCanv
       </GuardedItem>
       <CommandItem optional ids={ids} name="connect" />
       <CommandItem optional ids={ids} name="disconnect" />
+      <CommandItem optional ids={ids} name="addOutput" />
       <CommandItem optional ids={ids} name="bind" />
       <CommandItem optional ids={ids} name="importBranch" />
       <CommandItem optional ids={ids} name="save" />

@@ -1,3 +1,4 @@
+import { withOutputs } from "../nodes/outputs";
 import { ask, fetchDependents } from "../resources/changes/confirming";
 import { countDependents } from "../resources/changes/Dependents";
 import { countOf } from "../ui/time";
@@ -11,7 +12,7 @@ export async function confirmAndEdit(session: WorkbookSession, ...edits: Edit[])
   const ended = edits.flatMap((edit) =>
     edit.op === "delete" || (edit.op === "update" && edit.saved === false) ? edit.ids : [],
   );
-  const datasets = ended.flatMap((id) => (nodes[id]?.saved && states[id]?.dataset) || []);
+  const datasets = withOutputs(nodes, ended).flatMap((id) => (nodes[id]?.saved && states[id]?.dataset) || []);
   const verb = edits.some(({ op }) => op === "delete") ? "Delete" : "Stop saving";
   if (datasets.length && !(await isAgreed(session, datasets, verb).catch(showError))) return;
   return session.edit(...edits);

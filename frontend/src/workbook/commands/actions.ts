@@ -1,11 +1,12 @@
 import { api, data } from "../../api/client";
 import { layOut, layOutByGroup, positionsOf } from "../../canvas/layout";
+import { cardsOf, makerIds, nodesAndPorts, tablesIn } from "../../nodes/outputs";
 import { type Direction, neighbour } from "../../nodes/relatives";
 import { rename } from "../../resources/changes/changes";
 import type { ResourceLink } from "../../resources/useResource";
 import { showError, showToast } from "../../ui/toast";
 import type { WorkbookSession } from "../../workbook-state/session";
-import { type Edit, newId, type Node, placedNodes, type Point } from "../../workbook-state/types";
+import { type Edit, newId, type Node, type Point } from "../../workbook-state/types";
 import { focusEditor, reveal, useUi, whileAdding } from "../../workbook-state/ui";
 import { confirmAndEdit } from "../confirmAndEdit";
 
@@ -21,8 +22,8 @@ export const GROUP_COLORS = {
   Grey: "#738091",
 };
 
-export async function addNode(session: WorkbookSession, kind: Node["kind"], parents: string[], at?: Point) {
-  const id = newId();
+export async function addNode(session: WorkbookSession, kind: Node["kind"], ids: string[], at?: Point) {
+  const [id, parents] = [newId(), tablesIn(session.state.nodes, ids)];
   if (!(await whileAdding(session.edit({ op: "add_node", id, kind, parents, at })))) return;
   reveal(id);
   focusEditor();
@@ -57,7 +58,7 @@ export async function renameNode(session: WorkbookSession, id: string, wanted: s
   return true;
 }
 
-async function offerToRenameDataset(session: WorkbookSession, node: Node, name: string) {
+export async function offerToRenameDataset(session: WorkbookSession, node: Node, name: string) {
   // This tab may not have heard yet of the dataset of a node that was saved a moment ago.
   const states = await data(api.GET("/api/workbooks/{id}/states", { params: session.params }));
   const dataset = states[node.id]?.dataset;
@@ -75,12 +76,12 @@ export async function deleteNodes(session: WorkbookSession, ids: string[]) {
 
 /** Returns the new group's id, unless it was refused. */
 export async function addGroup(session: WorkbookSession, ids: string[]) {
-  const { groups } = session.state;
+  const { groups, nodes } = session.state;
   const colors = Object.values(GROUP_COLORS);
   const color =
     colors.find((color) => groups.every((group) => group.color !== color)) ?? colors[groups.length % colors.length];
   const group = { id: newId(), name: `Group ${groups.length + 1}`, color };
-  const joining: Edit[] = ids.length ? [{ op: "update", ids, group: group.id }] : [];
+  const joining: Edit[] = ids.length ? [{ op: "update", ids: makerIds(nodes, ids), group: group.id }] : [];
   return (await session.edit({ op: "put_group", group }, ...joining)) ? group.id : undefined;
 }
 
@@ -89,18 +90,19 @@ export const fitInView = (ids: string[]) => useUi.setState({ camera: { fit: ids 
 export function layOutAll(session: WorkbookSession, byGroup = false) {
   const { state } = session;
   const groups = state.groups.map((group) => group.id);
-  void session.move(byGroup ? layOutByGroup(placedNodes(state), groups) : layOut(placedNodes(state)));
+  void session.move(byGroup ? layOutByGroup(cardsOf(state), groups) : layOut(cardsOf(state)));
   fitInView(state.order);
 }
 
 export function layOutSome(session: WorkbookSession, ids: string[]) {
-  const others = placedNodes(session.state).filter((node) => !ids.includes(node.id));
-  void session.move(layOut(placedNodes(session.state, ids), others));
+  const chosen = cardsOf(session.state, ids);
+  const others = cardsOf(session.state).filter((card) => chosen.every(({ id }) => id !== card.id));
+  void session.move(layOut(chosen, others));
   reveal(...ids);
 }
 
 export function nudge(session: WorkbookSession, ids: string[], dx: number, dy: number) {
-  const nodes = placedNodes(session.state, ids);
+  const nodes = cardsOf(session.state, ids);
   void session.move(positionsOf(nodes.map(({ id, x, y }) => ({ id, x: x + dx, y: y + dy }))));
   reveal(...ids);
 }
@@ -108,7 +110,7 @@ export function nudge(session: WorkbookSession, ids: string[], dx: number, dy: n
 /** Selects the next node that way, or the first one if none is selected. */
 export function selectNeighbour(session: WorkbookSession, direction: Direction, extend = false) {
   const { selection } = session.state;
-  const nodes = placedNodes(session.state);
+  const nodes = nodesAndPorts(session.state);
   const from = nodes.find((node) => node.id === selection.at(-1));
   const to = from ? neighbour(nodes, from, direction) : nodes.at(0);
   if (to) reveal(...(extend ? selection.filter((id) => id !== to.id) : []), to.id);

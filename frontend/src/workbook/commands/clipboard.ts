@@ -1,4 +1,5 @@
 import { boundsOf } from "../../canvas/layout";
+import { cardsOf, makerIds, withOutputs } from "../../nodes/outputs";
 import { showError, showToast } from "../../ui/toast";
 import type { WorkbookSession } from "../../workbook-state/session";
 import { type Node, placedNodes, type Point, shownText, type WorkbookState } from "../../workbook-state/types";
@@ -6,9 +7,9 @@ import { reveal, whileAdding } from "../../workbook-state/ui";
 
 const OPENING = '{"flintbook_nodes":';
 
-/** Returns the nodes as the user sees them, with what was just typed. */
+/** Returns the nodes as the user sees them, with what was just typed, and with their outputs. */
 export const copiesOf = (state: WorkbookState, ids: string[]): Node[] =>
-  placedNodes(state, ids).map((node) => ({
+  placedNodes(state, withOutputs(state.nodes, ids)).map((node) => ({
     ...node,
     code: shownText(state, node.id, "code"),
     recipe: JSON.parse(shownText(state, node.id, "recipe")),
@@ -32,11 +33,12 @@ export async function pasteNodes(session: WorkbookSession, nodes: Node[], at?: P
   const before = session.state.nodes;
   // Another workbook's places mean nothing here.
   if (!at && session.state.order.length && nodes.some((node) => !(node.id in before))) {
-    const { x, y } = boundsOf(placedNodes(session.state));
+    const { x, y } = boundsOf(cardsOf(session.state));
     at = { x, y };
   }
   const edited = await whileAdding(session.edit({ op: "paste", nodes, at }));
-  if (edited?.made) reveal(...session.state.order.filter((id) => !(id in before)));
+  const added = session.state.order.filter((id) => !(id in before));
+  if (edited?.made) reveal(...makerIds(session.state.nodes, added));
   else if (edited) showToast({ message: "That dataset is in this workbook already." });
 }
 

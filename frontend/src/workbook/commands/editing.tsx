@@ -2,15 +2,17 @@ import { openChoices } from "../../commands/Choices";
 import { type Command, one, some, type Target } from "../../commands/command";
 import { DatasetPicker } from "../../commands/DatasetPicker";
 import { NODE_KINDS, TRANSFORM_KINDS, traitsOf } from "../../nodes/kinds";
+import { isSavable, makerIds } from "../../nodes/outputs";
 import { possibleInputs } from "../../nodes/relatives";
 import { openDialog } from "../../ui/dialogs";
 import type { Node } from "../../workbook-state/types";
 import { reveal, useUi } from "../../workbook-state/ui";
 import { confirmAndEdit } from "../confirmAndEdit";
+import { showOutputs } from "../outputs/addOutputs";
 import { addNode, deleteNodes, importDatasets } from "./actions";
 import { copiesOf, copyNodes, pasteFromMenu, pasteNodes } from "./clipboard";
 
-const savable = ({ nodes }: Target) => nodes.filter((node) => !traitsOf(node).isImport);
+const savable = ({ state, nodes }: Target) => nodes.filter((node) => isSavable(state.nodes, node.id));
 const allSaved = (target: Target) => savable(target).length > 0 && savable(target).every((node) => node.saved);
 const selectedEdge = ({ ids }: Target) => (ids.length ? null : useUi.getState().edge);
 
@@ -82,8 +84,16 @@ export const EDITING = {
     icon: "unlink",
     keys: ["shift+i"],
     needs: "edit",
-    when: (target) => one(target) && target.nodes[0].inputs.length,
+    when: (target) => one(target) && traitsOf(target.nodes[0]).takesInputs && target.nodes[0].inputs.length,
     run: (target) => chooseInput(target, "disconnect"),
+  },
+  addOutput: {
+    label: "Add output…",
+    icon: "fork",
+    keys: ["o"],
+    needs: "edit",
+    when: (target) => one(target) && traitsOf(target.nodes[0]).isFunction,
+    run: ({ ids: [id] }) => showOutputs(id),
   },
   rename: {
     label: "Rename",
@@ -115,8 +125,8 @@ export const EDITING = {
     icon: "duplicate",
     keys: ["mod+d"],
     needs: "edit",
-    when: (target) => savable(target).length,
-    run: ({ session, state, ids }) => pasteNodes(session, copiesOf(state, ids)),
+    when: ({ nodes }) => nodes.some((node) => !traitsOf(node).isImport),
+    run: ({ session, state, ids }) => pasteNodes(session, copiesOf(state, makerIds(state.nodes, ids))),
   },
   copy: {
     label: "Copy",

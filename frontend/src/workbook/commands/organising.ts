@@ -1,6 +1,7 @@
 import { focusCanvas } from "../../canvas/focus";
 import { openChoices } from "../../commands/Choices";
 import { anyNode, type Command, one, some, type Target } from "../../commands/command";
+import { makerIds } from "../../nodes/outputs";
 import type { Direction } from "../../nodes/relatives";
 import { showError } from "../../ui/toast";
 import { focusEditor, reveal, type Ui, useUi } from "../../workbook-state/ui";
@@ -62,10 +63,14 @@ export const ORGANISING = {
           label: name,
           icon: "full-circle" as const,
           color,
-          run: () => session.edit({ op: "update", ids, group: id }),
+          run: () => session.edit({ op: "update", ids: makerIds(state.nodes, ids), group: id }),
         })),
         { label: "New group", icon: "plus", run: () => addGroup(session, ids) },
-        { label: "No group", icon: "cross", run: () => session.edit({ op: "update", ids, group: null }) },
+        {
+          label: "No group",
+          icon: "cross",
+          run: () => session.edit({ op: "update", ids: makerIds(state.nodes, ids), group: null }),
+        },
       ]),
   },
   ...eachArrow("move", (way) => ({
@@ -109,7 +114,7 @@ export const SELECTING = {
     icon: "select",
     keys: ["mod+a"],
     when: anyNode,
-    run: ({ session, state }) => session.select(state.order),
+    run: ({ session, state }) => session.select(makerIds(state.nodes, state.order)),
   },
   edit: { label: "Edit the code", icon: "code", keys: ["enter"], when: one, run: focusEditor },
   escape: {

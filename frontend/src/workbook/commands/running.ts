@@ -1,17 +1,19 @@
 import { anyNode, type Command, some, type Target } from "../../commands/command";
 import { traitsOf } from "../../nodes/kinds";
 import { savedBy } from "../../nodes/writeModes";
+import { hasOutputs, makerIds } from "../../nodes/outputs";
 import { isActive, type WorkbookState } from "../../workbook-state/types";
 
 export const activeJobs = (state: WorkbookState, ids = state.order) =>
-  ids.flatMap((id) => (isActive(state.states[id]?.job) ? state.states[id].job!.id : []));
+  makerIds(state.nodes, ids).flatMap((id) => (isActive(state.states[id]?.job) ? state.states[id].job!.id : []));
 
 export const staleCount = (state: WorkbookState) =>
-  state.order.filter(
+  makerIds(state.nodes, state.order).filter(
     (id) => !traitsOf(state.nodes[id]).isImport && state.states[id]?.stale.length && !isActive(state.states[id].job),
   ).length;
 
-const runnable = ({ nodes }: Target) => nodes.filter((node) => !traitsOf(node).isImport);
+const runnable = ({ state, ids }: Target) =>
+  makerIds(state.nodes, ids).filter((id) => !traitsOf(state.nodes[id]).isImport);
 
 const rebuildable = ({ state, nodes }: Target) =>
   nodes.filter((node) => node.saved || savedBy(state, node).length).map((node) => node.id);
@@ -38,7 +40,9 @@ export const RUNNING = {
     label: "Run and cache",
     icon: "database",
     needs: "run",
-    when: ({ nodes }) => nodes.length && nodes.every((node) => !node.saved && traitsOf(node).mayReturnSpark),
+    when: ({ state, nodes }) =>
+      nodes.length &&
+      nodes.every((node) => !node.saved && !hasOutputs(state.nodes, node.id) && traitsOf(node).mayReturnSpark),
     run: ({ session, ids }) => session.run("cache", ids),
   },
   rebuild: {

@@ -2,8 +2,9 @@ import { Button, Checkbox, HTMLSelect, Icon, InputGroup } from "@blueprintjs/cor
 import { Activity, Fragment, type KeyboardEvent, memo, useEffect, useMemo, useRef, useState } from "react";
 
 import { focusCanvas } from "../../canvas/focus";
-import { logicOf, NODE_KINDS, traitsOf } from "../../nodes/kinds";
+import { logicOf, NODE_KINDS } from "../../nodes/kinds";
 import { NodeStatus } from "../../nodes/NodeStatus";
+import { isSavable, makerId, makerIds, withOutputs } from "../../nodes/outputs";
 import { GuardedButton } from "../../ui/GuardedButton";
 import { useRemembered } from "../../ui/remembered";
 import { useSession, useWorkbook } from "../../workbook-state/context";
@@ -39,14 +40,18 @@ function Listing() {
   const entries = useMemo(
     () =>
       listNodes(
-        runOrder.map((id) => ({ ...nodes[id], code: logicOf(nodes[id]) || nodes[id].code })),
+        withOutputs(nodes, makerIds(nodes, runOrder)).map((id) => ({
+          ...nodes[id],
+          code: logicOf(nodes[id]) || nodes[id].code,
+          group: nodes[makerId(nodes, id)].group,
+        })),
         groups,
         order,
         search,
       ),
     [runOrder, nodes, groups, order, search],
   );
-  const savable = entries.map(({ id }) => id).filter((id) => !traitsOf(nodes[id]).isImport);
+  const savable = entries.map(({ id }) => id).filter((id) => isSavable(nodes, id));
   const isSaved = (id: string) => saving?.[id] ?? nodes[id].saved;
 
   function onKeyDown(event: KeyboardEvent) {
@@ -168,7 +173,9 @@ const Row = memo(function Row({ id, line }: { id: string; line?: string }) {
   const session = useSession();
   const row = useRef<HTMLDivElement>(null);
   const node = useWorkbook((state) => state.nodes[id]);
-  const group = useWorkbook((state) => state.groups.find((group) => group.id === node?.group));
+  const group = useWorkbook((state) =>
+    state.groups.find((group) => group.id === state.nodes[makerId(state.nodes, id)]?.group),
+  );
   const selected = useWorkbook((state) => state.selection.includes(id));
   useEffect(() => {
     if (selected && session.state.selection.length === 1) row.current?.scrollIntoView({ block: "nearest" });

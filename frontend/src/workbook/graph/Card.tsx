@@ -1,21 +1,22 @@
 import { Icon } from "@blueprintjs/core";
 import { Handle, type NodeProps, Position } from "@xyflow/react";
-import { type CSSProperties, memo, type MouseEvent, type ReactNode, useState } from "react";
+import { type CSSProperties, memo, type MouseEvent } from "react";
 import { useShallow } from "zustand/shallow";
 
-import { focusCanvas } from "../../canvas/focus";
 import { NodeName } from "../../canvas/NodeName";
 import { openPopupBelow } from "../../canvas/popup";
 import { NODE_KINDS } from "../../nodes/kinds";
 import { NodeStatus, useStatus } from "../../nodes/NodeStatus";
-import { useSession, useWorkbook } from "../../workbook-state/context";
-import type { Node } from "../../workbook-state/types";
+import { makerId, useOutputs } from "../../nodes/outputs";
+import { useWorkbook } from "../../workbook-state/context";
 import { useUi } from "../../workbook-state/ui";
-import { renameNode } from "../commands/actions";
 import { ModeMark } from "../modes/CanvasMarks";
-import { NodeMenuItems, TransformItems } from "../NodeMenu";
+import { NodeMenuItems } from "../NodeMenu";
 import "./card.css";
 import { CardBody } from "./CardBody";
+import { ChildHandle } from "./ChildHandle";
+import { NameInput } from "./NameInput";
+import { Port } from "./Port";
 
 const MAX_FACES = 3;
 
@@ -29,13 +30,14 @@ const LiveCard = memo(function LiveCard({ id, selected }: { id: string; selected
   const renaming = useUi((ui) => ui.renaming === id);
   const job = useWorkbook((state) => state.states[id]?.job?.id);
   const status = useStatus(id);
+  const outputs = useOutputs(id);
   if (!node) return null;
   const kind = NODE_KINDS[node.kind];
 
-  const opens = (items: ReactNode) => (event: MouseEvent) => {
+  function openMenu(event: MouseEvent) {
     event.stopPropagation();
-    openPopupBelow(event.currentTarget, items);
-  };
+    openPopupBelow(event.currentTarget, <NodeMenuItems onCanvas ids={[id]} />);
+  }
 
   return (
     <div
@@ -45,7 +47,8 @@ const LiveCard = memo(function LiveCard({ id, selected }: { id: string; selected
       aria-current={selected}
       data-node={node.name}
       data-state={status.name}
-      data-saved={node.saved}
+      data-saved={node.saved || outputs.length > 0}
+      data-ports={outputs.length > 0}
       data-job={job}
       style={{ "--group": group?.color } as CSSProperties}
     >
@@ -62,16 +65,14 @@ const LiveCard = memo(function LiveCard({ id, selected }: { id: string; selected
           />
         )}
         <span className="card-kind">{kind.label}</span>
-        <button
-          className="card-more nodrag"
-          tabIndex={-1}
-          aria-label={`Actions for ${node.name}`}
-          onClick={opens(<NodeMenuItems onCanvas ids={[id]} />)}
-        >
+        <button className="card-more nodrag" tabIndex={-1} aria-label={`Actions for ${node.name}`} onClick={openMenu}>
           <Icon icon="more" size={13} />
         </button>
       </header>
-      <CardBody node={node} status={status} />
+      {outputs.length ? <div className="card-body" /> : <CardBody node={node} status={status} />}
+      {outputs.map((output, at) => (
+        <Port key={output.id} output={output} at={at} editable={editable} />
+      ))}
       <footer className="row">
         <NodeStatus id={id} />
         <ModeMark node={node} />
@@ -84,66 +85,17 @@ const LiveCard = memo(function LiveCard({ id, selected }: { id: string; selected
       </footer>
       <Faces id={id} />
       {kind.takesInputs && <Handle type="target" position={Position.Left} isConnectable={editable} />}
-      <Handle type="source" position={Position.Right} isConnectable={editable}>
-        {editable && (
-          <button
-            className="card-add"
-            tabIndex={-1}
-            aria-label={`Add a child of ${node.name}`}
-            title="Click to add a child, or drag to connect"
-            onClick={opens(<TransformItems ids={[id]} />)}
-          >
-            <Icon icon="plus" size={12} />
-          </button>
-        )}
-      </Handle>
+      {!outputs.length && <ChildHandle node={node} editable={editable} />}
     </div>
   );
 });
 
-function NameInput({ node }: { node: Node }) {
-  const session = useSession();
-  const [name, setName] = useState(node.name);
-  const [sending, setSending] = useState(false);
-  const close = () => useUi.setState((ui) => (ui.renaming === node.id ? { renaming: null } : ui));
-
-  async function submit() {
-    setSending(true);
-    const accepted = await renameNode(session, node.id, name);
-    setSending(false);
-    return accepted;
-  }
-
-  return (
-    <input
-      autoFocus
-      className="grow nodrag"
-      aria-label="Node name"
-      spellCheck={false}
-      value={name}
-      readOnly={sending}
-      onChange={(event) => setName(event.target.value)}
-      onFocus={(event) => event.target.select()}
-      onClick={(event) => event.stopPropagation()}
-      onBlur={() => useUi.getState().renaming === node.id && !sending && submit().then(close)}
-      onKeyDown={async (event) => {
-        if (event.key !== "Enter" && event.key !== "Escape") return;
-        event.preventDefault();
-        const input = event.currentTarget;
-        // A refused name stays, to be corrected.
-        if (event.key === "Enter" && (sending || !(await submit()))) return;
-        const hadFocus = document.activeElement === input;
-        close();
-        if (hadFocus) focusCanvas();
-      }}
-    />
-  );
-}
-
 function Faces({ id }: { id: string }) {
   const users = useWorkbook(
-    useShallow(({ peers }) => [
-      ...new Set(Object.values(peers).flatMap((peer) => (peer.node === id ? peer.user : []))),
+    useShallow(({ peers, nodes }) => [
+      ...new Set(
+        Object.values(peers).flatMap((peer) => (peer.node && makerId(nodes, peer.node) === id ? peer.user : [])),
+      ),
     ]),
   );
   if (!users.length) return null;

@@ -1,6 +1,7 @@
 import { Button, EditableText } from "@blueprintjs/core";
 import { useRef, useState } from "react";
 
+import { makerIds } from "../../nodes/outputs";
 import { GuardedButton, type WhyNot } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
 import { countOf } from "../../ui/time";
@@ -90,7 +91,7 @@ function Group({ group, cannotEdit, isNew }: { group: ColorGroup; cannotEdit: Wh
           aria-label="Add the selection"
           title="Add the selection"
           whyNot={cannotEdit || (!selection.length && "Select a node first.")}
-          onClick={() => session.edit({ op: "update", ids: selection, group: group.id })}
+          onClick={() => session.edit({ op: "update", ids: makerIds(nodes, selection), group: group.id })}
         />
         <GuardedButton
           {...small}

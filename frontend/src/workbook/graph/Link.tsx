@@ -7,7 +7,8 @@ import { RowsMark } from "../modes/CanvasMarks";
 export const Link = memo(function Link(edge: EdgeProps) {
   const session = useSession();
   const editable = useWorkbook((state) => !state.info?.cannot_edit);
-  const { source, target, targetX, targetY } = edge;
+  const { target, targetX, targetY } = edge;
+  const source = edge.sourceHandleId ?? edge.source;
   const [path, x, y] = getBezierPath({ ...edge, targetX: targetX - 3 });
   return (
     <>

@@ -1,4 +1,4 @@
-import { type EdgeChangeset, MiniMap, type OnConnectEnd, useReactFlow } from "@xyflow/react";
+import { type Edge, type EdgeChangeset, MiniMap, type OnConnectEnd, useReactFlow } from "@xyflow/react";
 import { type MouseEvent as ReactMouseEvent, useMemo, useState } from "react";
 
 import { Canvas, type Look } from "../../canvas/Canvas";
@@ -6,6 +6,7 @@ import { DETAIL_ZOOM, MINIMAP_SIZE } from "../../canvas/framing";
 import { selectingAndDragging } from "../../canvas/gestures";
 import { HEIGHT } from "../../canvas/layout";
 import { openPopup } from "../../canvas/popup";
+import { traitsOf } from "../../nodes/kinds";
 import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { WorkbookSession } from "../../workbook-state/session";
 import type { Positions } from "../../workbook-state/types";
@@ -29,6 +30,7 @@ const MINIMAP_FROM_NODES = 2;
 // A name has the room that a distant card has above its state.
 const LOOK: Look = { farZoom: DETAIL_ZOOM, dotSize: 1.6, hasFarDots: true, largestNamePx: 46, nameRoomPx: 100 };
 const colorOf = (node: FlowNode) => node.data.color ?? "var(--link)";
+const endsOf = ({ source, sourceHandle, target }: Edge) => ({ source: sourceHandle ?? source, target });
 
 export function WorkbookCanvas() {
   const session = useSession();
@@ -82,16 +84,22 @@ function gestures(session: WorkbookSession, flow: ReturnType<typeof useReactFlow
     const pointer = "changedTouches" in event ? event.changedTouches[0] : event;
     const under = document.elementFromPoint(pointer.clientX, pointer.clientY);
     const other = under?.closest<HTMLElement>(".react-flow__node")?.dataset.id ?? toNode?.id;
-    const forwards = fromHandle?.type === "source";
+    const [from, forwards] = [fromHandle?.id ?? fromNode.id, fromHandle?.type === "source"];
     if (other && other !== fromNode.id) {
-      const [source, target] = forwards ? [fromNode.id, other] : [other, fromNode.id];
+      const port = under?.closest<HTMLElement>("[data-port]")?.dataset.port;
+      const [source, target] = forwards ? [from, other] : [port ?? other, from];
       void session.edit({ op: "connect", source, target });
     } else if (!other && forwards && under?.closest(".canvas"))
-      openPopup(pointer, <TransformItems ids={[fromNode.id]} at={pointAt(pointer)} />);
+      openPopup(pointer, <TransformItems ids={[from]} at={pointAt(pointer)} />);
   };
+
+  // xyflow takes only cards out of the selection.
+  const deselectPorts = () =>
+    session.select(session.state.selection.filter((id) => !traitsOf(session.state.nodes[id]).isOutput));
 
   return {
     onConnectEnd,
+    onPaneClick: deselectPorts,
     ...selectingAndDragging<FlowNode>(session, (to, isDropped) => {
       if (isDropped) void session.move(to);
       drag(isDropped ? {} : to);
@@ -99,21 +107,24 @@ function gestures(session: WorkbookSession, flow: ReturnType<typeof useReactFlow
     onEdgesChange(changes: EdgeChangeset) {
       if ([...changes].some((change) => change.type === "select" && !change.selected)) useUi.setState({ edge: null });
     },
-    onEdgeClick(_: unknown, { source, target }: { source: string; target: string }) {
+    onEdgeClick(_: unknown, edge: Edge) {
       session.select([]);
-      useUi.setState({ edge: { source, target } });
+      useUi.setState({ edge: endsOf(edge) });
     },
-    onSelectionStart: () => useUi.setState({ boxing: true }),
+    onSelectionStart() {
+      useUi.setState({ boxing: true });
+      deselectPorts();
+    },
     onSelectionEnd: () => useUi.setState({ boxing: false }),
     onNodeContextMenu(event: ReactMouseEvent, { id }: FlowNode) {
       event.preventDefault();
       const { selection } = session.state;
       openPopup(event, <NodeMenuItems onCanvas ids={selection.includes(id) ? selection : [id]} />);
     },
-    onEdgeContextMenu(event: ReactMouseEvent, { source, target }: { source: string; target: string }) {
+    onEdgeContextMenu(event: ReactMouseEvent, edge: Edge) {
       event.preventDefault();
       session.select([]);
-      useUi.setState({ edge: { source, target } });
+      useUi.setState({ edge: endsOf(edge) });
       openPopup(event, <CommandItem name="delete" />);
     },
     onPaneContextMenu(event: ReactMouseEvent | MouseEvent) {

@@ -2,14 +2,19 @@ import type { Edge, Node } from "@xyflow/react";
 import { useMemo } from "react";
 
 import { cardShape, linkBetween, useStableElements } from "../../canvas/elements";
-import { HEIGHT } from "../../canvas/layout";
+import { HEIGHT, heightWith } from "../../canvas/layout";
+import { traitsOf } from "../../nodes/kinds";
+import { makerId, outputsOf, withOutputs } from "../../nodes/outputs";
 import { useWorkbook } from "../../workbook-state/context";
-import type { Positions } from "../../workbook-state/types";
+import type { Positions, WorkbookState } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
 
 export type FlowNode = Node<{ color?: string }>;
 
-const SHAPE = cardShape(HEIGHT, 8);
+const HANDLE = 8;
+const SHAPE = cardShape(HEIGHT, HANDLE);
+
+const cardsIn = (nodes: WorkbookState["nodes"]) => Object.values(nodes).filter((node) => !traitsOf(node).isOutput);
 
 /** Gives xyflow only places and selection. A card reads the rest from the store, so only the card is redrawn. */
 export function useFlowNodes(dragged: Positions): FlowNode[] {
@@ -20,10 +25,12 @@ export function useFlowNodes(dragged: Positions): FlowNode[] {
   const elements = useMemo(() => {
     const chosen = new Set(selection);
     const colors = new Map(groups.map((group) => [group.id, group.color]));
-    return Object.values(nodes).map((node) => {
+    return cardsIn(nodes).map((node) => {
       const { id, group } = node;
       const { x, y } = dragged[id] ?? moving[id] ?? node;
-      return { ...SHAPE, id, position: { x, y }, selected: chosen.has(id), data: { color: colors.get(group ?? "") } };
+      const ports = outputsOf(nodes, id).map((output) => output.id);
+      const shape = ports.length ? cardShape(heightWith(ports.length), HANDLE, ports) : SHAPE;
+      return { ...shape, id, position: { x, y }, selected: chosen.has(id), data: { color: colors.get(group ?? "") } };
     });
   }, [nodes, moving, selection, groups, dragged]);
   return useStableElements(elements);
@@ -34,10 +41,11 @@ export function useFlowEdges(): Edge[] {
   const selection = useWorkbook((state) => state.selection);
   const edge = useUi((ui) => ui.edge);
   const elements = useMemo(() => {
-    const chosen = new Set(selection);
-    return Object.values(nodes).flatMap(({ id: target, name, inputs }) =>
+    const chosen = new Set(withOutputs(nodes, selection));
+    return cardsIn(nodes).flatMap(({ id: target, name, inputs }) =>
       inputs.map(({ source }) => ({
         ...linkBetween(source, target, chosen.has(source) || chosen.has(target)),
+        ...(traitsOf(nodes[source]).isOutput && { source: makerId(nodes, source), sourceHandle: source }),
         ariaLabel: `${nodes[source].name} to ${name}`,
         selected: edge?.source === source && edge.target === target,
       })),

@@ -4,8 +4,8 @@ import { useEffect } from "react";
 import { GLIDE_MS, useCamera } from "../../canvas/camera";
 import { fittedClear, MINIMAP_ROOM, panned, revealing } from "../../canvas/framing";
 import { boundsOf } from "../../canvas/layout";
+import { cardsOf } from "../../nodes/outputs";
 import { useSession } from "../../workbook-state/context";
-import { placedNodes } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
 
 // A node must not slide away between the two clicks.
@@ -26,7 +26,7 @@ export function useWorkbookCamera() {
     const withRest =
       (framing: Framing): Framing =>
       (bounds, size, view) => {
-        const whole = boundsOf(placedNodes(session.state));
+        const whole = boundsOf(cardsOf(session.state));
         return framing(
           bounds,
           { width: size.width - MINIMAP_ROOM, height: size.height },
@@ -38,7 +38,7 @@ export function useWorkbookCamera() {
       clearTimeout(waiting);
       cancelAnimationFrame(pending);
       pending = requestAnimationFrame(() => {
-        const nodes = placedNodes(session.state, ids);
+        const nodes = cardsOf(session.state, ids);
         if (nodes.length) camera.move((size, view) => framing(boundsOf(nodes), size, view), duration);
       });
     }
@@ -46,7 +46,7 @@ export function useWorkbookCamera() {
     const { order, selection } = session.state;
     const opening: Framing = (bounds, size) => {
       const whole = fittedClear(bounds, size);
-      return selection.length ? revealing(boundsOf(placedNodes(session.state, selection)), size, whole) : whole;
+      return selection.length ? revealing(boundsOf(cardsOf(session.state, selection)), size, whole) : whole;
     };
     show(order, opening, 0);
 

@@ -5,6 +5,7 @@ import { Link } from "react-router";
 import { EngineTag, IncrementTag } from "../../jobs/JobTags";
 import { NODE_KINDS } from "../../nodes/kinds";
 import { NodeStatus } from "../../nodes/NodeStatus";
+import { isSavable } from "../../nodes/outputs";
 import { urlOf } from "../../resources/kinds";
 import { GuardedButton } from "../../ui/GuardedButton";
 import { Popover } from "../../ui/Popover";
@@ -25,6 +26,7 @@ export function NodeHeader({ node }: { node: Node }) {
   const cannotEdit = useWorkbook((state) => state.info?.cannot_edit);
   const dataset = useWorkbook((state) => state.states[id]?.dataset);
   const job = useWorkbook((state) => state.states[id]?.job);
+  const mayBeSaved = useWorkbook((state) => isSavable(state.nodes, id));
   const fullScreen = useUi((ui) => ui.fullScreen);
   const branch =
     dataset?.branch && dataset.branch !== "master" ? `?${new URLSearchParams({ branch: dataset.branch })}` : "";
@@ -38,7 +40,7 @@ export function NodeHeader({ node }: { node: Node }) {
         {job && <EngineTag job={job} />}
         {job && <IncrementTag job={job} />}
       </div>
-      {!NODE_KINDS[kind].isImport && (
+      {mayBeSaved && (
         <span title={cannotEdit ?? SAVING_HELP}>
           <Switch
             label="Save as dataset"

@@ -2,6 +2,7 @@ import { useRef } from "react";
 
 import { useFocusRequest } from "../../editor/requests";
 import { NODE_KINDS, traitsOf } from "../../nodes/kinds";
+import { useOutputs } from "../../nodes/outputs";
 import { Results } from "../../results/Results";
 import { TabbedPane } from "../../results/TabbedPane";
 import { useRemembered } from "../../ui/remembered";
@@ -10,6 +11,8 @@ import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Node } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
 import { ModeNotices } from "../modes/ModeNotices";
+import { OutputList } from "../outputs/OutputList";
+import { OutputOffer } from "../outputs/OutputOffer";
 import { Description } from "./Description";
 import { EDITORS } from "./editors";
 import { Inputs } from "./Inputs";
@@ -32,6 +35,7 @@ export function NodePanel({ id }: { id: string }) {
     <section key={id} className="node-panel" aria-label={`Panel of ${node.name}`}>
       <NodeHeader node={node} />
       <ModeNotices node={node} />
+      <OutputOffer id={id} />
       <div className="node-panes">
         <div ref={logic} className="node-logic" style={{ width: width || (traitsOf(node).isImport ? "28%" : "48%") }}>
           <LogicPane node={node} />
@@ -49,16 +53,19 @@ function LogicPane({ node }: { node: Node }) {
   const hasInputs = NODE_KINDS[node.kind].takesInputs;
   const isSelected = useWorkbook((state) => state.selection.includes(node.id));
   const wanted = useUi((ui) => ui.logicTab);
-  const tab = isSelected && (hasInputs || wanted !== "inputs") ? wanted : "logic";
+  const outputs = useOutputs(node.id);
+  const tabs = [
+    { id: "logic" as const, title: traitsOf(node).isImport ? "Dataset" : "Logic" },
+    ...(hasInputs ? [{ id: "inputs" as const, title: "Inputs", count: node.inputs.length }] : []),
+    ...(traitsOf(node).isFunction ? [{ id: "outputs" as const, title: "Outputs", count: outputs.length }] : []),
+    { id: "description" as const, title: "Description" },
+  ];
+  const tab = isSelected && tabs.some(({ id }) => id === wanted) ? wanted : "logic";
   return (
     <TabbedPane
       label="Logic"
       tab={tab}
-      tabs={[
-        { id: "logic", title: traitsOf(node).isImport ? "Dataset" : "Logic" },
-        ...(hasInputs ? [{ id: "inputs" as const, title: "Inputs", count: node.inputs.length }] : []),
-        { id: "description", title: "Description" },
-      ]}
+      tabs={tabs}
       onChange={(logicTab) => {
         if (!isSelected) session.select([node.id]);
         useUi.setState({ logicTab });
@@ -66,6 +73,7 @@ function LogicPane({ node }: { node: Node }) {
     >
       {tab === "logic" && <Logic node={node} />}
       {tab === "inputs" && <Inputs node={node} />}
+      {tab === "outputs" && <OutputList node={node} />}
       {tab === "description" && <Description id={node.id} />}
     </TabbedPane>
   );

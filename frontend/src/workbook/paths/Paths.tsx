@@ -2,6 +2,7 @@ import { Button, Icon } from "@blueprintjs/core";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { useEffect, useMemo, useRef, useState } from "react";
 
+import { cardsOf, makerId, makerIds } from "../../nodes/outputs";
 import { childrenOf, parentsOf, pathThrough } from "../../nodes/relatives";
 import { MenuButton } from "../../ui/MenuButton";
 import { useSession, useWorkbook } from "../../workbook-state/context";
@@ -93,7 +94,11 @@ export function Paths() {
           <TransformItems ids={[path.at(-1)!.id]} />
         </MenuButton>
       </div>
-      <MiniGraph nodes={nodes} path={shown} selected={selected} />
+      <MiniGraph
+        nodes={cardsOf(session.state)}
+        path={makerIds(byId, shown)}
+        selected={selected && makerId(byId, selected)}
+      />
     </div>
   );
 }

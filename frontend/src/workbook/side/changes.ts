@@ -66,9 +66,11 @@ function nodeChange(before: Node | null, after: Node | null) {
     { field: "code", language, before: code(before), after: code(after) },
     { field: "description", language: "markdown", before: before?.description ?? "", after: after?.description ?? "" },
   );
-  if (!before || !after) return { facts: [after ? "Added" : "Deleted"], texts, restorable: true };
+  const as = traitsOf(after ?? before).isOutput ? " as an output" : "";
+  if (!before || !after) return { facts: [(after ? "Added" : "Deleted") + as], texts, restorable: true };
   const kept = said([
     before.name !== after.name && `Renamed from ${before.name}`,
+    Boolean(after.returned_as && before.returned_as !== after.returned_as) && `Returned as “${after.returned_as}”`,
     before.group !== after.group && (after.group ? "Put in a colour group" : "Taken out of its colour group"),
     (before.x !== after.x || before.y !== after.y) && "Moved",
   ]);

@@ -3,6 +3,7 @@ import type { EditorView } from "@codemirror/view";
 import { useCallback, useEffect, useEffectEvent, useRef, useState } from "react";
 
 import { Failed } from "../../../api/Failed";
+import { tablesIn } from "../../../nodes/outputs";
 import { useRemembered } from "../../../ui/remembered";
 import { PanelHeader } from "../../../ui/SidePanels";
 import { showError, showToast } from "../../../ui/toast";
@@ -134,7 +135,9 @@ function Console({ language, showsVariables }: { language: ConsoleLanguage; show
 }
 
 function Welcome({ language, onTry }: { language: ConsoleLanguage; onTry?: (command: string) => void }) {
-  const node = useWorkbook((state) => state.nodes[state.selection[0] ?? state.order[0]]?.name);
+  const node = useWorkbook(
+    ({ nodes, selection, order }) => nodes[tablesIn(nodes, [selection[0] ?? order[0]])[0]]?.name,
+  );
   const example = node && CONSOLES[language].example(node);
   return (
     <NonIdealState

@@ -2,6 +2,7 @@ import { HTMLSelect, InputGroup } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { inputTypeChoice } from "../../../nodes/inputTypes";
+import { readableNodes } from "../../../nodes/outputs";
 import { useWorkbook } from "../../../workbook-state/context";
 import type { InputTypes } from "./commands";
 
@@ -15,7 +16,7 @@ interface Props {
 }
 
 export function Variables({ language, types, onChange }: Props) {
-  const nodes = Object.values(useWorkbook((state) => state.nodes));
+  const nodes = readableNodes(useWorkbook((state) => state.nodes));
   const [search, setSearch] = useState("");
   const found = nodes.filter((node) => node.name.toLowerCase().includes(search.toLowerCase()));
   return (
