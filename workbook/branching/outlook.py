@@ -53,18 +53,18 @@ def forecasts(live: Live) -> list[Forecast]:
     }
     listed = previews.affected(live.merge, scratch, graph) | refreshed
     pending = previews.pending(graph, listed, states) | dag.reachable(graph.children, moved)
+    # An output may write the dataset that its maker has on the target, or the reverse.
+    by_dataset = {state.dataset: state for state in on_target.values() if state.dataset}
+    earlier = {key: by_dataset.get(it.dataset) if it.dataset else on_target.get(key) for key, it in states.items()}
     discards = discarding.by_maker(
         scratch,
         {graph.maker(graph.nodes[key]).id for key in listed},
         {key: state.head for key, state in states.items()},
-        {key: state.head for key, state in on_target.items()},
+        {key: state.head for key, state in earlier.items() if state},
     )
-    # An output may write the dataset that its maker has on the target, or the reverse.
-    by_dataset = {state.dataset: state for state in on_target.values() if state.dataset}
     found = []
     for node in (node for node in graph.in_run_order if node.id in listed):
-        state, is_pending = states[node.id], node.id in pending
-        old = by_dataset.get(state.dataset) if state.dataset else on_target.get(node.id)
+        state, old, is_pending = states[node.id], earlier[node.id], node.id in pending
         job, failure = _job_of(state), None
         if is_pending:
             # A job that the preview took over from another branch is about other logic or data.
