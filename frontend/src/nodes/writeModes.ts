@@ -2,6 +2,7 @@ import type { IconName } from "@blueprintjs/core";
 
 import type { Schemas } from "../api/client";
 import type { Node, WorkbookState } from "../workbook-state/types";
+import { makerId, outputsOf } from "./outputs";
 
 export type Write = Schemas["Write"];
 export type Mode = NonNullable<Write["mode"]>;
@@ -24,8 +25,7 @@ export const takesNewRows = (node: Node) => node.inputs.some((edge) => edge.rows
 /** Returns the nodes whose datasets this node's job writes. Its mode and its new rows count only if there are some. */
 export function savedBy({ nodes }: WorkbookState, node: Node): Node[] {
   if (node.kind === "output") return [];
-  if (node.saved) return [node];
-  return Object.values(nodes).filter((other) => other.kind === "output" && other.inputs[0]?.source === node.id);
+  return node.saved ? [node] : outputsOf(nodes, node.id);
 }
 
 export const isStored = (node: Node) => node.saved || node.kind === "import";
@@ -35,7 +35,8 @@ export function grows({ nodes, states }: WorkbookState, id: string): boolean {
   const reached = new Set([id]);
   for (const each of reached) {
     const node = nodes[each];
-    if (states[each]?.dataset?.grows || (node.saved && modeOf(node.write) === "append")) return true;
+    if (states[each]?.dataset?.grows || (node.saved && modeOf(nodes[makerId(nodes, each)].write) === "append"))
+      return true;
     if (!isStored(node)) for (const { source } of node.inputs) reached.add(source);
   }
   return false;
