@@ -12,7 +12,7 @@ from exchange.format import Export, ExportedNode
 from exchange.pipeline_code import fitted, language_and_code
 from workbook.graph import layout, manual_entry
 from workbook.graph.clipboard import new_id
-from workbook.graph.model import ITEM, ColorGroup, Graph, Node, WorkbookSettings
+from workbook.graph.model import ITEM, ColorGroup, Edge, Graph, Node, WorkbookSettings
 from workbook.templating import instances
 
 # A node keeps these fields when an export that says nothing of them replaces the graph.
@@ -33,16 +33,20 @@ def graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str] | None
 def _graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str]) -> Graph:
     extra = export.sidecar
     names = {entry.rid: entry.alias for entry in export.imports} | {node.rid: node.name for node in export.nodes}
+    names |= {output.rid: output.name for output in export.outputs}
     matches = _matches(names, present)
     ids = {rid: matches[rid].id if rid in matches else elsewhere.get(name) or new_id() for rid, name in names.items()}
-    recorded = {rid: fields for rid, fields in (extra.nodes if extra else {}).items() if rid in names}
+    recorded = extra.nodes if extra else {}
 
     def fields(rid: str) -> dict[str, Any]:
-        kept = matches[rid].model_dump(include=KEPT) if rid in matches else {}
-        return recorded.get(rid, kept) | {"id": ids[rid], "name": names[rid], "rid": rid, "dataset": None}
+        kept = matches[rid].model_dump(include=KEPT) if rid in matches and rid not in export.complete else {}
+        return kept | recorded.get(rid, {}) | {"id": ids[rid], "name": names[rid], "rid": rid, "dataset": None}
 
     nodes = [_import(fields(entry.rid), matches.get(entry.rid), extra is None) for entry in export.imports]
     nodes += [_transform(exported, fields(exported.rid), ids) for exported in export.nodes]
+    nodes += [
+        _output(fields(each.rid), Edge(source=ids[each.maker], alias=names[each.maker])) for each in export.outputs
+    ]
     groups = [ColorGroup.model_validate(group) for group in extra.groups] if extra else list(present.groups.values())
     nodes = [node if node.group in {group.id for group in groups} else node.but(group=None) for node in nodes]
     global_code = [
@@ -53,7 +57,8 @@ def _graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str]) -> G
     settings = extra.settings if extra else present.settings.model_dump() | {"ansi": False}
     graph = Graph([*groups, *nodes, *global_code, WorkbookSettings.model_validate(settings | {"rid": export.rid})])
     graph.check()
-    return layout.place(graph, {ids[rid] for rid in names.keys() - recorded.keys() - matches.keys()})
+    placed = {*export.complete, *matches, *(rid for rid, listed in recorded.items() if listed.keys() & {"x", "y"})}
+    return layout.place(graph, {ids[rid] for rid in names.keys() - placed})
 
 
 def _matches(names: Mapping[str, str], present: Graph) -> dict[str, Node]:
@@ -70,12 +75,16 @@ def _import(fields: dict[str, Any], match: Node | None, keep_branch: bool) -> No
     return node.but(dataset=match.dataset, branch=match.branch if keep_branch else node.branch)
 
 
+def _output(fields: dict[str, Any], edge: Edge) -> Node:
+    own = {name: value for name, value in fields.items() if name in {*KEPT, "id", "name", "rid"}}
+    return Node.model_validate(own | {"kind": "output", "inputs": (edge,), "saved": True})
+
+
 def _transform(exported: ExportedNode, fields: dict[str, Any], ids: Mapping[str, str]) -> Node:
-    listed = fields.get("inputs") if isinstance(fields.get("inputs"), list) else []
-    known = {str(edge.get("alias")): edge for edge in listed or () if isinstance(edge, dict)}
+    known = {edge["alias"]: edge for edge in fields.get("inputs", ())}
     order = {alias: position for position, alias in enumerate(known)}
     inputs = [
-        known.get(edge.alias, {"type": edge.type}) | {"alias": edge.alias, "source": ids[edge.rid]}
+        {"type": edge.type} | known.get(edge.alias, {}) | {"alias": edge.alias, "source": ids[edge.rid]}
         for edge in sorted(exported.inputs, key=lambda edge: order.get(edge.alias, len(order)))
     ]
     fields = {"sorts_as": exported.sorts_as} | fields | {"inputs": inputs, "saved": exported.saved, "branch": None}
@@ -90,7 +99,7 @@ def _transform(exported: ExportedNode, fields: dict[str, Any], ids: Mapping[str,
     plain = {
         name: value
         for name, value in fields.items()
-        if name in {*KEPT, "id", "name", "rid", "inputs", "saved", "sorts_as"}
+        if name in {*KEPT, "id", "name", "rid", "inputs", "saved", "write", "sorts_as"}
     }
     return Node.model_validate(plain | {"kind": kind, "code": code})
 

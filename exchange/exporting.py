@@ -8,10 +8,10 @@ from uuid import UUID
 
 from catalog import resources
 from exchange import linking, shared_code, sidecar
-from exchange.format import DATASET_PREFIX, METADATA_FILE, UNSAVED_PREFIX
+from exchange.format import METADATA_FILE
 from exchange.models import ImportedOutput
 from exchange.pipeline_code import fitted, language_and_code
-from exchange.pipeline_files import FILES
+from exchange.pipeline_files import DATASET_PREFIX, FILES, UNSAVED_PREFIX
 from workbook.access import OpenBranch
 from workbook.graph.model import Graph, Node
 
@@ -29,16 +29,18 @@ def files_of(
 ) -> dict[str, str]:
     nodes = sorted(graph.nodes.values(), key=_place_in_file)
     texts = {language: [fitted(graph.global_code(language)).removesuffix("\n")] for language in FILES}
+    # A header reads an output by its maker's rid, since only the maker is in a pipeline file.
+    sources = {node.id: rids[graph.maker(node).id] for node in nodes}
     for node in nodes:
-        if not node.traits.is_import:
+        if node.traits.runs_as:
             language, code = language_and_code(node)
-            texts[language].append(_header(node, rids) + code.removesuffix("\n"))
+            texts[language].append(_header(node, sources) + code.removesuffix("\n"))
     unwritten = {"item", "id", "rid", "shared_code"} | ({"accelerate"} if graph.settings.accelerate else set())
     kept = sidecar.Sidecar(
         settings=graph.settings.model_dump(mode="json", exclude=unwritten) | settings,
         groups=[group.model_dump(exclude={"item"}) for group in graph.groups.values()],
         global_code={lang: code for lang in FILES if (code := graph.global_code(lang)) != fitted(code)},
-        nodes={rids[node.id]: _dropped(node, rids, paths) for node in nodes},
+        nodes={rids[node.id]: _dropped(node, graph, sources, paths) for node in nodes},
     )
     files = {FILES[language]: "".join(f"{part}\n\n" for part in parts) for language, parts in texts.items()}
     return files | {METADATA_FILE: _metadata(rid), sidecar.FILE: sidecar.write(kept)}
@@ -54,11 +56,10 @@ def _rids(opened: OpenBranch) -> dict[str, str]:
     for node in graph.in_run_order:
         dataset = datasets.get(node.id) if node.is_stored else None
         prefix = DATASET_PREFIX if node.is_stored else UNSAVED_PREFIX
+        # A rid says whether its node is saved, except for a node with outputs.
+        fits = (node.rid or "").startswith(UNSAVED_PREFIX) != node.saved or bool(graph.outputs_of(node))
         candidates = [
-            node.rid
-            if node.rid
-            and (node.id not in rebound if node.traits.is_import else node.rid.startswith(UNSAVED_PREFIX) != node.saved)
-            else None,
+            node.rid if (node.id not in rebound if node.traits.is_import else fits) else None,
             dataset and known.get(dataset, f"{prefix}{dataset}"),
             f"{prefix}{uuid.uuid5(opened.workbook.pk, node.id)}",
         ]
@@ -76,15 +77,27 @@ def _header(node: Node, rids: Mapping[str, str]) -> str:
     return f"@transform_pandas(\n    {arguments}\n)\n"
 
 
-def _dropped(node: Node, rids: Mapping[str, str], paths: Mapping[UUID, str]) -> dict[str, Any]:
+def _dropped(node: Node, graph: Graph, sources: Mapping[str, str], paths: Mapping[UUID, str]) -> dict[str, Any]:
     held = {"id", "rid", "saved", "dataset"} | (
         {"code"} if node.traits.has_steps or language_and_code(node) == (node.kind, node.code) else set()
     )
     if node.dataset:
         node = node.but(last_path=paths.get(node.dataset))
     fields = node.model_dump(mode="json", exclude=held, exclude_defaults=True)
+    if node.traits.is_output:
+        return {name: value for name, value in fields.items() if name not in ("inputs", "write")}
     for edge in fields.get("inputs", ()):
-        edge["source"] = rids[edge["source"]]
+        parent = graph.nodes[edge["source"]]
+        edge["source"] = sources[parent.id]
+        if parent.traits.is_output and edge["alias"] != parent.name:
+            edge["output"] = parent.name
+        elif graph.outputs_of(parent):
+            edge["output"] = None
+    if "write" in fields:
+        has_key = node.write.key or node.write.mode == "merge"
+        fields["write"] = {"mode": node.write.mode} | ({"key": list(node.write.key)} if has_key else {})
+    if outputs := graph.outputs_of(node):
+        fields["outputs"] = [output.name for output in outputs]
     return fields
 
 

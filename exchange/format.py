@@ -1,7 +1,9 @@
 """An exported workbook is read here, without executing anything in it."""
 
 import os
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 from pathlib import Path
@@ -9,10 +11,22 @@ from typing import Any, Literal
 
 import yaml
 
+from exchange.edges import Edges
+from exchange.entries import Entry, is_saved, of_nodes, read_entries, refusal
 from exchange.input_types import used_as_pandas, used_as_transform_inputs
 from exchange.manual_tables import read_table
+from exchange.named_outputs import ExportedOutput, outputs_in
 from exchange.naming import name_everything
-from exchange.pipeline_files import FILES, Block, ExportError, has_nodes, read_text, split
+from exchange.pipeline_files import (
+    DATASET_PREFIX,
+    FILES,
+    UNSAVED_PREFIX,
+    Block,
+    ExportError,
+    has_nodes,
+    read_text,
+    split,
+)
 from exchange.sidecar import FILE as SIDECAR_FILE
 from exchange.sidecar import Sidecar
 from exchange.sidecar import read as read_sidecar
@@ -20,8 +34,6 @@ from workbook.code import references, running
 
 __all__ = ["Export", "ExportError", "ExportedImport", "ExportedInput", "ExportedNode", "read_export"]
 
-DATASET_PREFIX = "ri.foundry.main.dataset."
-UNSAVED_PREFIX = "ri.vector.main.execute."
 METADATA_FILE = "workbook.yml"
 MAX_METADATA_BYTES = 100_000
 MAX_FOLDERS_SEARCHED = 2_000
@@ -65,7 +77,11 @@ class Export:
     imports: tuple[ExportedImport, ...]
     # The notes say what was guessed, for the user to check.
     notes: tuple[str, ...]
+    # Its nodes have the fields of the graph's nodes, however they were written.
     sidecar: Sidecar | None
+    outputs: tuple[ExportedOutput, ...] = ()
+    # Flintbook wrote the entries of these rids, so what they leave out has its default.
+    complete: frozenset[str] = frozenset()
 
 
 def read_export(folder: Path) -> Export:
@@ -82,24 +98,58 @@ def read_export(folder: Path) -> Export:
         notes.append("SQL has no global code, so the text above the first node of pipeline.sql was left out.")
     by_rid = _by_rid(blocks)
     sidecar = read_sidecar(folder)
-    recorded = sidecar.nodes if sidecar else {}
-    outside = dict.fromkeys(rid for block in blocks for rid in block.inputs.values() if rid not in by_rid)
+    rids = {*by_rid, *(rid for block in blocks for rid in block.inputs.values())}
+    rid_of = _finder(blocks, rids, sidecar)
+    entries = read_entries(sidecar, rids, rid_of, notes)
+    outputs = outputs_in(entries, by_rid)
+    wired = list(map(Edges(by_rid, entries, outputs, rid_of, notes).of, blocks))
+    blocks, makers = [block for block, _ in wired], {output.rid: output.maker for output in outputs.values()}
+    read = (rid for block in blocks for rid in block.inputs.values())
     # An import that nothing reads leaves no trace in the pipeline files.
-    outside |= dict.fromkeys(rid for rid in recorded if recorded[rid].get("kind") == "import" and rid not in by_rid)
-    given = {rid: str(recorded[rid].get("name")) for rid in (*by_rid, *outside) if rid in recorded}
-    names = name_everything(blocks, notes, given)
-    _refuse_cycles(by_rid, names)
+    unread = (rid for rid, entry in entries.items() if entry.kind == "import")
+    outside = dict.fromkeys(rid for rid in (*read, *unread) if rid not in by_rid and rid not in makers)
+    entries = of_nodes(entries, by_rid, {*outside, *makers}, notes)
+    complete = frozenset(rid for rid, entry in entries.items() if entry.is_complete)
+    given = {rid: name for rid in (*by_rid, *outside) if rid in entries and (name := entries[rid].name)}
+    names = name_everything(blocks, notes, given, outputs)
+    _refuse_cycles(blocks, makers, names)
     nodes = tuple(
-        _node(block, names[block.rid], global_code.get(block.language, ""), [] if block.rid in given else notes)
+        _node(block, names[block.rid], entries.get(block.rid, Entry()), global_code.get(block.language, ""), notes)
         for block in blocks
     )
+    listed = {block.rid: {"inputs": inputs} for block, inputs in wired if inputs}
+    recorded = {rid: entry.node_fields() | listed.get(rid, {}) for rid, entry in entries.items()}
+    _refuse_unsaved_sources(nodes, {rid: fields for rid, fields in recorded.items() if rid not in complete})
     notes += [
         f"{names[rid]} is an unsaved node that the export lacks. It is now an input to bind."
         for rid in outside
         if rid.startswith(UNSAVED_PREFIX)
     ]
     imports = tuple(ExportedImport(rid, names[rid]) for rid in outside)
-    return Export(_workbook_rid(folder, notes), global_code, _placed(nodes, given), imports, tuple(notes), sidecar)
+    rid, sidecar = _workbook_rid(folder, notes), sidecar and sidecar.model_copy(update={"nodes": recorded})
+    made = tuple(outputs.values())
+    return Export(rid, global_code, _placed(nodes, given), imports, tuple(notes), sidecar, made, complete)
+
+
+def _finder(blocks: list[Block], rids: Collection[str], sidecar: Sidecar | None) -> Callable[[str], str]:
+    """Returns a function that gives the rid for a node's name, and any other text unchanged."""
+
+    @cache
+    def by_name() -> dict[str, str]:
+        entries = sidecar.nodes.items() if sidecar else ()
+        given = {rid: str(fields["name"]) for rid, fields in entries if rid in rids and fields.get("name")}
+        return {name: rid for rid, name in name_everything(blocks, [], given, {}).items()}
+
+    return lambda text: text if text in rids else by_name().get(text, text)
+
+
+def _refuse_unsaved_sources(nodes: tuple[ExportedNode, ...], recorded: Mapping[str, dict[str, Any]]) -> None:
+    unsaved = {node.rid: node.name for node in nodes if not node.saved}
+    for node in nodes:
+        new = {edge["alias"] for edge in recorded.get(node.rid, {}).get("inputs", ()) if edge["rows"] == "new"}
+        for source in (edge.rid for edge in node.inputs if edge.alias in new and edge.rid in unsaved):
+            cause = f"Only a dataset has new rows, and {unsaved[source]} is not saved."
+            raise refusal(f"{node.rid}.inputs", f"{cause} Start its rid with {DATASET_PREFIX} to save it.")
 
 
 def _placed(nodes: tuple[ExportedNode, ...], given: dict[str, str]) -> tuple[ExportedNode, ...]:
@@ -161,16 +211,21 @@ def _by_rid(blocks: list[Block]) -> dict[str, Block]:
     return by_rid
 
 
-def _refuse_cycles(by_rid: dict[str, Block], names: dict[str, str]) -> None:
+def _refuse_cycles(blocks: list[Block], makers: Mapping[str, str], names: dict[str, str]) -> None:
+    by_rid = {block.rid: block for block in blocks}
+    parents = {block.rid: [makers.get(rid, rid) for rid in block.inputs.values()] for block in blocks}
     try:
-        TopologicalSorter({rid: block.inputs.values() for rid, block in by_rid.items()}).prepare()
+        TopologicalSorter(parents).prepare()
     except CycleError as error:
         cycle = error.args[1]
         path = " → ".join(names[rid] for rid in cycle)
         raise ExportError(f"{by_rid[cycle[0]].place}: the nodes form a cycle, {path}.") from error
 
 
-def _node(block: Block, name: str, global_code: str, notes: list[str]) -> ExportedNode:
+def _node(block: Block, name: str, entry: Entry, global_code: str, notes: list[str]) -> ExportedNode:
+    saved = is_saved(block.rid, name, entry, notes)
+    # A complete entry overrules every guess.
+    notes = [] if entry.is_complete else notes
     local = _local_inputs(block, name, global_code, notes)
     whole = used_as_transform_inputs(block.language, block.code, block.inputs)
     notes += [f"{name} gets {alias} as a transform input, judging by how its code uses it." for alias in whole]
@@ -178,12 +233,10 @@ def _node(block: Block, name: str, global_code: str, notes: list[str]) -> Export
         ExportedInput(alias, rid, "transform" if alias in whole else "pandas" if alias in local else "spark")
         for alias, rid in block.inputs.items()
     )
-    table = read_table(block.code) if block.language == "python" and not inputs else None
+    table = read_table(block.code) if block.language == "python" and not inputs and not entry.outputs else None
     if table:
         notes.append(f"{name} was restored as a manual-entry table.")
-    return ExportedNode(
-        block.rid, name, block.language, block.code, not block.rid.startswith(UNSAVED_PREFIX), inputs, table
-    )
+    return ExportedNode(block.rid, name, block.language, block.code, saved, inputs, table)
 
 
 def _local_inputs(block: Block, name: str, global_code: str, notes: list[str]) -> set[str]:

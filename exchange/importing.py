@@ -52,7 +52,7 @@ def import_workbook(user: User, folder: Path, path: str, branch: str, bindings: 
 def import_as_new(user: User, export: Export, name: str, folder_id: UUID, datasets_folder: str = "") -> Imported:
     """Creates a workbook. With `datasets_folder`, its saved nodes go to a new folder of that name beside it."""
     workbook = editing.create_workbook(user, name, folder_id)
-    if datasets_folder and any(node.saved for node in export.nodes):
+    if datasets_folder and (export.outputs or any(node.saved for node in export.nodes)):
         folder = resources.create(user, Resource.FOLDER, datasets_folder, folder_id)
         outputs.change_folder(user, workbook.pk, folder.pk, move_existing=False)
     return _replace(open_branch(user, workbook.pk, MASTER, Role.EDITOR), export, {})

@@ -11,8 +11,8 @@ from django.db.models import QuerySet
 from catalog import permissions, resources
 from catalog.models import Resource
 from common.errors import Refused
-from exchange.format import DATASET_PREFIX
 from exchange.models import ImportedOutput
+from exchange.pipeline_files import DATASET_PREFIX
 from workbook.access import OpenBranch
 from workbook.graph.model import Graph, Node
 

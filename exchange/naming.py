@@ -2,20 +2,29 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, count
 
+from exchange.entries import refusal
+from exchange.named_outputs import ExportedOutput
 from exchange.pipeline_files import Block, ExportError
 from workbook.code import MAX_NAME_LENGTH, check_name, python_syntax, r, running
 
 
-def name_everything(blocks: list[Block], notes: list[str], given: dict[str, str]) -> dict[str, str]:
+def name_everything(
+    blocks: list[Block], notes: list[str], given: dict[str, str], outputs: Mapping[str, ExportedOutput]
+) -> dict[str, str]:
     """Gives each rid its own name: the given one, else its function's, else an alias, else `unnamed`."""
     aliases: dict[str, Counter[str]] = defaultdict(Counter)
     for block in blocks:
         for alias, rid in block.inputs.items():
             aliases[rid][alias] += 1
     wanted = given | _function_names([block for block in blocks if block.rid not in given], aliases)
+    for rid, name in wanted.items():
+        # A maker has no dataset, so it can give up a name that only its function has.
+        if name in outputs and (rid in given or rid != outputs[name].maker):
+            raise refusal(f"{outputs[name].maker}.outputs", f"The output {name} has the name of the node {rid}.")
+    wanted = {output.rid: name for name, output in outputs.items()} | wanted
     for rid in [*(block.rid for block in blocks), *aliases]:
         if rid not in wanted and aliases.get(rid):
             wanted[rid] = aliases[rid].most_common(1)[0][0]

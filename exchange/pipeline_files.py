@@ -8,6 +8,8 @@ from pathlib import Path
 from common.errors import Refused
 
 FILES = {"python": "pipeline.py", "sql": "pipeline.sql", "r": "pipeline.R"}
+DATASET_PREFIX = "ri.foundry.main.dataset."
+UNSAVED_PREFIX = "ri.vector.main.execute."
 MAX_FILE_BYTES = 10_000_000
 MAX_NODES = 5_000
 

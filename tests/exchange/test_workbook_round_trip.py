@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import yaml
 from django.contrib.auth.models import User
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,11 +16,14 @@ from common.errors import Refused
 from exchange import archives, exporting, importing
 from exchange.conversion import graph_of
 from exchange.format import read_export
+from exchange.sidecar import FILE as SIDECAR
+from runtime.protocol import Write
 from tests.support.nocode import select, step_list
 from tests.workbook.local import LocalWorkbook
 from workbook import editing
 from workbook.branching import branches
-from workbook.graph.edits import UpdateNodes
+from workbook.code import starter
+from workbook.graph.edits import MoveNodes, UpdateNodes
 from workbook.graph.model import ColorGroup, Edge, GlobalCode, Graph, Node
 
 TABLE = {
@@ -171,6 +175,89 @@ def test_any_text_survives(texts, global_code):
     files = exporting.files_of(graph, {key: f"ri.vector.main.execute.{key}" for key in graph.nodes}, {}, "ri.w")
     back = graph_of(archives.read_sent({"export.zip": archives.zipped(files)}, None), Graph())
     assert (by_name(back), back.global_code("r")) == (by_name(graph), global_code)
+
+
+@st.composite
+def graphs_with_outputs(draw):
+    nodes = [Node(id="raw", name="raw", kind="import")]
+    for number in range(draw(st.integers(1, 4))):
+        name, kind = f"n{number}", draw(st.sampled_from(["python", "sql", "r"]))
+        # An alias may be the name of another output than the one that it reads.
+        aliases = draw(st.lists(st.sampled_from(["other", *(node.name for node in nodes)]), unique=True, max_size=3))
+        inputs = tuple(
+            Edge(source=draw(st.sampled_from(nodes)).id, alias=alias, rows=draw(st.sampled_from(["all", "new"])))
+            for alias in aliases
+        )
+        write = Write(draw(st.sampled_from(["replace", "append", "merge"])), draw(st.sampled_from([(), ("no", "a b")])))
+        outputs = [f"{name}_{each}" for each in range(0 if kind == "sql" else draw(st.integers(0, 2)))]
+        saved, code = not outputs and draw(st.booleans()), starter(kind, name, [nodes[-1].name])
+        nodes.append(Node(id=name, name=name, kind=kind, code=code, inputs=inputs, write=write, saved=saved))
+        for each in outputs:
+            shown = {"description": draw(awkward), "x": draw(st.integers(0, 1)), "chart": {"kind": "line", "x": "n"}}
+            edge = Edge(source=name, alias=name)
+            nodes.append(Node(id=each, name=each, kind="output", inputs=(edge,), saved=True, **shown))
+    return Graph(nodes)
+
+
+@settings(max_examples=60, deadline=None)
+@given(graphs_with_outputs())
+def test_any_write_modes_new_rows_and_outputs_survive(graph):
+    def exported(graph):
+        prefixes = {True: "ri.foundry.main.dataset.", False: "ri.vector.main.execute."}
+        rids = {key: prefixes[node.is_stored] + node.name for key, node in graph.nodes.items()}
+        return exporting.files_of(graph, rids, {}, "ri.w")
+
+    files = exported(graph)
+    export = archives.read_sent({"export.zip": archives.zipped(files)}, None)
+    back = graph_of(export, Graph())
+    assert (by_name(back), exported(back)) == (by_name(graph), files)
+    assert graph_of(export, graph).nodes.keys() == graph.nodes.keys()
+
+
+def test_outputs_keep_their_datasets_and_logic_and_other_exports_can_read_them(ada, bring):
+    book = LocalWorkbook(ada, "/P/W")
+    book.add("import", "orders")
+    book.add("python", "split", parents=["orders"])
+    for name in ("rejects", "good"):
+        book.edit("add_output", id=name, node="split", name=name)
+    book.add("sql", "total", "SELECT count(*) FROM good")
+    book.save("total")
+    book.edit("update", ids=["split"], write={"mode": "merge", "key": ["order_id"]})
+    book.edit("set_input_rows", id="split", alias="orders", rows="new")
+    before = book.opened()
+    stored, files = (before.outputs(), before.compiler().fingerprints), exporting.export_files(before)
+    entries = {entry["name"]: entry | {"rid": rid} for rid, entry in yaml.safe_load(files[SIDECAR])["nodes"].items()}
+    assert entries["split"]["write"] == {"mode": "merge", "key": ["order_id"]}
+    assert entries["split"]["outputs"] == ["good", "rejects"]
+    assert entries["split"]["inputs"] == [{"source": entries["orders"]["rid"], "alias": "orders", "rows": "new"}]
+    assert f'good=Input(rid="{entries["split"]["rid"]}")' in files["pipeline.sql"]
+    assert not entries["total"].keys() & {"write", "outputs"}
+
+    again = bring(files, "/P/W").opened
+    assert (again.outputs(), again.compiler().fingerprints) == stored
+    copy = bring(files, "/Q/Copy").opened
+    assert (by_name(copy.graph), exporting.export_files(copy)) == (by_name(before.graph), files)
+    reader = {"pipeline.sql": block("r", "SELECT * FROM taken", taken=entries["good"]["rid"])}
+    assert bring(reader, "/Q/Reader").opened.graph.named["taken"].dataset == resources.resolve(ada, "/Q/good").pk
+
+    edited = files | {"pipeline.py": files["pipeline.py"].replace("orders=", "sales=").replace("(orders", "(sales")}
+    assert [(edge.alias, edge.rows) for edge in bring(edited, "/Q/Copy").opened.graph.named["split"].inputs] == [
+        ("sales", "new")
+    ]
+
+
+def test_a_handwritten_export_keeps_datasets_logic_and_layout_when_imported_again(ada, bring):
+    files = {
+        "pipeline.py": block("ri.foundry.main.dataset.s", "def split(orders):\n    pass", orders="o"),
+        SIDECAR: "nodes: {split: {outputs: [good, rejects], write: append, inputs: [{rows: new}]}}",
+    }
+    first = bring(files, "/P/W").opened
+    assert set(first.outputs().values()) == {resources.resolve(ada, f"/P/{name}").pk for name in ("good", "rejects")}
+    move = MoveNodes(op="move", positions={first.graph.named[name].id: {"x": 7, "y": 9} for name in ("split", "good")})
+    moved = editing.edit(ada, first.workbook.pk, "master", [move]).opened
+    again = bring(files, "/P/W").opened
+    assert (again.graph, again.outputs()) == (moved.graph, moved.outputs())
+    assert "ri.foundry.main.dataset.s" in exporting.export_files(again)["pipeline.py"]
 
 
 @pytest.mark.parametrize(
