@@ -7,6 +7,8 @@ PARQUET_SETTINGS = {
     # Shredding gives each file a schema of its own, by the variants that it happens to hold.
     "spark.sql.variant.writeShredding.enabled": "false",
 }
+# Spark skips rows by a footer's ranges and dictionaries, which Arrow writes without NaN, and where -0.0 is not 0.0.
+READ_EVERY_ROW = {f"parquet.filter.{by}.enabled": "false" for by in ("stats", "dictionary", "columnindex", "bloom")}
 SETTINGS = {
     **PARQUET_SETTINGS,
     "spark.app.name": "Flintbook",

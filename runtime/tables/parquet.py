@@ -15,7 +15,7 @@ from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import DoubleType, FloatType, StructType, _has_type
 
 from runtime.protocol import FIRST_FILE, LATER_FILE, SCAN_OPTION, SPARK_SCHEMA
-from runtime.spark.settings import PARQUET_SETTINGS
+from runtime.spark.settings import PARQUET_SETTINGS, READ_EVERY_ROW
 from runtime.tables.types import for_spark, spark_equivalent
 
 SPARK_PART = re.compile(r"part-(\d+)-.*c(\d+)\b")
@@ -25,8 +25,6 @@ ROW_GROUP_ROWS = 250_000
 # At the default of 1 MB, a column of ids is hashed for half a row group before its dictionary is given up.
 DICTIONARY_BYTES = 1 << 17
 SAMPLE_ROWS = 10_000
-# Spark skips rows by a footer's ranges and dictionaries, which Arrow writes without NaN, and where -0.0 is not 0.0.
-READ_EVERY_ROW = {f"parquet.filter.{by}.enabled": "false" for by in ("stats", "dictionary", "columnindex", "bloom")}
 # Hadoop starts a `chmod` process for each file, so it writes no marker or checksums here. The server makes its own.
 WRITE_OPTIONS = {
     "compression": "snappy",

@@ -8,7 +8,7 @@ from uuid import UUID
 from builds.specs import OWN, InputRef, Logic, Output, Part, Spec, digest
 from common import dag
 from runtime.protocol import Argument, Plan, Step, Write
-from workbook.graph.model import Edge, Graph, Node
+from workbook.graph.model import Graph, Node
 
 UNSAVED_SOURCE = "Only a dataset has new rows. Turn on “Save as dataset” for {}, or read all its rows."
 
@@ -58,7 +58,10 @@ class Compiler:
         above = dag.reachable(self.graph.parents, [target.id], lambda key: not self._is_stored(key))
         nodes = [self.graph.nodes[key] for key in sorted(above, key=self._position.__getitem__)]
         computed = [*(node for node in nodes if not node.is_stored), target]
-        refs, new = (self.ref(node) for node in nodes if node.is_stored), {e.source for e in self._new_edges(target)}
+        refs, new = (
+            (self.ref(node) for node in nodes if node.is_stored),
+            {e.source for e in self.graph.new_edges(target)},
+        )
         return computed, tuple(ref.model_copy(update={"new_rows": True}) if ref.key in new else ref for ref in refs)
 
     def logic(self, computed: list[Node]) -> Logic:
@@ -70,14 +73,14 @@ class Compiler:
         for language in self._global.keys() & {node.kind for node in computed if not node.template}:
             parts[f"global:{language}"] = Part(label="The global code", hash=self._global[language])
         parts |= self._settings_parts
-        keeps_history = self._write(target) != Write() or bool(self._new_edges(target))
+        keeps_history = self.graph.write_of(target) != Write() or bool(self.graph.new_edges(target))
         return Logic(fingerprint=self.fingerprints[target.id], parts=parts, keeps_history=keeps_history)
 
     def spec(self, node_id: str, *, console: str | None = None) -> Spec:
         computed, inputs = self.reach(node_id)
         target, steps = computed[-1], tuple(map(self._step, computed))
         saved, names = self.graph.saved_by(target), tuple(each.key for each in self.graph.outputs_of(target))
-        plan = Plan(steps, bool(saved), self._spark_settings, console, outputs=names, write=self._write(target))
+        plan = Plan(steps, bool(saved), self._spark_settings, console, outputs=names, write=self.graph.write_of(target))
         return Spec(
             source=self._source,
             key=target.id,
@@ -96,19 +99,12 @@ class Compiler:
         written = node.as_code()
         chosen = {
             "outputs": [(each.producer_key, each.key) for each in self.graph.outputs_of(node)],
-            "write mode": self._write(node) != Write() and astuple(self._write(node)),
-            "choice of new rows": sorted(edge.alias for edge in self._new_edges(node)),
+            "write mode": self.graph.write_of(node) != Write() and astuple(self.graph.write_of(node)),
+            "choice of new rows": sorted(edge.alias for edge in self.graph.new_edges(node)),
         }
         # What a node has not chosen is left out, so that stored fingerprints hold.
         always = {"code": (written.kind, written.code), "name": node.name, "inputs": inputs}
         return always | {what: it for what, it in chosen.items() if it}
-
-    def _write(self, node: Node) -> Write:
-        return node.write if node.write.mode != "replace" and self.graph.saved_by(node) else Write()
-
-    def _new_edges(self, node: Node) -> list[Edge]:
-        edges = [edge for edge in node.inputs if edge.rows == "new"]
-        return edges if edges and self.graph.saved_by(node) else []
 
     def _origin(self, node_id: str) -> object:
         node = self.graph.nodes[node_id]
@@ -116,7 +112,7 @@ class Compiler:
         return (ref.dataset, ref.branch, node.id) if node.is_stored else node.id
 
     def _step(self, node: Node) -> Step:
-        new = self._new_edges(node)
+        new = self.graph.new_edges(node)
         arguments = tuple(
             Argument(edge.alias, edge.source, edge.type, "new" if edge in new else "all") for edge in node.inputs
         )

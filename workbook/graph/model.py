@@ -216,6 +216,14 @@ class Graph:
         """Returns the nodes whose datasets this node's job writes: its outputs, or else itself if it is saved."""
         return self.outputs_of(node) or [node] * node.saved
 
+    def write_of(self, node: Node) -> Write:
+        """A write mode counts only while the node's job saves something, and so do its new-rows edges."""
+        return node.write if node.write.mode != "replace" and self.saved_by(node) else Write()
+
+    def new_edges(self, node: Node) -> list[Edge]:
+        edges = [edge for edge in node.inputs if edge.rows == "new"]
+        return edges if edges and self.saved_by(node) else []
+
     def node(self, node_id: str) -> Node:
         if node_id not in self.nodes:
             raise NotFound("That node no longer exists.")
