@@ -64,4 +64,5 @@ def _to_repository(api: Api, workbook: str, options: Namespace) -> Report:
     label = "Left out" if options.form == "python" else "TODO"
     lines = [f"Committed {exported['commit'][:10]} to the branch {exported['branch']} of {options.to}."]
     lines += [f"{label}: {name}. {reason}" for name, reason in exported["missing"].items()]
+    lines += [f"Note: {name}. {note}" for name, note in exported["notes"].items()]
     return Report({"to": options.to, **exported}, "\n".join(lines))

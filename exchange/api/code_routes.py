@@ -4,7 +4,7 @@ from ninja import Router, Schema
 
 from catalog.api.base import Request
 from catalog.models import MASTER
-from exchange.to_code import committing
+from exchange.to_code import committing, history
 from repositories import targets
 from workbook.access import open_branch
 from workbook.kinds import NodeKind
@@ -18,8 +18,12 @@ class ExportableNode(Schema):
     kind: NodeKind
     saved: bool
     parents: list[str]
+    # A node and its outputs are exported together.
+    outputs: list[str]
     # The obstacle says why the node can't be exported.
     obstacle: str | None
+    # The note says why the node's output may differ from its dataset.
+    note: str | None
 
 
 class PythonExportIn(Schema):
@@ -41,11 +45,14 @@ def list_exportable_nodes(request: Request, id: UUID, branch: str = MASTER) -> l
     """Lists the nodes, with parents before their children."""
     opened = open_branch(request.auth, id, branch)
     reasons, graph = committing.python_obstacles(opened), opened.graph
+    notes = history.notes(graph, graph.in_run_order)
     return [
         ExportableNode(
             **node.model_dump(include={"id", "name", "kind", "saved"}),
             parents=graph.parents[node.id],
+            outputs=[output.id for output in graph.outputs_of(node)],
             obstacle=reasons.get(node.id),
+            note=notes.get(node.name),
         )
         for node in graph.in_run_order
     ]

@@ -13,7 +13,7 @@ from catalog import permissions, resources
 from catalog.models import MASTER
 from common import dag
 from common.errors import Conflict, Refused
-from exchange.to_code import java_project, obstacles, packages, python_project, shared_code
+from exchange.to_code import history, java_project, obstacles, packages, python_project, shared_code
 from exchange.to_code.workbook_to_export import WorkbookToExport
 from repositories.git import branch_ref
 from repositories.targets import Target
@@ -50,6 +50,8 @@ class Exported:
     files: list[str]
     # `missing` gives the reason for each node, by name, that Python left out or that is a TODO in Java.
     missing: dict[str, str]
+    # A note says, by the node's name, why its output may differ from the workbook's dataset.
+    notes: dict[str, str]
 
 
 def python_obstacles(opened: OpenBranch) -> dict[str, str]:
@@ -60,7 +62,7 @@ def python_obstacles(opened: OpenBranch) -> dict[str, str]:
 def export_python(
     opened: OpenBranch, target: Target, node_ids: Collection[str] | None, branch: str | None, *, overwrite: bool = False
 ) -> Exported:
-    """Exports the nodes with their ancestors, or with None all that can go. The repository's other files stay."""
+    """Exports the nodes with their ancestors and outputs, or with None all that can go. Other files stay."""
     workbook, graph = _to_export(opened), opened.graph
     reasons = obstacles.in_python(workbook)
     for node in map(graph.node, node_ids or ()):
@@ -68,6 +70,7 @@ def export_python(
             raise Refused(f"{node.name} can't be exported. {reasons[node.id]}")
     chosen = graph.nodes.keys() - reasons.keys() if node_ids is None else set(node_ids)
     chosen |= dag.reachable(graph.parents, chosen)
+    chosen |= {output.id for key in chosen for output in graph.outputs_of(graph.nodes[key])}
     nodes = [node for node in graph.in_run_order if node.id in chosen]
     left_out = {graph.nodes[key].name: reason for key, reason in reasons.items()}
     if all(node.traits.is_import for node in nodes):
@@ -86,7 +89,7 @@ def export_python(
     if ".gitignore" not in there:
         files[".gitignore"] = python_project.IGNORED
     commit = _commit(target, landing, dict.fromkeys(outdated) | files, workbook, "Python")
-    return Exported(landing.branch, commit, sorted(files), left_out)
+    return Exported(landing.branch, commit, sorted(files), left_out, history.notes(graph, nodes))
 
 
 def java_todos(opened: OpenBranch) -> dict[str, str]:
@@ -106,7 +109,8 @@ def export_java(opened: OpenBranch, target: Target, landing: Landing) -> Exporte
     workbook = _to_export(opened)
     files = java_project.files_of(workbook, provided.python_versions()["pyspark"])
     commit = _commit(target, landing, dict(files), workbook, "Java")
-    return Exported(landing.branch, commit, sorted(files), java_project.todos(workbook))
+    notes = history.notes(workbook.graph, workbook.graph.in_run_order)
+    return Exported(landing.branch, commit, sorted(files), java_project.todos(workbook), notes)
 
 
 def _to_export(opened: OpenBranch) -> WorkbookToExport:

@@ -8,7 +8,8 @@ from exchange.to_code import java_steps, obstacles, texts
 from exchange.to_code.java_text import call, comment, identifiers, indented, string, text_block
 from exchange.to_code.workbook_to_export import LOCAL_SETTINGS, WorkbookToExport, typed_table
 from runtime import sql_tokens
-from workbook.graph.model import Node
+from runtime.spark.settings import READ_EVERY_ROW
+from workbook.graph.model import Edge, Graph, Node
 
 README, IGNORED, BUILD, LOGIC, OUTPUTS = PATHS = (
     "README.md",
@@ -57,6 +58,9 @@ def files_of(workbook: WorkbookToExport, spark_version: str) -> dict[str, str]:
         OUTPUTS: texts.filled(
             "java_outputs",
             nodes=indented(indented("\n".join(_definition(node, methods, workbook) for node in nodes))),
+            read_every_row=indented(
+                indented(",\n".join(", ".join(map(string, pair)) for pair in READ_EVERY_ROW.items()))
+            ),
             settings=indented(indented(_settings(workbook.spark_settings))),
             local_settings=indented(indented(indented(_settings(LOCAL_SETTINGS)))),
         ),
@@ -64,21 +68,32 @@ def files_of(workbook: WorkbookToExport, spark_version: str) -> dict[str, str]:
 
 
 def _obstacle(node: Node, workbook: WorkbookToExport) -> str | None:
+    if node.traits.is_output:
+        maker = workbook.graph.maker(node)
+        return f"It is an output of {maker.name}, which is written in {maker.traits.label}."
     if reason := obstacles.in_another_language(node, "java"):
         return reason
     if len(node.inputs) > MAX_PARAMETERS:
         return f"A Java method takes at most {MAX_PARAMETERS} inputs."
     if any(edge.source in workbook.raw for edge in node.inputs):
         return obstacles.RAW_FILES
-    return obstacles.in_any_language(node)
+    return obstacles.in_any_language(node, workbook.graph)
 
 
 def _definition(node: Node, methods: dict[str, str], workbook: WorkbookToExport) -> str:
     if node.traits.is_import:
         return f"input({string(node.name)});"
-    tables = (f"table({string(workbook.graph.nodes[edge.source].name)})" for edge in node.inputs[:MAX_PARAMETERS])
+    graph = workbook.graph
+    tables = (f"table({string(graph.nodes[edge.source].name)})" for edge in _parameters(node, graph))
     body = call(f"() -> PipelineLogic.{methods[node.name]}", *tables)
-    return f"{'output' if node.saved else 'step'}({string(node.name)}, {body});"
+    write = graph.write_of(graph.maker(node))
+    key = [string(column) for column in write.key if node.saved and write.mode == "merge"]
+    return f"{'output' if node.saved else 'step'}({', '.join([string(node.name), body, *key])});"
+
+
+def _parameters(node: Node, graph: Graph) -> tuple[Edge, ...]:
+    """A method returns one table, so each of several outputs has its own, which takes their maker's inputs."""
+    return graph.maker(node).inputs[:MAX_PARAMETERS]
 
 
 def _settings(settings: dict[str, str]) -> str:
@@ -95,7 +110,7 @@ class _Logic:
         self._cells = 0
 
     def add(self, node: Node, method: str, obstacle: str | None) -> None:
-        aliases = [edge.alias for edge in node.inputs[:MAX_PARAMETERS]]
+        aliases = [edge.alias for edge in _parameters(node, self._graph)]
         variables = identifiers(aliases)
         if obstacle:
             body = self._todo(node, obstacle)

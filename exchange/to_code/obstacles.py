@@ -5,6 +5,7 @@ import ast
 from exchange.to_code.workbook_to_export import WorkbookToExport, typed_table
 from runtime import sql_tokens
 from runtime.nodes.sources import NodeError
+from runtime.protocol import Write
 from workbook.code.problems import problems
 from workbook.code.python_syntax import parse
 from workbook.graph.model import Graph, Node
@@ -18,7 +19,12 @@ def in_another_language(node: Node, project_language: str) -> str | None:
     return f"It is written in {node.traits.label}." if is_foreign else None
 
 
-def in_any_language(node: Node) -> str | None:
+def in_any_language(node: Node, graph: Graph) -> str | None:
+    if graph.write_of(node) == Write("merge"):
+        return "It merges, but has no key."
+    for source in (graph.nodes[edge.source] for edge in graph.new_edges(node)):
+        if not source.is_stored:
+            return f"It reads new rows of {source.name}, which is not saved as a dataset."
     if node.traits.has_steps and (problem := node.compiled().problem):
         return problem
     if node.traits.has_cells:
@@ -37,7 +43,7 @@ def in_python(workbook: WorkbookToExport) -> dict[str, str]:
     global_error = _syntax_error("python", graph.global_code("python"), is_global=True)
     found: dict[str, str] = {}
     for node in graph.in_run_order:
-        own = RAW_FILES if node.id in workbook.raw else in_any_language(node) or _in_code(node, global_error)
+        own = RAW_FILES if node.id in workbook.raw else in_any_language(node, graph) or _in_code(node, global_error)
         if reason := own or _above(node, graph, found):
             found[node.id] = reason
     return found
@@ -64,7 +70,8 @@ def _in_code(node: Node, global_error: str | None) -> str | None:
 
 def _above(node: Node, graph: Graph, found: dict[str, str]) -> str | None:
     parent = next((graph.nodes[edge.source] for edge in node.inputs if edge.source in found), None)
-    return f"It reads {parent.name}, which can't be exported." if parent else None
+    relation = "is an output of" if node.traits.is_output else "reads"
+    return f"It {relation} {parent.name}, which can't be exported." if parent else None
 
 
 def _syntax_error(language: str, code: str, is_global: bool = False) -> str | None:

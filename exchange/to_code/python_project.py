@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from exchange.to_code import python_runtime, texts
@@ -35,7 +35,7 @@ def files_of(
     """Returns the files by path. `nodes` are in run order, with all their parents. `left_out` has reasons by name."""
     modules: dict[str, str] = {}
     for node in nodes:
-        if not node.traits.is_import:
+        if node.traits.runs_as:
             modules[node.id] = free_name(node.name, [*RESERVED_FILES, *modules.values()])
     return {
         "README.md": texts.readme("python_readme", workbook, nodes, left_out),
@@ -58,6 +58,10 @@ def _graph_module(workbook: WorkbookToExport, nodes: list[Node], modules: Mappin
         inputs = [f"{_literal(edge.alias)}: {_input(edge, node, workbook.graph)}" for edge in node.inputs]
         parts = [f'"nodes/{modules[node.id]}.py"']
         parts += ["{" + ", ".join(inputs) + "}"] * bool(inputs) + ["saved=True"] * node.saved
+        write, outputs = workbook.graph.write_of(node), [each.name for each in workbook.graph.outputs_of(node)]
+        parts += [f"outputs={_tuple(outputs)}"] * bool(outputs)
+        parts += [f"mode={_literal(write.mode)}"] * (write.mode != "replace")
+        parts += [f"key={_tuple(write.key)}"] * (write.mode == "merge")
         return f"{_literal(node.name)}: Node({', '.join(parts)})"
 
     def block(entries: list[str]) -> str:
@@ -68,7 +72,7 @@ def _graph_module(workbook: WorkbookToExport, nodes: list[Node], modules: Mappin
     return texts.filled(
         "python_graph",
         imports=block([_literal(node.name) for node in nodes if node.traits.is_import]),
-        nodes=block([entry(node) for node in nodes if not node.traits.is_import]),
+        nodes=block([entry(node) for node in nodes if node.id in modules]),
         settings=block([f"{_literal(name)}: {_literal(value)}" for name, value in settings.items()]),
     )
 
@@ -78,7 +82,12 @@ def _input(edge: Edge, node: Node, graph: Graph) -> str:
     # Only a function takes anything but Spark's tables, and only a function returns objects.
     takes_table = edge.type == "spark" or (edge.type == "object" and not parent.traits.is_function)
     is_spark = takes_table or not node.traits.is_function
-    return f"Input({_literal(parent.name)}{'' if is_spark else f', {_literal(edge.type)}'})"
+    parts = [_literal(parent.name)] + [_literal(edge.type)] * (not is_spark)
+    return f"Input({', '.join(parts + ['rows=' + _literal('new')] * (edge in graph.new_edges(node)))})"
+
+
+def _tuple(names: Sequence[str]) -> str:
+    return f"({', '.join(map(_literal, names))}{',' * (len(names) == 1)})"
 
 
 def _module(node: Node) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from string import Template
 
+from exchange.to_code import history
 from exchange.to_code.workbook_to_export import WorkbookToExport
 from workbook.code.text import NEWLINE
 from workbook.graph.model import Node
@@ -24,6 +25,7 @@ def readme(template: str, workbook: WorkbookToExport, nodes: list[Node], missing
         branch=_markdown(workbook.branch),
         inputs=_bullets(f"`{node.name}.parquet`: {_origin(node, workbook)}" for node in nodes if node.traits.is_import),
         outputs=_bullets(f"`{node.name}.parquet`" for node in nodes if node.saved),
+        notes=_bullets(f"`{name}`: {note}" for name, note in history.notes(workbook.graph, nodes).items()),
         missing=_bullets(f"`{name}`: {_markdown(reason)}" for name, reason in missing.items()),
     )
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
-from runtime.protocol import InputType
+from runtime.protocol import InputType, Rows
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,8 @@ class Input:
 
     source: str
     type: InputType = "spark"
+    # To a pipeline, every row is new.
+    rows: Rows = "all"
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,11 @@ class Node:
     # The inputs are keyed by parameter name.
     inputs: dict[str, Input] = field(default_factory=dict)
     saved: bool = False
+    # The node returns a table under each of these names, and they are saved in its place.
+    outputs: tuple[str, ...] = ()
+    # A pipeline has no earlier rows, so it only checks a merge's key.
+    mode: Literal["replace", "append", "merge"] = "replace"
+    key: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -31,10 +39,15 @@ class Pipeline:
     nodes: dict[str, Node]
     spark_settings: dict[str, str]
 
+    def saved_by(self, name: str) -> list[str]:
+        """Lists the tables that the node writes."""
+        return list(self.nodes[name].outputs) or [name] * self.nodes[name].saved
+
     def needed_for(self, name: str) -> list[str]:
-        """Lists what the node is made from, back to saved nodes and imports, and then the node itself."""
+        """Lists what the node is made from, back to saved tables and imports, and then the node itself."""
         needed = {name}
         for each, node in reversed(self.nodes.items()):
             if each == name or (each in needed and not node.saved):
                 needed |= {edge.source for edge in node.inputs.values()}
-        return [each for each in (*self.imports, *self.nodes) if each in needed]
+        outputs = (output for node in self.nodes.values() for output in node.outputs)
+        return [each for each in (*self.imports, *outputs, *self.nodes) if each in needed]

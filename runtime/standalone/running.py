@@ -14,8 +14,8 @@ from pyspark.sql import SparkSession
 from runtime.nodes.python_steps import Namespace
 from runtime.nodes.running import StepRunner
 from runtime.nodes.sources import NodeError, Sources
-from runtime.protocol import Argument, Plan, Step
-from runtime.standalone import storage
+from runtime.protocol import Argument, Plan, Step, Write
+from runtime.standalone import merge_keys, storage
 from runtime.standalone.graph import Pipeline
 from runtime.standalone.isolation import run_apart
 from runtime.tables.value import Table
@@ -37,27 +37,35 @@ def start_spark(pipeline: Pipeline) -> SparkSession:
 
 
 def run(pipeline: Pipeline, inputs: Path, outputs: Path) -> list[str]:
-    """Returns the saved nodes that were not written. A failure stops only what depends on it."""
+    """Returns the saved tables that were not written. A failure stops only what depends on it."""
     spark = start_spark(pipeline)
     stored = {name: inputs / f"{name}.parquet" for name in pipeline.imports}
     failed: list[str] = []
-    for name in (name for name, node in pipeline.nodes.items() if node.saved):
-        path = outputs / f"{name}.parquet"
+    for name in filter(pipeline.saved_by, pipeline.nodes):
+        paths = {each: outputs / f"{each}.parquet" for each in pipeline.saved_by(name)}
         if parents := [each for each in pipeline.needed_for(name) if each in failed]:
             cause: str | None = f"It needs {parents[0]}, which was not written."
         else:
-            cause = run_apart(spark, partial(_write, pipeline, name, stored, path), preload=__name__)
+            cause = run_apart(spark, partial(_write, pipeline, name, stored, paths), preload=__name__)
         if cause is None:
-            print(f"Wrote {path}", flush=True)
-            stored[name] = path
+            print(*(f"Wrote {path}" for path in paths.values()), sep="\n", flush=True)
+            stored |= paths
         else:
             print(f"{name} failed: {cause}", file=sys.stderr)
-            failed.append(name)
+            failed += paths
     return failed
 
 
-def _write(pipeline: Pipeline, name: str, stored: Mapping[str, Path], path: Path, spark: SparkSession) -> None:
-    storage.write(Job(pipeline, spark).compute(name, stored), path)
+def _write(
+    pipeline: Pipeline, name: str, stored: Mapping[str, Path], paths: dict[str, Path], spark: SparkSession
+) -> None:
+    tables, key = Job(pipeline, spark).compute(name, stored), pipeline.nodes[name].key
+    with storage.replacing(list(paths.values())) as folders:
+        for output, folder in zip(paths, folders, strict=True):
+            storage.write(tables[output], folder)
+            # The written rows are checked, since computing them again might give others.
+            if key and (written := storage.read(spark, folder)):
+                merge_keys.check(written.frame, key, output)
 
 
 class _Files(Sources):
@@ -85,17 +93,21 @@ class Job:
         self._pipeline = pipeline
         self._spark = spark
 
-    def compute(self, name: str, stored: Mapping[str, Path]) -> Table | None:
-        needed = self._pipeline.needed_for(name)
+    def compute(self, name: str, stored: Mapping[str, Path]) -> Mapping[str, Table | None]:
+        """Returns the node's outputs by name, or else its one table under its own name."""
+        node, needed = self._pipeline.nodes[name], self._pipeline.needed_for(name)
         tables = {each: storage.read(self._spark, stored[each]) for each in needed if each in stored}
-        plan = Plan(tuple(self._step(each) for each in needed if each not in stored), save=True)
+        steps = tuple(self._step(each) for each in needed if each not in stored)
+        plan = Plan(steps, save=True, outputs=node.outputs, write=Write(node.mode, node.key))
         runner = _Runner(self._spark, _Files(self._pipeline), plan, tables, {}, Path(tempfile.mkdtemp()))
-        result = runner.run_steps(plan.steps)
+        result = runner.run_steps(steps)
+        if node.outputs:
+            return runner.outputs_in(result)
         if result.wrote_files:
             raise NodeError("It writes raw files, and a pipeline writes only tables.")
         if result.is_object:
             raise NodeError(f"Only a table can be saved, but it returned a {type(result.value).__name__}.")
-        return result.table
+        return {name: result.table}
 
     def load(self, name: str) -> Callable[[Mapping[str, Any]], Any]:
         """Runs the node's module, and returns a way to call its function. The project's own test uses this."""
@@ -112,5 +124,5 @@ class Job:
                 lines = code.split("\n")
                 lines[statement.lineno - 1] = ""
                 code, global_code = "\n".join(lines), (folder / f"{GLOBAL_CODE}.py").read_text("utf-8")
-        arguments = tuple(Argument(alias, edge.source, edge.type) for alias, edge in node.inputs.items())
+        arguments = tuple(Argument(alias, edge.source, edge.type, edge.rows) for alias, edge in node.inputs.items())
         return Step(name, name, "python", code, arguments, global_code)

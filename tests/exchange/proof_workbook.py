@@ -36,7 +36,10 @@ EXACT = pa.table(
 )
 # As pandas writes them, and Spark can't read them.
 NANOS = pa.table({"at": EXACT["at"].cast(pa.timestamp("ns", "UTC"))})
-INPUTS = {"sales": SALES, "_shops": SHOPS, "exact": EXACT, "nanos": NANOS}
+# Spark counts NaN as the largest number, but a file's footer says that the largest is 1.
+FLOATS = pa.table({"value": [-0.0, float("nan"), 1.0]})
+PARTED = FLOATS.append_column("part", pa.array([1] * 3, pa.int32()))
+INPUTS = {"sales": SALES, "_shops": SHOPS, "exact": EXACT, "nanos": NANOS, "floats": FLOATS, "parted": PARTED}
 FORM_TYPES = {
     "sales": dict(
         zip(SALES.column_names, ["number", "text", "number", "number", "text", "date", "boolean"], strict=True)
@@ -174,6 +177,9 @@ QUERIES = {
     # Its parent's name is a table of its own here, and SQL takes another spelling of an input's.
     "sql": "WITH exact AS (SELECT count(*) AS n FROM COL) SELECT * FROM exact, (SELECT count(n), sum(n) FROM many), "
     "(SELECT count(*) AS no_rows, typeof(min(n)) AS type FROM none)",
+    "footers": " UNION ALL ".join(
+        f"SELECT value FROM {table} WHERE value {test}" for table in ("floats", "parted") for test in ("> 2", "= 0")
+    ),
 }
 GLOBAL_CODE = """
     from pyspark.sql import functions as F
@@ -221,6 +227,13 @@ PYTHON = {
             table = table.withColumn("left", F.lit(str([*left, __import__("decimal").Decimal(1000) / 3])))
             Transforms.get_output().write_dataframe(table)
     """,
+    "split": """
+        STEP = 1
+        def split(sales):
+            assert Transforms.previous_output("good") is None
+            return {"rejects": sales.where("amount <= 0").toPandas(), "good": sales.where("amount > 0")}
+    """,
+    "clash": "def clash(sales):\n    return {'distinct': sales.dropna().limit(1), 'repeated': sales}\n",
 }
 TEMPLATE = {
     "parameters": [{"name": "rows", "type": "dataset"}, {"name": "note", "type": "text", "default": ODD}],
@@ -240,9 +253,12 @@ FAILING = {
     "below_halfway": "SELECT * FROM halfway",
     "no_input": "SELECT * FROM absent",
     "no_query": "INSERT OVERWRITE LOCAL DIRECTORY 'stray' USING parquet SELECT 1",
+    "bad_key": "SELECT * FROM sales WHERE id > 3",
 }
-UNSAVED = {"many", "none", "__init__"}
-ONLY_IN_PYTHON = ["json", "Json", "nothing", "written", "noted", "below_python"]
+OUTPUTS = {"split": ["good", "rejects"], "clash": ["distinct", "repeated"]}
+KEYS = {"split": ["ID"], "clash": ["shop"], "bad_key": ["shop"], "new": [ODD, "a.b"]}
+UNSAVED = {"many", "none", "__init__", *OUTPUTS}
+ONLY_IN_PYTHON = ["json", "Json", "nothing", "written", "noted", "below_python", *OUTPUTS["split"]]
 
 
 def build(folder, seeds, ansi):
@@ -292,7 +308,12 @@ def build(folder, seeds, ansi):
         ("written", "nanos", "transform"),
     ):
         edits.append({"op": "set_input_type", "id": ids[name], "alias": alias, "type": type})
-    add("sql", "below_python", True, code="SELECT hour + 1 AS later FROM written")
+    for maker, names in OUTPUTS.items():
+        edits += ({"op": "add_output", "id": name, "node": ids[maker], "name": name} for name in names)
+    for name, key in KEYS.items():
+        edits.append({"op": "update", "ids": [ids[name]], "write": {"mode": "merge", "key": key}})
+    edits.append({"op": "set_input_rows", "id": ids["split"], "alias": "sales", "rows": "new"})
+    add("sql", "below_python", True, code="SELECT hour + 1 AS later, id FROM written, good")
     add("r", "in_r", True, code=f"in_r <- function(sales) {{\n  # {ODD}\n  sales\n}}\n")
     for start in range(0, len(edits), 500):
         workbook.edit(*edits[start : start + 500])
@@ -301,4 +322,4 @@ def build(folder, seeds, ansi):
     workbook.post("/template-nodes", {"template": template["id"], "parents": [ids["_shops"]]})
     workbook.edit({"op": "update", "ids": [workbook.nodes()["noted"]["id"]], "saved": True})
     saved = {name: node["id"] for name, node in workbook.nodes().items() if node["saved"]}
-    return workbook, {name: key for name, key in saved.items() if name not in ("in_r", *FAILING)}
+    return workbook, {name: key for name, key in saved.items() if name not in ("in_r", *FAILING, *OUTPUTS["clash"])}

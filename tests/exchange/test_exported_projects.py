@@ -15,7 +15,7 @@ import pytest
 
 from table_queries.types import describe
 from tests.exchange import proof_workbook
-from tests.exchange.proof_workbook import FAILING, INPUTS, ODD, ONLY_IN_PYTHON, SALES
+from tests.exchange.proof_workbook import FAILING, FLOATS, INPUTS, ODD, ONLY_IN_PYTHON, OUTPUTS, SALES
 from tests.support import exports
 from tests.support.git import GitFolder
 from tests.support.workbooks import Folder
@@ -28,12 +28,14 @@ EARLIER = pa.table({"from": ["an earlier run"]})
 
 
 def write_inputs(folder):
-    """A folder of two files, a file whose name Spark takes for a hidden one, and plain files."""
+    """A folder of two files, one of partitions, a file whose name Spark takes for a hidden one, and plain files."""
     (folder / "sales.parquet").mkdir(parents=True)
     pq.write_table(SALES.slice(0, 2), folder / "sales.parquet/a.parquet")
     pq.write_table(SALES.slice(2), folder / "sales.parquet/b.parquet")
     (folder / "sales.parquet/_SUCCESS").touch()
-    for name in INPUTS.keys() - {"sales"}:
+    (folder / "parted.parquet/part=1").mkdir(parents=True)
+    pq.write_table(FLOATS, folder / "parted.parquet/part=1/a.parquet")
+    for name in INPUTS.keys() - {"sales", "parted"}:
         pq.write_table(INPUTS[name], folder / f"{name}.parquet")
     return folder
 
@@ -81,6 +83,7 @@ def test_the_workbook_exercises_what_it_claims(proof):
     assert expected["col"]["ansi"][0].as_py() == str(proof.ansi).lower()
     assert expected["json"]["twice"][0].as_py() == 2**54 + 2 and expected["new"].num_rows == 1
     assert expected["Json"]["facts"][0].as_py().startswith("[1, ") and not expected["noted"]["sees"][0].as_py()
+    assert [expected[name].num_rows for name in ("footers", "good", "rejects")] == [4, 5, 2]
     for group, members in proof_workbook.GROUPS.items():
         assert len(expected[group]["node"].unique()) == len(members)
     assert sum(expected[f"random_{seed}"].num_rows > 0 for seed in SEEDS) > len(SEEDS) / 2
@@ -103,20 +106,31 @@ def test_java_gives_the_workbooks_rows_and_types(proof):
 def test_a_failure_stops_only_what_depends_on_it_and_leaves_the_last_output(proof, language):
     export = getattr(proof, language)
     unwritten = {*FAILING, *ONLY_IN_PYTHON, "in_r"} if language == "java" else FAILING.keys() - {"no_query"}
+    unwritten |= {*OUTPUTS["clash"]}
     assert set(re.search(r"Not written: (.*)", export.ran.stderr)[1].split(", ")) == unwritten
-    for cause in ("Too far", "It needs halfway", "There is no table at"):
+    for cause in ("Too far", "It needs halfway", "There is no table at", "is null or repeated", "(null) in 1"):
         assert cause in export.ran.stderr
     assert {file.stem for file in export.outputs.iterdir()} == {*proof.expected, "nothing"} - unwritten | {"halfway"}
     assert pq.read_table(export.outputs / "halfway.parquet") == EARLIER
     assert not (export.project / "stray").exists()
 
 
+@pytest.mark.parametrize("language", ["python", "java"])
+def test_a_node_that_needs_earlier_runs_is_named(proof, language):
+    export = getattr(proof, language)
+    assert export.report["notes"].keys() == proof_workbook.KEYS.keys() - {"split"}
+    assert "`new`: It merges without reading new rows" in (export.project / "README.md").read_text("utf-8")
+
+
 def test_python_and_r_are_todo_methods_that_carry_their_source_and_throw(proof):
     java = proof.java
-    assert set(java.report["missing"]) == {*ONLY_IN_PYTHON, "in_r", "__init__"} - {"below_python"}
+    assert set(java.report["missing"]) == {*ONLY_IN_PYTHON, "in_r", "__init__", *OUTPUTS, *OUTPUTS["clash"]} - {
+        "below_python"
+    }
     assert "json failed: java.lang.UnsupportedOperationException: TODO" in java.ran.stderr
     logic = next(java.project.rglob("PipelineLogic.java")).read_text()
     assert "//     exact['twice'] = exact['long'] * 2\n" in logic and "// def counted():\n" in logic
+    assert "Dataset<Row> good(Dataset<Row> sales)" in logic
 
 
 def test_the_python_project_passes_its_own_test_and_imports_only_what_it_pins(proof):

@@ -76,7 +76,16 @@ def test_nodes_that_cannot_go_say_why(book, target, tmp_path):
     book.add("nocode", "unfinished", recipe=step_list("late", select()), parents=["late"])
     for name, type, cell in (("typo", "int", "1O"), ("ancient", "date", "0000-01-01")):
         book.add("table", name, json.dumps({"columns": [{"name": "n", "type": type}], "rows": [[cell]]}))
+    book.edit("add_output", id="from_r", node="in_r", name="from_r")
+    book.add("sql", "keyless", "SELECT 1")
+    book.add("sql", "newest", "SELECT * FROM late")
+    book.save("keyless", "newest")
+    book.edit("update", ids=["keyless"], write={"mode": "merge"})
+    book.edit("set_input_rows", id="newest", alias="late", rows="new")
     reasons = {
+        "from_r": "It is an output of in_r",
+        "keyless": "has no key",
+        "newest": "late, which is not saved",
         "model": "raw files",
         "in_r": "written in R",
         "below": "It reads in_r",
@@ -95,10 +104,23 @@ def test_nodes_that_cannot_go_say_why(book, target, tmp_path):
     with pytest.raises(Refused, match="below can't be exported"):
         committing.export_python(book.opened(), target, ["below"], None)
     todos = {"scored", "in_r", "from_raw", "fit", "broken", "loose", "unfinished", "typo", "ancient"}
-    assert committing.java_todos(book.opened()).keys() == todos
+    assert committing.java_todos(book.opened()).keys() == todos | {"from_r", "keyless", "newest"}
 
     book.edit("set_text", id="global:python", text="import", base="")
     assert "The global code is broken" in committing.python_obstacles(book.opened())["scored"]
+
+
+def test_an_output_takes_its_maker_and_the_other_outputs_along(book, target):
+    for name in ("good", "rejects"):
+        book.edit("add_output", id=name, node="scored", name=name)
+    book.add("sql", "total", "SELECT count(*) FROM good")
+    book.edit("update", ids=["scored"], write={"mode": "append"})
+    made = committing.export_python(book.opened(), target, ["total"], None)
+    assert "- `good.parquet`\n- `rejects.parquet`\n" in git(target, "show", f"{made.commit}:README.md")
+    assert {path for path in made.files if path.startswith("pipeline/nodes/")} == {
+        f"pipeline/nodes/{name}.py" for name in ("__init__", "late", "scored", "total")
+    }
+    assert "Note: scored. It appends without reading new rows" in export("python")
 
 
 def test_python_lands_on_a_new_branch_and_keeps_the_other_files(book, target):

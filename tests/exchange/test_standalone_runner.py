@@ -1,3 +1,6 @@
+import pytest
+
+from runtime.standalone import storage
 from runtime.standalone.graph import Input, Node, Pipeline
 from runtime.standalone.running import Job
 
@@ -21,7 +24,7 @@ def test_a_child_does_not_see_what_another_did_to_their_parents_object(tmp_path)
         "longer": Node("longer.py", {"names": names}),
         "sizes": Node("sizes.py", {"names": names, "longer": longer}, saved=True),
     }
-    assert job(tmp_path, codes, nodes).compute("sizes", {}).arrow["n"].to_pylist() == [1, 2]
+    assert job(tmp_path, codes, nodes).compute("sizes", {})["sizes"].arrow["n"].to_pylist() == [1, 2]
 
 
 def test_a_child_gets_neither_the_settings_nor_the_seed_of_its_parent(tmp_path):
@@ -32,4 +35,14 @@ def test_a_child_gets_neither_the_settings_nor_the_seed_of_its_parent(tmp_path):
         "    return pd.DataFrame({'sum': [str(decimal.Decimal(1000) + 1)], 'seeded': [seeded]})\n",
     }
     nodes = {"parent": Node("parent.py"), "child": Node("child.py", {"parent": Input("parent")}, saved=True)}
-    assert job(tmp_path, codes, nodes).compute("child", {}).arrow.to_pylist() == [{"sum": "1001", "seeded": False}]
+    made = job(tmp_path, codes, nodes).compute("child", {})
+    assert made["child"].arrow.to_pylist() == [{"sum": "1001", "seeded": False}]
+
+
+def test_outputs_are_put_back_if_one_cannot_be_replaced(tmp_path):
+    paths = [tmp_path / name for name in ("old", "absent", "last")]
+    for path in (paths[0], paths[2]):
+        path.write_text("earlier")
+    with pytest.raises(FileNotFoundError), storage.replacing(paths) as folders:
+        folders[2].rmdir()
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"old": "earlier", "last": "earlier"}

@@ -40,6 +40,15 @@ export function CodeExportDialog({ title, exporting, submit, next, children }: P
         {exported ? (
           <Callout compact intent="success" role="status">
             Committed {countOf(exported.files.length, "file")} to the branch <code>{exported.branch}</code>.
+            {Object.keys(exported.notes).length > 0 && (
+              <ul className="exchange-notes export-list" aria-label="Notes">
+                {Object.entries(exported.notes).map(([name, note]) => (
+                  <li key={name}>
+                    <code>{name}</code> {note}
+                  </li>
+                ))}
+              </ul>
+            )}
           </Callout>
         ) : (
           children
@@ -64,6 +73,12 @@ export function CodeExportDialog({ title, exporting, submit, next, children }: P
     </Dialog>
   );
 }
+
+export const FromAllRows = ({ children }: { children?: ReactNode }) => (
+  <p className="muted">
+    Every run computes from all rows and replaces its outputs. A merge still refuses null or repeated keys.{children}
+  </p>
+);
 
 interface FieldProps {
   workbook: string;

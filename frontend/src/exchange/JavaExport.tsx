@@ -8,7 +8,7 @@ import { repositoryUrl } from "../repositories/links";
 import type { RepositoryChoice } from "../repositories/RepositoryPicker";
 import { Refusal } from "../ui/Refusal";
 import { countOf } from "../ui/time";
-import { CodeExportDialog, type ExportProps, RepositoryField } from "./CodeExportDialog";
+import { CodeExportDialog, type ExportProps, FromAllRows, RepositoryField } from "./CodeExportDialog";
 
 const MOST_LISTED = 1000;
 
@@ -75,6 +75,7 @@ export function JavaExport({ workbook, branch }: ExportProps) {
         Writes the workbook as a Spark project in Java. The export is one-way: changes to the code do not come back to
         the workbook.
       </p>
+      <FromAllRows />
       <RepositoryField workbook={workbook} value={repository} onChange={choose} />
       <div className="export-fields">
         <FormGroup label="Source branch" labelInfo="(workbook)" labelFor="export-source">

@@ -7,7 +7,7 @@ import { Failed } from "../api/Failed";
 import { NODE_KINDS, traitsOf } from "../nodes/kinds";
 import { reviewUrl } from "../repositories/links";
 import type { RepositoryChoice } from "../repositories/RepositoryPicker";
-import { CodeExportDialog, type ExportProps, RepositoryField } from "./CodeExportDialog";
+import { CodeExportDialog, type ExportProps, FromAllRows, RepositoryField } from "./CodeExportDialog";
 import { toggled } from "./nodeSelection";
 
 export function PythonExport({ workbook, branch }: ExportProps) {
@@ -47,6 +47,10 @@ export function PythonExport({ workbook, branch }: ExportProps) {
         Writes a PySpark project to a new branch, for you to review and merge. It runs without Flintbook, and changes to
         it do not come back to the workbook.
       </p>
+      <FromAllRows>
+        {" "}
+        <code>previous_output()</code> gives <code>None</code>.
+      </FromAllRows>
       <RepositoryField workbook={workbook} value={repository} onChange={setRepository} />
       <FormGroup label="New branch" labelFor="export-branch">
         <InputGroup
@@ -94,7 +98,7 @@ const NodeRow = ({ node, isChosen, onToggle }: RowProps) => (
     <Checkbox checked={isChosen} disabled={!!node.obstacle} onChange={onToggle} aria-label={node.name}>
       <Icon icon={NODE_KINDS[node.kind].icon} size={14} /> <span className="mono">{node.name}</span>
     </Checkbox>
-    <span className="grow muted">{node.obstacle}</span>
+    <span className="grow muted">{node.obstacle ?? node.note}</span>
     {!node.obstacle && (node.saved || traitsOf(node).isImport) && <Tag minimal>{node.saved ? "Output" : "Input"}</Tag>}
   </li>
 );
