@@ -1,7 +1,7 @@
 """An export becomes a graph here. Pipeline files that disagree with flintbook.yml were edited, so they win."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from pydantic import ValidationError
@@ -34,7 +34,7 @@ def _graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str]) -> G
     extra = export.sidecar
     names = {entry.rid: entry.alias for entry in export.imports} | {node.rid: node.name for node in export.nodes}
     names |= {output.rid: output.name for output in export.outputs}
-    matches = _matches(names, present)
+    matches = _matches(names, present, {output.rid for output in export.outputs})
     ids = {rid: matches[rid].id if rid in matches else elsewhere.get(name) or new_id() for rid, name in names.items()}
     recorded = extra.nodes if extra else {}
 
@@ -44,9 +44,9 @@ def _graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str]) -> G
 
     nodes = [_import(fields(entry.rid), matches.get(entry.rid), extra is None) for entry in export.imports]
     nodes += [_transform(exported, fields(exported.rid), ids) for exported in export.nodes]
-    nodes += [
-        _output(fields(each.rid), Edge(source=ids[each.maker], alias=names[each.maker])) for each in export.outputs
-    ]
+    for output in export.outputs:
+        edge = Edge(source=ids[output.maker], alias=names[output.maker])
+        nodes.append(_output(fields(output.rid), edge, matches.get(output.rid), matches.get(output.maker)))
     groups = [ColorGroup.model_validate(group) for group in extra.groups] if extra else list(present.groups.values())
     nodes = [node if node.group in {group.id for group in groups} else node.but(group=None) for node in nodes]
     global_code = [
@@ -61,9 +61,11 @@ def _graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str]) -> G
     return layout.place(graph, {ids[rid] for rid in names.keys() - placed})
 
 
-def _matches(names: Mapping[str, str], present: Graph) -> dict[str, Node]:
+def _matches(names: Mapping[str, str], present: Graph, outputs: Collection[str]) -> dict[str, Node]:
     """Matches the export's nodes to present ones, by rid and then by name, so they keep datasets and results."""
     matches = {node.rid: node for node in present.nodes.values() if node.rid and node.rid in names}
+    # An output that took over its maker's dataset is exported under the rid that the maker had.
+    matches = {rid: node for rid, node in matches.items() if not (rid in outputs and present.outputs_of(node))}
     left = {node.name: node for node in present.nodes.values() if node.rid not in matches}
     return {rid: left[name] for rid, name in names.items() if name in left} | matches
 
@@ -75,9 +77,12 @@ def _import(fields: dict[str, Any], match: Node | None, keep_branch: bool) -> No
     return node.but(dataset=match.dataset, branch=match.branch if keep_branch else node.branch)
 
 
-def _output(fields: dict[str, Any], edge: Edge) -> Node:
-    own = {name: value for name, value in fields.items() if name in {*KEPT, "id", "name", "rid"}}
-    return Node.model_validate(own | {"kind": "output", "inputs": (edge,), "saved": True})
+def _output(fields: dict[str, Any], edge: Edge, match: Node | None, maker: Node | None) -> Node:
+    """An output has its maker's dataset if it had that before, or takes the name under which the maker was saved."""
+    own = {name: value for name, value in fields.items() if name in {*KEPT, "id", "name", "rid", "returned_as"}}
+    is_heir = match.dataset_of == edge.source if match else maker and maker.saved and maker.name == fields["name"]
+    made = {"kind": "output", "inputs": (edge,), "saved": True, "dataset_of": edge.source if is_heir else None}
+    return Node.model_validate(own | made)
 
 
 def _transform(exported: ExportedNode, fields: dict[str, Any], ids: Mapping[str, str]) -> Node:

@@ -70,9 +70,11 @@ class Edges:
         raise refusal(f"{block.rid}.inputs", f"The node has {which}. Its inputs are: {', '.join(inputs) or 'none'}.")
 
     def _source(self, edge: ListedInput) -> str | None:
+        if edge.source is None:
+            return None
         if edge.source in self._outputs and edge.source not in self._blocks:
             return self._outputs[edge.source].rid
-        return edge.source and self._rid_of(edge.source)
+        return self._rid_of(edge.source)
 
     def _read(self, block: Block, alias: str, rid: str, edge: ListedInput | None) -> str:
         """Returns the rid of the output that an input means, or else the rid that it has."""
@@ -83,14 +85,13 @@ class Edges:
             if rid == block.inputs.get(alias) and (output := self._namesake(alias, rid)):
                 self._notes.append(f"{block.place}: {alias} was taken for the output of that name.")
                 return output.rid
-        names, is_chosen = self._made_by.get(rid, []), edge is not None and "output" in edge.model_fields_set
-        wanted = edge.output if edge and is_chosen else None
+        names, wanted = self._made_by.get(rid, []), edge.output if edge else None
         if wanted in names:
             return self._outputs[wanted].rid
         if wanted and source in (None, rid) and rid not in self._output_rids:
             listing = ", ".join(names) or "none"
             raise refusal(f"{block.rid}.inputs", f"{rid} has no output {wanted}. Its outputs are: {listing}.")
-        if not names or (is_chosen and not wanted):
+        if not names:
             return rid
         if source in self._output_rids:
             return source

@@ -42,7 +42,6 @@ class ListedInput(BaseModel):
 
     source: str | None = None
     alias: str | None = None
-    # An explicit null means the source itself, and none of its outputs.
     output: str | None = None
     rows: Rows = "all"
 
@@ -128,10 +127,9 @@ def _entry(key: str, fields: dict[str, Any], is_exported: bool, notes: list[str]
         raise refusal(f"{key}.{place_of(problem)}", explain([problem])) from None
     entry._is_complete = is_exported and bool(entry.name and entry.kind)
     if write := entry.write:
-        # A workbook can be exported before its key is chosen, and then has an empty list.
-        if write.mode == "merge" and not write.key and not (entry.is_complete and "key" in write.model_fields_set):
+        if write.mode == "merge" and not write.key:
             raise refusal(f"{key}.write", "A merge needs a key, as in {mode: merge, key: [id]}.")
-        if write.mode != "merge" and write.key and not entry.is_complete:
+        if write.mode != "merge" and write.key:
             raise refusal(f"{key}.write", f"Only a merge has a key, and this mode is {write.mode}.")
     if "rows" in fields:
         raise refusal(f"{key}.rows", "Rows are chosen for an input, as in inputs: [{alias: orders, rows: new}].")

@@ -56,8 +56,11 @@ def _rids(opened: OpenBranch) -> dict[str, str]:
     for node in graph.in_run_order:
         dataset = datasets.get(node.id) if node.is_stored else None
         prefix = DATASET_PREFIX if node.is_stored else UNSAVED_PREFIX
-        # A rid says whether its node is saved, except for a node with outputs.
-        fits = (node.rid or "").startswith(UNSAVED_PREFIX) != node.saved or bool(graph.outputs_of(node))
+        # A rid says whether its node is saved. A maker's may say either, unless it names a dataset of an output.
+        outputs = graph.outputs_of(node)
+        theirs = [known.get(datasets[output.id]) for output in outputs if output.id in datasets]
+        looks_saved = not (node.rid or "").startswith(UNSAVED_PREFIX)
+        fits = node.rid not in theirs if outputs else looks_saved == node.saved
         candidates = [
             node.rid if (node.id not in rebound if node.traits.is_import else fits) else None,
             dataset and known.get(dataset, f"{prefix}{dataset}"),
@@ -85,17 +88,14 @@ def _dropped(node: Node, graph: Graph, sources: Mapping[str, str], paths: Mappin
         node = node.but(last_path=paths.get(node.dataset))
     fields = node.model_dump(mode="json", exclude=held, exclude_defaults=True)
     if node.traits.is_output:
-        return {name: value for name, value in fields.items() if name not in ("inputs", "write")}
+        return {name: value for name, value in fields.items() if name not in ("inputs", "dataset_of")}
     for edge in fields.get("inputs", ()):
         parent = graph.nodes[edge["source"]]
         edge["source"] = sources[parent.id]
         if parent.traits.is_output and edge["alias"] != parent.name:
             edge["output"] = parent.name
-        elif graph.outputs_of(parent):
-            edge["output"] = None
     if "write" in fields:
-        has_key = node.write.key or node.write.mode == "merge"
-        fields["write"] = {"mode": node.write.mode} | ({"key": list(node.write.key)} if has_key else {})
+        fields["write"] = {"mode": node.write.mode} | ({"key": list(node.write.key)} if node.write.key else {})
     if outputs := graph.outputs_of(node):
         fields["outputs"] = [output.name for output in outputs]
     return fields

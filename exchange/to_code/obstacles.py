@@ -5,7 +5,6 @@ import ast
 from exchange.to_code.workbook_to_export import WorkbookToExport, typed_table
 from runtime import sql_tokens
 from runtime.nodes.sources import NodeError
-from runtime.protocol import Write
 from workbook.code.problems import problems
 from workbook.code.python_syntax import parse
 from workbook.graph.model import Graph, Node
@@ -20,8 +19,6 @@ def in_another_language(node: Node, project_language: str) -> str | None:
 
 
 def in_any_language(node: Node, graph: Graph) -> str | None:
-    if graph.write_of(node) == Write("merge"):
-        return "It merges, but has no key."
     for source in (graph.nodes[edge.source] for edge in graph.new_edges(node)):
         if not source.is_stored:
             return f"It reads new rows of {source.name}, which is not saved as a dataset."

@@ -58,8 +58,9 @@ def _graph_module(workbook: WorkbookToExport, nodes: list[Node], modules: Mappin
         inputs = [f"{_literal(edge.alias)}: {_input(edge, node, workbook.graph)}" for edge in node.inputs]
         parts = [f'"nodes/{modules[node.id]}.py"']
         parts += ["{" + ", ".join(inputs) + "}"] * bool(inputs) + ["saved=True"] * node.saved
-        write, outputs = workbook.graph.write_of(node), [each.name for each in workbook.graph.outputs_of(node)]
-        parts += [f"outputs={_tuple(outputs)}"] * bool(outputs)
+        write, outputs = workbook.graph.write_of(node), workbook.graph.outputs_of(node)
+        names = ", ".join(f"{_literal(each.name)}: {_literal(each.key)}" for each in outputs)
+        parts += [f"outputs={{{names}}}"] * bool(outputs)
         parts += [f"mode={_literal(write.mode)}"] * (write.mode != "replace")
         parts += [f"key={_tuple(write.key)}"] * (write.mode == "merge")
         return f"{_literal(node.name)}: Node({', '.join(parts)})"

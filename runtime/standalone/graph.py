@@ -24,8 +24,8 @@ class Node:
     # The inputs are keyed by parameter name.
     inputs: dict[str, Input] = field(default_factory=dict)
     saved: bool = False
-    # The node returns a table under each of these names, and they are saved in its place.
-    outputs: tuple[str, ...] = ()
+    # These tables are saved in the node's place. Each name maps to the one that the code returns the table under.
+    outputs: dict[str, str] = field(default_factory=dict)
     # A pipeline has no earlier rows, so it only checks a merge's key.
     mode: Literal["replace", "append", "merge"] = "replace"
     key: tuple[str, ...] = ()

@@ -98,11 +98,12 @@ class Job:
         node, needed = self._pipeline.nodes[name], self._pipeline.needed_for(name)
         tables = {each: storage.read(self._spark, stored[each]) for each in needed if each in stored}
         steps = tuple(self._step(each) for each in needed if each not in stored)
-        plan = Plan(steps, save=True, outputs=node.outputs, write=Write(node.mode, node.key))
+        plan = Plan(steps, save=True, outputs=tuple(node.outputs.values()), write=Write(node.mode, node.key))
         runner = _Runner(self._spark, _Files(self._pipeline), plan, tables, {}, Path(tempfile.mkdtemp()))
         result = runner.run_steps(steps)
         if node.outputs:
-            return runner.outputs_in(result)
+            returned = runner.outputs_in(result)
+            return {output: returned[key] for output, key in node.outputs.items()}
         if result.wrote_files:
             raise NodeError("It writes raw files, and a pipeline writes only tables.")
         if result.is_object:

@@ -258,7 +258,7 @@ FAILING = {
 OUTPUTS = {"split": ["good", "rejects"], "clash": ["distinct", "repeated"]}
 KEYS = {"split": ["ID"], "clash": ["shop"], "bad_key": ["shop"], "new": [ODD, "a.b"]}
 UNSAVED = {"many", "none", "__init__", *OUTPUTS}
-ONLY_IN_PYTHON = ["json", "Json", "nothing", "written", "noted", "below_python", *OUTPUTS["split"]]
+ONLY_IN_PYTHON = ["json", "Json", "nothing", "written", "noted", "below_python", "good", "refused"]
 
 
 def build(folder, seeds, ansi):
@@ -313,6 +313,8 @@ def build(folder, seeds, ansi):
     for name, key in KEYS.items():
         edits.append({"op": "update", "ids": [ids[name]], "write": {"mode": "merge", "key": key}})
     edits.append({"op": "set_input_rows", "id": ids["split"], "alias": "sales", "rows": "new"})
+    # The code of a node that merges goes on returning a renamed output under its old name.
+    edits.append({"op": "rename", "id": "rejects", "name": "refused"})
     add("sql", "below_python", True, code="SELECT hour + 1 AS later, id FROM written, good")
     add("r", "in_r", True, code=f"in_r <- function(sales) {{\n  # {ODD}\n  sales\n}}\n")
     for start in range(0, len(edits), 500):

@@ -83,7 +83,7 @@ def test_the_workbook_exercises_what_it_claims(proof):
     assert expected["col"]["ansi"][0].as_py() == str(proof.ansi).lower()
     assert expected["json"]["twice"][0].as_py() == 2**54 + 2 and expected["new"].num_rows == 1
     assert expected["Json"]["facts"][0].as_py().startswith("[1, ") and not expected["noted"]["sees"][0].as_py()
-    assert [expected[name].num_rows for name in ("footers", "good", "rejects")] == [4, 5, 2]
+    assert [expected[name].num_rows for name in ("footers", "good", "refused")] == [4, 5, 2]
     for group, members in proof_workbook.GROUPS.items():
         assert len(expected[group]["node"].unique()) == len(members)
     assert sum(expected[f"random_{seed}"].num_rows > 0 for seed in SEEDS) > len(SEEDS) / 2

@@ -76,15 +76,14 @@ def test_nodes_that_cannot_go_say_why(book, target, tmp_path):
     book.add("nocode", "unfinished", recipe=step_list("late", select()), parents=["late"])
     for name, type, cell in (("typo", "int", "1O"), ("ancient", "date", "0000-01-01")):
         book.add("table", name, json.dumps({"columns": [{"name": "n", "type": type}], "rows": [[cell]]}))
-    book.edit("add_output", id="from_r", node="in_r", name="from_r")
-    book.add("sql", "keyless", "SELECT 1")
+    book.add("r", "split", "split <- function(late) list(from_r = late)")
+    book.edit("add_output", id="from_r", node="split", name="from_r")
     book.add("sql", "newest", "SELECT * FROM late")
-    book.save("keyless", "newest")
-    book.edit("update", ids=["keyless"], write={"mode": "merge"})
+    book.save("newest")
     book.edit("set_input_rows", id="newest", alias="late", rows="new")
     reasons = {
-        "from_r": "It is an output of in_r",
-        "keyless": "has no key",
+        "from_r": "It is an output of split",
+        "split": "written in R",
         "newest": "late, which is not saved",
         "model": "raw files",
         "in_r": "written in R",
@@ -104,7 +103,7 @@ def test_nodes_that_cannot_go_say_why(book, target, tmp_path):
     with pytest.raises(Refused, match="below can't be exported"):
         committing.export_python(book.opened(), target, ["below"], None)
     todos = {"scored", "in_r", "from_raw", "fit", "broken", "loose", "unfinished", "typo", "ancient"}
-    assert committing.java_todos(book.opened()).keys() == todos | {"from_r", "keyless", "newest"}
+    assert committing.java_todos(book.opened()).keys() == todos | {"split", "from_r", "newest"}
 
     book.edit("set_text", id="global:python", text="import", base="")
     assert "The global code is broken" in committing.python_obstacles(book.opened())["scored"]

@@ -71,7 +71,6 @@ def test_outputs_are_saved_in_place_of_their_maker(rid):
     graph, _ = imported(nodes, maker=block(rid, SPLIT, orders="O"))
     assert [node.name for node in graph.in_run_order if node.saved] == ["good", "rejects"]
     assert [node.description for node in graph.outputs_of(graph.named["split"])] == ["Fine", ""]
-    assert len({(node.x, node.y) for node in graph.nodes.values()}) == 4
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ from tests.workbook.local import LocalWorkbook
 from workbook import editing
 from workbook.branching import branches
 from workbook.code import starter
-from workbook.graph.edits import MoveNodes, UpdateNodes
+from workbook.graph.edits import AddOutput, MoveNodes, UpdateNodes
 from workbook.graph.model import ColorGroup, Edge, GlobalCode, Graph, Node
 
 TABLE = {
@@ -184,16 +184,18 @@ def graphs_with_outputs(draw):
         name, kind = f"n{number}", draw(st.sampled_from(["python", "sql", "r"]))
         # An alias may be the name of another output than the one that it reads.
         aliases = draw(st.lists(st.sampled_from(["other", *(node.name for node in nodes)]), unique=True, max_size=3))
+        readable = [node for node in nodes if not Graph(nodes).outputs_of(node)]
         inputs = tuple(
-            Edge(source=draw(st.sampled_from(nodes)).id, alias=alias, rows=draw(st.sampled_from(["all", "new"])))
+            Edge(source=draw(st.sampled_from(readable)).id, alias=alias, rows=draw(st.sampled_from(["all", "new"])))
             for alias in aliases
         )
-        write = Write(draw(st.sampled_from(["replace", "append", "merge"])), draw(st.sampled_from([(), ("no", "a b")])))
+        write = draw(st.sampled_from([Write(), Write("append"), Write("merge", ("no", "a b"))]))
         outputs = [f"{name}_{each}" for each in range(0 if kind == "sql" else draw(st.integers(0, 2)))]
         saved, code = not outputs and draw(st.booleans()), starter(kind, name, [nodes[-1].name])
         nodes.append(Node(id=name, name=name, kind=kind, code=code, inputs=inputs, write=write, saved=saved))
         for each in outputs:
             shown = {"description": draw(awkward), "x": draw(st.integers(0, 1)), "chart": {"kind": "line", "x": "n"}}
+            shown["returned_as"] = draw(st.sampled_from([None, f"key_{each}"]))
             edge = Edge(source=name, alias=name)
             nodes.append(Node(id=each, name=each, kind="output", inputs=(edge,), saved=True, **shown))
     return Graph(nodes)
@@ -244,6 +246,21 @@ def test_outputs_keep_their_datasets_and_logic_and_other_exports_can_read_them(a
     assert [(edge.alias, edge.rows) for edge in bring(edited, "/Q/Copy").opened.graph.named["split"].inputs] == [
         ("sales", "new")
     ]
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_an_output_that_took_over_its_makers_dataset_keeps_it(ada, bring, by_hand):
+    files = {"pipeline.py": block("ri.foundry.main.dataset.c", "def clean():\n    pass")}
+    first = bring(files, "/P/W").opened
+    if by_hand:
+        before = bring(files := files | {SIDECAR: "nodes: {clean: {outputs: [clean]}}"}, "/P/W").opened
+    else:
+        adding = AddOutput(op="add_output", node=first.graph.named["clean"].id, name="clean")
+        files = exporting.export_files(before := editing.edit(ada, first.workbook.pk, "master", [adding]).opened)
+        assert yaml.safe_load(files[SIDECAR])["nodes"]["ri.foundry.main.dataset.c"]["kind"] == "output"
+    logic, again = before.compiler().fingerprints, bring(files, "/P/W").opened
+    assert again.outputs() == {before.graph.named["clean"].id: resources.resolve(ada, "/P/clean").pk}
+    assert again.compiler().fingerprints == logic
 
 
 def test_a_handwritten_export_keeps_datasets_logic_and_layout_when_imported_again(ada, bring):
