@@ -38,6 +38,10 @@ CONSTANT_ROWS = {"LocalRelation", "LogicalRelation", "OneRowRelation", "Range"}
 # What such a part of a plan computes can't be seen in the plan.
 OWN_CODE = re.compile(r"Python|Pandas|Arrow|UD[AT]?F|Reflect")
 IDS = {"exprId", "resultId", "cteId", "id"}
+# These have counters of their own, so an id of theirs may equal a column's by chance.
+COUNTED_APART = re.compile("CTE|CommonExpression")
+# PySpark makes these names up anew in each job. Once a plan is analysed, only ids say what is meant.
+MADE_UP_NAMES = {("NamedLambdaVariable", "name"), ("SubqueryAlias", "identifier")}
 LOCAL_TABLE_BYTES = 64 << 20
 
 
@@ -52,7 +56,7 @@ def read_query(analysed: Sequence[Tree | None], settings: Mapping[str, str], inp
         shapes = tuple(reader.shape(plan) for reader, plan in zip(readers, plans, strict=True))
     except RecursionError:
         raise InFull("Its query is nested too deeply to compare with the last one.") from None
-    if not all(plan["deterministic"] for plan in plans):
+    if any(map(_is_random, plans)):
         raise InFull("Its query uses a value that differs from run to run, such as a random one.")
     if any(map(reads_the_clock, plans)):
         raise InFull("Its query reads the clock.")
@@ -72,7 +76,7 @@ def input_read_by(plan: Tree) -> str | None:
 class _Reader:
     def __init__(self, inputs: Inputs) -> None:
         self._inputs = inputs
-        self._numbers: dict[tuple[bool, int], int] = {}
+        self._numbers: dict[tuple[str, int], int] = {}
         self._ctes: dict[int, Shape] = {}
 
     def outline(self, part: Any) -> Any:
@@ -126,11 +130,18 @@ class _Reader:
         if name == "ids":
             return [self._numbered(each) for each in value]
         if name in IDS and isinstance(value, int):
-            return self._numbered(value, is_cte=part.kind.startswith(("CTE", "UnionLoop")))
-        return None if name == "relation" else self.outline(value)
+            return self._numbered(value, counter[0] if (counter := COUNTED_APART.match(part.kind)) else "")
+        is_left_out = name in ("relation", "qualifier") or (part.kind, name) in MADE_UP_NAMES
+        return None if is_left_out else self.outline(value)
 
-    def _numbered(self, identifier: int, is_cte: bool = False) -> int:
-        return self._numbers.setdefault((is_cte, identifier), len(self._numbers))
+    def _numbered(self, identifier: int, counter: str = "") -> int:
+        return self._numbers.setdefault((counter, identifier), len(self._numbers))
+
+
+def _is_random(plan: Tree) -> bool:
+    """Spark calls a sample deterministic even if it has no seed, and draws one as it runs."""
+    samples = (part for part in plan.walk(with_fields=True) if part.kind == "Sample")
+    return not plan["deterministic"] or any(sample["seed"] is None for sample in samples)
 
 
 def _constant_rows(leaf: Tree) -> str:

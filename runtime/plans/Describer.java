@@ -4,6 +4,8 @@ import java.util.*;
 import org.apache.spark.sql.catalyst.expressions.*;
 import org.apache.spark.sql.catalyst.plans.logical.*;
 import org.apache.spark.sql.catalyst.trees.TreeNode;
+import org.apache.spark.sql.catalyst.util.ArrayBasedMapData;
+import org.apache.spark.sql.catalyst.util.GenericArrayData;
 import org.apache.spark.sql.classic.Dataset;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.types.*;
@@ -70,7 +72,12 @@ void value(Object value) {
   else if (value instanceof Class) text(((Class) value).getName());
   else if (value instanceof scala.Option) value(((scala.Option) value).isEmpty() ? null : ((scala.Option) value).get());
   else if (value instanceof scala.collection.Iterable) list((scala.collection.Iterable) value);
-  else {
+  // As text, ["a,b"] and ["a", "b"] would be the same.
+  else if (inFull && value instanceof GenericArrayData) list(((GenericArrayData) value).array());
+  else if (inFull && value instanceof GenericInternalRow) list(((GenericInternalRow) value).values());
+  else if (inFull && value instanceof ArrayBasedMapData) {
+    list(new Object[] {((MapData) value).keyArray(), ((MapData) value).valueArray()});
+  } else {
     begin(value);
     if (value instanceof HadoopFsRelation) files((HadoopFsRelation) value);
     else if (isPlainData(value)) fields((scala.Product) value, true);
@@ -181,6 +188,10 @@ void list(scala.collection.Iterable values) {
     if (each.hasNext()) out.append(',');
   }
   out.append(']');
+}
+
+void list(Object[] values) {
+  list((scala.collection.Iterable) scala.Predef.genericWrapArray(values));
 }
 
 void text(String text) {

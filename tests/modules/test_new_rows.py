@@ -95,6 +95,7 @@ def test_new_rows_keep_their_order(module, accelerate):
         ("SELECT city FROM shops WHERE EXISTS (SELECT 1 FROM orders WHERE orders.shop = shops.shop)", "subquery"),
         ("SELECT id, rand() AS r FROM orders", "random"),
         ("SELECT id FROM orders WHERE id IN (SELECT id FROM returns WHERE rand() < 2)", "random"),
+        ("SELECT id FROM orders JOIN (SELECT * FROM shops TABLESAMPLE (50 PERCENT)) USING (shop)", "random"),
         ("SELECT id, current_date() AS day FROM orders", "clock"),
         ("SELECT id, CAST('today' AS date) AS day FROM orders", "clock"),
         ("SELECT DISTINCT shop FROM orders", "duplicates"),
@@ -133,6 +134,10 @@ def test_pyspark_code_runs_once_and_sees_all_rows(module, accelerate):
         ("orders.withColumn('share', F.col('amount') / orders.count())", "collected"),
         ("orders.withColumn('bytes', F.lit(bytes([orders.count()])))", "collected"),
         ("orders.withColumn('list', F.lit(__import__('numpy').array([orders.count()])))", "collected"),
+        (
+            "orders.withColumn('s', F.lit(__import__('numpy').array('a,b'.split(',', orders.count() // 9))))",
+            "collected",
+        ),
         ("orders.select(F.lit(None).cast(f'struct<n{orders.count()}: int>').cast('string').alias('s'))", "collected"),
         ("orders.crossJoin(spark.createDataFrame(orders.toPandas()[['id']].tail(1)).toDF('last'))", "collected"),
         ("orders.crossJoin(spark.createDataFrame([(orders.count(),)], 'n long'))", "code made"),
@@ -145,6 +150,16 @@ def test_pyspark_code_that_a_plan_hides_computes_all_rows(module, result, reason
     job = after_growing(module, code)
     assert not job.outcome.incremental and reason in job.outcome.why_in_full
     assert job.saved.num_rows == 40
+
+
+def test_names_that_pyspark_makes_up_leave_the_query_the_same(module):
+    body = """
+        from pyspark.sql import functions as F
+        query = "SELECT id, m, s FROM {o}, VALUES (map('k', array(1)), struct('a')) AS t(m, s) WHERE id BETWEEN 1 AND 9"
+        return spark.sql(query, o=orders).withColumn("next", F.transform(F.array("id"), lambda each: each + 1))
+    """
+    outcome = after_growing(module, node(body, orders="orders")).outcome
+    assert outcome.incremental, outcome.why_in_full
 
 
 def test_the_query_is_the_same_in_any_number_of_files(module):
