@@ -1,6 +1,5 @@
 """Three people at work on three workbooks, as the steps of a state machine. What must hold is in the test beside it."""
 
-from collections import Counter
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
@@ -20,25 +19,22 @@ from catalog.models import Resource, Transaction
 from catalog.permissions import Role
 from common.errors import Refused
 from tests.model.oracle import Oracle
-from tests.support.stepping import Stepper, function, number_of
+from tests.model.witness import Witness
+from tests.support.stepping import function, rows_of
 from tests.workbook.local import LocalWorkbook
 from workbook import retrying, running
 from workbook.api.merge_review import review
 from workbook.branching import branches, merging, previews, protection
 from workbook.models import Merge, NodeRun
 
-# The nodes of each workbook, with their parents. `inner` starts unsaved.
-BOOKS = {
-    "Up": {"first": ["src"], "inner": ["first"], "second": ["inner", "src"]},
-    "Middle": {"mixed": ["second", "rates"]},
-    "Down": {"total": ["mixed", "first"]},
-}
 # Some give the same number for other inputs, and one fails on some.
 FORMULAS = ["{} + 1", "({}) * 100", "({}) % 2", "({}) * 7 + 3", "({}) // 3", "600 // (({}) % 5)"]
 START = datetime(2030, 1, 1, 8, 0, tzinfo=UTC)
 
 # Hypothesis draws plain numbers, and each stands for one of the things that there are by then.
 picks = st.integers(0, 59)
+# Hypothesis starts with an example that repeats one step.
+simplest = picks.map(lambda pick: pick == 0)
 people = st.sampled_from(["owner", "editor"] * 5 + ["viewer"])
 
 
@@ -52,15 +48,18 @@ def needs(thing):
     return precondition(lambda self: self.there_is[thing])
 
 
-def code(name, parents, formula):
-    return function(name, formula.format(" + 2 * ".join(parents)), *parents)
-
-
 class Company(RuleBasedStateMachine):
+    # The nodes of each workbook, with their parents. `inner` starts unsaved.
+    BOOKS = {
+        "Up": {"first": ["src"], "inner": ["first"], "second": ["inner", "src"]},
+        "Middle": {"mixed": ["second", "rates"]},
+        "Down": {"total": ["mixed", "first"]},
+    }
+    HOURLY = "second"
     # The test sets these: a folder for files, and a list whose one item is the time.
     folder = clock = None
-    # How often each step was taken and refused, over all examples.
-    tally = Counter()
+    # It also sets these counters over all examples: of steps that were taken and refused, and of what was checked.
+    tally = checked = None
 
     def __init__(self):
         super().__init__()
@@ -68,7 +67,7 @@ class Company(RuleBasedStateMachine):
         self.atomic.__enter__()
         self.clock[0], self.has_written = START, True
         self.stepper, self.graphs, self.uploads, self.uploaded_at, self.reviewed = (
-            Stepper(self.folder),
+            Witness(self.folder, self.checked),
             {},
             {},
             {},
@@ -80,13 +79,16 @@ class Company(RuleBasedStateMachine):
         self.project = resources.create_project(self.owner, "P")
         for role in (Role.EDITOR, Role.VIEWER):
             sharing.set_role(self.owner, self.project, self.users[role], role)
-        self.ids = {name: self._upload(self.owner, name, 1, "master") for name in ("src", "rates")}
-        self.books = {name: self._workbook(name, nodes) for name, nodes in BOOKS.items()}
+        self.ids = {name: self._upload(self.owner, name, [1], "master") for name in ("src", "rates")}
+        self.books = {name: self._workbook(name, nodes) for name, nodes in self.BOOKS.items()}
         batch.start(self.owner, batch.BuildRequest(datasets=[self.ids["total"]]))
         self.stepper.work()
-        self.hourly = self._schedule(self.owner, "second", {"kind": "time", "cron": "0 * * * *"})
+        self.hourly = self._schedule(self.owner, self.HOURLY, {"kind": "time", "cron": "0 * * * *"})
         self.on_inputs = self._schedule(self.users["editor"], "total", {"kind": "data"})
         self._after("start")
+
+    def code(self, name, parents, formula):
+        return function(name, formula.format(" + 2 * ".join(parents)), *parents)
 
     def check(self):
         raise NotImplementedError
@@ -97,14 +99,13 @@ class Company(RuleBasedStateMachine):
 
     @initialize(
         protected=st.booleans(),
-        forked=st.sets(st.sampled_from(list(BOOKS)), min_size=1),
-        is_simplest=picks.map(lambda pick: pick == 0),
+        forked=st.sets(picks, min_size=1, max_size=3),
+        is_simplest=simplest,
     )
     def begin(self, protected, forked, is_simplest):
-        # Hypothesis starts with an example that repeats one step.
         assume(not is_simplest)
         with self.step("begin"):
-            for name in sorted(forked):
+            for name in sorted({one(self.BOOKS, pick) for pick in forked}):
                 branches.create(self.owner, self.books[name].id, "master", "dev")
                 protection.protect(self.owner, self.books[name].id, "master", protected=protected)
 
@@ -127,7 +128,7 @@ class Company(RuleBasedStateMachine):
     @rule(who=people, name=st.sampled_from(["src", "rates"]), number=st.integers(1, 6), on=picks)
     def upload(self, who, name, number, on):
         with self.step("upload"):
-            self._upload(self.users[who], name, number, one(["master", "master", "master", "dev", "rel"], on))
+            self._upload(self.users[who], name, [number], one(["master", "master", "master", "dev", "rel"], on))
 
     @rule(who=people, which=picks, to=picks)
     def roll_back(self, who, which, to):
@@ -135,7 +136,7 @@ class Company(RuleBasedStateMachine):
             dataset = one(self.uploads, which)
             earlier = one(Transaction.objects.filter(dataset=dataset, branch="master").order_by("created_at"), to)
             history.roll_back(self.users[who], dataset, "master", earlier.pk)
-            self._note_upload(dataset, "master", number_of(earlier))
+            self._note_upload(dataset, "master", rows_of(earlier))
 
     # Code
 
@@ -148,7 +149,8 @@ class Company(RuleBasedStateMachine):
     def reshape(self, who, where, which, how):
         with self.step(how):
             book = self._book(where, unprotected=True)
-            book.user, nodes = self.users[who], self._graph(book).nodes.values()
+            book.user, graph = self.users[who], self._graph(book)
+            nodes = [node for node in graph.nodes.values() if not graph.outputs_of(node)]
             if how == "pin":
                 node = one((node for node in nodes if node.kind == "import"), which)
                 book.edit("update", ids=[node.id], branch=None if node.branch else "master")
@@ -157,7 +159,7 @@ class Company(RuleBasedStateMachine):
                 book.save(node.id, saved=not node.saved)
             elif how == "add":
                 name, parent = f"extra_{book.name}", one((n for n in nodes if "extra" not in n.id), which)
-                book.add("python", name, code(name, [parent.id], FORMULAS[0]))
+                book.add("python", name, self.code(name, [parent.id], FORMULAS[0]))
                 book.save(name)
             else:
                 book.edit("delete", ids=[one((node.id for node in nodes if "extra" in node.id), which)])
@@ -188,7 +190,7 @@ class Company(RuleBasedStateMachine):
         with self.step("run"):
             book = self._book(where, unprotected=True)
             for _ in range(1 + twice):
-                running.run(self.users[who], book.id, book.branch, scope, [one(self._graph(book).nodes, which)])
+                self._run(self.users[who], book, scope, [one(self._graph(book).nodes, which)])
             self.running += filter(None, map(self.stepper.begin, self.stepper.ready()[:1]))
 
     @rule(
@@ -206,7 +208,7 @@ class Company(RuleBasedStateMachine):
         with self.step("confirm plan"):
             user, request, plan, seen = self.plans.pop()
             now = self._outlook(request, batch.preview(user, request))
-            batch.start(user, request, plan)
+            self._build(user, request, plan)
             assert now == seen, "A build started that is not the one that was shown."
 
     @rule(where=picks, which=picks)
@@ -214,7 +216,7 @@ class Company(RuleBasedStateMachine):
         with self.step("build"):
             self._work()
             request = self._request(where, which)
-            build = batch.start(self.owner, request)
+            build = self._build(self.owner, request)
             self._work()
             build.refresh_from_db()
             if build.status == Status.SUCCEEDED and not Resource.objects.exclude(trashed_at=None).exists():
@@ -387,7 +389,7 @@ class Company(RuleBasedStateMachine):
         return execute(sql, *arguments)
 
     def _after(self, name):
-        self.last_step, self.oracle = name, Oracle(self.uploads, self.graphs)
+        self.last_step, self.oracle = name, Oracle(self.uploads, self.graphs, self.stepper.stories)
         merges = dict(Merge.objects.values_list("pk", "status"))
         live = {pk for pk, status in merges.items() if status in Merge.LIVE}
         self.open_pages = [(user, merge) for user, merge in self.looks if merge in live and user.username != "viewer"]
@@ -408,27 +410,38 @@ class Company(RuleBasedStateMachine):
             "room in the trash": not self.oracle.trashed,
         }
 
-    def _upload(self, user, name, number, branch):
-        dataset = self.stepper.upload(user, f"/P/{name}", number, branch)
-        self._note_upload(dataset, branch, number)
+    def _upload(self, user, name, rows, branch, append=False):
+        dataset = self.stepper.upload_rows(user, f"/P/{name}", rows, branch, append).dataset_id
+        earlier = self.oracle.given(dataset, [branch, "master"]) if append else ()
+        self._note_upload(dataset, branch, (*earlier, *rows))
         return dataset
 
-    def _note_upload(self, dataset, branch, number):
-        numbers = self.uploads.setdefault(dataset, {})
-        if branch == "master" and numbers.get(branch) != number:
+    def _note_upload(self, dataset, branch, rows):
+        held = self.uploads.setdefault(dataset, {})
+        if branch == "master" and held.get(branch) != rows:
             self.uploaded_at[dataset] = self.clock[0]
-        numbers[branch] = number
+        held[branch] = rows
+
+    def _run(self, user, book, scope, keys, **options):
+        running.run(user, book.id, book.branch, scope, keys, **options)
+
+    def _build(self, user, request, plan=None):
+        return batch.start(user, request, plan)
 
     def _workbook(self, name, nodes):
         book = LocalWorkbook(self.owner, f"/P/{name}")
         book.name = name
-        for parent in sorted(set().union(*nodes.values()) - nodes.keys()):
+        for parent in sorted(set().union(*nodes.values()) & self.ids.keys()):
             book.add("import", parent, dataset=self.ids[parent])
         for node, parents in nodes.items():
-            book.add("python", node, code(node, parents, FORMULAS[0]))
-        book.save(*(node for node in nodes if node != "inner"))
+            book.add("python", node, self.code(node, parents, FORMULAS[0]))
+            self._save(book, node)
         self.ids |= book.opened().outputs()
         return book
+
+    def _save(self, book, node):
+        if node != "inner":
+            book.save(node)
 
     def _schedule(self, user, target, condition):
         build, trigger = {"datasets": [self.ids[target]]}, {"conditions": [condition]}
@@ -448,16 +461,19 @@ class Company(RuleBasedStateMachine):
 
     def _edit(self, user, book, which, formula):
         node = one((node for node in self._graph(book).nodes.values() if node.kind == "python"), which)
-        book.type(node.id, code(node.name, [edge.alias for edge in node.inputs], formula), user=user)
+        book.type(node.id, self.code(node.name, [edge.alias for edge in node.inputs], formula), user=user)
+
+    def _saved(self, book):
+        made = (self.oracle.outputs.get((book.id, node.id)) for node in self._graph(book).nodes.values() if node.saved)
+        return list(filter(None, made))
 
     def _request(self, where, which, **options):
         book = self._book(where)
-        made = (self.oracle.outputs.get((book.id, node.id)) for node in self._graph(book).nodes.values() if node.saved)
-        target = one(filter(None, made), which)
+        target = one(self._saved(book), which)
         return batch.BuildRequest(datasets=[target], branch=book.branch, fallbacks=book.chain[1:], **options)
 
     def _outlook(self, request, entries):
-        """What a plan would run, on which numbers."""
+        """What a plan would run, on which rows."""
         chain = [request.branch, *request.fallbacks]
         return [
             (
@@ -479,9 +495,9 @@ class Company(RuleBasedStateMachine):
     def _look(self, user, merge):
         page = review(user, previews.find(user, merge))
         rows = Transaction.objects.in_bulk([node.after for node in page.affected if node.after])
-        numbers = {each.dataset_id: number_of(each) for each in rows.values()}
+        shown = {each.dataset_id: rows_of(each) for each in rows.values()}
         self.looks.pop((user, merge), None)
-        self.looks[user, merge] = page.version, (page.changes, numbers)
+        self.looks[user, merge] = page.version, (page.changes, shown)
 
     def _approve(self, user, merge):
         version, seen = self.looks[user, merge]

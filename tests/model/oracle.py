@@ -1,8 +1,10 @@
 """What a branch's code makes of the uploads, from scratch. It knows no job spec, fingerprint or provenance."""
 
+from functools import cache
+
 from catalog import datasets
 from catalog.models import Dataset, Resource
-from tests.support.stepping import call, number_of
+from tests.support.stepping import call, defined, rows_of
 from workbook import revisions
 from workbook.models import Branch
 
@@ -12,10 +14,14 @@ class NoAnswer(Exception):
 
 
 class Oracle:
-    """It stands for one moment. `uploads` holds numbers by dataset and branch, and `graphs` is a cache by revision."""
+    """It stands for one moment. `uploads` holds rows by dataset and branch, and `graphs` is a cache by revision.
 
-    def __init__(self, uploads, graphs):
-        self.uploads = uploads
+    `stories` says what went into each version of a node that keeps history.
+    """
+
+    def __init__(self, uploads, graphs, stories):
+        self.uploads, self.stories = uploads, stories
+        self._heads = cache(lambda chain: datasets.heads(self.producers, chain))
         named = Branch.objects.exclude(name__startswith="scratch:").select_related("head", "workbook__resource")
         self.branches = {branch.pk: branch for branch in named.order_by("pk")}
         for branch in self.branches.values():
@@ -44,11 +50,15 @@ class Oracle:
         if node.kind == "import":
             is_pinned = node.branch not in (None, chain[0])
             return self.given(node.dataset, [node.branch]) if is_pinned else self.dataset(node.dataset, chain)
-        arguments = {edge.alias: self._input(book, graph, edge.source, chain) for edge in node.inputs}
+        maker = graph.maker(node)
+        arguments = {edge.alias: self._input(book, graph, edge.source, chain) for edge in maker.inputs}
+        if node.saved and _depends_on_its_batches(maker):
+            return self._history(self.outputs.get((book, key)), maker, arguments, chain)
         try:
-            return call(node.code, node.name, arguments)
+            result = call(maker.code, maker.name, arguments)
         except ArithmeticError:
             raise NoAnswer from None
+        return result if node is maker else result[node.name]
 
     def given(self, dataset, chain):
         """An upload, or data that no code on these branches makes."""
@@ -61,7 +71,7 @@ class Oracle:
         return found
 
     def held(self, dataset, chain):
-        return dataset and number_of(datasets.heads([dataset], chain).get(dataset))
+        return dataset and rows_of(self._heads(tuple(chain)).get(dataset))
 
     def sources(self, dataset):
         """The datasets above it on master, whatever is in the trash."""
@@ -77,6 +87,16 @@ class Oracle:
                     found.add(self.outputs.get((book, node.id)) if node.saved else node.dataset)
         return found.union(*map(self.sources, found))
 
+    def _history(self, dataset, maker, arguments, chain):
+        """What the dataset holds, if this code has taken these inputs last. The witness has checked each batch."""
+        head = self._heads(chain).get(dataset)
+        story = head and self.stories.get((head.job_id, dataset))
+        if not story or story.code != maker.code or story.write != maker.write:
+            raise NoAnswer
+        if any(sorted(story.taken[alias]) != sorted(rows) for alias, rows in arguments.items()):
+            raise NoAnswer
+        return rows_of(head)
+
     def _input(self, book, graph, key, chain):
         if graph.nodes[key].saved:
             return self.dataset(self.outputs.get((book, key)), chain)
@@ -86,3 +106,11 @@ class Oracle:
         book, key = self.producers.get(dataset, (None, None))
         graphs = (self.graphs[book, name] for name in chain if (book, name) in self.graphs)
         return next((graph for graph in graphs if key in graph.nodes and graph.nodes[key].saved), None)
+
+
+def _depends_on_its_batches(node):
+    """A node that appends what it makes of each new row by itself must still equal a full rebuild."""
+    kinds, are_new = defined(node.code, node.name).__annotations__, [edge.rows == "new" for edge in node.inputs]
+    if node.write.mode == "append" and all(are_new) and all(kinds.get(alias) is list for alias in node.aliases):
+        return False
+    return node.write.mode != "replace" or any(are_new)

@@ -6,7 +6,7 @@ from uuid import UUID
 from catalog import datasets
 from lineage import nodes, reasons
 from lineage.network import Network
-from tests.support.stepping import number_of
+from tests.support.stepping import rows_of
 from workbook.access import OpenBranch, default_fallbacks
 from workbook.states import states_of
 
@@ -16,16 +16,16 @@ class Claim:
     """That this is the result, and whether it is up to date."""
 
     version: UUID | None
-    number: int | None
+    rows: tuple[int, ...] | None
     is_current: bool
 
     @classmethod
     def of(cls, head, is_stale):
-        return cls(head and head.pk, number_of(head), head is not None and not is_stale)
+        return cls(head and head.pk, rows_of(head), head is not None and not is_stale)
 
 
 def workbook(user, branch, graph, results):
-    """By node. `results` holds the numbers that previews show, by job."""
+    """By node, where outputs speak for their maker. `results` holds the rows that previews show, by job."""
     opened = OpenBranch(user, branch.workbook, branch)
     opened.graph = graph
     return {
@@ -33,6 +33,7 @@ def workbook(user, branch, graph, results):
         if graph.nodes[key].is_stored
         else Claim(None, state.job and results.get(state.job.pk), not state.causes)
         for key, state in states_of(opened).items()
+        if not graph.outputs_of(graph.nodes[key])
     }
 
 
