@@ -51,6 +51,8 @@ def stage(prepared: PreparedJob, outcome: Outcome, results: Path, number: int) -
     files = sorted(path for path in folder.rglob("*") if not path.is_dir())
     replaces = plan.keeps_history and plan.write.mode == "replace"
     base = prepared.heads[number] if outcome.incremental and not replaces else None
+    if base and number in prepared.increment.ahead:
+        files = []
     is_table = outcome.returned != "files" if files or not base else base.columns is not None
     which = f"{plan.outputs[number]}: " if plan.outputs else ""
     try:
@@ -60,6 +62,9 @@ def stage(prepared: PreparedJob, outcome: Outcome, results: Path, number: int) -
             raise Refused("Raw files have no key to merge by. Append them, or return a table.")
         return datasets.stage_merge(files, base, plan.write.key)
     except datasets.SchemaChanged as change:
+        # The types of a table without rows may be guesses, and no row is lost with them.
+        if base and base.row_count == 0:
+            return stage(prepared, replace(outcome, incremental=False), results, number)
         raise Refused(f"{which}{change} {REBUILD_TO_ACCEPT}") from None
     except Refused as refusal:
         raise Refused(f"{which}{refusal}") from None

@@ -77,7 +77,8 @@ def prepare(job: Job) -> PreparedJob:
     if plan.save:
         _datasets(job)
     inputs, reads = [], {}
-    pinned = queue.pinned_inputs(job)
+    heads = _heads(job)
+    pinned = _present_inputs(job) if plan.keeps_history and _is_overtaken(job, heads) else queue.pinned_inputs(job)
     for ref in job.read_inputs():
         head = pinned.get(ref.key)
         if ref.dataset is None:
@@ -91,7 +92,6 @@ def prepare(job: Job) -> PreparedJob:
         inputs.append(Input(ref.key, str(head.pk), files, raw_names, str(ref.dataset), head.branch, bool(raw_names)))
         reads[ref.key] = Read(transaction=head.pk, content_hash=head.content_hash)
     provenance, cache_keys = Provenance(logic=job.read_logic(), reads=reads), reuse.cache_keys(job, plan, inputs, reads)
-    heads = _heads(job)
     increment = next_increment(provenance.logic, job.read_inputs(), pinned, heads, full=job.full)
     key, note = sessions.place(job, user)
     return PreparedJob(job, user, plan, inputs, provenance, cache_keys, key, note, pinned, heads, increment)
@@ -237,6 +237,16 @@ def _later_successes(job_id: UUID, branch: str, turn: int) -> QuerySet[JobOutput
 def _heads(job: Job) -> list[Transaction | None]:
     refs = [InputRef(key=each.key, name=each.name, dataset=each.dataset, own=True) for each in job.read_outputs()]
     return list(map(Heads(refs, job.build.branch, job.build.fallbacks).of, refs))
+
+
+def _is_overtaken(job: Job, heads: list[Transaction | None]) -> bool:
+    """A later job has written the branch that this one falls back on. An older batch must not follow that job's."""
+    return Job.objects.filter(pk__in=[head.job_id for head in heads if head], turn__gt=job.turn).exists()
+
+
+def _present_inputs(job: Job) -> dict[str, Transaction]:
+    refs = job.read_inputs()
+    return Heads(refs, job.build.branch, job.build.fallbacks).by_key(refs)
 
 
 def _datasets(job: Job) -> list[tuple[str, Dataset]]:

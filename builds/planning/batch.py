@@ -135,9 +135,12 @@ def preview(
     ]
     sources = permissions.allowed(user).filter(among("pk", {pipeline.specs[output].source_id for output in chosen}))
     open_sources = set(sources.values_list("pk", flat=True))
+    results = ((output, pipeline.results[output]) for output in forced & chosen)
+    repeated = [output for output, it in results if it.inputs and increments.takes_whole_batches(it.logic, it.inputs)]
     asked = (
         dict.fromkeys(recorded, "A build that targets it always records a transaction.")
         | dict.fromkeys(forced, "The build is forced.")
+        | dict.fromkeys(repeated, "The build is forced, so it takes the rows of its inputs a second time.")
         | dict.fromkeys(full, increments.ASKED)
     )
     # An ancestor computes all rows too, which changes only its time, unless that would discard its history.

@@ -21,6 +21,8 @@ class Increment:
     why_in_full: str = ""
     # The rows of each of these inputs are new from this position on.
     positions: Mapping[str, int] = field(default_factory=dict)
+    # The outputs of these numbers have the batch already. The job runs for another, which was rolled back.
+    ahead: tuple[int, ...] = ()
 
     @property
     def drops_rows(self) -> bool:
@@ -47,11 +49,19 @@ def next_increment(
     if any(each.logic.fingerprint != logic.fingerprint for each in made):
         return Increment(OTHER_LOGIC)
     # With no position to keep, the inputs are simply the next batch.
-    if logic.keeps_history and not any(ref.new_rows for ref in inputs):
-        return Increment()
+    if takes_whole_batches(logic, inputs):
+        batch = {key: version.content_hash for key, version in read.items()}
+        ahead = tuple(
+            at for at, each in enumerate(map(made_from, outputs)) if batch and each and _hashes(each) == batch
+        )
+        return Increment(ahead=ahead if len(ahead) < len(outputs) else ())
     if len(made) < len(outputs) or any(_hashes(each) != _hashes(made[0]) for each in made):
         return Increment(APART)
     return _from(made[0], logic, inputs, read)
+
+
+def takes_whole_batches(logic: Logic, inputs: Sequence[InputRef]) -> bool:
+    return logic.keeps_history and not any(ref.new_rows for ref in inputs)
 
 
 def _from(made: Provenance, logic: Logic, inputs: Sequence[InputRef], read: Mapping[str, Transaction]) -> Increment:

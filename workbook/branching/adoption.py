@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
+from builds.jobs import queue
 from builds.models import UNFINISHED, Job, Status
 from builds.planning.increments import next_increment
 from builds.planning.inputs import Heads
@@ -50,7 +51,7 @@ def adopt(opened: OpenBranch, offers: Sequence[Offer], note: str, *, publish: bo
         for dataset_branch in dataset_branches_of(opened.workbook, branch.name)
     }
     writable = permissions.allowed_among(opened.user, dataset_branches, Role.EDITOR)
-    shown = offer_of(branch).jobs
+    shown, being_written = offer_of(branch).jobs, queue.writers_under_way(branch.name).keys()
     adopted: dict[str, list[str | None]] = {}
     for node in (node for node in graph.in_run_order if not node.traits.is_output):
         computed, inputs = compiler.reach(node.id)
@@ -58,7 +59,9 @@ def adopt(opened: OpenBranch, offers: Sequence[Offer], note: str, *, publish: bo
         wanted = Result(None, compiler.logic(computed), inputs, {key: head.content_hash for key, head in read.items()})
         saved = {each.id: compiler.outputs.get(each.id) for each in graph.saved_by(node)}
         is_writable = all(str(dataset) in writable for dataset in saved.values())
-        taken = _chosen(wanted, read, saved, heads, offers) if is_writable else {}
+        # A job that is under way brings a batch which no offered history has.
+        is_busy = wanted.logic.keeps_history and not being_written.isdisjoint(saved.values())
+        taken = _chosen(wanted, read, saved, heads, offers) if is_writable and not is_busy else {}
         for key, made in taken.items():
             dataset_branch, before = dataset_branches[made.dataset_id], heads.get(key)
             heads[key] = _take(opened, dataset_branch, made, read, note, publish=publish or dataset_branch.published)
