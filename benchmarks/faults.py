@@ -7,13 +7,15 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.crashes.faults import FAULTS
+from tests.crashes.fuse import FusedServer
+from tests.crashes.loads import KILLS
 from tests.crashes.rounds import Rig, Round
 from tests.crashes.work import OPERATIONS
-from tests.support.server import Server
 
 # In a user and mount namespace, which needs no root and which nothing else sees. $0 is the folder.
 ON_SMALL_DISK = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=192m none "$0" && "$@"']
@@ -25,12 +27,13 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0, help="that of the first round")
     parser.add_argument("--step", type=int, default=1, help="between seeds: 4 keeps the fault, 5 the operation")
+    parser.add_argument("--commits", type=int, default=len(KILLS), help="further rounds, of kills inside a commit")
     parser.add_argument("--output", type=Path, help="also write the rounds to this file, as JSON")
     parser.add_argument("--folder", type=Path, help="keep the server's home and log here, and mount nothing")
     options = parser.parse_args()
     if options.folder:
         seeds = range(options.seed, options.seed + options.rounds * options.step, options.step)
-        return play(options.folder, seeds, options.output)
+        return play(options.folder, seeds, options.commits, options.output)
     with TemporaryDirectory() as folder:
         (home := Path(folder) / "home").mkdir()
         mounted = [*ON_SMALL_DISK, str(home)]
@@ -39,24 +42,26 @@ def main() -> int:
         return subprocess.run([*(mounted if can_mount else []), *again]).returncode
 
 
-def play(folder: Path, seeds: range, output: Path | None) -> int:
+def play(folder: Path, seeds: range, commits: int, output: Path | None) -> int:
     rounds = []
-    with Server(folder, DATABASE_URL="") as server:
+    with FusedServer(folder, DATABASE_URL="") as server:
         rig = Rig(server)
         print(f"The full disk is {rig.disk.name}.")
-        for seed in seeds:
+        seeded = [partial(rig.play, seed) for seed in seeds]
+        for each in [*seeded, *(partial(rig.kill_in_commit, number) for number in range(commits))]:
             logged = server.log.stat().st_size
-            rounds.append(played := rig.play(seed))
+            rounds.append(played := each())
             print(describe(played), flush=True)
             if played.broken:
                 print(server.log.read_bytes()[logged:][-LOG_TAIL:].decode(errors="replace"), flush=True)
-        print(table(rounds))
-        server.cli("collect", "--older-than", 0, "--uploads-older-than", 0)
+        print(table(rounds[: len(seeds)]))
+        orphans = rig.collect()
+        print(f"Files that nothing needs, after a collection: {len(orphans)}", *orphans, sep="\n")
         rig.work.check()
         print(server.cli("verify").stdout, end="")
     if output:
         output.write_text(json.dumps([asdict(played) for played in rounds]))
-    return int(any(played.broken for played in rounds))
+    return int(bool(orphans) or any(played.broken for played in rounds))
 
 
 def describe(played: Round) -> str:

@@ -5,13 +5,16 @@ import random
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import httpx
 import psutil
 
 from builds.modules import ready_kernels
+from common.storage import ABANDONED_AFTER_SECONDS
 from runtime.processes.process_tree import adopt_orphans
 from tests.crashes.faults import FAULTS, SizeLimit, SmallDisk, query, victims
+from tests.crashes.loads import KILLS, Loads
 from tests.crashes.strike import UNFINISHED, Strike
 from tests.crashes.work import OPERATIONS, JobFailed, Work
 from tests.support.server import eventually
@@ -58,10 +61,42 @@ class Rig:
         self.work = Work(self.server)
 
     def play(self, seed):
-        chance, began = random.Random(seed), time.monotonic()
-        played = Round.of(seed, chance)
+        played = Round.of(seed, chance := random.Random(seed))
+        return self._recorded(played, lambda: self._play(played, chance))
+
+    def kill_in_commit(self, number):
+        how, node, point = KILLS[number % len(KILLS)]
+        played = Round(number, "server", f"{how} of {node}", False, point, inside=True)
+        return self._recorded(played, lambda: self._kill_in_commit(how, node, point))
+
+    def collect(self):
+        """Collects as if days had passed. Returns the files that are then left, and that no dataset or job needs."""
+        home, long_ago = self.server.home, time.time() - 2 * ABANDONED_AFTER_SECONDS
+        for path in (home / "data").rglob("*"):
+            os.utime(path, (long_ago, long_ago))
+        self.server.cli("collect", "--older-than", 0, "--uploads-older-than", 0)
+        named = {home / "data" / path for (path,) in query(self.server, "SELECT path FROM catalog_datafile")}
+        return sorted({*home.glob("data/*/*"), *home.glob("jobs/**/*.parquet")} - named)
+
+    @cached_property
+    def _loads(self):
+        return Loads(self.server)
+
+    def _kill_in_commit(self, how, node, point):
+        self._loads.kill(how, node, point)
+        self._start_again()
+        self._await(lambda: not query(self.server, UNFINISHED), "A job never ended")
+        self._loads.check(how, node)
+
+    def _start_again(self):
+        self.server.process.wait()
+        self._await(lambda: not self._strays(), "A process outlived the server")
+        self.server.start()
+
+    def _recorded(self, played, play):
+        began = time.monotonic()
         try:
-            self._play(played, chance)
+            play()
         except (AssertionError, JobFailed, httpx.HTTPError) as error:
             played.broken = f"{type(error).__name__}: {_cause(error)}"
             if played.fault == "disk":
@@ -90,9 +125,7 @@ class Rig:
             assert _is_explained(played, error), f"The fault does not explain this: {_cause(error)}"
 
         if played.fault == "server":
-            self.server.process.wait()
-            self._await(lambda: not self._strays(), "A process outlived the server")
-            self.server.start()
+            self._start_again()
         self._await(lambda: not query(self.server, UNFINISHED), "A job never ended")
         assert played.fault != "server" or query(self.server, LOST_BATCH_JOBS) == lost, "A build was not resumed."
         work.check()

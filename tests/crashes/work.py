@@ -53,6 +53,12 @@ def raising(api):
     return api
 
 
+def rows_of(api, dataset):
+    if head := api.get(f"/datasets/{dataset}")["head"]:
+        text = api.http.get(f"/transactions/{head['id']}/download").text
+        return sorted(map(tuple, list(csv.reader(io.StringIO(text)))[1:]))
+
+
 class Pipeline:
     """Two saved nodes: one stamps the source's rows with a number from its code, and the next doubles the stamp."""
 
@@ -192,15 +198,15 @@ class Work:
 
     def check(self):
         """Every dataset is wholly old or wholly new, and every acknowledged edit is there."""
-        self._source.check(self._rows(self._source_id))
+        self._source.check(rows_of(self.api, self._source_id))
         self._typed.check(self._notes.nodes()["notes"]["code"])
         self._objects.check([(found["key"], found["values"]["mark"]) for found in self._search()])
         for name, dataset in self._writebacks.items():
-            self._written[name].check(self._rows(dataset))
+            self._written[name].check(rows_of(self.api, dataset))
         for pipeline in (self.pandas, self.spark):
             pipeline.stamp.check(pipeline.book.nodes()[pipeline.first]["code"])
             for node, dataset in pipeline.ids.items():
-                pipeline.data[node].check(self._rows(dataset))
+                pipeline.data[node].check(rows_of(self.api, dataset))
         if self._merging:
             (pipeline, code, results), self._merging = self._merging, None
             arrived = {pipeline.stamp.value == code, *(pipeline.data[n].value == rows for n, rows in results.items())}
@@ -249,8 +255,3 @@ class Work:
 
     def _search(self):
         return self.api.post(f"/object-types/{self._type}/search", {})["objects"]
-
-    def _rows(self, dataset):
-        if head := self.api.get(f"/datasets/{dataset}")["head"]:
-            text = self.api.http.get(f"/transactions/{head['id']}/download").text
-            return sorted(map(tuple, list(csv.reader(io.StringIO(text)))[1:]))
