@@ -10,6 +10,7 @@ from django.db import transaction
 from catalog import resources, uploads
 from catalog.models import MASTER, Resource
 from flintbook.example.alerts import add_alerts
+from flintbook.example.daily_load import daily_load_graph
 from flintbook.example.delays import delays_graph
 from flintbook.example.templates import TEMPLATES
 from workbook import editing, outputs
@@ -43,7 +44,9 @@ def _create_if_empty(admin: User) -> None:
     }
     for title, content in TEMPLATES.items():
         library.create_template(admin, title, folders["templates"].pk, content)
-    workbook = editing.create_workbook(admin, "Delays", folders["workbooks"].pk)
-    outputs.change_folder(admin, workbook.pk, folders["data"].pk, move_existing=False)
-    editing.commit(open_branch(admin, workbook.pk, MASTER), delays_graph(datasets), "Added the example's nodes")
+    daily_load = daily_load_graph(admin, folders["data"].pk, datasets["flights"])
+    for name, graph in {"Daily load": daily_load, "Delays": delays_graph(datasets)}.items():
+        workbook = editing.create_workbook(admin, name, folders["workbooks"].pk)
+        outputs.change_folder(admin, workbook.pk, folders["data"].pk, move_existing=False)
+        editing.commit(open_branch(admin, workbook.pk, MASTER), graph, "Added the example's nodes")
     add_alerts(admin, folders, datasets["flights"])

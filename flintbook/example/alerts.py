@@ -2,23 +2,19 @@
 
 import random
 from collections.abc import Mapping
-from pathlib import Path
 from uuid import UUID
 
-import duckdb
 import pyarrow as pa
-import pyarrow.parquet as pq
 from django.contrib.auth.models import User
 
-from catalog import datasets
-from catalog.models import MASTER, Resource
+from catalog.models import Resource
+from flintbook.example import tables
 from health import groups
 from lineage import snapshots
 from ontology import defining
 from ontology.actions import managing
 from ontology.actions.managing import ActionDraft
 from ontology.defining import LinkJoin, NewLinkType, NewObjectType, ObjectProperty
-from table_queries.query import scratch
 
 ALERTS = """
     SELECT row_number() OVER (ORDER BY month, day, sched_dep_time, carrier, flight) AS alert_id,
@@ -50,9 +46,7 @@ GENERATED = f"Generated at random with the seed {SEED}. These are not real peopl
 
 
 def add_alerts(admin: User, folders: Mapping[str, Resource], flights: UUID) -> None:
-    paths = [str(path) for path in datasets.heads([flights], [MASTER])[flights].paths()]
-    with duckdb.connect() as connection:
-        alerts = connection.sql(ALERTS, params=[paths]).to_arrow_table()
+    alerts = tables.select(ALERTS, flights)
     passengers, pairs = _passengers(alerts.column("alert_id").to_pylist())
     data, home = folders["data"].pk, folders["ontology"].pk
 
@@ -65,11 +59,11 @@ def add_alerts(admin: User, folders: Mapping[str, Resource], flights: UUID) -> N
         new = NewObjectType(name=name, folder_id=home, backing=dataset, key=key, title=title, properties=properties)
         return defining.define_object_type(admin, new).pk
 
-    alert_rows = _store(admin, "flight_alerts", data, alerts, "The flights that left five hours late or more.")
+    alert_rows = tables.store(admin, "flight_alerts", data, alerts, "The flights that left five hours late or more.")
     alert = define("Flight Alert", alert_rows, alerts, {"flight", "priority", "status", "assignee", "comment"})
-    passenger_rows = _store(admin, "generated_passengers", data, passengers, GENERATED)
+    passenger_rows = tables.store(admin, "generated_passengers", data, passengers, GENERATED)
     passenger = define("Passenger", passenger_rows, passengers, {"name", "tier", "contacted"})
-    pair_rows = _store(admin, "passenger_flight_alerts", data, pairs, GENERATED)
+    pair_rows = tables.store(admin, "passenger_flight_alerts", data, pairs, GENERATED)
     join = LinkJoin(dataset=pair_rows, from_column="passenger_id", to_column="alert_id")
     link = NewLinkType(name="passenger_flight_alerts", folder_id=home, from_type=passenger, to_type=alert, join=join)
     defining.define_link_type(admin, link)
@@ -100,14 +94,6 @@ def _passengers(alerts: list[int]) -> tuple[pa.Table, pa.Table]:
         for passenger in chance.sample(ids, PASSENGERS_PER_ALERT)
     ]
     return pa.table(passengers), pa.Table.from_pylist(pairs)
-
-
-def _store(admin: User, name: str, folder: UUID, table: pa.Table, note: str) -> UUID:
-    dataset = datasets.create_dataset(admin, name, folder)
-    with scratch() as temporary:
-        pq.write_table(table, file := Path(temporary) / "table.parquet")
-        datasets.commit(admin, dataset, MASTER, datasets.stage([file]), note=note)
-    return dataset.pk
 
 
 def _assign_alert(alert: UUID) -> ActionDraft:

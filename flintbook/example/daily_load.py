@@ -1,0 +1,59 @@
+"""The example's daily load takes only new reports, sets the incomplete ones aside, and keeps each flight's latest."""
+
+from uuid import UUID
+
+from django.contrib.auth.models import User
+
+from flintbook.example import tables
+from runtime.protocol import Write
+from workbook.graph.layout import COLUMN, ROW
+from workbook.graph.model import Edge, Graph, Node
+
+FIRST_DAY = """
+    SELECT make_date(year, month, day) AS date, carrier || flight AS flight, dep_delay::BIGINT AS delay,
+           make_date(year, month, day) AS reported
+    FROM read_parquet(?) WHERE month = 1 AND day = 1 ORDER BY sched_dep_time, carrier || flight
+"""
+HOW_TO_GO_ON = "Append a day to this dataset and run the workbook again. Its nodes then take only the new rows."
+
+CHECK_REPORTS = """\
+def check_reports(departure_reports):
+    has_delay = departure_reports.delay.isNotNull()
+    return {
+        "good_reports": departure_reports.where(has_delay),
+        "rejected_reports": departure_reports.where(~has_delay),
+    }
+"""
+
+LATEST_DEPARTURES = """\
+-- A batch may have each key only once, and a rebuild takes all days as one batch.
+SELECT date, flight, max_by(delay, reported) AS delay, max(reported) AS reported
+FROM good_reports
+GROUP BY date, flight
+"""
+
+
+def daily_load_graph(admin: User, folder: UUID, flights: UUID) -> Graph:
+    first_day = tables.select(FIRST_DAY, flights)
+    reports = tables.store(admin, "departure_reports", folder, first_day, "The departures of 1 January 2013.")
+
+    def node(name: str, kind: str, column: int, row: float, **more: object) -> Node:
+        return Node.model_validate(
+            {"id": name, "name": name, "kind": kind, "x": column * COLUMN, "y": int(row * ROW)} | more
+        )
+
+    def new_rows_of(parent: str) -> list[Edge]:
+        return [Edge(source=parent, alias=parent, rows="new")]
+
+    output = {"inputs": [Edge(source="check_reports", alias="check_reports")], "saved": True}
+    appended = {"inputs": new_rows_of("departure_reports"), "write": Write("append")}
+    merged = {"inputs": new_rows_of("good_reports"), "write": Write("merge", ("date", "flight")), "saved": True}
+    return Graph(
+        [
+            node("departure_reports", "import", 0, 0.5, dataset=reports, description=HOW_TO_GO_ON),
+            node("check_reports", "python", 1, 0.5, code=CHECK_REPORTS, **appended),
+            node("good_reports", "output", 2, 0, **output),
+            node("rejected_reports", "output", 2, 1, **output),
+            node("latest_departures", "sql", 3, 0, code=LATEST_DEPARTURES, **merged),
+        ]
+    )
