@@ -60,10 +60,12 @@ class Warehouse(Company):
         with self.step("begin"):
             for book in list(self.books.values())[forked % 4 == 3 :]:
                 branches.create(self.owner, book.id, "master", "dev")
-                protection.protect(self.owner, book.id, "master", protected=protected)
         where, which, number = data.draw(st.tuples(picks, picks, st.integers(1, 6)))
         self.check()
         self.merge_a_day(data, 0, which, number)
+        self.check()
+        with self.step("protect"):
+            protection.protect(self.owner, self.books["Loads"].id, "master", protected=protected)
         self.check()
         self.load_a_day(data, where, which, data.draw(batches), number, data.draw(st.booleans()))
 
