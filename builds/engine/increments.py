@@ -6,6 +6,7 @@ from pathlib import Path
 from builds.engine.job_lifecycle import PreparedJob
 from builds.jobs.increment_notes import REBUILD_TO_ACCEPT
 from builds.modules import Input
+from builds.planning.increments import NOTHING_NEW
 from builds.planning.provenance import made_from
 from catalog import datasets, growth
 from catalog.models import Transaction
@@ -47,6 +48,8 @@ def settled(prepared: PreparedJob, outcome: Outcome) -> Outcome:
 def stage(prepared: PreparedJob, outcome: Outcome, results: Path, number: int) -> datasets.Staged:
     """Stages the output of this number."""
     plan = prepared.plan
+    if _has_the_same_rows(prepared, outcome, prepared.heads[number]):
+        return datasets.stage([], append_to=prepared.heads[number])
     folder = results / OUTPUT_FOLDER.format(number) if plan.outputs else results
     files = sorted(path for path in folder.rglob("*") if not path.is_dir())
     replaces = plan.keeps_history and plan.write.mode == "replace"
@@ -68,6 +71,13 @@ def stage(prepared: PreparedJob, outcome: Outcome, results: Path, number: int) -
         raise Refused(f"{which}{change} {REBUILD_TO_ACCEPT}") from None
     except Refused as refusal:
         raise Refused(f"{which}{refusal}") from None
+
+
+def _has_the_same_rows(prepared: PreparedJob, outcome: Outcome, head: Transaction | None) -> bool:
+    """All rows at once may come in another order than increments gave, and the nodes below would take them anew."""
+    is_repeated = prepared.increment.why_in_full == NOTHING_NEW and not prepared.job.build.force
+    made = made_from(head)
+    return bool(is_repeated and made and made.continued and made.query_digest == outcome.query_digest != "")
 
 
 def _query_digest(heads: list[Transaction | None]) -> str:

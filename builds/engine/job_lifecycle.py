@@ -157,12 +157,13 @@ def succeed(prepared: PreparedJob, outcome: Outcome, staged: Sequence[datasets.S
     if not _if_still_wanted(job.pk):
         return False
     # A rollback or a merge has moved the position that the job started from.
-    if (outcome.incremental or prepared.plan.keeps_history) and _heads(job) != prepared.heads:
+    continues = outcome.incremental or any(each.base for each in staged)
+    if (continues or prepared.plan.keeps_history) and _heads(job) != prepared.heads:
         queue.put_back(job)
         return False
     written = []
     for (key, dataset), head, content in zip(_datasets(job) if staged else (), prepared.heads, staged, strict=True):
-        continued = mark_of(head) if head and outcome.incremental else ""
+        continued = mark_of(head) if head and continues else ""
         made = prepared.provenance.model_copy(update={"query_digest": outcome.query_digest, "continued": continued})
         datasets.commit(
             _users(prepared.user.pk)[0],

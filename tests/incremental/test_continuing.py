@@ -64,6 +64,8 @@ def test_new_rows_carry_down_a_chain_and_end_in_the_content_of_a_full_rebuild(sh
     assert shop.ids("b") == [1, 2, 3, 5] and book.rows("total") == [["4"]]
     grown = hashes()
     assert {did(job) for job in book.run().values()} == {"No input has new rows."}
+    for job in book.post("/runs", {"scope": "all", "full": True})["jobs"]:
+        assert did(finished(book.api, job)) == "A rebuild from all rows was asked for."
     assert hashes() == grown
     shop.load(9, append=False)
     assert did(shop.run("a")) == "The data of orders was replaced, and not appended to."

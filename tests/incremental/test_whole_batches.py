@@ -11,6 +11,7 @@ from catalog import datasets, history
 from runtime.protocol import OUTPUT_FOLDER, Outcome
 from tests.support.stepping import Stepper, function, rows_of
 from tests.workbook.local import LocalWorkbook
+from workbook import running
 from workbook.branching import branches, merging
 
 
@@ -94,6 +95,19 @@ def test_a_job_adds_no_old_batch_to_the_newer_history_that_it_falls_back_on(diar
     diary.work()
     diary.build("nightly")
     assert diary.rows("nightly") == {(1, 2, 3)}
+
+
+def test_running_a_union_again_makes_no_new_batch_of_the_same_rows(diary):
+    book = diary.book
+    book.add("import", "other", dataset=diary.upload(diary.ada, "/P/other", 10))
+    book.add("python", "both", function("both", "src + other", "src: list", "other: list"))
+    book.save("both")
+    book.type("days", function("days", "{'a': [both], 'b': [both]}", "both"))
+    for added in ([], [2], [], []):
+        diary.upload_rows(diary.ada, "/P/src", added, append=True)
+        running.run(diary.ada, book.id, "master", "all")
+        diary.work()
+    assert diary.rows() == {(11, 13)}
 
 
 def test_the_types_of_a_first_batch_without_rows_bind_no_later_one(diary, tmp_path):
