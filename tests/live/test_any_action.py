@@ -53,6 +53,7 @@ def test_every_route_that_writes_against_every_live_view(db, tmp_path):
     assert {answer.status for answer in pages.answers.values()} == {200}
     # Only these reuse anything. Any other view that is woken is computed just as a fetch is.
     reusing = {question for question in pages.answers if question.url.endswith(("/graph?", "/states?"))}
+    from_git = {question for question in pages.answers if "/repositories/" in question.url or "/pins/" in question.url}
     left_alone = 0
     for route in WRITES:
         with transaction.atomic():
@@ -68,7 +69,7 @@ def test_every_route_that_writes_against_every_live_view(db, tmp_path):
             left_alone += len(pages.answers) - len(woken)
             transaction.set_rollback(True)
         # The rollback brought back what the other pages show, but git is not rolled back.
-        pages.fetch_again(question for question in woken if question in reusing or "/repositories/" in question.url)
+        pages.fetch_again(question for question in woken if question in reusing | from_git)
         pages.forget_changes()
     assert left_alone > len(WRITES) * len(LIVE) / 4, "most of these comparisons could not have failed"
 
