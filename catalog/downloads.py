@@ -16,11 +16,11 @@ from catalog.datasets import open_transaction
 from common import storage
 from common.errors import NotFound, Refused
 from database.snapshot import release_snapshot
+from runtime.values.types import SPARK_SCHEMA_KEY
 from table_queries import Source, TableView, as_source
 from table_queries.csv import csv_chunks
 from table_queries.excel import write_excel
 from table_queries.query import scratch
-from table_queries.types import SPARK_SCHEMA_KEY
 from table_queries.view import viewed
 
 Format = Literal["csv", "spreadsheet_csv", "parquet", "xlsx"]

@@ -8,7 +8,7 @@ from django.db import connection
 from catalog import raw_hash
 from catalog.data_folder import part_name
 from catalog.models import Growth, Transaction
-from table_queries.collations import collations_of
+from runtime.values.collations import collations_of
 from table_queries.rewriting import rewrite
 from table_queries.source import ParquetSource
 

@@ -6,8 +6,8 @@ from itertools import zip_longest
 import pyarrow as pa
 
 from common.errors import Refused
-from table_queries.collations import collations_of
-from table_queries.types import Column
+from runtime.values.collations import collations_of
+from runtime.values.types import Column
 
 
 class SchemaChanged(Refused):

@@ -16,11 +16,11 @@ from catalog import data_folder, raw_hash, schemas
 from catalog.models import DataFile, Transaction
 from catalog.schemas import Shape
 from common.errors import Refused, is_disk_full
+from runtime.values.types import Column
 from table_queries.hashing import TableHash
 from table_queries.query import scratch
 from table_queries.rewriting import rewrite
 from table_queries.source import ParquetSource, columns_of
-from table_queries.types import Column
 
 
 @dataclass(frozen=True)

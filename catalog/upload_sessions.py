@@ -22,7 +22,7 @@ from file_readers.cells import Cells, Column
 from file_readers.convert import convert
 from file_readers.formats import read_cells
 from file_readers.options import Notes, ReadOptions, check_size
-from table_queries import types
+from runtime.values import types
 from table_queries.paging import PageQuery, page
 from table_queries.source import ParquetSource
 

@@ -2,16 +2,10 @@
 
 import errno
 
+from runtime.refusal import Refused as Refused
+
 DISK_FULL = "The server can't write to its disk, which is probably full."
 POSTGRESQL_DISK_FULL = "53100"
-
-
-class Refused(Exception):
-    status = 400
-
-    def __init__(self, message: str, **extra: object) -> None:
-        super().__init__(message)
-        self.extra = extra
 
 
 class Forbidden(Refused):

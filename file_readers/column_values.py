@@ -14,8 +14,8 @@ from file_readers import numbers
 from file_readers.cells import Cells, Column, Converter
 from file_readers.conversions import ANY_DECIMAL, TEXT, TYPES, TextAs, present, type_label
 from file_readers.options import Question, ReadOptions, quoted
+from runtime.values.types import INSTANT, is_number
 from table_queries.query import MEMORY_MB, feeding
-from table_queries.types import INSTANT, is_number
 
 CONVENTIONS = {
     "decimal": {"point": "Decimal point: 1,234.5", "comma": "Decimal comma: 1.234,5"},

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from common.errors import Refused
 from file_readers import dates, numbers
-from table_queries.types import INSTANT, spark_name
+from runtime.values.types import INSTANT, spark_name
 
 TYPES = {
     "string": pa.string(),

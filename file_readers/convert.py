@@ -12,7 +12,7 @@ from file_readers.column_values import ColumnValues
 from file_readers.conversions import parse_type, type_label
 from file_readers.inference import infer_types, offer
 from file_readers.options import Notes, ReadOptions, quoted
-from table_queries.types import with_spark_note
+from runtime.values.types import with_spark_note
 
 
 def convert(cells: Cells, options: ReadOptions, output: Path, existing: pa.Schema | None, append: bool) -> Notes:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from file_readers.numbers import all_match
-from table_queries.types import INSTANT
+from runtime.values.types import INSTANT
 
 MONTH_NAMES = "january february march april may june july august september october november december"
 MONTHS = {name[:length]: number for number, name in enumerate(MONTH_NAMES.split(), 1) for length in (3, 4, 9)}

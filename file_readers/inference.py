@@ -14,7 +14,7 @@ from file_readers.column_values import CONVENTIONS, USUAL_MARKS, ColumnValues, o
 from file_readers.conversions import SHEET_ERRORS, TEXT, TextAs, present, type_label
 from file_readers.dates import SHORT_YEAR
 from file_readers.options import Notes, Offers, Question, ReadOptions, quoted
-from table_queries.types import INSTANT, is_exact
+from runtime.values.types import INSTANT, is_exact
 
 MAX_STRAYS = 20
 # These types are tried if at least half of a column's first values have the look.

@@ -16,7 +16,7 @@ from file_readers.cells import GROUP_BYTES, LINE, Cells, Column, write_groups
 from file_readers.names import unique_names
 from file_readers.numbers import MAX_PRECISION
 from file_readers.options import MAX_NESTING, Question, ReadOptions, check_size, check_width, quoted
-from table_queries.types import INSTANT, canonical, noted_fields
+from runtime.values.types import INSTANT, canonical, noted_fields
 
 OPEN = partial(pq.ParquetFile, pre_buffer=False, buffer_size=2**16, page_checksum_verification=True)
 NANOSECONDS = {"truncate": "Cut to microseconds", "text": "Keep every digit, as text"}

@@ -12,7 +12,7 @@ import pyarrow as pa
 from common.errors import Refused
 from file_readers.cells import LINE, Cells, Column, write_groups
 from file_readers.options import Question, quoted
-from table_queries.text import join
+from runtime.values.text import join
 
 PART = re.compile(r"(?:^|/)(?:part[-.]\d[^/]*|[^/=]+=[^/]*/.+)$")
 

@@ -13,14 +13,14 @@ import pyarrow.compute as pc
 from common.errors import Refused
 from health.measurements import Data, FailingRows, Measurement, count_of, moment, percent
 from health.rules import CheckRule
+from runtime.values.rules import among, common_type
+from runtime.values.text import cut, to_text
+from runtime.values.types import is_moment, is_number
 from table_queries import RowFilter, Source
 from table_queries.figures import figure, mean_of
 from table_queries.filters import matching
 from table_queries.paging import CELL_LENGTH
 from table_queries.query import attach, fetch, querying, rows_of
-from table_queries.text import cut, to_text
-from table_queries.types import is_moment, is_number
-from table_queries.values import among, common_type
 
 SAMPLE_ROWS = 10
 SAMPLE_COLUMNS = 20

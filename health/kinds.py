@@ -11,9 +11,9 @@ from health import activity, content, structure
 from health.measurements import Measurement, Unit, duration, percent
 from health.models import Check
 from health.rules import CheckDefinition, CheckRule
+from runtime.values.rules import extent
+from runtime.values.types import INSTANT
 from table_queries.figures import figure
-from table_queries.types import INSTANT
-from table_queries.values import extent
 
 
 @dataclass(frozen=True)

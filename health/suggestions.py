@@ -13,9 +13,9 @@ from catalog.models import Dataset
 from health.measurements import Data
 from health.models import Check
 from health.rules import CheckDefinition, CheckRule, LearnedLimits
+from runtime.values.types import is_number
 from table_queries import Source, column_stats
 from table_queries.paging import CELL_LENGTH
-from table_queries.types import is_number
 
 # Each column costs a pass over the table.
 MAX_COLUMNS = 30

@@ -14,8 +14,8 @@ from common.errors import Conflict, Refused
 from ontology import access, log, sources, writeback
 from ontology.models import LINK_TYPE, OBJECT_TYPE, LinkType, Store
 from ontology.values import can_be_edited, can_be_key
+from runtime.values.rules import parse
 from table_queries import Source
-from table_queries.values import parse
 
 MAX_PROPERTIES = 400
 

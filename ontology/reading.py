@@ -17,12 +17,12 @@ from ontology.access import OpenLink
 from ontology.models import Store
 from ontology.overlay import CREATED, UNEDITED, Overlay, State
 from ontology.values import Values, keys_of
+from runtime.values.collations import collations_of
+from runtime.values.rules import among
+from runtime.values.text import to_text
 from table_queries import MemorySource, PageQuery, RowFilter, SortKey, Source, page
-from table_queries.collations import collations_of
 from table_queries.paging import cells_at
 from table_queries.source import Arrays
-from table_queries.text import to_text
-from table_queries.values import among
 
 MAX_PAGE = 200
 LINKED_PAGE = 25

@@ -17,8 +17,8 @@ from common.errors import Refused
 from database.snapshot import in_snapshot
 from ontology.models import Store
 from ontology.values import identities_of, key_parts, keys_of
+from runtime.values.collations import collations_of
 from table_queries import Source, as_source
-from table_queries.collations import collations_of
 
 MAX_ROWS = 20_000_000
 FAULTS_SHOWN = 5

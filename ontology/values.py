@@ -6,10 +6,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from common.errors import Refused
-from table_queries.sort_keys import sort_keys
-from table_queries.text import join, to_text
-from table_queries.types import is_moment, is_number
-from table_queries.values import parse
+from runtime.values.rules import parse
+from runtime.values.sort_keys import sort_keys
+from runtime.values.text import join, to_text
+from runtime.values.types import is_moment, is_number
 
 MAX_VALUE_LENGTH = 100_000
 

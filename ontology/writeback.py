@@ -20,8 +20,8 @@ from ontology import keys, log, sources
 from ontology.models import Store
 from ontology.overlay import Overlay
 from runtime.protocol import ColumnOrigin, Outcome, Plan
+from runtime.values.types import SPARK_SCHEMA_KEY
 from table_queries import as_source
-from table_queries.types import SPARK_SCHEMA_KEY
 
 KEY, SOURCE, EDITS = "writeback", "source", "edits"
 

@@ -6,10 +6,10 @@ from fractions import Fraction
 
 import pyarrow as pa
 
+from runtime.values.rules import scale_of
+from runtime.values.text import DAY, SECOND, to_text
+from runtime.values.types import MAX_DECIMAL_DIGITS, is_exact, is_moment, spark_name
 from table_queries.query import Connection, fetch
-from table_queries.text import DAY, SECOND, to_text
-from table_queries.types import MAX_DECIMAL_DIGITS, is_exact, is_moment, spark_name
-from table_queries.values import scale_of
 
 _CLOCK_STEPS = [n * unit * SECOND for unit in (1, 60) for n in (1, 2, 5, 10, 15, 30)]
 _CLOCK_STEPS += [hours * 3600 * SECOND for hours in (1, 2, 3, 6, 12, 24)]

@@ -7,14 +7,14 @@ import pyarrow as pa
 from pydantic import BaseModel, Field
 
 from common.errors import Refused
+from runtime.values.rules import scale_of
+from runtime.values.text import cut
+from runtime.values.types import MAX_DECIMAL_DIGITS, is_exact, is_moment, is_number
 from table_queries.bins import Bins, find_bins
 from table_queries.paging import CELL_LENGTH, texts_of
 from table_queries.query import Connection, fetch, querying
 from table_queries.source import Source
 from table_queries.stats import finite
-from table_queries.text import cut
-from table_queries.types import MAX_DECIMAL_DIGITS, is_exact, is_moment, is_number
-from table_queries.values import scale_of
 
 MAX_SERIES = 10
 MAX_BARS = 50

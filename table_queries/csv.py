@@ -6,9 +6,9 @@ from collections.abc import Generator
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from runtime.values.text import join, to_text
+from runtime.values.types import is_number
 from table_queries.source import Arrays, Source
-from table_queries.text import join, to_text
-from table_queries.types import is_number
 
 _LIKE_A_FORMULA = r"^(?:[\t\r\n]|[\s\p{Z}]*[-=+@－＝＋＠])"
 

@@ -11,9 +11,9 @@ from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
 from common.errors import Refused
+from runtime.values.text import to_text
+from runtime.values.types import is_exact, is_moment
 from table_queries.source import Source
-from table_queries.text import to_text
-from table_queries.types import is_exact, is_moment
 
 MAX_ROWS = 1_048_575
 MAX_COLUMNS = 16_384

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from table_queries.types import MAX_DECIMAL_DIGITS, is_exact
-from table_queries.values import scale_of
+from runtime.values.rules import scale_of
+from runtime.values.types import MAX_DECIMAL_DIGITS, is_exact
 
 LEAST_DIGITS = 6
 LEAST_DECIMALS = 4

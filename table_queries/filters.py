@@ -11,10 +11,10 @@ from pydantic import BaseModel, Field
 
 from common.errors import Refused
 from database.searching import search_pattern
-from table_queries.sort_keys import sort_keys
+from runtime.values.rules import Operator, Test, compared
+from runtime.values.sort_keys import sort_keys
+from runtime.values.text import to_text
 from table_queries.source import Arrays, Source
-from table_queries.text import to_text
-from table_queries.values import Operator, Test, compared
 
 
 class RowFilter(BaseModel, frozen=True):

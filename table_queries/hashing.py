@@ -12,10 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from table_queries.collations import collations_of
+from runtime.values.collations import collations_of
+from runtime.values.types import Column
 from table_queries.sha256 import Sha256, pack, unpack
 from table_queries.source import BATCH_ROWS, Source
-from table_queries.types import Column
 
 MAX_THREADS = min(4, os.cpu_count() or 1)
 SHARES_PER_THREAD = 4

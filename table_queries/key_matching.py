@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from common.errors import Refused
+from runtime.values.text import to_text
 from table_queries.query import MEMORY_MB, Connection, attach, feeding, rows_of
 from table_queries.row_text import joined, shared_columns
 from table_queries.source import Arrays, Source
-from table_queries.text import to_text
 
 ROWS_NAMED, COLUMNS_NAMED, CHARACTERS_NAMED = 5, 8, 40
 _TEXTS = pa.schema([("text", pa.string())])

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, Field
 
 from common.errors import Refused
+from runtime.values.sort_keys import is_its_own_key
+from runtime.values.text import cut, to_text
 from table_queries.filters import RowFilter, matching
 from table_queries.query import Connection, fetch, querying
-from table_queries.sort_keys import is_its_own_key
 from table_queries.source import Source
-from table_queries.text import cut, to_text
 
 CELL_LENGTH = 300
 MAX_PAGE_CELLS = 100_000

@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from common.errors import Refused
 from common.storage import temporary_folder
+from runtime.values.rules import widened
+from runtime.values.sort_keys import sort_keys
 from table_queries.filters import RowFilter, matching
-from table_queries.sort_keys import sort_keys
 from table_queries.source import Source
-from table_queries.values import widened
 
 MEMORY_MB = 256
 _slots = threading.BoundedSemaphore(2)

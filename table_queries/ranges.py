@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from table_queries.collations import collations_of
+from runtime.values.collations import collations_of
 from table_queries.source import leaf_count, open_file
 
 # Cutting texts short keeps their order.

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from runtime.values.text import to_text
+from runtime.values.types import is_number
 from table_queries.source import Source
-from table_queries.text import to_text
-from table_queries.types import is_number
 
 _SEPARATOR, _ESCAPE = "\x1f", "\x1b"
 _NULL = _ESCAPE + "0"

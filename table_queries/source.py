@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from common.errors import Refused
-from table_queries.types import Column, describe
+from runtime.values.types import Column, describe
 
 BATCH_ROWS = 65_536
 BATCH_CELLS = 2_000_000

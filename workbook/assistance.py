@@ -8,7 +8,7 @@ from builds.jobs import job_access, queue
 from catalog import permissions
 from common.errors import NotFound
 from database.snapshot import release_snapshot
-from table_queries.types import Column, describe
+from runtime.values.types import Column, describe
 from workbook import console
 from workbook.access import OpenBranch
 from workbook.code import assistant, returned

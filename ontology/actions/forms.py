@@ -7,8 +7,8 @@ from uuid import UUID
 import pyarrow as pa
 from pydantic import BaseModel, Field
 
-from table_queries.types import INSTANT
-from table_queries.values import Operator
+from runtime.values.rules import Operator
+from runtime.values.types import INSTANT
 
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00]*$")]
 Text = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]

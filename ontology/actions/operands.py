@@ -8,8 +8,8 @@ from ontology.actions.forms import ActionCondition, ActionValue
 from ontology.actions.scope import Scope
 from ontology.models import Store
 from ontology.values import normalised
-from table_queries.types import INSTANT, spark_name
-from table_queries.values import Operand, can_compare, can_store, holds
+from runtime.values.rules import Operand, can_compare, can_store, holds
+from runtime.values.types import INSTANT, spark_name
 
 
 def operand(scope: Scope, value: ActionValue, texts: list[str]) -> Operand:

@@ -18,7 +18,7 @@ from ontology.actions.scope import Scope
 from ontology.changes import MAX_EDITS, Changes
 from ontology.models import Store, Submission
 from ontology.values import Values, normalised
-from table_queries.values import among, holds, parse
+from runtime.values.rules import among, holds, parse
 
 
 class ObjectChoice(BaseModel):

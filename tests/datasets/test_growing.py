@@ -12,9 +12,9 @@ import pytest
 from catalog import datasets, growth, history
 from catalog.models import DataFile
 from common.errors import Refused
+from runtime.values.types import SPARK_SCHEMA_KEY
 from table_queries import MemorySource, ParquetSource, sha256
 from table_queries.hashing import TableHash, content_hash
-from table_queries.types import SPARK_SCHEMA_KEY
 
 
 @pytest.fixture

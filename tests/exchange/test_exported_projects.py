@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from table_queries.types import describe
+from runtime.values.types import describe
 from tests.exchange import proof_workbook
 from tests.exchange.proof_workbook import FAILING, FLOATS, INPUTS, ODD, ONLY_IN_PYTHON, OUTPUTS, SALES
 from tests.support import exports

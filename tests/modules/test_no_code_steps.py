@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 import pyarrow as pa
 import pytest
 
-from table_queries.types import describe
+from runtime.values.types import describe
 from tests.modules.harness import node, sql
 from tests.support.nocode import compute, functions, join, order, pairs, select, step, step_list, where
 from workbook.nocode import checks

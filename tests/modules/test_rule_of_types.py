@@ -13,9 +13,10 @@ from common.errors import Refused
 from health import content
 from health.measurements import Data
 from health.rules import CheckRule
-from table_queries import ChartSpec, PageQuery, RowFilter, as_source, chart_data, column_stats, page, values
-from table_queries.text import DAY, to_text
-from table_queries.types import INSTANT
+from runtime.values import rules as values
+from runtime.values.text import DAY, to_text
+from runtime.values.types import INSTANT
+from table_queries import ChartSpec, PageQuery, RowFilter, as_source, chart_data, column_stats, page
 from tests.modules.harness import sql
 
 ROWS = 24

@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from table_queries.types import SPARK_SCHEMA_KEY
+from runtime.values.types import SPARK_SCHEMA_KEY
 
 
 def collated(columns, **collations):

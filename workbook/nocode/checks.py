@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, assert_never
 
-from table_queries.types import Column
+from runtime.values.types import Column
 from workbook.code.text import suggestion
 from workbook.nocode import compiler, expressions, model, text
 from workbook.nocode.columns import NUMBER, UNKNOWN, Shape, common_type, family, rounds, summary_type

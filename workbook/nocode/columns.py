@@ -8,8 +8,8 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from table_queries import values
-from table_queries.types import Column
+from runtime.values import rules
+from runtime.values.types import Column
 
 INTEGERS = ("tinyint", "smallint", "int", "bigint")
 # Spark's type of a column may be unknown, or known only to be some number.
@@ -79,8 +79,8 @@ def rounds(type: str, number: str) -> bool:
         literal = pa.decimal128(max(len(whole.lstrip("0") + fraction), 1), len(fraction))
     else:
         literal = pa.int32() if abs(int(whole)) < 2**31 else pa.int64()
-    common = values.common_type(pa.field("", own), pa.field("", literal))
-    return common is not None and values.scale_of(common.type) < values.scale_of(own)
+    common = rules.common_type(pa.field("", own), pa.field("", literal))
+    return common is not None and rules.scale_of(common.type) < rules.scale_of(own)
 
 
 def summary_type(function: str, type: str) -> str:

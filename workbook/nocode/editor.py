@@ -10,7 +10,7 @@ from django.db import transaction
 from builds.models import Job
 from common import dag
 from common.errors import Refused
-from table_queries.types import Column
+from runtime.values.types import Column
 from workbook import assistance, console
 from workbook.access import open_branch
 from workbook.graph import wiring

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from decimal import Decimal
 
 from runtime import sql_tokens
-from table_queries.types import MAX_DECIMAL_DIGITS
+from runtime.values.types import MAX_DECIMAL_DIGITS
 from workbook.code import sql
 from workbook.code.text import Edit, apply
 from workbook.nocode.model import MAX_COUNT, ValueType

@@ -10,8 +10,8 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from common.errors import Refused
 from runtime.protocol import SPARK_FIELD
+from runtime.refusal import Refused
 
 _NAME = re.compile(r"(?P<base>[A-Z0-9_]+?)(?:_C(?:S|(?P<ci>I)))?(?:_A(?:S|(?P<ai>I)))?(?P<trim>_RTRIM)?")
 # These are ICU's settings, by whether case and accents are ignored.

@@ -20,11 +20,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from common.errors import Refused
-from table_queries.collations import collations_of
-from table_queries.sort_keys import sort_keys
-from table_queries.text import DAY, SECOND, to_text
-from table_queries.types import INSTANT, MAX_DECIMAL_DIGITS, is_exact, is_moment, is_number, spark_name
+from runtime.refusal import Refused
+from runtime.values.collations import collations_of
+from runtime.values.sort_keys import sort_keys
+from runtime.values.text import DAY, SECOND, to_text
+from runtime.values.types import INSTANT, MAX_DECIMAL_DIGITS, is_exact, is_moment, is_number, spark_name
 
 Operator = Literal["eq", "ne", "lt", "le", "gt", "ge"]
 # A test says whether each value passes. A null may give null or false.

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from table_queries.collations import Collations, collation_keys, collations_of
-from table_queries.types import INSTANT, is_moment, is_number
+from runtime.values.collations import Collations, collation_keys, collations_of
+from runtime.values.types import INSTANT, is_moment, is_number
 
 # In this order, a shorter array comes before a longer one, and a null before any value.
 _END, _NULL, _PRESENT = b"\0", b"\1", b"\2"

@@ -7,9 +7,9 @@ from typing import Any, TypedDict
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from common.errors import Refused
 from runtime.protocol import SPARK_FIELD
-from table_queries.collations import with_collations
+from runtime.refusal import Refused
+from runtime.values.collations import with_collations
 
 
 class Column(TypedDict):

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from table_queries.types import is_moment, is_number
+from runtime.values.types import is_moment, is_number
 
 CUT_MARK = "…"
 # These lengths of time are in microseconds.
