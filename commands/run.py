@@ -17,15 +17,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def perform(api: Api, options: Namespace) -> Report:
     workbook = api.find(options.workbook, "workbook")
-    route, scope, ids = f"/workbooks/{workbook['id']}", "all", []
-    if options.nodes:
-        named = {node["name"]: node["id"] for node in api.get(f"{route}/outline", branch=options.branch)}
-        if missing := [name for name in options.nodes if name not in named]:
-            raise Refused(f"{workbook['name']} has no node named {missing[0]}.")
-        scope, ids = "ancestors" if options.with_ancestors else "nodes", [named[name] for name in options.nodes]
+    route, ids = f"/workbooks/{workbook['id']}", ids_of(api, workbook, options)
+    scope = "all" if not ids else "ancestors" if options.with_ancestors else "nodes"
     with Waiter(api) as waiter:
         # A command reports on its own jobs and cancels them on an interrupt, so it joins none that are under way.
         run = api.post(
             f"{route}/runs", {"scope": scope, "ids": ids, "full": options.full}, branch=options.branch, join=False
         )
         return waiter.wait_for(run["build"])
+
+
+def ids_of(api: Api, workbook: dict[str, str], options: Namespace) -> list[str]:
+    outline = api.get(f"/workbooks/{workbook['id']}/outline", branch=options.branch) if options.nodes else []
+    named = {node["name"]: node["id"] for node in outline}
+    if missing := [name for name in options.nodes if name not in named]:
+        raise Refused(f"{workbook['name']} has no node named {missing[0]}.")
+    return [named[name] for name in options.nodes]

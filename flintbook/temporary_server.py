@@ -39,6 +39,7 @@ ROUTERS = {
     "download": [FILES, "catalog.api.datasets"],
     "show": [FILES, "workbook.api.outline_routes"],
     "run": [FILES, *JOBS],
+    "test": [FILES, *JOBS],
     "build": [*JOBS],
     "branch": [FILES, *JOBS],
     "grant": [FILES],

@@ -39,8 +39,8 @@ class Runner:
         with suppress(NodeError):
             self.r.start()
 
-    def run(self, request: Request) -> Outcome:
-        job = Job(self, request)
+    def run(self, request: Request, kind: "type[Job]") -> Outcome:
+        job = kind(self, request)
         try:
             try:
                 signal.signal(signal.SIGINT, signal.default_int_handler)

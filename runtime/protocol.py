@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from runtime.testing.cases import Case, Findings
+
 PREVIEW_ROWS = 50
 PREVIEW_BYTES = 32_000_000
 # A column's metadata may hold Spark's JSON form of it, which names the collations that Arrow lacks.
@@ -105,6 +107,8 @@ class Plan:
     write: Write = Write()
     # If the target's query still has this digest, the job may compute only what its inputs' new rows add.
     continues: str = ""
+    # With a test, the target runs on the test's rows, and its ancestors only give their types.
+    test: Case | None = None
 
     @property
     def keeps_history(self) -> bool:
@@ -163,7 +167,8 @@ class Request:
             for step in request["plan"]["steps"]
         )
         datasets = {key: DatasetView(**view) for key, view in request["datasets"].items()}
-        plan = Plan(**request["plan"] | {"steps": steps, "write": Write(**request["plan"]["write"])})
+        test = request["plan"]["test"] and Case.from_json(request["plan"]["test"])
+        plan = Plan(**request["plan"] | {"steps": steps, "write": Write(**request["plan"]["write"]), "test": test})
         read: dict[str, Any] = {"plan": plan, "datasets": datasets, "limits": AcceleratorLimits(**request["limits"])}
         return cls(**request | read)
 
@@ -235,3 +240,5 @@ class Outcome:
     # An incremental job continued what its datasets had. Otherwise a sentence says why it computed all rows.
     incremental: bool = False
     why_in_full: str = ""
+    # Only a test's job has findings. It fails if its rows differ.
+    findings: Findings | None = None

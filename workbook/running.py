@@ -1,6 +1,6 @@
 """A run computes nodes interactively, from a workbook."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 from uuid import UUID
@@ -79,8 +79,8 @@ def request_run(
     return _start(opened, chosen, cache_spark=scope == "cache", join=join, full=full, agreed=agreed)
 
 
-def start(opened: OpenBranch, chosen: set[str], *, isolated: bool = False) -> Build:
-    return _start(opened, chosen, isolated=isolated).build
+def start(opened: OpenBranch, chosen: set[str], *, isolated: bool = False, tests: Sequence[Spec] = ()) -> Build:
+    return _start(opened, chosen, isolated=isolated, tests=tests).build
 
 
 def _start(
@@ -92,6 +92,7 @@ def _start(
     isolated: bool = False,
     full: Collection[str] = (),
     agreed: str | None = None,
+    tests: Sequence[Spec] = (),
 ) -> Run:
     graph = opened.graph
     targets, full = _makers(graph, _with_unbuilt_ancestors(opened, chosen)), _makers(graph, full)
@@ -102,7 +103,7 @@ def _start(
     if cache_spark:
         specs = [replace(spec, plan=replace(spec.plan, cache_spark=not spec.plan.save)) for spec in specs]
     joined = _joinable(opened, specs, above, isolated) if join else {}
-    if joined and len(joined) == len(order):
+    if joined and len(joined) == len(order) and not tests:
         return Run(joined[order[-1]].build, [joined[key].pk for key in order])
     specs = [spec for spec in specs if spec.key not in joined]
     if agreed is not None:
@@ -110,8 +111,8 @@ def _start(
     index = {spec.key: position for position, spec in enumerate(specs)}
     parents = {index[key]: [index[parent] for parent in above[key] if parent in index] for key in index}
     earlier = [(index[key], joined[parent].pk) for key in index for parent in above[key] if parent in joined]
-    build = submit(opened, specs, parents, joined=earlier, isolated=isolated)
-    jobs = dict(build.jobs.values_list("key", "pk"))
+    build = submit(opened, [*specs, *tests], parents, joined=earlier, isolated=isolated)
+    jobs = {key: job for key, job in build.jobs.values_list("key", "pk") if key in index}
     with changes.narrowed(opened.workbook.pk):
         opened.branch.node_runs.filter(node__in=jobs).delete()
         NodeRun.objects.bulk_create(NodeRun(branch=opened.branch, node=key, job_id=job) for key, job in jobs.items())

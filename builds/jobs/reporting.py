@@ -37,7 +37,7 @@ def _describe(job: Job, build: Build, readable: bool) -> dict[str, object]:
         "createdAt": _time(job.created_at),
         "startedAt": _time(job.started_at),
         "finishedAt": _time(job.finished_at),
-        "error": _error(job, readable),
+        "error": error_of(job, readable),
         "engine": job.engine or None,
         "kept_on_spark": (job.read_outcome().kept_on_spark or None) if readable else None,
         "incremental": job.incremental,
@@ -52,7 +52,7 @@ def _note(job: Job, build: Build, added: int | None) -> str | None:
     return increment_notes.note(job, job.read_outcome(), added)
 
 
-def _error(job: Job, readable: bool) -> str | None:
+def error_of(job: Job, readable: bool) -> str | None:
     failure = job.read_outcome().failure
     if failure is None:
         return None

@@ -25,7 +25,8 @@ def cache_keys(job: Job, plan: Plan, inputs: Iterable[Input], reads: Mapping[str
     }
     keys = []
     for step in plan.steps:
-        node, run = digest(job.source_id, job.build.branch, step.key), last_run.get(step.key, 0)
+        # Tests share entries with each other, and none with real runs.
+        node, run = digest(job.source_id, job.build.branch, step.key, bool(plan.test)), last_run.get(step.key, 0)
         parents = [digests[argument.source] for argument in step.arguments]
         digests[step.key] = digest(node, run, asdict(step), parents, plan.spark_settings, job.environment)
         keys.append(CacheKey(step.key, node, run, digests[step.key]))
@@ -55,7 +56,7 @@ def runs_to_await(build: Build, jobs: Sequence[Job], specs: Sequence[Spec]) -> I
     computing = {}
     for earlier in under_way.filter(source__in={spec.source for spec in specs}):
         plan = earlier.read_plan()
-        if plan.cache_spark or plan.steps[-1].language in ("python", "r"):
+        if not plan.test and (plan.cache_spark or plan.steps[-1].language in ("python", "r")):
             computing[earlier.source_id, plan.steps[-1]] = earlier.pk, set(plan.steps)
     for job, spec in zip(jobs, specs, strict=True):
         for step in spec.plan.steps[:-1] if computing else ():

@@ -26,6 +26,7 @@ from runtime.spark.service import SparkService
 FOR_TRANSLATIONS = ("runtime.accelerator.reuse",)
 FOR_CODE = (
     "runtime.job",
+    "runtime.testing.job",
     "runtime.spark.lease",
     "pyspark.sql.functions",
     "pyspark.sql.window",

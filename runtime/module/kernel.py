@@ -33,7 +33,7 @@ def serve(server: Wire, status: Status, lease: "SparkLease | None", expects_r: b
         if (message := server.receive()) is None:
             return
         request = Request.from_json(message)
-        outcome = _translated(request, status) or (runner.run(request) if runner else None)
+        outcome = _translated(request, status) or (_run(runner, request) if runner else None)
         # A node may have replaced or closed the standard streams.
         _open_standard_streams()
         # A process that a node forked comes here too, if it never exits.
@@ -53,6 +53,13 @@ def _runner(lease: "SparkLease", expects_r: bool) -> "Runner":
     if expects_r:
         runner.start_r()
     return runner
+
+
+def _run(runner: "Runner", request: Request) -> Outcome:
+    from runtime.job import Job
+    from runtime.testing.job import CaseJob
+
+    return runner.run(request, CaseJob if request.plan.test else Job)
 
 
 def _translated(request: Request, status: Status) -> Outcome | None:

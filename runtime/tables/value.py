@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.types import CalendarIntervalType, VariantType, YearMonthIntervalType
+from pyspark.sql.types import CalendarIntervalType, StructType, VariantType, YearMonthIntervalType
 
 from runtime.nodes.sources import NodeError
 from runtime.protocol import INPUT_MARK, PREVIEW_ROWS, SPARK_FIELD
@@ -50,9 +50,13 @@ class StoredTable(Table):
         self._files = files
         self._key = key
 
+    @property
+    def schema(self) -> StructType:
+        return parquet.spark_schema(self._files[0])
+
     @cached_property
     def arrow(self) -> pa.Table:
-        if any(isinstance(field.dataType, SHOWN_AS_TEXT) for field in parquet.spark_schema(self._files[0])):
+        if any(isinstance(field.dataType, SHOWN_AS_TEXT) for field in self.schema):
             return _collect(self.frame)
         return parquet.read_with_arrow(self._files)
 

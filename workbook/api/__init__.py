@@ -14,6 +14,7 @@ from workbook.api import (
     path_build_routes,
     run_routes,
     template_routes,
+    testing_routes,
 )
 
 router = Router()
@@ -31,5 +32,6 @@ for routes in (
     outline_routes,
     path_build_routes,
     branch_command_routes,
+    testing_routes,
 ):
     router.add_router("", routes.router)

@@ -37,7 +37,7 @@ class MergeNowIn(NewMerge):
 
 
 class MergeNowOut(Schema):
-    """The merge is done and has a report, or else a build must first make its rows again for a protected branch."""
+    """The merge is done and has a report, or else a build must first run its tests and make its rows for a protected branch."""
 
     report: Report | None = None
     build: int | None = None
@@ -78,7 +78,13 @@ def merge_now(request: Request, id: UUID, body: MergeNowIn, branch: str) -> Merg
     try:
         reviewed = body.reviewed if body.revision is None else merging.label(under_way().merge)
         outcome = merging.merge_now(
-            user, id, branch, into_parent=into_parent, reviewed=reviewed, anyway=body.anyway, remake=True
+            user,
+            id,
+            branch,
+            into_parent=into_parent,
+            reviewed=reviewed,
+            anyway=body.anyway,
+            remake=body.revision is None,
         )
         if isinstance(outcome, Build):
             return MergeNowOut(build=outcome.pk, revision=under_way().merge.result_id)

@@ -18,12 +18,14 @@ from catalog.permissions import Role
 from common.errors import Refused
 from workbook import revisions, write_modes
 from workbook.access import OpenBranch
+from workbook.api.testing_routes import JudgedTest
 from workbook.branching import merging, outlook, previews
 from workbook.branching.previews import Live
 from workbook.graph.merge import ClashKind, Resolution, outcomes, substance
 from workbook.graph.model import Edge, Graph, Node, title_of
 from workbook.models import Merge
 from workbook.outputs import dataset_branches_of
+from workbook.testing import guarding, verdicts
 
 
 class MergeOut(Schema):
@@ -101,6 +103,9 @@ class MergeReview(MergeOut):
     events: list[MergeEventOut]
     affected: list[AffectedNode] = []
     conflicts: list[MergeConflict] = []
+    # These are the tests of the merged graph, and a sentence for each of the target's that it changes or removes.
+    tests: list[JudgedTest] = []
+    weakened_tests: list[str] = []
     # These branches changed since the preview was made.
     moved: list[str] = []
     # The data of these nodes changed since the preview was made.
@@ -141,6 +146,7 @@ def review(user: User, merge: Merge) -> MergeReview:
         role=permissions.role_on(user, merge.workbook_id) or Role.VIEWER,
         changes=changes,
         cosmetic=len(differing) - len(changes),
+        weakened_tests=guarding.weakened(before, after),
         events=[
             MergeEventOut(id=e.pk, action=e.action, text=e.text, author=_name(e.author), created_at=e.created_at)
             for e in merge.events.select_related("author").order_by("pk")
@@ -151,6 +157,7 @@ def review(user: User, merge: Merge) -> MergeReview:
         described.conflicts, described.affected = _conflicts(user, merge, before), _previewed(live)
         described.moved, described.moved_inputs = live.moved, live.names(live.moved_inputs)
         described.protected = live.target.protected
+        described.tests = list(map(JudgedTest.of, verdicts.judge(live.scratch, isolated=live.target.protected)))
         abandoned, described.readers = outlook.abandoned(user, merge)
         described.abandoned = {node.id: node.name for node in abandoned}
         described.approved_by = _name(merging.approver(live))

@@ -21,6 +21,7 @@ from workbook.branching.previews import Live, Unseen, open_live, touch
 from workbook.graph.merge import merge as merge_items
 from workbook.graph.reconcile import reconcile
 from workbook.models import Branch, Merge
+from workbook.testing import guarding
 
 MAX_EVENTS = 1000
 
@@ -83,6 +84,8 @@ def require_mergeable(user: User, live: Live) -> None:
     # What an editor can mend comes first, or the review would show it to owners only.
     live.require_ready()
     protection.check_imports(live.target, live.scratch.graph)
+    if live.target.protected:
+        guarding.require_passed(live.scratch, live.target.name)
     require_rights(user, live.target)
     if live.target.protected and live.merge.status == Merge.Status.REQUESTED and not approver(live):
         raise Conflict("This request needs an owner's approval first.")
@@ -141,13 +144,13 @@ def merge_now(
 ) -> Merge | Build:
     """Merges the state that `reviewed` names, or else the present one. An owner thereby approves a request.
 
-    With `remake`, what the source has computed is first made again for a protected target that is to get it. Then
-    nothing is merged yet, and the result is the build to wait for.
+    With `remake`, what the source has computed is first made again for a protected target that is to get it, and
+    its tests are run. Then nothing is merged yet, and the result is the build to wait for.
     """
     live = _as_reviewed(user, workbook_id, name, into_parent, reviewed)
     if not anyway:
         require_working(outlook.forecasts(live))
-    if remake and not reviewed and (build := _remake(user, live)):
+    if remake and (build := _remake(user, live, is_reviewed=bool(reviewed))):
         return build
     merge = live.merge
     if merge.status == Merge.Status.REQUESTED and permissions.may(user, Role.OWNER, merge.workbook_id):
@@ -176,9 +179,12 @@ def _as_reviewed(user: User, workbook_id: UUID, name: str, into_parent: bool, re
     return known
 
 
-def _remake(user: User, live: Live) -> Build | None:
-    """Reruns the source's results for a protected target, unless that voids an approval or the user may not run."""
-    if live.target.protected and not approver(live) and (nodes := outlook.computed_only_on_source(live)):
+def _remake(user: User, live: Live, *, is_reviewed: bool) -> Build | None:
+    """Runs the tests for a protected target. It reruns the source's results too, unless that voids a review."""
+    if not live.target.protected:
+        return None
+    nodes = set() if is_reviewed or approver(live) else outlook.computed_only_on_source(live)
+    if nodes or guarding.outstanding(live.scratch, protected=True):
         with suppress(Forbidden):
             return previews.run_affected(user, live.merge.pk, nodes)
     return None
@@ -196,6 +202,8 @@ def revert(user: User, merge_id: int) -> Merge:
         changed = previews.names_in(clashes, before, after, opened.graph)
         raise Conflict(f"The merge can't be reverted, because of later changes around {changed}.")
     protection.check_imports(target, graph)
+    if target.protected:
+        guarding.require_met_before(opened, graph, before)
     summary = f"Reverted the merge of {merge} (merge {merge.pk})"
     editing.with_free_names(editing.store, opened, graph, summary, [])
     displaced = Transaction.objects.filter(pk__in=[earlier for earlier, _ in merge.adopted.values() if earlier])

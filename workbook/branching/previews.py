@@ -26,6 +26,7 @@ from workbook.graph.model import Graph, title_of
 from workbook.graph.reconcile import reconcile
 from workbook.models import Branch, Merge
 from workbook.states import State, states_of
+from workbook.testing import guarding
 
 KEPT_FOR = timedelta(days=7)
 
@@ -171,7 +172,10 @@ def resolve(user: User, merge_id: int, key: str, resolution: Resolution | None) 
 
 @transaction.atomic
 def run_affected(user: User, merge_id: int, only: Collection[str] | None = None) -> Build:
-    """Runs the affected nodes that have no current result yet, on the target's inputs as they are now."""
+    """Runs the affected nodes that have no current result yet, on the target's inputs as they are now.
+
+    The tests that have not passed run with them.
+    """
     if not open_live(user, merge_id).moved:
         update(user, merge_id)
     live = open_live(user, merge_id)
@@ -179,7 +183,8 @@ def run_affected(user: User, merge_id: int, only: Collection[str] | None = None)
     scratch = live.scratch
     require_imports(user, scratch.graph)
     chosen = pending(scratch.graph, affected(live.merge, scratch, scratch.graph), states_of(scratch))
-    return running.start(scratch, chosen if only is None else chosen & set(only), isolated=live.target.protected)
+    chosen, protected = chosen if only is None else chosen & set(only), live.target.protected
+    return running.start(scratch, chosen, isolated=protected, tests=guarding.outstanding(scratch, protected=protected))
 
 
 def note_new_rows(job: Job) -> None:

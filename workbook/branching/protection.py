@@ -55,7 +55,7 @@ def guard_build(build: Build, specs: Sequence[Spec]) -> None:
     if branch.startswith(SCRATCH_PREFIX) and not interactive:
         raise Refused(f"A branch's name can't start with {SCRATCH_PREFIX}")
     for protected in Branch.objects.filter(workbook__in={spec.source for spec in specs}, name=branch, protected=True):
-        if interactive:
+        if interactive and not all(spec.plan.test for spec in specs):
             require_runnable(protected)
         for foreign in _foreign(protected, fallbacks):
             raise Forbidden(f"{branch} is protected in {protected.workbook}, so it can't fall back on {foreign}.")

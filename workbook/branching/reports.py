@@ -14,6 +14,7 @@ from workbook.graph.merge import substance
 from workbook.graph.model import title_of
 from workbook.models import Merge
 from workbook.states import states_of
+from workbook.testing import guarding, verdicts
 
 
 def of_preview(live: Live) -> Report:
@@ -28,14 +29,18 @@ def of_preview(live: Live) -> Report:
     viewable = permissions.allowed_among(user, [each.dataset for each in forecasts if each.dataset])
     nodes = [_node(each, str(each.dataset) in viewable) for each in forecasts]
     common, warning = _common(user, merge)
+    judged = verdicts.judge(live.scratch, isolated=live.target.protected)
     lines = [
         f"Merging {merge} changes {', '.join(changed) or 'no logic'}.",
         *(line for _, line in nodes),
+        *(f"  Test {each.placed}: {each.verdict.replace('_', ' ')}" for each in judged),
         *warning,
         f"Its code and data are compared at /merges/{merge.pk}. To accept this: --reviewed {merging.label(merge)}",
     ]
     value = {**common, "version": merging.label(merge), "changed": changed, "nodes": [node for node, _ in nodes]}
-    return Report(value, "\n".join(lines), failed=any(each.failed for each in forecasts))
+    value["tests"] = [{"node": e.placed.node.name, "name": e.placed.test.name, "status": e.verdict} for e in judged]
+    failed = any(each.failed for each in forecasts) or any(each.is_failing for each in judged)
+    return Report(value, "\n".join(lines), failed=failed)
 
 
 def of_merge(user: User, merge: Merge) -> Report:
@@ -56,10 +61,11 @@ def _common(user: User, merge: Merge) -> tuple[dict[str, object], list[str]]:
     nodes, readers = outlook.abandoned(user, merge)
     names = [node.name for node in nodes]
     value = {"merge": merge.pk, "source": merge.source_name, "target": merge.target_name, "abandoned": names}
+    value["weakenedTests"] = tests = guarding.weakened(*map(revisions.load, (merge.target_revision, merge.result)))
     if readers is None:
-        return {**value, "readers": None}, []
+        return {**value, "readers": None}, tests
     lines = [f"No longer built on {merge.target_name} after this merge: {', '.join(names)}.", *readers.lines()]
-    return {**value, "readers": readers.model_dump()}, lines
+    return {**value, "readers": readers.model_dump()}, [*tests, *lines]
 
 
 def _node(forecast: Forecast, is_viewable: bool) -> tuple[dict[str, object], str]:

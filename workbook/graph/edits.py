@@ -27,6 +27,7 @@ from workbook.graph.model import (
     Node,
     Text,
     free_name,
+    title_of,
 )
 from workbook.graph.parts import texts
 from workbook.graph.parts.rules import Unmergeable
@@ -35,6 +36,7 @@ from workbook.kinds import NodeKind
 from workbook.nocode.model import StepList
 from workbook.templating import instances
 from workbook.templating.definition import MAX_PARAMETERS, Name, Setting
+from workbook.testing.model import tests_in
 
 Ids = Annotated[list[ItemId], Field(max_length=MAX_ITEMS)]
 
@@ -136,6 +138,9 @@ class SetText(Value):
             draft.graph = wiring.set_steps(
                 draft.graph, item.id, texts.steps_in(text), draft.notices, draft.past.inputs_of
             )
+        elif self.field == "tests":
+            draft.graph = draft.graph.put(item.model_copy(update={"tests": tests_in(text)}))
+            return f"Edited the tests of {title_of(item)}"
         else:
             draft.graph = draft.graph.put(item.model_copy(update={self.field: text}))
         if isinstance(item, GlobalCode):
@@ -163,6 +168,8 @@ class SetText(Value):
             raise Refused(f"{item.name} is made of steps. Use their forms, or convert it to SQL.")
         if isinstance(item, Node) and self.field == "recipe":
             wiring.require_steps(item)
+        if isinstance(item, Node) and self.field == "tests" and not item.traits.takes_inputs:
+            raise Refused(f"{item.name} has no code or steps to test.")
         return item
 
     def _base(self, past: Past) -> str:
@@ -339,7 +346,7 @@ class DeleteNodes(Value):
     def apply(self, draft: Draft) -> str:
         ids = [node_id for node_id in self.ids if node_id in draft.graph.nodes]
         for node_id in draft.graph.with_outputs(ids):
-            draft.guard(node_id, "code", "recipe", "description")
+            draft.guard(node_id, "code", "recipe", "description", "tests")
         which = draft.describe(ids)
         draft.graph = wiring.delete(draft.graph, ids)
         return f"Deleted {which}"

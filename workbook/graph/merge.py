@@ -9,7 +9,7 @@ from builds.specs import Value, digest
 from workbook.code import CannotRewrite
 from workbook.graph import wiring
 from workbook.graph.model import ColorGroup, Edge, Graph, Item, Node, Text
-from workbook.graph.parts import steps, texts
+from workbook.graph.parts import node_tests, steps, texts
 from workbook.graph.parts.rules import Side, Unmergeable, by_key, whole
 from workbook.nocode.model import StepList
 
@@ -174,6 +174,8 @@ def _merge_field(item: Item, name: str, base: Any, ours: Any, theirs: Any, winne
         return tuple(by_key(old, a, b, winner, _merge_edge).values())
     if name == "recipe":
         return steps.merge(base or StepList(), ours, theirs, winner)
+    if name == "tests":
+        return node_tests.merge(base or (), ours, theirs, winner)
     if name in texts.FIELDS:
         return texts.merge(item, name, base or "", ours, theirs, winner)
     if isinstance(ours, dict) and isinstance(theirs, dict):

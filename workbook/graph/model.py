@@ -15,6 +15,7 @@ from workbook.kinds import KINDS, NodeKind, Traits
 from workbook.nocode.compiler import Compiled, compile_steps
 from workbook.nocode.model import StepList
 from workbook.templating.definition import MAX_OUTPUTS, Name, Settings, TemplatePin
+from workbook.testing.model import NodeTests
 from workbook.write_modes import WriteMode
 
 MAX_ITEMS = 2000
@@ -62,6 +63,7 @@ class Node(Value):
     returned_as: Name | None = None
     # An output that took over its maker's dataset has the maker's id here, which the dataset keeps on every branch.
     dataset_of: ItemId | None = None
+    tests: NodeTests = ()
     description: Text = ""
     chart: ChartSpec | None = None
     shows_plot: bool = True

@@ -11,6 +11,7 @@ from workbook import code
 from workbook.graph.model import Edge, Graph, Node
 from workbook.nocode.model import StepList
 from workbook.templating import instances
+from workbook.testing.model import renamed
 
 # Such a function gives the edges that a node has had lately, newest first.
 FormerInputs = Callable[[str], Iterable[Edge]]
@@ -169,6 +170,7 @@ def with_alias(child: Node, source_id: str, alias: str) -> Node:
     if any(other.alias == alias for other in child.inputs if other is not edge):
         raise code.CannotRewrite(f"it has another input named {alias}.")
     inputs = tuple(other.model_copy(update={"alias": alias}) if other is edge else other for other in child.inputs)
+    child = child.but(tests=renamed(child.tests, "inputs", {edge.alias: alias}))
     if child.traits.has_steps:
         return child.but(recipe=child.recipe.with_aliases({edge.alias: alias}), inputs=inputs)
     function = function_of(child)
