@@ -6,6 +6,7 @@ import typescript from "typescript-eslint";
 const LAYERS = [
   ["app"],
   ["workbook", "lineage", "files", "account"],
+  ["node-tests"],
   ["nocode", "manual-entry", "templates", "exchange"],
   ["branches", "results"],
   ["dataset", "editor", "commands", "environments", "repositories"],

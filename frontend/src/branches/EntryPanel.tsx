@@ -11,6 +11,7 @@ import { isActive } from "../workbook-state/types";
 import { branchUrl } from "./branches";
 import { ConflictCard } from "./ConflictCard";
 import { MergeReaders } from "./MergeReaders";
+import { MergeTests } from "./MergeTests";
 import {
   type Affected,
   differingFields,
@@ -43,6 +44,7 @@ export function EntryPanel({ review, entry }: { review: Review; entry: Entry }) 
       ))}
       {isSettled && review.abandoned?.[entry.id] && <MergeReaders review={review} />}
       {isSettled && entry.change && <Change change={entry.change} />}
+      {isSettled && entry.tests && <MergeTests tests={entry.tests} />}
       {isSettled && entry.affected && <Result review={review} node={entry.affected} />}
     </main>
   );
@@ -51,7 +53,7 @@ export function EntryPanel({ review, entry }: { review: Review; entry: Entry }) 
 function Change({ change: { before, after } }: { change: Schemas["MergeChange"] }) {
   const isEdit = before && after;
   const fields = differingFields(before, after).filter((field) => isEdit || field.name !== "name");
-  const texts = ["code", "description"]
+  const texts = ["code", "description", "tests"]
     .map((name) => ({ name, old: textOf(before, name), now: textOf(after, name) }))
     .filter(({ old, now }) => old !== now);
   return (

@@ -13,10 +13,15 @@ import { MergeReaders } from "./MergeReaders";
 import { failures, type Review, unresolved, useStep } from "./review";
 
 export function LiveActions({ review }: { review: Review }) {
-  const { version, affected = [], moved = [], moved_inputs = [] } = review;
+  const { version, affected = [], moved = [], moved_inputs = [], tests = [] } = review;
   const run = useStep(review, (params) => api.POST("/api/merges/{id}/run", { params }));
   const approve = useStep(review, (params) => api.POST("/api/merges/{id}/approve", { params, body: { version } }));
-  const ids = affected.flatMap(({ job }) => (job && isActive(job) ? [job.id] : []));
+  const ids = [
+    ...affected.flatMap(({ job }) => (job && isActive(job) ? [job.id] : [])),
+    ...tests.flatMap(({ job, verdict }) => (job && verdict === "running" ? [job] : [])),
+  ];
+  const isDone =
+    affected.every(({ state }) => state !== "pending") && tests.every(({ verdict }) => verdict === "passed");
   const cancel = useStep(review, () => api.POST("/api/jobs/cancel", { body: { ids } }));
   const notReady =
     (moved.length > 0 && "Update the merge first.") ||
@@ -32,7 +37,7 @@ export function LiveActions({ review }: { review: Review }) {
           icon="play"
           text="Run Affected"
           loading={run.isPending}
-          whyNot={notReady || (affected.every(({ state }) => state !== "pending") && "There is nothing left to run.")}
+          whyNot={notReady || (isDone && "There is nothing left to run.")}
           onClick={() => run.mutate()}
         />
       )}

@@ -5,6 +5,7 @@ import { api, ApiError } from "../api/client";
 import { Failed } from "../api/Failed";
 import { isUnbuilt } from "../builds/builds";
 import { Status } from "../builds/Status";
+import { isFailing } from "../jobs/TestOutcome";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
 import { countOf } from "../ui/time";
@@ -15,6 +16,7 @@ import { EntryPanel } from "./EntryPanel";
 import "./merge.css";
 import { LiveActions, RevertButton } from "./MergeActions";
 import { MergeStatus, titleOf } from "./MergeList";
+import { TestsSummary } from "./MergeTests";
 import {
   type Affected,
   entriesOf,
@@ -96,10 +98,11 @@ function Notice({ review }: { review: Review }) {
   const trouble = conflicts
     ? `${countOf(conflicts, "conflict")} to resolve before it can run or merge.`
     : failures(review);
+  const isBad = trouble || (review.protected && review.tests?.some(isFailing));
   const text = [trouble, canEdit && !conflicts && review.blocker].filter(Boolean).join(" ");
   return (
     text && (
-      <div className={trouble ? "merge-notice warning" : "merge-notice"} role="note">
+      <div className={isBad ? "merge-notice warning" : "merge-notice"} role="note">
         {text}
       </div>
     )
@@ -127,6 +130,7 @@ function Entries({ review }: { review: Review }) {
           >
             <Progress node={entry.affected} />
             <span className="grow ellipsis">{entry.title}</span>
+            {entry.tests?.some(isFailing) && <Icon icon="lab-test" size={12} intent="danger" title="A test fails" />}
             {entry.affected?.saved && <Icon icon="th" size={12} className="muted" title="Saved as a dataset" />}
             <Tag minimal intent={tagOf(entry).intent}>
               {tagOf(entry).text}
@@ -134,6 +138,7 @@ function Entries({ review }: { review: Review }) {
           </button>
         ))}
         {cosmetic && <p className="muted">{cosmetic}</p>}
+        <TestsSummary review={review} />
       </nav>
       <EntryPanel key={shown.id} review={review} entry={shown} />
     </>

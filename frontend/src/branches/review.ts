@@ -7,6 +7,7 @@ import type { Language } from "../code/CodeEditor";
 import { spell, type Versions } from "../environments/packages";
 import { traitsOf } from "../nodes/kinds";
 import { outline } from "../nodes/steps/wording";
+import { testLines } from "../nodes/testText";
 
 export type Review = Schemas["MergeReview"];
 export type Conflict = Schemas["MergeConflict"];
@@ -20,6 +21,7 @@ export interface Entry {
   conflicts: Conflict[];
   change?: Schemas["MergeChange"];
   affected?: Affected;
+  tests?: Schemas["JudgedTest"][];
 }
 
 const LABELS: Record<string, string> = {
@@ -30,7 +32,7 @@ const LABELS: Record<string, string> = {
   r_packages: "R packages",
   dataset_of: "takes over the dataset of",
 };
-const UNLISTED = ["id", "item", "code", "recipe", "description", "rid"];
+const UNLISTED = ["id", "item", "code", "recipe", "description", "tests", "rid"];
 
 export const useReview = (id: number) =>
   useQuery({ queryKey: ["merge", id], queryFn: live(() => api.GET("/api/merges/{id}", { params: { path: { id } } })) });
@@ -60,20 +62,22 @@ export function failures({ affected = [], source }: Review) {
 
 export const unresolved = (conflicts: Conflict[] = []) => conflicts.filter((conflict) => !conflict.resolution);
 
-/** Lists conflicts first, then changes, then what is only affected. */
-export function entriesOf({ conflicts = [], changes, affected = [] }: Review): Entry[] {
+/** Lists conflicts first, then changes, then what is only affected, and then what is only tested. */
+export function entriesOf({ conflicts = [], changes, affected = [], tests = [] }: Review): Entry[] {
   const entries = new Map<string, Entry>();
   const entry = (id: string, title: string) =>
     entries.get(id) ?? entries.set(id, { id, title, conflicts: [] }).get(id)!;
   for (const conflict of conflicts) entry(conflict.item, conflict.titles[0]).conflicts.push(conflict);
   for (const change of changes) entry(change.id, change.title).change = change;
   for (const node of affected) entry(node.id, node.name).affected = node;
+  for (const test of tests) (entry(test.node, test.node_name).tests ??= []).push(test);
   return [...entries.values()];
 }
 
-export function tagOf({ conflicts, change }: Entry) {
+export function tagOf({ conflicts, change, affected }: Entry) {
   if (unresolved(conflicts).length) return { text: "Conflict", intent: "danger" } as const;
-  if (!change) return { text: conflicts.length ? "Resolved" : "Affected", intent: "none" } as const;
+  if (!change)
+    return { text: conflicts.length ? "Resolved" : affected ? "Affected" : "Tested", intent: "none" } as const;
   if (!change.before) return { text: "Added", intent: "success" } as const;
   return change.after
     ? ({ text: "Modified", intent: "primary" } as const)
@@ -82,13 +86,16 @@ export function tagOf({ conflicts, change }: Entry) {
 
 export function languageOf(fields: Fields, field: string): Language {
   if (field === "description") return "markdown";
+  if (field === "tests") return "text";
   const kind = String(fields?.kind ?? fields?.id).replace("global:", "");
   return traitsOf({ kind }).language ?? "text";
 }
 
 /** The steps of a no-code node stand for its code. */
-export const textOf = (fields: Fields, field: string) =>
-  field === "code" && traitsOf(fields).hasSteps ? outline(fields?.recipe) : String(fields?.[field] ?? "");
+export function textOf(fields: Fields, field: string) {
+  if (field === "tests") return testLines(fields?.tests);
+  return field === "code" && traitsOf(fields).hasSteps ? outline(fields?.recipe) : String(fields?.[field] ?? "");
+}
 
 export const labelOf = (field: string) => LABELS[field] ?? field.replaceAll("_", " ");
 

@@ -7,8 +7,15 @@ function Value({ text }: { text: string | null | undefined }) {
   return <i className="muted">{text === "" ? "empty" : "null"}</i>;
 }
 
+interface Props {
+  diff: Pick<Diff, Kind | "columns" | "sample_columns" | "key">;
+  kind: Kind;
+  /** The rows are called this, if not by their kind. */
+  word?: string;
+}
+
 /** Shows some of the rows of one kind. A changed cell shows both of its values. */
-export function Samples({ diff, kind }: { diff: Diff; kind: Kind }) {
+export function Samples({ diff, kind, word = kind }: Props) {
   const { count, samples } = diff[kind];
   const columns = diff.sample_columns
     .map((at, cell) => ({ ...diff.columns[at]!, cell }))
@@ -24,7 +31,7 @@ export function Samples({ diff, kind }: { diff: Diff; kind: Kind }) {
   return (
     <>
       <div className="diff-samples" tabIndex={0}>
-        <table className={kind} aria-label={`Rows ${kind}`}>
+        <table className={kind} aria-label={`Rows ${word}`}>
           <thead>
             <tr>
               {hasCopies && <th className="number muted">Copies</th>}
@@ -63,7 +70,7 @@ export function Samples({ diff, kind }: { diff: Diff; kind: Kind }) {
       </div>
       {(shown < count || diff.sample_columns.length < diff.columns.length) && (
         <p className="muted">
-          Showing {formatCount(shown)} of {countOf(count, `${kind} row`)}
+          Showing {formatCount(shown)} of {countOf(count, `${word} row`)}
           {diff.sample_columns.length < diff.columns.length &&
             `, in ${columns.length} of ${formatCount(diff.columns.length)} columns`}
           . The counts cover everything.

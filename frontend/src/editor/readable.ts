@@ -1,13 +1,16 @@
 import { traitsOf } from "../nodes/kinds";
 import { outline } from "../nodes/steps/wording";
+import { testLines } from "../nodes/testText";
+import { isJson } from "../workbook-state/types";
 
-/** Steps and manual entries are held as JSON, which their forms could not show if it were edited by hand. */
+/** Steps, tests and manual entries are held as JSON, which their forms could not show if it were edited by hand. */
 export const isTyped = (kind: unknown, field: string | null) =>
-  field !== "recipe" && !(field === "code" && traitsOf({ kind }).hasCells);
+  !isJson(field) && !(field === "code" && traitsOf({ kind }).hasCells);
 
 /** Returns a text of a node of that kind, as lines to compare. */
 export function readable(kind: unknown, field: string | null, text: string): string {
   if (isTyped(kind, field)) return text;
+  if (field === "tests") return testLines(JSON.parse(text || "[]"));
   return field === "recipe" ? outline(text ? JSON.parse(text) : null) : tableLines(text);
 }
 

@@ -1,131 +1,26 @@
-import { Button } from "@blueprintjs/core";
-import { useMemo, useRef, useState } from "react";
+import { useRef } from "react";
 
 import { DraftFrame } from "../editor/DraftFrame";
 import { useFocusRequest } from "../editor/requests";
-import { between, type Cell, within } from "../table/geometry";
-import { countOf } from "../ui/time";
-import type { Node } from "../workbook-state/types";
-import { fits } from "./cellTypes";
-import "./manual.css";
-import { followed, grown, isUntouched, looksLikeHeader, pasted, type Rows, type Sheet, withRowAt } from "./sheet";
-import { type Range, SheetGrid } from "./SheetGrid";
-import { useSheet } from "./useSheet";
+import { useSession, useWorkbook } from "../workbook-state/context";
+import { type Node, shownText } from "../workbook-state/types";
+import { SheetForm } from "./SheetForm";
 
-const CORNER = { row: 0, column: 0 };
-
-const misfitsIn = ({ columns, rows }: Sheet) =>
-  rows.flatMap((cells, row) =>
-    cells.flatMap((cell, column) => (fits(cell, columns[column].type) ? [] : { row, column })),
-  );
-
+/** A manual entry's table is saved as a draft, like any code. */
 export function ManualEntry({ node }: { node: Node }) {
-  const [wanted, setRange] = useState<Range>({ anchor: CORNER, cursor: CORNER });
-  // Left where it is, the cursor could land on someone else's row in the middle of a word.
-  const editor = useSheet(node.id, (before, after) =>
-    setRange({ anchor: followed(before, after, wanted.anchor), cursor: followed(before, after, wanted.cursor) }),
-  );
-  const { sheet, readOnly, change } = editor;
-  // This remembers a paste that made the table, so that its first row can still be taken the other way.
-  const [guess, setGuess] = useState<{ onto: Sheet; cells: Rows; hasHeader: boolean }>();
+  const session = useSession();
+  const text = useWorkbook((state) => shownText(state, node.id, "code"));
   const input = useRef<HTMLTextAreaElement>(null);
   useFocusRequest(node.id, () => input.current!.focus({ preventScroll: true }));
-  const misfits = useMemo(() => misfitsIn(sheet), [sheet]);
-  const isGuessIntact = useMemo(
-    () => guess && JSON.stringify(pasted(guess.onto, CORNER, guess.cells, guess.hasHeader)) === JSON.stringify(sheet),
-    [guess, sheet],
-  );
-
-  // The row below the last is where a new one is typed.
-  const inside = ({ row, column }: Cell) => ({
-    row: Math.min(row, sheet.rows.length),
-    column: Math.max(Math.min(column, sheet.columns.length - 1), 0),
-  });
-  const range = { anchor: inside(wanted.anchor), cursor: inside(wanted.cursor) };
-  const rows = between(range.anchor.row, range.cursor.row);
-
-  function fill(onto: Sheet, cells: Rows, hasHeader: boolean) {
-    if (change(() => pasted(onto, CORNER, cells, hasHeader))) setGuess({ onto, cells, hasHeader });
-  }
-
-  function paste(cells: Rows) {
-    if (isUntouched(sheet)) return fill(sheet, cells, looksLikeHeader(cells));
-    const at = { row: rows.start, column: Math.min(range.anchor.column, range.cursor.column) };
-    const repeatsNames =
-      cells.length > 1 && cells[0].every((cell, index) => cell === sheet.columns[at.column + index]?.name);
-    change(() => pasted(sheet, at, cells, repeatsNames));
-  }
-
-  function goToMisfit() {
-    const { row, column } = range.cursor;
-    const next = misfits.find((cell) => cell.row > row || (cell.row === row && cell.column > column)) ?? misfits[0];
-    setRange({ anchor: next, cursor: next });
-    input.current!.focus({ preventScroll: true });
-  }
-
-  const tool = { size: "small", variant: "minimal", disabled: readOnly } as const;
   return (
     <DraftFrame id={node.id} field="code" language="text">
-      <div className="sheet">
-        <div className="sheet-tools row">
-          <Button
-            {...tool}
-            icon="add-column-right"
-            text="Add column"
-            onClick={() => change(() => grown(sheet, 0, sheet.columns.length + 1))}
-          />
-          <Button
-            {...tool}
-            icon="add-row-top"
-            text="Insert row"
-            onClick={() => change(() => withRowAt(sheet, rows.start))}
-          />
-          <Button
-            {...tool}
-            icon="remove-row-bottom"
-            text={rows.end - rows.start > 1 ? "Delete rows" : "Delete row"}
-            disabled={readOnly || rows.start >= sheet.rows.length}
-            onClick={() => {
-              change(() => ({ ...sheet, rows: sheet.rows.filter((_, at) => !within(rows, at)) }));
-              const cursor = { ...range.cursor, row: rows.start };
-              setRange({ anchor: cursor, cursor });
-            }}
-          />
-          {guess && isGuessIntact && (
-            <Button
-              {...tool}
-              intent="primary"
-              text={guess.hasHeader ? "First row is data" : "First row is a header"}
-              onClick={() => fill(guess.onto, guess.cells, !guess.hasHeader)}
-            />
-          )}
-        </div>
-        <SheetGrid
-          input={input}
-          editor={editor}
-          range={range}
-          label={`Cells of ${node.name}`}
-          onSelect={setRange}
-          onPaste={paste}
-        />
-        <div className="sheet-status row">
-          <span className="muted ellipsis">
-            {sheet.rows.length
-              ? `${countOf(sheet.rows.length, "row")} · ${countOf(sheet.columns.length, "column")}`
-              : "Type in a cell, or paste from a spreadsheet."}
-          </span>
-          {misfits.length > 0 && (
-            <Button
-              size="small"
-              variant="minimal"
-              intent="danger"
-              icon="error"
-              text={`${countOf(misfits.length, "cell")} of the wrong type`}
-              onClick={goToMisfit}
-            />
-          )}
-        </div>
-      </div>
+      <SheetForm
+        text={text}
+        onWrite={(typed) => session.drafts.type(node.id, "code", typed)}
+        label={`Cells of ${node.name}`}
+        hint="Type in a cell, or paste from a spreadsheet."
+        inputRef={input}
+      />
     </DraftFrame>
   );
 }

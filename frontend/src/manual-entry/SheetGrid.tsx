@@ -97,7 +97,7 @@ export function SheetGrid({ input, editor, range, label, onSelect, onPaste }: Pr
               {row < rows.length ? row + 1 : "+"}
             </div>
             {shownColumns.map((column) => {
-              const [text, { type }, cell] = [rows[row]?.[column] ?? null, columns[column], { row, column }];
+              const [text, type, cell] = [rows[row]?.[column] ?? null, editor.typeAt(column), { row, column }];
               return (
                 <div
                   key={column}
@@ -110,7 +110,7 @@ export function SheetGrid({ input, editor, range, label, onSelect, onPaste }: Pr
                   title={
                     fits(text, type)
                       ? undefined
-                      : `Not a valid ${TYPE_NAMES[type]}${type === "date" ? ", such as 2024-12-31" : ""}`
+                      : `Not a valid ${TYPE_NAMES[type as ColumnType]}${type === "date" ? ", such as 2024-12-31" : ""}`
                   }
                   onMouseDown={(event) => press(event, cell)}
                   onMouseEnter={(event) =>
@@ -137,11 +137,12 @@ export function SheetGrid({ input, editor, range, label, onSelect, onPaste }: Pr
   );
 }
 
-function Header({ editor: { sheet, readOnly, change }, at }: { editor: SheetEditor; at: number }) {
+function Header({ editor: { sheet, real, readOnly, change }, at }: { editor: SheetEditor; at: number }) {
   const column = sheet.columns[at];
   const set = (fields: Partial<Sheet["columns"][number]>, gesture?: string) =>
     change(() => ({ ...sheet, columns: sheet.columns.with(at, { ...column, ...fields }) }), gesture);
   const isUsable = column.name.trim() && sheet.columns.findIndex(({ name }) => name === column.name) === at;
+  const known = real?.columns?.find(({ name }) => name === column.name);
   return (
     <fieldset role="columnheader" disabled={readOnly} style={{ width: WIDTH }}>
       <input
@@ -153,15 +154,25 @@ function Header({ editor: { sheet, readOnly, change }, at }: { editor: SheetEdit
         onChange={({ target }) => set({ name: target.value }, `name ${at}`)}
       />
       <div className="row">
-        <select
-          aria-label={`Type of column ${at + 1}`}
-          value={column.type}
-          onChange={({ target }) => set({ type: target.value as ColumnType })}
-        >
-          {Object.entries(TYPE_NAMES).map(([type, name]) => (
-            <option key={type} value={type} label={name} />
-          ))}
-        </select>
+        {real ? (
+          <span
+            className="sheet-type muted ellipsis"
+            title={known?.type}
+            aria-invalid={Boolean(real.columns) && !known}
+          >
+            {known?.type ?? (real.columns && "no such column")}
+          </span>
+        ) : (
+          <select
+            aria-label={`Type of column ${at + 1}`}
+            value={column.type}
+            onChange={({ target }) => set({ type: target.value as ColumnType })}
+          >
+            {Object.entries(TYPE_NAMES).map(([type, name]) => (
+              <option key={type} value={type} label={name} />
+            ))}
+          </select>
+        )}
         {sheet.columns.length > 1 && !readOnly && (
           <Button
             size="small"

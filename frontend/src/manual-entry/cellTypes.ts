@@ -24,10 +24,10 @@ const FITS: Record<ColumnType, (text: string) => boolean> = {
   date: (text) => /^\d{4}-\d\d-\d\d$/.test(text) && Boolean(new Date(text).toJSON()?.startsWith(text)),
 };
 
-/** Says whether a run will accept the cell. An empty cell is null. */
-export function fits(cell: string | null, type: ColumnType): boolean {
+/** Says whether a run will accept the cell. An empty cell is null, and only a run judges any other type. */
+export function fits(cell: string | null, type: string): boolean {
   const text = cell?.trim().replace(/^\+/, "");
-  return !text || FITS[type](text);
+  return !text || !(type in FITS) || FITS[type as ColumnType](text);
 }
 
 /** Says whether two spellings would become one number. */

@@ -1,21 +1,35 @@
-import { useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
+import { useCallback, useEffectEvent, useLayoutEffect, useMemo, useRef } from "react";
 
+import type { Column } from "../table/api";
 import { showError } from "../ui/toast";
-import { useSession, useWorkbook } from "../workbook-state/context";
-import { shownText } from "../workbook-state/types";
+import { useWorkbook } from "../workbook-state/context";
 import { type Sheet, toText } from "./sheet";
 
 const UNDO_STEPS = 100;
 
 export type SheetEditor = ReturnType<typeof useSheet>;
 
-/** Holds a node's table, which is saved as a draft like any code, and its undo history. */
-export function useSheet(id: string, onOthersChange: (before: Sheet, after: Sheet) => void) {
-  const session = useSession();
-  const text = useWorkbook((state) => shownText(state, id, "code"));
+/** A sheet that stands for a real table has that table's types, as far as its columns are known, and none of its own. */
+export interface Real {
+  columns?: Column[];
+}
+
+/** Holds a table and its undo history. */
+export function useSheet(
+  text: string,
+  onWrite: (text: string) => void,
+  real: Real | undefined,
+  onOthersChange: (before: Sheet, after: Sheet) => void,
+) {
   const readOnly = useWorkbook((state) => Boolean(state.info?.cannot_edit));
   const sheet = useMemo(() => JSON.parse(text) as Sheet, [text]);
   const history = useRef({ latest: text, undo: [] as string[], redo: [] as string[], gesture: "" });
+
+  const known = real?.columns;
+  const typeAt = useCallback(
+    (at: number): string => known?.find(({ name }) => name === sheet.columns[at].name)?.type ?? sheet.columns[at].type,
+    [known, sheet],
+  );
 
   const shown = useRef(sheet);
   const notice = useEffectEvent(() => {
@@ -31,8 +45,8 @@ export function useSheet(id: string, onOthersChange: (before: Sheet, after: Shee
   }
 
   function write(next: string, gesture = "") {
+    onWrite(next);
     Object.assign(history.current, { latest: next, gesture });
-    session.drafts.type(id, "code", next);
   }
 
   /** Makes a change, and says whether it could. Consecutive changes with one `gesture` are undone together. */
@@ -59,5 +73,5 @@ export function useSheet(id: string, onOthersChange: (before: Sheet, after: Shee
     write(next);
   }
 
-  return { sheet, readOnly, change, travel };
+  return { sheet, real, typeAt, readOnly, change, travel };
 }

@@ -10,8 +10,9 @@ export type Edit = Schemas["Edits"]["edits"][number];
 export type Edited = Schemas["EditedOut"];
 export type Scope = NonNullable<Schemas["RunIn"]["scope"]>;
 export type { Point, Positions };
-/** The field `recipe` holds the steps of a no-code node, whose text is their JSON. */
-export type TextField = "code" | "description" | "recipe";
+/** The field `recipe` holds the steps of a no-code node, whose text is their JSON. So it is with `tests`. */
+export type TextField = "code" | "description" | "recipe" | "tests";
+export const isJson = (field: unknown): field is "recipe" | "tests" => field === "recipe" || field === "tests";
 
 /** A draft is text that was typed here and that the server has not confirmed. */
 export interface Draft {
@@ -101,7 +102,7 @@ export const newId = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(6)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
 export function storedText(state: WorkbookState, id: string, field: TextField): string | undefined {
-  if (field === "recipe") return state.nodes[id] && JSON.stringify(state.nodes[id].recipe);
+  if (isJson(field)) return state.nodes[id] && JSON.stringify(state.nodes[id][field]);
   return id.startsWith("global:") ? state.globalCode[id.slice("global:".length)] : state.nodes[id]?.[field];
 }
 

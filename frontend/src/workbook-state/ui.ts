@@ -3,7 +3,7 @@ import { create } from "zustand";
 /** This is what the screen shows, as opposed to what the workbook holds. Change it with `useUi.setState`. */
 export interface Ui {
   side: "console" | "global" | "queue" | "history" | null;
-  logicTab: "logic" | "inputs" | "outputs" | "description";
+  logicTab: "logic" | "inputs" | "outputs" | "tests" | "description";
   fullScreen: boolean;
   /** This text is on its way from an editor to the console, which takes it and sets null. */
   consoleInput: { language: string; text: string } | null;

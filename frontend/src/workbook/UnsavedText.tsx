@@ -7,7 +7,7 @@ import { useEditors } from "../editor/requests";
 import { traitsOf } from "../nodes/kinds";
 import { copyText } from "../ui/copyAndDownload";
 import { useSession, useWorkbook } from "../workbook-state/context";
-import { type Draft, draftKey, storedText } from "../workbook-state/types";
+import { type Draft, draftKey, isJson, storedText } from "../workbook-state/types";
 import { reveal } from "../workbook-state/ui";
 
 const kindOf = ({ id, node }: Draft) => node?.kind ?? (id === "global:r" ? "r" : "python");
@@ -37,7 +37,7 @@ function Unsaved({ draft }: { draft: Draft }) {
   if (exists) return <Refusal draft={draft} language={languageOf(draft)} subject={node?.name ?? "the global code"} />;
 
   async function restore() {
-    const typed = { ...node!, id, [field]: field === "recipe" ? JSON.parse(text) : text };
+    const typed = { ...node!, id, [field]: isJson(field) ? JSON.parse(text) : text };
     const before = session.state.nodes;
     const edited = await session.edit({ op: "paste", nodes: [typed] });
     if (!edited) return;

@@ -13,6 +13,7 @@ export const copiesOf = (state: WorkbookState, ids: string[]): Node[] =>
     ...node,
     code: shownText(state, node.id, "code"),
     recipe: JSON.parse(shownText(state, node.id, "recipe")),
+    tests: JSON.parse(shownText(state, node.id, "tests")),
     description: shownText(state, node.id, "description"),
   }));
 

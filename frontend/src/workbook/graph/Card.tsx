@@ -5,6 +5,7 @@ import { useShallow } from "zustand/shallow";
 
 import { NodeName } from "../../canvas/NodeName";
 import { openPopupBelow } from "../../canvas/popup";
+import { FailingTests } from "../../node-tests/FailingTests";
 import { NODE_KINDS } from "../../nodes/kinds";
 import { NodeStatus, useStatus } from "../../nodes/NodeStatus";
 import { makerId, useOutputs } from "../../nodes/outputs";
@@ -76,6 +77,7 @@ const LiveCard = memo(function LiveCard({ id, selected }: { id: string; selected
       <footer className="row">
         <NodeStatus id={id} />
         <ModeMark node={node} />
+        {node.tests.length > 0 && <FailingTests id={id} />}
         {group && (
           <span className="card-group ellipsis" title={`Colour group: ${group.name}`}>
             {group.name}

@@ -1,6 +1,8 @@
 import { useRef } from "react";
 
 import { useFocusRequest } from "../../editor/requests";
+import { TestResult } from "../../node-tests/TestResult";
+import { TestsTab } from "../../node-tests/TestsTab";
 import { NODE_KINDS, traitsOf } from "../../nodes/kinds";
 import { useOutputs } from "../../nodes/outputs";
 import { Results } from "../../results/Results";
@@ -29,8 +31,11 @@ export function NodePanel({ id }: { id: string }) {
   useFocusRequest(id, () =>
     logic.current?.querySelector<HTMLElement>(".node-pane-body :enabled:not(fieldset)")?.focus(),
   );
+  const wantsTests = useUi((ui) => ui.logicTab === "tests");
+  const isSelected = useWorkbook((state) => state.selection.includes(id));
   if (!node) return null;
-  const { Result = Results } = EDITORS[node.kind];
+  const showsTests = wantsTests && isSelected && traitsOf(node).takesInputs;
+  const Result = showsTests ? TestResult : (EDITORS[node.kind].Result ?? Results);
   return (
     <section key={id} className="node-panel" aria-label={`Panel of ${node.name}`}>
       <NodeHeader node={node} />
@@ -58,6 +63,7 @@ function LogicPane({ node }: { node: Node }) {
     { id: "logic" as const, title: traitsOf(node).isImport ? "Dataset" : "Logic" },
     ...(hasInputs ? [{ id: "inputs" as const, title: "Inputs", count: node.inputs.length }] : []),
     ...(traitsOf(node).isFunction ? [{ id: "outputs" as const, title: "Outputs", count: outputs.length }] : []),
+    ...(hasInputs ? [{ id: "tests" as const, title: "Tests", count: node.tests.length }] : []),
     { id: "description" as const, title: "Description" },
   ];
   const tab = isSelected && tabs.some(({ id }) => id === wanted) ? wanted : "logic";
@@ -74,6 +80,7 @@ function LogicPane({ node }: { node: Node }) {
       {tab === "logic" && <Logic node={node} />}
       {tab === "inputs" && <Inputs node={node} />}
       {tab === "outputs" && <OutputList node={node} />}
+      {tab === "tests" && <TestsTab node={node} />}
       {tab === "description" && <Description id={node.id} />}
     </TabbedPane>
   );

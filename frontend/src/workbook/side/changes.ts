@@ -4,6 +4,7 @@ import { readable } from "../../editor/readable";
 import { choiceFacts } from "../../environments/packages";
 import { INPUT_TYPES } from "../../nodes/inputTypes";
 import { logicOf, traitsOf } from "../../nodes/kinds";
+import { testLines } from "../../nodes/testText";
 import { describeWrite } from "../../nodes/writeModes";
 import type { Node } from "../../workbook-state/types";
 
@@ -11,7 +12,7 @@ export type Change = Schemas["ItemChange"];
 type Item = NonNullable<Change["after"]>;
 
 export interface TextChange {
-  field: "code" | "description";
+  field: "code" | "description" | "tests";
   language: "python" | "sql" | "r" | "markdown" | "text";
   before: string;
   after: string;
@@ -65,6 +66,7 @@ function nodeChange(before: Node | null, after: Node | null) {
   const texts = changed(
     { field: "code", language, before: code(before), after: code(after) },
     { field: "description", language: "markdown", before: before?.description ?? "", after: after?.description ?? "" },
+    { field: "tests", language: "text", before: testLines(before?.tests), after: testLines(after?.tests) },
   );
   const as = traitsOf(after ?? before).isOutput ? " as an output" : "";
   if (!before || !after) return { facts: [(after ? "Added" : "Deleted") + as], texts, restorable: true };
