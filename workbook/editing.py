@@ -31,6 +31,7 @@ from workbook.graph.edits import AddOutput, Draft, Edit, PasteNodes, SetText
 from workbook.graph.model import Graph, free_name, title_of
 from workbook.models import Branch, Revision, Workbook
 from workbook.templating import instances
+from workbook.testing.following import follow_outputs
 
 Stored = TypeVar("Stored")
 
@@ -124,7 +125,7 @@ def commit(opened: OpenBranch, graph: Graph, summary: str) -> Revision | None:
 def store(opened: OpenBranch, graph: Graph, summary: str) -> Revision:
     """Adds a revision, also to a protected branch. Only a merge, which has its own checks, comes here directly."""
     before = opened.graph
-    graph = instances.settle(graph, before)
+    graph = follow_outputs(instances.settle(graph, before), before)
     graph.check()
     changed = [node for node in graph.nodes.values() if before.nodes.get(node.id) != node]
     _check_imports(opened, graph)

@@ -65,7 +65,7 @@ class Planner:
             maker, spec = graph.maker(each), self._compiler.spec(each.id)
             steps |= {step.key: _with_all_rows(step) for step in spec.plan.steps}
             if spec.plan.save:
-                outputs = {output.name: output.id for output in graph.outputs_of(maker)}
+                outputs = dict(zip(spec.plan.outputs, (output.id for output in graph.outputs_of(maker)), strict=True))
                 savings[maker.id] = Saving(outputs, spec.plan.keeps_history)
             if each is not maker:
                 # The job fills this step with one of the tables that its maker returned.
