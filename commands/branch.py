@@ -55,7 +55,7 @@ def _delete(api: Api, workbook: str, name: str, *, dry_run: bool) -> Report:
 def _preview(api: Api, workbook: str, name: str, *, into_parent: bool) -> Report:
     with Waiter(api) as waiter:
         started = api.post(f"{workbook}/preview-and-run", {"into_parent": into_parent}, branch=name)
-        _require_done(waiter.wait_for(started["build"]), may_fail=True)
+        _require_done(_apart_from_tests(api, waiter.wait_for(started["build"])), may_fail=True)
     return Report(**api.get(f"/merges/{started['merge']}/report"))
 
 
@@ -67,7 +67,7 @@ def _merge(api: Api, workbook: str, name: str, options: Namespace) -> Report:
         with Waiter(api) as waiter:
             answer = api.post(f"{workbook}/merge-now", request, branch=name)
             if answer["build"] is not None:
-                _require_done(waiter.wait_for(answer["build"]), may_fail=options.anyway)
+                _require_done(_apart_from_tests(api, waiter.wait_for(answer["build"])), may_fail=options.anyway)
                 answer = api.post(f"{workbook}/merge-now", request | {"revision": answer["revision"]}, branch=name)
     except Refused as refusal:
         if refusal.extra.get("unseen"):
@@ -76,6 +76,17 @@ def _merge(api: Api, workbook: str, name: str, options: Namespace) -> Report:
             raise Refused(f"{refusal}\n{preview} runs it again, and --anyway merges it as it is.") from None
         raise
     return Report(**answer["report"])
+
+
+def _apart_from_tests(api: Api, build: Report) -> Report:
+    """Shows how the build's tests failed. That is no failure of the build, since the merge then refuses by itself."""
+    tests = Report(**api.get(f"/builds/{build.value['id']}/test-report")) if build.failed else None
+    if not (tests and tests.failed):
+        return build
+    print(tests.text, file=sys.stderr)
+    own = {test["job"] for test in tests.value["tests"]}
+    failed = any(job["status"] == "failed" and job["id"] not in own for job in build.value["jobs"])
+    return Report(build.value, build.text, failed=failed)
 
 
 def _require_done(build: Report, *, may_fail: bool) -> None:

@@ -65,6 +65,10 @@ class Comparison:
     missing: Unmatched
     unexpected: Unmatched
 
+    @property
+    def differs(self) -> bool:
+        return bool(self.missing.count or self.unexpected.count)
+
 
 @dataclass(frozen=True)
 class Made:
@@ -79,9 +83,11 @@ class Made:
 class Findings:
     # These are the columns of each parent, and of each saved ancestor that was worked out from its code, by key.
     types: dict[str, Columns] = field(default_factory=dict)
+    # An export needs Spark's JSON for each parent that the job computed.
+    schemas: dict[str, Any] = field(default_factory=dict)
     made: dict[str, Made] = field(default_factory=dict)
     comparisons: tuple[Comparison, ...] = ()
 
     @property
     def differences(self) -> list[Comparison]:
-        return [each for each in self.comparisons if each.missing.count or each.unexpected.count]
+        return [each for each in self.comparisons if each.differs]

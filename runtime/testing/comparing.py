@@ -32,8 +32,10 @@ class _Row(NamedTuple):
     keys: Row
 
 
-def collect(table: Table, as_table: Callable[[DataFrame], Table] = SparkTable) -> pa.Table:
+def collect(table: Table | None, as_table: Callable[[DataFrame], Table] = SparkTable) -> pa.Table:
     """Returns the result's rows, with the collations of its columns."""
+    if table is None:
+        raise NodeError("The node returned no table, so there are no rows to compare.")
     if isinstance(table, SparkTable):
         rows = as_table(table.frame.limit(MAX_RESULT_ROWS + 1)).arrow
         pairs = zip(rows.schema, table.frame.schema, strict=True)

@@ -79,10 +79,11 @@ class CaseJob(Job):
         alias, parent, real = argument.alias, self._results[argument.source], self._datasets.get(argument.source)
         if parent.table is None:
             raise NodeError(f"The input {alias} is not a table, so a test can't give rows for it.")
-        if alias not in self._case.inputs:
-            raise NodeError(f"The test gives no rows for the input {alias}. Give it some, or an empty table.")
         key, file = f"test:{alias}", self._new_folder() / "part-00000.parquet"
-        tables.write_input(self._case.inputs[alias], tables.schema_of(parent.table), alias, file)
+        schema = tables.schema_of(parent.table)
+        if real is None:
+            self._findings.schemas[argument.source] = schema.jsonValue()
+        tables.write_input(tables.given(self._case.inputs, alias), schema, alias, file)
         self._results[key] = Result(None, StoredTable(self._spark, [str(file)]))
         is_stored = real or argument.source in self._outputs or argument.source in self._case.savings
         if is_stored:
@@ -97,9 +98,7 @@ class CaseJob(Job):
         target = self._plan.steps[-1]
         saving = self._case.savings.get(target.key)
         if saving and saving.outputs:
-            returned = {name: self._outputs[key] for name, key in saving.outputs.items()}
-        elif result.table is None:
-            raise NodeError("The node returned no table, so there are no rows to compare.")
+            returned: dict[str, Table | None] = {name: self._outputs[key] for name, key in saving.outputs.items()}
         else:
             returned = {"": result.table}
         results = {name: self._collected(name, table) for name, table in returned.items()}
@@ -108,7 +107,7 @@ class CaseJob(Job):
         differences = self._findings.differences
         return Outcome(failure=Failure(wording.summary(differences), target.key) if differences else None)
 
-    def _collected(self, name: str, table: Table) -> pa.Table:
+    def _collected(self, name: str, table: Table | None) -> pa.Table:
         return comparing.collect(
             table, lambda frame: self._targets.setdefault(name, AcceleratedTable(frame, self._plan, self._database))
         )

@@ -1,6 +1,6 @@
 """A test's cells are read in the types of a real table here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -30,6 +30,12 @@ def schema_of(table: Table) -> StructType:
 def columns_of(schema: StructType) -> Columns:
     """Names the types as a dataset of this schema would."""
     return tuple((column["name"], column["type"]) for column in describe(_as_stored(schema))[1])
+
+
+def given(inputs: Mapping[str, Cells], alias: str) -> Cells:
+    if alias not in inputs:
+        raise NodeError(f"The test gives no rows for the input {alias}. Give it some, or an empty table.")
+    return inputs[alias]
 
 
 def write_input(cells: Cells, schema: StructType, alias: str, file: Path) -> None:

@@ -37,7 +37,7 @@ class MergeNowIn(NewMerge):
 
 
 class MergeNowOut(Schema):
-    """The merge is done and has a report, or else a build must first test it and make its rows for a protected branch."""
+    """The merge is done and has a report, or else a protected branch needs a build of its rows and tests first."""
 
     report: Report | None = None
     build: int | None = None

@@ -7,7 +7,7 @@ from workbook.testing.model import renamed
 def follow_outputs(graph: Graph, before: Graph) -> Graph:
     changed = []
     for node in (node for node in graph.nodes.values() if node.tests and node.id in before.nodes):
-        old, new = ({each.id: each.name for each in it.outputs_of(it.nodes[node.id])} for it in (before, graph))
+        old, new = ({each.id: each.key for each in it.outputs_of(it.nodes[node.id])} for it in (before, graph))
         names = {old[key]: new[key] for key in old.keys() & new.keys() if old[key] not in new.values()}
         # A node's first output takes the place of its only result, and its last gives the place back.
         if len(old) + len(new) == 1:

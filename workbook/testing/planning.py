@@ -82,6 +82,10 @@ class Planner:
             logic=self.logic(placed),
         )
 
+    def datasets_behind(self, node: Node) -> dict[str, Transaction]:
+        """Returns the versions that give the node's inputs their types, by node id."""
+        return {ref.key: self._heads[ref.key] for ref in self._origins_of(node)[1] if ref.key in self._heads}
+
     def _origins_of(self, node: Node) -> tuple[list[Node], list[InputRef]]:
         """Returns the saved ancestors whose code gives the node's types, in run order, and the datasets that do."""
         if node.id not in self._origins:

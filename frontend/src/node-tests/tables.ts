@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { queryClient } from "../api/client";
 import { columnsQuery, resultVersion } from "../editor/tables";
 import { endedJob, findingsQuery, type Judged } from "../jobs/TestOutcome";
+import { keyOf, outputsOf } from "../nodes/outputs";
 import { resultOf } from "../nodes/result";
 import type { NodeTest, Rows } from "../nodes/testText";
 import { type Column, fetchPage, shapeQuery } from "../table/api";
@@ -24,8 +25,8 @@ export interface Slot {
 export const titleOf = ({ side, name }: Slot) => (side === "inputs" ? name : `Expected ${name || "rows"}`);
 
 export function slotsOf(nodes: WorkbookState["nodes"], node: Node, test: NodeTest): Slot[] {
-  const outputs = Object.values(nodes).filter(({ kind, inputs }) => kind === "output" && inputs[0]?.source === node.id);
-  const results = outputs.length ? outputs.map(({ id, name }) => ({ id, name })) : [{ id: node.id, name: "" }];
+  const outputs = outputsOf(nodes, node.id);
+  const results = outputs.length ? outputs.map((each) => ({ id: each.id, name: keyOf(each) })) : [{ id: node.id, name: "" }];
   const slots: Slot[] = [
     ...node.inputs.map(({ alias, source }) => ({ side: "inputs" as const, name: alias, source })),
     ...results.map(({ id, name }) => ({ side: "expected" as const, name, source: id })),
