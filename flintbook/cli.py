@@ -59,7 +59,7 @@ def _all_names() -> list[str]:
     from django.core.management import get_commands
 
     django.setup()
-    return sorted([*commands.NAMES, *get_commands()])
+    return sorted({*commands.NAMES, *get_commands()})
 
 
 def _run_in_django(name: str) -> None:

@@ -56,7 +56,7 @@ function Failure({ id, onGo }: { id: string; onGo?: (place: Place) => void }) {
   return job && <JobError job={job} onGo={onGo} />;
 }
 
-function Compared({ comparison }: { comparison: Schemas["Comparison"] }) {
+function Compared({ comparison }: { comparison: Omit<Schemas["Comparison"], "columns"> & { columns: string[][] } }) {
   const { output, columns, ignored, missing, unexpected } = comparison;
   const rowsOf = ({ count = 0, samples = [] }: Schemas["Unmatched"]) => ({
     count,

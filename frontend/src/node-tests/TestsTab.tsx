@@ -1,4 +1,4 @@
-import { EditableText, NonIdealState, SegmentedControl } from "@blueprintjs/core";
+import { NonIdealState, SegmentedControl } from "@blueprintjs/core";
 import { useState } from "react";
 
 import { DraftFrame } from "../editor/DraftFrame";
@@ -108,7 +108,7 @@ function OpenTest({ node, test, verdict }: { node: Node; test: NodeTest; verdict
   const [whyNotEdit, whyNotRun, add] = [useWorkbook(whyNotTryEdit), useWhyNotRun(), useAdding(node.id)];
   const [typed, setTyped] = useState<string>();
 
-  async function rename(name: string) {
+  async function rename(name: string | undefined) {
     if (name && name !== test.name)
       await editTests(session, node.id, (tests) =>
         tests.map((each) => (each.id === test.id ? { ...each, name } : each)),
@@ -119,16 +119,18 @@ function OpenTest({ node, test, verdict }: { node: Node; test: NodeTest; verdict
   return (
     <div className="test-open">
       <header className="row">
-        <EditableText
-          className="grow"
-          customInputAttributes={{ "aria-label": "Name of the test" }}
-          disabled={Boolean(whyNotEdit)}
+        <input
+          className="grow ellipsis"
+          aria-label="Name of the test"
+          readOnly={Boolean(whyNotEdit)}
           maxLength={MAX_NAME_LENGTH}
-          selectAllOnFocus
           value={typed ?? test.name}
-          onChange={setTyped}
-          onCancel={() => setTyped(undefined)}
-          onConfirm={(name) => rename(name.trim())}
+          onChange={({ target }) => setTyped(target.value)}
+          onBlur={() => rename(typed?.trim())}
+          onKeyDown={({ key, currentTarget }) => {
+            if (key === "Enter") currentTarget.blur();
+            if (key === "Escape") setTyped(undefined);
+          }}
         />
         <GuardedButton
           {...TOOL}

@@ -26,7 +26,9 @@ export const titleOf = ({ side, name }: Slot) => (side === "inputs" ? name : `Ex
 
 export function slotsOf(nodes: WorkbookState["nodes"], node: Node, test: NodeTest): Slot[] {
   const outputs = outputsOf(nodes, node.id);
-  const results = outputs.length ? outputs.map((each) => ({ id: each.id, name: keyOf(each) })) : [{ id: node.id, name: "" }];
+  const results = outputs.length
+    ? outputs.map((each) => ({ id: each.id, name: keyOf(each) }))
+    : [{ id: node.id, name: "" }];
   const slots: Slot[] = [
     ...node.inputs.map(({ alias, source }) => ({ side: "inputs" as const, name: alias, source })),
     ...results.map(({ id, name }) => ({ side: "expected" as const, name, source: id })),

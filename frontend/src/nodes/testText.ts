@@ -24,5 +24,4 @@ export const testLines = (tests: unknown) =>
       ...Object.entries(inputs).flatMap(([alias, rows]) => tableLines(`Given ${alias}`, rows)),
       ...Object.entries(expected).flatMap(([output, rows]) => tableLines(`Expects ${output}`.trim(), rows)),
     ])
-    .map((line) => `${line}\n`)
-    .join("");
+    .join("\n");
