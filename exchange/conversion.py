@@ -8,12 +8,15 @@ from pydantic import ValidationError
 
 from common.errors import Refused
 from common.validation import explain
+from exchange import listed_tests
+from exchange.entries import refusal
 from exchange.format import Export, ExportedNode
 from exchange.pipeline_code import fitted, language_and_code
 from workbook.graph import layout, manual_entry
 from workbook.graph.clipboard import new_id
 from workbook.graph.model import ITEM, ColorGroup, Edge, Graph, Node, WorkbookSettings
 from workbook.templating import instances
+from workbook.testing.model import renamed
 
 # A node keeps these fields when an export that says nothing of them replaces the graph.
 KEPT = {"description", "chart", "shows_plot", "group", "x", "y"}
@@ -40,7 +43,8 @@ def _graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str]) -> G
 
     def fields(rid: str) -> dict[str, Any]:
         kept = matches[rid].model_dump(include=KEPT) if rid in matches and rid not in export.complete else {}
-        return kept | recorded.get(rid, {}) | {"id": ids[rid], "name": names[rid], "rid": rid, "dataset": None}
+        kept |= {name: value for name, value in recorded.get(rid, {}).items() if name != "tests"}
+        return kept | {"id": ids[rid], "name": names[rid], "rid": rid, "dataset": None}
 
     nodes = [_import(fields(entry.rid), matches.get(entry.rid), extra is None) for entry in export.imports]
     nodes += [_transform(exported, fields(exported.rid), ids) for exported in export.nodes]
@@ -57,6 +61,7 @@ def _graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str]) -> G
     settings = extra.settings if extra else present.settings.model_dump() | {"ansi": False}
     graph = Graph([*groups, *nodes, *global_code, WorkbookSettings.model_validate(settings | {"rid": export.rid})])
     graph.check()
+    graph = graph.put(*(_with_tests(graph, ids[rid], rid, export, matches.get(rid)) for rid in names))
     placed = {*export.complete, *matches, *(rid for rid, listed in recorded.items() if listed.keys() & {"x", "y"})}
     return layout.place(graph, {ids[rid] for rid in names.keys() - placed})
 
@@ -107,6 +112,21 @@ def _transform(exported: ExportedNode, fields: dict[str, Any], ids: Mapping[str,
         if name in {*KEPT, "id", "name", "rid", "inputs", "saved", "write", "sorts_as"}
     }
     return Node.model_validate(plain | {"kind": kind, "code": code})
+
+
+def _with_tests(graph: Graph, node_id: str, rid: str, export: Export, match: Node | None) -> Node:
+    """A node keeps the tests that it has, unless the export lists some or its entry is complete."""
+    node, entry = graph.nodes[node_id], export.sidecar.nodes.get(rid, {}) if export.sidecar else {}
+    present = match.tests if match and node.traits.takes_inputs else ()
+    if "tests" not in entry:
+        return node if rid in export.complete else node.but(tests=present)
+    try:
+        tests = listed_tests.read(entry["tests"], present)
+    except listed_tests.Malformed as cause:
+        raise refusal(f"{rid}.tests", str(cause)) from None
+    if tests and not node.traits.takes_inputs:
+        raise refusal(f"{rid}.tests", f"{node.name} has no code or steps to test.")
+    return node.but(tests=renamed(tests, "expected", {each.name: each.key for each in graph.outputs_of(node)}))
 
 
 def _global_code(export: Export, language: str) -> str:

@@ -99,7 +99,7 @@ def of_nodes(
     for rid, entry in entries.items():
         if rid in blocks or entry.is_complete:
             continue
-        if entry.outputs or entry.keeps_history:
+        if entry.outputs or entry.keeps_history or "tests" in entry.model_fields_set:
             raise refusal(rid, "No node of the pipeline files has this Output rid or name.")
         if rid not in codeless:
             notes.append(f"{FILE} has an entry for {rid}, which the pipeline files lack. It was ignored.")

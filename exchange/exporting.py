@@ -7,13 +7,14 @@ from typing import Any
 from uuid import UUID
 
 from catalog import resources
-from exchange import linking, shared_code, sidecar
+from exchange import linking, listed_tests, shared_code, sidecar
 from exchange.format import METADATA_FILE
 from exchange.models import ImportedOutput
 from exchange.pipeline_code import fitted, language_and_code
 from exchange.pipeline_files import DATASET_PREFIX, FILES, UNSAVED_PREFIX
 from workbook.access import OpenBranch
 from workbook.graph.model import Graph, Node
+from workbook.testing.model import renamed
 
 
 def export_files(opened: OpenBranch) -> dict[str, str]:
@@ -98,6 +99,8 @@ def _dropped(node: Node, graph: Graph, sources: Mapping[str, str], paths: Mappin
         fields["write"] = {"mode": node.write.mode} | ({"key": list(node.write.key)} if node.write.key else {})
     if outputs := graph.outputs_of(node):
         fields["outputs"] = [output.name for output in outputs]
+    if node.tests:
+        fields["tests"] = listed_tests.listed(renamed(node.tests, "expected", {it.key: it.name for it in outputs}))
     return fields
 
 

@@ -7,6 +7,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from common.validation import explain, place_of
+from exchange import listed_tests
 from exchange.pipeline_files import ExportError, read_text
 
 FILE = "flintbook.yml"
@@ -29,6 +30,16 @@ class _Dumper(yaml.SafeDumper):
         style = '"' if any(letter in data for letter in "\x85\u2028\u2029") else "|" if "\n" in data else None
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
+    def serialize(self, node: yaml.Node) -> None:
+        listed_tests.write_rows_on_one_line(node, self)
+        super().serialize(node)
+
+
+class _Loader(yaml.CSafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        listed_tests.keep_cells_as_written(node)
+        return super().construct_document(node)
+
 
 _Dumper.add_representer(str, _Dumper.represent_str)
 
@@ -41,7 +52,7 @@ def read(folder: Path) -> Sidecar | None:
     text = read_text(folder / FILE)
     try:
         _check_size(text)
-        return Sidecar.model_validate(yaml.load(text, yaml.CSafeLoader)) if text else None
+        return Sidecar.model_validate(yaml.load(text, _Loader)) if text else None
     except ValidationError as error:
         problem = error.errors()[0]
         raise ExportError(f"{FILE}, at {place_of(problem) or 'its top'}: {explain([problem])}") from None

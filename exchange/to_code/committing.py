@@ -13,7 +13,7 @@ from catalog import permissions, resources
 from catalog.models import MASTER
 from common import dag
 from common.errors import Conflict, Refused
-from exchange.to_code import history, java_project, obstacles, packages, python_project, shared_code
+from exchange.to_code import history, java_project, obstacles, packages, python_project, python_tests, shared_code
 from exchange.to_code.workbook_to_export import WorkbookToExport
 from repositories.git import branch_ref
 from repositories.targets import Target
@@ -80,10 +80,11 @@ def export_python(
     if not landing.is_new and not overwrite:
         raise Conflict(f"The repository already has a branch named {landing.branch}. Name a new one.")
     environment = registry.find(graph.settings.environment)
-    shared = shared_code.files_of(opened)
-    versions = packages.pinned(environment, [*graph.all_code("python", nodes), *shared_code.python_code(shared)])
+    shared, tests = shared_code.files_of(opened), python_tests.files_of(opened, nodes)
+    codes = [*graph.all_code("python", nodes), *shared_code.python_code(shared)]
+    versions = packages.pinned(environment, codes + [text for path, text in tests.items() if path.endswith(".py")])
     memory_mb = environment.read_definition().driver_memory_mb or settings.DRIVER_MEMORY_MB
-    files = python_project.files_of(workbook, nodes, left_out, versions, memory_mb) | shared
+    files = python_project.files_of(workbook, nodes, left_out, versions, memory_mb) | shared | tests
     there = _files(target, landing)
     outdated = [path for path in there if path.startswith((*python_project.GENERATED_FOLDERS, shared_code.FOLDER))]
     if ".gitignore" not in there:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from exchange.to_code import python_runtime, texts
+from exchange.to_code import python_runtime, python_tests, texts
 from exchange.to_code.workbook_to_export import LOCAL_SETTINGS, WorkbookToExport, typed_table
 from workbook.code import check_name
 from workbook.code.python_syntax import parse_or_raise
@@ -16,7 +16,7 @@ from workbook.templating.literals import string
 
 FOLDER = "pipeline/"
 # A later export deletes the files in these folders that it does not write.
-GENERATED_FOLDERS = (f"{FOLDER}nodes/", f"{FOLDER}runtime/")
+GENERATED_FOLDERS = (f"{FOLDER}nodes/", f"{FOLDER}runtime/", python_tests.FOLDER)
 STEPS = f"{python_runtime.PACKAGE}.standalone.steps"
 GLOBAL_IMPORT = "from pipeline.global_code import *"
 # Python and Windows keep these file names for themselves.

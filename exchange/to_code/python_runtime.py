@@ -12,11 +12,11 @@ ENTRY_POINTS = ("runtime.standalone.command", "runtime.standalone.steps", "runti
 
 
 @cache
-def files() -> dict[str, str]:
+def files(entry_points: tuple[str, ...] = ENTRY_POINTS) -> dict[str, str]:
     """Returns the entry points and all that they import, moved into the project's package."""
     root = Path(runtime.__file__).parents[1]
     found: dict[str, str] = {}
-    pending = list(ENTRY_POINTS)
+    pending = list(entry_points)
     while pending:
         module = pending.pop()
         stem = module.replace(".", "/")

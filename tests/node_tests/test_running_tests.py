@@ -1,7 +1,10 @@
 import json
+import sys
 
 import pytest
 
+from tests.support import exports
+from tests.support.git import GitFolder
 from tests.support.node_tests import case, run_tests, set_tests, verdicts
 from tests.support.workbooks import Folder, Workbook, finished
 
@@ -169,3 +172,18 @@ def test_a_failing_test_stops_a_merge_and_the_command_runs_the_tests(server, boo
     assert [job["status"] for job in jobs] == ["succeeded"] * 3 and len({job["module"] for job in jobs}) == 1
     assert ([test["verdict"] for test in review["tests"]], review["blocker"]) == (["passed"], None)
     assert "It changes the test “drops refunds” of paid." in server.cli("branch", book.path, "merge", "dev").stdout
+
+
+def test_an_export_has_the_tests_as_its_unit_tests(server, book, tmp_path):
+    book.sql("priced", "SELECT id, CAST(amount AS DECIMAL(9, 2)) AS amount FROM orders")
+    book.python("split", "def split(priced):\n    return {'good': priced.where('amount > 0')}")
+    book.add_outputs("split", "good")
+    tests = [case(name, {"good": rows}, priced=ORDERS) for name, rows in {'keeps "paid"': KEPT, "wrong": []}.items()]
+    set_tests(book, "split", tests[0] | {"id": "odd"}, tests[1])
+    url = (tmp_path / "project.git").as_uri()
+    server.cli("export_workbook", book.path, "--as", "python", "--to", url)
+    project = GitFolder.clone(url, tmp_path / "project").folder
+    said = exports.run(sys.executable, "-m", "unittest", "tests.nodes.test_split", cwd=project, exit_code=1).stderr
+    assert "Ran 2 tests" in said and "FAILED (failures=1)" in said
+    assert "1 row is unexpected in good.\n+ good: id=2, amount=7.00" in said
+    assert "duckdb==" in (project / "requirements.txt").read_text()
