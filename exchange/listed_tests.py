@@ -84,8 +84,8 @@ def _test(entry: Mapping[str, Any], name: str, earlier: int, old: NodeTest | Non
     return NodeTest(
         id=old.id if old else next(each for each in ids if all(test.id != each for test in present)),
         name=name,
-        inputs={key: _table(rows, name, old and old.inputs.get(key)) for key, rows in inputs.items()},
-        expected={key: _table(rows, name, old and old.expected.get(key)) for key, rows in expected.items()},
+        inputs={key: _table(rows, name, old.inputs.get(key) if old else None) for key, rows in inputs.items()},
+        expected={key: _table(rows, name, old.expected.get(key) if old else None) for key, rows in expected.items()},
     )
 
 

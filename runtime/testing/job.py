@@ -29,7 +29,7 @@ class CaseJob(Job):
         assert request.plan.test, "Only a test's plan comes here."
         self._case = request.plan.test
         self._findings = Findings()
-        self._datasets = dict(self._datasets)
+        self._datasets: dict[str, DatasetView] = dict(request.datasets)
         # The outputs of the steps that have run go by the keys under which other steps read them.
         self._outputs: dict[str, Table] = {}
         # A job that took one of these from the cache would not see the saved steps, whose types it must report.

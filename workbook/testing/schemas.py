@@ -25,7 +25,7 @@ def known_schemas(opened: OpenBranch, nodes: Sequence[Node]) -> dict[str, Any]:
     viewable = permissions.allowed_among(opened.user, [head.dataset_id for head in heads.values()])
     jobs = [each.job for each in judge(opened) if each.job and each.placed.node.id in ids]
     readable = job_access.with_readable_results(opened.user, jobs)
-    found = {}
+    found: dict[str, Any] = {}
     for job in jobs:
         if job.pk in readable and (findings := job.read_outcome().findings):
             found |= findings.schemas
