@@ -4,6 +4,7 @@ import {
   closeBrackets,
   closeBracketsKeymap,
   closeCompletion,
+  completionStatus,
   selectedCompletion,
 } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
@@ -99,6 +100,10 @@ const basics = [
   bracketMatching(),
   closeBrackets(),
   autocompletion(),
+  // CodeMirror closes an open list when the focus leaves, but would still open one that it has asked for.
+  EditorView.domEventObservers({
+    blur: (_, view) => void setTimeout(() => completionStatus(view.state) === "pending" && closeCompletion(view)),
+  }),
   search({ top: true }),
   highlightActiveLine(),
   highlightActiveLineGutter(),
