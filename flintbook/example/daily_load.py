@@ -8,6 +8,7 @@ from flintbook.example import tables
 from runtime.protocol import Write
 from workbook.graph.layout import COLUMN, ROW
 from workbook.graph.model import Edge, Graph, Node
+from workbook.testing.model import NodeTest, Rows
 
 FIRST_DAY = """
     SELECT make_date(year, month, day) AS date, carrier || flight AS flight, dep_delay::BIGINT AS delay,
@@ -24,6 +25,16 @@ def check_reports(departure_reports):
         "rejected_reports": departure_reports.where(~has_delay),
     }
 """
+
+REJECTS_NO_DELAY = NodeTest(
+    id="no_delay",
+    name="rejects a report with no delay",
+    inputs={"departure_reports": Rows(columns=("flight", "delay"), rows=(("AA1", "0"), ("UA2", None)))},
+    expected={
+        "good_reports": Rows(columns=("flight",), rows=(("AA1",),)),
+        "rejected_reports": Rows(columns=("flight",), rows=(("UA2",),)),
+    },
+)
 
 LATEST_DEPARTURES = """\
 -- A batch may have each key only once, and a rebuild takes all days as one batch.
@@ -51,7 +62,7 @@ def daily_load_graph(admin: User, folder: UUID, flights: UUID) -> Graph:
     return Graph(
         [
             node("departure_reports", "import", 0, 0.5, dataset=reports, description=HOW_TO_GO_ON),
-            node("check_reports", "python", 1, 0.5, code=CHECK_REPORTS, **appended),
+            node("check_reports", "python", 1, 0.5, code=CHECK_REPORTS, tests=[REJECTS_NO_DELAY], **appended),
             node("good_reports", "output", 2, 0, **output),
             node("rejected_reports", "output", 2, 1, **output),
             node("latest_departures", "sql", 3, 0, code=LATEST_DEPARTURES, **merged),
