@@ -125,8 +125,8 @@ def add_version(user: User, dataset_branch: DatasetBranch, staged: Staged, **fie
         created_by=user,
         **fields,
     )
-    if staged.base and staged.kind == Transaction.APPEND:
-        growth.note_append(staged.base, transaction)
+    if earlier := staged.base if staged.kind == Transaction.APPEND else staged.begins_with:
+        growth.note_append(earlier, transaction)
     return transaction
 
 

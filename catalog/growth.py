@@ -1,5 +1,6 @@
 """These functions say whether a version only grew from some content, and what it gained."""
 
+from dataclasses import replace
 from pathlib import Path
 from uuid import UUID
 
@@ -8,7 +9,9 @@ from django.db import connection
 from catalog import raw_hash
 from catalog.data_folder import part_name
 from catalog.models import Growth, Transaction
+from catalog.staging import Staged
 from runtime.values.collations import collations_of
+from table_queries import hashing
 from table_queries.rewriting import rewrite
 from table_queries.source import ParquetSource
 
@@ -62,6 +65,15 @@ def files_after(version: Transaction, position: int, scratch: Path) -> list[tupl
         scratch.mkdir(parents=True, exist_ok=True)
         following[:1] = [rewrite(following[:1], first, scratch / part_name(0), start=start)]
     return [(part_name(at), path) for at, path in enumerate(following)]
+
+
+def recognised(snapshot: Staged, earlier: Transaction) -> Staged:
+    """Notes on a staged snapshot if it has the earlier version's rows first, and then more."""
+    rows = earlier.row_count
+    if rows is None or snapshot.columns != earlier.columns or rows >= (snapshot.row_count or 0):
+        return snapshot
+    is_prefix = hashing.content_hash(ParquetSource(snapshot.paths()), rows) == earlier.content_hash
+    return replace(snapshot, begins_with=earlier) if is_prefix else snapshot
 
 
 def note_append(base: Transaction, version: Transaction) -> None:

@@ -37,6 +37,8 @@ class Staged:
     # An append or a merge can be committed only on top of its base.
     base: Transaction | None = None
     replaces_rows: bool = False
+    # A snapshot whose first rows are all those of this version has only grown from it, as an append has.
+    begins_with: Transaction | None = None
     # `blocking.run_checks` fills this in, so that the commit need not run them again.
     passed_checks: frozenset[Hashable] = frozenset()
 

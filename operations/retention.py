@@ -33,14 +33,19 @@ def needed() -> set[UUID]:
     """Returns the transactions that something reads now, or is going to."""
     unfinished = Job.objects.filter(status__in=UNFINISHED)
     # A job reads what its parents or its build wrote. If a later job has overtaken it, it passes on that one's result.
-    overtaking = Exists(unfinished.filter(writes__dataset=OuterRef("dataset"), turn__lt=OuterRef("job__turn")))
-    feeding = Q(job__build__status__in=UNFINISHED) | Q(job__children__status__in=UNFINISHED) | overtaking
+    written = JobOutput.objects.values_list("transaction", flat=True)
+    awaited = Job.parents.through.objects.filter(from_job__status__in=UNFINISHED).values("to_job")
+    first_turn = dict(unfinished.order_by().values_list("writes__dataset").annotate(Min("turn")))
+    since = JobOutput.objects.filter(job__turn__gt=min(first_turn.values())) if first_turn else JobOutput.objects.none()
+    later = since.values_list("dataset", "job__turn", "transaction")
     # A type that has not seen its dataset's head yet may have to look back for the last good data.
     seen = DatasetBranch.objects.filter(dataset=OuterRef("backing"), name=MASTER, head=OuterRef("checked"))
     behind = Store.objects.exclude(Exists(seen)).values("backing")
     holders = [
         DatasetBranch.objects.values_list("head", flat=True),
-        JobOutput.objects.filter(feeding).values_list("transaction", flat=True),
+        written.filter(job__build__status__in=UNFINISHED),
+        written.filter(job__in=awaited),
+        (pk for dataset, turn, pk in later if turn > first_turn.get(dataset, turn)),
         Store.objects.values_list("source", flat=True),
         Transaction.objects.filter(dataset__in=behind).values_list("pk", flat=True),
         (UUID(pin) for pins in unfinished.values_list("pins", flat=True) for pin in pins.values()),

@@ -21,9 +21,10 @@ MAX_THREADS = min(4, os.cpu_count() or 1)
 SHARES_PER_THREAD = 4
 
 
-def content_hash(source: Source) -> str:
+def content_hash(source: Source, rows: int | None = None) -> str:
+    """With `rows`, returns the hash of only that many of the first rows."""
     running = TableHash(source.schema, source.columns)
-    running.add(source)
+    running.add(source, rows)
     return running.hexdigest()
 
 
@@ -48,18 +49,18 @@ class TableHash:
         columns = [digest.summary(Sha256.saved) for digest in self._digests]
         return pack({"schema": self.schema.serialize().to_pybytes().hex(), "rows": self.row_count, "columns": columns})
 
-    def add(self, source: Source) -> None:
+    def add(self, source: Source, rows: int | None = None) -> None:
         """A job's children wait for the hash, so the columns of a long table are shared among threads."""
-        digests = self._digests
-        if source.row_count > BATCH_ROWS:
+        digests, rows = self._digests, source.row_count if rows is None else rows
+        if rows > BATCH_ROWS:
             # Columns differ in cost, so a thread that is done with its share takes another.
             count = min(MAX_THREADS * SHARES_PER_THREAD, len(digests))
             shares = (range(at, len(digests), count) for at in range(count))
             with ThreadPoolExecutor(MAX_THREADS) as pool:
-                list(pool.map(partial(_read_into, digests, source), shares))
+                list(pool.map(partial(_read_into, digests, source, rows), shares))
         elif digests:
-            _read_into(digests, source, range(len(digests)))
-        self.row_count += source.row_count
+            _read_into(digests, source, rows, range(len(digests)))
+        self.row_count += rows
 
     def hexdigest(self) -> str:
         summary = [self.columns, self.row_count, [digest.summary(Sha256.hexdigest) for digest in self._digests]]
@@ -69,11 +70,13 @@ class TableHash:
         return hashlib.sha256(json.dumps(summary).encode()).hexdigest()
 
 
-def _read_into(columns: list["_Digest"], source: Source, share: range) -> None:
-    for _, arrays in source.scan(share):
+def _read_into(columns: list["_Digest"], source: Source, rows: int, share: range) -> None:
+    for start, arrays in source.scan(share):
+        if start >= rows:
+            return
         for at, array in zip(share, arrays, strict=True):
             array.validate(full=True)
-            columns[at].update(array)
+            columns[at].update(array.slice(0, rows - start))
 
 
 class _Digest:

@@ -6,7 +6,7 @@ from pathlib import Path
 from builds.engine.job_lifecycle import PreparedJob
 from builds.jobs.increment_notes import REBUILD_TO_ACCEPT
 from builds.modules import Input
-from builds.planning.increments import NOTHING_NEW
+from builds.planning.increments import ASKED, NOTHING_NEW
 from builds.planning.provenance import made_from
 from catalog import datasets, growth
 from catalog.models import Transaction
@@ -46,7 +46,13 @@ def settled(prepared: PreparedJob, outcome: Outcome) -> Outcome:
 
 
 def stage(prepared: PreparedJob, outcome: Outcome, results: Path, number: int) -> datasets.Staged:
-    """Stages the output of this number."""
+    """Stages the output of this number. A job that computed all rows of grown inputs may have only added some."""
+    staged, head = _stage(prepared, outcome, results, number), prepared.heads[number]
+    may_have_grown = staged.base is None and prepared.increment.why_in_full in ("", ASKED)
+    return growth.recognised(staged, head) if head and may_have_grown else staged
+
+
+def _stage(prepared: PreparedJob, outcome: Outcome, results: Path, number: int) -> datasets.Staged:
     plan = prepared.plan
     if _has_the_same_rows(prepared, outcome, prepared.heads[number]):
         return datasets.stage([], append_to=prepared.heads[number])
@@ -67,7 +73,7 @@ def stage(prepared: PreparedJob, outcome: Outcome, results: Path, number: int) -
     except datasets.SchemaChanged as change:
         # The types of a table without rows may be guesses, and no row is lost with them.
         if base and base.row_count == 0:
-            return stage(prepared, replace(outcome, incremental=False), results, number)
+            return _stage(prepared, replace(outcome, incremental=False), results, number)
         raise Refused(f"{which}{change} {REBUILD_TO_ACCEPT}") from None
     except Refused as refusal:
         raise Refused(f"{which}{refusal}") from None

@@ -241,8 +241,8 @@ def _heads(job: Job) -> list[Transaction | None]:
 
 
 def _is_overtaken(job: Job, heads: list[Transaction | None]) -> bool:
-    """A later job has written the branch that this one falls back on. An older batch must not follow that job's."""
-    return Job.objects.filter(pk__in=[head.job_id for head in heads if head], turn__gt=job.turn).exists()
+    """Another job has since written the branch that this one falls back on. An older batch must not follow its."""
+    return any(head and head.branch != job.build.branch and head.created_at > job.created_at for head in heads)
 
 
 def _present_inputs(job: Job) -> dict[str, Transaction]:

@@ -143,10 +143,10 @@ def preview(
         | dict.fromkeys(repeated, "The build is forced, so it takes the rows of its inputs a second time.")
         | dict.fromkeys(full, increments.ASKED)
     )
-    # An ancestor computes all rows too, which changes only its time, unless that would discard its history.
-    full |= {output for output in chosen if request.full and not pipeline.results[output].logic.keeps_history}
-    has_history = any(discarding.involves_history(pipeline.results[output]) for output in chosen)
-    foresight = Foresight(request.branch) if has_history else None
+    histories = {output for output in chosen if discarding.involves_history(pipeline.results[output])}
+    # The ancestors compute all rows too, unless that could discard a history that was not named.
+    full = chosen if request.full and histories <= full else full
+    foresight = Foresight(request.branch) if histories else None
     return blocked + [
         _entry(step, pipeline, names, open_sources, asked.get(step.dataset, ""), step.dataset in full, foresight)
         for step in planned

@@ -213,3 +213,18 @@ def test_a_branch_goes_on_from_its_parent_and_a_merge_adopts_no_other_history(sh
     assert shop.ids("history") in ([1, 2, 3], [1, 2, 3, 4])
     shop.run("history")
     assert shop.ids("history") == [1, 2, 3, 4]
+
+
+def test_a_parent_that_computes_all_rows_again_still_counts_as_grown_if_it_only_added_some(shop):
+    book = shop.book
+    book.sql("ranked", "SELECT id, rank() OVER (ORDER BY id) AS place FROM orders", saved=True)
+    book.sql("log", "SELECT id, count(*) OVER () AS batch FROM ranked", saved=True)
+    book.sql("report", "SELECT * FROM log", saved=True)
+    book.write("log", "append", new=["ranked"])
+    book.succeed()
+    shop.load(3)
+    _, jobs = shop.build("report", full=True)
+    assert [job["incremental"] for job in jobs] == [False, True, False]
+    assert book.rows("log") == [["1", "2"], ["2", "2"], ["3", "1"]]
+    shop.load(0)
+    assert did(book.run()["log"]) == "The data of ranked was replaced, and not appended to."

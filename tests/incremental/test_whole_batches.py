@@ -6,6 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from builds.engine import increments, job_lifecycle
+from builds.models import Job
 from builds.planning import batch
 from catalog import datasets, history
 from runtime.protocol import OUTPUT_FOLDER, Outcome
@@ -95,6 +96,17 @@ def test_a_job_adds_no_old_batch_to_the_newer_history_that_it_falls_back_on(diar
     diary.work()
     diary.build("nightly")
     assert diary.rows("nightly") == {(1, 2, 3)}
+
+
+def test_nor_does_it_if_the_other_job_was_queued_first(diary):
+    diary.build()
+    diary.load(2)
+    on_master, nightly = diary.queue(), diary.queue("nightly")
+    # The first job reads what a parent wrote after the second was accepted.
+    [newer] = datasets.heads([diary.load(3)], ["master"]).values()
+    Job.objects.filter(pk=on_master).update(pins={"src": str(newer.pk)})
+    diary.work()
+    assert Job.objects.get(pk=nightly).status == "skipped" and diary.rows("nightly") == {(1, 3)}
 
 
 def test_running_a_union_again_makes_no_new_batch_of_the_same_rows(diary):
