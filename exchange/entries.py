@@ -8,7 +8,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from common.validation import explain, place_of
 from exchange.pipeline_files import UNSAVED_PREFIX, ExportError
 from exchange.sidecar import FILE, Sidecar
-from runtime.protocol import Rows
+from runtime.protocol import Rows, Write
+from workbook import write_modes
 from workbook.graph.model import MAX_ITEMS, Edge, Node
 
 
@@ -127,10 +128,10 @@ def _entry(key: str, fields: dict[str, Any], is_exported: bool, notes: list[str]
         raise refusal(f"{key}.{place_of(problem)}", explain([problem])) from None
     entry._is_complete = is_exported and bool(entry.name and entry.kind)
     if write := entry.write:
-        if write.mode == "merge" and not write.key:
-            raise refusal(f"{key}.write", "A merge needs a key, as in {mode: merge, key: [id]}.")
-        if write.mode != "merge" and write.key:
-            raise refusal(f"{key}.write", f"Only a merge has a key, and this mode is {write.mode}.")
+        try:
+            write_modes.checked(Write(write.mode, tuple(write.key)))
+        except ValueError as error:
+            raise refusal(f"{key}.write", f"{error} A merge is written as {{mode: merge, key: [id]}}.") from None
     if "rows" in fields:
         raise refusal(f"{key}.rows", "Rows are chosen for an input, as in inputs: [{alias: orders, rows: new}].")
     unknown = [name for name in entry.model_extra or () if name not in Node.model_fields]

@@ -45,7 +45,7 @@ def problems_in(opened: OpenBranch, item_id: str, text: str) -> list[Problem]:
     known = columns_by_node(opened, [edge.source for edge in node.inputs])
     names = {key: [column["name"] for column in columns] for key, (columns, current) in known.items() if current}
     parents = {edge.alias: names.get(edge.source) for edge in node.inputs}
-    only_replaces = bool(opened.graph.saved_by(node)) and node.write.mode == "replace" and not node.takes_new_rows
+    only_replaces = bool(opened.graph.saved_by(node)) and not opened.graph.keeps_history(node)
     return problems(
         node.kind, text, node.name, opened.graph.global_code(node.kind), parents, only_replaces=only_replaces
     )

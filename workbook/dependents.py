@@ -35,9 +35,9 @@ def users_of_shared_code(subject: Subject) -> Iterator[Use]:
     if subject.branch:
         return
     pinned = EnvironmentPin.objects.filter(pin__repository__in=subject.files)
-    repositories = defaultdict(list)
+    repositories = defaultdict(set)
     for environment, repository in pinned.values_list("environment", "pin__repository"):
-        repositories[environment].append(repository)
+        repositories[environment].add(repository)
     stored = ItemVersion.objects.filter(environment__in=pinned.values("environment"))
     environments = dict(stored.values_list("pk", "environment"))
     branches = Branch.objects.select_related("head").filter(IS_NAMED, workbook__in=stored.values("workbook"))

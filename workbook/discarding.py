@@ -9,18 +9,29 @@ from builds.planning.provenance import made_from
 from builds.planning.staleness import Result
 from catalog.models import Transaction
 from workbook.access import OpenBranch
+from workbook.graph.model import Graph
 
 # Each stored node's id maps to the version of its dataset.
 Versions = Mapping[str, Transaction | None]
 
 
 def in_run(opened: OpenBranch, makers: Collection[str], full: Collection[str]) -> list[Discard]:
-    graph, branch, compiler = opened.graph, opened.branch, opened.compiler()
-    if not any(graph.saved_by(graph.nodes[key]) for key in makers):
+    if not any(opened.graph.saved_by(opened.graph.nodes[key]) for key in makers):
         return []
-    refs = [compiler.ref(node) for node in graph.nodes.values() if node.is_stored]
-    heads = Heads(refs, branch.name, branch.fallbacks()).by_key(refs)
+    heads = heads_of(opened)
     return list(by_maker(opened, makers, heads, heads, full).values())
+
+
+def after_change(opened: OpenBranch, before: Graph) -> list[Discard]:
+    """Returns what the next jobs discard among the nodes that a change affects. `opened` has the changed graph."""
+    graph, affected = opened.graph, opened.compiler().affected_since(opened.compiler(before))
+    return in_run(opened, {graph.maker(graph.nodes[key]).id for key in affected}, ())
+
+
+def heads_of(opened: OpenBranch) -> dict[str, Transaction]:
+    branch, compiler = opened.branch, opened.compiler()
+    refs = [compiler.ref(node) for node in opened.graph.nodes.values() if node.is_stored]
+    return Heads(refs, branch.name, branch.fallbacks()).by_key(refs)
 
 
 def by_maker(

@@ -9,10 +9,11 @@ from django.db import transaction
 from builds.environments import missing, registry, shared_code
 from builds.environments.choices import EnvironmentChoice, NamedPackage
 from builds.jobs import queue, sessions
+from builds.planning.discarding import Discard
 from builds.specs import DEFAULT_ENVIRONMENT
 from catalog.permissions import Role
 from common.errors import Forbidden, Refused
-from workbook import editing, session
+from workbook import discarding, editing, session
 from workbook.access import OpenBranch, open_branch, require_imports, require_unprotected
 from workbook.code.imports import python_imports, r_imports
 from workbook.graph.edits import SetEnvironment
@@ -45,6 +46,14 @@ def request_change(
 @transaction.atomic
 def discard_change(user: User, workbook_id: UUID, branch: str) -> None:
     EnvironmentChange.objects.filter(branch=open_branch(user, workbook_id, branch, Role.EDITOR).branch).delete()
+
+
+def discards_of(user: User, workbook_id: UUID, branch: str, choice: EnvironmentChoice) -> list[Discard]:
+    """Says which histories the next jobs would discard with this choice. Nothing is stored."""
+    opened = open_branch(user, workbook_id, branch, Role.EDITOR)
+    before = opened.graph
+    opened.graph = before.put(before.settings.model_copy(update=dict(choice)))
+    return discarding.after_change(opened, before)
 
 
 def change_of(opened: OpenBranch) -> EnvironmentChange | None:

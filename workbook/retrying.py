@@ -1,4 +1,4 @@
-"""A retry starts the unbuilt jobs of a run or of a batch build again."""
+"""A retry starts the unbuilt jobs of a run, of a run of tests or of a batch build again."""
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -11,6 +11,8 @@ from common import dag
 from common.errors import Refused
 from workbook import running
 from workbook.states import states_of
+from workbook.testing import running as testing
+from workbook.testing.planning import KEY_PREFIX, placed_in
 
 
 @transaction.atomic
@@ -23,9 +25,15 @@ def _run_again(user: User, build: Build, agreed: str | None) -> Build:
     if build.branch.startswith(SCRATCH_PREFIX):
         raise Refused("A merge's run is retried with Run Affected, in the merge.")
     workbook = job_access.visible(user).filter(build=build).values_list("source", flat=True)[0]
+    is_full = dict(retrying.unbuilt(user, build).values_list("key", "full"))
+    # Outside a merge, a build has either tests or nodes.
+    if any(key.startswith(KEY_PREFIX) for key in is_full):
+        opened = testing.open_to_test(user, workbook, build.branch)
+        tests = [placed for placed in placed_in(opened.graph) if placed.key in is_full]
+        retrying.require_some(build, tests)
+        return testing.start(opened, tests)
     opened = running.open_to_run(user, workbook, build.branch)
     graph, states, left_out = opened.graph, states_of(opened), retrying.left_out(build)
-    is_full = dict(retrying.unbuilt(user, build).values_list("key", "full"))
     targets = graph.nodes.keys() & is_full.keys()
     retrying.require_some(build, targets)
     above = dag.reachable(graph.parents, targets, lambda key: states[key].dataset not in left_out)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -24,7 +24,7 @@ from workbook.version_maps import VersionMap, to_store
 BURST_PAUSE = timedelta(minutes=2)
 # An edit that takes out this many characters, or most of a text, starts a new burst.
 OVERWRITTEN_LENGTH = 20
-BURSTS_RECALLED = 10
+VERSIONS_RECALLED = 10
 BURSTS_SEARCHED = 200
 MAPS_AT_ONCE = 20
 
@@ -83,13 +83,11 @@ class BranchPast(Past):
     editor: User
 
     def inputs_of(self, node_id: str) -> Iterator[Edge]:
-        revision = self.branch.head
-        for _ in range(BURSTS_RECALLED):
-            if revision.before_burst is None:
-                return
-            revision = revision.before_burst
-            if node_id in revision.versions:
-                yield from getattr(_item(revision.versions[node_id]), "inputs", ())
+        """Work on other nodes does not count against the versions that are recalled."""
+        recent = _with_versions(leading_to(self.branch, None, BURSTS_SEARCHED))
+        versions = groupby(revision.versions[node_id] for revision in recent if node_id in revision.versions)
+        for version, _ in islice(versions, 1 + VERSIONS_RECALLED):
+            yield from getattr(_item(version), "inputs", ())
 
     def before_deleting(self, ids: Iterable[str]) -> list[tuple[Graph, list[str]]]:
         wanted, found = set(ids), []

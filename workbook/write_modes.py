@@ -10,7 +10,7 @@ MAX_KEY_COLUMNS = 32
 MAX_COLUMN_NAME_LENGTH = 255
 
 
-def _checked(write: Write) -> Write:
+def checked(write: Write) -> Write:
     if write.mode == "merge" and not write.key:
         raise ValueError("A merge needs a key of at least one column.")
     if write.mode != "merge" and write.key:
@@ -27,7 +27,7 @@ def _checked(write: Write) -> Write:
     return write
 
 
-WriteMode = Annotated[Write, AfterValidator(_checked)]
+WriteMode = Annotated[Write, AfterValidator(checked)]
 
 
 def in_words(write: Write) -> str:

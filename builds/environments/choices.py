@@ -13,6 +13,7 @@ from builds.specs import DEFAULT_ENVIRONMENT, Value, digest
 MAX_PACKAGES = 200
 MAX_LENGTH = 100
 MAX_REPOSITORIES = 10
+COMMIT_DIGITS = 20
 
 PackageLanguage = Literal["python", "r"]
 NAMES = {
@@ -89,6 +90,11 @@ RepositoryId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{8}(-[0-9a-f]
 PinId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
 
 
+def pin_id(repository: object, commit: str, branch: str) -> str:
+    """The id's first digits depend on the commit and not on the watched branch, which is no part of an environment."""
+    return digest(repository, commit)[:COMMIT_DIGITS] + digest(repository, commit, branch)[COMMIT_DIGITS:]
+
+
 def packages_of(environment: str) -> str:
     """Returns the id of the same environment without its shared code. Only such an environment is ever installed."""
     return environment.partition("+")[0]
@@ -104,7 +110,12 @@ class EnvironmentChoice(PackageLists):
     @property
     def environment(self) -> str:
         """Returns the environment's id. It ignores the profile's name, so equal choices share one environment."""
-        return f"{self.packages_id}+{digest(self.shared_code)[:24]}" if self.shared_code else self.packages_id
+        return f"{self.packages_id}+{digest(self.commits)[:24]}" if self.shared_code else self.packages_id
+
+    @property
+    def commits(self) -> dict[str, str]:
+        """Returns a digest of each repository's commit."""
+        return {repository: pin[:COMMIT_DIGITS] for repository, pin in self.shared_code.items()}
 
     @property
     def packages_id(self) -> str:

@@ -150,7 +150,7 @@ class Pin(models.Model):
 
 
 class EnvironmentPin(models.Model):
-    """An environment with shared code has one of these rows for each repository, and no `Environment` of its own."""
+    """An environment with shared code has one of these rows for each of its pins, and no `Environment` of its own."""
 
     environment = models.CharField(max_length=64)
     pin = models.ForeignKey(Pin, on_delete=models.CASCADE, related_name="+")

@@ -14,6 +14,7 @@ routes(
         "GET /workbooks/{id}/environment/suggestions": lambda w: Call("viewer", {"id": w.workbook.id}),
         "PUT /workbooks/{id}/environment/change": lambda w: Call("editor", {"id": w.workbook.id}, CHANGE),
         "DELETE /workbooks/{id}/environment/change": lambda w: Call("editor", {"id": w.workbook.id}),
+        "POST /workbooks/{id}/environment/discards": lambda w: Call("editor", {"id": w.workbook.id}, {}),
         "POST /workbooks/{id}/environment/install": lambda w: Call("editor", {"id": w.workbook.id}),
     }
 )

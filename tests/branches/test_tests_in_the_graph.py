@@ -2,11 +2,15 @@
 
 import pytest
 
+from builds.engine import job_lifecycle
+from builds.models import Status
 from common.errors import Conflict, Refused
 from tests.support.node_tests import case, edit_of
-from workbook import history
+from workbook import history, retrying
 from workbook.api.merge_review import review
 from workbook.branching import merging, previews
+from workbook.templating import drafting, library
+from workbook.testing import running as testing
 
 ONE = case("one", [{"x": 1}, {"x": 2}], a=[{"x": 1}, {"x": 2}])
 TWO = case("two", [], a=[])
@@ -70,6 +74,68 @@ def test_tests_follow_a_copy_a_conversion_and_the_names_of_outputs(book):
     assert list(held(book, node="p")[0]["expected"]) == ["good"]
     book.edit("master", {"op": "rename", "id": "good", "name": "fine"})
     assert list(held(book, node="p")[0]["expected"]) == ["fine"]
+
+
+def test_expected_rows_follow_several_outputs_that_come_and_go(book):
+    def expected():
+        return list(held(book, node="p")[0]["expected"])
+
+    code = "def p(a):\n    return {'good': a, 'bad': a}\n"
+    book.edit("master", {"op": "add_node", "id": "p", "kind": "python", "name": "p", "code": code})
+    book.edit("master", {"op": "update", "ids": ["p"], "saved": True})
+    put(book, "master", TWO, node="p")
+    book.edit("master", *({"op": "add_output", "id": name, "node": "p", "name": name} for name in ("good", "bad")))
+    assert expected() == ["good"]
+    put(book, "master", case("two", {"bad": [], "good": []}, a=[]), node="p")
+    for ids, left in ((["bad"], ["good"]), (["bad", "good"], [""])):
+        deleted = book.edit("master", {"op": "delete", "ids": ids}).revision
+        assert expected() == left
+        history.undo(book.editor, book.id, "master", deleted.pk)
+        assert sorted(expected()) == ["bad", "good"]
+
+
+def test_tests_follow_an_input_that_a_templates_version_calls_otherwise(book):
+    content = drafting.draft(book.open().graph, ["c"])
+    template = library.create_template(book.owner, "Copy", book.project.pk, content).id
+    node = library.use_template(book.owner, book.id, "master", template, ["a"]).opened.graph.named["c_1"].id
+    put(book, "master", ONE, node=node)
+    changed = content.model_dump(mode="json")
+    changed["steps"][0] |= {"code": "SELECT * FROM z", "inputs": [{"alias": "z", "source": "a"}]}
+    library.save_version(book.owner, template, content.model_validate(changed), 1)
+    library.change_version(book.owner, book.id, "master", node, 2)
+    assert held(book, node=node) == [ONE | {"inputs": {"z": ONE["inputs"]["a"]}}]
+
+
+def end_tests(book, branch, **statuses):
+    build = testing.run(book.editor, book.id, branch)
+    for job in build.jobs.all():
+        job_lifecycle.end(job, statuses.get(job.key.rpartition(":")[2], Status.SUCCEEDED))
+    return build
+
+
+def test_protection_lets_tests_go_on_and_a_retry_runs_those_that_failed(book):
+    waiting = testing.run(book.editor, book.id, "master")
+    book.protect()
+    assert {job.status for job in waiting.jobs.all()} == {Status.QUEUED}
+    failed = end_tests(book, "master", two=Status.FAILED)
+    assert [job.key for job in retrying.retry(book.editor, failed.pk).jobs.all()] == ["test:c:two"]
+
+
+@pytest.mark.parametrize("mended", ["a", "c"])
+def test_a_revert_brings_no_failing_test_back_to_a_protected_branch(book, mended):
+    end_tests(book, "master", two=Status.FAILED)
+    book.fork("old")
+    book.fork("dev")
+    book.write("dev", mended, book.code()[mended] + " LIMIT 5")
+    merge = book.merge("dev")
+    end_tests(book, "master")
+    book.protect()
+    with pytest.raises(Conflict, match="The test “two” of c failed on the code that this revert would leave"):
+        merging.revert(book.owner, merge.pk)
+    assert "LIMIT" in book.code()[mended]
+    end_tests(book, "old")
+    merging.revert(book.owner, merge.pk)
+    assert "LIMIT" not in book.code()[mended]
 
 
 def test_limits(book):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.nocode import join, select, step_list
 from tests.support.workbooks import Folder, Gate, Workbook, finished
 
 
@@ -168,6 +169,11 @@ def test_several_outputs_come_from_one_job_and_commit_together(shop, kind, code)
     book.add(kind, "split", code)
     book.add_outputs("split", "good", "rejects")
     book.write("split", "append", new=["orders"])
+    book.edit({"op": "add_node", "id": "steps", "kind": "nocode"})
+    steps = step_list("good", join("rejects", "left", ("id", "id")), select("id")).model_dump(mode="json")
+    preview = finished(book.api, book.post("/steps/preview", {"id": "steps", "step_list": steps})["id"])
+    assert preview["status"] == "succeeded", preview
+    assert sorted(book.api.post(f"/jobs/{preview['id']}/table/page", {"limit": 9})["rows"]) == [["1"], ["2"]]
     book.sql("counted", "SELECT count(*) FROM rejects", saved=True)
     assert list(book.succeed("counted")) == ["split", "counted"]
     shop.folder.dataset("orders", {"id": [3, 4], "amount": [5, -1]}, append=True)

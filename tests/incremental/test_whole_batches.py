@@ -10,10 +10,11 @@ from builds.models import Job
 from builds.planning import batch
 from catalog import datasets, history
 from runtime.protocol import OUTPUT_FOLDER, Outcome
+from tests.support.calling import call
 from tests.support.stepping import Stepper, function, rows_of
 from tests.workbook.local import LocalWorkbook
 from workbook import running
-from workbook.branching import branches, merging
+from workbook.branching import branches, merging, reports
 
 
 class Diary(Stepper):
@@ -131,3 +132,41 @@ def test_the_types_of_a_first_batch_without_rows_bind_no_later_one(diary, tmp_pa
     diary.load(2)
     diary.build()
     assert diary.rows() == {(2,)}
+
+
+def change_on_a_branch(diary):
+    branches.create(diary.ada, diary.book.id, "master", "dev")
+    diary.book.branch = "dev"
+    diary.book.type("days", function("days", "{'a': [src], 'b': [-src]}", "src"))
+    diary.book.branch = "master"
+
+
+@pytest.mark.parametrize("is_adopted", [False, True])
+def test_a_merge_says_which_histories_it_discards(diary, is_adopted):
+    diary.build()
+    change_on_a_branch(diary)
+    if is_adopted:
+        diary.build("dev")
+    report = reports.of_merge(diary.ada, merging.merge_now(diary.ada, diary.book.id, "dev"))
+    assert (report.value["drops_rows"], report.value["adopted"]) == (["a", "b"], ["a", "b"] * is_adopted)
+    assert "a is rebuilt from all rows, in place of its history. Its code changed." in report.text
+
+
+def test_a_revert_asks_only_if_it_costs_a_history(diary):
+    diary.build()
+    change_on_a_branch(diary)
+    merge = merging.merge_now(diary.ada, diary.book.id, "dev")
+    diary.build()
+    diary.load(2)
+    diary.build()
+    revision = diary.book.revision
+    asked = call(diary.ada, "post", f"/merges/{merge.pk}/revert?agreed=").json()
+    assert asked["discards"] == [{"name": "days", "why": "Its code changed.", "takes_new_rows": False}]
+    assert diary.book.revision == revision
+    assert merging.revert(diary.ada, merge.pk, asked["agree"]).status == "reverted"
+
+    # The rows from before this merge come back, so nothing is lost.
+    diary.build()
+    diary.build("dev")
+    merge = merging.merge_now(diary.ada, diary.book.id, "dev")
+    assert merge.adopted and merging.revert(diary.ada, merge.pk, "").status == "reverted"

@@ -9,7 +9,7 @@ from catalog import resources
 from common.errors import Conflict, Refused
 from runtime.protocol import Write
 from tests.branches.test_merging_graphs import add, edited
-from workbook import assistance, history
+from workbook import assistance, history, revisions
 from workbook.graph.model import Graph
 from workbook.graph.reconcile import reconcile
 from workbook.templating import drafting, library
@@ -93,6 +93,21 @@ def test_new_rows_survive_a_typo_a_rename_a_deletion_and_a_paste(book, kind):
     book.edit("rename", id="orders", name="orders")
     history.undo(book.user, book.id, "master", chosen.revision.pk)
     assert rows(book["log"]) == ["all"]
+
+
+@pytest.mark.parametrize("way", ["add", "rename", "output"])
+def test_a_node_that_takes_a_deleted_parents_name_gives_new_rows_too(book, way):
+    add_log(book)
+    book.edit("delete", ids=["orders"])
+    for number in range(revisions.VERSIONS_RECALLED + 2):
+        book.add("python", f"other_{number}")
+    if way == "add":
+        book.edit("add_node", id="new", kind="sql", name="orders")
+    elif way == "rename":
+        book.edit("rename", id="other_0", name="orders")
+    else:
+        book.edit("add_output", node="other_0", name="orders")
+    assert rows(book["log"]) == ["new"]
 
 
 def test_an_instance_starts_as_its_template_was_made_and_then_keeps_its_own_choice(book):

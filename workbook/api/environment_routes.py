@@ -5,6 +5,7 @@ from ninja import Router, Schema
 from builds.environments import registry
 from builds.environments.api import EnvironmentOut, describe
 from builds.environments.choices import EnvironmentChoice, NamedPackage
+from builds.planning.discarding import Discard
 from catalog.api.base import Request
 from catalog.models import MASTER
 from live import changes
@@ -57,6 +58,14 @@ def change_environment(request: Request, id: UUID, body: EnvironmentChangeIn, br
 @router.delete("/workbooks/{id}/environment/change", response={204: None})
 def discard_environment_change(request: Request, id: UUID, branch: str = MASTER) -> None:
     environment.discard_change(request.auth, id, branch)
+
+
+@router.post("/workbooks/{id}/environment/discards", response=list[Discard])
+def list_environment_discards(
+    request: Request, id: UUID, body: EnvironmentChoice, branch: str = MASTER
+) -> list[Discard]:
+    """Lists the nodes whose history the next jobs would discard with this choice. It changes nothing."""
+    return environment.discards_of(request.auth, id, branch, body)
 
 
 @router.get("/workbooks/{id}/environment/suggestions", response=list[NamedPackage])

@@ -116,5 +116,6 @@ def complete_merge(request: Request, id: int, body: MergeCompletion) -> MergeOut
 
 
 @router.post("/merges/{id}/revert", response=MergeOut)
-def revert_merge(request: Request, id: int) -> MergeOut:
-    return describe_merge(merging.revert(request.auth, id))
+def revert_merge(request: Request, id: int, agreed: str | None = None) -> MergeOut:
+    """`agreed` is as in `POST /builds`, and is about the history that the next jobs would discard."""
+    return describe_merge(merging.revert(request.auth, id, agreed))

@@ -8,12 +8,13 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from builds.models import Build
+from builds.planning.discarding import require_agreement
 from catalog import permissions, resources
 from catalog.blocking import moves_heads
 from catalog.models import Transaction
 from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, Refused
-from workbook import editing, revisions
+from workbook import discarding, editing, revisions
 from workbook.access import OpenBranch
 from workbook.branching import adoption, branches, data, outlook, previews, protection
 from workbook.branching.outlook import Forecast
@@ -191,26 +192,35 @@ def _remake(user: User, live: Live, *, is_reviewed: bool) -> Build | None:
 
 
 @moves_heads
-def revert(user: User, merge_id: int) -> Merge:
-    """Takes the merge's changes back and keeps later ones. The data from before returns where it fits again."""
+def revert(user: User, merge_id: int, agreed: str | None = None) -> Merge:
+    """Takes the merge's changes back and keeps later ones. The data from before returns where it fits again.
+
+    `agreed` is as in `require_agreement`.
+    """
     merge = previews.find(user, merge_id)
     target = revertible_target(user, merge)
     opened = OpenBranch(user, merge.workbook, target)
-    after, before = revisions.load(merge.result), revisions.load(merge.target_revision)
-    graph, clashes = reconcile(after, opened.graph, before, {})
+    after, before, present = revisions.load(merge.result), revisions.load(merge.target_revision), opened.graph
+    graph, clashes = reconcile(after, present, before, {})
     if clashes:
-        changed = previews.names_in(clashes, before, after, opened.graph)
+        changed = previews.names_in(clashes, before, after, present)
         raise Conflict(f"The merge can't be reverted, because of later changes around {changed}.")
     protection.check_imports(target, graph)
     if target.protected:
         guarding.require_met_before(opened, graph, before)
     summary = f"Reverted the merge of {merge} (merge {merge.pk})"
     editing.with_free_names(editing.store, opened, graph, summary, [])
+    if target.protected:
+        guarding.require_no_known_failure(opened)
     displaced = Transaction.objects.filter(pk__in=[earlier for earlier, _ in merge.adopted.values() if earlier])
     offer = adoption.Offer({earlier.dataset_id: earlier for earlier in displaced.filter(expired_at=None)}, is_own=True)
     # Rows that the target lost before it was protected may have come from anyone's run.
     if not (target.protected and merge.protected is False):
         adoption.adopt(opened, [offer], summary, publish=merge.into_parent)
+    if agreed is not None:
+        # A refused try takes back the versions that it made, so a mark that names them would never come again.
+        discards = discarding.after_change(opened, present)
+        require_agreement([each.model_copy(update={"mark": each.why}) for each in discards], agreed)
     _take_out_of_base(merge)
     merge.status = Merge.Status.REVERTED
     touch(merge, user, "reverted")

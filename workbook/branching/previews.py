@@ -225,11 +225,8 @@ def outcome(merge: Merge) -> tuple[Graph, list[Clash]]:
 
 
 def affected(merge: Merge, opened: OpenBranch, graph: Graph) -> set[str]:
-    """Returns the nodes whose result the merge may change: those with other logic, and their descendants."""
-    before = revisions.load(merge.target_revision)
-    old, new = opened.compiler(before).fingerprints, opened.compiler(graph).fingerprints
-    changed = {key for key in new if old.get(key) != new[key] or before.nodes[key].saved != graph.nodes[key].saved}
-    return {key for key in changed | dag.reachable(graph.children, changed) if not graph.nodes[key].traits.is_import}
+    """Returns the nodes whose result the merge may change."""
+    return opened.compiler(graph).affected_since(opened.compiler(revisions.load(merge.target_revision)))
 
 
 def pending(graph: Graph, affected: set[str], states: dict[str, State]) -> set[str]:

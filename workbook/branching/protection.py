@@ -14,6 +14,7 @@ from catalog import permissions, resources
 from catalog.models import SCRATCH_PREFIX, Resource
 from catalog.permissions import Role
 from common.errors import Forbidden, Refused
+from runtime.protocol import Plan
 from workbook import outputs
 from workbook.access import open_branch, require_runnable
 from workbook.graph.model import Graph
@@ -55,7 +56,7 @@ def guard_build(build: Build, specs: Sequence[Spec]) -> None:
     if branch.startswith(SCRATCH_PREFIX) and not interactive:
         raise Refused(f"A branch's name can't start with {SCRATCH_PREFIX}")
     for protected in Branch.objects.filter(workbook__in={spec.source for spec in specs}, name=branch, protected=True):
-        if interactive and not all(spec.plan.test for spec in specs):
+        if any(_needs_run(build, spec.plan) for spec in specs):
             require_runnable(protected)
         for foreign in _foreign(protected, fallbacks):
             raise Forbidden(f"{branch} is protected in {protected.workbook}, so it can't fall back on {foreign}.")
@@ -88,6 +89,11 @@ def _protecting(resource: Resource) -> QuerySet[Branch]:
     return Branch.objects.filter(Q(workbook=resource.pk) | of_output, protected=True)
 
 
+def _needs_run(build: Build, plan: Plan) -> bool:
+    """A test changes nothing, so it also runs where Run is off."""
+    return build.interactive and not plan.test
+
+
 def _foreign(branch: Branch, fallbacks: Iterable[str]) -> set[str]:
     return set(fallbacks) - {branch.name, *branch.fallbacks()}
 
@@ -108,8 +114,8 @@ def _cancel_barred_jobs(branch: Branch) -> None:
     jobs = Job.objects.filter(source=branch.workbook_id, build__branch=branch.name, status__in=UNFINISHED)
     barred = [
         job.pk
-        for job in jobs.select_related("build").defer("plan", "logic")
-        if (job.build.interactive and not branch.runs_while_protected)
+        for job in jobs.select_related("build").defer("logic")
+        if (not branch.runs_while_protected and _needs_run(job.build, job.read_plan()))
         or _foreign(branch, job.build.fallbacks)
         or _differs(logic, job.read_outputs(), job.fingerprint)
     ]

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from catalog import permissions
 from catalog.models import Transaction
 from common.report import Report
-from workbook import revisions
+from workbook import discarding, revisions
 from workbook.access import OpenBranch
 from workbook.branching import merging, outlook, previews
 from workbook.branching.outlook import Forecast
@@ -54,7 +54,19 @@ def of_merge(user: User, merge: Merge) -> Report:
     lines = [f"Merged {merge}" + (f", with the data of {', '.join(adopted)}." if adopted else ".")]
     if stale:
         lines.append(f"Out of date until built: {', '.join(stale)}.")
-    return Report({**common, "adopted": adopted, "stale": stale}, "\n".join([*lines, *warning]))
+    rebuilt = _rebuilt(target, merge, affected)
+    lines += [f"{name} is rebuilt from all rows, in place of its history. {why}" for name, why in rebuilt.items()]
+    value = {**common, "adopted": adopted, "stale": stale, "drops_rows": list(rebuilt)}
+    return Report(value, "\n".join([*lines, *warning]))
+
+
+def _rebuilt(target: OpenBranch, merge: Merge, affected: set[str]) -> dict[str, str]:
+    """Says by name why a dataset loses the history that it had, to the merge or to the first job after it."""
+    graph, heads = target.graph, discarding.heads_of(target)
+    earlier = {key: Transaction.objects.filter(pk=before).first() for key, (before, _) in merge.adopted.items()}
+    makers = {graph.maker(graph.nodes[key]).id for key in affected | earlier.keys()}
+    discards = discarding.by_maker(target, makers, heads, {**heads, **earlier})
+    return {each.name: discard.why for key, discard in discards.items() for each in graph.saved_by(graph.nodes[key])}
 
 
 def _common(user: User, merge: Merge) -> tuple[dict[str, object], list[str]]:

@@ -53,7 +53,9 @@ def paste(graph: Graph, copied: Sequence[Node], at: tuple[int, int] | None, past
     for before, keys in deletions:
         graph = returning.with_readers(graph, [key for key in keys if key in cut], before)
     for key in cut:
-        graph = wiring.adopt_readers(returning.with_parents(graph, graph.nodes[key], past, []), names[key])
+        graph = wiring.adopt_readers(
+            returning.with_parents(graph, graph.nodes[key], past, []), names[key], past.inputs_of
+        )
     return graph
 
 

@@ -10,6 +10,7 @@ from common import dag
 from runtime.protocol import Argument, Plan, Step, Write
 from workbook.graph.model import Graph, Node
 
+SETTINGS_LABEL = "The workbook's environment or ANSI mode"
 UNSAVED_SOURCE = "Only a dataset has new rows. Turn on “Save as dataset” for {}, or read all its rows."
 
 
@@ -21,7 +22,9 @@ class Compiler:
         self._spark_settings = {"spark.sql.ansi.enabled": str(graph.settings.ansi).lower()}
         self._global = {language: digest(graph.global_code(language)) for language in ("python", "r")}
         self._environment = graph.settings.environment
-        self._settings = digest(self._spark_settings, self._environment)
+        # Only Python and R can use shared code, so it is no part of other nodes' logic.
+        self._settings = digest(self._spark_settings, graph.settings.packages_id)
+        self._settings_with_code = digest(self._spark_settings, self._environment)
         self._position = {node.id: position for position, node in enumerate(graph.in_run_order)}
 
     @cached_property
@@ -36,17 +39,27 @@ class Compiler:
                 prints[node.id] = prints[self.graph.maker(node).id]
                 continue
             inlined = sorted(prints[parent] for parent in self.graph.parents[node.id] if not self._is_stored(parent))
-            prints[node.id] = digest(self._own[node.id], inlined, self._context(node), self._settings)
+            settings = self._settings_with_code if node.traits.is_function else self._settings
+            prints[node.id] = digest(self._own[node.id], inlined, self._context(node), settings)
         return prints
+
+    def affected_since(self, earlier: "Compiler") -> set[str]:
+        """Returns the nodes whose result may differ from an earlier graph's: those with other logic, and all below."""
+        old, new, nodes = earlier.fingerprints, self.fingerprints, self.graph.nodes
+        changed = {key for key in new if old.get(key) != new[key] or earlier.graph.nodes[key].saved != nodes[key].saved}
+        return {key for key in changed | dag.reachable(self.graph.children, changed) if not nodes[key].traits.is_import}
 
     @cached_property
     def _settings_parts(self) -> dict[str, Part]:
+        return {self.graph.settings.id: Part(label=SETTINGS_LABEL, hash=self._settings)}
+
+    @cached_property
+    def _shared_code_parts(self) -> dict[str, Part]:
+        """Adding or removing a repository changes the environment. Moving to another commit is told apart."""
         settings = self.graph.settings
         rest = digest(self._spark_settings, settings.packages_id, *sorted(settings.shared_code))
-        parts: dict[str, Part] = {settings.id: Part(label="The workbook's environment or ANSI mode", hash=rest)}
-        if settings.shared_code:
-            parts["shared:code"] = Part(label="The commit of the shared code", hash=digest(settings.shared_code))
-        return parts
+        commit = Part(label="The commit of the shared code", hash=digest(settings.commits))
+        return {settings.id: Part(label=SETTINGS_LABEL, hash=rest), "shared:code": commit}
 
     def ref(self, node: Node) -> InputRef:
         dataset = self.outputs.get(node.id) if node.saved else node.dataset
@@ -73,8 +86,11 @@ class Compiler:
         for language in self._global.keys() & {node.kind for node in computed if not node.template}:
             parts[f"global:{language}"] = Part(label="The global code", hash=self._global[language])
         parts |= self._settings_parts
-        keeps_history = self.graph.write_of(target) != Write() or bool(self.graph.new_edges(target))
-        return Logic(fingerprint=self.fingerprints[target.id], parts=parts, keeps_history=keeps_history)
+        if self.graph.settings.shared_code and any(node.traits.is_function for node in computed):
+            parts |= self._shared_code_parts
+        return Logic(
+            fingerprint=self.fingerprints[target.id], parts=parts, keeps_history=self.graph.keeps_history(target)
+        )
 
     def spec(self, node_id: str, *, console: str | None = None) -> Spec:
         computed, inputs = self.reach(node_id)

@@ -105,7 +105,7 @@ class AddNode(Value):
         graph = graph.put(node.but(**self.at.model_dump()) if self.at else node)
         for parent in self.parents:
             graph = wiring.connect(graph, parent, self.id)
-        graph = wiring.adopt_readers(wiring.follow_code(graph, self.id, draft.notices), name)
+        graph = wiring.adopt_readers(wiring.follow_code(graph, self.id, draft.notices), name, draft.past.inputs_of)
         draft.graph = graph if self.at else layout.place(graph, {self.id})
         return f"{'Imported' if node.traits.is_import else 'Added'} {name}"
 
@@ -210,7 +210,7 @@ class RenameNode(Value):
     def apply(self, draft: Draft) -> str:
         draft.guard(self.id, "name")
         old = draft.graph.node(self.id).name
-        draft.graph = wiring.rename(draft.graph, self.id, self.name, draft.notices)
+        draft.graph = wiring.rename(draft.graph, self.id, self.name, draft.notices, draft.past.inputs_of)
         draft.graph = several_outputs.rename_key(draft.graph, self.id, draft.notices)
         return f"Renamed {old} to {self.name}"
 
@@ -264,7 +264,9 @@ class AddOutput(Value):
         node = draft.graph.node(self.node)
         if node.saved and not draft.seen.nodes.get(node.id, node).saved and draft.found.nodes.get(node.id, node).saved:
             raise Conflict(f"{node.name} was saved as a dataset meanwhile. Look at it, and try again.")
-        draft.graph = several_outputs.add(draft.graph, node.id, self.name, draft.notices, id=self.id)
+        draft.graph = several_outputs.add(
+            draft.graph, node.id, self.name, draft.notices, id=self.id, former=draft.past.inputs_of
+        )
         return f"Added the output {self.name} to {node.name}{', and gave it the dataset' * node.saved}"
 
 

@@ -226,6 +226,9 @@ class Graph:
         edges = [edge for edge in node.inputs if edge.rows == "new"]
         return edges if edges and self.saved_by(node) else []
 
+    def keeps_history(self, node: Node) -> bool:
+        return self.write_of(node) != Write() or bool(self.new_edges(node))
+
     def node(self, node_id: str) -> Node:
         if node_id not in self.nodes:
             raise NotFound("That node no longer exists.")

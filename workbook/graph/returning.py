@@ -28,7 +28,7 @@ def bring_back(graph: Graph, nodes: Sequence[Node], before: Graph, past: Past, n
     for node in nodes:
         graph = with_parents(graph, node, past, notices)
     for node_id in ids:
-        graph = wiring.adopt_readers(graph, graph.nodes[node_id].name)
+        graph = wiring.adopt_readers(graph, graph.nodes[node_id].name, past.inputs_of)
     return graph
 
 

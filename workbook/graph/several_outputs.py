@@ -11,7 +11,16 @@ from workbook.graph.clipboard import new_id
 from workbook.graph.model import MAX_OUTPUTS, Edge, Graph, Node, free_name
 
 
-def add(graph: Graph, maker_id: str, key: str, notices: list[str], *, id: str | None = None, name: str = "") -> Graph:
+def add(
+    graph: Graph,
+    maker_id: str,
+    key: str,
+    notices: list[str],
+    *,
+    id: str | None = None,
+    name: str = "",
+    former: wiring.FormerInputs = wiring.no_former_inputs,
+) -> Graph:
     """Adds the output that the code returns as `key`. The first one takes over its maker's dataset and readers."""
     maker = graph.node(maker_id)
     if not maker.traits.is_function:
@@ -33,7 +42,7 @@ def add(graph: Graph, maker_id: str, key: str, notices: list[str], *, id: str | 
     id = id or (new_id() if usual in graph.items else usual)
     output = Node(id=id, name=key, kind="output", inputs=(Edge(source=maker.id, alias=maker.name),), saved=True)
     graph = _handed_over(graph.put(wiring.with_name(output, name)), maker.id, id, notices)
-    return wiring.adopt_readers(layout.with_room(graph, maker.id), name)
+    return wiring.adopt_readers(layout.with_room(graph, maker.id), name, former)
 
 
 def rename_key(graph: Graph, output_id: str, notices: list[str]) -> Graph:
@@ -50,7 +59,7 @@ def rename_key(graph: Graph, output_id: str, notices: list[str]) -> Graph:
     try:
         if maker.template:
             raise code.CannotRewrite("Its code comes from a template.")
-        if maker.write.mode != "replace" or maker.takes_new_rows:
+        if graph.keeps_history(maker):
             raise code.CannotRewrite("A change to its code would rebuild it from all rows.")
         if is_taken:
             raise code.CannotRewrite(f"It returns another output as “{output.name}”.")

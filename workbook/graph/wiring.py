@@ -102,19 +102,20 @@ def follow_code(graph: Graph, node_id: str, notices: list[str], former: FormerIn
             else:
                 edge = Edge(source=parent.id, alias=parent.name, typed=keeps_drawn)
                 # A typo takes an edge away for a moment, and must not cost it its type or its choice of rows.
-                was = next((old for old in former(node_id) if old.source == parent.id), edge)
+                # Nor must a new parent that takes a deleted one's name.
+                was = next((old for old in former(node_id) if old.source == parent.id or old.alias == edge.alias), edge)
                 edges.append(edge.model_copy(update={"type": edge.type if keeps_drawn else was.type, "rows": was.rows}))
     typed = (edge.model_copy(update={"type": annotated.get(fold(edge.alias)) or edge.type}) for edge in edges)
     return graph.put(node.but(inputs=tuple(typed)))
 
 
-def adopt_readers(graph: Graph, name: str) -> Graph:
+def adopt_readers(graph: Graph, name: str, former: FormerInputs) -> Graph:
     """Connects the nodes whose code already asks for a name that now exists."""
     parent = graph.named[name]
     for node in list(graph.nodes.values()):
         may_ask = name in node.code or name in node.recipe.inputs
         if may_ask and node is not parent and all(edge.alias != name for edge in node.inputs):
-            followed = follow_code(graph, node.id, []).nodes[node.id]
+            followed = follow_code(graph, node.id, [], former).nodes[node.id]
             if asked := [edge for edge in followed.inputs if edge.alias == name]:
                 # The reader's other edges stay, unless the name is what another of its functions was waiting for.
                 stays = function_of(followed) == function_of(node)
@@ -122,7 +123,7 @@ def adopt_readers(graph: Graph, name: str) -> Graph:
     return graph
 
 
-def rename(graph: Graph, node_id: str, name: str, notices: list[str]) -> Graph:
+def rename(graph: Graph, node_id: str, name: str, notices: list[str], former: FormerInputs = no_former_inputs) -> Graph:
     node = graph.node(node_id)
     if name == node.name:
         return graph
@@ -133,7 +134,7 @@ def rename(graph: Graph, node_id: str, name: str, notices: list[str]) -> Graph:
             changed.append(with_alias(child, node_id, name))
         except code.CannotRewrite as reason:
             notices.append(f"{child.name} still reads it under its old name: {reason}")
-    return adopt_readers(graph.put(*changed), name)
+    return adopt_readers(graph.put(*changed), name, former)
 
 
 def check_name(graph: Graph, name: str) -> None:

@@ -1,5 +1,6 @@
 """While a no-code node is edited, its steps are checked and previewed here."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from uuid import UUID
@@ -15,12 +16,17 @@ from workbook import assistance, console
 from workbook.access import open_branch
 from workbook.graph import wiring
 from workbook.graph.manual_entry import ManualTable
-from workbook.graph.model import Graph, Node
+from workbook.graph.model import Graph, Node, free_name
 from workbook.nocode import checks
 from workbook.nocode.columns import Shape
 from workbook.nocode.model import StepList
 from workbook.running import open_to_run, submit
 from workbook.states import states_of
+
+PICKS = {
+    "python": "def {name}({parameters}):\n    return {tables}[{key}]\n",
+    "r": "{name} <- function({parameters}) {tables}[[{key}]]\n",
+}
 
 
 @dataclass(frozen=True)
@@ -60,11 +66,27 @@ def preview(user: User, workbook_id: UUID, branch: str, node_id: str, step_list:
     # An input that only a later step reads need not be computed.
     node = node.but(inputs=tuple(edge for edge in node.inputs if edge.alias in step_list.inputs))
     states = states_of(opened)
-    # An output has no code to stand in for its dataset.
-    saved = (each for each in graph.nodes.values() if each.saved and not each.traits.is_output)
-    unbuilt = (each.but(saved=False) for each in saved if not states[each.id].head)
-    spec = opened.compiler(graph.put(node, *unbuilt)).spec(node.id, console=console.key_of(opened, "sql"))
+    unbuilt = (each for each in graph.nodes.values() if each.saved and not states[each.id].head)
+    computed = (stand_in for each in unbuilt for stand_in in _stand_ins(graph, each))
+    spec = opened.compiler(graph.put(node, *computed)).spec(node.id, console=console.key_of(opened, "sql"))
     return submit(opened, [spec], {}).jobs.get()
+
+
+def _stand_ins(graph: Graph, node: Node) -> list[Node]:
+    """Returns unsaved nodes that compute what a dataset would hold. An output picks its table from its maker's."""
+    if not node.traits.is_output:
+        return [node.but(saved=False)]
+    maker = graph.maker(node)
+    maker = maker.but(id=f"preview:{maker.id}")
+    tables = free_name("tables", maker.aliases)
+    # The maker's inputs come along, since they give back the types that R and pandas can't hold.
+    edges = (node.inputs[0].model_copy(update={"source": maker.id, "alias": tables, "type": "object"}), *maker.inputs)
+    spell = "`{}`".format if maker.kind == "r" else str
+    parameters = ", ".join(spell(edge.alias) for edge in edges)
+    code = PICKS[maker.kind].format(
+        name=spell(node.name), parameters=parameters, tables=tables, key=json.dumps(node.key)
+    )
+    return [maker, node.but(kind=maker.kind, code=code, inputs=edges, saved=False)]
 
 
 def _as_typed(graph: Graph, node_id: str, step_list: StepList) -> Graph:

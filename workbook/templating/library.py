@@ -16,6 +16,7 @@ from database.searching import search_pattern
 from workbook import editing
 from workbook.access import open_branch
 from workbook.editing import Edited
+from workbook.revisions import BranchPast
 from workbook.templating import instances, placing, rendering
 from workbook.templating.builtin import BUILT_IN
 from workbook.templating.definition import TemplateContent
@@ -90,7 +91,7 @@ def use_template(
 ) -> Edited:
     opened = open_branch(user, workbook_id, branch, Role.EDITOR)
     release = open_template(user, template_id)
-    graph = placing.add(opened.graph, release, parents, at)
+    graph = placing.add(opened.graph, release, parents, at, BranchPast(opened.branch, user).inputs_of)
     return editing.commit_arrivals(opened, graph, f"Added the template {release.title}", [])
 
 
@@ -100,7 +101,7 @@ def change_version(user: User, workbook_id: UUID, branch: str, node_id: str, ver
     node = opened.graph.node(node_id)
     release = open_template(user, instances.pin_of(node).id, version)
     notices: list[str] = []
-    graph = placing.update(opened.graph, node_id, release, notices)
+    graph = placing.update(opened.graph, node_id, release, notices, BranchPast(opened.branch, user).inputs_of)
     return editing.commit_arrivals(opened, graph, f"Updated {node.name} to version {version}", notices)
 
 

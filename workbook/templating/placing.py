@@ -12,6 +12,7 @@ from workbook.graph.clipboard import new_id
 from workbook.graph.model import Graph, Node, free_name
 from workbook.templating import instances, rendering
 from workbook.templating.definition import Setting, TemplateContent, TemplatePin, TemplateStep
+from workbook.testing.model import renamed
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,13 @@ class Release:
     created_at: datetime | None = None
 
 
-def add(graph: Graph, release: Release, parents: Sequence[str], at: tuple[int, int] | None = None) -> Graph:
+def add(
+    graph: Graph,
+    release: Release,
+    parents: Sequence[str],
+    at: tuple[int, int] | None = None,
+    former: wiring.FormerInputs = wiring.no_former_inputs,
+) -> Graph:
     """The parents fill the dataset parameters, in order."""
     datasets = [parameter.name for parameter in release.content.parameters if parameter.type == "dataset"]
     settings: dict[str, Setting | None] = {p.name: p.default for p in release.content.parameters}
@@ -36,14 +43,22 @@ def add(graph: Graph, release: Release, parents: Sequence[str], at: tuple[int, i
     for step in release.content.steps:
         node = _pinned(_new_node(graph, step), release, step, instance, settings)
         graph, settings[step.name] = graph.put(node), node.id
-        graph = _with_outputs(graph, node.id, step, settings, [])
+        graph = _with_outputs(graph, node.id, step, settings, [], former)
         added.append(node.id)
     if at:
         graph = graph.put(graph.nodes[added.pop(0)].but(x=at[0], y=at[1]))
-    return _adopt_readers(layout.place(graph, added), [str(settings[step.name]) for step in release.content.steps])
+    return _adopt_readers(
+        layout.place(graph, added), [str(settings[step.name]) for step in release.content.steps], former
+    )
 
 
-def update(graph: Graph, node_id: str, release: Release, notices: list[str]) -> Graph:
+def update(
+    graph: Graph,
+    node_id: str,
+    release: Release,
+    notices: list[str],
+    former: wiring.FormerInputs = wiring.no_former_inputs,
+) -> Graph:
     """Keeps the values that still fit. A node whose step is gone becomes plain code, and keeps its data."""
     pin = instances.pin_of(graph.node(node_id))
     family = {instances.pin_of(node).step.name: node for node in instances.members(graph, graph.node(node_id))}
@@ -59,13 +74,13 @@ def update(graph: Graph, node_id: str, release: Release, notices: list[str]) -> 
         graph = _without_lost_outputs(graph, node, step, release, notices)
         graph = graph.put(_pinned(node, release, step, pin.instance, settings))
         settings[step.name] = settings.get(step.name) or node.id
-        graph = _with_outputs(graph, node.id, step, settings, notices)
+        graph = _with_outputs(graph, node.id, step, settings, notices, former)
     for node in family.values():
         graph = instances.detach(graph, node.id)
         notices.append(f"Version {release.version} has no {node.name}, so that node is plain code now.")
     if cycle := graph.cycle():
         raise Refused(f"That would make a cycle: {cycle}.")
-    return _adopt_readers(layout.place(graph, added), added)
+    return _adopt_readers(layout.place(graph, added), added, former)
 
 
 def _carried_over(family: Sequence[Node], release: Release, notices: list[str]) -> dict[str, Setting | None]:
@@ -90,13 +105,18 @@ def _carried_over(family: Sequence[Node], release: Release, notices: list[str]) 
 
 
 def _with_outputs(
-    graph: Graph, node_id: str, step: TemplateStep, settings: dict[str, Setting | None], notices: list[str]
+    graph: Graph,
+    node_id: str,
+    step: TemplateStep,
+    settings: dict[str, Setting | None],
+    notices: list[str],
+    former: wiring.FormerInputs,
 ) -> Graph:
     """Adds the step's outputs that the node lacks, under free names, and notes each in the settings."""
     for output in step.outputs:
         if all(each.key != output.key for each in graph.outputs.get(node_id, ())):
             name = free_name(output.name, graph.named)
-            graph = several_outputs.add(graph, node_id, output.key, notices, name=name)
+            graph = several_outputs.add(graph, node_id, output.key, notices, name=name, former=former)
         found = next(each for each in graph.outputs[node_id] if each.key == output.key)
         settings[output.name] = known if (known := settings.get(output.name)) in graph.nodes else found.id
     return graph
@@ -132,11 +152,14 @@ def _pinned(
 ) -> Node:
     blank = node.but(template=_pin(release, step, instance), kind=step.language, inputs=(), values={})
     # Another version may have another alias for the same input.
+    had = {slot.source: slot.alias for slot in node.template.step.inputs} if node.template else {}
+    aliases = {had[slot.source]: slot.alias for slot in step.inputs if slot.source in had}
+    blank = blank.but(tests=renamed(node.tests, "inputs", aliases))
     pinned, rows = instances.with_settings(blank, settings), {edge.source: edge.rows for edge in node.inputs}
     return pinned.with_rows({edge.alias: rows.get(edge.source, edge.rows) for edge in pinned.inputs})
 
 
-def _adopt_readers(graph: Graph, ids: Sequence[str]) -> Graph:
+def _adopt_readers(graph: Graph, ids: Sequence[str], former: wiring.FormerInputs) -> Graph:
     for node_id in ids:
-        graph = wiring.adopt_readers(graph, graph.nodes[node_id].name)
+        graph = wiring.adopt_readers(graph, graph.nodes[node_id].name, former)
     return graph

@@ -1,10 +1,13 @@
 """Tests guard a protected branch: only code that has passed them gets in."""
 
 from collections.abc import Sequence
+from functools import cache
 
+from builds.models import Job, Status
 from builds.specs import Spec, digest
 from common import dag
 from common.errors import Conflict
+from workbook import revisions
 from workbook.access import OpenBranch
 from workbook.graph.model import Graph
 from workbook.testing.planning import Placed, Planner, placed_in
@@ -38,6 +41,27 @@ def require_met_before(target: OpenBranch, reverted: Graph, earlier: Graph) -> N
         raise Conflict(
             f"{_named(untried)} never ran on the code that this revert would leave, and {target.branch} is protected. "
             "Restore that code on a branch, and merge it."
+        )
+
+
+def require_no_known_failure(target: OpenBranch) -> None:
+    """Refuses a revert that leaves a test with code on which it failed when it last ran, on whatever branch."""
+    planner, pairings = Planner(target), _pairings(target, target.graph)
+    ended = Job.objects.filter(source=target.workbook.pk, status__in=(Status.SUCCEEDED, Status.FAILED))
+
+    @cache
+    def pairings_at(revision: int) -> dict[str, str]:
+        return _pairings(target, revisions.load(target.workbook.revisions.filter(pk=revision).first()))
+
+    def last_status(placed: Placed) -> str | None:
+        alike = ended.filter(key=placed.key, fingerprint=planner.logic(placed).fingerprint)
+        runs = alike.order_by("-turn").values_list("revision", "status")
+        return next((status for at, status in runs if pairings_at(at).get(placed.key) == pairings[placed.key]), None)
+
+    if failing := [placed for placed in placed_in(target.graph) if last_status(placed) == Status.FAILED]:
+        raise Conflict(
+            f"{_named(failing)} failed on the code that this revert would leave, and {target.branch} is protected. "
+            "Mend that on a branch, and merge it."
         )
 
 

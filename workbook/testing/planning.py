@@ -16,6 +16,7 @@ from workbook.testing.model import NodeTest
 
 # These start the keys of a test's parts: the columns of a dataset, and the code of a saved node that stands in for one.
 TYPES, CODE = "types:", "code:"
+KEY_PREFIX = "test:"
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Placed:
     @property
     def key(self) -> str:
         """A test's key can't clash with a node's, because no node's id has a colon."""
-        return f"test:{self.node.id}:{self.test.id}"
+        return f"{KEY_PREFIX}{self.node.id}:{self.test.id}"
 
     def __str__(self) -> str:
         return f"“{self.test.name}” of {self.node.name}"

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { useNavigate } from "react-router";
 
 import { api } from "../api/client";
-import { Discards } from "../jobs/discarding";
+import { askingFirst, Discards } from "../jobs/discarding";
 import { closeDialog, openDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
 import { countOf } from "../ui/time";
@@ -139,7 +139,12 @@ function MergeAlert({ review }: { review: Review }) {
 
 export function RevertButton({ review }: { review: Review }) {
   const [asking, setAsking] = useState(false);
-  const revert = useStep(review, (params) => api.POST("/api/merges/{id}/revert", { params }));
+  const revert = useStep(review, (params) =>
+    askingFirst(
+      (agreed) => api.POST("/api/merges/{id}/revert", { params: { ...params, query: { agreed } } }),
+      "Revert anyway",
+    ),
+  );
   return (
     <>
       <GuardedButton

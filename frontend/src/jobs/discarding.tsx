@@ -9,29 +9,37 @@ type Discard = Omit<Schemas["Discard"], "mark">;
 
 const MAX_LISTED = 50;
 
-/** Starts a run or a build. If it would discard history, the user is asked first, and backing out gives undefined. */
-export async function askingFirst<T>(start: (agreed: string) => Promise<T>): Promise<T | undefined> {
+interface Asked {
+  discards: Discard[];
+  again?: boolean;
+  /** This names a change that runs nothing itself, and leaves the rebuild to the next run or build. */
+  change?: string;
+}
+
+/** Starts a run, a build or a change. If it would discard history, the user is asked, and backing out gives undefined. */
+export async function askingFirst<T>(start: (agreed: string) => Promise<T>, change?: string): Promise<T | undefined> {
   for (let agreed = ""; ;) {
     try {
       return await start(agreed);
     } catch (error) {
       if (!(error instanceof ApiError && error.body.discards)) throw error;
-      const question = { discards: error.body.discards as Discard[], again: agreed !== "" };
-      if (!(await new Promise((answer) => openDialog(<Question {...question} onAnswer={answer} />)))) return;
+      if (!(await agreesTo({ discards: error.body.discards as Discard[], again: agreed !== "", change }))) return;
       agreed = String(error.body.agree);
     }
   }
 }
 
-function Question(props: { discards: Discard[]; again: boolean; onAnswer: (isAgreed: boolean) => void }) {
-  const { discards, again, onAnswer } = props;
+export const agreesTo = (asked: Asked) =>
+  new Promise<boolean>((answer) => openDialog(<Question {...asked} onAnswer={answer} />));
+
+function Question({ discards, again, change, onAnswer }: Asked & { onAnswer: (isAgreed: boolean) => void }) {
   return (
     <Alert
       isOpen
       className="discard-question"
       intent="danger"
       icon="reset"
-      confirmButtonText="Rebuild from all rows"
+      confirmButtonText={change ?? "Rebuild from all rows"}
       cancelButtonText="Cancel"
       canEscapeKeyCancel
       onClose={(isAgreed) => {
@@ -41,8 +49,9 @@ function Question(props: { discards: Discard[]; again: boolean; onAnswer: (isAgr
     >
       {again && <p>Something changed while you were looking, so nothing was started.</p>}
       <p>
-        This rebuilds {discards.length === 1 ? "a dataset" : countOf(discards.length, "dataset")} from all rows, in
-        place of the rows gathered so far:
+        {change ? "After this, the next run or build" : "This"} rebuilds{" "}
+        {discards.length === 1 ? "a dataset" : countOf(discards.length, "dataset")} from all rows, in place of the rows
+        gathered so far:
       </p>
       <Discards discards={discards} />
     </Alert>
