@@ -113,7 +113,8 @@ def test_all_that_was_on_fast_goes_on_with_the_default_and_only_sails_results_ar
         assert (stale(triple), triple.rows("doubled")) == (as_before, tripled)
 
         moved = wide.get("/environment")
-        assert moved["choice"] == {"profile": None, **PACKAGES} and moved["environment"]["state"] == "new"
+        assert moved["choice"] == {"profile": None, "shared_code": {}, **PACKAGES}
+        assert moved["environment"]["state"] == "new"
         locked = moved["environment"]["resolved"]["python"]
         assert locked["tiny"] == "1.0" and not {"pysail", "pyspark-client"} & locked.keys()
         undone = wide.post("/undo", {"revision": wide.get("/graph")["revision"]})

@@ -16,7 +16,7 @@ def r_session():
 
     def run(body, global_code="", **tables):
         inputs = {alias: LocalTable(None, table, {}) for alias, table in tables.items()}
-        value, table = steps.run(r(body, global_code, **dict.fromkeys(tables, "x")), inputs, None, is_command=False)
+        value, table, _ = steps.run(r(body, global_code, **dict.fromkeys(tables, "x")), inputs, None, is_command=False)
         return table.arrow if table else value
 
     yield run

@@ -1,5 +1,7 @@
 """A node is set to append and then to merge, says what each run did, and asks before it discards its history."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.incremental.test_continuing import Shop
@@ -106,3 +108,11 @@ def test_choosing_how_a_node_writes_and_rebuilding_it(server, open_page):
     question.get_by_role("button", name="Rebuild from all rows").click()
     screen.wait("daily", "current")
     assert book.rows("daily") == [["x", "1"]]
+
+    page.get_by_role("button", name=re.compile("^Environment")).click()
+    screen.choose("Configure environment")
+    dialog = page.get_by_role("dialog", name="Configure environment")
+    dialog.get_by_label("Package", exact=True).first.fill("tiny")
+    dialog.get_by_role("button", name="Update Spark environment").click()
+    expect(dialog.get_by_role("list", name="Rebuilt from all rows")).to_contain_text("daily")
+    assert book.get("/environment")["change"] is None

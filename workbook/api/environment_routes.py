@@ -8,6 +8,7 @@ from builds.environments.choices import EnvironmentChoice, NamedPackage
 from builds.planning.discarding import Discard
 from catalog.api.base import Request
 from catalog.models import MASTER
+from database.snapshot import reads_only
 from live import changes
 from live.views import live_view
 from workbook import environment
@@ -61,6 +62,7 @@ def discard_environment_change(request: Request, id: UUID, branch: str = MASTER)
 
 
 @router.post("/workbooks/{id}/environment/discards", response=list[Discard])
+@reads_only
 def list_environment_discards(
     request: Request, id: UUID, body: EnvironmentChoice, branch: str = MASTER
 ) -> list[Discard]:

@@ -2,8 +2,9 @@ import { Button, Callout, Dialog, DialogFooter, NonIdealState, Spinner } from "@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 
-import { api, ApiError } from "../api/client";
+import { api, ApiError, type Schemas } from "../api/client";
 import { Failed } from "../api/Failed";
+import { Discards } from "../jobs/discarding";
 import { GuardedButton } from "../ui/GuardedButton";
 import { useSession, useWorkbook } from "../workbook-state/context";
 import { mayTryEdit } from "../workbook-state/types";
@@ -12,7 +13,14 @@ import { InstallStatus } from "./InstallStatus";
 import { PackageRows } from "./PackageRows";
 import { choiceOf, type Draft, draftOf, EACH_LANGUAGE, LANGUAGES, lists, type Package, withPackages } from "./packages";
 import { ProfilePicker } from "./ProfilePicker";
-import { type BranchEnvironment, refetchEnvironment, requestChange, useEnvironment, useSuggestions } from "./queries";
+import {
+  type BranchEnvironment,
+  discardsWith,
+  refetchEnvironment,
+  requestChange,
+  useEnvironment,
+  useSuggestions,
+} from "./queries";
 import { SharedCodeRows } from "./SharedCodeRows";
 
 interface Props {
@@ -46,12 +54,17 @@ function Form({ choice, environment, change: asked, adding, onClose }: Props & B
   const [edited, setEdited] = useState(() => adding && { base: choice, draft: withPackages(latest, [adding]) });
   const draft = edited?.draft ?? latest;
   const change = (next: Draft) => setEdited({ base: edited?.base ?? choice, draft: next });
+  // A warning holds for the draft that it was given for, and the next press goes on.
+  const [warning, setWarning] = useState<{ draft: Draft; discards: Schemas["Discard"][] }>();
+  const discards = warning?.draft === draft ? warning.discards : [];
   const suggested = useSuggestions(environment, choice).data?.filter((each) => !lists(draft, each)) ?? [];
   const { params } = session;
   const update = useMutation({
     mutationFn: async () => {
       const wanted = { choice: choiceOf(draft), base: edited?.base ?? choice };
       try {
+        const found = edited && !discards.length ? await discardsWith(params, wanted.choice) : [];
+        if (found.length) return setWarning({ draft, discards: found });
         if (edited || asked) await requestChange(params, wanted);
         else await api.POST("/api/workbooks/{id}/environment/install", { params });
       } catch (error) {
@@ -118,6 +131,14 @@ function Form({ choice, environment, change: asked, adding, onClose }: Props & B
           ))}
           <SharedCodeRows pins={draft.pins} onChange={(pins) => change({ ...draft, pins })} />
         </fieldset>
+        {discards.length > 0 && (
+          <div role="alert" ref={(shown) => shown?.scrollIntoView({ block: "nearest" })}>
+            <Callout intent="warning">
+              After this change, the next run or build rebuilds these from all rows. Update again to go on.
+              <Discards discards={discards} />
+            </Callout>
+          </div>
+        )}
         <InstallStatus environment={environment} change={asked} />
       </div>
       <DialogFooter

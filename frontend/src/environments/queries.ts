@@ -39,6 +39,10 @@ export function useEnvironment() {
 export const requestChange = (params: WorkbookSession["params"], { choice, base }: Schemas["EnvironmentChangeIn"]) =>
   api.PUT("/api/workbooks/{id}/environment/change", { params, body: { choice, base } });
 
+/** Lists the histories that the next jobs would discard with this choice. */
+export const discardsWith = (params: WorkbookSession["params"], body: Schemas["EnvironmentChangeIn"]["choice"]) =>
+  data(api.POST("/api/workbooks/{id}/environment/discards", { params, body }));
+
 export const refetchEnvironment = () => refetch([OWN_WORK, "environment"]);
 
 export function useSuggestions({ id, state }: Environment, { shared_code }: Choice) {
