@@ -17,7 +17,8 @@ from workbook import code
 from workbook.access import OpenBranch, open_branch
 from workbook.editing import Edited, edit
 from workbook.graph import wiring
-from workbook.graph.edits import AddNode, Edit, SetInputType
+from workbook.graph.edits import Edit
+from workbook.graph.edits.nodes import AddNode, SetInputType
 from workbook.graph.model import Edge, Graph, Node, free_name
 from workbook.running import open_to_run, submit
 from workbook.session import module_key

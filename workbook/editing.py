@@ -27,7 +27,10 @@ from workbook.access import (
     unreadable_repositories,
 )
 from workbook.graph import manual_entry, wiring
-from workbook.graph.edits import AddOutput, Draft, Edit, PasteNodes, SetText
+from workbook.graph.edits import Edit
+from workbook.graph.edits.draft import Draft
+from workbook.graph.edits.nodes import AddOutput, PasteNodes
+from workbook.graph.edits.text import SetText
 from workbook.graph.model import Graph, free_name, title_of
 from workbook.models import Branch, Revision, Workbook
 from workbook.templating import instances

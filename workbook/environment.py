@@ -16,7 +16,7 @@ from common.errors import Forbidden, Refused
 from workbook import discarding, editing, session
 from workbook.access import OpenBranch, open_branch, require_imports, require_unprotected
 from workbook.code.imports import python_imports, r_imports
-from workbook.graph.edits import SetEnvironment
+from workbook.graph.edits.settings import SetEnvironment
 from workbook.graph.model import Graph
 from workbook.models import EnvironmentChange
 

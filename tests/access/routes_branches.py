@@ -1,7 +1,7 @@
 from tests.access.world import SECRET, Call, routes
 from workbook import editing
 from workbook.branching import branches, merging, previews
-from workbook.graph.edits import SetText
+from workbook.graph.edits.text import SetText
 
 DEV = {"branch": "dev"}
 

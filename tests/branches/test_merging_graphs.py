@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from common.errors import Refused
-from workbook.graph.edits import Draft, Edit
+from workbook.graph.edits import Edit
+from workbook.graph.edits.draft import Draft
 from workbook.graph.merge import COSMETIC, Resolution
 from workbook.graph.model import Graph
 from workbook.graph.reconcile import reconcile

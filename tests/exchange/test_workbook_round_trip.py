@@ -23,7 +23,7 @@ from tests.workbook.local import LocalWorkbook
 from workbook import editing
 from workbook.branching import branches
 from workbook.code import starter
-from workbook.graph.edits import AddOutput, MoveNodes, UpdateNodes
+from workbook.graph.edits.nodes import AddOutput, MoveNodes, UpdateNodes
 from workbook.graph.model import ColorGroup, Edge, GlobalCode, Graph, Node
 
 TABLE = {

@@ -9,7 +9,7 @@ from common.errors import Refused
 from tests.workbook.local import EDITS
 from workbook import code
 from workbook.graph import layout
-from workbook.graph.edits import Draft
+from workbook.graph.edits.draft import Draft
 from workbook.graph.model import Graph
 from workbook.graph.reconcile import reconcile
 

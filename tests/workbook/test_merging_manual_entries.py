@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from common.errors import Conflict
 from tests.workbook.local import EDITS
-from workbook.graph.edits import Draft
+from workbook.graph.edits.draft import Draft
 from workbook.graph.merge import Resolution
 from workbook.graph.model import Graph, Node
 from workbook.graph.reconcile import reconcile

@@ -18,7 +18,7 @@ from workbook.api.schemas import EditedOut, describe_edit
 from workbook.code.assistant import Completion, Help
 from workbook.code.problems import Problem
 from workbook.console import ConsoleLanguage
-from workbook.graph.edits import Ids
+from workbook.graph.edits.draft import Ids
 from workbook.graph.model import ItemId, Text
 
 router = Router(tags=["workbooks"])

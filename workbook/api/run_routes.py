@@ -21,7 +21,7 @@ from workbook import editing, running, session
 from workbook.access import for_all_viewers, open_branch, setup_of
 from workbook.api.graph_routes import Edits
 from workbook.api.schemas import EditedOut, describe_edit
-from workbook.graph.edits import Ids
+from workbook.graph.edits.draft import Ids
 from workbook.states import states_of
 
 router = Router(tags=["workbooks"])

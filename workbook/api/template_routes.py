@@ -11,7 +11,7 @@ from database.snapshot import reads_only
 from live.views import live_view
 from workbook.access import open_branch
 from workbook.api.schemas import EditedOut, describe_edit
-from workbook.graph.edits import Ids, Point
+from workbook.graph.edits.draft import Ids, Point
 from workbook.graph.model import ItemId
 from workbook.templating import drafting, library
 from workbook.templating.definition import TemplateContent

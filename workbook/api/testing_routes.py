@@ -12,7 +12,7 @@ from live.views import live_view
 from runtime.testing.cases import Findings
 from workbook.access import OpenBranch, for_all_viewers
 from workbook.api.run_routes import RunOut
-from workbook.graph.edits import Ids
+from workbook.graph.edits.draft import Ids
 from workbook.testing import reports, running
 from workbook.testing.model import TestId
 from workbook.testing.verdicts import Judged, Verdict, judge

@@ -1,75 +1,30 @@
-"""Each edit that a user can make to a graph applies itself and says what it did."""
+"""These edits add, change, connect and delete nodes."""
 
 import re
-from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Annotated, Literal
 from uuid import UUID
 
 from pydantic import Field
 
-from builds.environments.choices import EnvironmentChoice
 from builds.specs import Value
 from common.errors import Conflict, NotFound, Refused
 from runtime.protocol import InputType, Rows, Write
 from table_queries.charts import ChartSpec
 from workbook import code, write_modes
 from workbook.graph import clipboard, layout, several_outputs, wiring
+from workbook.graph.edits.draft import Draft, Ids, Point
 from workbook.graph.model import (
     MAX_ITEMS,
-    ColorGroup,
-    Coordinate,
-    GlobalCode,
-    Graph,
-    Item,
     ItemId,
     Label,
     Node,
     Text,
     free_name,
-    title_of,
 )
-from workbook.graph.parts import texts
-from workbook.graph.parts.rules import Unmergeable
-from workbook.graph.past import Past
 from workbook.kinds import NodeKind
 from workbook.nocode.model import StepList
 from workbook.templating import instances
 from workbook.templating.definition import MAX_PARAMETERS, Name, Setting
-from workbook.testing.model import tests_in
-
-Ids = Annotated[list[ItemId], Field(max_length=MAX_ITEMS)]
-
-
-@dataclass
-class Draft:
-    """A draft holds a graph while edits are applied to it."""
-
-    graph: Graph
-    # `seen` is the graph as its editor last saw it, and `found` is the graph as it was when their edits arrived.
-    seen: Graph
-    found: Graph
-    past: Past = field(default_factory=Past)
-    notices: list[str] = field(default_factory=list)
-
-    def guard(self, node_id: str, *fields: str) -> None:
-        """Refuses to overwrite a change that the editor has not seen."""
-        seen, found = self.seen.nodes.get(node_id), self.found.nodes.get(node_id)
-        for name in fields:
-            if seen and found and getattr(seen, name) != getattr(found, name):
-                what = "write mode" if name == "write" else name
-                raise Conflict(f"The {what} of {found.name} was changed meanwhile. Look at it, and try again.")
-
-    def describe(self, ids: list[str]) -> str:
-        """An output that comes with its maker is not counted."""
-        along = {each.id for key in ids for each in self.graph.outputs.get(key, ())}
-        ids = [key for key in ids if key not in along]
-        return self.graph.node(ids[0]).name if len(ids) == 1 else f"{len(ids)} nodes"
-
-
-class Point(Value):
-    x: Coordinate
-    y: Coordinate
 
 
 class AddNode(Value):
@@ -108,83 +63,6 @@ class AddNode(Value):
         graph = wiring.adopt_readers(wiring.follow_code(graph, self.id, draft.notices), name, draft.past.inputs_of)
         draft.graph = graph if self.at else layout.place(graph, {self.id})
         return f"{'Imported' if node.traits.is_import else 'Added'} {name}"
-
-
-class SetText(Value):
-    """`base` is the text that the editor started from. What others wrote since is merged, or is a conflict."""
-
-    op: Literal["set_text"]
-    id: str
-    field: texts.TextField = "code"
-    text: Text
-    base: Text
-    # `base` is from this revision. Knowing that keeps an edit that arrived before from being made again.
-    since: Annotated[int, Field(ge=0, lt=2**63)] | None = None
-    # These texts were sent from the same base before, and may have been stored.
-    unanswered: Annotated[list[Text], Field(max_length=5)] = []
-    # `unchosen` is the editor's side of a conflict that this edit settles otherwise. History keeps it.
-    unchosen: Text | None = None
-
-    def apply(self, draft: Draft) -> str:
-        item = self._item(draft.graph)
-        current, base = texts.text_of(item, self.field), self._base(draft.past)
-        try:
-            text = texts.merge(item, self.field, base, current, self.text)
-        except Unmergeable:
-            outcomes = texts.outcomes(item, self.field, base, current, self.text)
-            message = f"Someone else changed the same {texts.part_of(item, self.field)}."
-            raise Conflict(message, current=current, outcomes=outcomes) from None
-        if self.field == "recipe":
-            draft.graph = wiring.set_steps(
-                draft.graph, item.id, texts.steps_in(text), draft.notices, draft.past.inputs_of
-            )
-        elif self.field == "tests":
-            draft.graph = draft.graph.put(item.model_copy(update={"tests": tests_in(text)}))
-            return f"Edited the tests of {title_of(item)}"
-        else:
-            draft.graph = draft.graph.put(item.model_copy(update={self.field: text}))
-        if isinstance(item, GlobalCode):
-            return "Edited the global code"
-        if self.field == "description":
-            return f"Described {item.name}"
-        if self.field == "code":
-            draft.graph = wiring.follow_code(draft.graph, self.id, draft.notices, draft.past.inputs_of)
-        return f"Edited {item.name}"
-
-    def had_it_won(self, graph: Graph) -> Graph:
-        """Returns the graph with the text that was not chosen."""
-        draft, current = Draft(graph, graph, graph), texts.text_of(self._item(graph), self.field)
-        if self.unchosen is not None:
-            SetText(op=self.op, id=self.id, field=self.field, text=self.unchosen, base=current).apply(draft)
-        return draft.graph
-
-    def _item(self, graph: Graph) -> Node | GlobalCode:
-        item = graph.items.get(self.id)
-        if not isinstance(item, Node | GlobalCode) or not hasattr(item, self.field):
-            raise NotFound("That node no longer exists.")
-        if isinstance(item, Node) and item.template and self.field == "code":
-            raise Refused(f"The code of {item.name} comes from a template. Use its form, or convert it to code.")
-        if isinstance(item, Node) and item.traits.has_steps and self.field == "code":
-            raise Refused(f"{item.name} is made of steps. Use their forms, or convert it to SQL.")
-        if isinstance(item, Node) and self.field == "recipe":
-            wiring.require_steps(item)
-        if isinstance(item, Node) and self.field == "tests" and not item.traits.takes_inputs:
-            raise Refused(f"{item.name} has no code or steps to test.")
-        return item
-
-    def _base(self, past: Past) -> str:
-        """Returns the last of the editor's texts that was stored, even if no answer told the editor so."""
-        base = self.base
-        for before, after in past.own_changes(self.id, self.since) if self.since is not None else ():
-            sent = (self.text, *self.unanswered)
-            base = next((text for text in sent if self._made(before, after, base, text)), base)
-        return base
-
-    def _made(self, before: Item, after: Item, base: str, text: str) -> bool:
-        old, new = texts.text_of(before, self.field), texts.text_of(after, self.field)
-        with suppress(Unmergeable, Refused):
-            return old != new and texts.merge(before, self.field, base, old, text) == new
-        return False
 
 
 class ConvertToSql(Value):
@@ -363,89 +241,3 @@ class PasteNodes(Value):
         before = draft.graph
         draft.graph = clipboard.paste(before, self.nodes, (self.at.x, self.at.y) if self.at else None, draft.past)
         return f"Pasted {draft.describe([key for key in draft.graph.nodes if key not in before.nodes])}"
-
-
-class PutGroup(Value):
-    op: Literal["put_group"]
-    group: ColorGroup
-
-    def apply(self, draft: Draft) -> str:
-        if self.group.id in draft.graph.nodes:
-            raise Conflict("That id belongs to a node.")
-        verb = "Changed" if self.group.id in draft.graph.groups else "Added"
-        draft.graph = draft.graph.put(self.group)
-        return f"{verb} the colour group {self.group.name}"
-
-
-class DeleteGroup(Value):
-    op: Literal["delete_group"]
-    id: ItemId
-
-    def apply(self, draft: Draft) -> str:
-        graph = draft.graph
-        if self.id not in graph.groups:
-            raise NotFound("That colour group no longer exists.")
-        members = (node.but(group=None) for node in graph.nodes.values() if node.group == self.id)
-        draft.graph = graph.put(*members).without([self.id])
-        return f"Deleted the colour group {graph.groups[self.id].name}"
-
-
-class SetAnsi(Value):
-    op: Literal["set_ansi"]
-    ansi: bool
-
-    def apply(self, draft: Draft) -> str:
-        draft.graph = draft.graph.put(draft.graph.settings.model_copy(update={"ansi": self.ansi}))
-        return f"Turned ANSI mode {'on' if self.ansi else 'off'}"
-
-
-class SetAcceleration(Value):
-    op: Literal["set_acceleration"]
-    accelerate: bool
-
-    def apply(self, draft: Draft) -> str:
-        draft.graph = draft.graph.put(draft.graph.settings.model_copy(update={"accelerate": self.accelerate}))
-        return f"Turned acceleration {'on' if self.accelerate else 'off'}"
-
-
-class SetEnvironment(Value):
-    """`base` is the choice that the editor started from."""
-
-    op: Literal["set_environment"]
-    choice: EnvironmentChoice
-    base: EnvironmentChoice
-
-    def require_base(self, present: EnvironmentChoice) -> None:
-        if present not in (self.base, self.choice):
-            raise Conflict("The environment was changed meanwhile. Look at it, and try again.")
-
-    def apply(self, draft: Draft) -> str:
-        settings = draft.graph.settings
-        self.require_base(settings.choice)
-        draft.graph = draft.graph.put(settings.model_copy(update=dict(self.choice)))
-        is_only_code = self.choice.differs_only_in_shared_code(settings)
-        return "Changed the shared code" if is_only_code else "Changed the environment"
-
-
-Edit = Annotated[
-    AddNode
-    | SetText
-    | ConvertToSql
-    | RenameNode
-    | SetEdge
-    | SetInputType
-    | SetInputRows
-    | AddOutput
-    | FillTemplate
-    | DetachTemplate
-    | MoveNodes
-    | UpdateNodes
-    | DeleteNodes
-    | PasteNodes
-    | PutGroup
-    | DeleteGroup
-    | SetEnvironment
-    | SetAnsi
-    | SetAcceleration,
-    Field(discriminator="op"),
-]
