@@ -160,6 +160,20 @@ def plan_id(entries: list[Entry]) -> str:
     )
 
 
+def by_job(entries: list[Entry]) -> list[list[Entry]]:
+    """Groups the entries that one job writes, parents first. What is blocked gets no job."""
+    jobs: list[list[Entry]] = []
+    job_of: dict[UUID, list[Entry]] = {}
+    for entry in entries:
+        if entry.status == "blocked":
+            continue
+        if entry.dataset not in job_of:
+            jobs.append([])
+            job_of |= dict.fromkeys(datasets_of(entry.spec.read_outputs()), jobs[-1])
+        job_of[entry.dataset].append(entry)
+    return jobs
+
+
 @transaction.atomic
 def start(user: User, request: BuildRequest, confirmed: str | None = None, agreed: str | None = None) -> Build:
     """Starts a batch build. `confirmed` is the id of the plan that the user saw, and `agreed` that of its discards."""
@@ -172,12 +186,8 @@ def start(user: User, request: BuildRequest, confirmed: str | None = None, agree
 def submit(user: User, request: BuildRequest, previewed: list[Entry], agreed: str | None = None) -> Build:
     """Queues a plan, in the transaction of its preview. What is up to date is skipped, and starts no module."""
     discarding.require_agreement([entry.discard for entry in previewed if entry.discard], agreed)
-    entries: list[Entry] = []
-    index: dict[UUID, int] = {}
-    for entry in previewed:
-        if entry.status != "blocked" and entry.dataset not in index:
-            index |= dict.fromkeys(datasets_of(entry.spec.read_outputs()), len(entries))
-            entries.append(entry)
+    entries = [job[0] for job in by_job(previewed)]
+    index = {dataset: at for at, entry in enumerate(entries) for dataset in datasets_of(entry.spec.read_outputs())}
     running = {entry.spec.pk for entry in entries if entry.status == "planned"}
     plans = dict(JobSpec.objects.filter(among("pk", running)).values_list("pk", "plan"))
     for entry in entries:

@@ -1,5 +1,7 @@
 """A node that appends its whole input loses no batch and doubles none, in orders of events that are hard to come by."""
 
+import json
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -11,6 +13,7 @@ from builds.planning import batch
 from catalog import datasets, history
 from runtime.protocol import OUTPUT_FOLDER, Outcome
 from tests.support.calling import call
+from tests.support.commands import call_command
 from tests.support.stepping import Stepper, function, rows_of
 from tests.workbook.local import LocalWorkbook
 from workbook import running
@@ -170,3 +173,11 @@ def test_a_revert_asks_only_if_it_costs_a_history(diary):
     diary.build("dev")
     merge = merging.merge_now(diary.ada, diary.book.id, "dev")
     assert merge.adopted and merging.revert(diary.ada, merge.pk, "").status == "reverted"
+
+
+def test_a_dry_run_lists_a_job_of_several_outputs_once(db, tmp_path):
+    diary = Diary(tmp_path)
+    diary.queue()
+    diary.work()
+    planned = json.loads(call_command("build", "/P/Diary", "--full", "--dry-run", "--json", "--user", "ada"))
+    assert [(job["name"], job["drops_rows"]) for job in planned["jobs"]] == [("days", True)]

@@ -45,7 +45,7 @@ class PathBuildEntry(Schema):
 class PathBuildOut(Schema):
     # These ancestors are out of date, but the user may not build them.
     left_out: list[PathBuildEntry]
-    # A dry run gives a plan and its entries, and any other request a build.
+    # A dry run gives a plan and an entry for each job, and any other request a build.
     plan: str | None = None
     entries: list[PathBuildEntry] = []
     build: int | None = None
@@ -58,7 +58,9 @@ def build_paths(request: Request, body: PathBuildIn) -> PathBuildOut:
     left_out = [_describe(entry, entry.name) for entry in planned if entry.status == "blocked"]
     if not body.dry_run:
         return PathBuildOut(left_out=left_out, build=batch.start(request.auth, wanted, body.plan).pk)
-    entries = [_describe(entry, entry.spec.name) for entry in planned if entry.status != "blocked"]
+    # Of a job's several outputs, one that loses its history speaks for the job.
+    jobs = (max(job, key=lambda entry: entry.drops_rows) for job in batch.by_job(planned))
+    entries = [_describe(entry, entry.spec.name) for entry in jobs]
     return PathBuildOut(left_out=left_out, plan=batch.plan_id(planned), entries=entries)
 
 
