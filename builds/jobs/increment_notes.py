@@ -29,7 +29,8 @@ def note(job: Job, outcome: Outcome, added: int | None) -> str | None:
     """Returns None where the job had no other way: in a first build, or without inputs."""
     if job.incremental:
         how_many = "" if added is None else f", and added {added:,} row{'s' * (added != 1)}"
-        return f"It went on from its last result{how_many}."
+        where = f" to its {len(job.outputs)} outputs" if how_many and len(job.outputs) > 1 else ""
+        return f"It went on from its last result{how_many}{where}."
     if outcome.why_in_full in ("", FIRST) or not (job.inputs or job.full):
         return None
     return f"It computed all rows. {outcome.why_in_full}"

@@ -73,7 +73,7 @@ export function HistoryTab({ dataset, branch }: TabProps) {
               {extent(chosen)} · {formatSize(chosen.size)}
               {chosen.added_size !== chosen.size && `, of which it added ${formatSize(chosen.added_size)}`}
             </span>
-            {chosen.job_id && <WhatItsJobDid id={chosen.job_id} />}
+            {chosen.job_id && <WhatItsJobDid dataset={dataset.id} id={chosen.job_id} />}
             {chosen.job_id && (
               <Button icon="code" text="Job details" active={showsJob} onClick={() => setShowsJob(!showsJob)} />
             )}
@@ -103,9 +103,9 @@ export function HistoryTab({ dataset, branch }: TabProps) {
   );
 }
 
-function WhatItsJobDid({ id }: { id: string }) {
+function WhatItsJobDid({ id, dataset }: { id: string; dataset: string }) {
   const job = useJobDetail(id, "succeeded").data;
-  return job && <IncrementTag job={job} />;
+  return job && <IncrementTag job={job} dataset={dataset} />;
 }
 
 function RollBack({ dataset, branch, to }: Omit<TabProps, "head"> & { to: Entry }) {

@@ -2,7 +2,7 @@ import { Button } from "@blueprintjs/core";
 
 import { Popover } from "../ui/Popover";
 import { countOf } from "../ui/time";
-import { ENGINE_NAMES, type Job } from "./job";
+import { ENGINE_NAMES, type Job, rowsAdded } from "./job";
 import "./jobs.css";
 
 const ON_DUCKDB = "DuckDB ran this query, with Spark's answers.";
@@ -15,9 +15,11 @@ export function EngineTag({ job: { engine, kept_on_spark } }: { job: Job }) {
 }
 
 /** Says whether a job went on from its last result or computed all rows, where it could have done either. */
-export function IncrementTag({ job: { incremental, increment_note, rows_added } }: { job: Job }) {
+export function IncrementTag({ job, dataset }: { job: Job; dataset?: string | null }) {
+  const { incremental, increment_note } = job;
   if (!increment_note) return null;
-  const added = rows_added === null ? "" : `, +${countOf(rows_added, "row")}`;
+  const rows = rowsAdded(job, dataset);
+  const added = rows === null ? "" : `, +${countOf(rows, "row")}`;
   return <Explained text={incremental ? `Incremental${added}` : "From all rows"} why={increment_note} />;
 }
 

@@ -33,3 +33,7 @@ export const figureQuery = (id: string, index: number) =>
 
 export const getLog = (id: string, offset: number) =>
   api.GET("/api/jobs/{id}/log", { params: { path: { id }, query: { offset } } });
+
+/** Returns the rows that a job added to one of its datasets, or else to all of them. */
+export const rowsAdded = (job: Pick<Job, "outputs" | "rows_added">, dataset?: string | null) =>
+  (job.outputs.find((output) => output.dataset === dataset) ?? job).rows_added;

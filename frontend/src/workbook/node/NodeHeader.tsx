@@ -38,7 +38,7 @@ export function NodeHeader({ node }: { node: Node }) {
       <div className="grow row">
         <NodeStatus id={id} />
         {job && <EngineTag job={job} />}
-        {job && <IncrementTag job={job} />}
+        {job && <IncrementTag job={job} dataset={dataset?.id} />}
       </div>
       {mayBeSaved && (
         <span title={cannotEdit ?? SAVING_HELP}>
