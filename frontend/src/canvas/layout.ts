@@ -9,7 +9,7 @@ export type Positions = Record<string, Point>;
 export const WIDTH = 232;
 export const HEIGHT = 132;
 const COLUMN = 312;
-const ROW = 164;
+export const ROW = 164;
 const GAP = 12;
 /** An output is a row of this height on its maker's card, which grows beyond four. */
 export const PORT = 20;

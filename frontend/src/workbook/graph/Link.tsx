@@ -14,7 +14,7 @@ export const Link = memo(function Link(edge: EdgeProps) {
     <>
       <BaseEdge path={path} />
       <path className="link-arrow" d={`M${targetX + 4} ${targetY}l-8 -4.5v9z`} />
-      <RowsMark source={source} target={target} x={x} y={y} />
+      <RowsMark source={source} target={target} path={path} />
       {editable && (
         <g
           className="link-remove"

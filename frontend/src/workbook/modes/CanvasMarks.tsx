@@ -3,6 +3,7 @@ import { Icon } from "@blueprintjs/core";
 import { describeWrite, modeOf, MODES, ROWS, savedBy } from "../../nodes/writeModes";
 import { useWorkbook } from "../../workbook-state/context";
 import type { Node } from "../../workbook-state/types";
+import { labelPlace } from "./labelPlace";
 import "./modes.css";
 
 /** Shows on a card that the node appends or merges, and whether its next run starts afresh. */
@@ -24,13 +25,14 @@ export function ModeMark({ node }: { node: Node }) {
 }
 
 /** Labels an edge that gives only new rows. The label is faint while the node that reads it is unsaved. */
-export function RowsMark({ source, target, x, y }: { source: string; target: string; x: number; y: number }) {
+export function RowsMark({ source, target, path }: { source: string; target: string; path: string }) {
   const counts = useWorkbook((state) => {
     const node = state.nodes[target];
     const isNew = node?.inputs.some((edge) => edge.source === source && edge.rows === "new");
     return isNew ? savedBy(state, node).length > 0 : undefined;
   });
   if (counts === undefined) return null;
+  const { x, y } = labelPlace(path);
   return (
     <g className="link-rows" data-counts={counts} transform={`translate(${x} ${y})`}>
       <rect x={-26} y={-8} width={52} height={16} rx={8} />
