@@ -87,7 +87,7 @@ def keyed(source: Source, key: list[str]) -> Iterator[KeyedBatch]:
         if count:
             raise Refused(
                 f"The key ({named}) is repeated in {count:,} of the new rows: {rows}. "
-                "The code should keep one row for each key."
+                "The code should keep one row for each key, also when a rebuild gives it all rows as one batch."
             )
         yield KeyedBatch(source, key, connection)
 
