@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 
 from flintbook.example import tables
 from runtime.protocol import Write
-from workbook.graph.layout import COLUMN, ROW
+from workbook.graph.layout import COLUMN
 from workbook.graph.model import Edge, Graph, Node
 from workbook.testing.model import NodeTest, Rows
 
@@ -48,10 +48,8 @@ def daily_load_graph(admin: User, folder: UUID, flights: UUID) -> Graph:
     first_day = tables.select(FIRST_DAY, flights)
     reports = tables.store(admin, "departure_reports", folder, first_day, "The departures of 1 January 2013.")
 
-    def node(name: str, kind: str, column: int, row: float, **more: object) -> Node:
-        return Node.model_validate(
-            {"id": name, "name": name, "kind": kind, "x": column * COLUMN, "y": int(row * ROW)} | more
-        )
+    def node(name: str, kind: str, column: int, **more: object) -> Node:
+        return Node.model_validate({"id": name, "name": name, "kind": kind, "x": column * COLUMN, "y": 0} | more)
 
     def new_rows_of(parent: str) -> list[Edge]:
         return [Edge(source=parent, alias=parent, rows="new")]
@@ -61,10 +59,10 @@ def daily_load_graph(admin: User, folder: UUID, flights: UUID) -> Graph:
     merged = {"inputs": new_rows_of("good_reports"), "write": Write("merge", ("date", "flight")), "saved": True}
     return Graph(
         [
-            node("departure_reports", "import", 0, 0.5, dataset=reports, description=HOW_TO_GO_ON),
-            node("check_reports", "python", 1, 0.5, code=CHECK_REPORTS, tests=[REJECTS_NO_DELAY], **appended),
-            node("good_reports", "output", 2, 0, **output),
-            node("rejected_reports", "output", 2, 1, **output),
-            node("latest_departures", "sql", 3, 0, code=LATEST_DEPARTURES, **merged),
+            node("departure_reports", "import", 0, dataset=reports, description=HOW_TO_GO_ON),
+            node("check_reports", "python", 1, code=CHECK_REPORTS, tests=[REJECTS_NO_DELAY], **appended),
+            node("good_reports", "output", 1, **output),
+            node("rejected_reports", "output", 1, **output),
+            node("latest_departures", "sql", 2, code=LATEST_DEPARTURES, **merged),
         ]
     )
