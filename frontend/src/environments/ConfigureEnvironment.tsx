@@ -130,15 +130,15 @@ function Form({ choice, environment, change: asked, adding, onClose }: Props & B
             />
           ))}
           <SharedCodeRows pins={draft.pins} onChange={(pins) => change({ ...draft, pins })} />
+          {discards.length > 0 && (
+            <div role="alert" ref={(shown) => shown?.scrollIntoView({ block: "nearest" })}>
+              <Callout intent="warning">
+                After this change, the next run or build rebuilds these from all rows. Update again to go on.
+                <Discards discards={discards} />
+              </Callout>
+            </div>
+          )}
         </fieldset>
-        {discards.length > 0 && (
-          <div role="alert" ref={(shown) => shown?.scrollIntoView({ block: "nearest" })}>
-            <Callout intent="warning">
-              After this change, the next run or build rebuilds these from all rows. Update again to go on.
-              <Discards discards={discards} />
-            </Callout>
-          </div>
-        )}
         <InstallStatus environment={environment} change={asked} />
       </div>
       <DialogFooter
