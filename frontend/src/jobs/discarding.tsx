@@ -50,7 +50,7 @@ function Question({ discards, again, change, onAnswer }: Asked & { onAnswer: (is
       {again && <p>Something changed while you were looking, so nothing was started.</p>}
       <p>
         {change ? "After this, the next run or build" : "This"} rebuilds{" "}
-        {discards.length === 1 ? "a dataset" : countOf(discards.length, "dataset")} from all rows, in place of the rows
+        {discards.length === 1 ? "a node" : countOf(discards.length, "node")} from all rows, in place of the rows
         gathered so far:
       </p>
       <Discards discards={discards} />
