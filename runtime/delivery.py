@@ -63,7 +63,7 @@ def _query(tables: Mapping[str, Table], request: Request) -> tuple[Query | None,
 
 def _origins(tables: Mapping[str, Table], request: Request) -> Origins:
     found = {
-        name: column_origins(table.frame, request.plan, request.inputs, table.analysed)
+        name: column_origins(table.analysed, table.frame.columns, request.plan, request.inputs)
         for name, table in tables.items()
         if isinstance(table, AcceleratedTable)
     }

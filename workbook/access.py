@@ -10,8 +10,9 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
 from builds.environments.choices import EnvironmentChoice
+from builds.planning.inputs import Heads
 from catalog import permissions
-from catalog.models import MASTER, Dataset, Resource
+from catalog.models import MASTER, Dataset, Resource, Transaction
 from catalog.permissions import Role
 from common.errors import Forbidden, NotFound
 from database.prepared import first, prepared
@@ -49,6 +50,11 @@ class OpenBranch:
 
     def compiler(self, graph: Graph | None = None) -> Compiler:
         return Compiler(graph or self.graph, self.outputs(graph), self.workbook.pk, self.branch.head_id)
+
+    def heads(self, compiler: Compiler) -> dict[str, Transaction]:
+        """Returns the version that the branch reads of each stored node that has data, by the node's id."""
+        refs = [compiler.ref(node) for node in compiler.graph.nodes.values() if node.is_stored]
+        return Heads(refs, self.branch.name, self.branch.fallbacks()).by_key(refs)
 
 
 def open_branch(user: User, workbook_id: UUID | str, name: str, role: Role = Role.VIEWER) -> OpenBranch:

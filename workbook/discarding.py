@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 
 from builds.planning.discarding import Discard, Foresight
 from builds.planning.increments import next_increment
-from builds.planning.inputs import Heads
 from builds.planning.provenance import made_from
 from builds.planning.staleness import Result
 from catalog.models import Transaction
@@ -18,7 +17,7 @@ Versions = Mapping[str, Transaction | None]
 def in_run(opened: OpenBranch, makers: Collection[str], full: Collection[str]) -> list[Discard]:
     if not any(opened.graph.saved_by(opened.graph.nodes[key]) for key in makers):
         return []
-    heads = heads_of(opened)
+    heads = opened.heads(opened.compiler())
     return list(by_maker(opened, makers, heads, heads, full).values())
 
 
@@ -26,12 +25,6 @@ def after_change(opened: OpenBranch, before: Graph) -> list[Discard]:
     """Returns what the next jobs discard among the nodes that a change affects. `opened` has the changed graph."""
     graph, affected = opened.graph, opened.compiler().affected_since(opened.compiler(before))
     return in_run(opened, {graph.maker(graph.nodes[key]).id for key in affected}, ())
-
-
-def heads_of(opened: OpenBranch) -> dict[str, Transaction]:
-    branch, compiler = opened.branch, opened.compiler()
-    refs = [compiler.ref(node) for node in opened.graph.nodes.values() if node.is_stored]
-    return Heads(refs, branch.name, branch.fallbacks()).by_key(refs)
 
 
 def by_maker(

@@ -17,7 +17,7 @@ from builds.jobs import queue, reuse, sessions
 from builds.jobs.sessions import ModuleKey
 from builds.models import UNFINISHED, Job, JobOutput, SparkModule, Status, Waiting
 from builds.modules import CacheKey, Input
-from builds.planning.increments import Increment, next_increment
+from builds.planning.increments import Increment, next_increment, takes_whole_batches
 from builds.planning.inputs import Heads
 from builds.planning.provenance import Provenance, Read, made_from, mark_of
 from builds.planning.staleness import Result
@@ -124,7 +124,7 @@ def _always_runs(prepared: PreparedJob) -> bool:
     job, build, inputs = prepared.job, prepared.job.build, prepared.job.read_inputs()
     if not (prepared.plan.keeps_history and inputs):
         return job.full or build.force or build.interactive
-    return job.full or (build.force and not any(ref.new_rows for ref in inputs))
+    return job.full or (build.force and takes_whole_batches(prepared.provenance.logic, inputs))
 
 
 @transaction.atomic
@@ -241,7 +241,7 @@ def _heads(job: Job) -> list[Transaction | None]:
 
 
 def _is_overtaken(job: Job, heads: list[Transaction | None]) -> bool:
-    """Another job has since written the branch that this one falls back on. An older batch must not follow its."""
+    """Another job has since written the branch that this one falls back on. No older batch may follow that."""
     return any(head and head.branch != job.build.branch and head.created_at > job.created_at for head in heads)
 
 

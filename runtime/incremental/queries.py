@@ -34,7 +34,7 @@ NEEDS_ALL_ROWS = {
     **dict.fromkeys(("GlobalLimit", "LocalLimit", "Offset", "Tail"), "takes only some of"),
     **dict.fromkeys(("Except", "Intersect"), "compares"),
 }
-CONSTANT_ROWS = {"LocalRelation", "LogicalRelation", "OneRowRelation", "Range"}
+CONSTANT_ROWS = {"OneRowRelation", "Range"}
 # What such a part of a plan computes can't be seen in the plan.
 OWN_CODE = re.compile(r"Python|Pandas|Arrow|UD[AT]?F|Reflect")
 IDS = {"exprId", "resultId", "cteId", "id"}
@@ -152,7 +152,7 @@ def _constant_rows(leaf: Tree) -> str:
         if reads_one_file and file.stat().st_size <= LOCAL_TABLE_BYTES:
             with file.open("rb") as content:
                 return hashlib.file_digest(content, "sha256").hexdigest()
-    elif leaf.kind in CONSTANT_ROWS - {"LogicalRelation"} and (leaf.kind != "LocalRelation" or "rows" in leaf.fields):
+    elif leaf.kind in CONSTANT_ROWS or (leaf.kind == "LocalRelation" and "rows" in leaf.fields):
         return ""
     raise InFull("Its query reads rows that the code made or fetched, which can't be compared with last time's.")
 

@@ -3,11 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
-from typing import Any
 
-from pyspark.sql import DataFrame
-
-from runtime import plans
 from runtime.lineage.operators import PlanReader
 from runtime.plans.trees import Tree
 from runtime.protocol import LINEAGE_BYTES, ColumnOrigin, Plan, input_behind
@@ -19,13 +15,10 @@ Inputs = Mapping[str, Sequence[str]]
 Origins = tuple[ColumnOrigin, ...] | None
 
 
-def column_origins(value: Any, plan: Plan, inputs: Inputs, analysed: Tree | None = None) -> Origins:
-    """Returns None if nothing is known, as for a pandas table or too large a plan. `analysed` saves fetching that."""
-    if not isinstance(value, DataFrame) or not inputs:
-        return None
+def column_origins(analysed: Tree | None, names: list[str], plan: Plan, inputs: Inputs) -> Origins:
+    """Returns None if nothing is known, as for a plan that was too large to fetch."""
     try:
-        analysed = analysed or plans.describe(value, "analysed")
-        return _read(analysed, value.columns, plan, inputs) if analysed else None
+        return _read(analysed, names, plan, inputs) if analysed and inputs else None
     except Exception:
         # The data is worth more than its lineage.
         return None

@@ -56,6 +56,7 @@ import json
 from urllib.parse import unquote, urlparse
 from pyspark.sql import functions as F
 from runtime.lineage import column_origins
+from runtime.plans import describe
 from runtime.protocol import Plan, Step
 
 def analyse(a, b):
@@ -64,7 +65,7 @@ def analyse(a, b):
     b.createOrReplaceTempView("b")
     plan = Plan((Step("", "", "python", ""),))
     frames = [*map(spark.sql, {sql!r}), *(eval(code, dict(globals(), a=a, b=b)) for code in {python!r})]
-    found = [column_origins(frame, plan, inputs) for frame in frames]
+    found = [column_origins(describe(frame, "analysed"), frame.columns, plan, inputs) for frame in frames]
     texts = [f and [" ".join([*map(".".join, c.sources), *"?" * (not c.complete)]) for c in f] for f in found]
     return spark.createDataFrame([(json.dumps(texts),)], "found string")
 """

@@ -7,7 +7,6 @@ from uuid import UUID
 from builds.jobs import queue
 from builds.models import UNFINISHED, Job, Status
 from builds.planning.increments import next_increment
-from builds.planning.inputs import Heads
 from builds.planning.provenance import Provenance, Read, made_from, mark_of
 from builds.planning.staleness import Result
 from catalog import datasets, permissions
@@ -43,9 +42,7 @@ def adopt(opened: OpenBranch, offers: Sequence[Offer], note: str, *, publish: bo
     Returns the transactions [before, after] by node. Without `publish`, a dataset's branch that is private stays so.
     """
     graph, branch, compiler = opened.graph, opened.branch, opened.compiler()
-    refs = {node.id: compiler.ref(node) for node in graph.nodes.values() if node.is_stored}
-    found = Heads(refs.values(), branch.name, branch.fallbacks())
-    heads = {key: head for key, ref in refs.items() if (head := found.of(ref))}
+    heads = opened.heads(compiler)
     dataset_branches = {
         dataset_branch.dataset_id: dataset_branch
         for dataset_branch in dataset_branches_of(opened.workbook, branch.name)

@@ -62,7 +62,7 @@ def of_merge(user: User, merge: Merge) -> Report:
 
 def _rebuilt(target: OpenBranch, merge: Merge, affected: set[str]) -> dict[str, str]:
     """Says by name why a dataset loses the history that it had, to the merge or to the first job after it."""
-    graph, heads = target.graph, discarding.heads_of(target)
+    graph, heads = target.graph, target.heads(target.compiler())
     earlier = {key: Transaction.objects.filter(pk=before).first() for key, (before, _) in merge.adopted.items()}
     makers = {graph.maker(graph.nodes[key]).id for key in affected | earlier.keys()}
     discards = discarding.by_maker(target, makers, heads, {**heads, **earlier})

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from builds.planning.inputs import Heads
 from builds.planning.provenance import made_from
 from builds.specs import InputRef, Logic, Part, Spec, digest
 from catalog.models import Transaction
@@ -47,7 +46,7 @@ class Planner:
     """An input has its dataset's types, unless the branch's code has yet to make that. Then the code gives them."""
 
     def __init__(self, opened: OpenBranch) -> None:
-        self._graph, self._branch, self._compiler = opened.graph, opened.branch, opened.compiler()
+        self._opened, self._graph, self._compiler = opened, opened.graph, opened.compiler()
         self._origins: dict[str, tuple[list[Node], list[InputRef]]] = {}
 
     def logic(self, placed: Placed) -> Logic:
@@ -101,8 +100,7 @@ class Planner:
 
     @cached_property
     def _heads(self) -> dict[str, Transaction]:
-        refs = [self._compiler.ref(node) for node in self._graph.nodes.values() if node.is_stored]
-        return Heads(refs, self._branch.name, self._branch.fallbacks()).by_key(refs)
+        return self._opened.heads(self._compiler)
 
     @cached_property
     def _unbuilt(self) -> set[str]:
