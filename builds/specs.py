@@ -58,6 +58,10 @@ class Logic(Value):
     parts: dict[str, Part]
     # The plan's property is repeated here, since provenance and a build's preview have no plan.
     keeps_history: bool = False
+    # The result depends on something that Flintbook can't watch, so every build runs the job.
+    reads_outside: bool = False
+    # The job changes the outside world, which only a build of master may do.
+    sends: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,4 +3,18 @@
 A command's docstring is its help. Its file also has `add_arguments(parser)` and `perform(api, options)`.
 """
 
-NAMES = ("upload", "download", "show", "run", "test", "build", "branch", "grant", "import_workbook", "export_workbook")
+NAMES = (
+    "upload",
+    "download",
+    "show",
+    "run",
+    "test",
+    "build",
+    "branch",
+    "grant",
+    "import_workbook",
+    "export_workbook",
+    "connection",
+    "sync",
+    "export_dataset",
+)

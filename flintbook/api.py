@@ -4,6 +4,7 @@ from accounts import api as accounts
 from accounts.authentication import AUTHENTICATION
 from builds import api as builds
 from catalog.api import datasets, files, uploads
+from connections import api as connections
 from exchange import api as exchange
 from flintbook.api_rules import new_api
 from health import api as health
@@ -24,6 +25,7 @@ MODULES = (
     datasets,
     builds,
     workbook,
+    connections,
     exchange,
     lineage,
     ontology,

@@ -65,6 +65,7 @@ OWN_APPS = [
     "catalog",
     "notifications",
     "builds",
+    "connections",
     "health",
     "ontology",
     "workbook",

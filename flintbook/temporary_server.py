@@ -43,6 +43,9 @@ ROUTERS = {
     "build": [*JOBS],
     "branch": [FILES, *JOBS],
     "grant": [FILES],
+    "connection": ["connections.api"],
+    "sync": [FILES, "connections.api"],
+    "export_dataset": [FILES, "connections.api"],
     "import_workbook": ["exchange.api"],
     "export_workbook": [FILES, "exchange.api"],
 }

@@ -11,12 +11,16 @@ from builds import hooks as builds
 from builds.dependents import producers_and_outputs, schedules
 from builds.jobs import executors
 from builds.jobs import removal as job_removal
+from builds.jobs.executors import Executor
 from builds.scheduling import firing, managing, runs, watching
 from builds.scheduling.models import Schedule
 from catalog import dependents
 from catalog import hooks as catalog
 from catalog.compaction import Compactor
 from catalog.models import Dataset
+from connections import jobs as connection_jobs
+from connections.dependents import exports
+from connections.models import Connection
 from database.ordering import teach_sqlite
 from database.searching import register_lookups
 from health import digests, evaluation
@@ -43,9 +47,10 @@ def connect_all() -> None:
     dependents.register(
         producers_and_outputs, schedules, checks, types, actions, importers, merge_requests, output_folders
     )
-    dependents.register(users_of_shared_code)
-    executors.register(OBJECT_TYPE, writeback.write)
-    executors.register(LINK_TYPE, writeback.write)
+    dependents.register(users_of_shared_code, exports)
+    executors.register(OBJECT_TYPE, Executor(writeback.produce))
+    executors.register(LINK_TYPE, Executor(writeback.produce))
+    executors.register(Connection.KIND, Executor(connection_jobs.run, reaches_outside=True))
 
 
 def _connect_guards() -> None:

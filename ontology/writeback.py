@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.utils.text import slugify
 
 from builds import publishing
-from builds.jobs.executors import Work
+from builds.jobs.executors import Made, Work
 from builds.models import JobSpec
 from builds.planning.provenance import made_from
 from builds.specs import InputRef, Logic, Output, Part, Spec, digest
@@ -73,6 +73,10 @@ def waiting(store: Store, branch: str = MASTER) -> int:
         return 0
     made = made_from(datasets.heads([store.writeback_id], [branch, MASTER]).get(store.writeback_id))
     return store.position - (int(made.logic.parts[EDITS].hash) if made else 0)
+
+
+def produce(work: Work) -> Made:
+    return write(work), datasets.stage(sorted(work.folder.glob("*.parquet")))
 
 
 def write(work: Work) -> Outcome:

@@ -240,5 +240,7 @@ class Outcome:
     # An incremental job continued what its datasets had. Otherwise a sentence says why it computed all rows.
     incremental: bool = False
     why_in_full: str = ""
+    # A sync or an export says here what it did. That is also the note of its version.
+    summary: str = ""
     # Only a test's job has findings. It fails if its rows differ.
     findings: Findings | None = None

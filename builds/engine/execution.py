@@ -17,7 +17,8 @@ from builds.engine.database import db, db_aside
 from builds.engine.job_lifecycle import PreparedJob
 from builds.engine.managed_module import ManagedModule
 from builds.engine.pool import Pool
-from builds.engine.slots import needs
+from builds.engine.reporter import Reporter
+from builds.engine.slots import CONNECTOR, WRITEBACK, needs
 from builds.jobs import executors, queue
 from builds.models import Job, Status, Waiting
 from builds.modules import ModuleDied
@@ -25,10 +26,8 @@ from builds.modules.cancelling import to_the_end
 from builds.specs import datasets_of
 from catalog import blocking, datasets
 from common.errors import DISK_FULL, Blocked, Refused, is_disk_full
-from live import changes
-from runtime.protocol import Outcome, Progress
+from runtime.protocol import Outcome
 
-REPORT_SECONDS = 0.25
 OUTPUT, NEW_ROWS = Job.WORK_FOLDERS
 
 logger = logging.getLogger(__name__)
@@ -42,7 +41,7 @@ async def execute(job_id: UUID, pool: Pool) -> None:
     async with _recording_failure(job):
         prepared = await db(job_lifecycle.prepare, job)
         if executor := executors.find(job.source.kind):
-            return await _run_in_server(prepared, executor)
+            return await _run_in_server(prepared, executor, pool)
         done = await db(job_lifecycle.skip_if_up_to_date, prepared)
         while not done:
             done = await _run_on_a_module(prepared, pool)
@@ -69,15 +68,39 @@ async def _recording_failure(job: Job) -> AsyncIterator[None]:
         await db(job_lifecycle.end, job, Status.FAILED, queue.failure(cause))
 
 
-async def _run_in_server(prepared: PreparedJob, executor: executors.Executor) -> None:
-    if not await db(job_lifecycle.begin, prepared, None):
+async def _run_in_server(prepared: PreparedJob, executor: executors.Executor, pool: Pool) -> None:
+    job, kind = prepared.job, CONNECTOR if executor.reaches_outside else WRITEBACK
+    if executor.reaches_outside and await db(job_lifecycle.skip_if_up_to_date, prepared):
         return
-    await asyncio.to_thread(_make_folder, prepared.job)
+
+    async def wait() -> None:
+        await db(queue.update, job, waiting=Waiting.CAPACITY)
+
+    async with pool.server_slots.hold(job.turn, frozenset([kind]), wait), _recording_failure(job):
+        if not await db(job_lifecycle.begin, prepared, None):
+            return
+        await asyncio.to_thread(_make_folder, job)
+        try:
+            async with _running(job) as reporter:
+                outcome, staged = await in_server.produce(prepared, executor, reporter)
+            if not (executor.reaches_outside and await db(job_lifecycle.keep_version, prepared, outcome, staged)):
+                await to_the_end(_commit(prepared, outcome, lambda _: staged))
+        finally:
+            await to_the_end(asyncio.to_thread(_clear_folder, job))
+
+
+@asynccontextmanager
+async def _running(job: Job) -> AsyncIterator[Reporter]:
+    """Holds the job's work to the time limit, and reports on it meanwhile."""
+    reporter, limit = Reporter(job), settings.JOB_TIME_LIMIT_SECONDS
+    reporting = asyncio.create_task(reporter.run())
     try:
-        outcome, staged = await in_server.produce(prepared, executor)
-        await to_the_end(_commit(prepared, outcome, lambda _: staged))
+        async with asyncio.timeout(limit):
+            yield reporter
+    except TimeoutError:
+        raise Refused(f"The job was stopped at the time limit of {timedelta(seconds=limit)}.") from None
     finally:
-        await to_the_end(asyncio.to_thread(_clear_folder, prepared.job))
+        reporting.cancel()
 
 
 async def _run_on_a_module(prepared: PreparedJob, pool: Pool) -> bool:
@@ -140,12 +163,10 @@ async def _run(prepared: PreparedJob, managed: ManagedModule, found: translation
 
 
 async def _outcome(prepared: PreparedJob, managed: ManagedModule, translation: str | None) -> Outcome:
-    job, limit = prepared.job, settings.JOB_TIME_LIMIT_SECONDS
+    job = prepared.job
     plan, inputs = await to_the_end(db_aside(increments.with_new_rows, prepared, job.folder / NEW_ROWS))
-    reporter = _Reporter(job)
-    reporting = asyncio.create_task(reporter.run())
     try:
-        async with asyncio.timeout(limit):
+        async with _running(job) as reporter:
             return await managed.module.run(
                 str(job.pk),
                 plan,
@@ -156,13 +177,9 @@ async def _outcome(prepared: PreparedJob, managed: ManagedModule, translation: s
                 prepared.cache_keys,
                 translation,
             )
-    except TimeoutError:
-        return queue.failure(f"The job was stopped at the time limit of {timedelta(seconds=limit)}.")
     except ModuleDied as death:
         managed.end(str(death), failed=True)
         raise ModuleDied(managed.end_reason) from death
-    finally:
-        reporting.cancel()
 
 
 async def _commit(prepared: PreparedJob, outcome: Outcome, stage: Callable[[int], datasets.Staged]) -> None:
@@ -190,33 +207,3 @@ def _make_folder(job: Job) -> None:
     for earlier in range(job.starts):
         shutil.rmtree(job.root_folder / str(earlier), ignore_errors=True)
     job.folder.mkdir(parents=True)
-
-
-class _Reporter:
-    """Passes on a job's output and progress at a pace that browsers and the database can bear."""
-
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        self._due = asyncio.Event()
-        self._logged = False
-        self._progress: Progress | None = None
-
-    def logged(self) -> None:
-        self._logged = True
-        self._due.set()
-
-    def progressed(self, progress: Progress) -> None:
-        self._progress = progress
-        self._due.set()
-
-    async def run(self) -> None:
-        while await self._due.wait():
-            self._due.clear()
-            logged, progress, self._logged, self._progress = self._logged, self._progress, False, None
-            if logged:
-                changes.publish(Job.LOG, self._job.pk)
-            if progress:
-                tasks = {"tasks_done": progress.done, "tasks_total": progress.total}
-                waiting = Waiting.MODULE if progress.awaits_spark else Waiting.TURN
-                await db(queue.update, self._job, waiting=waiting, **tasks)
-            await asyncio.sleep(REPORT_SECONDS)

@@ -3,54 +3,74 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 
 from django.db import connection
 
 from builds.engine import job_lifecycle
 from builds.engine.database import db
 from builds.engine.job_lifecycle import PreparedJob
-from builds.jobs.executors import Executor, Work
+from builds.engine.reporter import Reporter
+from builds.engine.slots import CONNECTOR, LIMITS, WRITEBACK
+from builds.jobs.executors import Executor, Made, Work
 from builds.models import Job
 from builds.modules.cancelling import to_the_end
 from catalog import datasets
-from catalog.datasets import Staged
 from catalog.models import Transaction
-from runtime.protocol import Outcome
+from runtime.protocol import Outcome, Progress
 
-_threads = ThreadPoolExecutor(2, "executor")
+_threads = ThreadPoolExecutor(LIMITS[WRITEBACK] + LIMITS[CONNECTOR], "executor")
 
 
-async def produce(prepared: PreparedJob, executor: Executor) -> tuple[Outcome, Staged]:
-    """Returns the job's result, ready to commit. Data that the dataset already has is not stored again."""
-    job, [head] = prepared.job, prepared.heads
+async def produce(prepared: PreparedJob, executor: Executor, reporter: Reporter) -> Made:
+    """Returns the job's result, ready to commit."""
+    job, loop = prepared.job, asyncio.get_running_loop()
     if not (job.build.force or job.full):
         for current in await db(job_lifecycle.present_result, prepared) or ():
             return await db(_outcome_behind, current), datasets.again(current)
-    inputs = {given.key: given.files for given in prepared.inputs}
-    work = Work(job.source_id, job.revision, inputs, job.folder / "output", job.folder / "log.txt")
-    running = asyncio.get_running_loop().run_in_executor(_threads, _execute, executor, work)
+
+    def report(progress: Progress | None) -> None:
+        if progress:
+            loop.call_soon_threadsafe(reporter.progressed, progress)
+        else:
+            loop.call_soon_threadsafe(reporter.logged)
+
+    work = replace(work_of(prepared), report=report)
+    running = loop.run_in_executor(_threads, _on_its_thread, executor, work)
     try:
-        outcome, staged = await asyncio.shield(running)
+        return await asyncio.shield(running)
     except asyncio.CancelledError:
         work.canceled.set()
         await to_the_end(_abandon(running))
         raise
-    if head and head.content_hash == staged.content_hash:
-        await to_the_end(db(datasets.discard, staged))
-        return outcome, datasets.again(head)
+
+
+def work_of(prepared: PreparedJob) -> Work:
+    job, [head], [output] = prepared.job, prepared.heads, prepared.job.read_outputs()
+    inputs = {given.key: given.files for given in prepared.inputs}
+    own = output.dataset, job.fingerprint, head, prepared.increment.why_in_full
+    return Work(job.source_id, job.revision, inputs, job.folder / "output", job.folder / "log.txt", *own)
+
+
+def execute(executor: Executor, work: Work) -> Made:
+    """Data that the dataset already has is not stored again."""
+    work.stop_if_canceled()
+    work.folder.mkdir()
+    outcome, staged = executor.run(work)
+    if work.head and work.head.content_hash == staged.content_hash:
+        datasets.discard(staged)
+        return outcome, datasets.again(work.head)
     return outcome, staged
 
 
-def _execute(executor: Executor, work: Work) -> tuple[Outcome, Staged]:
+def _on_its_thread(executor: Executor, work: Work) -> Made:
     try:
-        work.stop_if_canceled()
-        work.folder.mkdir()
-        return executor(work), datasets.stage(sorted(work.folder.glob("*.parquet")))
+        return execute(executor, work)
     finally:
         connection.close()
 
 
-async def _abandon(running: asyncio.Future[tuple[Outcome, Staged]]) -> None:
+async def _abandon(running: asyncio.Future[Made]) -> None:
     with suppress(Exception):
         await db(datasets.discard, (await running)[1])
 

@@ -35,7 +35,7 @@ def with_new_rows(prepared: PreparedJob, scratch: Path) -> tuple[Plan, list[Inpu
 
 def settled(prepared: PreparedJob, outcome: Outcome) -> Outcome:
     """Says what the job did. Only whether it continued an unchanged query is taken from the module."""
-    plan, why = prepared.plan, prepared.increment.why_in_full
+    plan, why, outcome = prepared.plan, prepared.increment.why_in_full, replace(outcome, summary="")
     if not plan.save or outcome.failure:
         return replace(outcome, incremental=False, why_in_full="", query_digest="")
     if plan.keeps_history:

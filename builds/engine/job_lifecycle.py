@@ -98,12 +98,16 @@ def prepare(job: Job) -> PreparedJob:
 
 
 def present_result(prepared: PreparedJob) -> list[Transaction] | None:
-    """Returns the heads of the job's datasets, if all were made by the same logic from the same data."""
-    job, logic = prepared.job, prepared.provenance.logic
-    hashes = {key: read.content_hash for key, read in prepared.provenance.reads.items()}
-    heads = _heads(job)
-    current = [head for head in heads if head and not Result(made_from(head), logic, job.read_inputs(), hashes).changes]
+    """Returns the heads of the job's datasets, if the job is known to give the same again."""
+    heads = _heads(prepared.job)
+    results = ((head, _result(prepared, head)) for head in heads if head)
+    current = [head for head, result in results if not (result.changes or result.reads_outside)]
     return current if heads and current == heads else None
+
+
+def _result(prepared: PreparedJob, head: Transaction) -> Result:
+    hashes = {key: read.content_hash for key, read in prepared.provenance.reads.items()}
+    return Result(made_from(head), prepared.provenance.logic, prepared.job.read_inputs(), hashes)
 
 
 @transaction.atomic
@@ -173,10 +177,24 @@ def succeed(prepared: PreparedJob, outcome: Outcome, staged: Sequence[datasets.S
             producer_id=job.source_id,
             producer_key=key,
             job_id=job.pk,
+            note=outcome.summary,
             provenance=made.model_dump(mode="json"),
         )
         written.append((dataset.pk, content.id))
     queue.record_transactions(job, written)
+    queue.finish(job, Status.SUCCEEDED, outcome)
+    return True
+
+
+@transaction.atomic
+def keep_version(prepared: PreparedJob, outcome: Outcome, staged: datasets.Staged) -> bool:
+    """Ends the job with no new version, and returns True, if the present one has the same rows and the same logic."""
+    job, [head] = prepared.job, _heads(prepared.job)
+    if head is None or staged.files or head.content_hash != staged.content_hash or _result(prepared, head).changes:
+        return False
+    if not _if_still_wanted(job.pk):
+        return False
+    queue.record_transactions(job, [(head.dataset_id, head.pk)])
     queue.finish(job, Status.SUCCEEDED, outcome)
     return True
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 from builds.engine.archiver import Archiver
 from builds.engine.database import db
 from builds.engine.managed_module import RUNAWAY, UPGRADED, ManagedModule
+from builds.engine.slots import Slots
 from builds.environments.choices import packages_of
 from builds.environments.install_queue import InstallQueue
 from builds.jobs.sessions import ModuleKey
@@ -32,6 +33,7 @@ class Pool:
         """`on_change` hears whenever the pool needs tending before the time that `tend` gave."""
         self.modules: list[ManagedModule] = []
         self.installs = InstallQueue(self._end_modules_of, on_unrecorded=on_change)
+        self.server_slots = Slots()
         self._on_change = on_change
         self._spares = spares
         self._changed = asyncio.Event()

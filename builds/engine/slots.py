@@ -1,4 +1,4 @@
-"""Slots limit how many jobs of each kind one module runs at once."""
+"""Slots limit how many jobs of each kind one module, or the server itself, runs at once."""
 
 import asyncio
 from collections import Counter
@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager
 
 from runtime.protocol import Plan
 
-LIMITS = {"python": 5, "sql": 5, "r": 1}
+WRITEBACK, CONNECTOR = "writeback", "connector"
+LIMITS = {"python": 5, "sql": 5, "r": 1, WRITEBACK: 2, CONNECTOR: 4}
 
 
 def needs(plan: Plan) -> frozenset[str]:

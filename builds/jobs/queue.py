@@ -23,7 +23,7 @@ from builds.modules import sandbox_available
 from builds.planning.inputs import Heads
 from builds.specs import InputRef, Output, Spec, datasets_of
 from catalog import permissions
-from catalog.models import Transaction
+from catalog.models import MASTER, Transaction
 from catalog.permissions import Absence, Role
 from common import dag
 from common.errors import Forbidden, Refused
@@ -34,6 +34,8 @@ from runtime.protocol import Failure, Outcome
 
 MAX_JOBS_IN_BUILD = 100_000
 MAX_UNFINISHED_BUILDS = 500
+NEEDS_CONNECTION = "A sync or an export runs only for an editor of its connection."
+ONLY_MASTER_SENDS = "Only a build of master sends anything."
 ABORTED_WITH_BUILD = "It was stopped, because another job failed and the build aborts on failure."
 
 
@@ -62,6 +64,8 @@ def accept(
     refs = {ref for spec in specs for ref in spec.inputs}
     check_rights(user, {spec.source for spec in specs}, refs, [output for spec in specs for output in spec.outputs])
     shared_code.require_usable(user, {spec.environment for spec in specs})
+    if branch != MASTER and any(spec.logic.sends for spec in specs):
+        raise Refused(ONLY_MASTER_SENDS)
     build = Build(user=user, interactive=interactive, branch=branch, fallbacks=list(fallbacks), **options)
     hooks.guard_build(build, specs)
     heads = Heads(refs, branch, fallbacks)
@@ -141,10 +145,18 @@ def require_trust(user: User) -> None:
         raise Forbidden(f"{place} has no sandbox, so only users whom an admin has marked as trusted may run code.")
 
 
+def unusable(user: User, sources: Collection[UUID]) -> dict[UUID, Absence]:
+    """Returns those of the sources that are connections which the user may not use."""
+    connections = executors.reaching_outside(sources)
+    return permissions.absences(user, connections, Role.EDITOR) if connections else {}
+
+
 def check_rights(user: User, sources: Collection[UUID], inputs: Iterable[InputRef], outputs: Iterable[Output]) -> None:
     """Checks rights when a job is accepted, and again when it starts."""
     if executors.run_code(sources):
         require_trust(user)
+    for absence in unusable(user, sources).values():
+        raise Forbidden(NEEDS_CONNECTION if absence is Absence.HIDDEN else absence.of("Its connection"))
     names = {ref.dataset: ref.name for ref in inputs if ref.dataset}
     for dataset, absence in permissions.absences(user, names).items():
         # A dataset that was deleted for good is a placeholder, and fails only the jobs that read it.

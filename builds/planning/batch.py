@@ -29,6 +29,7 @@ from database.filters import among
 MAX_FALLBACKS = 100
 ESTIMATES_LOOK_BACK = timedelta(days=90)
 AFTER_EARLIER_JOB = "It is built if a job that is under way leaves it out of date."
+READS_OUTSIDE = "It reads outside data, so every build runs it."
 
 DatasetIds = Annotated[list[UUID], Field(max_length=20_000)]
 
@@ -58,7 +59,7 @@ class Entry:
     dataset: UUID
     name: str
     spec: JobSpec
-    # "blocked" is an ancestor that is out of date, and that the user may not build.
+    # "blocked" is left out though it may be out of date, as when the user may not build it.
     status: Literal["planned", "skipped", "blocked"]
     reason: str
     after: frozenset[UUID] = frozenset()
@@ -110,6 +111,11 @@ def preview(
         what = "it and the other outputs of its node" if len(pipeline.together[output]) > 1 else "it"
         raise Forbidden(f"To build {names[output]} you must be able to edit {what}, and to view its inputs.")
 
+    closed = _closed(user, request.branch, {output: pipeline.specs[output] for output in chosen - barred})
+    if closed and (selected & chosen) <= closed.keys():
+        raise Refused(closed[min(closed.keys() & selected or closed)])
+    barred |= closed.keys()
+
     def whole_jobs(outputs: Iterable[UUID]) -> set[UUID]:
         return {
             each for output in outputs if output in parents for each in pipeline.together[output] if each in parents
@@ -117,21 +123,22 @@ def preview(
 
     chosen |= whole_jobs(chosen - barred)
     full = whole_jobs((selected if request.full else ()) if full is None else full)
-    recorded = executors.made_in_server(selected & chosen)
+    recorded = executors.always_recorded(selected & chosen)
     being_written = queue.writers_under_way(request.branch).keys()
     unsettled = {output for output in chosen if not being_written.isdisjoint([output, *parents[output]])}
     forced = set(chosen if forced is None else forced) if request.force else set()
     stale = (output for output in chosen if pipeline.results[output].changes)
-    changed = whole_jobs({*forced, *full, *recorded, *unsettled, *stale})
+    outside = {output for output in chosen if pipeline.results[output].reads_outside}
+    changed = whole_jobs({*forced, *full, *recorded, *outside, *unsettled, *stale})
     try:
         planned = planner.plan(parents, chosen - barred, changed)
     except planner.Cycle as cycle:
         path = " → ".join(names.get(dataset, "a dataset that you can't view") for dataset in cycle.datasets)
         raise Circular(f"These datasets are built from each other, so none can come first: {path}.") from None
     blocked = [
-        Entry(output, names[output], pipeline.specs[output], "blocked", "It is out of date, but you may not build it.")
+        Entry(output, names[output], pipeline.specs[output], "blocked", why)
         for output in sorted(barred)
-        if output in pipeline.causes
+        if (why := closed.get(output) or _why_it_matters(output, pipeline))
     ]
     sources = permissions.allowed(user).filter(among("pk", {pipeline.specs[output].source_id for output in chosen}))
     open_sources = set(sources.values_list("pk", flat=True))
@@ -139,6 +146,7 @@ def preview(
     repeated = [output for output, it in results if it.inputs and increments.takes_whole_batches(it.logic, it.inputs)]
     asked = (
         dict.fromkeys(recorded, "A build that targets it always records a transaction.")
+        | dict.fromkeys(outside, READS_OUTSIDE)
         | dict.fromkeys(forced, "The build is forced.")
         | dict.fromkeys(repeated, "The build is forced, so it takes the rows of its inputs a second time.")
         | dict.fromkeys(full, increments.ASKED)
@@ -217,6 +225,21 @@ def estimates(datasets: Collection[UUID]) -> dict[UUID, float]:
     by_dataset = recent.filter(among("writes__dataset", datasets)).order_by().values_list("writes__dataset")
     means = by_dataset.annotate(mean=Avg(F("finished_at") - F("started_at")))
     return {output: mean.total_seconds() for output, mean in means if output and mean is not None}
+
+
+def _closed(user: User, branch: str, specs: Mapping[UUID, JobSpec]) -> dict[UUID, str]:
+    """Says why each of some syncs and exports can't run in this build."""
+    unusable = queue.unusable(user, {spec.source_id for spec in specs.values()})
+    sending = [output for output, spec in specs.items() if branch != MASTER and spec.read_logic().sends]
+    closed = {output: queue.NEEDS_CONNECTION for output, spec in specs.items() if spec.source_id in unusable}
+    return closed | dict.fromkeys(sending, queue.ONLY_MASTER_SENDS)
+
+
+def _why_it_matters(output: UUID, pipeline: Pipeline) -> str:
+    """Says what a user misses by a dataset that they may not build, or else is empty."""
+    if output in pipeline.causes:
+        return "It is out of date, but you may not build it."
+    return "It reads outside data, but you may not build it." if pipeline.results[output].reads_outside else ""
 
 
 def _any_trashed(user: User, ids: Iterable[UUID]) -> bool:

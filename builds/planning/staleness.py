@@ -45,6 +45,11 @@ class Result:
     hashes: Mapping[str, str]
 
     @property
+    def reads_outside(self) -> bool:
+        """Returns whether the job could give another result though none of its `changes` says so."""
+        return self.logic.reads_outside
+
+    @property
     def changes(self) -> list[Cause]:
         """Returns the reasons why running only this job now could give another result."""
         if self.made is None:

@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 
 import psycopg
+import pymysql
 import redis
 
 # With TEST_TEAM=1, every test and every home that a test makes is on these servers.
@@ -51,7 +52,7 @@ class Service:
         while True:
             try:
                 return self.connect().close()
-            except (psycopg.OperationalError, redis.ConnectionError):
+            except (psycopg.OperationalError, pymysql.OperationalError, redis.ConnectionError):
                 assert self.process.poll() is None, (self.folder / "log").read_text()
                 time.sleep(0.05)
 

@@ -1,0 +1,126 @@
+"""These functions say what a user may see of connections, syncs and exports."""
+
+from typing import Literal
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from pydantic import BaseModel
+
+from catalog import datasets, permissions, resources
+from catalog.permissions import Role
+from connections import access, exporting, specs
+from connections.definitions import ExportDefinition, SyncDefinition
+from connections.models import Connection, Export, Sync
+from runtime.connectors.addresses import Kind
+
+
+class ConnectionEntry(BaseModel):
+    id: UUID
+    name: str
+    path: str
+    kind: Kind
+    is_database: bool
+    may_use: bool
+
+
+class ConnectionList(BaseModel):
+    connections: list[ConnectionEntry]
+    may_make: bool
+    may_make_on_server: bool
+
+
+class SentDataset(BaseModel):
+    id: UUID
+    # The path is null if the user can't view the dataset.
+    path: str | None
+
+
+class TransferInfo(BaseModel):
+    kind: Literal["sync", "export"]
+    dataset: UUID
+    name: str
+    # The rest is only for those who can view the connection.
+    connection: ConnectionEntry | None = None
+    version: int = 0
+    sync: SyncDefinition | None = None
+    export: ExportDefinition | None = None
+    sent: SentDataset | None = None
+    has_taken_over: bool = False
+
+
+class ConnectionInfo(ConnectionEntry):
+    # A URL may hold a token, so only an editor sees it.
+    url: str | None
+    certificate: str
+    has_secret: bool
+    version: int
+    may_change: bool
+    transfers: list[TransferInfo]
+    # The user can't view this many more.
+    hidden_transfers: int
+
+
+def list_connections(user: User) -> ConnectionList:
+    viewable = list(Connection.objects.filter(resource__in=permissions.allowed(user)).select_related("resource"))
+    entries = sorted(_entries(user, viewable), key=lambda entry: entry.path)
+    return ConnectionList(connections=entries, may_make=access.may_make(user), may_make_on_server=user.is_superuser)
+
+
+def describe_connection(user: User, connection_id: UUID) -> ConnectionInfo:
+    connection = access.open_connection(user, connection_id, Role.VIEWER)
+    [entry], transfers = _entries(user, [connection]), specs.transfers_of(connection)
+    absent = permissions.absences(user, transfers)
+    viewable = [transfer for pk, transfer in transfers.items() if pk not in absent]
+    paths = resources.visible_paths(user, [each.sent for each in viewable if isinstance(each, Export)])
+    return ConnectionInfo(
+        **entry.model_dump(),
+        url=connection.url if entry.may_use else None,
+        certificate=connection.certificate,
+        has_secret=bool(connection.sealed_secret),
+        version=connection.version,
+        may_change=entry.may_use and access.may_make(user, connection.address),
+        transfers=sorted((_transfer(each, entry, paths) for each in viewable), key=lambda info: info.name),
+        hidden_transfers=list(absent.values()).count(permissions.Absence.HIDDEN),
+    )
+
+
+def describe_transfer(user: User, dataset_id: UUID) -> TransferInfo | None:
+    """Returns None for a dataset that is neither synced nor an export."""
+    dataset = datasets.open_dataset(user, dataset_id)
+    if dataset.producer_key not in (Sync.KEY, Export.KEY):
+        return None
+    own = {"pk": dataset.pk, "connection__resource__in": permissions.allowed(user)}
+    transfer = Sync.objects.filter(**own).first() or Export.objects.filter(**own).first()
+    if transfer is None:
+        return TransferInfo.model_validate({"kind": dataset.producer_key, "dataset": dataset.pk, "name": str(dataset)})
+    paths = resources.visible_paths(user, [transfer.sent] if isinstance(transfer, Export) else [])
+    return _transfer(transfer, _entries(user, [transfer.connection])[0], paths)
+
+
+def _entries(user: User, connections: list[Connection]) -> list[ConnectionEntry]:
+    ids = [each.pk for each in connections]
+    paths, usable = resources.visible_paths(user, ids), permissions.allowed_among(user, ids, Role.EDITOR)
+    return [
+        ConnectionEntry(
+            id=each.pk,
+            name=str(each),
+            path=paths[each.pk],
+            kind=each.address.kind,
+            is_database=each.address.is_database,
+            may_use=str(each.pk) in usable,
+        )
+        for each in connections
+    ]
+
+
+def _transfer(transfer: Sync | Export, connection: ConnectionEntry, paths: dict[UUID, str]) -> TransferInfo:
+    info = TransferInfo(
+        kind="sync", dataset=transfer.pk, name=str(transfer.dataset), connection=connection, version=transfer.version
+    )
+    if isinstance(transfer, Sync):
+        info.sync = transfer.read_definition()
+    else:
+        info.kind, info.export = "export", transfer.read_definition()
+        info.sent = SentDataset(id=transfer.sent, path=paths.get(transfer.sent))
+        info.has_taken_over = transfer.taken_over == exporting.destination_of(transfer)
+    return info

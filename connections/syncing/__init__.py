@@ -1,0 +1,1 @@
+"""Each way to sync has a module here, with a function `sync`."""

@@ -1,0 +1,1 @@
+"""This package reads and writes a SQLite file on the server."""
