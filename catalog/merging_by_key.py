@@ -42,7 +42,7 @@ def _merged(batch: ParquetSource, key: list[str], into: Transaction | None) -> S
         old = staging.shape_of(into)
         schemas.require_fit(old, Shape(batch.schema, batch.columns), widen=True)
         files = into.stored_files(with_ranges=True)
-        if not (candidates := _candidates(files, old, batch, key)):
+        if not (candidates := files_that_may_hold(files, old, batch, key)):
             return None
         stored = ParquetSource([file.location for file in candidates])
         if not len(rows := checked.matches_in(stored)):
@@ -56,13 +56,15 @@ def _merged(batch: ParquetSource, key: list[str], into: Transaction | None) -> S
         return replace(_replace_rows(into, old, files, matches, batch, Path(folder)), replaces_rows=True)
 
 
-def _candidates(files: list[DataFile], old: Shape, batch: ParquetSource, key: list[str]) -> list[DataFile]:
+def files_that_may_hold(files: list[DataFile], old: Shape, batch: ParquetSource, key: list[str]) -> list[DataFile]:
     """Returns the files whose ranges hold a key of the batch. In a column that it adds, all stored keys are null."""
     if not set(key) <= set(old.schema.names):
         return []
     fields, places = [old.schema.field(name) for name in key], [old.schema.names.index(name) for name in key]
     ruled_out = {file: [file.ranges[at] for at in places] for file in files if file.ranges}
     for _, keys in batch.scan([batch.index_of(name) for name in key]):
+        if any(array.null_count for array in keys):
+            return files
         ruled_out = {file: ranges for file, ranges in ruled_out.items() if not may_hold(ranges, fields, keys)}
     return [file for file in files if file not in ruled_out]
 

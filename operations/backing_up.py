@@ -12,6 +12,7 @@ from django.utils import timezone
 from builds.models import UNFINISHED, Job
 from common import storage
 from common.errors import Refused
+from connections.sealing import KEY_FILE
 from database.snapshot import snapshot
 from operations import database, manifest, stored_files, verifying
 from operations.access import require_admin
@@ -20,7 +21,7 @@ from operations.verifying import Findings
 SINGLE_FILES = ("secret-key", "example-offered")
 
 
-def back_up(user: User, target: Path) -> Findings:
+def back_up(user: User, target: Path, *, with_connections_key: bool = False) -> Findings:
     """Backs up the home, even if a file in it is damaged. The backup then fails verification, as the home does."""
     require_admin(user)
     target = target.resolve()
@@ -32,7 +33,7 @@ def back_up(user: User, target: Path) -> Findings:
     draft = Path(tempfile.mkdtemp(prefix=f"{target.name}.unfinished-", dir=target.parent))
     try:
         with storage.keeping_files():
-            findings = _fill(_Copy(draft))
+            findings = _fill(_Copy(draft), [*SINGLE_FILES, *[KEY_FILE] * with_connections_key])
         draft.replace(target)
         storage.sync(target.parent)
     except OSError as error:
@@ -73,7 +74,7 @@ class _Copy:
             self.write(place, storage.chunks_of(file))
 
 
-def _fill(copy: _Copy) -> Findings:
+def _fill(copy: _Copy, single_files: list[str]) -> Findings:
     home = settings.HOME
     with snapshot():
         migrations = database.applied_migrations()
@@ -86,7 +87,7 @@ def _fill(copy: _Copy) -> Findings:
         data = stored_files.data_files()
         jobs = list(Job.objects.filter(expired_at=None).exclude(status__in=UNFINISHED).values_list("pk", flat=True))
     expected = {path: sha256 for path, (sha256, _) in data.items()}
-    copy.take(home / path for path in (*SINGLE_FILES, *expected))
+    copy.take(home / path for path in (*single_files, *expected))
     for job in jobs:
         copy.take(_results_in(home / "jobs" / str(job)))
     for folder in repositories:

@@ -17,6 +17,10 @@ ROWS_NAMED, COLUMNS_NAMED, CHARACTERS_NAMED = 5, 8, 40
 _TEXTS = pa.schema([("text", pa.string())])
 
 
+class RepeatedKey(Refused):
+    pass
+
+
 @dataclass(frozen=True)
 class KeyedBatch:
     source: Source
@@ -85,10 +89,7 @@ def keyed(source: Source, key: list[str]) -> Iterator[KeyedBatch]:
         repeats = f"SELECT {listed}, min(place) AS earliest FROM batch GROUP BY ALL HAVING count(*) > 1"
         count, rows = offenders(f"batch JOIN ({repeats}) USING ({listed})", "earliest, place")
         if count:
-            raise Refused(
-                f"The key ({named}) is repeated in {count:,} of the new rows: {rows}. "
-                "The code should keep one row for each key, also when a rebuild gives it all rows as one batch."
-            )
+            raise RepeatedKey(f"The key ({named}) is repeated in {count:,} of the new rows: {rows}.")
         yield KeyedBatch(source, key, connection)
 
 

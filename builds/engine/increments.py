@@ -12,7 +12,9 @@ from catalog import datasets, growth
 from catalog.models import Transaction
 from common.errors import Refused
 from runtime.protocol import OUTPUT_FOLDER, Outcome, Plan, Step, new_rows_of, previous_rows_of
+from table_queries.key_matching import RepeatedKey
 
+ONE_ROW_FOR_EACH_KEY = "The code should keep one row for each key, also when a rebuild gives it all rows as one batch."
 NOT_CONTINUABLE = "Its last job left nothing to continue."
 
 
@@ -75,6 +77,8 @@ def _stage(prepared: PreparedJob, outcome: Outcome, results: Path, number: int) 
         if base and base.row_count == 0:
             return _stage(prepared, replace(outcome, incremental=False), results, number)
         raise Refused(f"{which}{change} {REBUILD_TO_ACCEPT}") from None
+    except RepeatedKey as repeat:
+        raise Refused(f"{which}{repeat} {ONE_ROW_FOR_EACH_KEY}") from None
     except Refused as refusal:
         raise Refused(f"{which}{refusal}") from None
 

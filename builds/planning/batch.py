@@ -94,7 +94,7 @@ def preview(
     if not chosen:
         makers = JobSpec.objects.filter(among("output", selected), branch__in=[request.branch, *request.fallbacks])
         if _any_trashed(user, makers.values_list("source", flat=True)):
-            raise Refused("There is nothing to build: the workbook or type that makes the selection is in the trash.")
+            raise Refused("There is nothing to build: its workbook, type or connection is in the trash.")
         raise Refused(f"There is nothing to build: no saved node makes the selection on {request.branch}.")
     # An input that was deleted for good fails the job, with that reason.
     hidden = (

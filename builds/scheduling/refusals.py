@@ -31,7 +31,7 @@ def require_runnable(schedule: Schedule, trigger: Trigger) -> User:
     if found := targets.filter(pk__in=trash):
         raise Obstacle(f"A target is in the trash: {wording.some(found)}.")
     if found := targets.filter(pk__in=specs.filter(source__in=trash).values("output")):
-        raise Obstacle(f"The workbook or type that makes {wording.some(found)} is in the trash.")
+        raise Obstacle(f"The workbook, type or connection that makes {wording.some(found)} is in the trash.")
     if found := targets.exclude(pk__in=permissions.allowed(user, Role.EDITOR)):
         raise Obstacle(f"{user.username} no longer has the editor role on {wording.some(found)}. {_mend(schedule)}")
     _require_inputs(schedule, user, targets)

@@ -4,6 +4,7 @@ from catalog.datasets import Staged
 from catalog.models import Transaction
 
 UNCHANGED = "Nothing has changed in the source."
+NOTHING_NEW = "The source has no new rows."
 MAX_NAMED = 10
 
 

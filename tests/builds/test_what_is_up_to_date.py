@@ -96,7 +96,7 @@ def test_what_is_in_the_trash_or_deleted_is_called_that(shop):
 
     trash.trash(shop.ada, [shop.ids["src"], shop.down.id])
     assert refusal("clean", 403) == "An input of clean is in the trash."
-    assert "makes the selection is in the trash" in refusal("total", 400)
+    assert "or connection is in the trash" in refusal("total", 400)
     assert shop.api("get", f"/datasets/{shop.ids['total']}")["producer_absence"] == "trashed"
     trash.delete_for_good(shop.ada, [shop.ids["src"], shop.down.id])
     assert shop.states(shop.up)["clean"]["stale"] == ["The dataset of src was deleted for good."]

@@ -59,7 +59,7 @@ class Desk:
         """The job of the dataset, after those of its ancestors."""
         build = batch.start(self.admin, batch.BuildRequest(datasets=[dataset], **options))
         while ready := job_lifecycle.ready(build.jobs.all()).first():
-            self._run(job_lifecycle.load(ready.pk))
+            self.run(ready)
         job = Job.objects.filter(build=build).last()
         outcome, log = job.read_outcome(), job.folder / "log.txt"
         said = outcome.failure.message if outcome.failure else outcome.summary
@@ -82,7 +82,8 @@ class Desk:
     def table(self, dataset, branch=MASTER):
         return pa.concat_tables(map(pq.read_table, self.head(dataset, branch).paths()))
 
-    def _run(self, job):
+    def run(self, job):
+        job = job_lifecycle.load(job.pk)
         try:
             prepared = job_lifecycle.prepare(job)
             if job_lifecycle.skip_if_up_to_date(prepared) or not job_lifecycle.begin(prepared, None):

@@ -220,8 +220,7 @@ def test_keys_follow_their_collation_and_all_of_their_columns(write, merge):
         (
             caseless({"id": ["a", "b", "A", *"ccccc"]}),
             "The key (id) is repeated in 7 of the new rows: (id = a); (id = A); (id = c); (id = c); (id = c); "
-            "and 2 more. "
-            "The code should keep one row for each key, also when a rebuild gives it all rows as one batch.",
+            "and 2 more.",
         ),
     ],
 )

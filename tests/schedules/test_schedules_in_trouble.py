@@ -114,7 +114,7 @@ def test_a_check_does_not_name_a_schedule_that_its_reader_cannot_see(plant):
 @pytest.mark.parametrize(
     ("path", "reason"),
     [
-        ("/P/book", "The workbook or type that makes b is in the trash."),
+        ("/P/book", "The workbook, type or connection that makes b is in the trash."),
         ("/P/b", "A target is in the trash: b."),
         ("/P/a", "An input of b is in the trash."),
     ],

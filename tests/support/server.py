@@ -84,9 +84,9 @@ class Home:
         settings = QUIET | ({} if "DATABASE_URL" in settings else default_settings()) | settings
         self.env |= {f"FLINTBOOK_{name}": str(value) for name, value in settings.items()}
 
-    def cli(self, *arguments, exit_code=0):
+    def cli(self, *arguments, exit_code=0, input=None):
         command = [*self.command, *map(str, arguments)]
-        done = subprocess.run(command, env=self.env, capture_output=True, text=True, cwd=self.home.parent)
+        done = subprocess.run(command, env=self.env, input=input, capture_output=True, text=True, cwd=self.home.parent)
         assert done.returncode == exit_code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
         return done
 

@@ -15,6 +15,10 @@ class Command(UserCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", metavar="FOLDER", type=Path, help="a new folder outside the home")
+        parser.add_argument(
+            "--with-connections-key", action="store_true", help="also copy the key to the connections' secrets"
+        )
 
     def perform(self, user: User, options: dict[str, Any]) -> Report:
-        return report_of(back_up(user, options["folder"]), "Backed up", options["folder"])
+        findings = back_up(user, options["folder"], with_connections_key=options["with_connections_key"])
+        return report_of(findings, "Backed up", options["folder"])
