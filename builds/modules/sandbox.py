@@ -31,27 +31,28 @@ def sandbox_available() -> bool:
     return sandbox.available()
 
 
+def hidden_folders() -> list[Path]:
+    """These are cut out of any folder that a program may use."""
+    home = Path(os.environ.get("FLINTBOOK_HOME") or "~/.flintbook").expanduser()
+    return [home] if CODE_ROOT in [library.resolve() for library in _libraries()] else [home, CODE_ROOT]
+
+
 def sandboxed(command: Sequence[str], scratch: Path, read: Sequence[Path] = (), write: Sequence[Path] = ()) -> Launch:
     """Wraps `command` so that it reads the system, Python, `runtime` and `read`, and writes `scratch` and `write`.
 
     `scratch` is an existing folder that serves as its home and for temporary files. Where `sandbox_available()` is
     false, the command gets the same environment and is not confined.
     """
-    user_packages = [Path(site.getusersitepackages())] if site.ENABLE_USER_SITE else []
-    libraries = [*map(Path, site.getsitepackages()), *user_packages]
     readable = [
         *map(Path, SYSTEM),
         *(path for pattern in SYSTEM_SETTINGS.split() for path in Path("/etc").glob(pattern)),
         *(Path(prefix, part) for prefix in (sys.prefix, sys.base_prefix) for part in PYTHON_PARTS),
-        *libraries,
+        *_libraries(),
         *read,
     ]
-    hidden = [Path(os.environ.get("FLINTBOOK_HOME") or "~/.flintbook").expanduser()]
-    if CODE_ROOT not in [library.resolve() for library in libraries]:
-        hidden.append(CODE_ROOT)
     options = [
         f"--{option}={path.absolute()}"
-        for option, paths in (("read", readable), ("write", [scratch, *write]), ("hide", hidden))
+        for option, paths in (("read", readable), ("write", [scratch, *write]), ("hide", hidden_folders()))
         for path in paths
     ]
     if not sandbox_available():
@@ -62,9 +63,17 @@ def sandboxed(command: Sequence[str], scratch: Path, read: Sequence[Path] = (), 
         "LANG": "C.UTF-8",
         "TZ": "UTC",
         "PYTHONUTF8": "1",
-        "PYTHONPATH": os.pathsep.join(map(str, [CODE_ROOT, *user_packages])),
+        "PYTHONPATH": os.pathsep.join(map(str, [CODE_ROOT, *_user_packages()])),
         # The launcher is not yet confined, so it must import nothing from the home or working folder.
         "PYTHONNOUSERSITE": "1",
         "PYTHONSAFEPATH": "1",
     }
     return Launch([sys.executable, "-m", "runtime.sandbox", *options, "--", *command], environment)
+
+
+def _user_packages() -> list[Path]:
+    return [Path(site.getusersitepackages())] if site.ENABLE_USER_SITE else []
+
+
+def _libraries() -> list[Path]:
+    return [*map(Path, site.getsitepackages()), *_user_packages()]
