@@ -42,11 +42,16 @@ def connected(file: Path, mode: str) -> Iterator[sqlite3.Connection]:
     if file.exists() and not file.is_file():
         raise Refused(f"{file} is not a file. The URL must name the database's own file.")
     uri = f"{file.as_uri()}?mode={mode}"
+    with explaining(file), closing(sqlite3.connect(uri, CONNECT_SECONDS, uri=True, isolation_level=None)) as connection:
+        # SQLite does not look at the file until something is read.
+        connection.execute("PRAGMA schema_version").fetchall()
+        yield connection
+
+
+@contextmanager
+def explaining(file: Path) -> Iterator[None]:
     try:
-        with closing(sqlite3.connect(uri, CONNECT_SECONDS, uri=True, isolation_level=None)) as connection:
-            # SQLite does not look at the file until something is read.
-            connection.execute("PRAGMA schema_version").fetchall()
-            yield connection
+        yield
     except sqlite3.Error as error:
         raise Refused(_explained(error, file)) from None
 
