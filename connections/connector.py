@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,7 +20,7 @@ from pydantic_core import to_jsonable_python
 from builds.jobs.executors import Work
 from builds.modules import sandboxed
 from common.errors import Refused
-from connections import sealing
+from connections import sealing, sqlite_files
 from connections.models import Connection
 from runtime.connectors.addresses import Address
 from runtime.connectors.protocol import Login
@@ -97,9 +97,8 @@ def connecting(
 ) -> Iterator[Connector]:
     """Only a connector that `sends` may write to a place on the server. It has ended when the block has."""
     address, secret = connection.address, sealing.unseal(connection) if secret is None else secret
-    own_reads, own_writes = _places_on_server(address, sends=sends)
     ours, theirs = socket.socketpair()
-    with scratch() as name, ours, theirs:
+    with ours, theirs, _places_on_server(address, work, sends=sends) as (own_reads, own_writes), scratch() as name:
         home = Path(name)
         command = [sys.executable, "-m", "runtime.connectors", str(theirs.fileno())]
         launch = sandboxed(command, home, [*read, *own_reads], [*write, *own_writes])
@@ -133,15 +132,17 @@ def check_place(address: Address) -> None:
         raise Refused("A connection can't lead into Flintbook's home folder.")
 
 
-def _places_on_server(address: Address, *, sends: bool) -> tuple[list[Path], list[Path]]:
-    """Returns what the connector may read and write. SQLite keeps its journal and its locks beside the file."""
+def _places_on_server(
+    address: Address, work: Work | None, *, sends: bool
+) -> AbstractContextManager[sqlite_files.Places]:
+    """Gives what the connector may read and write."""
     if not address.is_on_server:
-        return [], []
+        return nullcontext(([], []))
     check_place(address)
     place = Path(address.path).resolve()
     if address.kind == "sqlite":
-        return [], [place.parent]
-    return ([], [place]) if sends else ([place], [])
+        return sqlite_files.places(place, work.stop_if_canceled if work else lambda: None, writes=sends)
+    return nullcontext(([], [place]) if sends else ([place], []))
 
 
 def _authorities(connection: Connection, file: Path) -> Path:
