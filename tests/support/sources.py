@@ -18,8 +18,10 @@ KINDS = ["postgresql", "mysql", "sqlite"]
 
 
 class MariaDB(Service):
-    def __init__(self):
-        super().__init__("mysql" if os.geteuid() == 0 else None)
+    """With an `authority`, it offers TLS under a certificate for 127.0.0.1."""
+
+    def __init__(self, authority=None):
+        super().__init__(account := "mysql" if os.geteuid() == 0 else None)
         small = ["--no-defaults", f"--datadir={self.folder}/data", "--innodb-log-file-size=8M"]
         install = ["mariadb-install-db", *small, "--skip-test-db", "--auth-root-authentication-method=normal"]
         subprocess.run(install, check=True, capture_output=True, **self.options)
@@ -30,12 +32,15 @@ class MariaDB(Service):
         )
         server = f"--bind-address=127.0.0.1 --port={self.port} --socket={self.folder}/socket --skip-name-resolve"
         server += f" --init-file={self.folder}/init.sql --character-set-server=utf8mb4"
+        if authority:
+            issued = authority.issue(folder=self.folder, owner=account)
+            server += f" --ssl-cert={issued.certificate} --ssl-key={issued.key}"
         self.command = [shutil.which("mariadbd") or "/usr/sbin/mariadbd", *small, *server.split()]
         self.start()
 
     def connect(self, database=None, user="root"):
         login = {"host": "127.0.0.1", "port": self.port, "user": user, "password": self.password}
-        return pymysql.connect(**login, database=database, autocommit=True)
+        return pymysql.connect(**login, database=database, autocommit=True, ssl_disabled=True)
 
     def stop(self):
         self.process.terminate()

@@ -1,7 +1,7 @@
 """MySQL's and MariaDB's tables and queries are read here."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import pyarrow as pa
@@ -67,20 +67,20 @@ class _Relation(MySQLDialect, Relation):
         columns = self.columns.values()
         sql = f"SELECT {', '.join(column.value for column in columns)} FROM {self.from_clause}"
         sql += (f" WHERE {condition}" if condition else "") + ("" if limit is None else f" LIMIT {limit:d}")
-        with self._reading():
+        # A preview does not wait for the checksum of a whole table.
+        with self._explaining(), self._snapshot.reading() if limit is None else nullcontext():
             for texts in streamed(self._connection, sql):
                 arrays = [column.converted(text) for column, text in zip(columns, texts, strict=True)]
                 yield pa.record_batch(arrays, schema=self.schema)
 
     def numbers(self, sql: str) -> list[tuple[int, ...]]:
-        with self._reading():
+        with self._explaining(), self._snapshot.reading():
             return [tuple(map(int, row)) for row in rows_of(self._connection, sql)]
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _explaining(self) -> Iterator[None]:
         """The session outlasts each call to the connector, so its own wording of an error would come too late."""
         try:
-            with self._snapshot.reading():
-                yield
+            yield
         except pymysql.Error as error:
             raise of_statement(error, self._login) from None

@@ -15,11 +15,12 @@ from runtime.refusal import Refused
 
 
 class Snapshot:
-    """Tables with no snapshots are locked. If they can't be, a read fails when they have changed since the first."""
+    """A table with no snapshots is locked. Where it can't be, a read fails if it has changed since the first."""
 
     def __init__(self, connection: pymysql.Connection, database: str, read: Table | str) -> None:
         """`read` is a table, or the text of a query."""
         self._connection, self._reads, self._first = connection, 0, list[tuple[Any, ...]]()
+        self._watched = _lacking_snapshots(connection, database, read)
         # The transaction starts at the first statement, and takes its snapshot only once it holds the table. One that
         # was taken sooner would show a table that is swapped in meanwhile as empty.
         rows_of(connection, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
@@ -27,10 +28,10 @@ class Snapshot:
         # This stops the clock for NOW(). MariaDB's secure_timestamp may forbid it.
         with suppress(pymysql.OperationalError):
             rows_of(connection, "SET timestamp = @@timestamp")
-        self._watched = _lacking_snapshots(connection, database, read)
-        if isinstance(read, Table) and self._watched and self._locks(read):
-            self._watched = []
-        elif isinstance(read, Table) and not read.is_view:
+        # Locking a view would hold up the writers of its other tables too.
+        if isinstance(read, Table) and not read.is_view:
+            if self._watched and self._locks(read):
+                self._watched = []
             rows_of(connection, f"SELECT 1 FROM {read.sql} LIMIT 1")
 
     @contextmanager
@@ -43,17 +44,14 @@ class Snapshot:
         if self._reads > 1 and (changed := [row[0] for row in self._checksums() if row not in self._first]):
             raise Refused(
                 f"The table {changed[0]} changed while it was read, and its engine keeps no snapshots. Build again, "
-                "move it to InnoDB, or sync it as a table or a view with the right LOCK TABLES."
+                "move it to InnoDB, or sync the table itself, as a user with the right LOCK TABLES."
             )
 
     def _locks(self, table: Table) -> bool:
-        try:
+        with suppress(pymysql.OperationalError):
             rows_of(self._connection, f"LOCK TABLES {table.sql} READ")
-        except pymysql.Error as error:
-            if not lacks_right(error):
-                raise
-            return False
-        return True
+            return True
+        return False
 
     def _checksums(self) -> list[tuple[Any, ...]]:
         sums = list[tuple[Any, ...]]()

@@ -78,7 +78,9 @@ def columns_of(
     if unsettled:
         classes = ", ".join(f"group_concat(DISTINCT nullif(typeof({quoted(name)}), 'null'))" for name in unsettled)
         [row] = connection.execute(f"SELECT {classes} FROM {table}")
-        kinds |= {name: _BY_CLASSES.get(frozenset(row[at].split(","))) for at, name in enumerate(unsettled) if row[at]}
+        for name, found in zip(unsettled, row, strict=True):
+            if found and not (kinds[name] and "blob" in found):
+                kinds[name] = _BY_CLASSES.get(frozenset(found.split(",")))
     return {name: Column(name, text, kinds.get(name)) for name, text in declared.items()}
 
 

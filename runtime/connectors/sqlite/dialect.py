@@ -78,7 +78,7 @@ def _least_stored(bound: Decimal, kind: pa.Decimal128Type) -> int | float:
     """Returns a number that parts the stored values read as less than `bound` from the rest, so an index serves."""
     if bound.copy_abs() <= Decimal(repr(noisy_below(kind))):
         return float(EXACT.subtract(bound, Decimal(5).scaleb(-kind.scale - 1)))
-    if 2**53 <= bound.copy_abs() < 2**63 - 1:
+    if bound.copy_abs() >= 2**53 and -(2**63) <= bound <= 2**63 - 1:
         return math.ceil(bound)
     nearest = float(bound)
     return nearest if Decimal(repr(nearest)) >= bound else math.nextafter(nearest, math.inf)
