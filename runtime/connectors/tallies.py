@@ -9,7 +9,7 @@ from runtime.connectors.protocol import Span
 from runtime.connectors.relations import Dialect
 
 # A product of two numbers below this prime fits 64 bits.
-_PRIME = 1_000_000_007
+PRIME = 1_000_000_007
 _SPREAD = 123_456_789
 NULLS = -1
 
@@ -38,12 +38,12 @@ class Cursor:
     def tally(self, from_clause: str, bounds: Sequence[str], summed: Sequence[str]) -> str:
         """Gives rows of a span's number, its count and its checksum. Span 0 lies below the first bound."""
         terms = [
-            f"coalesce(({self.dialect.whole(name)}) % {_PRIME}, 0) * {1 + 1009 * at}" for at, name in enumerate(summed)
+            f"coalesce(({self.dialect.whole(name)}) % {PRIME}, 0) * {1 + 1009 * at}" for at, name in enumerate(summed)
         ]
-        mixed = f"({' + '.join(terms)} + {_SPREAD}) % {_PRIME}"
+        mixed = f"({' + '.join(terms)} + {_SPREAD}) % {PRIME}"
         span = f"CASE WHEN {self._ordered} IS NULL THEN {NULLS} ELSE {self._number(bounds, 0)} END"
         rows = f"SELECT {span} AS span, {mixed} AS mixed FROM {from_clause}"
-        return f"SELECT span, count(*), sum(mixed * mixed % {_PRIME}) FROM ({rows}) AS tallied GROUP BY span"
+        return f"SELECT span, count(*), sum(mixed * mixed % {PRIME}) FROM ({rows}) AS tallied GROUP BY span"
 
     @property
     def _ordered(self) -> str:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from runtime.connectors.relations import Bound, Dialect
 from runtime.connectors.sqlite.columns import Column
 from runtime.connectors.sqlite.values import EPOCH, EXACT, Misfit, Stored, noisy_below, reader
-from runtime.connectors.tallies import _PRIME
+from runtime.connectors.tallies import PRIME
 from runtime.refusal import Refused
 from runtime.values.types import is_moment
 
@@ -95,7 +95,7 @@ def _thousandths(value: float) -> int | None:
 def _digits(kind: pa.Decimal128Type, value: Decimal) -> int:
     """SQLite's integers end at 64 bits, so a larger number gives the remainder that a tally takes of it anyway."""
     digits = value.scaleb(kind.scale, EXACT)
-    return int(digits if digits.copy_abs() < 2**63 else EXACT.remainder(digits, _PRIME))
+    return int(digits if digits.copy_abs() < 2**63 else EXACT.remainder(digits, PRIME))
 
 
 def _digest(text: bytes) -> int:
