@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ontology.values import Values
+from runtime.values.parquet import BATCH_ROWS
 from runtime.values.rules import parse
-from table_queries.source import BATCH_ROWS, Arrays, Source
+from table_queries.source import Arrays, Source
 
 # A following object's values win over its source row's, and it exists while that row does.
 FOLLOWING = "following"

@@ -13,9 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runtime.values.collations import collations_of
+from runtime.values.parquet import BATCH_ROWS
 from runtime.values.types import Column
 from table_queries.sha256 import Sha256, pack, unpack
-from table_queries.source import BATCH_ROWS, Source
+from table_queries.source import Source
 
 MAX_THREADS = min(4, os.cpu_count() or 1)
 SHARES_PER_THREAD = 4

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
+from runtime.values.parquet import BATCH_BYTES, BATCH_ROWS
 from table_queries.query import Connection, feeding
 from table_queries.row_text import SharedColumn, differing_cells, joined
-from table_queries.source import BATCH_BYTES, BATCH_ROWS, Source
+from table_queries.source import Source
 
 MEMORY_MB = 512
 SAMPLE_ROWS = 50

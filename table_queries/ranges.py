@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from runtime.values.collations import collations_of
-from table_queries.source import leaf_count, open_file
+from runtime.values.parquet import leaf_count, open_file
 
 # Cutting texts short keeps their order.
 TEXT_BYTES = 32

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from runtime.values.parquet import open_file
 from runtime.values.types import SPARK_SCHEMA_KEY
-from table_queries.source import ParquetSource, open_file
+from table_queries.source import ParquetSource
 
 ROW_GROUP_ROWS = 250_000
 ROW_GROUP_BYTES = 32 * 2**20

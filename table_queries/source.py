@@ -7,16 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from common.errors import Refused
+from runtime.values.parquet import batch_rows, conform, describe_file, leaf_count, open_file
 from runtime.values.types import Column, describe
-
-BATCH_ROWS = 65_536
-BATCH_CELLS = 2_000_000
-BATCH_BYTES = 16 * 2**20
-# Dictionary encoding hides how large rows are, so the first few are read to find out.
-PROBE_ROWS = 128
 
 Arrays = list[pa.Array]
 
@@ -66,7 +60,7 @@ class MemorySource(Source):
 
     def scan(self, columns: Sequence[int], wanted: np.ndarray | None = None) -> Iterator[tuple[int, Arrays]]:
         if self.row_count:
-            yield 0, [_conform(self._table.column(at).combine_chunks(), self.type_of(at)) for at in columns]
+            yield 0, [conform(self._table.column(at).combine_chunks(), self.type_of(at)) for at in columns]
 
 
 class ParquetSource(Source):
@@ -92,7 +86,7 @@ class ParquetSource(Source):
             start, end = end, end + count
             if _holds_any(start, end, wanted):
                 for first, batch in self._scan_file(path, distinct, start, wanted):
-                    yield first, [_conform(batch[place[at]], kind) for at, kind in zip(columns, kinds, strict=True)]
+                    yield first, [conform(batch[place[at]], kind) for at, kind in zip(columns, kinds, strict=True)]
 
     def _scan_file(
         self, path: Path, columns: list[int], end: int, wanted: np.ndarray | None
@@ -106,7 +100,7 @@ class ParquetSource(Source):
                 start, end = end, end + file.metadata.row_group(group).num_rows
                 if not _holds_any(start, end, wanted):
                     continue
-                size = size or _batch_rows(file, group, leaves)
+                size = size or batch_rows(file, group, leaves)
                 for batch in file.reader.iter_batches(size, [group], leaves, use_threads=False):
                     if _holds_any(start, start + len(batch), wanted):
                         yield start, batch
@@ -126,20 +120,9 @@ def columns_of(path: Path) -> list[Column]:
         return describe_file(file)[1]
 
 
-def describe_file(file: pq.ParquetFile) -> tuple[pa.Schema, list[Column]]:
-    schema = file.schema_arrow.with_metadata(file.metadata.metadata or {})
-    return describe(schema, map(file.schema.column, range(len(file.schema))))
-
-
 @lru_cache(maxsize=64)
 def _committed(paths: tuple[Path, ...]) -> ParquetSource:
     return ParquetSource(paths)
-
-
-def open_file(path: Path) -> pq.ParquetFile:
-    return pq.ParquetFile(
-        path, coerce_int96_timestamp_unit="us", buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
-    )
 
 
 def _holds_any(start: int, end: int, wanted: np.ndarray | None) -> bool:
@@ -147,19 +130,3 @@ def _holds_any(start: int, end: int, wanted: np.ndarray | None) -> bool:
         return end > start
     first, last = np.searchsorted(wanted, [start, end])
     return bool(last > first)
-
-
-def _batch_rows(file: pq.ParquetFile, group: int, leaves: list[int]) -> int:
-    probe = next(file.reader.iter_batches(PROBE_ROWS, [group], leaves, use_threads=False))
-    stored = file.metadata.row_group(group)
-    stored_bytes = sum(stored.column(leaf).total_uncompressed_size for leaf in leaves)
-    row_bytes = max(probe.nbytes / len(probe), stored_bytes / stored.num_rows, 1)
-    return max(1, min(BATCH_ROWS, BATCH_CELLS // len(leaves), int(BATCH_BYTES / row_bytes)))
-
-
-def leaf_count(kind: pa.DataType) -> int:
-    return sum(leaf_count(kind.field(at).type) for at in range(kind.num_fields)) or 1
-
-
-def _conform(array: pa.Array, kind: pa.DataType) -> pa.Array:
-    return array if array.type == kind else array.cast(kind)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 from pydantic import BaseModel
 
+from runtime.values.parquet import BATCH_ROWS
 from runtime.values.text import cut
 from runtime.values.types import is_moment, is_number
 from table_queries.bins import find_bins
@@ -13,7 +14,7 @@ from table_queries.figures import Counted, deviation_of, figure, mean_of
 from table_queries.filters import RowFilter, digest_of
 from table_queries.paging import CELL_LENGTH, texts_of
 from table_queries.query import Connection, fetch, querying
-from table_queries.source import BATCH_ROWS, Source
+from table_queries.source import Source
 
 TOP_VALUES = 10
 HISTOGRAM_BINS = 30

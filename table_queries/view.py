@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from common.storage import temporary_folder
+from runtime.values.parquet import BATCH_BYTES, BATCH_ROWS
 from table_queries.filters import matching
 from table_queries.paging import TableView, sorting
-from table_queries.source import BATCH_BYTES, BATCH_ROWS, Arrays, Source
+from table_queries.source import Arrays, Source
 
 # Rows are put in order in memory, this many batches at a time.
 BUCKET_BATCHES = 4

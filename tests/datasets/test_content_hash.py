@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from runtime.values.parquet import BATCH_ROWS
 from table_queries import MemorySource, ParquetSource, hashing
 from table_queries.hashing import content_hash
-from table_queries.source import BATCH_ROWS
 from tests.datasets.samples import TABLE
 from tests.support.collations import collated
 
