@@ -238,8 +238,10 @@ class _Send:
         # The empty half gives the union the table's collation.
         both = f"SELECT {listed} FROM {writer.target} WHERE 1 = 0 UNION ALL SELECT {listed} FROM {stage}"
         repeated = f"SELECT {listed} FROM ({both}) AS sent GROUP BY {listed} HAVING count(*) > 1"
-        joined = f"SELECT {writer.listed(names, 's.')} FROM {writer.target} AS t JOIN {stage} AS s ON {matched}"
-        for sql in (repeated, f"{joined} WHERE {_any_of([*map(writer.differs, texts)])}"):
+        sent, misspelled = writer.listed(names, "s."), _any_of([*map(writer.differs, texts)])
+        joined = f"SELECT {sent} FROM {writer.target} AS t JOIN {stage} AS s ON {matched} WHERE {misspelled}"
+        # With a bare LIMIT, PostgreSQL would hope for an early hit, and compare all pairs of rows.
+        for sql in (repeated, f"{joined} GROUP BY {sent} ORDER BY count(*)"):
             for row in writer.run(f"{sql} LIMIT 1"):
                 spelled = ", ".join(f"{name} = {value!r}" for name, value in zip(names, row, strict=True))
                 raise Refused(

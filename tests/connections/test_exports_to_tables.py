@@ -36,3 +36,6 @@ def test_an_upsert_needs_each_key_once(desk, tmp_path):
     desk.dataset({"Id": [1, 2]}, sent)
     job = desk.build(export)
     assert job.status == Status.SUCCEEDED and "It creates the table totals." in job.log
+    # So many rows make SQLite keep its temporary table in a file.
+    desk.dataset({"Id": np.arange(5000), "text": ["x" * 1000] * 5000}, sent)
+    assert "add the column text" in (job := desk.build(export)).log and job.status == Status.SUCCEEDED
