@@ -15,7 +15,9 @@ from catalog.models import MASTER
 from common.errors import Refused
 from connections import defining, managing
 from connections.definitions import ExportDefinition, SyncDefinition
+from tests.support.certificates import Authority
 from tests.support.sources import KINDS, Source
+from tests.support.stores import S3Server, WebServer
 
 
 @dataclass
@@ -111,3 +113,20 @@ def desk(db, tmp_path):
 def source(request, tmp_path):
     """An empty database of each kind."""
     return Source(request.param, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("authority"))
+
+
+@pytest.fixture(scope="session")
+def s3(authority):
+    with S3Server(authority) as server:
+        yield server
+
+
+@pytest.fixture
+def web(authority):
+    with WebServer(authority) as server:
+        yield server
