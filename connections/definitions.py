@@ -9,10 +9,13 @@ from common.errors import Refused
 from file_readers.options import ReadOptions
 from runtime.connectors.addresses import Address
 from runtime.connectors.protocol import Selection
+from runtime.connectors.stores.patterns import Pattern, steps_of
 from runtime.connectors.table_names import parts_of
 
 Name = Annotated[str, Field(max_length=1000)]
 Key = Annotated[list[Name], Field(max_length=32)]
+# A sync of files applies a change of these by itself. A rebuild would lose the rows of files that have gone.
+HOW_FILES_ARE_READ = {"answers", "as_text"}
 
 
 class SyncDefinition(Value):
@@ -44,6 +47,8 @@ class SyncDefinition(Value):
             raise Refused("A key needs a cursor, such as the time of a row's last change.")
         if self.cursor.casefold() in map(str.casefold, self.as_text):
             raise Refused(f"The cursor {self.cursor} can't be read as text, which has another order.")
+        if self.files and address.kind != "https":
+            Pattern(self.files)
         if self.table:
             parts_of(self.table)
 
@@ -52,6 +57,8 @@ class ExportDefinition(Value):
     table: Name = ""
     file: Name = ""
     key: Key = []
+    # A CSV file is exact unless it is for spreadsheets, which must not take its text for formulas.
+    for_spreadsheets: bool = False
 
     def check(self, address: Address) -> None:
         if bool(self.table.strip()) == bool(self.file.strip()):
@@ -63,6 +70,10 @@ class ExportDefinition(Value):
             raise Refused("A file is replaced whole, so it takes no key.")
         if self.file and not self.file.lower().endswith((".parquet", ".csv")):
             raise Refused("The file's name must end in .parquet or .csv.")
+        if self.for_spreadsheets and not self.file.lower().endswith(".csv"):
+            raise Refused("Only a CSV file can be written for spreadsheets.")
+        if self.file:
+            steps_of(self.file)
         if self.table:
             parts_of(self.table)
 

@@ -73,3 +73,17 @@ class Bookmark(models.Model):
     class Meta:
         default_permissions = ()
         constraints = [models.UniqueConstraint(fields=["dataset", "content_hash", "fingerprint"], name="one_bookmark")]
+
+
+class LedgerPage(models.Model):
+    """A page lists some of the files that a sync has loaded. It never changes, so many bookmarks can share it."""
+
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=32)
+    # This is compressed JSON in base64, since a backup holds only text.
+    content = models.TextField()
+    bookmarks = models.ManyToManyField(Bookmark, related_name="pages")
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["dataset", "digest"], name="one_ledger_page")]

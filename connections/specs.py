@@ -5,6 +5,7 @@ from uuid import UUID
 from builds import publishing
 from builds.specs import InputRef, Logic, Output, Part, Spec, digest
 from catalog.models import MASTER, Resource
+from connections.definitions import HOW_FILES_ARE_READ
 from connections.models import Connection, Export, Sync
 from runtime.protocol import Plan
 
@@ -32,6 +33,8 @@ def logic_of(transfer: Sync | Export) -> Logic:
     if isinstance(transfer, Export):
         parts["export"] = Part(label="What the export sends", hash=digest(chosen, transfer.sent))
         return Logic(fingerprint=_fingerprint(parts), parts=parts, sends=True)
+    if "files" in chosen:
+        chosen = {name: value for name, value in chosen.items() if name not in HOW_FILES_ARE_READ}
     parts["sync"] = Part(label="What the sync reads", hash=digest(chosen))
     keeps_history = transfer.read_definition().keeps_history
     return Logic(fingerprint=_fingerprint(parts), parts=parts, keeps_history=keeps_history, reads_outside=True)

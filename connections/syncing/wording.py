@@ -5,6 +5,8 @@ from catalog.models import Transaction
 
 UNCHANGED = "Nothing has changed in the source."
 NOTHING_NEW = "The source has no new rows."
+WAITING = "Still being written, and left for a later build"
+LEFT_OUT = "Left out as hidden, unfinished or no regular file"
 MAX_NAMED = 10
 
 
@@ -23,8 +25,8 @@ def of_columns(before: Transaction | None, after: Staged) -> list[str]:
         "Lost column": [name for name in old if name not in new],
         "Changed type": retyped,
     }
-    return [f"{what}{'s' * (len(names) > 1)}: {_some(names)}." for what, names in changes.items() if names]
+    return [f"{what}{'s' * (len(names) > 1)}: {some(names)}." for what, names in changes.items() if names]
 
 
-def _some(names: list[str]) -> str:
+def some(names: list[str]) -> str:
     return ", ".join(names[:MAX_NAMED]) + f" and {len(names) - MAX_NAMED:,} more" * (len(names) > MAX_NAMED)
