@@ -15,11 +15,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     destination.add_argument("--table", metavar="T", default="")
     destination.add_argument("--file", metavar="NAME", default="", help="a name that ends in .parquet or .csv")
     add("--key", metavar="COLUMN", action="append", default=[], help="upsert by this key, and keep the other rows")
+    add("--for-spreadsheets", action="store_true", help="keep a spreadsheet from taking a CSV's text for formulas")
     add("--take-over", action="store_true", help="agree to write to a table that Flintbook did not create")
 
 
 def perform(api: Api, options: Namespace) -> Report:
-    definition = {name: getattr(options, name) for name in ("table", "file", "key")}
+    definition = {name: getattr(options, name) for name in ("table", "file", "key", "for_spreadsheets")}
     request = {
         "path": options.path,
         "sent": api.find(options.dataset, "dataset")["id"],

@@ -26,7 +26,7 @@ SENDS = pa.schema({"sent_at": INSTANT, "destination": pa.string(), "rows": pa.in
 def send(work: Work, export: Export) -> Made:
     definition, table = export.read_definition(), _table(work.inputs[SENT])
     if definition.file:
-        sending_files.send(work, export.connection, table, definition.file)
+        sending_files.send(work, export.connection, table, definition)
     else:
         _send_table(work, export, table)
     destination = definition.file or definition.table
