@@ -3,6 +3,7 @@
 import io
 import secrets
 import socket
+from contextlib import suppress
 from textwrap import dedent
 
 import pyarrow as pa
@@ -136,19 +137,28 @@ def finished(api, job_id):
 
 
 class Gate:
-    """Holds jobs until the test lets them go. A sandboxed node can't watch a file, so it waits on a socket."""
+    """Holds jobs until the test lets them go. A sandboxed node can't watch a file, so it waits on a socket.
+
+    It waits for a datagram, since a node that opened a connection would count as reading outside data.
+    """
 
     def __init__(self):
-        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._listener = socket.socket(type=socket.SOCK_DGRAM)
+        self._listener.bind(("127.0.0.1", 0))
         self._listener.settimeout(240)
         self._held = []
         port = self._listener.getsockname()[1]
-        self.wait = f"__import__('socket').create_connection(('127.0.0.1', {port})).recv(1)"
+        calls = f"s.connect(('127.0.0.1', {port})), s.send(b'.'), s.recv(1)"
+        self.wait = f"(lambda s: ({calls}))(__import__('socket').socket(type={socket.SOCK_DGRAM.value}))"
 
     def __enter__(self):
         return self
 
     def __exit__(self, *exception):
+        self._listener.setblocking(False)
+        with suppress(BlockingIOError):
+            while True:
+                self.expect()
         self.release()
         self._listener.close()
 
@@ -157,8 +167,8 @@ class Gate:
 
     def expect(self, count=1):
         """Returns once that many more jobs are waiting here."""
-        self._held += [self._listener.accept()[0] for _ in range(count)]
+        self._held += [self._listener.recvfrom(1)[1] for _ in range(count)]
 
     def release(self):
         while self._held:
-            self._held.pop().close()
+            self._listener.sendto(b"", self._held.pop())
