@@ -11,6 +11,7 @@ from runtime.accelerator.database import Database
 from runtime.accelerator.table import AcceleratedTable
 from runtime.cache.entries import Entries
 from runtime.delivery import NOT_A_QUERY, deliver
+from runtime.module.status import Status
 from runtime.nodes import library_settings, manual_entry, plots
 from runtime.nodes.python_steps import Namespace
 from runtime.nodes.running import Result, StepRunner
@@ -28,8 +29,8 @@ TEXT_LENGTH = 10_000
 class Runner:
     """A runner holds what a kernel keeps from job to job. Only a console or a SQL kernel gets more than one job."""
 
-    def __init__(self, session: LazySession) -> None:
-        self.session = session
+    def __init__(self, session: LazySession, status: Status) -> None:
+        self.session, self.status = session, status
         self.sources = Sources()
         self.console = Namespace(session.spark, self.sources)
         self.r = RSteps(session.spark, self.sources)
@@ -56,7 +57,8 @@ class Job(StepRunner):
     """A job adds what only a workbook has: steps in other languages than Python, the cache, consoles and previews."""
 
     def __init__(self, runner: Runner, request: Request) -> None:
-        spark = runner.session.spark
+        spark, self._status = runner.session.spark, runner.status
+        self._numbers = {step.key: number for number, step in enumerate(request.plan.steps)}
         tables = {key: StoredTable(spark, files, key) if files else None for key, files in request.inputs.items()}
         super().__init__(spark, runner.sources, request.plan, tables, request.datasets, Path(request.staging))
         self._runner = runner
@@ -65,6 +67,15 @@ class Job(StepRunner):
         self._cache = Entries(request, spark, runner.r, self._session.state)
         self._database = Database(request.inputs, request.limits, runner.session.report_progress)
         self._targets: dict[str, Table] = {}
+
+    @property
+    def blamed(self) -> Step:
+        return self._blamed
+
+    @blamed.setter
+    def blamed(self, step: Step) -> None:
+        """The step that an error would belong to also answers for a connection."""
+        self._blamed, self._status.step = step, self._numbers[step.key]
 
     def run(self) -> Outcome:
         reused, steps = self._cache.reuse()

@@ -1,5 +1,6 @@
 """These types are what the engine asks of a module and what it hears back. They all cross as JSON."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -26,6 +27,10 @@ SCAN_OPTION, FIRST_FILE, LATER_FILE = "flintbook.file", "first", "later"
 INPUT_MARK = "flintbook.input:"
 # A node with several outputs leaves the table of this number in this folder in staging.
 OUTPUT_FOLDER = "output-{}"
+# This property of a Spark task tells its Python worker where to find the watch over its job's connections.
+WATCH_PROPERTY = "flintbook.watch"
+# A test's output names this as its branch. No real branch's name starts with a dot.
+TEST_BRANCH = ".test"
 
 InputType = Literal["spark", "pandas", "object", "transform"]
 Rows = Literal["all", "new"]
@@ -109,6 +114,19 @@ class Plan:
     continues: str = ""
     # With a test, the target runs on the test's rows, and its ancestors only give their types.
     test: Case | None = None
+    # These steps read outside data, by their switch or because they have opened a connection.
+    outside: tuple[str, ...] = ()
+    # The engine says as the job starts which branch it writes, and whether it is part of a batch build.
+    branch: str = TEST_BRANCH
+    is_build: bool = False
+
+    def computed_from(self, keys: Iterable[str]) -> set[str]:
+        """Returns these steps, and all the steps below them."""
+        found = set(keys)
+        for step in self.steps:
+            if any(argument.source in found for argument in step.arguments):
+                found.add(step.key)
+        return found
 
     @property
     def keeps_history(self) -> bool:

@@ -9,7 +9,7 @@ import stat
 import threading
 import uuid
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,15 +50,17 @@ class AncestorCache:
         self._entries: OrderedDict[tuple[str, str | None], _Entry] = OrderedDict()
         self._lock = threading.Lock()
 
-    def lend(self, keys: Sequence[CacheKey], links: Path, console: str | None) -> dict[str, str]:
-        """Returns a folder of links for each ancestor that has an entry, by step key."""
+    def lend(
+        self, keys: Sequence[CacheKey], links: Path, console: str | None, barred: Collection[str] = ()
+    ) -> dict[str, str]:
+        """Returns a folder of links for each ancestor that has an entry, by step key. A barred step gets none."""
         lent = {}
         with self._lock:
             for key in keys[:-1]:
                 name = next(
                     (name for name in [(key.digest, None), (key.digest, console)] if name in self._entries), None
                 )
-                if name is None:
+                if name is None or key.step in barred:
                     continue
                 self._entries.move_to_end(name)
                 source = self._entries[name].folder
@@ -67,13 +69,15 @@ class AncestorCache:
                     lent[key.step] = str(links / source.name)
         return lent
 
-    def take(self, keys: Sequence[CacheKey], staging: Path, console: str | None) -> None:
-        """Keeps the entries that a job finished, however the job itself ended."""
+    def take(self, keys: Sequence[CacheKey], staging: Path, console: str | None, barred: Collection[str] = ()) -> None:
+        """Keeps the entries that a job finished, however the job itself ended, except those of barred steps."""
         with self._lock, suppress(OSError):
             descriptor = os.open(staging, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
             try:
                 self._folder.mkdir(exist_ok=True)
                 for number, key in enumerate(keys):
+                    if key.step in barred:
+                        continue
                     folder = self._folder / f"cached-{uuid.uuid4().hex}"
                     with suppress(OSError):
                         os.rename(KEPT.format(number), folder, src_dir_fd=descriptor)

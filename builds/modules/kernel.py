@@ -31,6 +31,9 @@ class Listener:
     def progress(self, progress: Progress) -> None:
         pass
 
+    def connected(self, step: int, place: str) -> None:
+        """Hears that the plan's step of this number opened a connection."""
+
 
 class Kernel:
     """A kernel starts as soon as it is made, and jobs wait until it is ready."""
@@ -139,6 +142,8 @@ class Kernel:
                 self.listener.log(text)
             case {"event": "progress", "done": int(done), "total": int(total)} if 0 <= done <= total < 2**31:
                 self.listener.progress(Progress(done, total, bool(message.get("awaits_spark"))))
+            case {"event": "connected", "step": int(step), "place": str(place)}:
+                self.listener.connected(step, place[:200])
             case {"event": "finished"}:
                 _resolve(self._finished, None)
             case {"event": "ended", "reason": str(reason)}:

@@ -34,7 +34,17 @@ class NeedsSpark(Exception):
 
 
 class JobListener(Listener):
-    def __init__(self, log: Path, on_log: Callable[[], None], on_progress: Callable[[Progress], None]) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        log: Path,
+        on_log: Callable[[], None],
+        on_progress: Callable[[Progress], None],
+        on_connection: Callable[[str], None],
+    ) -> None:
+        self._plan = plan
+        self._on_connection = on_connection
+        self.connected_steps: set[str] = set()
         self._log = log
         self._on_log = on_log
         self._on_progress = on_progress
@@ -50,6 +60,16 @@ class JobListener(Listener):
 
     def progress(self, progress: Progress) -> None:
         self._on_progress(progress)
+
+    def connected(self, step: int, place: str) -> None:
+        steps = self._plan.steps
+        if not 0 <= step < len(steps) or steps[step].key in self.connected_steps:
+            return
+        self.connected_steps.add(steps[step].key)
+        # A console's command is no node, so nothing follows from what it does.
+        if self._plan.console is None or step < len(steps) - 1:
+            self._on_connection(steps[step].key)
+            self.log(f"[{steps[step].name} opened a connection ({place}), so it counts as reading outside data.]\n")
 
 
 @dataclass
@@ -169,18 +189,20 @@ class Module:
         on_progress: Callable[[Progress], None],
         cache_keys: Sequence[CacheKey] = (),
         translation: str | None = None,
+        on_connection: Callable[[str], None] = lambda _: None,
     ) -> Outcome:
         """Leaves the log, plots and preview or output in `results`. Cancelling the call cancels the job.
 
         With a key for each step, the job uses the cache of ancestors. With a translation, it may need no Spark.
+        `on_connection` hears at once the key of each step that opens a connection.
         """
         self._host.check_alive()
         name = f"{job_id}-{secrets.token_hex(4)}"
-        listener = JobListener(results / "log.txt", on_log, on_progress)
+        listener = JobListener(plan, results / "log.txt", on_log, on_progress, on_connection)
         staging = self._folder / folders.STAGING / name
 
         def prepare(links: Path) -> Request:
-            lent = self._ancestors.lend(cache_keys, links, plan.console)
+            lent = self._ancestors.lend(cache_keys, links, plan.console, plan.computed_from(plan.outside))
             room = self._ancestors.limit if cache_keys else 0
             tables, views = folders.link_inputs(inputs, links)
             # A translation computes every ancestor, so it would not give what a cached one holds.
@@ -198,10 +220,13 @@ class Module:
             self._host.check_alive()
             return failed(f"The job's files could not be prepared: {error.strerror}.")
         finally:
-            await _in_thread(self._clear_staging, staging, cache_keys, plan.console)
+            from_outside = plan.computed_from([*plan.outside, *listener.connected_steps])
+            await _in_thread(self._clear_staging, staging, cache_keys, plan.console, from_outside)
 
-    def _clear_staging(self, staging: Path, cache_keys: Sequence[CacheKey], console: str | None) -> None:
-        self._ancestors.take(cache_keys, staging, console)
+    def _clear_staging(
+        self, staging: Path, cache_keys: Sequence[CacheKey], console: str | None, barred: set[str]
+    ) -> None:
+        self._ancestors.take(cache_keys, staging, console, barred)
         folders.remove(staging)
 
     async def close_console(self, name: str) -> None:

@@ -34,6 +34,7 @@ class Entries:
     def __init__(self, request: Request, spark: SparkSession, r: RSteps, session_state: Callable[[], object]) -> None:
         self._request, self._spark, self._r, self._session_state = request, spark, r, session_state
         self._steps = request.plan.steps
+        self._from_outside = request.plan.computed_from(request.plan.outside)
         self._home = Path.home()
         self._tokens: dict[str, Tokens] = {}
         self._changed_session: Step | None = None
@@ -82,7 +83,7 @@ class Entries:
         if is_lazy or step.language == "table":
             return value, table
         tokens[step.key] = secrets.token_hex(8)
-        if value is None or plots.figure_of(value) is not None:
+        if value is None or step.key in self._from_outside or plots.figure_of(value) is not None:
             return value, table
         staging = Path(self._request.staging)
         unfinished, folder = staging / "unfinished-entry", staging / KEPT.format(self._steps.index(step))

@@ -27,6 +27,7 @@ FOR_TRANSLATIONS = ("runtime.accelerator.reuse",)
 FOR_CODE = (
     "runtime.job",
     "runtime.testing.job",
+    "runtime.outside.spark_sources",
     "runtime.spark.lease",
     "pyspark.sql.functions",
     "pyspark.sql.window",

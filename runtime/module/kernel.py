@@ -7,6 +7,7 @@ import faulthandler
 import io
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
@@ -20,12 +21,14 @@ if TYPE_CHECKING:
     from runtime.spark.lease import SparkLease
 
 
-def serve(server: Wire, status: Status, lease: "SparkLease | None", expects_r: bool) -> None:
+def serve(
+    server: Wire, status: Status, lease: "SparkLease | None", expects_r: bool, tell_outside: Callable[[str], None]
+) -> None:
     """With no lease, the kernel runs only stored translations, and replies with no outcome if one does not serve."""
     pid = os.getpid()
     _open_standard_streams()
     faulthandler.enable(2, all_threads=False)
-    runner = lease and _runner(lease, expects_r)
+    runner = lease and _runner(lease, status, expects_r, tell_outside)
     server.send(event="ready")
     while True:
         if runner:
@@ -43,13 +46,15 @@ def serve(server: Wire, status: Status, lease: "SparkLease | None", expects_r: b
         server.send(outcome=outcome and asdict(outcome), spark_lost=spark_lost)
 
 
-def _runner(lease: "SparkLease", expects_r: bool) -> "Runner":
+def _runner(lease: "SparkLease", status: Status, expects_r: bool, tell_outside: Callable[[str], None]) -> "Runner":
     # The host imports these only once Spark is wanted.
     from runtime.job import Runner
     from runtime.nodes.library_settings import forget_seeds
+    from runtime.outside import spark_sources
 
     forget_seeds()
-    runner = Runner(lease.session())
+    spark_sources.install(tell_outside)
+    runner = Runner(lease.session(), status)
     if expects_r:
         runner.start_r()
     return runner

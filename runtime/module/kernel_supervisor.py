@@ -3,12 +3,12 @@
 None of this can live in the kernel, which may crash or never let go of the interpreter lock.
 
 The server sends the kernel's options, then `begin`, `interrupt` and `finish`; closing its end stops the kernel.
-It hears `log`, `progress`, `finished` and `ended`.
+It hears `log`, `progress`, `connected`, `finished` and `ended`.
 """
 
 import gc
 import os
-import select
+import selectors
 import shutil
 import signal
 import tempfile
@@ -24,6 +24,8 @@ import psutil
 from runtime.module import kernel
 from runtime.module.log import CutLog
 from runtime.module.status import Status
+from runtime.outside.places import Inside
+from runtime.outside.watch import Watch
 from runtime.processes import process_tree
 from runtime.processes.wire import Wire
 from runtime.protocol import Progress
@@ -46,11 +48,16 @@ def supervise(server: Wire, jobs: Wire, spark: SparkService | None, scratch: Pat
     options = server.receive()
     if options is None:
         return
+    status, inside = Status(), Inside(scratch.resolve(), os.getppid(), spark.pid if spark else None)
+    watch = Watch(
+        inside, status, lambda step, place: server.send(event="connected", step=step, place=place), os.environ["TMPDIR"]
+    )
     folder = Path(tempfile.mkdtemp(prefix="", dir=scratch))
     process_tree.use_for_temporary_files(folder)
     os.environ["HOME"] = str(folder)
-    status = Status()
-    Supervisor(server, jobs, status, spark.lease(folder, status) if spark else None, memory_mb, **options).serve()
+    lease = spark.lease(folder, status, watch.path) if spark else None
+    Supervisor(server, jobs, status, watch, lease, memory_mb, **options).serve()
+    del lease
     # Collecting a proxy frees its Java object.
     gc.collect()
     shutil.rmtree(folder, ignore_errors=True)
@@ -58,10 +65,18 @@ def supervise(server: Wire, jobs: Wire, spark: SparkService | None, scratch: Pat
 
 class Supervisor:
     def __init__(
-        self, server: Wire, jobs: Wire, status: Status, lease: "SparkLease | None", memory_mb: int, expects_r: bool
+        self,
+        server: Wire,
+        jobs: Wire,
+        status: Status,
+        watch: Watch,
+        lease: "SparkLease | None",
+        memory_mb: int,
+        expects_r: bool,
     ) -> None:
         self._server = server
         self._status = status
+        self._watch = watch
         self._lease = lease
         self._memory_mb = memory_mb
         self._log = CutLog()
@@ -81,7 +96,8 @@ class Supervisor:
             os.dup2(output, 2)
             os.close(output)
             os.close(self._output)
-            kernel.serve(jobs, status, lease, expects_r)
+            watch.enter()
+            kernel.serve(jobs, status, lease, expects_r, watch.tell)
 
         process_tree.adopt_orphans()
         self._pid = process_tree.fork(become_kernel)
@@ -96,6 +112,8 @@ class Supervisor:
         reason = self._relay()
         self._closing.set()
         process_tree.end_with_descendants(self._pid)
+        self._watch.serve()
+        self._watch.close()
         self._finish_log()
         self._server.send(event="ended", reason=reason)
         self._busy.set()
@@ -108,8 +126,10 @@ class Supervisor:
         last_tick = 0.0
         while True:
             timeout = BUSY_TICK if self._busy.is_set() else IDLE_TICK
-            readable, _, _ = select.select([self._server.connection.fileno(), self._output], [], [], timeout)
+            readable = _readable([self._server.connection.fileno(), self._output, *self._watch.descriptors], timeout)
             self._read_output()
+            if not readable.isdisjoint(self._watch.descriptors):
+                self._watch.serve()
             if self._server.connection.fileno() in readable:
                 if (message := self._server.receive()) is None:
                     return "The job was stopped."
@@ -117,6 +137,8 @@ class Supervisor:
             if time.monotonic() - last_tick >= BUSY_TICK:
                 last_tick = time.monotonic()
                 self._send_log()
+                if self._busy.is_set():
+                    self._watch.sample(self._family)
                 if (code := process_tree.reap().get(self._pid)) is not None:
                     return f"Python ended before the code had finished ({process_tree.describe_exit(code)})."
                 if self._is_over_memory():
@@ -131,6 +153,8 @@ class Supervisor:
                 os.killpg(self._pid, signal.SIGINT)
             self._end_work()
         elif order == "finish":
+            self._watch.serve()
+            self._watch.finish()
             self._finish_log()
             self._busy.clear()
             # A console's lease goes on, so the Spark work of each command is ended here.
@@ -182,3 +206,11 @@ class Supervisor:
                 if progress != reported:
                     self._server.send(event="progress", **asdict(progress))
                     reported = progress
+
+
+def _readable(descriptors: list[int], timeout: float) -> set[int]:
+    """A listener whose processes have all ended counts too, which `select` would not report."""
+    with selectors.PollSelector() as selector:
+        for descriptor in descriptors:
+            selector.register(descriptor, selectors.EVENT_READ)
+        return {key.fd for key, _ in selector.select(timeout)}

@@ -5,7 +5,7 @@ import time
 
 from runtime.protocol import Progress
 
-AWAITS_SPARK, SHARE_DONE, REPORTED_AT = range(3)
+AWAITS_SPARK, SHARE_DONE, REPORTED_AT, STEP = range(4)
 # DuckDB reports ten times a second, so after this long it has finished or left the query to Spark.
 CURRENT_SECONDS = 2
 
@@ -13,6 +13,16 @@ CURRENT_SECONDS = 2
 class Status:
     def __init__(self) -> None:
         self._values = memoryview(mmap.mmap(-1, mmap.PAGESIZE)).cast("d")
+        self.step = -1
+
+    @property
+    def step(self) -> int:
+        """This is the number of the plan's step that is being computed, or -1 between jobs."""
+        return int(self._values[STEP])
+
+    @step.setter
+    def step(self, number: int) -> None:
+        self._values[STEP] = number
 
     @property
     def awaits_spark(self) -> bool:

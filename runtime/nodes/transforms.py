@@ -59,6 +59,7 @@ class TransformOutput:
         """`previous` has what each output holds so far. A node's only output has an empty name."""
         folder.mkdir()
         self.names, self._keeps_history, self._previous = plan.outputs, plan.keeps_history, previous
+        self.branch, self.is_build = plan.branch, plan.is_build
         self.folder = folder
         self.table: Table | None = None
         self._as_table = as_table

@@ -77,6 +77,8 @@ transform_output <- function(output, written) {
     if (is.null(output$folder)) refuse(output$refusal)
     list(
         fileSystem = function() file_system(output$folder, TRUE),
+        branch = output$branch,
+        is.build = output$is_build,
         write.spark.df = no_spark,
         write.data.frame = function(table) {
             if (!is.data.frame(table)) refuse("write.data.frame() takes a data frame, not a ", class(table)[1], ".")

@@ -121,9 +121,7 @@ class RSteps:
                 "code": _source(self._sources, step, is_global=False),
                 "global": _source(self._sources, step, is_global=True),
                 "inputs": [{"alias": alias} | describe(alias, value) for alias, value in inputs.items()],
-                "output": {"folder": str(output.folder), "is_several": bool(output.names)}
-                if output
-                else {"refusal": UNSAVED_OUTPUT},
+                "output": _output(output),
                 "plots": str(folder / "plots"),
                 "image_type": "svg" if SVG_COMMENT.search(step.code) else "png",
                 "is_command": is_command,
@@ -166,6 +164,13 @@ class RSteps:
             "rid": transform.rid,
             "branch": transform.branch,
         }
+
+
+def _output(output: TransformOutput | None) -> Message:
+    if output is None:
+        return {"refusal": UNSAVED_OUTPUT}
+    place = {"folder": str(output.folder), "branch": output.branch}
+    return place | {"is_several": bool(output.names), "is_build": output.is_build}
 
 
 def _source(sources: Sources, step: Step, is_global: bool) -> Message:

@@ -12,7 +12,7 @@ from py4j.protocol import Py4JError
 
 from runtime.module.status import Status
 from runtime.processes.wire import Wire
-from runtime.protocol import Progress
+from runtime.protocol import WATCH_PROPERTY, Progress
 from runtime.spark.cluster import awaits_executors
 from runtime.spark.driver import Address
 from runtime.spark.session import LazySession
@@ -23,9 +23,9 @@ POLL_SECONDS = 0.02
 class SparkLease:
     """The lease takes a share as soon as `driver` gives an address, and tells the kernel where it is."""
 
-    def __init__(self, driver: Callable[[], Address | None], folder: Path, status: Status) -> None:
+    def __init__(self, driver: Callable[[], Address | None], folder: Path, status: Status, watch: str) -> None:
         self._driver = driver
-        self._folder = folder
+        self._folder, self._watch = folder, watch
         self._share: Share | None = None
         self._ours, self._kernels = map(Wire, socket.socketpair())
         self._status = status
@@ -66,7 +66,7 @@ class SparkLease:
             while (driver := self._driver()) is None:
                 if self._stopping.wait(POLL_SECONDS):
                     return
-            self._share = share = Share(driver, self._folder)
+            self._share = share = Share(driver, self._folder, self._watch)
             if not self._status.awaits_spark:
                 share.build_analyzer()
             self._ours.send(name=share.name, **asdict(share.address))
@@ -81,7 +81,7 @@ class Share:
     from the thread that opened it, so they also apply to threads that a node starts.
     """
 
-    def __init__(self, driver: Address, folder: Path) -> None:
+    def __init__(self, driver: Address, folder: Path, watch: str) -> None:
         self._jvm = driver.connect().jvm
         # Java would search every jar for each part of a dotted name.
         context, session, server = (
@@ -100,6 +100,7 @@ class Share:
         # A node can replace the group, but keeps the tag.
         self._context.addJobTag(self.name)
         self._context.setLocalProperty("spark.scheduler.pool", self.name)
+        self._context.setLocalProperty(WATCH_PROPERTY, watch)
         self._gateway = server(self._context.getConf())
         self._gateway.start()
         self.address = Address(self._gateway.getListeningPort(), self._gateway.secret())

@@ -31,18 +31,19 @@ class SparkService:
         except cluster.Unreachable as error:
             server.send(event="died", reason=str(error))
             raise SystemExit from None
+        self.pid = self._driver.pid
         # This memory is shared with every fork, so that a supervisor which is older than the JVM gets its address too.
         self._notice = mmap.mmap(-1, mmap.PAGESIZE)
         # The starter is a process, because the host forks and so must have no threads.
         self._starter = process_tree.fork(lambda: self._announce(server))
 
-    def lease(self, folder: Path, status: Status) -> "SparkLease":
+    def lease(self, folder: Path, status: Status, watch: str) -> "SparkLease":
         """Each new supervisor calls this."""
         # PySpark takes a second to import, which the JVM can use if it is launched first.
         from runtime.spark.lease import SparkLease
 
         self._driver.disown()
-        return SparkLease(self._address, folder, status)
+        return SparkLease(self._address, folder, status, watch)
 
     def end_reason(self, exit_codes: Mapping[int, int]) -> str | None:
         """Returns why Spark can't go on, if that follows from the end of these children of the host."""

@@ -8,10 +8,12 @@ import numpy as np
 from pyspark import daemon
 
 from runtime import shared_code
+from runtime.outside import workers
 from runtime.tables import corrections
 
 if __name__ == "__main__":
     corrections.install()
+    workers.install()
     importlib.import_module("pyspark.worker")
     shared_code.add_to_path()
     gc.freeze()

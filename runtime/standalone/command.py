@@ -15,6 +15,7 @@ def main(pipeline: Pipeline) -> None:
     parser = ArgumentParser(f"python -m {pipeline.folder.name}", description="Computes every saved node.")
     parser.add_argument("--inputs", metavar="DIR", type=Path, required=True, help="holds NAME.parquet for each import")
     parser.add_argument("--outputs", metavar="DIR", type=Path, required=True, help="gets NAME.parquet for each output")
+    parser.add_argument("--branch", metavar="NAME", default="local", help="is what Transforms.get_output().branch says")
     options = parser.parse_args()
     try:
         options.outputs.mkdir(parents=True, exist_ok=True)
@@ -28,5 +29,5 @@ def main(pipeline: Pipeline) -> None:
     # The import comes this late because it takes seconds.
     from runtime.standalone.running import run
 
-    if failed := run(pipeline, options.inputs.resolve(), options.outputs.resolve()):
+    if failed := run(pipeline, options.inputs.resolve(), options.outputs.resolve(), options.branch):
         sys.exit(f"Not written: {', '.join(failed)}")

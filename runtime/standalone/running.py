@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from pyspark.sql import SparkSession
 from runtime.nodes.python_steps import Namespace
 from runtime.nodes.running import StepRunner
 from runtime.nodes.sources import NodeError, Sources
-from runtime.protocol import Argument, Plan, Step, Write
+from runtime.protocol import TEST_BRANCH, Argument, Plan, Step, Write
 from runtime.standalone import merge_keys, storage
 from runtime.standalone.graph import Pipeline
 from runtime.standalone.isolation import run_apart
@@ -36,7 +37,7 @@ def start_spark(pipeline: Pipeline) -> SparkSession:
     return SparkSession.builder.master("local[*]").config(map=defaults | pipeline.spark_settings).getOrCreate()
 
 
-def run(pipeline: Pipeline, inputs: Path, outputs: Path) -> list[str]:
+def run(pipeline: Pipeline, inputs: Path, outputs: Path, branch: str) -> list[str]:
     """Returns the saved tables that were not written. A failure stops only what depends on it."""
     spark = start_spark(pipeline)
     stored = {name: inputs / f"{name}.parquet" for name in pipeline.imports}
@@ -46,7 +47,7 @@ def run(pipeline: Pipeline, inputs: Path, outputs: Path) -> list[str]:
         if parents := [each for each in pipeline.needed_for(name) if each in failed]:
             cause: str | None = f"It needs {parents[0]}, which was not written."
         else:
-            cause = run_apart(spark, partial(_write, pipeline, name, stored, paths), preload=__name__)
+            cause = run_apart(spark, partial(_write, pipeline, name, stored, paths, branch), preload=__name__)
         if cause is None:
             print(*(f"Wrote {path}" for path in paths.values()), sep="\n", flush=True)
             stored |= paths
@@ -57,9 +58,9 @@ def run(pipeline: Pipeline, inputs: Path, outputs: Path) -> list[str]:
 
 
 def _write(
-    pipeline: Pipeline, name: str, stored: Mapping[str, Path], paths: dict[str, Path], spark: SparkSession
+    pipeline: Pipeline, name: str, stored: Mapping[str, Path], paths: dict[str, Path], branch: str, spark: SparkSession
 ) -> None:
-    tables, key = Job(pipeline, spark).compute(name, stored), pipeline.nodes[name].key
+    tables, key = Job(pipeline, spark, branch).compute(name, stored), pipeline.nodes[name].key
     with storage.replacing(list(paths.values())) as folders:
         for output, folder in zip(paths, folders, strict=True):
             storage.write(tables[output], folder)
@@ -89,8 +90,8 @@ class _Runner(StepRunner):
 class Job:
     """A job plans one saved node and its unsaved ancestors, with each node's module as a Python step."""
 
-    def __init__(self, pipeline: Pipeline, spark: SparkSession) -> None:
-        self._pipeline = pipeline
+    def __init__(self, pipeline: Pipeline, spark: SparkSession, branch: str = TEST_BRANCH) -> None:
+        self._pipeline, self._branch = pipeline, branch
         self._spark = spark
 
     def compute(self, name: str, stored: Mapping[str, Path]) -> Mapping[str, Table | None]:
@@ -99,6 +100,7 @@ class Job:
         tables = {each: storage.read(self._spark, stored[each]) for each in needed if each in stored}
         steps = tuple(self._step(each) for each in needed if each not in stored)
         plan = Plan(steps, save=True, outputs=tuple(node.outputs.values()), write=Write(node.mode, node.key))
+        plan = replace(plan, branch=self._branch, is_build=self._branch != TEST_BRANCH)
         runner = _Runner(self._spark, _Files(self._pipeline), plan, tables, {}, Path(tempfile.mkdtemp()))
         result = runner.run_steps(steps)
         if node.outputs:

@@ -1,0 +1,1 @@
+"""This package notices when a node's code opens a connection to something outside its module."""
