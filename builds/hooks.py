@@ -14,6 +14,8 @@ guard_build: Guard[[Build, Sequence[Spec]], None] = Guard()
 guard_job_start: Guard[[Job], None] = Guard()
 
 job_started: Notice[[Job]] = Notice()
+# This notice takes the key of a step whose code has just opened a connection. The job may yet fail or be killed.
+step_connected: Notice[[Job, str]] = Notice()
 # This notice skips an attempt that is retried, a planned skip, and a job that is canceled or aborted while it waits.
 job_finished: Notice[[Job]] = Notice()
 # This notice takes the ids of the build's jobs that were queued or have ended, even those that never started.

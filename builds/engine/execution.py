@@ -12,6 +12,7 @@ from uuid import UUID
 
 from django.conf import settings
 
+from builds import hooks
 from builds.engine import in_server, increments, job_lifecycle, translations
 from builds.engine.database import db, db_aside
 from builds.engine.job_lifecycle import PreparedJob
@@ -165,6 +166,9 @@ async def _run(prepared: PreparedJob, managed: ManagedModule, found: translation
 async def _outcome(prepared: PreparedJob, managed: ManagedModule, translation: str | None) -> Outcome:
     job = prepared.job
     plan, inputs = await to_the_end(db_aside(increments.with_new_rows, prepared, job.folder / NEW_ROWS))
+    if plan.test is None:
+        plan = replace(plan, branch=job.build.branch, is_build=not job.build.interactive)
+    notes: list[asyncio.Future[None]] = []
     try:
         async with _running(job) as reporter:
             return await managed.module.run(
@@ -176,10 +180,14 @@ async def _outcome(prepared: PreparedJob, managed: ManagedModule, translation: s
                 reporter.progressed,
                 prepared.cache_keys,
                 translation,
+                lambda step: notes.append(asyncio.ensure_future(db(hooks.step_connected, job, step))),
             )
     except ModuleDied as death:
         managed.end(str(death), failed=True)
         raise ModuleDied(managed.end_reason) from death
+    finally:
+        if notes:
+            await to_the_end(asyncio.gather(*notes))
 
 
 async def _commit(prepared: PreparedJob, outcome: Outcome, stage: Callable[[int], datasets.Staged]) -> None:

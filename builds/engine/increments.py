@@ -16,6 +16,7 @@ from table_queries.key_matching import RepeatedKey
 
 ONE_ROW_FOR_EACH_KEY = "The code should keep one row for each key, also when a rebuild gives it all rows as one batch."
 NOT_CONTINUABLE = "Its last job left nothing to continue."
+READS_OUTSIDE = "It reads outside data, which may have changed for any row."
 
 
 def with_new_rows(prepared: PreparedJob, scratch: Path) -> tuple[Plan, list[Input]]:
@@ -25,7 +26,7 @@ def with_new_rows(prepared: PreparedJob, scratch: Path) -> tuple[Plan, list[Inpu
         taking = {ref.key for ref in prepared.job.read_inputs() if ref.new_rows}
         plan = replace(plan, steps=tuple(map(_reading_new_rows, plan.steps)))
     else:
-        plan = replace(plan, continues=_query_digest(prepared.heads) if positions else "")
+        plan = replace(plan, continues=_query_digest(prepared.heads) if positions and not plan.outside else "")
         taking = set(positions) if plan.continues else set()
     new = [
         _new_rows(each, prepared.read[each.key], positions.get(each.key), scratch / str(number))
@@ -42,6 +43,8 @@ def settled(prepared: PreparedJob, outcome: Outcome) -> Outcome:
         return replace(outcome, incremental=False, why_in_full="", query_digest="")
     if plan.keeps_history:
         return replace(outcome, incremental=not why, why_in_full=why, query_digest="")
+    if plan.outside:
+        return replace(outcome, incremental=False, why_in_full=READS_OUTSIDE, query_digest="")
     if outcome.incremental and not why and _query_digest(prepared.heads):
         return replace(outcome, why_in_full="")
     return replace(outcome, incremental=False, why_in_full=why or outcome.why_in_full or NOT_CONTINUABLE)
@@ -50,7 +53,9 @@ def settled(prepared: PreparedJob, outcome: Outcome) -> Outcome:
 def stage(prepared: PreparedJob, outcome: Outcome, results: Path, number: int) -> datasets.Staged:
     """Stages the output of this number. A job that computed all rows of grown inputs may have only added some."""
     staged, head = _stage(prepared, outcome, results, number), prepared.heads[number]
-    may_have_grown = staged.base is None and prepared.increment.why_in_full in ("", ASKED)
+    # Outside data can grow while no input does.
+    reasons = ("", ASKED, NOTHING_NEW) if prepared.plan.outside else ("", ASKED)
+    may_have_grown = staged.base is None and prepared.increment.why_in_full in reasons
     return growth.recognised(staged, head) if head and may_have_grown else staged
 
 

@@ -41,7 +41,7 @@ class Found:
 def can_have_one(prepared: PreparedJob) -> bool:
     plan = prepared.plan
     # Only Spark fills the cache of ancestors.
-    is_plain = plan.console is None and plan.test is None and not plan.cache_spark
+    is_plain = plan.console is None and plan.test is None and not plan.cache_spark and not plan.outside
     return plan.accelerate and is_plain and all(step.language == "sql" for step in plan.steps)
 
 

@@ -54,4 +54,5 @@ def _will_deliver(job: Job, spec: Spec) -> bool:
         return not any(
             jobs.filter(status=Status.RUNNING, cancel_requested=True).exists() for jobs in (build.jobs, build.joined)
         )
-    return job.status in (Status.RUNNING, Status.SUCCEEDED)
+    # A job that has started may have read its outside data already.
+    return not spec.logic.reads_outside and job.status in (Status.RUNNING, Status.SUCCEEDED)

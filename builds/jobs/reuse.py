@@ -56,7 +56,7 @@ def runs_to_await(build: Build, jobs: Sequence[Job], specs: Sequence[Spec]) -> I
     computing = {}
     for earlier in under_way.filter(source__in={spec.source for spec in specs}):
         plan = earlier.read_plan()
-        if not plan.test and (plan.cache_spark or plan.steps[-1].language in ("python", "r")):
+        if not (plan.test or plan.outside) and (plan.cache_spark or plan.steps[-1].language in ("python", "r")):
             computing[earlier.source_id, plan.steps[-1]] = earlier.pk, set(plan.steps)
     for job, spec in zip(jobs, specs, strict=True):
         for step in spec.plan.steps[:-1] if computing else ():
