@@ -20,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--from-parent", action="store_true", help="with preview: of an update, not of a merge")
     parser.add_argument("--reviewed", metavar="VERSION", help="with merge or update: only what preview showed")
     parser.add_argument("--anyway", action="store_true", help="with merge or update: although a node failed")
+    parser.add_argument("--run-outside", action="store_true", help="also run the nodes that reach outside")
 
 
 def perform(api: Api, options: Namespace) -> Report:
@@ -39,7 +40,7 @@ def perform(api: Api, options: Namespace) -> Report:
         )
         return Report({"branch": name, "protected": protected}, f"{name} is {action}ed.")
     if action == "preview":
-        return _preview(api, workbook, name, into_parent=not options.from_parent)
+        return _preview(api, workbook, name, into_parent=not options.from_parent, run_outside=options.run_outside)
     return _merge(api, workbook, name, options)
 
 
@@ -52,9 +53,10 @@ def _delete(api: Api, workbook: str, name: str, *, dry_run: bool) -> Report:
     return Report({"branch": name, "readers": found["readers"]}, "\n".join(text))
 
 
-def _preview(api: Api, workbook: str, name: str, *, into_parent: bool) -> Report:
+def _preview(api: Api, workbook: str, name: str, *, into_parent: bool, run_outside: bool) -> Report:
+    request = {"into_parent": into_parent, "run_outside": run_outside}
     with Waiter(api) as waiter:
-        started = api.post(f"{workbook}/preview-and-run", {"into_parent": into_parent}, branch=name)
+        started = api.post(f"{workbook}/preview-and-run", request, branch=name)
         _require_done(_apart_from_tests(api, waiter.wait_for(started["build"])), may_fail=True)
     return Report(**api.get(f"/merges/{started['merge']}/report"))
 
@@ -62,6 +64,7 @@ def _preview(api: Api, workbook: str, name: str, *, into_parent: bool) -> Report
 def _merge(api: Api, workbook: str, name: str, options: Namespace) -> Report:
     into_parent = options.action == "merge"
     request = {"into_parent": into_parent, "reviewed": options.reviewed, "anyway": options.anyway}
+    request["run_outside"] = options.run_outside
     preview = f"`branch WORKBOOK preview {name}{'' if into_parent else ' --from-parent'}`"
     try:
         with Waiter(api) as waiter:
@@ -74,6 +77,8 @@ def _merge(api: Api, workbook: str, name: str, options: Namespace) -> Report:
             raise Refused(f"{refusal}\n{preview} shows it as it is now, and gives the value for --reviewed.") from None
         if refusal.extra.get("failing"):
             raise Refused(f"{refusal}\n{preview} runs it again, and --anyway merges it as it is.") from None
+        if refusal.extra.get("outside"):
+            raise Refused(f"{refusal}\n--run-outside agrees to that.") from None
         raise
     return Report(**answer["report"])
 

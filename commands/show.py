@@ -19,9 +19,10 @@ def perform(api: Api, options: Namespace) -> Report:
 
 
 def _workbook(id: str, outline: list[dict[str, Any]]) -> Report:
-    nodes = [{key: node[key] for key in ("name", "kind", "saved", "parents")} for node in outline]
+    nodes = [{key: node[key] for key in ("name", "kind", "saved", "parents", "reads_outside")} for node in outline]
     lines = [
-        f"{it['name']} ({it['kind']}{', saved' * it['saved']}){' ← ' * bool(it['parents'])}{', '.join(it['parents'])}"
+        f"{it['name']} ({it['kind']}{', saved' * it['saved']}{', reads outside data' * it['reads_outside']})"
+        f"{' ← ' * bool(it['parents'])}{', '.join(it['parents'])}"
         for it in nodes
     ]
     return Report({"id": id, "nodes": nodes}, "\n".join(lines) or "It has no nodes.")
@@ -34,5 +35,8 @@ def _dataset(id: str, outline: dict[str, Any]) -> Report:
         *(f"  {column['name']}: {column['type']}" for column in columns),
         *(f"Out of date: {cause}" for cause in causes),
     ]
+    if outline["reads_outside"]:
+        last = f" It last did at {outline['read_at']}." if outline["read_at"] else ""
+        lines.append(f"It reads outside data, so every build runs it.{last}")
     value = {"id": id, "rows": rows, "columns": columns, "stale": bool(causes), "transaction": outline["transaction"]}
-    return Report(value, "\n".join(lines))
+    return Report(value | {"reads_outside": outline["reads_outside"]}, "\n".join(lines))

@@ -58,8 +58,8 @@ def home(tmp_path, home_settings):
 def test_a_workbook_is_imported_run_shown_and_downloaded(home, tmp_path):
     home.cli("import_workbook", "export", "/P/books/W", "--bind", "numbers=/P/numbers")
     nodes = {node.pop("name"): node for node in home.json("show", "/P/books/W")["nodes"]}
-    assert nodes["unnamed"] == {"kind": "sql", "saved": True, "parents": ["doubled"]}
-    assert nodes["numbers"] == {"kind": "import", "saved": False, "parents": []}
+    assert nodes["unnamed"] == {"kind": "sql", "saved": True, "parents": ["doubled"], "reads_outside": False}
+    assert nodes["numbers"] == {"kind": "import", "saved": False, "parents": [], "reads_outside": False}
     assert home.json("show", "/P/books/unnamed")["stale"] is True
 
     run = home.json("run", "/P/books/W", "unnamed", "lost", "wrong", exit_code=1)
