@@ -19,7 +19,7 @@ from workbook.templating import instances
 from workbook.testing.model import renamed
 
 # A node keeps these fields when an export that says nothing of them replaces the graph.
-KEPT = {"description", "chart", "shows_plot", "group", "x", "y"}
+KEPT = {"description", "chart", "shows_plot", "reads_outside", "group", "x", "y"}
 
 
 def graph_of(export: Export, present: Graph, elsewhere: Mapping[str, str] | None = None) -> Graph:

@@ -53,6 +53,7 @@ class Entry(BaseModel):
     name: str | None = None
     kind: str | None = None
     write: Annotated[ListedWrite | None, _short_for("mode")] = None
+    reads_outside: bool | None = None
     outputs: Names = []
     inputs: Annotated[
         list[Annotated[ListedInput, _short_for("alias")]], Field(max_length=MAX_ITEMS), BeforeValidator(_as_inputs)
@@ -100,7 +101,7 @@ def of_nodes(
     for rid, entry in entries.items():
         if rid in blocks or entry.is_complete:
             continue
-        if entry.outputs or entry.keeps_history or "tests" in entry.model_fields_set:
+        if entry.outputs or entry.keeps_history or entry.reads_outside or "tests" in entry.model_fields_set:
             raise refusal(rid, "No node of the pipeline files has this Output rid or name.")
         if rid not in codeless:
             notes.append(f"{FILE} has an entry for {rid}, which the pipeline files lack. It was ignored.")

@@ -34,7 +34,7 @@ from ontology.dependents import actions, types
 from ontology.models import LINK_TYPE, OBJECT_TYPE
 from operations.collecting import Hourly
 from repositories import hosting, pinning
-from workbook import environment, outputs, running
+from workbook import environment, outputs, running, sightings
 from workbook.branching import previews, protection
 from workbook.dependents import importers, merge_requests, output_folders, users_of_shared_code
 
@@ -75,7 +75,8 @@ def _connect_notices() -> None:
     catalog.datasets_gathered.connect(outputs.follow_datasets)
     catalog.head_moved.connect(watching.data_changed, health.data_changed)
     builds.job_started.connect(health.job_changed, running.show_batch_job)
-    builds.job_finished.connect(health.job_changed, previews.note_new_rows)
+    builds.job_finished.connect(health.job_changed, previews.note_new_rows, sightings.note_quiet_run)
+    builds.step_connected.connect(sightings.note_connection)
     builds.jobs_settled.connect(running.show_what_goes_on)
     builds.build_finished.connect(runs.build_finished, health.build_finished)
     builds.logic_changed.connect(watching.logic_changed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 from uuid import UUID
 
@@ -20,8 +20,9 @@ from live import changes
 from live.reuse import reused
 from workbook import revisions
 from workbook.graph.compiler import Compiler
+from workbook.graph.connecting import Sightings
 from workbook.graph.model import Graph, Node
-from workbook.models import IS_NAMED, Branch, Workbook
+from workbook.models import IS_NAMED, Branch, Sighting, Workbook
 
 Shown = TypeVar("Shown")
 
@@ -49,7 +50,10 @@ class OpenBranch:
         return {heirs.get(key, key): dataset for key, dataset in stored if key not in heirs.values()}
 
     def compiler(self, graph: Graph | None = None) -> Compiler:
-        return Compiler(graph or self.graph, self.outputs(graph), self.workbook.pk, self.branch.head_id)
+        source = self.workbook.pk
+        return Compiler(
+            graph or self.graph, self.outputs(graph), source, self.branch.head_id, partial(sightings_in, source)
+        )
 
     def heads(self, compiler: Compiler) -> dict[str, Transaction]:
         """Returns the version that the branch reads of each stored node that has data, by the node's id."""
@@ -74,6 +78,15 @@ def _named_branch(workbook_id: UUID, name: str) -> QuerySet[Branch]:
 @prepared
 def _outputs(workbook_id: UUID) -> QuerySet[Dataset, tuple[str, UUID]]:
     return Dataset.objects.filter(producer=workbook_id).values_list("producer_key", "pk")
+
+
+def sightings_in(workbook_id: UUID) -> Sightings:
+    return Sightings(_sightings(workbook_id))
+
+
+@prepared
+def _sightings(workbook_id: UUID) -> QuerySet[Sighting, tuple[str, str, bool]]:
+    return Sighting.objects.filter(workbook=workbook_id).values_list("node", "fingerprint", "connected")
 
 
 def for_all_viewers(user: User, workbook_id: UUID, name: str, describe: Callable[[OpenBranch], Shown]) -> Shown:

@@ -145,7 +145,8 @@ def store(opened: OpenBranch, graph: Graph, summary: str) -> Revision:
     outputs.provide(opened, (node for node in changed if (node.id, node.producer_key) not in provided))
     if opened.branch.is_scratch:
         return revision
-    outputs.publish(opened, anew=graph.settings != before.settings)
+    switched = [{node.id for node in each.nodes.values() if node.reads_outside} for each in (before, graph)]
+    outputs.publish(opened, anew=graph.settings != before.settings or switched[0] != switched[1])
     resources.touch(opened.workbook.pk)
     return revision
 

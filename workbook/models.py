@@ -123,6 +123,20 @@ class NodeRun(models.Model):
         constraints = [models.UniqueConstraint(fields=["branch", "node"], name="one_run_per_node")]
 
 
+class Sighting(models.Model):
+    """A sighting says whether one logic of a node has opened a connection. A node that never did has none."""
+
+    workbook = models.ForeignKey(Workbook, on_delete=models.CASCADE, related_name="+")
+    node = models.CharField(max_length=40)
+    fingerprint = models.CharField(max_length=32)
+    connected = models.BooleanField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["workbook", "node", "fingerprint"], name="one_sighting_per_logic")
+        ]
+
+
 class EnvironmentChange(models.Model):
     """A chosen environment waits here until it has installed. A change that failed stays, with the cause."""
 

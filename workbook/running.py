@@ -95,7 +95,7 @@ def _start(
     tests: Sequence[Spec] = (),
 ) -> Run:
     graph = opened.graph
-    targets, full = _makers(graph, _with_unbuilt_ancestors(opened, chosen)), _makers(graph, full)
+    targets, full = targets_of(opened, chosen), _makers(graph, full)
     order = [node.id for node in graph.in_run_order if node.id in targets]
     # The search passes through nodes that are not in the run too, so that a failure stops all its descendants.
     above = {key: dag.reachable(graph.parents, [key], lambda parent: parent not in targets) & targets for key in order}
@@ -117,6 +117,11 @@ def _start(
         opened.branch.node_runs.filter(node__in=jobs).delete()
         NodeRun.objects.bulk_create(NodeRun(branch=opened.branch, node=key, job_id=job) for key, job in jobs.items())
     return Run(build, [jobs.get(key) or joined[key].pk for key in order])
+
+
+def targets_of(opened: OpenBranch, chosen: set[str]) -> set[str]:
+    """Returns the nodes that get a job when these are run."""
+    return _makers(opened.graph, _with_unbuilt_ancestors(opened, chosen))
 
 
 def _makers(graph: Graph, keys: Collection[str]) -> set[str]:

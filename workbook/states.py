@@ -1,7 +1,8 @@
 """A node's state is its last job, its dataset, and whether that result is still current."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -10,6 +11,7 @@ from builds.models import Job
 from builds.planning import discarding
 from builds.planning.increments import next_increment
 from builds.planning.inputs import Heads
+from builds.planning.outside_reads import last_reads
 from builds.planning.pipeline import Pipeline
 from builds.planning.provenance import Provenance, made_from
 from builds.planning.staleness import NEVER_BUILT, Cause, Result
@@ -33,6 +35,11 @@ class State:
     job_is_old: bool = False
     # If the node keeps history and its next job will discard that, this sentence says why.
     why_rebuilt: str = ""
+    # The node's job reads outside data, or an import's does. `read_at` is when the present result did.
+    reads_outside: bool = False
+    read_at: datetime | None = None
+    # The node's own code has opened a connection, as it is now or as it last ran.
+    has_connected: bool = False
 
     @property
     def has_result(self) -> bool:
@@ -52,12 +59,14 @@ def states_of(opened: OpenBranch) -> dict[str, State]:
     datasets = {key: ref.dataset for key, ref in refs.items()}
     results: dict[Hashable, Result] = {}
     why_rebuilt: dict[str, str] = {}
+    outside: set[str] = set()
     for node in graph.nodes.values():
         if not node.traits.is_import and not graph.outputs_of(node):
             computed, inputs = compiler.reach(node.id)
             logic, maker = compiler.logic(computed), computed[-1]
             made = made_from(heads.of(refs[node.id])) if node.saved else _shown_result(jobs.get(node.id))
             results[datasets.get(node.id) or node.id] = result = Result(made, logic, inputs, heads.hashes(inputs))
+            outside.update([node.id, maker.id] * result.reads_outside)
             if node.saved and discarding.involves_history(result):
                 present = [heads.of(refs[each.id]) for each in graph.saved_by(maker)]
                 increment = next_increment(logic, inputs, heads.by_key(inputs), present)
@@ -86,6 +95,16 @@ def states_of(opened: OpenBranch) -> dict[str, State]:
             if any(NEVER_BUILT not in causes.get(key, ()) for key in shown):
                 own = [cause for cause in own if cause != NEVER_BUILT] or own
             states[node.id] = State(job, dataset, head, own, is_old, why_rebuilt.get(maker.id, ""))
+    outside |= {key for key, it in imports.items() if it in upstream.results and upstream.results[it].reads_outside}
+    read = last_reads(head for key in outside if (head := states[key].head))
+    for key in outside:
+        head, job = states[key].head, states[key].job
+        read_at = read[head.pk] if head else job.finished_at if job and job.status == "succeeded" else None
+        states[key] = replace(states[key], reads_outside=True, read_at=read_at)
+    for key in compiler.sightings.nodes & states.keys():
+        job = states[key].job
+        if compiler.has_connected(graph.nodes[key]) or (job and compiler.sightings.of(key, job.fingerprint)):
+            states[key] = replace(states[key], has_connected=True)
     return states
 
 

@@ -13,7 +13,7 @@ from common.errors import Conflict
 from common.report import Report
 from workbook.access import open_branch
 from workbook.api.merge_routes import NewMerge
-from workbook.branching import merging, previews, reports
+from workbook.branching import holding, merging, previews, reports
 
 router = Router(tags=["merges"])
 
@@ -28,7 +28,15 @@ class RunningPreview(Schema):
     build: int
 
 
-class MergeNowIn(NewMerge):
+class PreviewIn(NewMerge):
+    # With this option, the nodes that reach outside are run too.
+    run_outside: bool = False
+
+    def agreed(self) -> holding.Agreed:
+        return "all" if self.run_outside else ()
+
+
+class MergeNowIn(PreviewIn):
     # `reviewed` is the version that a preview's report gave. Without it, the present state is merged.
     reviewed: str | None = None
     anyway: bool = False
@@ -53,10 +61,11 @@ def list_branch_readers(request: Request, id: UUID, branch: str) -> BranchReader
 
 
 @router.post("/workbooks/{id}/preview-and-run", response=RunningPreview)
-def preview_and_run(request: Request, id: UUID, body: NewMerge, branch: str) -> RunningPreview:
+def preview_and_run(request: Request, id: UUID, body: PreviewIn, branch: str) -> RunningPreview:
     with transaction.atomic():
         merge = previews.preview(request.auth, id, branch, into_parent=body.into_parent)
-        return RunningPreview(merge=merge.pk, build=previews.run_affected(request.auth, merge.pk).pk)
+        build = previews.run_affected(request.auth, merge.pk, agreed=body.agreed())
+        return RunningPreview(merge=merge.pk, build=build.pk)
 
 
 @router.get("/merges/{id}/report", response=Report)
@@ -85,6 +94,7 @@ def merge_now(request: Request, id: UUID, body: MergeNowIn, branch: str) -> Merg
             reviewed=reviewed,
             anyway=body.anyway,
             remake=body.revision is None,
+            agreed=body.agreed(),
         )
         if isinstance(outcome, Build):
             return MergeNowOut(build=outcome.pk, revision=under_way().merge.result_id)

@@ -15,11 +15,12 @@ from builds.planning.discarding import Discard
 from catalog import permissions, resources
 from catalog.dependents import Dependents
 from catalog.permissions import Role
+from common import dag
 from common.errors import Refused
 from workbook import revisions, write_modes
 from workbook.access import OpenBranch
 from workbook.api.testing_routes import JudgedTest
-from workbook.branching import merging, outlook, previews
+from workbook.branching import adoption, holding, merging, outlook, previews
 from workbook.branching.previews import Live
 from workbook.graph.merge import ClashKind, Resolution, outcomes, substance
 from workbook.graph.model import Edge, Graph, Node, title_of
@@ -85,6 +86,10 @@ class AffectedNode(Schema):
     before_is_stale: bool = False
     # The target's dataset has history, and is rebuilt from all rows by the merge or by the first job after it.
     discard: Discard | None = None
+    # The node is run only if the user agrees to run these nodes, which reach outside.
+    outside: list[str] = []
+    # The target does not adopt the node's data, which holds only on the branch that made it, or comes from such data.
+    stays: bool = False
 
 
 class MergeEventOut(Schema):
@@ -106,6 +111,8 @@ class MergeReview(MergeOut):
     # These are the tests of the merged graph, and a sentence for each of the target's that it changes or removes.
     tests: list[JudgedTest] = []
     weakened_tests: list[str] = []
+    # These nodes reach outside. Run Affected runs them, and what needs them, only if the user agrees.
+    outside: list[str] = []
     # These branches changed since the preview was made.
     moved: list[str] = []
     # The data of these nodes changed since the preview was made.
@@ -154,7 +161,9 @@ def review(user: User, merge: Merge) -> MergeReview:
     )
     if merge.status in Merge.LIVE:
         live = Live.of(user, merge)
-        described.conflicts, described.affected = _conflicts(user, merge, before), _previewed(live)
+        held = previews.awaiting_agreement(live)
+        described.conflicts, described.affected = _conflicts(user, merge, before), _previewed(live, held)
+        described.outside = holding.names_in(held)
         described.moved, described.moved_inputs = live.moved, live.names(live.moved_inputs)
         described.protected = live.target.protected
         described.tests = list(map(JudgedTest.of, verdicts.judge(live.scratch, isolated=live.target.protected)))
@@ -192,8 +201,13 @@ def _conflicts(user: User, merge: Merge, ours: Graph) -> list[MergeConflict]:
     ]
 
 
-def _previewed(live: Live) -> list[AffectedNode]:
-    forecasts = outlook.forecasts(live)
+def _previewed(live: Live, held: dict[str, list[str]]) -> list[AffectedNode]:
+    forecasts, compiler = outlook.forecasts(live), live.scratch.compiler()
+    saved = [each for each in forecasts if each.node.saved]
+    staying = {it.node.id for it in saved if adoption.stays_on_its_branch(compiler, compiler.reach(it.node.id)[0])}
+    # What is below such a node is adopted only if the target has the very rows that it was made from.
+    rows = {it.node.id: [version and version.content_hash for version in (it.before, it.after)] for it in saved}
+    staying |= dag.reachable(compiler.graph.children, [key for key in staying if len(set(rows[key])) > 1])
     jobs = briefly(live.scratch.user, (each.job for each in forecasts if each.job))
     return [
         AffectedNode(
@@ -209,6 +223,8 @@ def _previewed(live: Live) -> list[AffectedNode]:
             after=each.after.pk if each.after else None,
             before_is_stale=each.before_is_stale,
             discard=each.discard,
+            outside=held.get(each.node.id, []),
+            stays=each.node.id in staying,
         )
         for each in forecasts
     ]
@@ -238,7 +254,7 @@ def _fields(user: User, graph: Graph, key: str) -> dict[str, Any] | None:
     fields = substance(item)
     if fields and isinstance(item, Node):
         fields["inputs"] = [_describe_edge(edge, graph.nodes[edge.source].name) for edge in item.inputs]
-        fields["write"] = write_modes.in_words(item.write)
+        fields |= {"write": write_modes.in_words(item.write), "reads_outside": item.reads_outside}
         if item.traits.is_output:
             maker = graph.maker(item).name
             fields |= {"inputs": [], "output_of": maker, "dataset_of": item.dataset_of and maker}

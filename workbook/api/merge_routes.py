@@ -1,7 +1,8 @@
 from typing import Annotated
 from uuid import UUID
 
-from ninja import Router, Schema
+from django.db import transaction
+from ninja import Query, Router, Schema
 from pydantic import StringConstraints
 
 from catalog.api.base import Request
@@ -11,7 +12,7 @@ from live.views import live_view
 from workbook.access import open_branch
 from workbook.api.merge_review import MergeOut, MergeReview, describe_merge, review
 from workbook.api.run_routes import RunOut
-from workbook.branching import merging, previews
+from workbook.branching import holding, merging, previews
 from workbook.graph.merge import Resolution
 from workbook.models import Merge
 
@@ -30,6 +31,15 @@ class MergeResolution(Schema):
     key: str
     # A null resolution opens the conflict again.
     resolution: Resolution | None
+
+
+class MergeRunOptions(Schema):
+    run_outside: list[str] = []
+
+
+class MergeRun(RunOut):
+    # These nodes reach outside and were not agreed to, so neither they nor what needs them is run.
+    skipped: list[str]
 
 
 class MergeRequestIn(Schema):
@@ -88,10 +98,14 @@ def resolve_conflict(request: Request, id: int, body: MergeResolution) -> MergeO
     return describe_merge(previews.resolve(request.auth, id, body.key, body.resolution))
 
 
-@router.post("/merges/{id}/run", response=RunOut)
-def run_affected(request: Request, id: int) -> RunOut:
-    build = previews.run_affected(request.auth, id)
-    return RunOut(build=build.pk, jobs=list(build.jobs.values_list("pk", flat=True)))
+@router.post("/merges/{id}/run", response=MergeRun)
+def run_affected(request: Request, id: int, options: Query[MergeRunOptions]) -> MergeRun:
+    """A node that reaches outside runs only if `run_outside` names it. The review lists such nodes as `outside`."""
+    with transaction.atomic():
+        build = previews.run_affected(request.auth, id, agreed=options.run_outside)
+        waiting = holding.names_in(previews.awaiting_agreement(previews.open_live(request.auth, id)))
+    skipped = [name for name in waiting if name not in options.run_outside]
+    return MergeRun(build=build.pk, jobs=list(build.jobs.values_list("pk", flat=True)), skipped=skipped)
 
 
 @router.post("/merges/{id}/request", response=MergeOut)

@@ -56,6 +56,11 @@ class NodeState(Schema):
     stale: list[str]
     # If the node's next job will discard its dataset's history, this says why.
     why_rebuilt: str | None = None
+    # The node's job reads outside data, or an import's does. `read_at` is when the present result did.
+    reads_outside: bool = False
+    read_at: datetime | None = None
+    # The node's own code has opened a connection.
+    has_connected: bool = False
 
 
 class RunIn(Schema):
@@ -105,6 +110,9 @@ def get_states(request: Request, id: UUID, branch: str = MASTER) -> dict[str, No
             has_result=state.has_result,
             stale=state.stale,
             why_rebuilt=state.why_rebuilt or None,
+            reads_outside=state.reads_outside,
+            read_at=state.read_at,
+            has_connected=state.has_connected,
         )
         for key, state in states.items()
     }

@@ -1,5 +1,6 @@
 """A branch adopts results from elsewhere when their provenance proves that running on it would make the same."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
@@ -13,8 +14,13 @@ from catalog import datasets, permissions
 from catalog.models import SCRATCH_PREFIX, DatasetBranch, Transaction
 from catalog.permissions import Role
 from workbook.access import OpenBranch
+from workbook.graph.compiler import Compiler
+from workbook.graph.model import Node
 from workbook.models import Branch, NodeRun
 from workbook.outputs import dataset_branches_of
+
+GETS_OUTPUT = re.compile(r"\b(get_output|new\.output)\b")
+ASKS_BRANCH = re.compile(r"\b(branch|is[._]build)\b")
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,8 @@ class Offer:
     jobs: Mapping[str, Job] = field(default_factory=dict)
     # The results carry on what the adopting branch itself once had, so their history is whole.
     is_own: bool = False
+    # The adopting branch ran these jobs itself, so even a result that holds only where it was made is its own.
+    ran_here: bool = False
 
 
 def offer_of(branch: Branch) -> Offer:
@@ -58,18 +66,26 @@ def adopt(opened: OpenBranch, offers: Sequence[Offer], note: str, *, publish: bo
         is_writable = all(str(dataset) in writable for dataset in saved.values())
         # A job that is under way brings a batch which no offered history has.
         is_busy = wanted.logic.keeps_history and not being_written.isdisjoint(saved.values())
-        taken = _chosen(wanted, read, saved, heads, offers) if is_writable and not is_busy else {}
+        usable = [offer for offer in offers if offer.ran_here] if stays_on_its_branch(compiler, computed) else offers
+        taken = _chosen(wanted, read, saved, heads, usable) if is_writable and not is_busy else {}
         for key, made in taken.items():
             dataset_branch, before = dataset_branches[made.dataset_id], heads.get(key)
             heads[key] = _take(opened, dataset_branch, made, read, note, publish=publish or dataset_branch.published)
             adopted[key] = [str(before.pk) if before else None, str(heads[key].pk)]
         own = shown.get(node.id)
         if own is None or (own.status not in UNFINISHED and (taken or not _fits(wanted, own))):
-            jobs = (job for offer in offers if (job := offer.jobs.get(node.id)) and _fits(wanted, job))
+            jobs = (job for offer in usable if (job := offer.jobs.get(node.id)) and _fits(wanted, job))
             wrote = {heads[key].job_id for key in saved if key in heads}
             if job := next((job for job in jobs if not saved or job.pk in wrote), None):
                 NodeRun.objects.update_or_create(branch=branch, node=node.id, defaults={"job": job})
     return adopted
+
+
+def stays_on_its_branch(compiler: Compiler, computed: list[Node]) -> bool:
+    """A job's result is never adopted if it reads outside data, or if its code may ask which branch it writes."""
+    target = computed[-1]
+    code = f"{target.code}\n{compiler.graph.global_code(target.kind)}" if target.traits.is_function else ""
+    return bool(compiler.outside(computed) or (GETS_OUTPUT.search(code) and ASKS_BRANCH.search(code)))
 
 
 def _chosen(

@@ -16,7 +16,7 @@ from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, Refused
 from workbook import discarding, editing, revisions
 from workbook.access import OpenBranch
-from workbook.branching import adoption, branches, data, outlook, previews, protection
+from workbook.branching import adoption, branches, data, holding, outlook, previews, protection
 from workbook.branching.outlook import Forecast
 from workbook.branching.previews import Live, Unseen, open_live, touch
 from workbook.graph.merge import merge as merge_items
@@ -86,7 +86,7 @@ def require_mergeable(user: User, live: Live) -> None:
     live.require_ready()
     protection.check_imports(live.target, live.scratch.graph)
     if live.target.protected:
-        guarding.require_passed(live.scratch, live.target.name)
+        guarding.require_passed(live.scratch, live.target.name, lambda: previews.awaiting_agreement(live))
     require_rights(user, live.target)
     if live.target.protected and live.merge.status == Merge.Status.REQUESTED and not approver(live):
         raise Conflict("This request needs an owner's approval first.")
@@ -142,6 +142,7 @@ def merge_now(
     reviewed: str | None = None,
     anyway: bool = False,
     remake: bool = False,
+    agreed: holding.Agreed = (),
 ) -> Merge | Build:
     """Merges the state that `reviewed` names, or else the present one. An owner thereby approves a request.
 
@@ -151,7 +152,7 @@ def merge_now(
     live = _as_reviewed(user, workbook_id, name, into_parent, reviewed)
     if not anyway:
         require_working(outlook.forecasts(live))
-    if remake and (build := _remake(user, live, is_reviewed=bool(reviewed))):
+    if remake and (build := _remake(user, live, agreed, is_reviewed=bool(reviewed))):
         return build
     merge = live.merge
     if merge.status == Merge.Status.REQUESTED and permissions.may(user, Role.OWNER, merge.workbook_id):
@@ -180,14 +181,16 @@ def _as_reviewed(user: User, workbook_id: UUID, name: str, into_parent: bool, re
     return known
 
 
-def _remake(user: User, live: Live, *, is_reviewed: bool) -> Build | None:
+def _remake(user: User, live: Live, agreed: holding.Agreed, *, is_reviewed: bool) -> Build | None:
     """Runs the tests for a protected target. It reruns the source's results too, unless that voids a review."""
     if not live.target.protected:
         return None
     nodes = set() if is_reviewed or approver(live) else outlook.computed_only_on_source(live)
+    # What is read from outside is never adopted, so only a test needs it.
+    nodes -= previews.awaiting_agreement(live).keys()
     if nodes or guarding.outstanding(live.scratch, protected=True):
         with suppress(Forbidden):
-            return previews.run_affected(user, live.merge.pk, nodes)
+            return previews.run_affected(user, live.merge.pk, nodes, agreed)
     return None
 
 

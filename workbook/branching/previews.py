@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from uuid import UUID
 
@@ -13,6 +13,7 @@ from django.utils import timezone
 from builds.jobs import queue
 from builds.models import Build, Job, Status
 from builds.planning.inputs import Heads
+from builds.specs import Spec
 from catalog import permissions
 from catalog.models import SCRATCH_PREFIX
 from catalog.permissions import Role
@@ -20,7 +21,7 @@ from common import dag
 from common.errors import Conflict, NotFound, Refused
 from workbook import editing, outputs, revisions, running
 from workbook.access import OpenBranch, open_branch, require_imports
-from workbook.branching import adoption, data, notices
+from workbook.branching import adoption, data, holding, notices
 from workbook.graph.merge import Clash, Resolution
 from workbook.graph.model import Graph, title_of
 from workbook.graph.reconcile import reconcile
@@ -171,20 +172,34 @@ def resolve(user: User, merge_id: int, key: str, resolution: Resolution | None) 
 
 
 @transaction.atomic
-def run_affected(user: User, merge_id: int, only: Collection[str] | None = None) -> Build:
+def run_affected(user: User, merge_id: int, only: Collection[str] | None = None, agreed: holding.Agreed = ()) -> Build:
     """Runs the affected nodes that have no current result yet, on the target's inputs as they are now.
 
-    The tests that have not passed run with them.
+    The tests that have not passed run with them. What would run a node that reaches outside is left out, unless
+    `agreed` names that node.
     """
     if not open_live(user, merge_id).moved:
         update(user, merge_id)
     live = open_live(user, merge_id)
     live.require_ready()
+    require_imports(user, live.scratch.graph)
+    chosen, tests = _left_to_run(live)
+    chosen = chosen if only is None else chosen & set(only)
+    held = holding.held_back(live.scratch, holding.reaching_outside(live.scratch, live.merge, agreed), chosen, tests)
+    tests = [test for test in tests if test.key not in held]
+    return running.start(live.scratch, chosen - held.keys(), isolated=live.target.protected, tests=tests)
+
+
+def awaiting_agreement(live: Live) -> dict[str, list[str]]:
+    """Returns the nodes and tests that a run leaves out, by key, each with the names of the nodes to agree to."""
+    reaching = holding.reaching_outside(live.scratch, live.merge)
+    return holding.held_back(live.scratch, reaching, *_left_to_run(live)) if reaching else {}
+
+
+def _left_to_run(live: Live) -> tuple[set[str], list[Spec]]:
     scratch = live.scratch
-    require_imports(user, scratch.graph)
-    chosen = pending(scratch.graph, affected(live.merge, scratch, scratch.graph), states_of(scratch))
-    chosen, protected = chosen if only is None else chosen & set(only), live.target.protected
-    return running.start(scratch, chosen, isolated=protected, tests=guarding.outstanding(scratch, protected=protected))
+    nodes = pending(scratch.graph, affected(live.merge, scratch, scratch.graph), states_of(scratch))
+    return nodes, guarding.outstanding(scratch, protected=live.target.protected)
 
 
 def note_new_rows(job: Job) -> None:
@@ -273,7 +288,8 @@ def _gather_results(live: Live) -> None:
     A protected target takes neither: code that is not under review shared their modules, and could have altered them.
     """
     scratch, graph = live.scratch, live.scratch.graph
-    offers = [] if live.target.protected else [adoption.offer_of(scratch.branch), adoption.offer_of(live.source)]
+    earlier = replace(adoption.offer_of(scratch.branch), ran_here=True)
+    offers = [] if live.target.protected else [earlier, adoption.offer_of(live.source)]
     if live.target.protected:
         queue.request_cancel(Job.objects.filter(source=scratch.workbook.pk, build__branch=scratch.branch.name))
         scratch.branch.node_runs.exclude(job__status=Status.FAILED).delete()

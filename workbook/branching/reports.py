@@ -7,7 +7,7 @@ from catalog.models import Transaction
 from common.report import Report
 from workbook import discarding, revisions
 from workbook.access import OpenBranch
-from workbook.branching import merging, outlook, previews
+from workbook.branching import holding, merging, outlook, previews
 from workbook.branching.outlook import Forecast
 from workbook.branching.previews import Live
 from workbook.graph.merge import substance
@@ -30,6 +30,10 @@ def of_preview(live: Live) -> Report:
     nodes = [_node(each, str(each.dataset) in viewable) for each in forecasts]
     common, warning = _common(user, merge)
     judged = verdicts.judge(live.scratch, isolated=live.target.protected)
+    skipped = holding.names_in(previews.awaiting_agreement(live))
+    if skipped:
+        warning.append(f"Not run, since they may reach outside: {', '.join(skipped)}. Nor was what needs them.")
+        warning.append("--run-outside runs them, with whatever they read or write there.")
     lines = [
         f"Merging {merge} changes {', '.join(changed) or 'no logic'}.",
         *(line for _, line in nodes),
@@ -38,6 +42,7 @@ def of_preview(live: Live) -> Report:
         f"Its code and data are compared at /merges/{merge.pk}. To accept this: --reviewed {merging.label(merge)}",
     ]
     value = {**common, "version": merging.label(merge), "changed": changed, "nodes": [node for node, _ in nodes]}
+    value["outside"] = skipped
     value["tests"] = [{"node": e.placed.node.name, "name": e.placed.test.name, "status": e.verdict} for e in judged]
     failed = any(each.failed for each in forecasts) or any(each.is_failing for each in judged)
     return Report(value, "\n".join(lines), failed=failed)

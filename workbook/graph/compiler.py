@@ -1,6 +1,6 @@
 """The compiler turns a node and its unsaved ancestors, back to saved or imported datasets, into a job spec."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple, replace
 from functools import cached_property
 from uuid import UUID
@@ -8,6 +8,7 @@ from uuid import UUID
 from builds.specs import OWN, InputRef, Logic, Output, Part, Spec, digest
 from common import dag
 from runtime.protocol import Argument, Plan, Step, Write
+from workbook.graph.connecting import Sightings
 from workbook.graph.model import Graph, Node
 
 SETTINGS_LABEL = "The workbook's environment or ANSI mode"
@@ -17,7 +18,15 @@ UNSAVED_SOURCE = "Only a dataset has new rows. Turn on “Save as dataset” for
 class Compiler:
     """`outputs` holds the dataset of each saved node, by node id."""
 
-    def __init__(self, graph: Graph, outputs: Mapping[str, UUID], source: UUID, revision: int) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        outputs: Mapping[str, UUID],
+        source: UUID,
+        revision: int,
+        sightings: Callable[[], Sightings] = Sightings,
+    ) -> None:
+        self._load_sightings = sightings
         self.graph, self.outputs, self._source, self._revision = graph, outputs, source, revision
         self._spark_settings = {"spark.sql.ansi.enabled": str(graph.settings.ansi).lower()}
         self._global = {language: digest(graph.global_code(language)) for language in ("python", "r")}
@@ -42,6 +51,17 @@ class Compiler:
             settings = self._settings_with_code if node.traits.is_function else self._settings
             prints[node.id] = digest(self._own[node.id], inlined, self._context(node), settings)
         return prints
+
+    @cached_property
+    def sightings(self) -> Sightings:
+        return self._load_sightings()
+
+    def has_connected(self, node: Node) -> bool:
+        return bool(self.sightings.of(node.id, self.fingerprints[node.id]))
+
+    def outside(self, computed: Iterable[Node]) -> tuple[str, ...]:
+        """Returns those of the nodes that read outside data by their own code."""
+        return tuple(node.id for node in computed if node.reads_outside or self.has_connected(node))
 
     def affected_since(self, earlier: "Compiler") -> set[str]:
         """Returns the nodes whose result may differ from an earlier graph's: those with other logic, and all below."""
@@ -89,7 +109,10 @@ class Compiler:
         if self.graph.settings.shared_code and any(node.traits.is_function for node in computed):
             parts |= self._shared_code_parts
         return Logic(
-            fingerprint=self.fingerprints[target.id], parts=parts, keeps_history=self.graph.keeps_history(target)
+            fingerprint=self.fingerprints[target.id],
+            parts=parts,
+            keeps_history=self.graph.keeps_history(target),
+            reads_outside=bool(self.outside(computed)),
         )
 
     def spec(self, node_id: str, *, console: str | None = None) -> Spec:
@@ -103,7 +126,7 @@ class Compiler:
             name=target.name,
             revision=self._revision,
             outputs=tuple(Output(key=it.producer_key, name=it.key, dataset=self.outputs.get(it.id)) for it in saved),
-            plan=replace(plan, accelerate=self.graph.settings.accelerate),
+            plan=replace(plan, accelerate=self.graph.settings.accelerate, outside=self.outside(computed)),
             inputs=inputs,
             logic=self.logic(computed),
             environment=self._environment,

@@ -98,7 +98,10 @@ def without_lost_groups(graph: Graph) -> Graph:
 
 def substance(item: Item | None) -> dict[str, Any] | None:
     """Returns the part of an item that can be in conflict."""
-    return None if item is None or isinstance(item, ColorGroup) else item.model_dump(exclude=COSMETIC)
+    if item is None or isinstance(item, ColorGroup):
+        return None
+    # The switch is left out while it is off, so that the keys of stored resolutions hold.
+    return item.model_dump(exclude=COSMETIC if getattr(item, "reads_outside", False) else {*COSMETIC, "reads_outside"})
 
 
 def _merge_item(key: str, base: Item | None, ours: Item | None, theirs: Item | None, resolver: Resolver) -> Item | None:

@@ -47,6 +47,8 @@ class Node(Value):
     inputs: tuple[Edge, ...] = ()
     saved: bool = False
     write: WriteMode = Write()
+    # The switch is no part of the node's logic, so turning it discards no result and no history.
+    reads_outside: bool = False
     # An import has a dataset, which is None while it is a placeholder, and a branch if one was picked by hand.
     dataset: UUID | None = None
     branch: Label | None = None
@@ -261,6 +263,8 @@ class Graph:
                     raise Refused(f"{node.name} would read {edge.alias}, which no longer exists.")
             if not node.traits.runs_as and (node.write != Write() or node.takes_new_rows):
                 raise Refused(f"{node.name} does not run by itself, so it has no write mode and takes no new rows.")
+            if not node.traits.runs_as and node.reads_outside:
+                raise Refused(f"{node.name} does not run by itself, so it reads no outside data.")
             if problem := _problem_as_output(node) or self.problem_as_maker(node):
                 raise Refused(problem)
         if cycle := self.cycle():

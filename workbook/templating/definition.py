@@ -67,6 +67,8 @@ class TemplateStep(Value):
     inputs: Annotated[tuple[TemplateInput, ...], Field(max_length=MAX_PARAMETERS)] = ()
     saved: bool = False
     write: WriteMode = Write()
+    # The switch is left out of a step's texts while it is off, so that the keys of stored resolutions hold.
+    reads_outside: bool = Field(default=False, repr=False, exclude_if=lambda is_on: not is_on)
     outputs: Annotated[tuple[TemplateOutput, ...], Field(max_length=MAX_OUTPUTS)] = ()
 
     @property

@@ -58,6 +58,7 @@ def _step(graph: Graph, node: Node, parameters: dict[str, TemplateParameter]) ->
         with suppress(code.CannotRewrite):
             text = code.rename_self(node.kind, text, function, node.name)
     fields = {"code": text, "global_code": global_code, "inputs": inputs, "saved": node.saved, "write": node.write}
+    fields["reads_outside"] = node.reads_outside
     outputs = [{"name": each.name, "key": each.key} for each in graph.outputs_of(node)]
     return TemplateStep.model_validate({"name": node.name, "language": node.kind, "outputs": outputs, **fields})
 

@@ -151,6 +151,9 @@ def _pinned(
     node: Node, release: Release, step: TemplateStep, instance: str, settings: Mapping[str, Setting | None]
 ) -> Node:
     blank = node.but(template=_pin(release, step, instance), kind=step.language, inputs=(), values={})
+    # The switch follows the template when that changes it, and is otherwise the user's.
+    if step.reads_outside != bool(node.template and node.template.step.reads_outside):
+        blank = blank.but(reads_outside=step.reads_outside)
     # Another version may have another alias for the same input.
     had = {slot.source: slot.alias for slot in node.template.step.inputs} if node.template else {}
     aliases = {had[slot.source]: slot.alias for slot in step.inputs if slot.source in had}

@@ -1,6 +1,6 @@
 """Tests guard a protected branch: only code that has passed them gets in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from builds.models import Job, Status
@@ -22,7 +22,8 @@ def outstanding(scratch: OpenBranch, *, protected: bool) -> list[Spec]:
     return [planner.spec(each.placed) for each in judge(scratch, isolated=protected) if each.verdict != "passed"]
 
 
-def require_passed(scratch: OpenBranch, target: str) -> None:
+def require_passed(scratch: OpenBranch, target: str, held: Callable[[], Mapping[str, list[str]]] = dict) -> None:
+    """`held` gives the nodes that reach outside, by the key of each test that would run them."""
     judged, rule = judge(scratch, isolated=True), f"{target} is protected, so every test must pass."
     if failing := [each.placed for each in judged if each.is_failing]:
         raise Conflict(f"{_named(failing)} failed. {rule}")
@@ -30,7 +31,10 @@ def require_passed(scratch: OpenBranch, target: str) -> None:
         raise Conflict(f"{_named(running)} {'is' if len(running) == 1 else 'are'} still running. {rule}")
     if waiting := [each.placed for each in judged if each.verdict != "passed"]:
         verb = "has" if len(waiting) == 1 else "have"
-        raise Conflict(f"{_named(waiting)} {verb} not run on the merged code. {rule} Run Affected runs the tests.")
+        needs = held()
+        names = ", ".join(sorted({name for placed in waiting for name in needs.get(placed.key, ())}))
+        how = f"Run Affected runs the tests{f', if you agree to run {names}, which may reach outside' * bool(names)}."
+        raise Conflict(f"{_named(waiting)} {verb} not run on the merged code. {rule} {how}", outside=bool(names))
 
 
 def require_met_before(target: OpenBranch, reverted: Graph, earlier: Graph) -> None:

@@ -72,12 +72,21 @@ class Planner:
                 steps[each.id] = Step(each.id, each.name, steps[maker.id].language, "", (Argument("", maker.id),))
         inputs = {alias: rows.as_cells() for alias, rows in test.inputs.items()}
         case = Case(test.name, inputs, {name: rows.as_cells() for name, rows in test.expected.items()}, savings)
+        outside = self._compiler.outside(graph.nodes[key] for key in steps)
         return replace(
             spec,
             key=placed.key,
             name=f"Test {placed}"[:255],
             outputs=(),
-            plan=replace(spec.plan, steps=tuple(steps.values()), save=False, outputs=(), write=Write(), test=case),
+            plan=replace(
+                spec.plan,
+                steps=tuple(steps.values()),
+                save=False,
+                outputs=(),
+                write=Write(),
+                test=case,
+                outside=outside,
+            ),
             inputs=tuple(refs),
             logic=self.logic(placed),
         )

@@ -193,6 +193,7 @@ class UpdateNodes(Value):
     ids: Ids
     saved: bool = False
     write: write_modes.WriteMode = Write()
+    reads_outside: bool = False
     group: ItemId | None = None
     chart: ChartSpec | None = None
     shows_plot: bool = True
@@ -214,6 +215,8 @@ class UpdateNodes(Value):
         which = draft.describe(self.ids)
         if "saved" in changes:
             return f"Saved {which} as a dataset" if self.saved else f"Stopped saving {which}"
+        if "reads_outside" in changes:
+            return f"Turned “Reads outside data” {'on' if self.reads_outside else 'off'} for {which}"
         if "write" in changes:
             return f"Set {which} to {write_modes.in_words(self.write)}"
         return f"Changed the {' and '.join(changes).replace('shows_plot', 'view') or 'settings'} of {which}"

@@ -1,0 +1,40 @@
+"""A node that opens a connection is recorded here, for every branch that has the same logic."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from builds.models import Job, Status
+from workbook import outputs, revisions
+from workbook.access import OpenBranch, sightings_in
+from workbook.models import Branch, Revision, Sighting
+
+
+def note_connection(job: Job, step: str) -> None:
+    """The sighting holds for as long as the logic does, since code may connect in some runs only."""
+    _record(job, [step], connected=True)
+
+
+def note_quiet_run(job: Job) -> None:
+    """Clears changed logic that has run to its end with no connection. A test's rows prove nothing of real ones."""
+    if job.status == Status.SUCCEEDED and (known := sightings_in(job.source_id).nodes):
+        plan = job.read_plan()
+        if plan.test is None and (steps := [step.key for step in plan.steps if step.key in known]):
+            _record(job, steps, connected=False)
+
+
+@transaction.atomic
+def _record(job: Job, steps: list[str], *, connected: bool) -> None:
+    revision = Revision.objects.filter(pk=job.revision, workbook=job.source_id).first()
+    if revision is None:
+        return
+    workbook, known = revision.workbook, sightings_in(job.source_id)
+    prints = OpenBranch(User(), workbook, Branch(head=revision)).compiler(revisions.load(revision)).fingerprints
+    news = [key for key in steps if key in prints and known.of(key, prints[key]) not in (True, connected)]
+    for key in news:
+        Sighting.objects.update_or_create(
+            {"connected": connected}, workbook=workbook, node=key, fingerprint=prints[key]
+        )
+    # Builds know only the published specs, and any branch may have this logic.
+    if news and connected:
+        for branch in workbook.named_branches().select_related("head"):
+            outputs.publish(OpenBranch(User(), workbook, branch), anew=True)
