@@ -103,6 +103,8 @@ function noteOn(node: Affected, review: Review) {
   const { state, job, saved, dataset, before_is_stale } = node;
   const { source, target } = review;
   if (job && isActive(job)) return `${job.label}…`;
+  if (node.outside?.length && !job?.failure)
+    return `Not previewed. It takes running ${node.outside.join(", ")}, which may reach outside, so Run Affected asks first.`;
   if (node.failed_on_source) return `It failed on ${source}. Run Affected tries it on the inputs of ${target}.`;
   if (state === "pending" && job?.failure) return "It could not be computed with the merged logic.";
   if (state === "pending" && review.protected)
@@ -112,6 +114,7 @@ function noteOn(node: Affected, review: Review) {
   if (node.outputs?.length) return `Its data is compared under each output: ${node.outputs.join(", ")}.`;
   if (!saved) return "It runs with the merged logic. It is not saved, so there is no dataset to compare.";
   if (!dataset) return "You can't view its dataset.";
+  if (node.stays) return `It holds only for this preview, so ${target} does not adopt it, and needs a build.`;
   if (state === "adopted") return `${target} adopted this data, without computing it again.`;
   if (state === "withdrawn") return `The merge was reverted, and ${target} no longer has this data.`;
   if (state === "left")

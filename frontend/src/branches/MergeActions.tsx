@@ -10,11 +10,14 @@ import { countOf } from "../ui/time";
 import { isActive } from "../workbook-state/types";
 import { branchUrl } from "./branches";
 import { MergeReaders } from "./MergeReaders";
-import { failures, type Review, unresolved, useStep } from "./review";
+import { OutsideQuestion } from "./OutsideQuestion";
+import { type Affected, failures, type Review, unresolved, useStep } from "./review";
 
 export function LiveActions({ review }: { review: Review }) {
-  const { version, affected = [], moved = [], moved_inputs = [], tests = [] } = review;
-  const run = useStep(review, (params) => api.POST("/api/merges/{id}/run", { params }));
+  const { version, affected = [], moved = [], moved_inputs = [], tests = [], outside = [] } = review;
+  const run = useStep(review, (params, run_outside: string[]) =>
+    api.POST("/api/merges/{id}/run", { params: { ...params, query: { run_outside } } }),
+  );
   const approve = useStep(review, (params) => api.POST("/api/merges/{id}/approve", { params, body: { version } }));
   const ids = [
     ...affected.flatMap(({ job }) => (job && isActive(job) ? [job.id] : [])),
@@ -38,7 +41,9 @@ export function LiveActions({ review }: { review: Review }) {
           text="Run Affected"
           loading={run.isPending}
           whyNot={notReady || (isDone && "There is nothing left to run.")}
-          onClick={() => run.mutate()}
+          onClick={() =>
+            outside.length ? openDialog(<OutsideQuestion names={outside} run={run.mutate} />) : run.mutate([])
+          }
         />
       )}
       {isRequest && review.role === "owner" && !review.approved_by && (
@@ -98,6 +103,13 @@ function MergeAlert({ review }: { review: Review }) {
   const complete = useStep(review, (params) => api.POST("/api/merges/{id}/complete", { params, body }));
   const discards = (review.affected ?? []).flatMap(({ name, discard }) => (discard ? { ...discard, name } : []));
   const pending = (review.affected ?? []).filter(({ saved, state }) => saved && state === "pending").length;
+  const namesOf = (test: (node: Affected) => unknown) =>
+    (review.affected ?? [])
+      .filter(test)
+      .map(({ name }) => name)
+      .join(", ");
+  const skipped = namesOf(({ outside }) => outside?.length);
+  const staying = namesOf(({ state, stays }) => stays && state === "computed");
   return (
     <Alert
       isOpen
@@ -114,6 +126,12 @@ function MergeAlert({ review }: { review: Review }) {
         Merge <b>{review.source}</b> into <b>{review.target}</b>? The data that this preview shows comes along.{" "}
         {pending > 0 && `${countOf(pending, "dataset")} will be out of date until built.`}
       </p>
+      {skipped && <p>Not previewed, since that would reach outside: {skipped}.</p>}
+      {staying && (
+        <p>
+          The data of {staying} stays behind, and is out of date on {review.target} until built.
+        </p>
+      )}
       {failed && (
         <Callout compact intent="danger" className="merge-failing">
           {failed}

@@ -99,7 +99,10 @@ function Notice({ review }: { review: Review }) {
     ? `${countOf(conflicts, "conflict")} to resolve before it can run or merge.`
     : failures(review);
   const isBad = trouble || (review.protected && review.tests?.some(isFailing));
-  const text = [trouble, canEdit && !conflicts && review.blocker].filter(Boolean).join(" ");
+  const outside =
+    review.outside?.length &&
+    `Not previewed: ${review.outside.join(", ")}, which may reach outside, and whatever needs that.`;
+  const text = [trouble, !conflicts && outside, canEdit && !conflicts && review.blocker].filter(Boolean).join(" ");
   return (
     text && (
       <div className={isBad ? "merge-notice warning" : "merge-notice"} role="note">

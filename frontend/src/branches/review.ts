@@ -27,6 +27,7 @@ export interface Entry {
 const LABELS: Record<string, string> = {
   recipe: "steps",
   write: "write mode",
+  reads_outside: "reads outside data",
   accelerate: "acceleration",
   python_packages: "Python packages",
   r_packages: "R packages",

@@ -1,16 +1,27 @@
 import { Icon } from "@blueprintjs/core";
+import { useEffect, useState } from "react";
 
 import { useWorkbook } from "../workbook-state/context";
 import { makerId } from "./outputs";
 import { isBeingEdited, statusOf } from "./status";
 import "./status.css";
 
-export const useStatus = (id: string) =>
-  statusOf(
+export function useStatus(id: string) {
+  const status = statusOf(
     useWorkbook((state) => state.nodes[id]),
     useWorkbook((state) => state.states[id]),
     useWorkbook((state) => isBeingEdited(state, makerId(state.nodes, id))),
   );
+  // Only this status tells an age, so no other card is drawn again as time passes.
+  const ages = status.name === "outside";
+  const [, setTime] = useState(0);
+  useEffect(() => {
+    if (!ages) return;
+    const timer = setInterval(() => setTime(Date.now()), 30_000);
+    return () => clearInterval(timer);
+  }, [ages]);
+  return status;
+}
 
 /** Shows a node's state as an icon and words. `brief` keeps the words for the tooltip and for screen readers. */
 export function NodeStatus({ id, brief = false }: { id: string; brief?: boolean }) {

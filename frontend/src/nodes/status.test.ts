@@ -38,6 +38,13 @@ test("a failure shows over older data, but not over a later build", () => {
   expect(statusOf(python, written("2024-01-01T11:00:00Z"), false).name).toBe("current");
 });
 
+test("a result from outside says when it was read, unless it is stale", () => {
+  const outside = { reads_outside: true, read_at: "2024-01-01T10:00:00Z" };
+  const now = Date.parse("2024-01-01T12:30:00Z");
+  expect(statusOf(python, state({}, outside), false, now).text).toBe("Read outside data 2 h ago");
+  expect(statusOf(python, state({}, outside), true, now).name).toBe("stale");
+});
+
 test("an import tells a placeholder from a dataset that can't be viewed", () => {
   expect(statusOf({ kind: "import", dataset: null } as Node, state(null), false).name).toBe("unbound");
   expect(statusOf({ kind: "import", dataset: "d" } as Node, state(null), false).name).toBe("hidden");

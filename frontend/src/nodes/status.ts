@@ -1,13 +1,24 @@
 import type { IconName } from "@blueprintjs/core";
 
 import { describeProgress } from "../jobs/progress";
-import { formatDuration, fullTime } from "../ui/time";
+import { formatDuration, fullTime, relativeTime } from "../ui/time";
 import { draftKey, isActive, type Node, type NodeState, storedText, type WorkbookState } from "../workbook-state/types";
 import { absenceOf } from "./absence";
 import { traitsOf } from "./kinds";
 
 export interface Status {
-  name: "loading" | "unbound" | "hidden" | "new" | "queued" | "running" | "failed" | "stopped" | "stale" | "current";
+  name:
+    | "loading"
+    | "unbound"
+    | "hidden"
+    | "new"
+    | "queued"
+    | "running"
+    | "failed"
+    | "stopped"
+    | "stale"
+    | "current"
+    | "outside";
   icon: IconName;
   text: string;
   /** The detail gives the reason for the status, or more about it. */
@@ -32,7 +43,24 @@ export function isBeingEdited(state: WorkbookState, id: string) {
   return draft !== undefined && draft.text !== storedText(state, id, draft.field);
 }
 
-export function statusOf(node: Node | undefined, state: NodeState | undefined, edited: boolean): Status {
+/** Nobody knows whether outside data has changed, so the status says only when it was read. */
+function outsideStatus({ reads_outside, read_at }: NodeState, now: number, prefix = ""): Status | undefined {
+  if (!reads_outside || !read_at) return undefined;
+  const text = `${prefix}Read outside data ${relativeTime(read_at, now)}`;
+  return {
+    name: "outside",
+    icon: "globe-network",
+    text,
+    detail: `Read ${fullTime(read_at)}. Every build reads it again.`,
+  };
+}
+
+export function statusOf(
+  node: Node | undefined,
+  state: NodeState | undefined,
+  edited: boolean,
+  now = Date.now(),
+): Status {
   if (!node || !state) return { name: "loading", icon: "blank", text: "" };
   const { job, dataset } = state;
   const updated = dataset?.updated_at ? `Updated ${shortTime(dataset.updated_at)}` : undefined;
@@ -44,6 +72,8 @@ export function statusOf(node: Node | undefined, state: NodeState | undefined, e
     const pinned = node.branch ? `Pinned to ${node.branch} · ` : "";
     if (state.stale.length)
       return { name: "stale", icon: "outdated", text: `${pinned}Stale`, detail: state.stale.join(" ") };
+    const outside = outsideStatus(state, now, pinned);
+    if (outside) return outside;
     return updated
       ? { name: "current", icon: "tick", text: pinned + updated, detail: `Read from the branch ${dataset.branch}.` }
       : { name: "new", icon: "circle", text: `${pinned}No data` };
@@ -72,6 +102,8 @@ export function statusOf(node: Node | undefined, state: NodeState | undefined, e
   if (!state.has_result) return { name: "new", icon: "circle", text: "Not run yet" };
   if (state.stale.length || edited)
     return { name: "stale", icon: "outdated", text: "Stale", detail: state.stale.join(" ") || CODE_CHANGED };
+  const outside = outsideStatus(state, now);
+  if (outside) return outside;
   if (
     job?.status === "skipped" &&
     job.interactive &&

@@ -125,6 +125,7 @@ export function TemplateEditor({ content, onChange, readOnly = false, children }
           })}
           <span className="grow" />
           {modeOf(step.write) !== "replace" && <span className="muted">Starts as: {describeWrite(step.write)}</span>}
+          {step.reads_outside && <span className="muted">Reads outside data</span>}
           {step.outputs.length ? (
             <span className="muted">Outputs: {step.outputs.map(({ key }) => key).join(", ")}</span>
           ) : (

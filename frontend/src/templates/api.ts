@@ -6,7 +6,8 @@ import { live } from "../api/liveQuery";
 
 export type Parameter = Required<Schemas["TemplateParameter"]>;
 export type Setting = Parameter["default"];
-export type Step = Required<Omit<Schemas["TemplateStep"], "write">> & Pick<Schemas["TemplateStep"], "write">;
+type Choices = "write" | "reads_outside";
+export type Step = Required<Omit<Schemas["TemplateStep"], Choices>> & Pick<Schemas["TemplateStep"], Choices>;
 export type Content = Required<Omit<Schemas["TemplateContent"], "parameters" | "steps">> & {
   parameters: Parameter[];
   steps: Step[];

@@ -37,6 +37,7 @@ export function NodeMenuItems({ ids, onCanvas = false }: { ids: string[]; onCanv
       <CommandItem optional ids={ids} name="bind" />
       <CommandItem optional ids={ids} name="importBranch" />
       <CommandItem optional ids={ids} name="save" />
+      <CommandItem optional ids={ids} name="readsOutside" />
       <CommandItem optional ids={ids} name="createTemplate" />
       <CommandItem optional ids={ids} name="detachTemplate" />
       {dataset && (

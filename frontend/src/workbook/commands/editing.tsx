@@ -14,6 +14,9 @@ import { copiesOf, copyNodes, pasteFromMenu, pasteNodes } from "./clipboard";
 
 const savable = ({ state, nodes }: Target) => nodes.filter((node) => isSavable(state.nodes, node.id));
 const allSaved = (target: Target) => savable(target).length > 0 && savable(target).every((node) => node.saved);
+const withLogic = ({ nodes }: Target) => nodes.filter((node) => traitsOf(node).takesInputs);
+const allOutside = (target: Target) =>
+  withLogic(target).length > 0 && withLogic(target).every((node) => node.reads_outside);
 const selectedEdge = ({ ids }: Target) => (ids.length ? null : useUi.getState().edge);
 
 const newTransform = (kind: Node["kind"]): Command => ({
@@ -118,6 +121,19 @@ export const EDITING = {
         op: "update",
         ids: savable(target).map((node) => node.id),
         saved: !allSaved(target),
+      }),
+  },
+  readsOutside: {
+    label: "Reads outside data",
+    wording: (target) => `Turn ${allOutside(target) ? "off" : "on"} “Reads outside data”`,
+    icon: "globe-network",
+    needs: "edit",
+    when: (target) => withLogic(target).length,
+    run: (target) =>
+      target.session.edit({
+        op: "update",
+        ids: withLogic(target).map((node) => node.id),
+        reads_outside: !allOutside(target),
       }),
   },
   duplicate: {

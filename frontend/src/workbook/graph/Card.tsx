@@ -12,6 +12,7 @@ import { makerId, useOutputs } from "../../nodes/outputs";
 import { useWorkbook } from "../../workbook-state/context";
 import { useUi } from "../../workbook-state/ui";
 import { ModeMark } from "../modes/CanvasMarks";
+import { OutsideMark } from "../modes/Outside";
 import { NodeMenuItems } from "../NodeMenu";
 import "./card.css";
 import { CardBody } from "./CardBody";
@@ -56,6 +57,7 @@ const LiveCard = memo(function LiveCard({ id, selected }: { id: string; selected
       <header className="row" onDoubleClick={() => editable && useUi.setState({ renaming: id })}>
         <Icon icon={node.template ? "cube" : kind.icon} size={13} />
         {renaming ? <NameInput node={node} /> : <NodeName name={node.name} title={node.name} />}
+        <OutsideMark node={node} />
         {node.saved && (
           <Icon
             icon="floppy-disk"

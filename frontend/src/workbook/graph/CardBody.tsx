@@ -42,7 +42,9 @@ export function CardBody({ node, status }: { node: Node; status: Status }) {
     return <div className="card-body card-problem">{headline(status.detail)}</div>;
   if (picture || table)
     return (
-      <div className={`card-body ${picture ? "card-picture" : ""} ${status.name === "current" ? "" : "old"}`}>
+      <div
+        className={`card-body ${picture ? "card-picture" : ""} ${["current", "outside"].includes(status.name) ? "" : "old"}`}
+      >
         {inSight && (picture ? <PictureView picture={picture} name={node.name} /> : <Shape table={table!} />)}
       </div>
     );

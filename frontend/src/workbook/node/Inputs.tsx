@@ -10,6 +10,7 @@ import type { Edge, Node } from "../../workbook-state/types";
 import { reveal } from "../../workbook-state/ui";
 import { CommandButton } from "../commands/controls";
 import { InputRows, NewRowsNote } from "../modes/InputRows";
+import { OutsideSwitch } from "../modes/Outside";
 
 export function Inputs({ node }: { node: Node }) {
   const session = useSession();
@@ -69,6 +70,7 @@ export function Inputs({ node }: { node: Node }) {
         </span>
       )}
       <CommandButton name="connect" ids={[id]} size="small" />
+      <OutsideSwitch node={node} />
     </div>
   );
 }

@@ -13,6 +13,7 @@ import { useSession, useWorkbook } from "../../workbook-state/context";
 import type { Node } from "../../workbook-state/types";
 import { useUi } from "../../workbook-state/ui";
 import { ModeNotices } from "../modes/ModeNotices";
+import { OutsideNotice } from "../modes/Outside";
 import { OutputList } from "../outputs/OutputList";
 import { OutputOffer } from "../outputs/OutputOffer";
 import { Description } from "./Description";
@@ -40,6 +41,7 @@ export function NodePanel({ id }: { id: string }) {
     <section key={id} className="node-panel" aria-label={`Panel of ${node.name}`}>
       <NodeHeader node={node} />
       <ModeNotices node={node} />
+      <OutsideNotice node={node} />
       <OutputOffer id={id} />
       <div className="node-panes">
         <div ref={logic} className="node-logic" style={{ width: width || (traitsOf(node).isImport ? "28%" : "48%") }}>

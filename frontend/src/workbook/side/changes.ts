@@ -83,6 +83,8 @@ function nodeChange(before: Node | null, after: Node | null) {
       (after.template ? `Uses version ${after.template.version} of ${after.template.title}` : "Converted to code"),
     before.saved !== after.saved && (after.saved ? "Saved as a dataset" : "No longer saved as a dataset"),
     describeWrite(before.write) !== describeWrite(after.write) && `Write mode changed to ${describeWrite(after.write)}`,
+    before.reads_outside !== after.reads_outside &&
+      (after.reads_outside ? "Reads outside data" : "No longer reads outside data"),
     before.dataset !== after.dataset && "Imports another dataset",
     before.branch !== after.branch && `Reads ${after.branch ? `the branch ${after.branch}` : "the workbook's branch"}`,
     JSON.stringify(before.chart) !== JSON.stringify(after.chart) && (after.chart ? "Chart changed" : "Chart removed"),
