@@ -10,8 +10,9 @@ from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 from tests.lineage.screen import LineageScreen
 from tests.support.screen import RUN_TIMEOUT, Screen
-from tests.support.server import PASSWORD, ROOT, Server
+from tests.support.server import ROOT, Server
 from tests.support.side_panels import open_side
+from tests.support.signing_in import PASSWORD
 from tests.support.step_forms import StepForms
 
 TOUR = ROOT / "docs/tour.md"

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.support.server import PASSWORD
+from tests.support.signing_in import PASSWORD
 from tests.support.workbooks import Folder
 
 

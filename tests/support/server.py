@@ -15,30 +15,17 @@ from functools import cache
 from pathlib import Path
 
 import httpx
-from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from filelock import FileLock
 
 from tests.support.services import default_settings, free_port
+from tests.support.signing_in import new_session
 
 ROOT = Path(__file__).resolve().parents[2]
-PASSWORD = "correct horse battery"
 QUIET = {"SPARE_MODULES": 0, "EXAMPLE": 0, "SPARK_MASTER": ""}
 DATABASE = "flintbook.sqlite3"
 CSRF = "t" * 32
 # Each client would otherwise load every certificate authority, to speak plain HTTP.
 TLS = httpx.create_ssl_context()
-
-SIGN_IN = """
-from django.contrib.auth.models import User
-from django.test import Client
-user, _ = User.objects.get_or_create(username={name!r})
-if not user.password or not user.has_usable_password():
-    user.password = {password_hash!r}
-    user.save()
-client = Client()
-client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
-print(client.cookies["sessionid"].value)
-"""
 
 
 def eventually(probe, timeout=120):
@@ -50,12 +37,6 @@ def eventually(probe, timeout=120):
         # A probe takes the processor from the work that it waits for.
         time.sleep(min(0.1 + waited / 20, 0.5))
     return value
-
-
-@cache
-def password_hash():
-    hasher = PBKDF2PasswordHasher()
-    return hasher.encode(PASSWORD, hasher.salt())
 
 
 @cache
@@ -134,9 +115,10 @@ class Server(Home):
         return eventually(lambda: re.findall(r"http://\S+/sign-in/\S+", self.log.read_text()))[-1]
 
     def cookies(self, username):
-        """A signed-in session. A user who does not exist yet is created, with PASSWORD."""
+        """A signed-in session. A user who does not exist yet is created, with `signing_in.PASSWORD`."""
         if username not in self._sessions:
-            self._sessions[username] = self.shell(SIGN_IN.format(name=username, password_hash=password_hash()))
+            secret, url = (self.home / "secret-key").read_text(), self.env["FLINTBOOK_DATABASE_URL"]
+            self._sessions[username] = new_session(username, secret, url, self.home / DATABASE)
         return {"sessionid": self._sessions[username], "csrftoken": CSRF}
 
     def api(self, username="admin"):
