@@ -1,8 +1,11 @@
 """Flintbook as a package, installed outside the checkout."""
 
 import re
+import shutil
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 import httpx
 import pytest
@@ -10,19 +13,33 @@ import pytest
 from tests.support.server import ROOT, Server
 
 UV = [sys.executable, "-m", "uv", "--quiet"]
+LEFTOVER = "leftover.js"
 
 
 def run(*command):
     subprocess.run([str(part) for part in command], check=True)
 
 
-def as_wheel(folder):
-    run(*UV, "build", "--wheel", "--out-dir", folder, ROOT)
-    return next(folder.glob("*.whl"))
+def checkout(folder):
+    """Holds only the files in Git, as an install from a git+ URL does, and the leftovers of a checkout in use."""
+    tracked = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, text=True).split("\0")
+    for name in (name for name in tracked if (ROOT / name).is_file()):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    for place in ("static/dist", "frontend/node_modules"):
+        (folder / place).mkdir()
+        (folder / place / LEFTOVER).touch()
+    return folder
 
 
-def as_git_url(folder):
-    return f"git+{ROOT.as_uri()}"
+def lend_bytecode(packages):
+    """pip compiles what it installs and uv does not, so each module would. Python passes over what does not match."""
+    own = Path(sysconfig.get_path("purelib"))
+    for cache in own.rglob("__pycache__"):
+        if (target := packages / cache.relative_to(own)).parent.is_dir():
+            target.mkdir(exist_ok=True)
+            for file in cache.glob("*.pyc"):
+                shutil.copyfile(file, target / file.name)
 
 
 def install(package, environment):
@@ -35,19 +52,21 @@ def install(package, environment):
         run(*command)
 
 
-@pytest.mark.parametrize("package", [as_wheel, as_git_url])
 @pytest.mark.spark
-def test_start_serves_the_app_and_the_example(package, tmp_path):
+def test_start_serves_the_app_and_the_example(tmp_path):
     environment = tmp_path / "environment"
     run(*UV, "venv", "--python", sys.executable, environment)
-    install(package(tmp_path), environment)
-    assert [name for name in ("templates", "static") if any(environment.glob(f"lib/*/site-packages/{name}"))] == []
+    run(*UV, "build", "--wheel", "--out-dir", tmp_path, checkout(tmp_path / "checkout"))
+    install(next(tmp_path.glob("*.whl")), environment)
+    [packages] = environment.glob("lib/*/site-packages")
+    assert [name for name in ("templates", "static") if (packages / name).exists()] == []
+    assert list((packages / "flintbook").rglob(LEFTOVER)) == []
+    lend_bytecode(packages)
     with Server(tmp_path, command=[environment / "bin" / "flintbook"], EXAMPLE=1) as server:
         browser = httpx.Client(base_url=server.url, cookies=server.cookies("admin"))
         script = re.search(r'src="(/static/dist/[^"]+\.js)"', browser.get("/").text)[1]
         for path in (script, "/static/accounts/page.css", "/static/admin/css/base.css", "/admin/", "/password"):
             assert browser.get(path).status_code == 200, path
-        if package is as_wheel:
-            assert server.json("run", "/Flight Alerts/workbooks/Delays")["status"] == "succeeded"
-            assert server.json("show", "/Flight Alerts/data/delays_by_airline")["rows"] == 16
+        assert server.json("run", "/Flight Alerts/workbooks/Delays")["status"] == "succeeded"
+        assert server.json("show", "/Flight Alerts/data/delays_by_airline")["rows"] == 16
         assert server.json("show", "/Flight Alerts/data/flights")["rows"] == 336_776
