@@ -9,6 +9,12 @@ QUICK_JAVA = (
     "-XX:TieredStopAtLevel=1",
     # Without that compiler Java keeps only 48 MB of compiled code, which Spark outgrows.
     "-XX:ReservedCodeCacheSize=240m",
+    # Much of the code that Java would compile as Spark starts is never run again.
+    "-XX:CompileThresholdScaling=2",
+    # Java collects the whole heap each time that its classes outgrow this size, which starts at 21 MB.
+    "-XX:MetaspaceSize=256m",
+    # Each task that sorts or groups would clear up to 64 MB for its few rows.
+    "-Dspark.buffer.pageSize=1m",
 )
 
 
