@@ -84,17 +84,21 @@ def main() -> None:
 def _start_spark(settings: Message, scratch: Path, server: Wire) -> SparkService:
     # The imports take a second or two, which the JVM can use if it is launched first.
     spark = SparkService(settings, scratch, server)
-    importlib.import_module("runtime.tables.corrections").install()
-    importlib.import_module("runtime.spark.shortcuts").install()
+    for name in ("runtime.tables.corrections", "runtime.spark.shortcuts"):
+        _import((name,))
+        sys.modules[name].install()
     _import(FOR_CODE)
     return spark
 
 
 def _import(names: tuple[str, ...]) -> None:
+    # Imports leave little garbage, and looking for it would take a sixth of their time.
+    gc.disable()
     for name in names:
         importlib.import_module(name)
     # Otherwise each fork's garbage collector would touch, and so copy, every shared page.
     gc.freeze()
+    gc.enable()
 
 
 if __name__ == "__main__":
