@@ -63,7 +63,9 @@ print(
 
 def unpack(archive, folder):
     with tarfile.open(archive) as packed:
-        packed.extractall(folder, filter="data")
+        # Debian 12's Python is older than filters.
+        packed.extraction_filter = getattr(tarfile, "data_filter", None)
+        packed.extractall(folder)
     return folder
 
 
