@@ -6,15 +6,21 @@ from uuid import UUID
 from builds.models import JobSpec, Schedule
 from builds.scheduling import access
 from catalog.dependents import Subject, Thing, Use
+from catalog.models import Dataset
+
+TRANSFER_VERBS = {Dataset.SYNC: "Is synced from", Dataset.EXPORT: "Sends through"}
 
 
 def producers_and_outputs(subject: Subject) -> Iterator[Use]:
     """A source can't build a dataset that is gone, and a dataset is no longer built once its source is."""
     if subject.branch is None:
-        for source, output, branch in _specs(output__in=subject.files):
-            yield Use(source, "Writes", output, branch)
-        for source, output, branch in _specs(source__in=subject.files):
-            yield Use(output, "Is built by", source, branch)
+        for source, output, branch, key in _specs(output__in=subject.files):
+            # A connection loses nothing with one of its syncs or exports.
+            if key not in TRANSFER_VERBS:
+                yield Use(source, "Writes", output, branch)
+        for source, output, branch, key in _specs(source__in=subject.files):
+            verb = TRANSFER_VERBS.get(key)
+            yield Use(output, verb, source) if verb else Use(output, "Is built by", source, branch)
 
 
 def schedules(subject: Subject) -> Iterator[Use]:
@@ -28,5 +34,5 @@ def schedules(subject: Subject) -> Iterator[Use]:
                 yield Use(Thing("schedule", pk, name, f"/schedules/{pk}", pk in viewable), verb, dataset, branch)
 
 
-def _specs(**conditions: object) -> list[tuple[UUID, UUID, str]]:
-    return list(JobSpec.objects.filter(**conditions).values_list("source", "output", "branch"))
+def _specs(**conditions: object) -> list[tuple[UUID, UUID, str, str]]:
+    return list(JobSpec.objects.filter(**conditions).values_list("source", "output", "branch", "output__producer_key"))

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db.models import Case, Exists, F, OuterRef, QuerySet, When
 
-from catalog import permissions, resources, trash
+from catalog import datasets, permissions, resources, trash
 from catalog.models import Resource, Visit
 from catalog.permissions import Role
 from database.ordering import natural
@@ -27,6 +27,7 @@ class Entry:
     role: Role
     # These are the folders above the resource that the user can view, outermost first.
     ancestors: list[Resource]
+    is_export: bool
 
 
 def look_at(user: User, resource_id: UUID | str) -> Entry:
@@ -85,4 +86,5 @@ def _contents(user: User, place: Place | UUID) -> QuerySet[Resource]:
 def _entries(user: User, found: list[Resource]) -> list[Entry]:
     ids = [resource.pk for resource in found]
     chains, roles = resources.visible_ancestors(user, ids, with_trash=True), permissions.roles_on(user, ids)
-    return [Entry(it, roles[it.pk], chains[it.pk][:-1]) for it in found]
+    exports = datasets.exports_among(ids)
+    return [Entry(it, roles[it.pk], chains[it.pk][:-1], it.pk in exports) for it in found]

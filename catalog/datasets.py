@@ -1,6 +1,6 @@
 """A dataset has a chain of transactions on each of its branches."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -20,6 +20,7 @@ from catalog.staging import again as again
 from catalog.staging import discard as discard
 from catalog.staging import stage as stage
 from common.errors import Conflict, Expired, Forbidden, NotFound, Refused
+from database.filters import among
 from database.prepared import prepared
 
 MAX_BRANCH_LENGTH = 100
@@ -37,6 +38,16 @@ def create_dataset(
 ) -> Dataset:
     resource = resources.create(user, Resource.DATASET, name, folder_id)
     return Dataset.objects.create(resource=resource, producer=producer, producer_key=producer_key)
+
+
+def exports_among(ids: Collection[UUID]) -> set[UUID]:
+    """An export is stored as a dataset that lists its sends, but is shown as a kind of its own."""
+    return set(_exports(ids)) if ids else set()
+
+
+@prepared
+def _exports(ids: Collection[UUID]) -> QuerySet[Dataset, UUID]:
+    return Dataset.objects.filter(among("pk", ids), producer_key=Dataset.EXPORT).values_list("pk", flat=True)
 
 
 def open_dataset(user: User, dataset_id: UUID | str, role: Role = Role.VIEWER) -> Dataset:
@@ -68,7 +79,8 @@ def require_writable(
     if not producer_key and branch.startswith(SCRATCH_PREFIX):
         raise Refused(f"A branch's name can't start with {SCRATCH_PREFIX}")
     if (str(dataset.producer_id), dataset.producer_key) != (str(producer_id), producer_key):
-        writer = "the node or type that produces it" if dataset.producer_key else "uploads"
+        writers = {"": "uploads", Dataset.SYNC: "its sync", Dataset.EXPORT: "its export"}
+        writer = writers.get(dataset.producer_key, "the node or type that produces it")
         raise Conflict(f"Only {writer} can write {dataset}: a dataset has one producer.")
     if not producer_key and dataset.branches.filter(name=branch, protected=True).exists():
         raise Forbidden(f"The branch {branch} of {dataset} is protected.")

@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from pydantic import BaseModel
 
-from catalog import permissions
+from catalog import datasets, permissions
 from catalog.models import Ancestry, Dataset, Resource
 from catalog.permissions import Role
 from common.errors import Forbidden, NotFound
@@ -129,8 +129,11 @@ def _files_as_things(subject: Subject, ids: list[UUID]) -> dict[UUID, Thing]:
     files = Resource.objects.filter(pk__in=ids).exclude(Ancestry.is_in_trash())
     along = set(subject.files)
     viewable = permissions.allowed_among(subject.user, ids)
+    exports = datasets.exports_among(ids)
     return {
-        pk: Thing(kind, pk, name, f"/{kind.replace('_', '-')}s/{pk}", str(pk) in viewable)
+        pk: Thing(
+            "export" if pk in exports else kind, pk, name, f"/{kind.replace('_', '-')}s/{pk}", str(pk) in viewable
+        )
         for pk, kind, name in files.values_list("pk", "kind", "name")
         if pk not in along
     }

@@ -8,7 +8,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from catalog import hooks, permissions, resources, sharing
-from catalog.models import Ancestry, Resource
+from catalog.models import Ancestry, Dataset, Resource
 from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, Refused
 
@@ -41,6 +41,8 @@ def left_behind(user: User, ids: Collection[UUID], folder_id: UUID) -> QuerySet[
     permissions.require(user, Role.EDITOR, folder_id, *Resource.CONTAINERS)
     moved = Ancestry.objects.filter(ancestor__in=ids).exclude(ancestor__parent=folder_id).values("descendant")
     outputs = permissions.allowed(user, Role.EDITOR).filter(dataset__producer__in=moved).exclude(pk__in=moved)
+    # A connection serves many folders, and is often kept where fewer people have access than to its datasets.
+    outputs = outputs.exclude(dataset__producer_key__in=Dataset.TRANSFERS)
     left = Ancestry.objects.filter(descendant=OuterRef("pk"), ancestor__parent=None).exclude(
         ancestor__in=Ancestry.objects.filter(descendant=folder_id).values("ancestor")
     )

@@ -41,7 +41,7 @@ class Transfer(models.Model):
 
 
 class Sync(Transfer):
-    KEY = "sync"
+    KEY = Dataset.SYNC
 
     def read_definition(self) -> SyncDefinition:
         return SyncDefinition.model_validate(self.definition)
@@ -50,7 +50,7 @@ class Sync(Transfer):
 class Export(Transfer):
     """An export's own dataset lists its sends."""
 
-    KEY = "export"
+    KEY = Dataset.EXPORT
 
     # The id stays when that dataset is deleted, so that a build can say what is missing.
     sent = models.UUIDField()

@@ -29,7 +29,8 @@ def suggest(user: User, dataset_id: UUID, branch: str) -> list[CheckDefinition]:
     dataset = datasets.open_dataset(user, dataset_id)
     head = datasets.heads([dataset_id], [branch]).get(dataset_id)
     rules = list(_from_history(dataset, branch))
-    if head and head.columns:
+    # An export's rows are only the list of its sends.
+    if head and head.columns and dataset.producer_key != Dataset.EXPORT:
         rules += _from_table(Data.of(head).table)
     present = [
         check.rule for check in Check.objects.filter(dataset_branch__dataset=dataset, dataset_branch__name=branch)

@@ -1,7 +1,7 @@
 from collections.abc import AsyncIterator
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from asgiref.sync import sync_to_async
@@ -60,6 +60,7 @@ class DatasetOut(Schema):
     name: str
     role: Role
     takes_uploads: bool
+    transfer: Literal["sync", "export"] | None
     producer: DatasetProducer | None
     # This says why a dataset that takes no uploads shows no producer.
     producer_absence: Absence | None
@@ -112,6 +113,7 @@ def get_dataset(request: Request, id: UUID, branch: str = MASTER) -> dict[str, A
         "name": dataset.resource.name,
         "role": permissions.role_on(request.auth, id),
         "takes_uploads": not dataset.producer_key,
+        "transfer": dataset.producer_key if dataset.producer_key in Dataset.TRANSFERS else None,
         "producer": producer and {**producer, "key": dataset.producer_key},
         "producer_absence": None if producer else _producer_absence(request.auth, dataset),
         "branches": list(dataset.branches.filter(published=True).order_by("name")),

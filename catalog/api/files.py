@@ -27,6 +27,8 @@ class ResourceLink(Schema):
 
 
 class ResourceInfo(ResourceLink):
+    # An export's kind is "dataset".
+    is_export: bool
     role: Role
     # These three fields hold only the folders that the user can view.
     parent: UUID | None
@@ -123,6 +125,7 @@ def _info(entry: browsing.Entry) -> dict[str, object]:
         "id": resource.pk,
         "kind": resource.kind,
         "name": resource.name,
+        "is_export": entry.is_export,
         "role": entry.role,
         "parent": entry.ancestors[-1].pk if entry.ancestors else None,
         "ancestors": entry.ancestors,

@@ -14,8 +14,11 @@ SCRATCH_PREFIX = "scratch:"
 
 
 class Dataset(models.Model):
+    # A connection produces its datasets under these keys.
+    SYNC, EXPORT = TRANSFERS = "sync", "export"
+
     resource = models.OneToOneField(Resource, primary_key=True, on_delete=models.CASCADE, related_name="dataset")
-    # The producer, a workbook and its node's id, is the only writer on every branch. An empty key means uploads.
+    # The producer, such as a workbook and its node's id, is the only writer on any branch. An empty key means uploads.
     producer = models.ForeignKey(Resource, null=True, blank=True, on_delete=models.SET_NULL, related_name="produced")
     producer_key = models.CharField(max_length=64, blank=True)
 
