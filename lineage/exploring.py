@@ -47,5 +47,5 @@ def read_code(user: User, dataset_id: UUID, branches: Sequence[str]) -> JobSpec:
     if spec is None:
         raise NotFound("No code makes this dataset on these branches.")
     if not permissions.may(user, Role.VIEWER, spec.source_id):
-        raise Forbidden("Its code is in a workbook or type that you can't view.")
+        raise Forbidden("Its code is in a workbook, type or connection that you can't view.")
     return spec

@@ -25,6 +25,8 @@ class PlanEntry(Schema):
     reason: str
     # The dataset keeps history, and the build would discard that.
     drops_rows: bool
+    # Every build runs it, as it does a sync.
+    reads_outside: bool
     # The estimate comes from the dataset's recent jobs, and is null if it has none.
     estimate_seconds: float | None
 
@@ -56,6 +58,7 @@ def plan_build(request: Request, response: HttpResponse, body: BuildRequest) -> 
             status=e.status,
             reason=e.reason,
             drops_rows=e.drops_rows,
+            reads_outside=e.spec.read_logic().reads_outside,
             estimate_seconds=seconds.get(e.dataset),
         )
         for e in entries

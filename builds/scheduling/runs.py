@@ -1,5 +1,6 @@
 """These functions record each run of a schedule, from its build's start to its outcome."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from builds import hooks
+from builds.jobs import queue
 from builds.models import Build, Schedule, ScheduleRun
 from builds.planning import batch
 from builds.scheduling import notices, refusals, watching, wording
@@ -19,6 +21,12 @@ from database.prepared import first, prepared
 
 Status = ScheduleRun.Status
 KEPT_RUNS = 1000
+# A plan's reasons for leaving something out map to a run's words. Every reader sees those, so they name no dataset.
+LEFT_OUT = {
+    queue.NEEDS_CONNECTION: "Syncs and exports whose connection {user} may not use were left out",
+    queue.ONLY_MASTER_SENDS: "Exports were left out, since only a build of master sends anything",
+}
+NOT_BUILDABLE = "Ancestors that {user} may not build were left out, though they may be out of date"
 
 
 def start(
@@ -83,11 +91,10 @@ def build_finished(build: Build) -> None:
 def _build(schedule: Schedule, user: User) -> tuple[Build | None, str]:
     request = watching.request_of(schedule)
     entries = batch.preview(user, request)
-    notes = []
-    if blocked := sum(entry.status == "blocked" for entry in entries):
-        notes.append(f"Out-of-date ancestors that {user.username} may not build were left out: {blocked}.")
+    left_out = Counter(LEFT_OUT.get(entry.reason, NOT_BUILDABLE) for entry in entries if entry.status == "blocked")
+    notes = [f"{words.format(user=user.username)}: {count}." for words, count in sorted(left_out.items())]
     if unmade := set(schedule.target_ids()) - {entry.dataset for entry in entries}:
-        notes.append(f"No saved node makes {wording.some(Resource.objects.filter(pk__in=unmade))} any more.")
+        notes.append(f"No saved node or sync makes {wording.some(Resource.objects.filter(pk__in=unmade))} any more.")
     planned = any(entry.status == "planned" for entry in entries)
     return batch.submit(user, request, entries) if planned else None, " ".join(notes)
 

@@ -140,7 +140,7 @@ def test_a_viewer_of_the_dataset_alone_learns_nothing_of_its_workbook(p):
     assert p.why(p.bob, p.secret) == {"secret": [("Its logic changed.", True)]}
     [node] = p.graph(p.bob, [p.secret]).nodes
     assert (node.producer, node.project, node.path) == (None, None, "…/secret")
-    with pytest.raises(Forbidden, match="workbook or type that you can't view"):
+    with pytest.raises(Forbidden, match="workbook, type or connection that you can't view"):
         exploring.read_code(p.bob, p.secret, ["master"])
     assert exploring.read_code(p.ada, p.secret, ["trial", "master"]).read_plan().steps[0].code == "SELECT id FROM raw"
 

@@ -195,7 +195,7 @@ def test_a_target_that_is_no_longer_saved_is_named(plant):
     plant.book.save("c", saved=False)
     plant.tick(hours=1)
     plant.settle()
-    assert schedule.runs.get().message == "2 built. No saved node makes c any more."
+    assert schedule.runs.get().message == "2 built. No saved node or sync makes c any more."
 
 
 @pytest.mark.parametrize("loss", ["trash", "viewer", "stranger"])
