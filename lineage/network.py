@@ -13,6 +13,7 @@ from catalog import permissions
 from catalog.models import Resource
 from common import dag
 from common.errors import Refused
+from connections.models import Connection, Sync
 from ontology.models import OBJECT_TYPE, Store
 
 MAX_NODES = 2000
@@ -30,10 +31,15 @@ def object_types(pipeline: Pipeline) -> Iterator[Link]:
     return ((dataset, pk) for pk, *datasets in rows for dataset in datasets if dataset)
 
 
+def syncs(pipeline: Pipeline) -> Iterable[Link]:
+    """An export is not linked to its connection, since one that is also synced from would close a circle."""
+    return Sync.objects.values_list("connection", "pk")
+
+
 # Each source gives (parent, child) pairs of resources.
-EDGE_SOURCES: tuple[Callable[[Pipeline], Iterable[Link]], ...] = (job_inputs, object_types)
+EDGE_SOURCES: tuple[Callable[[Pipeline], Iterable[Link]], ...] = (job_inputs, object_types, syncs)
 # Only these kinds of resource can be nodes.
-NODE_KINDS: tuple[str, ...] = (Resource.DATASET, OBJECT_TYPE)
+NODE_KINDS: tuple[str, ...] = (Resource.DATASET, OBJECT_TYPE, Connection.KIND)
 
 
 def placeholder(node: UUID) -> str:

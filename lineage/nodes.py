@@ -12,6 +12,7 @@ from builds.models import JobSpec
 from catalog import permissions, resources
 from catalog.fallback import branches_read
 from catalog.models import MASTER, Dataset, DatasetBranch
+from connections.models import Export
 from health import checks
 from health.models import Health
 from lineage.network import Network
@@ -59,6 +60,11 @@ class LineageNode:
     project: str | None = None
     uploaded: bool = False
     buildable: bool = False
+    # Such a node may be behind its source, though nothing makes it stale.
+    reads_outside: bool = False
+    is_export: bool = False
+    # An export writes this table or file, which only those who can view its connection are told.
+    destination: str | None = None
     # `stale` lists the kinds of cause that make the node out of date.
     stale: list[str] = field(default_factory=list)
     producer: LineageProducer | None = None
@@ -113,10 +119,18 @@ def _producers(network: Network, nodes: dict[UUID, LineageNode]) -> None:
     for pk, producer, key in rows.values_list("pk", "producer", "producer_key"):
         node, spec = nodes[pk], network.pipeline.specs.get(pk)
         node.uploaded, node.buildable = not key, spec is not None
+        node.reads_outside = spec is not None and network.pipeline.results[pk].reads_outside
+        node.is_export = key == Export.KEY
         node.stale = sorted({cause.kind for cause in network.pipeline.causes.get(pk, ())})
         if producer in known:
             made_by = known[producer]
             node.producer = LineageProducer(producer, made_by.name, made_by.kind, key, spec.branch if spec else MASTER)
+
+
+def _destinations(network: Network, nodes: dict[UUID, LineageNode]) -> None:
+    for export in Export.objects.filter(pk__in=[pk for pk, node in nodes.items() if node.is_export and node.producer]):
+        definition = export.read_definition()
+        nodes[export.pk].destination = definition.table or definition.file
 
 
 def _data(network: Network, nodes: dict[UUID, LineageNode]) -> None:
@@ -150,7 +164,7 @@ def _jobs(network: Network, nodes: dict[UUID, LineageNode]) -> None:
 
 
 # Each describer fills in some fields of the nodes that the user can view.
-DESCRIBERS = (_places, _producers, _data, _jobs, _health)
+DESCRIBERS = (_places, _producers, _destinations, _data, _jobs, _health)
 
 
 def _branches(network: Network, nodes: list[UUID]) -> list[str]:
