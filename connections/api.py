@@ -4,6 +4,7 @@ from uuid import UUID
 from ninja import Field, Router, Schema
 
 from catalog.api.base import Request
+from catalog.models import MASTER
 from connections import defining, describing, looking, managing
 from connections.definitions import ExportDefinition, SyncDefinition
 from connections.describing import ConnectionInfo, ConnectionList, TransferInfo
@@ -137,5 +138,5 @@ def define_export(request: Request, body: ExportIn) -> TransferInfo | None:
 
 @router.get("/datasets/{id}/transfer", response=DatasetTransfer)
 @live_view
-def get_transfer(request: Request, id: UUID) -> DatasetTransfer:
-    return DatasetTransfer(transfer=describing.describe_transfer(request.auth, id))
+def get_transfer(request: Request, id: UUID, branch: str = MASTER) -> DatasetTransfer:
+    return DatasetTransfer(transfer=describing.describe_transfer(request.auth, id, branch))
