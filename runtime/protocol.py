@@ -205,6 +205,8 @@ class Failure:
     traceback: str = ""
     # The details are the Java stack and other text that stays folded away.
     details: str = ""
+    # A sync would get past the failure if it read this column as text.
+    column: str | None = None
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,9 @@ async def _recording_failure(job: Job) -> AsyncIterator[None]:
         raise
     except Blocked as error:
         await db(queue.finish, job, Status.FAILED, queue.failure(str(error)), fate=f"was blocked by {error.by}")
-    except (Refused, ModuleDied) as error:
+    except Refused as error:
+        await db(job_lifecycle.end, job, Status.FAILED, queue.failure(str(error), error.extra.get("column")))
+    except ModuleDied as error:
         await db(job_lifecycle.end, job, Status.FAILED, queue.failure(str(error)))
     except OSError as error:
         await db(

@@ -208,8 +208,8 @@ def _without_plan(job_id: UUID) -> QuerySet[Job]:
     return Job.objects.filter(pk=job_id).select_related("build").defer("plan")
 
 
-def failure(message: str) -> Outcome:
-    return Outcome(failure=Failure(message))
+def failure(message: str, column: object = None) -> Outcome:
+    return Outcome(failure=Failure(message, column=column if isinstance(column, str) else None))
 
 
 @transaction.atomic
