@@ -12,6 +12,7 @@ import {
 } from "@blueprintjs/core";
 import { GuardedButton } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";
+import { Question } from "./Question";
 import { ReadingOptions } from "./ReadingOptions";
 import { SampleTable } from "./SampleTable";
 import { type Destination, type Mode, type Upload, useUpload } from "./useUpload";
@@ -72,7 +73,7 @@ export function FileUpload({ file, place, destination, firstMode, onDone, onSkip
             </RadioGroup>
           </Callout>
         )}
-        {!upload.raw && upload.transfer.id && <ReadingOptions file={file} upload={upload} />}
+        {!upload.raw && upload.transfer.id && <ReadingOptions fileName={file.name} answers={upload.answers} />}
         <Refusal error={upload.error} />
         <Stage file={file} upload={upload} />
       </fieldset>
@@ -103,7 +104,7 @@ export function FileUpload({ file, place, destination, firstMode, onDone, onSkip
 }
 
 function Stage({ file, upload }: { file: File; upload: Upload }) {
-  const { transfer, question, table } = upload;
+  const { transfer, question, table, answers, isReading } = upload;
   if (transfer.error) return null;
   if (!transfer.id) {
     return (
@@ -121,22 +122,7 @@ function Stage({ file, upload }: { file: File; upload: Upload }) {
     const why = upload.isNoTable ? "This is not a table format, so the" : "The";
     return <NonIdealState icon="document" description={`${why} file is stored as it is, with no columns.`} />;
   }
-  if (question) {
-    return (
-      <div className="upload-question" role="group" aria-label="Question">
-        <p>{question.message}</p>
-        {question.choices.map(({ value, label }) => (
-          <Button
-            key={value}
-            text={label}
-            alignText="start"
-            ellipsizeText
-            onClick={() => upload.setOption(question.option, value)}
-          />
-        ))}
-      </div>
-    );
-  }
-  if (table) return <SampleTable table={table} upload={upload} />;
-  return upload.isReading && <NonIdealState icon={<Spinner size={24} />} description="Reading every row…" />;
+  if (question) return <Question question={question} answers={answers} />;
+  if (table) return <SampleTable table={table} answers={answers} isReading={isReading} isAppend={upload.mode === "append"} />;
+  return isReading && <NonIdealState icon={<Spinner size={24} />} description="Reading every row…" />;
 }

@@ -1,6 +1,6 @@
 import { Button, HTMLSelect, InputGroup, Tag } from "@blueprintjs/core";
 import { useState } from "react";
-import type { Options, Upload } from "./useUpload";
+import type { Answers, Options } from "./answers";
 
 type Option = Exclude<keyof Options, "types" | "nulls">;
 
@@ -26,7 +26,7 @@ const CHOICES: Partial<Record<Option, string[]>> = {
   date_order: ["dmy", "mdy", "ymd"],
 };
 
-function optionsFor({ name }: File): Option[] {
+function optionsFor(name: string): Option[] {
   if (/\.(parquet|pq)$/i.test(name)) return [];
   if (/\.(jsonl?|ndjson)(\.gz)?$/i.test(name)) return ["encoding", "records"];
   const shared: Option[] = ["header_line", "header_rows", "footer_rows", "decimal", "date_order", "century_start"];
@@ -34,12 +34,12 @@ function optionsFor({ name }: File): Option[] {
 }
 
 /** Shows the answers so far, each of which can be taken back, and fields to overrule what was detected. */
-export function ReadingOptions({ file, upload }: { file: File; upload: Upload }) {
+export function ReadingOptions({ fileName, answers }: { fileName: string; answers: Answers }) {
   const [isOpen, setOpen] = useState(false);
-  const offered = optionsFor(file);
+  const offered = optionsFor(fileName);
   const fields = isOpen ? offered : [];
   const answered = (Object.keys(LABELS) as Option[]).filter(
-    (option) => upload.options[option] && !fields.includes(option),
+    (option) => answers.options[option] && !fields.includes(option),
   );
   return (
     <div className="row upload-options">
@@ -54,21 +54,21 @@ export function ReadingOptions({ file, upload }: { file: File; upload: Upload })
         />
       )}
       {answered.map((option) => (
-        <Tag key={option} minimal onRemove={() => upload.setOption(option, "")}>
-          {LABELS[option]}: {upload.options[option]}
+        <Tag key={option} minimal onRemove={() => answers.setOption(option, "")}>
+          {LABELS[option]}: {answers.options[option]}
         </Tag>
       ))}
       {fields.map((option) => (
         <label key={option} className="row muted">
           {LABELS[option]}
-          <Field option={option} value={String(upload.options[option] ?? "")} onChange={upload.setOption} />
+          <Field option={option} value={String(answers.options[option] ?? "")} onChange={answers.setOption} />
         </label>
       ))}
     </div>
   );
 }
 
-function Field({ option, value, onChange }: { option: Option; value: string; onChange: Upload["setOption"] }) {
+function Field({ option, value, onChange }: { option: Option; value: string; onChange: Answers["setOption"] }) {
   const choices = CHOICES[option];
   if (choices) {
     const options = [{ value: "", label: "auto" }, ...choices];

@@ -1,9 +1,9 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { api, ApiError, data, type Schemas } from "../api/client";
+import { answering, type Options } from "./answers";
 import { sendFile } from "./transfer";
 
-export type Options = Schemas["ReadOptions"];
 export type Mode = "replace" | "append";
 export interface NamedDataset {
   id: string;
@@ -15,13 +15,7 @@ export interface Destination {
   branch?: string;
 }
 
-// These options say how values are spelled, and change no column's name.
-const OF_VALUES = ["decimal", "date_order", "century_start", "nanoseconds"];
-
-const without = <T>(byColumn: Record<string, T> | undefined, column: string) =>
-  Object.fromEntries(Object.entries(byColumn ?? {}).filter(([other]) => other !== column));
-
-export const datasetNameFor = (file: File) =>
+export const datasetNameFor = (file: { name: string }) =>
   file.name
     .replace(/\.(gz|zip)$/i, "")
     .replace(/\.\w{1,8}$/, "")
@@ -92,18 +86,12 @@ export function useUpload(file: File, destination: Destination, firstMode: Mode,
     },
   });
 
-  /** Lays options over those given. What is said of one column leaves the others as they are. */
-  function accept({ types, nulls, ...others }: Options) {
-    const merged = { types: { ...options.types, ...types }, nulls: { ...options.nulls, ...nulls } };
-    setOptions({ ...options, ...others, ...merged });
-  }
-
   const isRead = raw || (!!preview.data?.table && !preview.isFetching);
   const isUndecided = !!clash && !mode;
   return {
     transfer,
     name,
-    options,
+    answers: answering(options, setOptions, () => setLastTable(undefined)),
     mode,
     existing,
     raw,
@@ -135,22 +123,6 @@ export function useUpload(file: File, destination: Destination, firstMode: Mode,
       setName(value);
       setClash(undefined);
       setMode(undefined);
-    },
-    accept,
-    /** Types and nulls go by column name, so they are dropped when the columns may change. */
-    setOption(option: string, value: string) {
-      if (option === "type") {
-        const at = value.lastIndexOf("=");
-        return accept({ types: { [value.slice(0, at)]: value.slice(at + 1) } });
-      }
-      const answer = { [option]: value || undefined };
-      if (OF_VALUES.includes(option)) return accept(answer);
-      setLastTable(undefined);
-      setOptions({ ...options, types: {}, nulls: {}, ...answer });
-    },
-    setType(column: string, type: string) {
-      if (type) accept({ types: { [column]: type } });
-      else setOptions({ ...options, types: without(options.types, column), nulls: without(options.nulls, column) });
     },
   };
 }
