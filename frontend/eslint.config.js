@@ -10,7 +10,7 @@ const LAYERS = [
   ["nocode", "manual-entry", "templates", "exchange"],
   ["branches", "results"],
   ["dataset", "editor", "commands", "environments", "repositories"],
-  ["objects", "nodes"],
+  ["objects", "nodes", "connections"],
   ["health", "workbook-state"],
   ["schedules"],
   ["builds"],

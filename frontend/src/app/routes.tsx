@@ -14,6 +14,10 @@ export const router = createBrowserRouter(
     },
     { path: "merges/:id", lazy: async () => ({ Component: (await import("../branches/MergePage")).MergePage }) },
     { path: "datasets/:id", lazy: async () => ({ Component: (await import("../dataset/DatasetPage")).DatasetPage }) },
+    {
+      path: "connections/:id",
+      lazy: async () => ({ Component: (await import("../connections/ConnectionPage")).ConnectionPage }),
+    },
     ...["health", "health/groups/:id"].map((path) => ({
       path,
       lazy: async () => ({ Component: (await import("../health/HealthPage")).HealthPage }),

@@ -47,7 +47,9 @@ export function JobPanel({ job }: { job: TimelineJob }) {
       ) : !detail ? (
         <Waiting error={query.error} retry={query.refetch} />
       ) : !detail.readable ? (
-        <Notice>Its log and error can show a workbook, a dataset or shared code that you can't view.</Notice>
+        <Notice>
+          Its log and error can show a workbook, a connection, a dataset or shared code that you can't view.
+        </Notice>
       ) : (
         <>
           <div className="build-errors">

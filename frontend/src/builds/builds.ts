@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 
 import { api, type Schemas } from "../api/client";
@@ -21,6 +21,14 @@ export const useTimeline = (id: number) =>
     queryKey: ["builds", id],
     queryFn: live(() => api.GET("/api/builds/{id}/timeline", { params: { path: { id } } })),
   });
+
+/** Returns why a dataset is out of date, down to the root causes. The list is empty if it is not. */
+export const useOutOfDate = (id: string, body: Required<Schemas["GraphBranches"]>) =>
+  useQuery({
+    queryKey: ["out of date", id, body],
+    queryFn: live(() => api.POST("/api/lineage/datasets/{id}/reasons", { params: { path: { id } }, body })),
+    placeholderData: keepPreviousData,
+  }).data;
 
 /** Returns the time, which moves on while `ticking`. */
 export function useNow(ticking: boolean) {

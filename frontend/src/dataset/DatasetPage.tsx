@@ -1,16 +1,20 @@
-import { HTMLSelect, Icon, NonIdealState, Tab, Tabs, Tooltip } from "@blueprintjs/core";
+import { Button, HTMLSelect, Icon, NonIdealState, Tab, Tabs, Tooltip } from "@blueprintjs/core";
 import { useState } from "react";
 import { Link, useParams, useSearchParams } from "react-router";
 
 import { ApiError } from "../api/client";
 import { Failed } from "../api/Failed";
+import { useTransfer } from "../connections/api";
+import { ExportDialog } from "../connections/ExportDialog";
+import { TransferPanel } from "../connections/TransferPanel";
 import { HealthTab } from "../health/HealthTab";
 import { DatasetObjects } from "../objects/DatasetObjects";
 import { producerUrl } from "../resources/kinds";
 import { ExploreDatasetButton } from "../resources/lineageLinks";
-import { type Dataset, isProtected, MASTER, useDataset } from "../resources/useDataset";
+import { type Dataset, FATES, isProtected, MASTER, useDataset } from "../resources/useDataset";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
+import { openDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
 import { formatSize, fullTime, relativeTime } from "../ui/time";
 import { UploadDialog } from "../upload/UploadDialog";
@@ -20,7 +24,7 @@ import { DatasetBuild } from "./DatasetBuild";
 import { DetailsTab } from "./DetailsTab";
 import { DownloadMenu } from "./DownloadMenu";
 import { HistoryTab } from "./HistoryTab";
-import { ChartTab, PreviewTab } from "./TableTabs";
+import { ChartTab, PreviewTab, SendsTab } from "./TableTabs";
 
 const TABS = [
   { id: "preview", title: "Preview", Panel: PreviewTab },
@@ -30,13 +34,17 @@ const TABS = [
   { id: "health", title: "Health", Panel: HealthTab },
   { id: "details", title: "Details", Panel: DetailsTab },
 ] as const;
+const EXPORT_TABS = [
+  { id: "preview", title: "Sends", Panel: SendsTab },
+  { id: "health", title: "Health", Panel: HealthTab },
+] as const;
 
 export function DatasetPage() {
   const id = useParams().id!;
   const [search, setSearch] = useSearchParams();
   const branch = search.get("branch") ?? MASTER;
-  const tab = TABS.find((tab) => tab.id === search.get("tab")) ?? TABS[0];
   const { data: dataset, error, refetch } = useDataset(id, branch);
+  const transfer = useTransfer({ id, transfer: dataset?.transfer ?? null }, branch);
   const setParameter = (name: string, value: string) => setSearch({ ...Object.fromEntries(search), [name]: value });
 
   // What was loaded stays through a lost connection, but not through a refusal.
@@ -50,6 +58,9 @@ export function DatasetPage() {
   }
 
   const { head } = dataset;
+  const isExport = dataset.transfer === "export";
+  const tabs = isExport ? EXPORT_TABS : TABS;
+  const tab = tabs.find((tab) => tab.id === search.get("tab")) ?? tabs[0];
   const branches = [...new Set([...dataset.branches.map(({ name }) => name), branch])];
   return (
     <div className="tabbed-page" key={id}>
@@ -57,18 +68,28 @@ export function DatasetPage() {
         <DatasetBuild dataset={dataset} branch={branch} />
         <ExploreDatasetButton id={id} branch={branch} />
         {dataset.takes_uploads && dataset.role !== "viewer" && <UploadButton dataset={dataset} branch={branch} />}
-        {head && head.file_count > 0 && <DownloadMenu name={dataset.name} transaction={head} />}
+        {!isExport && branch === MASTER && !!head?.column_count && (
+          <Button
+            variant="minimal"
+            icon="export"
+            text="Export…"
+            title="Send it to a database or storage"
+            onClick={() => openDialog(<ExportDialog dataset={id} />)}
+          />
+        )}
+        {!isExport && head && head.file_count > 0 && <DownloadMenu name={dataset.name} transaction={head} />}
       </TopBar>
+      {transfer && <TransferPanel dataset={dataset} transfer={transfer} />}
       <div className="tabbed-bar row">
         <Tabs id="dataset" animate={false} selectedTabId={tab.id} onChange={(to) => setParameter("tab", String(to))}>
-          {TABS.map(({ id, title }) => (
+          {tabs.map(({ id, title }) => (
             <Tab key={id} id={id} title={title} />
           ))}
         </Tabs>
         <span className="grow" />
-        <DatasetObjects dataset={dataset} branch={branch} />
-        <Producer dataset={dataset} branch={branch} />
-        {head && (
+        {!isExport && <DatasetObjects dataset={dataset} branch={branch} />}
+        {!dataset.transfer && <Producer dataset={dataset} branch={branch} />}
+        {!isExport && head && (
           <span className="muted ellipsis" title={fullTime(head.created_at)}>
             {formatSize(head.size)} · written {relativeTime(head.created_at)}
           </span>
@@ -89,6 +110,8 @@ export function DatasetPage() {
           <tab.Panel dataset={dataset} branch={branch} />
         ) : head ? (
           <tab.Panel dataset={dataset} branch={branch} head={head} />
+        ) : isExport ? (
+          <NonIdealState icon="export" title="Nothing has been sent yet" description="Each send will be listed here." />
         ) : (
           <NonIdealState
             icon="th"
@@ -100,8 +123,6 @@ export function DatasetPage() {
     </div>
   );
 }
-
-const FATES = { hidden: "you can't view", trashed: "is in the trash", deleted: "was deleted" };
 
 function Producer({ dataset: { producer, producer_absence: absence }, branch }: { dataset: Dataset; branch: string }) {
   if (!producer)

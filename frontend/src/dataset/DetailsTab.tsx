@@ -11,7 +11,7 @@ import { countOf, formatCount, formatSize, fullTime } from "../ui/time";
 
 const SHOWN_AT_FIRST = 100;
 
-export function DetailsTab({ head }: TabProps) {
+export function DetailsTab({ dataset, head }: TabProps) {
   return (
     <div className="dataset-sheet">
       <dl className="dataset-facts">
@@ -20,7 +20,7 @@ export function DetailsTab({ head }: TabProps) {
         <Fact name="Written">
           {fullTime(head.created_at)} {head.author && `by ${head.author}`}
         </Fact>
-        {head.job_id && (
+        {head.job_id && !dataset.transfer && (
           <Fact name="Made with">
             <TransactionVersions id={head.id} />
           </Fact>

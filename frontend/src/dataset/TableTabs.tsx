@@ -1,7 +1,9 @@
 import { NonIdealState } from "@blueprintjs/core";
+import { useState } from "react";
 import { useSearchParams } from "react-router";
 
 import { tableUrl, type TabProps } from "../resources/useDataset";
+import type { RowView } from "../table/api";
 import { ChartBuilder, type ChartSpec } from "../table/ChartBuilder";
 import { Grid } from "../table/Grid";
 import { FileList } from "./DetailsTab";
@@ -18,6 +20,11 @@ export function PreviewTab({ head }: TabProps) {
     </div>
   );
 }
+
+const useNewestFirst = () => useState<RowView>({ sort: [{ column: 0, descending: true }], filters: [] });
+
+/** An export's rows list its sends. */
+export const SendsTab = ({ head }: TabProps) => <Grid url={tableUrl(head)} useView={useNewestFirst} />;
 
 /** The chart lives in the address, so it can be shared as a link. */
 export function ChartTab({ head }: TabProps) {

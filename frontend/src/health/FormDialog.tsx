@@ -6,6 +6,7 @@ import { GuardedButton, type WhyNot } from "../ui/GuardedButton";
 import { Refusal } from "../ui/Refusal";
 import { useCarefulClose } from "../ui/useCarefulClose";
 import { useChange } from "./api";
+import "./health.css";
 
 interface Props {
   title: string;
@@ -13,25 +14,43 @@ interface Props {
   whyNot?: WhyNot;
   danger?: boolean;
   onSubmit: () => Promise<unknown>;
+  /** This second way to send the form stands beside the first. */
+  other?: { text: string; onSubmit: () => Promise<unknown> };
+  /** This stands at the footer's other end. */
+  aside?: ReactNode;
+  width?: number | string;
+  className?: string;
   onClose?: () => void;
   children: ReactNode;
 }
 
 /** The dialog stays open with the reason if the server refuses. Once a field was changed, Escape asks first. */
-export function FormDialog({ title, confirmText, whyNot, danger, onSubmit, onClose = closeDialog, children }: Props) {
-  const saving = useChange(onSubmit, { showsItsOwnError: true });
+export function FormDialog(props: Props) {
+  const { title, confirmText, whyNot, danger, onSubmit, other, aside, className, children } = props;
+  const { width = 540, onClose = closeDialog } = props;
+  const saving = useChange((isOther: boolean) => (isOther ? other!.onSubmit() : onSubmit()), {
+    showsItsOwnError: true,
+  });
+  const send = (isOther: boolean) => saving.isPending || saving.mutate(isOther, { onSuccess: onClose });
   const [isChanged, setChanged] = useState(false);
   const closing = useCarefulClose(isChanged, onClose);
   return (
     <>
-      <Dialog isOpen title={title} onClose={closing.onClose} canOutsideClickClose={false} style={{ width: 540 }}>
+      <Dialog
+        isOpen
+        title={title}
+        onClose={closing.onClose}
+        canOutsideClickClose={false}
+        className={className}
+        style={{ width }}
+      >
         <form
           onChange={() => setChanged(true)}
           onSubmit={(event) => {
             event.preventDefault();
             // React passes the event on through portals, to a form that this dialog was opened from.
             event.stopPropagation();
-            if (!saving.isPending) saving.mutate(undefined, { onSuccess: onClose });
+            send(false);
           }}
         >
           <DialogBody className="health-stack">
@@ -42,16 +61,26 @@ export function FormDialog({ title, confirmText, whyNot, danger, onSubmit, onClo
             actions={
               <>
                 <Button text="Cancel" onClick={onClose} />
+                {other && (
+                  <GuardedButton
+                    text={other.text}
+                    whyNot={whyNot}
+                    loading={saving.isPending && saving.variables}
+                    onClick={() => send(true)}
+                  />
+                )}
                 <GuardedButton
                   type="submit"
                   intent={danger ? "danger" : "primary"}
                   text={confirmText}
                   whyNot={whyNot}
-                  loading={saving.isPending}
+                  loading={saving.isPending && !saving.variables}
                 />
               </>
             }
-          />
+          >
+            {aside}
+          </DialogFooter>
         </form>
       </Dialog>
       {closing.question}

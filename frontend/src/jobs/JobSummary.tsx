@@ -3,7 +3,8 @@ import { Link } from "react-router";
 
 import { live } from "../api/liveQuery";
 import { CodeEditor, type Language } from "../code/CodeEditor";
-import { producerUrl } from "../resources/kinds";
+import { producerUrl, urlOf } from "../resources/kinds";
+import { useResource } from "../resources/useResource";
 import { Waiting } from "../table/Notice";
 import { formatDuration, fullTime } from "../ui/time";
 import { branchOf, ENGINE_NAMES, getJob, isOfMerge } from "./job";
@@ -16,13 +17,17 @@ const languageOf = (step: string) => (["python", "sql", "r"].includes(step) ? st
 
 export function JobSummary({ id }: { id: string }) {
   const { data: job, error, refetch } = useQuery({ queryKey: ["job", id], queryFn: live(() => getJob(id)) });
+  const isTransfer = job?.source_kind === "connection";
+  const connection = useResource(isTransfer ? job.source : undefined).data;
   if (!job) return <Waiting error={error} retry={refetch} />;
   const { started_at: start, finished_at: end } = job;
   const branch = isOfMerge(job) ? "master" : job.branch;
   const facts = {
-    [job.source_kind === "workbook" ? "Node" : "Writeback"]: (
+    [job.source_kind === "workbook" ? "Node" : "Writeback"]: !isTransfer && (
       <Link to={producerUrl({ id: job.source, kind: job.source_kind }, { branch, node: job.key })}>{job.name}</Link>
     ),
+    Name: isTransfer && <OutputLinks job={job} />,
+    Connection: connection && <Link to={urlOf(connection)}>{connection.name}</Link>,
     Outputs: job.outputs.length > 1 && !isOfMerge(job) && <OutputLinks job={job} />,
     Status: job.label,
     Branch: branchOf(job),
@@ -33,7 +38,7 @@ export function JobSummary({ id }: { id: string }) {
     Took: start && end && formatDuration(Date.parse(end) - Date.parse(start)),
     Engine: job.engine && ENGINE_NAMES[job.engine],
     "Why Spark": job.kept_on_spark,
-    Rows: job.increment_note,
+    [isTransfer ? "Result" : "Rows"]: job.increment_note,
     "Made with": start && job.module && <Versions versions={job.versions} />,
     "Spark module ID": job.module && <span className="mono">{job.module}</span>,
     isInteractive: String(job.interactive),

@@ -15,9 +15,10 @@ export function EngineTag({ job: { engine, kept_on_spark } }: { job: Job }) {
 }
 
 /** Says whether a job went on from its last result or computed all rows, where it could have done either. */
-export function IncrementTag({ job, dataset }: { job: Job; dataset?: string | null }) {
+export function IncrementTag({ job, dataset }: { job: Job & { source_kind?: string }; dataset?: string | null }) {
   const { incremental, increment_note } = job;
-  if (!increment_note) return null;
+  // Most syncs and all exports have no other way than all rows.
+  if (!increment_note || (job.source_kind === "connection" && !incremental)) return null;
   const rows = rowsAdded(job, dataset);
   const added = rows === null ? "" : `, +${countOf(rows, "row")}`;
   return <Explained text={incremental ? `Incremental${added}` : "From all rows"} why={increment_note} />;

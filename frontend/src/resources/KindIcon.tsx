@@ -1,7 +1,7 @@
 import { Icon } from "@blueprintjs/core";
 
-import { KINDS } from "./kinds";
+import { type OfKind, shownKind } from "./kinds";
 
-export const KindIcon = ({ kind, size = 14 }: { kind: string; size?: number }) => (
-  <Icon icon={KINDS[kind].icon} color={KINDS[kind].color} size={size} />
+export const KindIcon = ({ of, size = 14 }: { of: OfKind; size?: number }) => (
+  <Icon icon={shownKind(of).icon} color={shownKind(of).color} size={size} />
 );

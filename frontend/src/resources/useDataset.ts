@@ -15,6 +15,8 @@ export interface TabProps {
 }
 
 export const MASTER = "master";
+/** These words end a sentence about a producer that is not shown: "a connection that was deleted". */
+export const FATES = { hidden: "you can't view", trashed: "is in the trash", deleted: "was deleted" };
 export const datasetKey = (id: string) => ["dataset", id];
 export const tableUrl = (transaction: Transaction) => `/api/transactions/${transaction.id}/table`;
 export const extent = ({ row_count, file_count }: Transaction) =>

@@ -24,12 +24,16 @@ export function Plan({ build, highlight }: { build: Schemas["BuildRequest"]; hig
 
   if (plan.error) return <div className="schedule-problem">{errorMessage(plan.error)}</div>;
   if (!entries) return null;
-  const names = entries.filter((entry) => entry.status !== "blocked").map((entry) => entry.name);
+  const built = entries.filter((entry) => entry.status !== "blocked");
+  const names = built.map((entry) => entry.name);
+  const outside = build.force ? [] : built.filter((entry) => entry.reads_outside);
   return (
     <div className="muted">
       Builds {countOf(names.length, "dataset")} on {[build.branch, ...(build.fallbacks ?? [])].join(" → ")}
       {!build.force && ", when out of date"}: {names.slice(0, NAMED).join(", ")}
       {names.length > NAMED ? "…" : "."}
+      {outside.length > 0 &&
+        ` Each run asks the source of ${outside.length === 1 ? outside[0].name : countOf(outside.length, "dataset")} anew.`}
     </div>
   );
 }

@@ -54,8 +54,10 @@ export function ShareDialog({ id }: { id: string }) {
           {resource && isContainer(resource) && " A role here covers everything inside."}
           {resource?.kind === "workbook" &&
             " Saved datasets follow their own permissions, not the workbook's. Previews and logs show only to those who can view their inputs."}
+          {resource?.kind === "connection" &&
+            " An editor of a connection can read and write all that its login can, but never sees its secret. A viewer sees only what uses it."}
           {resource?.kind === "dataset" &&
-            " A dataset follows its own permissions, not those of its inputs or its workbook."}
+            " A dataset follows its own permissions, not those of its inputs, workbook or connection."}
         </div>
       </DialogBody>
       {doubted && (

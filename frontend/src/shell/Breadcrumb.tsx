@@ -30,7 +30,7 @@ export function Breadcrumb({ resource }: { resource: Resource }) {
           /
         </Fragment>
       ))}
-      <KindIcon kind={resource.kind} />
+      <KindIcon of={resource} />
       <h1 title={canRename(resource) ? "Click to rename" : undefined}>
         <EditableText
           // The field starts afresh from the stored name after a refusal too.

@@ -80,7 +80,7 @@ function SearchDialog() {
       >
         {(item) => (
           <>
-            <KindIcon kind={item.kind} />
+            <KindIcon of={item} />
             <span className="grow ellipsis">{item.name}</span>
             <span className="muted ellipsis">{locationOf(item)}</span>
           </>

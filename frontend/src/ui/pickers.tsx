@@ -26,7 +26,12 @@ export const PICKER_POPOVER = {
 };
 
 /** Until the source has run its columns are unknown, so a name can also be typed. */
-function picking(known: Column[], open: boolean, chosen: (string | null)[]) {
+function picking(
+  known: Column[],
+  open: boolean,
+  chosen: (string | null)[],
+  noResults = "Type a name, or run the input first",
+) {
   const itemRenderer: ItemRenderer<Column> = ({ name, type }, { handleClick, modifiers, ref, index }) => (
     <MenuItem
       key={index}
@@ -47,7 +52,7 @@ function picking(known: Column[], open: boolean, chosen: (string | null)[]) {
     resetOnSelect: true,
     popoverProps: PICKER_POPOVER,
     menuProps: { className: "picker-choices" },
-    noResults: <MenuItem disabled text={open ? "Type a name, or run the input first" : "No such option"} />,
+    noResults: <MenuItem disabled text={open ? noResults : "No such option"} />,
     itemListPredicate(query: string, items: Column[]) {
       const found = items.filter(({ name }) => name.toLowerCase().includes(query.toLowerCase()));
       const exact = found.filter(({ name }) => name === query);
@@ -87,9 +92,14 @@ export function OneField({
   disabled,
   onChange,
   known,
-}: Omit<Props<string>, "value"> & { value: string | null; known: Column[] }) {
+  noResults,
+}: Omit<Props<string>, "value"> & { value: string | null; known: Column[]; noResults?: string }) {
   return (
-    <Select<Column> {...picking(known, true, [value])} disabled={disabled} onItemSelect={({ name }) => onChange(name)}>
+    <Select<Column>
+      {...picking(known, true, [value], noResults)}
+      disabled={disabled}
+      onItemSelect={({ name }) => onChange(name)}
+    >
       <Button
         fill
         ellipsizeText

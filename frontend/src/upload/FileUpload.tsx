@@ -123,6 +123,7 @@ function Stage({ file, upload }: { file: File; upload: Upload }) {
     return <NonIdealState icon="document" description={`${why} file is stored as it is, with no columns.`} />;
   }
   if (question) return <Question question={question} answers={answers} />;
-  if (table) return <SampleTable table={table} answers={answers} isReading={isReading} isAppend={upload.mode === "append"} />;
+  if (table)
+    return <SampleTable table={table} answers={answers} isReading={isReading} isAppend={upload.mode === "append"} />;
   return isReading && <NonIdealState icon={<Spinner size={24} />} description="Reading every row…" />;
 }

@@ -12,7 +12,7 @@ import { Link, useNavigate } from "react-router";
 
 import { dropTarget, startDrag } from "../../resources/changes/dragging";
 import { KindIcon } from "../../resources/KindIcon";
-import { isContainer, KINDS, locationOf, urlOf } from "../../resources/kinds";
+import { isContainer, locationOf, shownKind, urlOf } from "../../resources/kinds";
 import { ResourceList } from "../../resources/list/ResourceList";
 import { NOTHING } from "../../resources/list/selection";
 import { isFolderId, type ListingQuery, type SortOrder, useListing } from "../../resources/useListing";
@@ -164,7 +164,7 @@ function Cells({ item, showsLocation }: { item: ListedResource; showsLocation: b
   return (
     <>
       <span className="grow row">
-        <KindIcon kind={item.kind} />
+        <KindIcon of={item} />
         {item.trashed_at ? (
           <span className="ellipsis">{item.name}</span>
         ) : (
@@ -178,7 +178,7 @@ function Cells({ item, showsLocation }: { item: ListedResource; showsLocation: b
           {locationOf(item)}
         </span>
       )}
-      <span className="column muted">{KINDS[item.kind].label}</span>
+      <span className="column muted">{shownKind(item).label}</span>
       <span className="column muted ellipsis">{item.created_by}</span>
       <span className="column muted role-name">{item.role}</span>
       <span className="column muted" title={fullTime(time)}>

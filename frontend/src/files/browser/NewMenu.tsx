@@ -33,6 +33,11 @@ async function openImport(folderId: string) {
   openDialog(<ImportDialog folderId={folderId} />);
 }
 
+export async function openNewConnection(folderId: string) {
+  const { NewConnectionDialog } = await import("../../connections/ConnectionDialog");
+  openDialog(<NewConnectionDialog folderId={folderId} />);
+}
+
 export function NewMenu({ folderId }: { folderId: string }) {
   const navigate = useNavigate();
   async function createRepository(name: string) {
@@ -48,6 +53,11 @@ export function NewMenu({ folderId }: { folderId: string }) {
         icon={KINDS.workbook.icon}
         text="Workbook"
         onClick={() => openDialog(<NewWorkbookDialog startIn={folderId} />)}
+      />
+      <MenuItem
+        icon={KINDS.connection.icon}
+        text={KINDS.connection.label}
+        onClick={() => openNewConnection(folderId)}
       />
       <MenuItem
         icon={KINDS.repository.icon}

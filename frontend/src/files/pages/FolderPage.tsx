@@ -1,13 +1,13 @@
-import { NonIdealState } from "@blueprintjs/core";
+import { Button, NonIdealState } from "@blueprintjs/core";
 import { useParams } from "react-router";
 
 import { Failed } from "../../api/Failed";
 import { dropTarget } from "../../resources/changes/dragging";
-import { urlOf } from "../../resources/kinds";
+import { KINDS, urlOf } from "../../resources/kinds";
 import { canEdit, type Resource, useResource } from "../../resources/useResource";
 import { Page } from "../../shell/Page";
 import { Browser } from "../browser/Browser";
-import { NewMenu } from "../browser/NewMenu";
+import { NewMenu, openNewConnection } from "../browser/NewMenu";
 
 export function FolderPage() {
   const { id } = useParams();
@@ -33,6 +33,15 @@ function Contents({ folder }: { folder: Resource }) {
             icon="folder-open"
             title="This folder is empty"
             description={editable ? "Drop files here to upload them, or choose New." : undefined}
+            action={
+              editable ? (
+                <Button
+                  icon={KINDS.connection.icon}
+                  text="Connect to a database or storage"
+                  onClick={() => openNewConnection(folder.id)}
+                />
+              ) : undefined
+            }
           />
         }
       >

@@ -37,7 +37,7 @@ export function HomePage() {
           <NonIdealState
             icon={KINDS.workbook.icon}
             title="Start with a workbook"
-            description="Choose New workbook, bring in a file, and shape it step by step in Python and SQL. It stays private until you share it or move it into a project."
+            description="Choose New workbook, bring in a file or a database's table, and shape it step by step in Python and SQL. It stays private until you share it or move it into a project."
           />
         }
       />
@@ -57,7 +57,7 @@ function Cards({ title, all, query }: { title: string; all: string; query: Listi
       <div className="home-cards">
         {items.map((item) => (
           <Link key={item.id} to={urlOf(item)} className="home-card row">
-            <KindIcon kind={item.kind} size={20} />
+            <KindIcon of={item} size={20} />
             <div className="grow">
               <div className="ellipsis">{item.name}</div>
               <div className="muted ellipsis">

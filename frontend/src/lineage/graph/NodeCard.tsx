@@ -7,7 +7,7 @@ import { Status } from "../../builds/Status";
 import { NodeName } from "../../canvas/NodeName";
 import { formatCount } from "../../ui/time";
 import { useExplorer } from "../state/explorer";
-import { kindOf, nameOf } from "../state/kinds";
+import { destinationOf, kindOf, nameOf } from "../state/kinds";
 import type { LineageNode } from "../state/view";
 import "./card.css";
 
@@ -39,6 +39,11 @@ function Card({ data: { node, color, text, note, readOnly }, selected }: NodePro
         {job && (isActive(job) || isUnbuilt(job)) && <Status status={job.status} text="" />}
       </div>
       <div className="lineage-card-text ellipsis">{text}</div>
+      {node.destination && (
+        <div className="lineage-card-destination ellipsis" title={`Sends to ${destinationOf(node)}`}>
+          → {destinationOf(node)}
+        </div>
+      )}
       {note && (
         <div className="lineage-card-note ellipsis" title={note}>
           {note}

@@ -26,7 +26,8 @@ const [GREEN, AMBER, ORANGE, RED, BLUE, VIOLET, GREY] = [
   "#9d6fe0",
   "#8f99a8",
 ];
-const RAMP = ["#e3c13b", "#7fb84f", "#21a598", "#3a7fd0", "#7a4fc9"];
+const TEAL = "#21a598";
+const RAMP = ["#e3c13b", "#7fb84f", TEAL, "#3a7fd0", "#7a4fc9"];
 const CATEGORIES = [BLUE, ORANGE, GREEN, VIOLET, "#13b0c4", "#e0569b", AMBER, "#a6743c"];
 const HOUR = 3600;
 
@@ -77,9 +78,11 @@ export const COLORINGS: Record<string, Coloring> = {
       ["Out of date: logic changed", VIOLET, staleBy("logic")],
       ["Out of date: input changed", ORANGE, staleBy("data")],
       ["Out of date with an ancestor", AMBER, staleBy("ancestor")],
+      ["May be behind its source", TEAL, (node) => node.reads_outside],
       ["Up to date", GREEN, (node) => node.buildable],
       ["Uploaded", BLUE, (node) => node.uploaded],
       ["Object type", KINDS.object_type.color, (node) => node.kind === "object_type"],
+      ["Connection", "#a6743c", (node) => node.kind === "connection"],
     ),
   },
   status: {

@@ -1,4 +1,4 @@
-import { nameOf } from "../state/kinds";
+import { destinationOf, nameOf } from "../state/kinds";
 import type { LineageNode, Point, View } from "../state/view";
 import { frameOf, HEIGHT, type Positions, WIDTH } from "./arrange";
 import { legendOf, swatchesOf } from "./colorings";
@@ -54,6 +54,9 @@ export function toSvg(nodes: LineageNode[], positions: Positions, view: View): s
       element("rect", { ...box, fill: color, "fill-opacity": 0.16, stroke: color }),
       element("text", { x: 12, y: 22, "font-weight": 600 }, clipped(nameOf(node))),
       element("text", { x: 12, y: 40, "font-size": 11 }, clipped(text)),
+      node.destination
+        ? element("text", { x: 12, y: HEIGHT + 13, "font-size": 11 }, clipped(`→ ${destinationOf(node)}`))
+        : "",
     );
   });
   const legend = legendOf(swatches).map(({ label, color }, at) =>

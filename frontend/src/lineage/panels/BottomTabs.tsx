@@ -6,6 +6,7 @@ import { api, ApiError } from "../../api/client";
 import { live } from "../../api/liveQuery";
 import { BuildTimeline } from "../../builds/BuildTimeline";
 import { CodeEditor, type Language } from "../../code/CodeEditor";
+import { TransferCode } from "../../connections/TransferCode";
 import "../../dataset/dataset.css";
 import { HistoryTab } from "../../dataset/HistoryTab";
 import { PreviewTab } from "../../dataset/TableTabs";
@@ -110,7 +111,7 @@ function TimelineTab({ node: { job } }: Props) {
   return job ? <BuildTimeline id={job.build} /> : NO_JOB;
 }
 
-function CodeTab({ node: { id } }: Props) {
+function CodeTab({ node: { id, producer, is_export = false } }: Props) {
   const body = branchesOf(useLineage((state) => state.view));
   const code = useQuery({
     queryKey: [LINEAGE, "code", id, body],
@@ -119,6 +120,7 @@ function CodeTab({ node: { id } }: Props) {
   if (code.error instanceof ApiError) return <Notice>{code.error.message}</Notice>;
   if (!code.data) return <Waiting error={code.error} retry={code.refetch} />;
   const { steps, branch } = code.data;
+  if (producer?.kind === "connection") return <TransferCode id={id} isExport={is_export} />;
   if (!steps.length)
     return <Notice>No code makes it. A build lays the edits of its type over the backing dataset.</Notice>;
   const globals = new Map(steps.filter((step) => step.global_code).map((step) => [step.language, step.global_code]));

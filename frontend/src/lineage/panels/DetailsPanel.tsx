@@ -48,16 +48,17 @@ function Details({ node }: { node: LineageNode }) {
   const { id, kind = "", producer, data, job, stale } = node;
   const facts = {
     Path: node.path,
-    "Made by": producer ? (
+    "Sends to": node.destination,
+    [producer?.kind === "connection" ? "Connection" : "Made by"]: producer ? (
       <Link to={producerUrl(producer, { branch: producer.branch, node: producer.key })}>{producer.name}</Link>
     ) : node.uploaded ? (
       "Uploads"
     ) : (
-      kind === "dataset" && "A workbook or type that you can't view"
+      kind === "dataset" && "A workbook, type or connection that you can't view"
     ),
-    "Data from": kind === "dataset" && (data?.branch ?? "None of these branches"),
-    Rows: typeof data?.rows === "number" && formatCount(data.rows),
-    Written: data && fullTime(data.written_at),
+    "Data from": kind === "dataset" && !node.is_export && (data?.branch ?? "None of these branches"),
+    [node.is_export ? "Sends" : "Rows"]: typeof data?.rows === "number" && formatCount(data.rows),
+    [node.is_export ? "Last sent" : "Written"]: data && fullTime(data.written_at),
     Took: typeof data?.seconds === "number" && formatDuration(data.seconds * 1000),
     "Last job": job && (
       <Link to={`/builds/${job.build}`}>
@@ -88,6 +89,11 @@ function Details({ node }: { node: LineageNode }) {
       </dl>
       {stale?.length ? (
         <Reasons id={id} />
+      ) : node.reads_outside ? (
+        <div className="row">
+          <Icon icon="globe-network" className="muted" /> It reads outside data, which may have changed since. Every
+          build reads that again.
+        </div>
       ) : (
         node.buildable && (
           <div className="row">

@@ -57,7 +57,7 @@ export function SearchPanel() {
       <div className="lineage-list">
         {found.map((item) => (
           <button key={item.id} className="lineage-line row" title={item.path} onClick={() => explorer.reveal(item.id)}>
-            <KindIcon kind={item.kind} />
+            <KindIcon of={item} />
             <span className="grow">
               <div className="ellipsis">{item.name}</div>
               <div className="ellipsis muted">{locationOf(item)}</div>

@@ -100,7 +100,7 @@ export function ResourcePicker({ title, kinds, startIn, multiple, confirmText, o
       >
         {(item) => (
           <>
-            <KindIcon kind={item.kind} />
+            <KindIcon of={item} />
             <span className="grow ellipsis">{item.name}</span>
             {!folder && <span className="muted ellipsis">{locationOf(item)}</span>}
             {isContainer(item) && (
