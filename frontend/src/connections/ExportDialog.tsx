@@ -40,12 +40,14 @@ export function ExportDialog({ existing, ...props }: Props) {
   const [typedName, setName] = useState<string>();
   const [isUpsert, setUpsert] = useState(!!first.key?.length);
   const [pickedKey, setKey] = useState(first.key ?? []);
+  const [forSpreadsheets, setForSpreadsheets] = useState(!!first.for_spreadsheets);
   const [agreedTo, agree] = useState("");
 
   const table = typed.table ?? sentName.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "_");
   const file = typed.file ?? (sentName && `${sentName}.parquet`);
+  const isCsv = /\.csv$/i.test(file.trim());
   const key = isUpsert ? pickedKey : [];
-  const definition = connection?.is_database ? { table: table.trim(), key } : { file: file.trim() };
+  const definition = connection?.is_database ? { table: table.trim(), key } : { file: file.trim(), for_spreadsheets: isCsv && forSpreadsheets };
   const name = typedName ?? (sentName && connection ? `${sentName} to ${connection.name}` : "");
 
   const looked = useRested(definition.table ?? "");
@@ -154,6 +156,12 @@ export function ExportDialog({ existing, ...props }: Props) {
             onValueChange={(file) => setTyped({ ...typed, file })}
           />
         )
+      )}
+      {connection && !connection.is_database && isCsv && (
+        <Checkbox checked={forSpreadsheets} onChange={(event) => setForSpreadsheets(event.target.checked)}>
+          Write it for spreadsheets
+          <div className="muted">Text that a spreadsheet would take for a formula is escaped.</div>
+        </Checkbox>
       )}
       {!existing && <NameAndFolder name={name} folderId={folderId} onName={setName} onFolder={setFolder} />}
     </FormDialog>

@@ -41,12 +41,15 @@ function Entries({ connection, chosen, onChoose }: Props & { chosen: string; onC
   // The arrow keys only move this, since each preview logs in to the source.
   const [cursor, setCursor] = useState<string>();
   const all = useListing(connection, "");
-  // The source is searched only if it has more than it listed.
-  const asked = useRested(all.data?.has_more ? search.trim() : "");
+  const wanted = search.trim();
+  const isPattern = !connection.is_database && wanted.includes("*");
+  // The source is searched only if it has more than it listed, or has to match a pattern.
+  const toAsk = isPattern || all.data?.has_more ? wanted : "";
+  const asked = useRested(toAsk);
   const found = useListing(connection, asked);
   const listing = asked && !found.data && !found.error ? all : found;
-  const entries = listing.data?.entries.filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()));
-  const isSearching = found.isFetching || (!!all.data?.has_more && asked !== search.trim());
+  const isSearching = found.isFetching || asked !== toAsk;
+  const entries = listing.data?.entries.filter(({ name }) => isPattern ? !isSearching : name.toLowerCase().includes(wanted.toLowerCase()));
 
   function choose(name: string) {
     setCursor(undefined);

@@ -91,9 +91,8 @@ export function SourcePreview({ query, definition, onChange, empty }: Props) {
 
 function extentOf({ rows, estimated_rows: total, shown }: Preview) {
   if (!rows.length) return "No rows";
-  const first = countOf(rows.length, "row");
-  if (shown) return `${first}${total && total > rows.length ? ` of ${formatCount(total)}` : ""} in ${shown}`;
-  return `Showing ${first}${total && total > rows.length ? ` of about ${formatCount(total)}` : ""}`;
+  const all = total && total > rows.length ? ` · ${shown ? "" : "about "}${formatCount(total)} in all` : "";
+  return `Showing ${countOf(rows.length, "row")}${shown && ` of ${shown}`}${all}`;
 }
 
 function Matches({ preview: { files, file_count: count } }: { preview: Preview }) {

@@ -27,7 +27,7 @@ import { NameAndFolder, TextField } from "./Field";
 import { ModeFields, useMode } from "./ModeFields";
 import { QueryBox } from "./QueryBox";
 import { SourcePreview } from "./SourcePreview";
-import { isSameSync, keepsHistory, nameFor, patternLike } from "./syncs";
+import { keepsHistory, readsTheSame, nameFor, patternLike } from "./syncs";
 
 interface Props {
   /** Without this sync to change, the dialog makes a new dataset. */
@@ -55,7 +55,7 @@ export function SyncDialog({ existing, onCreated, onClose = closeDialog, ...prop
 
   const definition = { ...source.definition, ...(connection?.is_database && { cursor: mode.cursor, key: mode.key }) };
   const name = typedName ?? nameFor(definition);
-  const isChanged = connection?.id !== existing?.connection?.id || !isSameSync(definition, existing?.sync ?? {});
+  const isChanged = connection?.id !== existing?.connection?.id || !readsTheSame(definition, existing?.sync ?? {});
   const losesHistory = isChanged && !!existing?.succeeded_at && keepsHistory(existing.sync ?? {});
   const whyNot =
     (!connection && "Choose a connection.") ||
@@ -96,7 +96,12 @@ export function SyncDialog({ existing, onCreated, onClose = closeDialog, ...prop
             <>
               <TableOrQuery connection={connection} source={source} onOtherTable={mode.forgetColumns} />
               <ModeFields state={mode} />
-              <FormGroup label="Read as text" helperText="For values that have no place in a type, such as infinity.">
+            </>
+          ) : (
+            connection && <Pattern connection={connection} source={source} />
+          )}
+          {/* A file's column has a selector for its type, so only a command puts one here. */}
+{(connection?.is_database || !!definition.as_text?.length) && (              <FormGroup label="Read as text" helperText="For values that have no place in a type, such as infinity.">
                 <ManyField
                   label="Read as text"
                   placeholder="No columns"
@@ -106,10 +111,7 @@ export function SyncDialog({ existing, onCreated, onClose = closeDialog, ...prop
                   onChange={(as_text) => source.change({ as_text })}
                 />
               </FormGroup>
-            </>
-          ) : (
-            connection && <Pattern connection={connection} source={source} />
-          )}
+)}
           {!existing && <NameAndFolder name={name} folderId={nearby} onName={setName} onFolder={setFolder} />}
         </div>
         {connection ? (
@@ -142,7 +144,7 @@ function useSource(connection: ConnectionEntry | undefined, first: SyncDefinitio
   const files = chosen.files || (connection?.kind === "https" ? "*" : "");
   const restedFiles = useRested(files);
   const [definition, previewed, lack]: [SyncDefinition, SyncDefinition, string] = !connection?.is_database
-    ? [{ files, answers }, { files: restedFiles, answers }, "Enter a pattern of files."]
+    ? [{ files, answers, as_text }, { files: restedFiles, answers, as_text }, "Enter a pattern of files."]
     : isQuery
       ? [{ query, as_text }, { query: askedQuery, as_text }, "Write a query."]
       : [{ table, as_text }, { table, as_text }, "Choose a table."];

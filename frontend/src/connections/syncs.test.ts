@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-import { isSameSync, nameFor, patternLike, suggestCursor, suggestKey } from "./syncs";
+import { nameFor, patternLike, readsTheSame, suggestCursor, suggestKey } from "./syncs";
 
 const columns = (types: Record<string, string>) =>
   Object.entries(types).map(([name, type]) => ({ name, type, source_type: "", can_be_cursor: type !== "boolean" }));
@@ -32,8 +32,8 @@ test("a file's name widens to those like it", () => {
   expect(names.map(patternLike)).toEqual(["*/*/sales_*.csv.gz", "in/*.xlsx", undefined, undefined]);
 });
 
-test("defaults make no difference between two syncs", () => {
-  const stored = { table: "", files: "*.csv", key: [], answers: { header_line: 0, sheet: null, types: {} } };
-  expect(isSameSync(stored, { answers: { header_line: "0" as never }, files: "*.csv" })).toBe(true);
-  expect(isSameSync(stored, { files: "*.csv" })).toBe(false);
+test("defaults and answers make no difference between two syncs", () => {
+  expect(readsTheSame({ table: "a", files: "", key: [] }, { table: "a" })).toBe(true);
+  expect(readsTheSame({ table: "a", as_text: ["b"] }, { table: "a" })).toBe(false);
+  expect(readsTheSame({ files: "*.csv", answers: { header_line: 0 } }, { files: "*.csv" })).toBe(true);
 });

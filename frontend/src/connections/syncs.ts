@@ -55,27 +55,22 @@ export function nameFor({ table = "", files = "" }: SyncDefinition) {
     );
   const parts = files
     .split("/")
-    .map((part) => part.replace(/[*?[{].*|(\.\w{1,8})?(\.(gz|zip))?$/i, "").replace(/[-_. ]+$/, ""));
+    .map((part) => part.replace(/[*?].*|(\.\w{1,8})?(\.(gz|zip))?$/i, "").replace(/[-_. ]+$/, ""));
   return parts.findLast(Boolean) ?? "";
 }
 
-/** The server spells out every default, and a form may hold a number as text. */
-export const isSameSync = (a: SyncDefinition, b: SyncDefinition) => JSON.stringify(bare(a)) === JSON.stringify(bare(b));
+const logicOf = ({ table = "", query = "", files = "", cursor = "", key = [], as_text = [] }: SyncDefinition) =>
+  JSON.stringify(files ? [files] : [table, query, cursor, key, as_text]);
 
-function bare(value: unknown): unknown {
-  if (typeof value !== "object" || value === null) return String(value ?? "") || undefined;
-  if (Array.isArray(value)) return value.length ? value : undefined;
-  const entries = Object.entries(value).map(([name, inner]) => [name, bare(inner)] as const);
-  const given = entries.filter(([, inner]) => inner !== undefined).sort(([a], [b]) => (a < b ? -1 : 1));
-  return given.length ? given : undefined;
-}
+/** A sync of files applies new answers by itself, so those cause no rebuild. */
+export const readsTheSame = (a: SyncDefinition, b: SyncDefinition) => logicOf(a) === logicOf(b);
 
-/** Returns the pattern that matches only this file. */
-export const patternOf = (file: string) => file.replace(/[*?[]/g, "[$&]");
+/** Returns the narrowest pattern that matches this file. Nothing escapes a star. */
+export const patternOf = (file: string) => file.replaceAll("*", "?");
 
 /** Widens a single file's name to those that differ in their numbers, or else to its neighbours of the same format. */
 export function patternLike(files: string) {
-  const [, stem, ending] = /^([^*?[]+?)((?:\.[a-z]\w{0,7})(?:\.gz|\.zip)?)$/i.exec(files) ?? [];
+  const [, stem, ending] = /^([^*?]+?)((?:\.[a-z]\w{0,7})(?:\.gz|\.zip)?)$/i.exec(files) ?? [];
   if (!stem) return;
   return (/\d/.test(stem) ? stem.replace(/\d+([-_.]\d+)*/g, "*") : stem.replace(/[^/]*$/, "*")) + ending;
 }

@@ -2,7 +2,7 @@ import { Alert } from "@blueprintjs/core";
 
 import { ApiError, type Schemas } from "../api/client";
 import { closeDialog, openDialog } from "../ui/dialogs";
-import { countOf, formatCount } from "../ui/time";
+import { formatCount } from "../ui/time";
 import "./discarding.css";
 
 type Discard = Omit<Schemas["Discard"], "mark">;
@@ -49,8 +49,7 @@ function Question({ discards, again, change, onAnswer }: Asked & { onAnswer: (is
     >
       {again && <p>Something changed while you were looking, so nothing was started.</p>}
       <p>
-        {change ? "After this, the next run or build" : "This"} rebuilds{" "}
-        {discards.length === 1 ? "a node" : countOf(discards.length, "node")} from all rows, in place of the rows
+        {change ? "After this, the next run or build" : "This"} rebuilds the following from all rows, in place of the rows
         gathered so far:
       </p>
       <Discards discards={discards} />
