@@ -5,6 +5,7 @@ import { flushSync } from "react-dom";
 import { focusCanvas } from "../canvas/focus";
 import { closeDialog, openDialog } from "../ui/dialogs";
 import { InstantDialog } from "../ui/InstantDialog";
+import { keepInView } from "../ui/keepInView";
 import "./commands.css";
 import { matching } from "./matching";
 
@@ -26,8 +27,6 @@ export function leaveDialog() {
   flushSync(closeDialog);
   focusCanvas();
 }
-
-const keepInView = (row: HTMLElement | null) => row?.scrollIntoView({ block: "nearest" });
 
 function Choices({ prompt, choices }: { prompt: string; choices: Choice[] }) {
   const id = useId();

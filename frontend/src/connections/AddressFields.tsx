@@ -76,7 +76,7 @@ function Secret({ label, draft, hasSecret }: { label: string; draft: Draft; hasS
   const remove = <Button size="small" variant="minimal" text="Remove" onClick={() => draft.setSecret("")} />;
   return (
     <TextField
-      key={draft.pastes}
+      key={draft.secretField}
       label={label}
       className="connection-secret"
       placeholder={isSecretPasted ? "Taken from the URL" : hasSecret ? stored : ""}

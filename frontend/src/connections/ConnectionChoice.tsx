@@ -25,7 +25,10 @@ export function ConnectionChoice({ choice, folderId }: { choice: Choice; folderI
   const { usable, chosen, choose, isLoading } = choice;
   const id = useId();
   const [isCreating, setCreating] = useState(false);
-  const options = usable.map(({ id, path, kind }) => ({ value: id, label: `${path} (${SOURCES[kind].label})` }));
+  const options = usable.map(({ id, name, path, kind }) => ({
+    value: id,
+    label: `${name} (${SOURCES[kind].label}) in ${path.slice(0, path.lastIndexOf("/"))}`,
+  }));
   const isEmpty = !isLoading && !usable.length;
   return (
     <FormGroup

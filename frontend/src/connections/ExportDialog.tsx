@@ -47,7 +47,9 @@ export function ExportDialog({ existing, ...props }: Props) {
   const file = typed.file ?? (sentName && `${sentName}.parquet`);
   const isCsv = /\.csv$/i.test(file.trim());
   const key = isUpsert ? pickedKey : [];
-  const definition = connection?.is_database ? { table: table.trim(), key } : { file: file.trim(), for_spreadsheets: isCsv && forSpreadsheets };
+  const definition = connection?.is_database
+    ? { table: table.trim(), key }
+    : { file: file.trim(), for_spreadsheets: isCsv && forSpreadsheets };
   const name = typedName ?? (sentName && connection ? `${sentName} to ${connection.name}` : "");
 
   const looked = useRested(definition.table ?? "");

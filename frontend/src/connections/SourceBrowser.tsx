@@ -7,6 +7,7 @@ import { rowAfterKey } from "../resources/list/selection";
 import { Notice, Waiting } from "../table/Notice";
 import { openDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
+import { keepInView } from "../ui/keepInView";
 import { countOf, formatCount, formatSize } from "../ui/time";
 import { type ConnectionEntry, sourceKey, type SyncDefinition, useListing, usePreview, useRested } from "./api";
 import { QueryBox } from "./QueryBox";
@@ -49,7 +50,9 @@ function Entries({ connection, chosen, onChoose }: Props & { chosen: string; onC
   const found = useListing(connection, asked);
   const listing = asked && !found.data && !found.error ? all : found;
   const isSearching = found.isFetching || asked !== toAsk;
-  const entries = listing.data?.entries.filter(({ name }) => isPattern ? !isSearching : name.toLowerCase().includes(wanted.toLowerCase()));
+  const entries = listing.data?.entries.filter(({ name }) =>
+    isPattern ? !isSearching : name.toLowerCase().includes(wanted.toLowerCase()),
+  );
 
   function choose(name: string) {
     setCursor(undefined);
@@ -125,8 +128,6 @@ function Entries({ connection, chosen, onChoose }: Props & { chosen: string; onC
     </nav>
   );
 }
-
-const keepInView = (row: HTMLElement | null) => row?.scrollIntoView({ block: "nearest" });
 
 interface EntryProps {
   entry: Schemas["Listed"];

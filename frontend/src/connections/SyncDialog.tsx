@@ -47,7 +47,7 @@ export function SyncDialog({ existing, onCreated, onClose = closeDialog, ...prop
   const first = props.first ?? existing?.sync ?? {};
   const choice = useChosenConnection(props.connection ?? existing?.connection);
   const connection = choice.chosen;
-  const [nearby, setFolder] = useFolder(connection?.id, props.folderId);
+  const [nearby, setFolder] = useFolder(existing?.dataset ?? connection?.id, props.folderId);
   const [typedName, setName] = useState<string>();
   const source = useSource(connection, first);
   const preview = usePreview(connection, source.previewed);
@@ -101,17 +101,18 @@ export function SyncDialog({ existing, onCreated, onClose = closeDialog, ...prop
             connection && <Pattern connection={connection} source={source} />
           )}
           {/* A file's column has a selector for its type, so only a command puts one here. */}
-{(connection?.is_database || !!definition.as_text?.length) && (              <FormGroup label="Read as text" helperText="For values that have no place in a type, such as infinity.">
-                <ManyField
-                  label="Read as text"
-                  placeholder="No columns"
-                  value={definition.as_text ?? []}
-                  known={mode.columns}
-                  open={!mode.columns.length}
-                  onChange={(as_text) => source.change({ as_text })}
-                />
-              </FormGroup>
-)}
+          {(connection?.is_database || !!definition.as_text?.length) && (
+            <FormGroup label="Read as text" helperText="For values that have no place in a type, such as infinity.">
+              <ManyField
+                label="Read as text"
+                placeholder="No columns"
+                value={definition.as_text ?? []}
+                known={mode.columns}
+                open={!mode.columns.length}
+                onChange={(as_text) => source.change({ as_text })}
+              />
+            </FormGroup>
+          )}
           {!existing && <NameAndFolder name={name} folderId={nearby} onName={setName} onFolder={setFolder} />}
         </div>
         {connection ? (
@@ -125,6 +126,12 @@ export function SyncDialog({ existing, onCreated, onClose = closeDialog, ...prop
           <Notice>Choose a connection to see what it holds.</Notice>
         )}
       </div>
+      {existing && !existing.sync && (
+        <Callout compact intent="warning" role="note">
+          The next build replaces the rows of {existing.name} with the source's, and it takes no uploads while it is
+          synced. What reads it keeps working.
+        </Callout>
+      )}
       {losesHistory && (
         <Callout compact intent="warning" role="note">
           After this change, the next build rebuilds {existing.name} from all rows, also if a schedule starts it. Rows

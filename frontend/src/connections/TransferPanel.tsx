@@ -33,13 +33,16 @@ export function TransferPanel({ dataset, transfer }: Props) {
   const isEditor = dataset.role !== "viewer";
   const mayRun = isEditor && !!connection?.may_use;
   // What has lost its connection for good can be given another.
-  const whyNotChange = !mayRun && dataset.producer_absence !== "deleted" && NEEDS_CONNECTION;
+  const absence = dataset.producer_absence ?? "hidden";
+  const whyNotChange =
+    !mayRun && { hidden: NEEDS_CONNECTION, trashed: "Restore its connection first.", deleted: "" }[absence];
+  const isCutOff = absence !== "hidden";
   const through = connection ? (
     <Link to={urlOf({ id: connection.id, kind: "connection" })} title={connection.path}>
       {connection.name}
     </Link>
   ) : (
-    `a connection that ${FATES[dataset.producer_absence ?? "hidden"]}`
+    `a connection that ${FATES[absence]}`
   );
   const openSettings = () =>
     openDialog(kind === "sync" ? <SyncDialog existing={transfer} /> : <ExportDialog existing={transfer} />);
@@ -91,7 +94,7 @@ export function TransferPanel({ dataset, transfer }: Props) {
             <Time time={dataset.head?.created_at} />
           </Fact>
         )}
-        <Schedules dataset={dataset} />
+        {!isCutOff && <Schedules dataset={dataset} />}
         {job && <LastJob job={job} mayCancel={isEditor} />}
       </dl>
       {job?.failure && <Failure job={job} transfer={transfer} mayRun={mayRun} />}
@@ -220,7 +223,7 @@ function TakingOver({ transfer: { dataset, version, connection, sent, export: de
       <span className="grow">
         Nothing is sent until you agree to write to the table that is there, or name another.
       </span>
-      <Button size="small" text="Write to this table…" onClick={() => setAsking(true)} />
+      <Button size="small" text="Take over the table…" onClick={() => setAsking(true)} />
       <Alert
         isOpen={isAsking}
         intent="danger"

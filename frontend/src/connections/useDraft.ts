@@ -10,8 +10,8 @@ export function useDraft(existing?: Connection) {
   const [certificate, setCertificate] = useState(existing?.certificate ?? "");
   // Null keeps the stored secret, and an empty text removes it.
   const [secret, setSecret] = useState<string | null>(null);
-  // This counts the secrets that came from a URL, each of which empties the field for one.
-  const [pastes, setPastes] = useState(0);
+  // React does not control the secret's field, which is emptied by giving it another key.
+  const [secretField, setSecretField] = useState(0);
   const [isSecretPasted, setSecretPasted] = useState(false);
   const [ignored, setIgnored] = useState<string[]>([]);
 
@@ -19,6 +19,12 @@ export function useDraft(existing?: Connection) {
     setAddress(next);
     setUrl(urlOf(next));
     setIgnored([]);
+  }
+
+  function replaceSecret(pasted?: string) {
+    setSecret(pasted || null);
+    setSecretPasted(!!pasted);
+    setSecretField(secretField + 1);
   }
 
   const { kind } = address;
@@ -32,7 +38,7 @@ export function useDraft(existing?: Connection) {
     certificate,
     setCertificate,
     secret,
-    pastes,
+    secretField,
     isSecretPasted,
     needsSecret,
     ignored,
@@ -44,6 +50,7 @@ export function useDraft(existing?: Connection) {
     setKind(next: Kind) {
       const areAlike = [kind, next].every((each) => SOURCES[each].options?.includes("sslmode"));
       change(areAlike ? { ...address, kind: next } : blank(next));
+      if (!areAlike) replaceSecret();
     },
     setSecret(value: string | null) {
       setSecret(value);
@@ -56,10 +63,9 @@ export function useDraft(existing?: Connection) {
       setUrl(isTidied ? urlOf(read.address) : text);
       setIgnored(isTidied ? read.ignored : []);
       if (read) setAddress(read.address);
-      if (!read?.password) return;
-      setSecret(read.password);
-      setSecretPasted(true);
-      setPastes(pastes + 1);
+      // A password that came with one URL must not go to the host of the next.
+      if (read?.password || (isSecretPasted && !isTyped) || (read && read.address.kind !== kind))
+        replaceSecret(read?.password);
     },
   };
 }

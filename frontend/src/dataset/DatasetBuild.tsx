@@ -107,6 +107,7 @@ export function DatasetBuild({ dataset, branch }: Props) {
         variant="minimal"
         icon="calendar"
         text="Manage Schedules"
+        title="Manage Schedules"
         onClick={() => openDialog(<SchedulesDialog scope={{ datasets: { [id]: name }, branch, fallbacks }} />)}
       />
     </>

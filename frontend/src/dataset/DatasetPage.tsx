@@ -1,15 +1,17 @@
-import { Button, HTMLSelect, Icon, NonIdealState, Tab, Tabs, Tooltip } from "@blueprintjs/core";
+import { Button, HTMLSelect, Icon, NonIdealState, Spinner, Tab, Tabs, Tooltip } from "@blueprintjs/core";
 import { useState } from "react";
 import { Link, useParams, useSearchParams } from "react-router";
 
 import { ApiError } from "../api/client";
 import { Failed } from "../api/Failed";
+import { isActive } from "../builds/builds";
 import { useTransfer } from "../connections/api";
 import { ExportDialog } from "../connections/ExportDialog";
+import { SyncDialog } from "../connections/SyncDialog";
 import { TransferPanel } from "../connections/TransferPanel";
 import { HealthTab } from "../health/HealthTab";
 import { DatasetObjects } from "../objects/DatasetObjects";
-import { producerUrl } from "../resources/kinds";
+import { KINDS, producerUrl } from "../resources/kinds";
 import { ExploreDatasetButton } from "../resources/lineageLinks";
 import { type Dataset, FATES, isProtected, MASTER, useDataset } from "../resources/useDataset";
 import { TopBar } from "../shell/TopBar";
@@ -63,7 +65,7 @@ export function DatasetPage() {
   const tab = tabs.find((tab) => tab.id === search.get("tab")) ?? tabs[0];
   const branches = [...new Set([...dataset.branches.map(({ name }) => name), branch])];
   return (
-    <div className="tabbed-page" key={id}>
+    <div className="tabbed-page dataset-page" key={id}>
       <TopBar resourceId={id}>
         <DatasetBuild dataset={dataset} branch={branch} />
         <ExploreDatasetButton id={id} branch={branch} />
@@ -87,6 +89,7 @@ export function DatasetPage() {
           ))}
         </Tabs>
         <span className="grow" />
+        {dataset.takes_uploads && dataset.role !== "viewer" && branch === MASTER && <SyncButton dataset={dataset} />}
         {!isExport && <DatasetObjects dataset={dataset} branch={branch} />}
         {!dataset.transfer && <Producer dataset={dataset} branch={branch} />}
         {!isExport && head && (
@@ -110,6 +113,12 @@ export function DatasetPage() {
           <tab.Panel dataset={dataset} branch={branch} />
         ) : head ? (
           <tab.Panel dataset={dataset} branch={branch} head={head} />
+        ) : transfer?.job && isActive(transfer.job) ? (
+          <NonIdealState
+            icon={<Spinner size={32} />}
+            title={`The first ${isExport ? "send" : "sync"} is under way`}
+            description="It goes on if you leave this page."
+          />
         ) : isExport ? (
           <NonIdealState icon="export" title="Nothing has been sent yet" description="Each send will be listed here." />
         ) : (
@@ -134,6 +143,17 @@ function Producer({ dataset: { producer, producer_absence: absence }, branch }: 
     </span>
   );
 }
+
+/** A sync can take over from uploads, so that what reads the dataset need not change. */
+const SyncButton = ({ dataset: { id, name } }: { dataset: Dataset }) => (
+  <Button
+    variant="minimal"
+    size="small"
+    icon={KINDS.connection.icon}
+    text="Sync from a connection…"
+    onClick={() => openDialog(<SyncDialog existing={{ kind: "sync", dataset: id, name, version: 0 }} />)}
+  />
+);
 
 function UploadButton({ dataset, branch }: { dataset: Dataset; branch: string }) {
   const [isOpen, setOpen] = useState(false);

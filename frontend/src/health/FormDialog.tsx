@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 
 import { closeDialog } from "../ui/dialogs";
 import { GuardedButton, type WhyNot } from "../ui/GuardedButton";
+import { keepInView } from "../ui/keepInView";
 import { Refusal } from "../ui/Refusal";
 import { useCarefulClose } from "../ui/useCarefulClose";
 import { useChange } from "./api";
@@ -46,6 +47,11 @@ export function FormDialog(props: Props) {
       >
         <form
           onChange={() => setChanged(true)}
+          onKeyDown={(event) => {
+            // Enter in a field, where it may only mean to pick a column, must not choose between two ways to send.
+            const isInField = event.target instanceof HTMLInputElement && event.target.form === event.currentTarget;
+            if (other && isInField && event.key === "Enter") event.preventDefault();
+          }}
           onSubmit={(event) => {
             event.preventDefault();
             // React passes the event on through portals, to a form that this dialog was opened from.
@@ -55,7 +61,11 @@ export function FormDialog(props: Props) {
         >
           <DialogBody className="health-stack">
             {children}
-            <Refusal error={saving.error} />
+            {saving.error && (
+              <div ref={keepInView}>
+                <Refusal error={saving.error} />
+              </div>
+            )}
           </DialogBody>
           <DialogFooter
             actions={

@@ -49,8 +49,8 @@ function Question({ discards, again, change, onAnswer }: Asked & { onAnswer: (is
     >
       {again && <p>Something changed while you were looking, so nothing was started.</p>}
       <p>
-        {change ? "After this, the next run or build" : "This"} rebuilds the following from all rows, in place of the rows
-        gathered so far:
+        {change ? "After this, the next run or build" : "This"} rebuilds the following from all rows, in place of the
+        rows gathered so far:
       </p>
       <Discards discards={discards} />
     </Alert>

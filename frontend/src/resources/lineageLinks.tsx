@@ -13,6 +13,12 @@ export function ExploreDatasetButton({ id, branch }: { id: string; branch: strin
   const navigate = useNavigate();
   const search = new URLSearchParams({ id, ...(branch !== MASTER && { branch, fallback: MASTER }) });
   return (
-    <Button variant="minimal" icon="graph" text="Explore Data Lineage" onClick={() => navigate(`/lineage?${search}`)} />
+    <Button
+      variant="minimal"
+      icon="graph"
+      text="Explore Data Lineage"
+      title="Explore Data Lineage"
+      onClick={() => navigate(`/lineage?${search}`)}
+    />
   );
 }

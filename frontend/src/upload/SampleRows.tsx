@@ -9,7 +9,7 @@ const isNumber = (type: string) => /^(\w*int|double|float|decimal.*)$/.test(type
 
 interface Props<Column> {
   columns: Column[];
-  /** A row may end before the last columns, whose cells then stay blank. */
+  /** A row may end before the last columns, which then show no values. */
   rows: (string | null)[][];
   isReading: boolean;
   /** This gives what stands under a column's name. */
@@ -22,6 +22,7 @@ export function SampleRows<Column extends Schemas["UploadColumn"]>(props: Props<
   const [wanted, setStart] = useState(0);
   const start = wanted < columns.length ? wanted : 0;
   const shown = columns.slice(start, start + PAGE);
+  const hasCells = !rows.length || start < rows[0].length;
   return (
     <>
       <div className="upload-sample" aria-busy={isReading}>
@@ -39,7 +40,7 @@ export function SampleRows<Column extends Schemas["UploadColumn"]>(props: Props<
             </tr>
           </thead>
           <tbody>
-            {rows.map((row, number) => (
+            {(hasCells ? rows : []).map((row, number) => (
               <tr key={number}>
                 {shown.map(({ name, type }, at) => (
                   <td key={name} className={isNumber(type) ? "ellipsis is-number" : "ellipsis"}>
@@ -68,7 +69,7 @@ export function SampleRows<Column extends Schemas["UploadColumn"]>(props: Props<
             onClick={() => setStart(start + PAGE)}
           />
           Columns {start + 1} to {start + shown.length}
-          {rows[0]?.length <= start && `. Values are previewed for the first ${rows[0].length} columns only.`}
+          {!hasCells && `. Values are previewed for the first ${rows[0].length} columns only.`}
         </div>
       )}
     </>

@@ -17,18 +17,18 @@ interface Coloring {
   over: (nodes: LineageNode[]) => (node: LineageNode) => Swatch;
 }
 
-const [GREEN, AMBER, ORANGE, RED, BLUE, VIOLET, GREY] = [
+const [GREEN, AMBER, ORANGE, RED, BLUE, VIOLET, CYAN, GREY] = [
   "#32a467",
   "#d1a10b",
   "#e8772e",
   "#e0484d",
   "#4c90f0",
   "#9d6fe0",
+  "#13b0c4",
   "#8f99a8",
 ];
-const TEAL = "#21a598";
-const RAMP = ["#e3c13b", "#7fb84f", TEAL, "#3a7fd0", "#7a4fc9"];
-const CATEGORIES = [BLUE, ORANGE, GREEN, VIOLET, "#13b0c4", "#e0569b", AMBER, "#a6743c"];
+const RAMP = ["#e3c13b", "#7fb84f", "#21a598", "#3a7fd0", "#7a4fc9"];
+const CATEGORIES = [BLUE, ORANGE, GREEN, VIOLET, CYAN, "#e0569b", AMBER, "#a6743c"];
 const HOUR = 3600;
 
 const none = (label: string): Swatch => ({ label, color: GREY, order: Number.MAX_VALUE });
@@ -78,7 +78,7 @@ export const COLORINGS: Record<string, Coloring> = {
       ["Out of date: logic changed", VIOLET, staleBy("logic")],
       ["Out of date: input changed", ORANGE, staleBy("data")],
       ["Out of date with an ancestor", AMBER, staleBy("ancestor")],
-      ["May be behind its source", TEAL, (node) => node.reads_outside],
+      ["May be behind its source", CYAN, (node) => node.reads_outside],
       ["Up to date", GREEN, (node) => node.buildable],
       ["Uploaded", BLUE, (node) => node.uploaded],
       ["Object type", KINDS.object_type.color, (node) => node.kind === "object_type"],
