@@ -30,7 +30,7 @@ _LOGIN_CAUSES = {
     ),
     "too many c|connection slots": "{server} allows {user} no more connections now. A sync needs two.",
     NO_TLS: "{server} offers no TLS. Turn it on there, or add ?sslmode=disable to the URL to send all in the clear.",
-    "resolve host|translate host name": "The host {host} was not found. Check its name in the URL.",
+    "resolve host|translate host name|'idna' codec": "The host {host} was not found. Check its name in the URL.",
     "timeout expired|timed out": "{server} did not answer in time. Check the host, the port and any firewall.",
     "Connection refused|No route to host|unreachable|Cannot assign": (
         "Nothing can be reached at {server}. Check the host and the port, and that PostgreSQL is running."

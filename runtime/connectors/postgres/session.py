@@ -63,7 +63,8 @@ def _connect(login: Login) -> psycopg.Connection:
             if not (may_lack_tls and failures.NO_TLS in str(error)):
                 raise
         return _open(login, "disable")
-    except psycopg.Error as error:
+    # A host's name with an empty part can't even be encoded for a look-up.
+    except (psycopg.Error, UnicodeError) as error:
         raise failures.of_login(login, str(error)) from None
 
 

@@ -38,7 +38,7 @@ class Snapshot:
             raise failures.of_login(login, str(error)) from None
 
     def begin(self, locking: str) -> bool:
-        """Fixes the state that all reads see, and runs a query for its locks. Returns False if it would have to wait."""
+        """Fixes the state that all reads see, and runs a query for its locks. Returns False if it has to wait."""
         settings = (self._settings | {"lock_timeout": LOCK_PATIENCE}).items()
         with self._explaining():
             self._run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
