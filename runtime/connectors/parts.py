@@ -67,7 +67,11 @@ def _groups(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Iterator[pa
 def _repetitive(group: pa.Table) -> list[str]:
     """Returns the columns that a dictionary makes smaller. For any other, it only costs time."""
     sample = group.slice(0, SAMPLE_ROWS)
-    flat = [(field.name, sample.column(at)) for at, field in enumerate(sample.schema) if not field.type.num_fields]
+    flat = [
+        (field.name, sample.column(at).drop_null())
+        for at, field in enumerate(sample.schema)
+        if not field.type.num_fields
+    ]
     return [name for name, values in flat if 2 * len(values.unique()) <= len(values)]
 
 

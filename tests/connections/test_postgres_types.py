@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from datetime import UTC, date, datetime, time, timedelta
@@ -180,9 +181,11 @@ def test_a_query_has_the_types_of_its_result(shop):
     [
         ("timestamptz", "infinity", "timestamp"),
         ("timestamptz", "10000-01-01 00:00:00+00", "timestamp"),
+        ("timestamp", "294276-12-31 23:59:59", "timestamp_ntz"),
         ("timestamp", "-infinity", "timestamp_ntz"),
         ("timestamp", "0001-12-31 23:59:59.999999 BC", "timestamp_ntz"),
         ("date", "infinity", "date"),
+        ("date", "-infinity", "date"),
         ("date", "0044-03-15 BC", "date"),
         ("time", "24:00:00", "time(6)"),
         ("interval", "1 mon -30 days", "interval day to second"),
@@ -196,6 +199,7 @@ def test_a_query_has_the_types_of_its_result(shop):
         ("int[]", "{{1,2},{3,4}}", "array<int>"),
         ("text[]", "[0:1]={a,b}", "array<string>"),
         ("date[]", "{2024-01-31,infinity}", "array<date>"),
+        ("numeric(5,2)[]", "{1.00,NaN}", "array<decimal(5,2)>"),
         ("interval[]", '{"1 year"}', "array<interval day to second>"),
     ],
 )
@@ -207,7 +211,9 @@ def test_a_value_without_a_place_fails_by_name_or_becomes_text(shop, kind, text,
             assert sum(count for _, count, _ in relation.numbers(tally)) == 2
         with pytest.raises(Refused) as caught:
             rows_of(relation)
-    assert f"The column Odd holds {text}, which has no place in the type {place}." in str(caught.value)
+    # Of a timestamp, the day is enough.
+    shown = re.sub(r" [0-9:.+]+", "", text) if kind.startswith("timestamp") else text
+    assert f"The column Odd holds {shown}, which has no place in the type {place}." in str(caught.value)
     assert caught.value.extra == {"column": "Odd"}
     assert shop.values(query=query, as_text=["odd"]) == [None, text]
 

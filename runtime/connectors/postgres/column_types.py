@@ -1,10 +1,12 @@
 """Each of PostgreSQL's types is read as one Arrow type, by SQL that also finds the values which have no place in it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
+from runtime.connectors.postgres import spotting
 from runtime.values.types import INSTANT, MAX_DECIMAL_DIGITS
 
 # PostgreSQL gives an average or a quotient 20 decimals, unless it is below about 0.0001.
@@ -35,10 +37,17 @@ class Reading:
     whole: str = ""
     # This is `Dialect.ordered`, where it differs from what is sent.
     ordered: str = ""
+    # This finds a misfit among the values that were sent, so that the server need not look.
+    spot: Callable[[pa.Array], str | None] | None = None
 
 
 def _integer(kind: pa.DataType, name: str) -> Reading:
     return Reading(kind, f"{{0}}::{name}", whole="{0}::int8")
+
+
+def _moment(kind: pa.DataType, name: str, whole: str) -> Reading:
+    misfit = "{0} < '0001-01-01Z' OR {0} >= '10000-01-01Z'"
+    return Reading(kind, f"{{0}}::{name}", misfit, whole, spot=spotting.outside_the_years)
 
 
 def _timestamp(kind: pa.DataType, name: str) -> Reading:
@@ -46,7 +55,7 @@ def _timestamp(kind: pa.DataType, name: str) -> Reading:
     near = "(date_part('epoch', {0}) * 1e6::float8)::int8"
     far = f"('x' || encode({name}_send({{0}}), 'hex'))::bit(64)::int8 + 946684800000000"
     whole = f"CASE WHEN {{0}} BETWEEN '1970-01-01Z' AND '2100-01-01Z' THEN {near} ELSE {far} END"
-    return Reading(kind, f"{{0}}::{name}", "{0} NOT BETWEEN '0001-01-01Z' AND '9999-12-31 23:59:59.999999Z'", whole)
+    return _moment(kind, name, whole)
 
 
 def _interval() -> Reading:
@@ -69,9 +78,7 @@ _READINGS = {
         pa.float64(), "{0}::float8", whole="CASE WHEN abs({0}) < 1e15::float8 THEN floor({0} * 1000)::int8 END"
     ),
     "bytea": Reading(pa.binary(), "{0}::bytea"),
-    "date": Reading(
-        pa.date32(), "{0}::date", "{0} NOT BETWEEN '0001-01-01' AND '9999-12-31'", "({0} - date '1970-01-01')::int8"
-    ),
+    "date": _moment(pa.date32(), "date", "({0} - date '1970-01-01')::int8"),
     "time": Reading(pa.time64("us"), "{0}::time", "{0} = '24:00'"),
     "timestamp": _timestamp(pa.timestamp("us"), "timestamp"),
     "timestamptz": _timestamp(INSTANT, "timestamptz"),
@@ -86,7 +93,7 @@ def reading_of(source: SourceType, money_scale: int, *, as_text: bool) -> Readin
     if source.name == "numeric":
         single = _numeric(source.modifier)
     elif source.name == "money":
-        single = _decimal(_BIGINT_DIGITS + 1, money_scale, misfit="")
+        single = _decimal(_BIGINT_DIGITS + 1, money_scale)
     else:
         single = _READINGS.get(source.name, _TEXT)
     reading = _array(single) if source.is_array else single
@@ -101,20 +108,21 @@ def _numeric(modifier: int) -> Reading:
     before, after = max(precision - scale, 0), max(scale, 0)
     if before + after > MAX_DECIMAL_DIGITS:
         return _narrowed(min(after, max(FREE_SCALE, MAX_DECIMAL_DIGITS - before)))
-    return _decimal(before + after, after, misfit="{0} = 'NaN'")
+    return replace(_decimal(before + after, after), misfit="{0} = 'NaN'", spot=spotting.not_a_number)
 
 
-def _decimal(precision: int, scale: int, misfit: str) -> Reading:
+def _decimal(precision: int, scale: int) -> Reading:
+    """The server spells a number several times as fast as the driver does."""
     digits = f"{{0}}::numeric * 1e{scale}"
     whole = f"({digits})::int8" if precision <= _BIGINT_DIGITS else f"trunc({digits})"
-    return Reading(pa.decimal128(precision, scale), "{0}::numeric", misfit, whole)
+    return Reading(pa.decimal128(precision, scale), "{0}::numeric::text", whole=whole, ordered="{0}::numeric")
 
 
 def _narrowed(scale: int) -> Reading:
     """The source's type holds more digits than any of Spark's. Rounding drops only zeros, which Arrow would count."""
     rounded, kind = f"round({{0}}, {scale})", pa.decimal128(MAX_DECIMAL_DIGITS, scale)
     misfit = f"abs({{0}}) >= 1e{MAX_DECIMAL_DIGITS - scale} OR {{0}} <> {rounded}"
-    return Reading(kind, rounded, misfit, f"trunc({{0}} * 1e{scale})", ordered="{0}")
+    return Reading(kind, f"{rounded}::text", misfit, f"trunc({{0}} * 1e{scale})", ordered="{0}")
 
 
 def _array(element: Reading) -> Reading:

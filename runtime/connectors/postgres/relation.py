@@ -23,6 +23,9 @@ class Column:
     source_type: str
     reading: Reading
 
+    def no_place(self, value: str) -> Refused:
+        return no_place(self.name, value[:MAX_SHOWN] + "…" * (len(value) > MAX_SHOWN), spark_name(self.reading.kind))
+
 
 @dataclass(frozen=True)
 class Source:
@@ -53,7 +56,11 @@ class PostgresRelation(Relation):
             for batch in stream:
                 arrays = batch.columns
                 if len(arrays) > len(sent) and (misfits := arrays.pop()).null_count < len(batch):
-                    raise self._no_place(misfits.drop_null()[0].as_py())
+                    alias, _, value = misfits.drop_null()[0].as_py().partition(" ")
+                    raise self._columns[alias].no_place(value)
+                for column, array in zip(self._columns.values(), arrays, strict=True):
+                    if column.reading.spot and (value := column.reading.spot(array)):
+                        raise column.no_place(value)
                 # The schema casts each array to its type.
                 yield pa.RecordBatch.from_arrays(arrays, schema=self.schema)
 
@@ -94,16 +101,10 @@ class PostgresRelation(Relation):
         return "E'" + value.replace("\\", "\\\\").replace("'", "''") + "'"
 
     def _first_misfit(self) -> list[str]:
-        """Returns SQL for one more column, if any value can lack a place. It holds that value, after its alias."""
+        """Returns SQL for one more column, if the server must look for misfits. It holds one, after its alias."""
         cases = [
             f"WHEN {column.reading.misfit.format(alias)} THEN '{alias} ' || left({alias}::text, {MAX_SHOWN + 1})"
             for alias, column in self._columns.items()
-            if column.reading.misfit
+            if column.reading.misfit and not column.reading.spot
         ]
         return [f"CASE {' '.join(cases)} END"] if cases else []
-
-    def _no_place(self, misfit: str) -> Refused:
-        alias, _, value = misfit.partition(" ")
-        column = self._columns[alias]
-        shown = value[:MAX_SHOWN] + "…" * (len(value) > MAX_SHOWN)
-        return no_place(column.name, shown, spark_name(column.reading.kind))
