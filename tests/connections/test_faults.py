@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 import psutil
 import pytest
 
-from tests.support.server import Home, Server, eventually
+from tests.support.server import Server, eventually
 from tests.support.services import Postgres
 from tests.support.sources import Source
 from tests.support.workbooks import finished
@@ -120,12 +120,12 @@ def test_nothing_is_lost_or_doubled_whatever_is_killed(shop):
 
 
 def test_a_backup_has_no_secret_unless_it_is_asked_for_the_key(shop, tmp_path):
-    for name, options, exit_code in (("plain", [], 1), ("keyed", ["--with-connections-key"], 0)):
-        shop.server.cli("backup", backup := tmp_path / f"{name} backup", *options)
-        (tmp_path / name).mkdir()
-        (restored := Home(tmp_path / name)).cli("restore", backup)
-        said = restored.cli("build", "/Shop/orders", exit_code=exit_code).stdout
-        assert ("Enter the secret again" in said) == (name == "plain")
+    shop.server.cli("backup", tmp_path / "plain")
+    shop.server.cli("backup", tmp_path / "keyed", "--with-connections-key")
+    key = (shop.server.home / "connections-key").read_bytes()
+    assert [file.parent.name for file in tmp_path.rglob("*") if file.is_file() and key in file.read_bytes()] == [
+        "keyed"
+    ]
     files = [*tmp_path.rglob("*"), *shop.server.home.parent.rglob("*")]
     assert [file for file in files if file.is_file() and shop.source.secret.encode() in file.read_bytes()] == []
 

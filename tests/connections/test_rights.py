@@ -77,6 +77,14 @@ def test_another_address_gets_no_secret_until_it_is_given_again(desk):
         secret_of(connection)
 
 
+def test_without_its_key_a_secret_is_asked_for_again(desk):
+    orders = desk.sync(connection := desk.connect(URL, PASSWORD), table="orders")
+    (settings.HOME / sealing.KEY_FILE).unlink()
+    assert desk.failure(orders).endswith("Enter the secret again.")
+    managing.change(desk.admin, connection, ConnectionDraft(url=URL, secret=PASSWORD), None)
+    assert secret_of(connection) == PASSWORD
+
+
 def test_the_command_stores_the_secret_sealed_and_never_prints_it(desk, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(f"{PASSWORD}\n".encode())))
     printed = call_command("connection", "/Shop/db", "--url", URL, "--secret-stdin", "--json")
