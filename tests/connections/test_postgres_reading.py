@@ -7,7 +7,8 @@ import pytest
 
 from runtime.connectors.postgres import catalogue, reading, snapshot
 from runtime.connectors.protocol import Listed
-from tests.support.postgres_reads import Shop, login, refusal, rows_of
+from tests.support.postgres_reads import Shop, login
+from tests.support.relations import refusal, rows_in
 from tests.support.server import eventually
 
 SETUP = """
@@ -41,7 +42,7 @@ def test_a_table_has_its_key_and_an_estimate(shop):
     with shop.opened("orders") as relation:
         assert relation.source_types == ["text", "integer", "numeric(5,2)"]
         assert (relation.primary_key, relation.estimated_rows) == (["id", "region"], 2)
-        assert [len(rows_of(relation, limit=limit)) for limit in (0, 1, None)] == [0, 1, 2]
+        assert [sum(map(len, relation.batches(limit=limit))) for limit in (0, 1, None)] == [0, 1, 2]
 
 
 def test_all_that_is_listed_can_be_read(shop, monkeypatch):
@@ -93,7 +94,7 @@ def test_a_role_gets_the_rows_and_columns_that_it_may_read(shop):
     clerk = login(shop.url.replace("flintbook@", f"{role}@"), "it's a \\ secret")
     assert [entry.name for entry in reading.tables(clerk, "").entries] == ["orders"]
     with shop.opened("orders", by=clerk) as relation:
-        assert (rows_of(relation).to_pydict(), relation.primary_key) == ({"id": [2], "amount": [2.5]}, [])
+        assert (rows_in(relation).to_pydict(), relation.primary_key) == ({"id": [2], "amount": [2.5]}, [])
     lacks = f"{role} lacks a right in the database: permission denied for"
     assert refusal(shop.read, "days", by=clerk) == f"{lacks} table days."
     assert refusal(shop.read, query="SELECT region FROM orders", by=clerk) == f"{lacks} table orders."
@@ -165,7 +166,7 @@ def test_all_reads_see_one_state(stock):
         stock.run("INSERT INTO stock VALUES (2)")
         aside.submit(stock.run, "TRUNCATE shelf")
         wait_for_a_lock(stock)
-        assert rows_of(relation).to_pydict() == {"n": [1]}
+        assert rows_in(relation).to_pydict() == {"n": [1]}
         assert relation.numbers(f"SELECT count(*) FROM {relation.from_clause}") == [(1,)]
     assert stock.values("stock") == []
 

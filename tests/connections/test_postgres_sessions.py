@@ -9,7 +9,8 @@ import pytest
 
 from runtime.connectors.postgres import reading, session
 from tests.support.certificates import Authority
-from tests.support.postgres_reads import Shop, login, refusal, rows_of
+from tests.support.postgres_reads import Shop, login
+from tests.support.relations import refusal, rows_in
 from tests.support.server import eventually
 from tests.support.services import Postgres
 
@@ -149,7 +150,7 @@ def test_the_query_of_a_connector_that_is_gone_ends(shop):
 
     cable = Cable(shop)
     with ThreadPoolExecutor() as aside, shop.opened(query="SELECT pg_sleep(600)", by=cable.login) as relation:
-        aside.submit(rows_of, relation)
+        aside.submit(rows_in, relation)
         eventually(is_sleeping)
         cable.cut()
         assert eventually(lambda: not is_sleeping())

@@ -1,25 +1,22 @@
 """PostgreSQL's values arrive exactly, in types that its schema decides, or fail by name."""
 
-import hashlib
 import math
 import re
-from bisect import bisect_right
-from collections import defaultdict
 from datetime import UTC, date, datetime, time, timedelta
-from decimal import Context, Decimal
+from decimal import Decimal
 
 import pyarrow as pa
 import pytest
 
 from connections.syncing import stored_tallies
-from runtime.connectors.parts import write_parts
 from runtime.connectors.protocol import Span
 from runtime.connectors.relations import can_order
 from runtime.connectors.tallies import Cursor, Tally
 from runtime.refusal import Refused
 from runtime.values.types import spark_name
-from table_queries.source import MemorySource, ParquetSource
-from tests.support.postgres_reads import Shop, refusal, rows_of
+from table_queries.source import MemorySource
+from tests.support.postgres_reads import Shop
+from tests.support.relations import assert_cursor_agrees, refusal, rows_in
 
 UUIDS = ["a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "00000000-0000-0000-0000-000000000009"]
 WORDS = ["a", "B", "", "é", "it's \\", "😀", "\uffff", "Z z"]
@@ -156,12 +153,14 @@ def test_so_does_an_array_of_each(shop):
         assert (plain(values), missing) == (plain(single[name].to_pylist()), None), name
 
 
-def test_the_files_keep_the_types(shop, tmp_path):
-    for name in ("single", "several"):
-        (folder := tmp_path / name).mkdir()
-        table = shop.read(name)
-        stored = ParquetSource(write_parts(table.schema, table.to_batches(), folder))
-        assert [column["type"] for column in stored.columns] == list(map(spark_name, table.schema.types))
+def test_a_dataset_keeps_the_types_as_it_grows(shop, desk):
+    shop.run("CREATE TABLE growing AS SELECT 1 AS id, several.interval AS spans, single.* FROM single, several LIMIT 1")
+    dataset = desk.sync(desk.connect(shop), table="growing", cursor="id")
+    desk.built(dataset)
+    shop.run("INSERT INTO growing (id, interval) VALUES (2, '1 day')")
+    assert desk.built(dataset)["interval"][1].as_py() == timedelta(days=1)
+    kinds = ["int", "array<interval day to second>", *(kind for kind, _ in TYPES.values())]
+    assert [column["type"] for column in desk.head(dataset).columns] == kinds
 
 
 def test_a_query_has_the_types_of_its_result(shop):
@@ -169,7 +168,7 @@ def test_a_query_has_the_types_of_its_result(shop):
         '{1.5}'::prices, ARRAY['{1}'::prices] AS nested, max(price)::numeric(7, 3) FROM single"""
     with shop.opened(query=query) as relation:
         assert (relation.source_types[0], relation.source_types[-1]) == ("numeric", "numeric(7,3)")
-        [row] = rows_of(relation).to_pylist()
+        [row] = rows_in(relation).to_pylist()
     assert list(row.values()) == [
         *(Decimal("10001.24"), Decimal("0.00063"), None, "a", '(1,"a b")', []),
         *([Decimal("1.50")], ["{1.00}"], Decimal("9999.990")),
@@ -210,7 +209,7 @@ def test_a_value_without_a_place_fails_by_name_or_becomes_text(shop, kind, text,
             tally = Cursor(relation, relation.schema.field(0)).tally(relation.from_clause, [], ["Odd"])
             assert sum(count for _, count, _ in relation.numbers(tally)) == 2
         with pytest.raises(Refused) as caught:
-            rows_of(relation)
+            rows_in(relation)
     # Of a timestamp, the day is enough.
     shown = re.sub(r" [0-9:.+]+", "", text) if kind.startswith("timestamp") else text
     assert f"The column Odd holds {shown}, which has no place in the type {place}." in str(caught.value)
@@ -225,62 +224,29 @@ def test_text_by_choice_ignores_the_databases_settings(shop):
     assert refusal(shop.read, "single", as_text=["nope"]).startswith("There is no column nope.")
 
 
-def whole(value, kind):
-    if value is None:
-        return 0
-    if isinstance(value, str):
-        return int(hashlib.md5(value.encode()).hexdigest()[:8], 16)
-    if isinstance(value, float):
-        return math.floor(value * 1000) if abs(value * 1000) < 1e18 else 0
-    if isinstance(value, Decimal):
-        return int(value.scaleb(kind.scale, Context(prec=99)))
-    return pa.scalar(value, kind).value if isinstance(value, date) else value
-
-
-def checksum(number):
-    """SQL's remainder takes the sign of what is divided, which the square then drops."""
-    prime = 1_000_000_007
-    remainder = abs(number) % prime * (-1 if number < 0 else 1)
-    return (remainder + 123_456_789) ** 2 % prime
-
-
-def order(value):
-    return value.encode() if isinstance(value, str) else (value != value, value if value == value else 0)
-
-
-def check_cursor(relation, table, field):
-    cursor, values = Cursor(relation, field), table[field.name].to_pylist()
-    present = sorted({value for value in values if value is not None}, key=order)
-    bounds = pa.array(present, field.type).cast(pa.string()).to_pylist()
-    expected, members = defaultdict(Tally), defaultdict(list)
-    for value in values:
-        span = -1 if value is None else bisect_right(list(map(order, present)), order(value))
-        expected[span] += Tally(1, checksum(whole(value, field.type)))
-        members[span].append(value)
-    found = relation.numbers(cursor.tally(relation.from_clause, bounds, [field.name]))
-    assert {span: Tally(*rest) for span, *rest in found} == expected, field
-    spans = [Span(of_nulls=True), Span(*bounds[:2])]
-    within = rows_of(relation, cursor.within(spans))[field.name].to_pylist()
-    assert sorted(within, key=repr) == sorted(members[-1] + members[1], key=repr), field
-    return bounds, expected
-
-
 def test_a_cursor_of_each_type_orders_and_tallies_as_the_rows_that_were_read(shop):
+    # Python can't sort a NaN.
+    with shop.opened(query="""SELECT * FROM single WHERE "double precision" IS DISTINCT FROM 'NaN'""") as relation:
+        for field in relation.schema:
+            if can_order(field.type):
+                assert_cursor_agrees(relation, field.name)
+
+
+def test_the_source_and_the_dataset_tally_alike(shop):
     with shop.opened("single") as relation:
-        table = rows_of(relation)
-        for field in (field for field in relation.schema if can_order(field.type)):
-            bounds, expected = check_cursor(relation, table, field)
-            assert stored_tallies.tally(MemorySource(table), field.name, bounds, [field.name]) == expected, field
+        rows, summed = MemorySource(rows_in(relation)), [each.name for each in relation.schema if can_order(each.type)]
+        name, bounds = "double precision", ["0.1", "inf", "nan"]
+        found = relation.numbers(Cursor(relation, rows.schema.field(name)).tally(relation.from_clause, bounds, summed))
+    assert {span: Tally(*rest) for span, *rest in found} == stored_tallies.tally(rows, name, bounds, summed)
 
 
-def test_so_does_text_on_a_server_with_another_encoding():
+def test_text_goes_by_utf8_on_a_server_with_another_encoding():
     shop = Shop(options="TEMPLATE template0 ENCODING 'WIN1252' LOCALE_PROVIDER libc LOCALE 'C'")
     # The euro comes before é in that encoding, and after it in UTF-8.
     shop.run("CREATE TABLE größe AS SELECT unnest(ARRAY['€', 'é', 'ÿ', NULL]) AS wört")
     with shop.opened("größe") as relation:
-        table = rows_of(relation)
-        assert table.to_pydict() == {"wört": ["€", "é", "ÿ", None]}
-        check_cursor(relation, table, relation.schema.field(0))
+        assert rows_in(relation).to_pydict() == {"wört": ["€", "é", "ÿ", None]}
+        assert_cursor_agrees(relation, "wört")
 
 
 def test_a_span_of_numbers_or_times_can_use_an_index(shop):
@@ -288,6 +254,6 @@ def test_a_span_of_numbers_or_times_can_use_an_index(shop):
     shop.run(*(f'CREATE INDEX ON single ("{name}")' for name in names))
     with shop.opened("single") as relation:
         for field in map(relation.schema.field, names):
-            start = rows_of(relation)[field.name].cast(pa.string())[0].as_py()
+            start = rows_in(relation)[field.name].cast(pa.string())[0].as_py()
             query = f"SELECT * FROM {relation.from_clause} WHERE {Cursor(relation, field).within([Span(start)])}"
             assert "Index Cond" in str(shop.run("SET enable_seqscan = off", f"EXPLAIN {query}")), field

@@ -1,28 +1,16 @@
 """Reads from PostgreSQL as a connector does, but in this process."""
 
 import certifi
-import pyarrow as pa
-import pytest
 
 from runtime.connectors import addresses
 from runtime.connectors.postgres import reading
 from runtime.connectors.protocol import Login, Selection
-from runtime.refusal import Refused
+from tests.support.relations import rows_in
 from tests.support.sources import Source
 
 
 def login(url, secret, authorities=None):
     return Login(addresses.parse(url), secret, str(authorities or certifi.where()))
-
-
-def rows_of(relation, condition="", limit=None):
-    return pa.Table.from_batches(relation.batches(condition, limit), relation.schema)
-
-
-def refusal(action, *arguments, **options):
-    with pytest.raises(Refused) as caught:
-        action(*arguments, **options)
-    return str(caught.value)
 
 
 class Shop(Source):
@@ -44,7 +32,7 @@ class Shop(Source):
 
     def read(self, table="", **options):
         with self.opened(table, **options) as relation:
-            return rows_of(relation)
+            return rows_in(relation)
 
     def values(self, table="", **options):
         """The first column."""
