@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from runtime.values.types import spark_name, with_spark_note
+from runtime.values.types import with_spark_note
 
 GROUP_BYTES = 16 * 2**20
 GROUPS_IN_FILE = 16
@@ -77,7 +77,7 @@ def _repetitive(group: pa.Table) -> list[str]:
 
 def _noted(schema: pa.Schema) -> pa.Schema:
     """Parquet has no type for an interval, so Spark would see a bare number without its note."""
-    intervals = [field for field in schema if "interval " in spark_name(field.type)]
+    intervals = [field for field in schema if pa.types.is_duration(field.type)]
     if not intervals:
         return schema
     # PySpark is slow to load, and few tables need it.

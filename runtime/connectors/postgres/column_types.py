@@ -94,6 +94,9 @@ def reading_of(source: SourceType, money_scale: int, *, as_text: bool) -> Readin
         single = _numeric(source.modifier)
     elif source.name == "money":
         single = _decimal(_BIGINT_DIGITS + 1, money_scale)
+    elif source.name == "interval" and source.is_array:
+        # Inside an array, all but Spark would show a stored interval as a bare number.
+        single = _TEXT
     else:
         single = _READINGS.get(source.name, _TEXT)
     reading = _array(single) if source.is_array else single

@@ -1,6 +1,6 @@
 """Rows stream from PostgreSQL through ADBC, in one transaction that can't write and is never committed."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 
 import adbc_driver_manager as adbc
@@ -53,7 +53,7 @@ class Snapshot:
             self._run("SET LOCAL lock_timeout TO DEFAULT")
         return True
 
-    def stream(self, query: str) -> Iterator[pa.RecordBatch]:
+    def stream(self, query: str) -> Generator[pa.RecordBatch, None, None]:
         with self._explaining(), adbc.AdbcStatement(self._connection) as statement:
             statement.set_options(**{"adbc.postgresql.batch_size_hint_bytes": str(BATCH_BYTES)})
             statement.set_sql_query(query)
