@@ -72,6 +72,16 @@ def test_a_name_is_found_whatever_its_letter_case(shop):
     assert refusal(shop.read, query="TABLE nope") == 'A table is missing: relation "nope" does not exist.'
 
 
+def test_a_key_that_heirs_may_repeat_is_no_key():
+    shop = Shop()
+    shop.run("CREATE TABLE events (id int PRIMARY KEY); CREATE TABLE old_events () INHERITS (events)")
+    shop.run("CREATE TABLE visits (id int PRIMARY KEY) PARTITION BY LIST (id)")
+    shop.run("CREATE TABLE all_visits PARTITION OF visits DEFAULT")
+    for table, key in (("events", []), ("visits", ["id"])):
+        with shop.opened(table) as relation:
+            assert relation.primary_key == key
+
+
 def test_a_foreign_table_is_read():
     shop = Shop()
     with psycopg.connect(shop.server.url(shop.name, "admin")) as admin:

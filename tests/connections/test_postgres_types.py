@@ -249,6 +249,12 @@ def test_text_goes_by_utf8_on_a_server_with_another_encoding():
         assert_cursor_agrees(relation, "wört")
 
 
+def test_bytes_that_are_no_text_fail_on_a_server_without_an_encoding():
+    shop = Shop(options="TEMPLATE template0 ENCODING 'SQL_ASCII' LOCALE_PROVIDER libc LOCALE 'C'")
+    assert shop.values(query="SELECT 'é'") == ["é"]
+    assert "invalid byte sequence" in refusal(shop.read, query=r"SELECT E'\xe9'")
+
+
 def test_a_span_of_numbers_or_times_can_use_an_index(shop):
     names = ["smallint", "bigint", "double precision", "numeric(12,2)", "numeric", "price", "date", "timestamptz"]
     shop.run(*(f'CREATE INDEX ON single ("{name}")' for name in names))

@@ -19,9 +19,11 @@ SELECT c.oid, nspname, relname, relkind, reltuples::int8,
         AND has_any_column_privilege(c.oid, 'SELECT')
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind::text = ANY(%s) ORDER BY nspname, relname
 """
+# A table's key does not bind the tables that inherit from it, whose rows are read with its own.
 _COLUMNS = """
 SELECT attname, has_column_privilege(attrelid, attnum, 'SELECT'), array_position(conkey, attnum)
-FROM pg_attribute LEFT JOIN pg_constraint ON conrelid = attrelid AND contype = 'p'
+FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
+    LEFT JOIN pg_constraint ON conrelid = attrelid AND contype = 'p' AND (relkind = 'p' OR NOT relhassubclass)
 WHERE attrelid = %s AND attnum > 0 AND NOT attisdropped ORDER BY attnum
 """
 # Each step goes from a domain to its base, or from an array to its elements. The last step is the answer.
