@@ -57,7 +57,9 @@ def _preview(api: Api, workbook: str, name: str, *, into_parent: bool, run_outsi
     request = {"into_parent": into_parent, "run_outside": run_outside}
     with Waiter(api) as waiter:
         started = api.post(f"{workbook}/preview-and-run", request, branch=name)
-        _require_done(_apart_from_tests(api, waiter.wait_for(started["build"])), may_fail=True)
+        build = _apart_from_tests(api, waiter.wait_for(started["build"]))
+    if not _tell_of_stops(build):
+        _require_done(build, may_fail=True)
     return Report(**api.get(f"/merges/{started['merge']}/report"))
 
 
@@ -70,7 +72,9 @@ def _merge(api: Api, workbook: str, name: str, options: Namespace) -> Report:
         with Waiter(api) as waiter:
             answer = api.post(f"{workbook}/merge-now", request, branch=name)
             if answer["build"] is not None:
-                _require_done(_apart_from_tests(api, waiter.wait_for(answer["build"])), may_fail=options.anyway)
+                build = _apart_from_tests(api, waiter.wait_for(answer["build"]))
+                _tell_of_stops(build)
+                _require_done(build, may_fail=options.anyway)
                 answer = api.post(f"{workbook}/merge-now", request | {"revision": answer["revision"]}, branch=name)
     except Refused as refusal:
         if refusal.extra.get("unseen"):
@@ -92,6 +96,14 @@ def _apart_from_tests(api: Api, build: Report) -> Report:
     own = {test["job"] for test in tests.value["tests"]}
     failed = any(job["status"] == "failed" and job["id"] not in own for job in build.value["jobs"])
     return Report(build.value, build.text, failed=failed)
+
+
+def _tell_of_stops(build: Report) -> bool:
+    """Shows which jobs were stopped at a connection. Any other job that is canceled as it runs has no error."""
+    stopped = [job for job in build.value["jobs"] if job["status"] == "canceled" and job["startedAt"] and job["error"]]
+    for job in stopped:
+        print(f"{job['name']}: {job['error']} --run-outside agrees to that.", file=sys.stderr)
+    return bool(stopped)
 
 
 def _require_done(build: Report, *, may_fail: bool) -> None:

@@ -76,6 +76,7 @@ class Job(StepRunner):
     def blamed(self, step: Step) -> None:
         """The step that an error would belong to also answers for a connection."""
         self._blamed, self._status.step = step, self._numbers[step.key]
+        self._status.is_offline = step.key in self._plan.offline
 
     def run(self) -> Outcome:
         reused, steps = self._cache.reuse()

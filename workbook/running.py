@@ -79,8 +79,16 @@ def request_run(
     return _start(opened, chosen, cache_spark=scope == "cache", join=join, full=full, agreed=agreed)
 
 
-def start(opened: OpenBranch, chosen: set[str], *, isolated: bool = False, tests: Sequence[Spec] = ()) -> Build:
-    return _start(opened, chosen, isolated=isolated, tests=tests).build
+def start(
+    opened: OpenBranch,
+    chosen: set[str],
+    *,
+    isolated: bool = False,
+    tests: Sequence[Spec] = (),
+    offline: Collection[str] = (),
+) -> Build:
+    """The `offline` nodes may open no connection, in whichever job or test they are computed."""
+    return _start(opened, chosen, isolated=isolated, tests=tests, offline=offline).build
 
 
 def _start(
@@ -93,6 +101,7 @@ def _start(
     full: Collection[str] = (),
     agreed: str | None = None,
     tests: Sequence[Spec] = (),
+    offline: Collection[str] = (),
 ) -> Run:
     graph = opened.graph
     targets, full = targets_of(opened, chosen), _makers(graph, full)
@@ -102,6 +111,8 @@ def _start(
     specs = [replace(spec, full=spec.key in full) for spec in map(opened.compiler().spec, order)]
     if cache_spark:
         specs = [replace(spec, plan=replace(spec.plan, cache_spark=not spec.plan.save)) for spec in specs]
+    if offline:
+        specs, tests = ([_with_offline(spec, offline) for spec in each] for each in (specs, tests))
     joined = _joinable(opened, specs, above, isolated) if join else {}
     if joined and len(joined) == len(order) and not tests:
         return Run(joined[order[-1]].build, [joined[key].pk for key in order])
@@ -122,6 +133,11 @@ def _start(
 def targets_of(opened: OpenBranch, chosen: set[str]) -> set[str]:
     """Returns the nodes that get a job when these are run."""
     return _makers(opened.graph, _with_unbuilt_ancestors(opened, chosen))
+
+
+def _with_offline(spec: Spec, nodes: Collection[str]) -> Spec:
+    steps = tuple(step.key for step in spec.plan.steps if step.key in nodes)
+    return replace(spec, plan=replace(spec.plan, offline=steps))
 
 
 def _makers(graph: Graph, keys: Collection[str]) -> set[str]:

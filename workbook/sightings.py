@@ -3,15 +3,24 @@
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from builds.jobs import queue
 from builds.models import Job, Status
 from workbook import outputs, revisions
 from workbook.access import OpenBranch, sightings_in
 from workbook.models import Branch, Revision, Sighting
 
+STOPPED = "It was stopped as {} tried to open a connection, which a merge's preview does only if you agree."
 
+
+@transaction.atomic
 def note_connection(job: Job, step: str) -> None:
     """The sighting holds for as long as the logic does, since code may connect in some runs only."""
     _record(job, [step], connected=True)
+    plan = job.read_plan()
+    # The code may have caught the refusal, so nothing that the job goes on to make can count.
+    if step in plan.offline:
+        name = next(each.name for each in plan.steps if each.key == step)
+        queue.finish(job, Status.CANCELED, queue.failure(STOPPED.format(name)))
 
 
 def note_quiet_run(job: Job) -> None:

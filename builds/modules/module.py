@@ -69,7 +69,8 @@ class JobListener(Listener):
         # A console's command is no node, so nothing follows from what it does.
         if self._plan.console is None or step < len(steps) - 1:
             self._on_connection(steps[step].key)
-            self.log(f"[{steps[step].name} opened a connection ({place}), so it counts as reading outside data.]\n")
+            did = "tried to open" if steps[step].key in self._plan.offline else "opened"
+            self.log(f"[{steps[step].name} {did} a connection ({place}), so it counts as reading outside data.]\n")
 
 
 @dataclass

@@ -113,12 +113,13 @@ class Supervisor:
         self._closing.set()
         process_tree.end_with_descendants(self._pid)
         self._watch.serve()
-        self._watch.close()
         self._finish_log()
         self._server.send(event="ended", reason=reason)
         self._busy.set()
         if self._lease:
             self._lease.stop()
+        # Until now Spark could start tasks, whose workers would connect freely if they found no watch.
+        self._watch.close()
         watcher.join()
 
     def _relay(self) -> str:

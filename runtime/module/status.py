@@ -5,7 +5,7 @@ import time
 
 from runtime.protocol import Progress
 
-AWAITS_SPARK, SHARE_DONE, REPORTED_AT, STEP = range(4)
+AWAITS_SPARK, SHARE_DONE, REPORTED_AT, STEP, IS_OFFLINE = range(5)
 # DuckDB reports ten times a second, so after this long it has finished or left the query to Spark.
 CURRENT_SECONDS = 2
 
@@ -23,6 +23,15 @@ class Status:
     @step.setter
     def step(self, number: int) -> None:
         self._values[STEP] = number
+
+    @property
+    def is_offline(self) -> bool:
+        """An offline step may open no connection. That also holds for what it leaves running after its job."""
+        return bool(self._values[IS_OFFLINE])
+
+    @is_offline.setter
+    def is_offline(self, value: bool) -> None:
+        self._values[IS_OFFLINE] = value
 
     @property
     def awaits_spark(self) -> bool:

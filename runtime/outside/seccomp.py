@@ -4,11 +4,12 @@ So no driver, language or program escapes notice, however briefly it connects, a
 """
 
 import ctypes
+import errno
 import os
 import struct
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 # Each machine has its AUDIT_ARCH value, and its numbers for `seccomp` and for `connect`.
@@ -57,20 +58,16 @@ def hold_connects() -> int | None:
     return None
 
 
-@contextmanager
-def next_call(listener: int) -> Iterator[Call | None]:
-    """Yields the call that waits, or None if it has gone or can't be read. The call goes on afterwards."""
+def answer_next(listener: int, allows: Callable[[Call], bool]) -> None:
+    """Lets the call that waits go on, or fails it. One that can't be judged, as when its thread has ended, goes on."""
     libc, notification = ctypes.CDLL(None), ctypes.create_string_buffer(NOTIFICATION.size)
     if libc.ioctl(listener, ctypes.c_ulong(RECEIVE), notification):
-        yield None
         return
     identifier, thread, _, _, _, _, descriptor, pointer, length, *_ = NOTIFICATION.unpack(notification.raw)
-    try:
-        call = None
-        with suppress(OSError, OverflowError), open(f"/proc/{thread}/mem", "rb", buffering=0) as memory:  # noqa: PTH123
-            protocol = os.getxattr(f"/proc/{thread}/fd/{descriptor & 0xFFFFFFFF}", "system.sockprotoname")
-            address = os.pread(memory.fileno(), min(length & 0xFFFFFFFF, ADDRESS_BYTES), pointer)
-            call = Call(thread, protocol.rstrip(b"\0").decode(), address)
-        yield call
-    finally:
-        libc.ioctl(listener, ctypes.c_ulong(SEND), struct.pack("QqiI", identifier, 0, 0, CONTINUE))
+    error, flags = 0, CONTINUE
+    with suppress(OSError, OverflowError), open(f"/proc/{thread}/mem", "rb", buffering=0) as memory:  # noqa: PTH123
+        protocol = os.getxattr(f"/proc/{thread}/fd/{descriptor & 0xFFFFFFFF}", "system.sockprotoname")
+        address = os.pread(memory.fileno(), min(length & 0xFFFFFFFF, ADDRESS_BYTES), pointer)
+        if not allows(Call(thread, protocol.rstrip(b"\0").decode(), address)):
+            error, flags = -errno.EACCES, 0
+    libc.ioctl(listener, ctypes.c_ulong(SEND), struct.pack("QqiI", identifier, 0, error, flags))

@@ -51,9 +51,11 @@ class Watch:
             self._to_supervisor.send(json.dumps({"sample": True}).encode())
 
     def tell(self, place: str) -> None:
-        """The kernel calls this for a connection that its supervisor can't see."""
+        """The kernel calls this before a connection that its supervisor can't see."""
         with suppress(OSError):
             self._to_supervisor.send(json.dumps({"step": self._status.step, "place": place[:PLACE_LENGTH]}).encode())
+        if self._status.is_offline:
+            raise PermissionError("A merge's preview opens a connection only if you agree.")
 
     @property
     def descriptors(self) -> list[int]:
@@ -70,7 +72,7 @@ class Watch:
                 self._read(inbox)
         for listener in list(self._listeners):
             if (events := _events(listener)) & select.POLLIN:
-                self._look(listener)
+                seccomp.answer_next(listener, self._allows)
             elif events:
                 self._listeners.remove(listener)
                 os.close(listener)
@@ -99,12 +101,13 @@ class Watch:
                 case {"sample": True}:
                     self._sampled_at = 0.0
 
-    def _look(self, listener: int) -> None:
-        with seccomp.next_call(listener) as call:
-            step = self._status.step
-            address = address_of(call) if call and step not in self._reported else None
-            if address and (place := self._inside.place_outside(address)):
-                self._note(step, place)
+    def _allows(self, call: seccomp.Call) -> bool:
+        step, is_offline = self._status.step, self._status.is_offline
+        address = address_of(call) if is_offline or step not in self._reported else None
+        if address and (place := self._inside.place_outside(address)):
+            self._note(step, place)
+            return not is_offline
+        return True
 
     def _note(self, step: int, place: str) -> None:
         if step >= 0 and step not in self._reported:

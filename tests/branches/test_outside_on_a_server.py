@@ -57,3 +57,11 @@ def test_a_reader_stays_fresh_and_a_preview_asks_before_it_runs_a_writer(server,
     assert source.run("SELECT left(branch, 8), is_build FROM sent")[2:] == [("scratch:", False)]
     page.get_by_role("button", name="Merge branch").click()
     expect(page.get_by_role("alertdialog")).to_contain_text("The data of publish stays behind")
+
+    Workbook(master.api, master.id, "dev").python("twin", writing.replace("publish", "twin"), saved=True)
+    previewed = server.json("branch", master.path, "preview", "dev")
+    assert previewed["outside"] == ["twin"] and len(source.run("SELECT * FROM sent")) == 3
+    page.reload()
+    expect(page.get_by_role("note")).to_contain_text("Not previewed: twin")
+    page.get_by_text("twin", exact=True).first.click() # SHOT
+    page.wait_for_timeout(700); page.screenshot(path="/var/tmp/fb_stop.png") # SHOT

@@ -6,6 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from builds import hooks
+from builds.jobs import queue
 from builds.models import Job, Status
 from builds.planning import batch
 from common.errors import Conflict
@@ -158,6 +159,25 @@ def test_a_branch_cannot_turn_the_question_off(shop):
     assert shop.ran(previews.run_affected(shop.user, shop.preview().pk)) == set()
 
 
+def test_a_preview_stops_a_copy_of_a_writer_at_its_connection_and_then_asks(shop):
+    shop.switch("apart")
+    shop.fork()
+    shop.type("apart", function("apart", "8"))
+    shop.add("python", "twin", function("twin", "7"))
+    shop.add("python", "below", function("below", "twin", "twin"))
+    merge = shop.preview()
+    build = previews.run_affected(shop.user, merge.pk, agreed=["apart"])
+    offline = {job.name: job.read_plan().offline for job in build.jobs.all()}
+    assert offline == {"apart": (), "twin": ("twin",), "below": ("twin", "below")}
+
+    order = shop.stepper.begin(build.jobs.get(name="twin").pk)
+    hooks.step_connected(order.job, "twin")
+    assert not shop.stepper.finish(order) and shop.ran(build) == {"apart"}
+    assert "twin tried to open a connection" in build.jobs.get(name="twin").read_outcome().failure.message
+    assert review(shop.user, shop.preview()).outside == ["twin"]
+    assert shop.ran(previews.run_affected(shop.user, merge.pk, agreed=["twin"])) == {"twin", "below"}
+
+
 def test_a_result_that_may_depend_on_its_branch_is_not_adopted(shop):
     shop.fork()
     shop.type("apart", "def apart():\n    return 8 if True else Transforms.get_output().branch\n")
@@ -176,6 +196,9 @@ def test_a_protected_merge_runs_no_test_of_such_a_node_without_agreement(shop):
     )
     protection.protect(shop.user, shop.id, "master", protected=True)
     assert not merging.merge_now(shop.user, shop.id, "dev", remake=True).jobs.exists()
+    tested = previews.run_affected(shop.user, shop.preview().pk, agreed=["fetch"]).jobs
+    assert tested.get().read_plan().offline == ("loaded",)
+    queue.request_cancel(tested.all())
     with pytest.raises(Conflict, match="if you agree to run fetch"):
         merging.merge_now(shop.user, shop.id, "dev")
     build = merging.merge_now(shop.user, shop.id, "dev", remake=True, agreed="all")

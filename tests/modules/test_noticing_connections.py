@@ -1,6 +1,8 @@
 """Which code a kernel notices opening a connection, and which step it blames."""
 
+import errno
 import re
+import select
 import socket
 import subprocess
 import sys
@@ -46,6 +48,22 @@ def test_each_step_that_connects_is_named_once_whatever_it_connects_with(module,
     assert blamed(job) == ["driver", "program", "thread", "udf", "jdbc", "setup", "in_r"]
     assert f"(127.0.0.1:{port})" in job.log and "swordfish" not in job.log
     assert beside.text == "36" and not blamed(beside)
+
+
+def test_an_offline_step_opens_no_connection_however_often_it_tries(module):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        body = f"""
+            import socket
+            attempt = lambda *_: socket.socket().connect_ex({listener.getsockname()})
+            errors = [attempt(), attempt(), *spark.range(1, numPartitions=1).rdd.map(attempt).collect()]
+            try:
+                spark.read.format("jdbc")
+            except PermissionError:
+                return errors
+        """
+        job = module.run(node(body), offline=("node",))
+        assert job.text == str([errno.EACCES] * 3) and "[node tried to open a connection" in job.log
+        assert not select.select([listener], [], [], 0)[0]
 
 
 def test_a_unix_socket_counts_although_the_kernel_is_then_killed(module):

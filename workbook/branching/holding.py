@@ -12,19 +12,22 @@ from workbook.models import Merge
 Agreed = Collection[str] | Literal["all"]
 
 
+def not_agreed(scratch: OpenBranch, agreed: Agreed) -> set[str]:
+    """Returns the nodes that may open no connection. Code that was copied or moved is known by no earlier run."""
+    return {node.id for node in scratch.graph.nodes.values() if agreed != "all" and node.name not in agreed}
+
+
 def reaching_outside(scratch: OpenBranch, merge: Merge, agreed: Agreed = ()) -> set[str]:
     """Returns the nodes that need agreement and lack it.
 
     A node that reaches outside on the target counts, whatever the branch did to its code or its switch.
     """
-    if agreed == "all":
-        return set()
     merged, target = scratch.compiler(), scratch.compiler(revisions.load(merge.target_revision))
     on_target, seen = target.outside(target.graph.in_run_order), merged.sightings
-    return {
+    return not_agreed(scratch, agreed) & {
         node.id
         for node in merged.graph.in_run_order
-        if node.traits.runs_as and node.name not in agreed
+        if node.traits.runs_as
         if node.reads_outside or node.id in on_target or seen.may_connect(node.id, merged.fingerprints[node.id])
     }
 

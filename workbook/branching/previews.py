@@ -176,7 +176,7 @@ def run_affected(user: User, merge_id: int, only: Collection[str] | None = None,
     """Runs the affected nodes that have no current result yet, on the target's inputs as they are now.
 
     The tests that have not passed run with them. What would run a node that reaches outside is left out, unless
-    `agreed` names that node.
+    `agreed` names that node. Any other node is stopped if it tries to open a connection.
     """
     if not open_live(user, merge_id).moved:
         update(user, merge_id)
@@ -186,8 +186,9 @@ def run_affected(user: User, merge_id: int, only: Collection[str] | None = None,
     chosen, tests = _left_to_run(live)
     chosen = chosen if only is None else chosen & set(only)
     held = holding.held_back(live.scratch, holding.reaching_outside(live.scratch, live.merge, agreed), chosen, tests)
-    tests = [test for test in tests if test.key not in held]
-    return running.start(live.scratch, chosen - held.keys(), isolated=live.target.protected, tests=tests)
+    tests, offline = [test for test in tests if test.key not in held], holding.not_agreed(live.scratch, agreed)
+    isolated = live.target.protected
+    return running.start(live.scratch, chosen - held.keys(), isolated=isolated, tests=tests, offline=offline)
 
 
 def awaiting_agreement(live: Live) -> dict[str, list[str]]:

@@ -103,7 +103,7 @@ function noteOn(node: Affected, review: Review) {
   const { state, job, saved, dataset, before_is_stale } = node;
   const { source, target } = review;
   if (job && isActive(job)) return `${job.label}…`;
-  if (node.outside?.length && !job?.failure)
+  if (node.outside?.length && job?.status !== "failed")
     return `Not previewed. It takes running ${node.outside.join(", ")}, which may reach outside, so Run Affected asks first.`;
   if (node.failed_on_source) return `It failed on ${source}. Run Affected tries it on the inputs of ${target}.`;
   if (state === "pending" && job?.failure) return "It could not be computed with the merged logic.";
