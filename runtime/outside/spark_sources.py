@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import wraps
-from itertools import pairwise
 from typing import Any
 
 from pyspark.sql import DataFrameReader, DataFrameWriter, SparkSession
@@ -12,7 +11,8 @@ from runtime import sql_tokens
 
 # Only the start of an address is kept, since the rest may hold a password.
 ADDRESS = re.compile(r"jdbc:\w+|(?!file:)[a-z][a-z0-9+.-]*://|(?:jdbc|kafka|mongodb)$", re.IGNORECASE)
-METHODS = ("format", "option", "options", "load", "save", "jdbc", "csv", "json", "orc", "parquet", "text", "xml")
+FORMATS = ("avro", "binaryfile", "csv", "delta", "json", "orc", "parquet", "text", "xml")
+METHODS = ("format", "option", "options", "load", "save", "jdbc", *FORMATS)
 
 
 def install(tell: Callable[[str], None]) -> None:
@@ -37,9 +37,14 @@ def _texts(values: list[Any]) -> Iterator[str]:
 
 
 def _sources_in_query(values: list[Any]) -> Iterator[str]:
-    """Yields what follows USING, and the path in a table such as parquet.`s3a://bucket/orders`."""
-    query = next(_texts(values), "")
-    if re.search(r"://|jdbc", query, re.IGNORECASE):
-        for before, word in pairwise(token.text for token in sql_tokens.tokens(query)):
-            if before.upper() == "USING" or (before == "." and "://" in word):
-                yield word.strip("`")
+    """Yields a table's format, options and location, and the path in one such as parquet.`s3a://bucket/orders`."""
+    query, in_options = next(_texts(values), ""), False
+    if not re.search(r"://|jdbc", query, re.IGNORECASE):
+        return
+    tokens = sql_tokens.tokens(query)
+    words = ["", "", *(token.text.lower() for token in tokens)]
+    for first, second, token in zip(words, words[1:], tokens, strict=False):
+        in_options = (first, second) == ("options", "(") or (in_options and second != ")")
+        is_named = second == "using" or (second == "." and first in FORMATS and "://" in token.text)
+        if is_named or (token.kind == "string" and (in_options or second in ("location", "directory"))):
+            yield token.text.strip("`'\"")

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from builds.modules import CacheKey
+from runtime.outside import spark_sources
 from tests.modules.harness import node, python, r
 from tests.support.sources import Source
 
@@ -48,6 +49,21 @@ def test_each_step_that_connects_is_named_once_whatever_it_connects_with(module,
     assert blamed(job) == ["driver", "program", "thread", "udf", "jdbc", "setup", "in_r"]
     assert f"(127.0.0.1:{port})" in job.log and "swordfish" not in job.log
     assert beside.text == "36" and not blamed(beside)
+
+
+@pytest.mark.parametrize(
+    ("query", "is_outside"),
+    [
+        ("SELECT * FROM parquet.`s3a://bucket/orders`", True),
+        ("CREATE TEMP VIEW v USING org.apache.spark.sql.jdbc OPTIONS (dbtable 't', url 'jdbc:postgresql:shop')", True),
+        ("CREATE TABLE t USING csv LOCATION 's3a://bucket/orders'", True),
+        ("INSERT OVERWRITE DIRECTORY 's3a://bucket/orders' USING csv SELECT 1", True),
+        ("SELECT t.`http://schema.example/name`, t.jdbc FROM t WHERE location = 'https://example.invalid'", False),
+        ("CREATE TABLE t USING csv OPTIONS (header 'true') AS SELECT 'https://example.invalid'", False),
+    ],
+)
+def test_sql_counts_only_where_an_address_names_a_table(query, is_outside):
+    assert any(map(spark_sources.ADDRESS.match, spark_sources._sources_in_query([query]))) == is_outside
 
 
 def test_an_offline_step_opens_no_connection_however_often_it_tries(module):
