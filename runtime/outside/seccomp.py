@@ -11,11 +11,12 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 # Each machine has its AUDIT_ARCH value, and its numbers for `seccomp` and for `connect`.
 MACHINES = {"x86_64": (0xC000003E, 317, 42), "aarch64": (0xC00000B7, 277, 203)}
 # These are numbered as in linux/prctl.h, linux/bpf_common.h and linux/seccomp.h.
-PR_SET_NO_NEW_PRIVS, SET_MODE_FILTER = 38, 1
+PR_SET_NO_NEW_PRIVS, PR_SET_PTRACER, SET_MODE_FILTER = 38, 0x59616D61, 1
 LOAD, JUMP_IF_EQUAL, RETURN = 0x20, 0x15, 0x06
 NUMBER_AT, ARCHITECTURE_AT = 0, 4
 ALLOW, USER_NOTIF = 0x7FFF0000, 0x7FC00000
@@ -23,6 +24,8 @@ TSYNC, SPEC_ALLOW, NEW_LISTENER, TSYNC_ESRCH, WAIT_KILLABLE_RECV = 1, 4, 8, 16, 
 RECEIVE, SEND, CONTINUE = 0xC0502100, 0xC0182101, 1
 NOTIFICATION = struct.Struct("QIIiIQ6Q")
 ADDRESS_BYTES = 128
+# At scope 1 only an ancestor or a named process reads a process's memory, and above it none in the sandbox does.
+YAMA_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Call:
 
 def hold_connects() -> int | None:
     """Returns the listener. There is none before Linux 5.7, or in a container that already has one of its own."""
-    if sys.platform != "linux" or os.uname().machine not in MACHINES:
+    if sys.platform != "linux" or os.uname().machine not in MACHINES or not _may_be_read():
         return None
     architecture, seccomp, connect = MACHINES[os.uname().machine]
     rules = [
@@ -56,6 +59,17 @@ def hold_connects() -> int | None:
         if (listener := libc.syscall(*map(ctypes.c_long, (seccomp, SET_MODE_FILTER, tried)), program)) >= 0:
             return int(listener)
     return None
+
+
+def show_calls_to(pid: int) -> None:
+    """Lets a listener that is no ancestor of this process read its calls, which Ubuntu by default would not."""
+    ctypes.CDLL(None).prctl(PR_SET_PTRACER, ctypes.c_ulong(pid), 0, 0, 0)
+
+
+def _may_be_read() -> bool:
+    with suppress(OSError):
+        return int(YAMA_SCOPE.read_text()) <= 1
+    return True
 
 
 def answer_next(listener: int, allows: Callable[[Call], bool]) -> None:

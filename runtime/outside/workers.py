@@ -28,5 +28,10 @@ def _enrol(path: str) -> None:
     with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as watch:
         watch.connect(path)
         if (listener := seccomp.hold_connects()) is not None:
-            watch.sendmsg([b"{}"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array("i", [listener]))])
-            os.close(listener)
+            # The path ends in the supervisor's process id.
+            seccomp.show_calls_to(int(path.rpartition("-")[2]))
+            try:
+                watch.sendmsg([b"{}"], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, array("i", [listener]))])
+            finally:
+                # A listener that stayed here would hold each call for ever.
+                os.close(listener)

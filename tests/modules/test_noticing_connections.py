@@ -155,9 +155,10 @@ from runtime.outside.places import Inside
 from runtime.outside.watch import Watch
 
 url, port, folder = sys.argv[1:]
-seccomp.MACHINES.clear()
+seccomp.YAMA_SCOPE = Path(folder, "ptrace_scope")
+seccomp.YAMA_SCOPE.write_text("2")
 status, (supervisor, kernel) = Status(), socket.socketpair()
-watch = Watch(Inside(Path(folder), os.getpid(), None), status, lambda step, _: print(step), folder)
+watch = Watch(Inside(Path(folder), os.getpid(), None), status, lambda step, _: print(step, flush=True), folder)
 if not (pid := os.fork()):
     supervisor.close()
     watch.enter()
@@ -169,6 +170,11 @@ if not (pid := os.fork()):
     kernel.send(b"."), kernel.recv(1)
     status.step = 2
     socket.create_connection(("127.0.0.1", int(port))).close()
+    status.step, status.is_offline = 3, True
+    try:
+        socket.create_connection(("127.0.0.1", int(port)))
+    except PermissionError:
+        print("refused", flush=True)
     os._exit(0)
 kernel.close()
 supervisor.recv(1)
@@ -182,4 +188,4 @@ watch.serve()
 
 def test_without_seccomp_pythons_sockets_and_lasting_connections_are_noticed(url, port, tmp_path):
     command = [sys.executable, "-c", WITHOUT_SECCOMP, url, str(port), str(tmp_path)]
-    assert subprocess.check_output(command, text=True, timeout=60).split() == ["1", "2"]
+    assert subprocess.check_output(command, text=True, timeout=60).split() == ["1", "refused", "2", "3"]
