@@ -116,7 +116,7 @@ class Plan:
     test: Case | None = None
     # These steps read outside data, by their switch or because they have opened a connection.
     outside: tuple[str, ...] = ()
-    # These steps may open no connection, since a merge's preview runs them and nobody has agreed to that.
+    # These steps may open no connection, since a merge's preview or a test runs them unasked.
     offline: tuple[str, ...] = ()
     # The engine says as the job starts which branch it writes, and whether it is part of a batch build.
     branch: str = TEST_BRANCH

@@ -85,9 +85,9 @@ def start(
     *,
     isolated: bool = False,
     tests: Sequence[Spec] = (),
-    offline: Collection[str] = (),
+    offline: Collection[str] | None = None,
 ) -> Build:
-    """The `offline` nodes may open no connection, in whichever job or test they are computed."""
+    """Given `offline`, just those nodes may open no connection, in whichever job or test they are computed."""
     return _start(opened, chosen, isolated=isolated, tests=tests, offline=offline).build
 
 
@@ -101,7 +101,7 @@ def _start(
     full: Collection[str] = (),
     agreed: str | None = None,
     tests: Sequence[Spec] = (),
-    offline: Collection[str] = (),
+    offline: Collection[str] | None = None,
 ) -> Run:
     graph = opened.graph
     targets, full = targets_of(opened, chosen), _makers(graph, full)
@@ -111,7 +111,7 @@ def _start(
     specs = [replace(spec, full=spec.key in full) for spec in map(opened.compiler().spec, order)]
     if cache_spark:
         specs = [replace(spec, plan=replace(spec.plan, cache_spark=not spec.plan.save)) for spec in specs]
-    if offline:
+    if offline is not None:
         specs, tests = ([_with_offline(spec, offline) for spec in each] for each in (specs, tests))
     joined = _joinable(opened, specs, above, isolated) if join else {}
     if joined and len(joined) == len(order) and not tests:

@@ -5,11 +5,13 @@ from django.db import transaction
 
 from builds.jobs import queue
 from builds.models import Job, Status
+from catalog.models import SCRATCH_PREFIX
 from workbook import outputs, revisions
 from workbook.access import OpenBranch, sightings_in
 from workbook.models import Branch, Revision, Sighting
 
-STOPPED = "It was stopped as {} tried to open a connection, which a merge's preview does only if you agree."
+IN_PREVIEW = "A merge's preview opens one only if you agree."
+IN_TEST = "Run the saved nodes above this one first, so that their datasets give the test its types."
 
 
 @transaction.atomic
@@ -20,7 +22,10 @@ def note_connection(job: Job, step: str) -> None:
     # The code may have caught the refusal, so nothing that the job goes on to make can count.
     if step in plan.offline:
         name = next(each.name for each in plan.steps if each.key == step)
-        queue.finish(job, Status.CANCELED, queue.failure(STOPPED.format(name)))
+        # A merge can go on without a job that was canceled, as it can without one that was skipped.
+        is_preview = job.build.branch.startswith(SCRATCH_PREFIX)
+        status, why = (Status.CANCELED, IN_PREVIEW) if is_preview else (Status.FAILED, IN_TEST)
+        queue.finish(job, status, queue.failure(f"It was stopped as {name} tried to open a connection. {why}"))
 
 
 def note_quiet_run(job: Job) -> None:

@@ -55,7 +55,7 @@ class Watch:
         with suppress(OSError):
             self._to_supervisor.send(json.dumps({"step": self._status.step, "place": place[:PLACE_LENGTH]}).encode())
         if self._status.is_offline:
-            raise PermissionError("A merge's preview opens a connection only if you agree.")
+            raise PermissionError("This job may open no connection.")
 
     @property
     def descriptors(self) -> list[int]:

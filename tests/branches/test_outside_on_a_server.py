@@ -63,5 +63,3 @@ def test_a_reader_stays_fresh_and_a_preview_asks_before_it_runs_a_writer(server,
     assert previewed["outside"] == ["twin"] and len(source.run("SELECT * FROM sent")) == 3
     page.reload()
     expect(page.get_by_role("note")).to_contain_text("Not previewed: twin")
-    page.get_by_text("twin", exact=True).first.click() # SHOT
-    page.wait_for_timeout(700); page.screenshot(path="/var/tmp/fb_stop.png") # SHOT

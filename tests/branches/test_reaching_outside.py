@@ -20,6 +20,8 @@ from workbook.api.merge_review import review
 from workbook.branching import branches, merging, previews, protection
 from workbook.graph.model import Graph
 from workbook.states import states_of
+from workbook.testing import running as testing
+from workbook.testing import verdicts
 
 
 class Shop(LocalWorkbook):
@@ -182,6 +184,19 @@ def test_a_result_that_may_depend_on_its_branch_is_not_adopted(shop):
     shop.fork()
     shop.type("apart", "def apart():\n    return 8 if True else Transforms.get_output().branch\n")
     assert shop.run("apart") and not merging.merge_now(shop.user, shop.id, "dev").adopted
+
+
+def test_a_test_lets_no_saved_ancestor_connect_just_to_learn_its_types(shop):
+    tests = json.dumps([{"id": "t", "name": "works", "inputs": {}, "expected": {}}])
+    shop.edit("set_text", id="total", field="tests", base="[]", text=tests)
+    shop.type("fetch", function("fetch", "2"))
+    job = testing.run(shop.user, shop.id, "master").jobs.get()
+    assert job.read_plan().offline == ("fetch", "loaded")
+    hooks.step_connected(shop.stepper.begin(job.pk).job, "fetch")
+    [judged] = verdicts.judge(shop.opened())
+    assert judged.verdict == "error" and "Run the saved nodes above" in judged.job.read_outcome().failure.message
+    shop.run("loaded")
+    assert testing.run(shop.user, shop.id, "master").jobs.get().read_plan().offline == ()
 
 
 def test_a_protected_merge_runs_no_test_of_such_a_node_without_agreement(shop):

@@ -73,6 +73,9 @@ class Planner:
         inputs = {alias: rows.as_cells() for alias, rows in test.inputs.items()}
         case = Case(test.name, inputs, {name: rows.as_cells() for name, rows in test.expected.items()}, savings)
         outside = self._compiler.outside(graph.nodes[key] for key in steps)
+        # Running the node would not run these, and nobody expects a test to send what they send.
+        own = {step.key for step in spec.plan.steps}
+        offline = tuple(key for key in steps if key not in own)
         return replace(
             spec,
             key=placed.key,
@@ -86,6 +89,7 @@ class Planner:
                 write=Write(),
                 test=case,
                 outside=outside,
+                offline=offline,
             ),
             inputs=tuple(refs),
             logic=self.logic(placed),
