@@ -19,6 +19,7 @@ from builds.models import UNFINISHED, Job, JobOutput, SparkModule, Status, Waiti
 from builds.modules import CacheKey, Input
 from builds.planning.increments import Increment, next_increment, takes_whole_batches
 from builds.planning.inputs import Heads
+from builds.planning.outside_reads import READ_AGAIN
 from builds.planning.provenance import Provenance, Read, made_from, mark_of
 from builds.planning.staleness import Result
 from builds.specs import InputRef
@@ -28,6 +29,7 @@ from catalog.models import Dataset, Transaction
 from common.errors import Forbidden, Refused
 from database.prepared import first
 from database.prepared import prepared as prepared_query
+from live import changes
 from runtime.protocol import Outcome, Plan
 
 
@@ -195,6 +197,7 @@ def keep_version(prepared: PreparedJob, outcome: Outcome, staged: datasets.Stage
     if not _if_still_wanted(job.pk):
         return False
     queue.record_transactions(job, [(head.dataset_id, head.pk)])
+    changes.announce(READ_AGAIN)
     queue.finish(job, Status.SUCCEEDED, outcome)
     return True
 

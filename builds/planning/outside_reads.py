@@ -9,6 +9,10 @@ from django.db.models import Max
 from builds.models import JobOutput, Status
 from catalog.models import Transaction
 from database.filters import among
+from live import changes
+
+# A job's own writes wake only the pages about its source, whereas any workbook may import what it read.
+READ_AGAIN = "outside data read again"
 
 
 def last_reads(versions: Iterable[Transaction]) -> dict[UUID, datetime]:
@@ -16,5 +20,6 @@ def last_reads(versions: Iterable[Transaction]) -> dict[UUID, datetime]:
     made = {version.pk: version.created_at for version in versions}
     if not made:
         return {}
+    changes.follow(READ_AGAIN)
     jobs = JobOutput.objects.filter(among("transaction", made), job__status=Status.SUCCEEDED)
     return made | dict(jobs.order_by().values_list("transaction").annotate(Max("job__finished_at")))
