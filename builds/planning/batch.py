@@ -111,7 +111,7 @@ def preview(
         what = "it and the other outputs of its node" if len(pipeline.together[output]) > 1 else "it"
         raise Forbidden(f"To build {names[output]} you must be able to edit {what}, and to view its inputs.")
 
-    closed = _closed(user, request.branch, {output: pipeline.specs[output] for output in chosen - barred})
+    closed = _closed(user, pipeline, chosen - barred)
     if closed and (selected & chosen) <= closed.keys():
         raise Refused(closed[min(closed.keys() & selected or closed)])
     barred |= closed.keys()
@@ -227,11 +227,11 @@ def estimates(datasets: Collection[UUID]) -> dict[UUID, float]:
     return {output: mean.total_seconds() for output, mean in means if output and mean is not None}
 
 
-def _closed(user: User, branch: str, specs: Mapping[UUID, JobSpec]) -> dict[UUID, str]:
+def _closed(user: User, pipeline: Pipeline, outputs: set[UUID]) -> dict[UUID, str]:
     """Says why each of some syncs and exports can't run in this build."""
-    unusable = queue.unusable(user, {spec.source_id for spec in specs.values()})
-    sending = [output for output, spec in specs.items() if branch != MASTER and spec.read_logic().sends]
-    closed = {output: queue.NEEDS_CONNECTION for output, spec in specs.items() if spec.source_id in unusable}
+    unusable = queue.unusable(user, {pipeline.specs[output].source_id for output in outputs})
+    sending = [output for output in outputs if pipeline.branch != MASTER and pipeline.results[output].logic.sends]
+    closed = {output: queue.NEEDS_CONNECTION for output in outputs if pipeline.specs[output].source_id in unusable}
     return closed | dict.fromkeys(sending, queue.ONLY_MASTER_SENDS)
 
 
