@@ -225,7 +225,7 @@ PYTHON = {
             table = table.withColumn("option", F.lit(__import__("pandas").options.display.max_rows))
             left = [hasattr(__import__("statistics"), "left_behind"), __import__("os").path.exists("left behind")]
             table = table.withColumn("left", F.lit(str([*left, __import__("decimal").Decimal(1000) / 3])))
-            Transforms.get_output().write_dataframe(table)
+            Transforms.get_output().write_dataframe(table.withColumn("branch", F.lit(Transforms.get_output().branch)))
     """,
     "split": """
         STEP = 1

@@ -35,6 +35,7 @@ def test_each_step_that_connects_is_named_once_whatever_it_connects_with(module,
     brief = f"__import__('socket').create_connection(('localhost', {port})).close()"
     bodies = {
         "driver": f"[__import__('psycopg').connect({url!r}).close() for _ in range(2)]",
+        "arrow": f"__import__('importlib').import_module('adbc_driver_postgresql.dbapi').connect({url!r}).close()",
         "quiet": "spark.range(3).collect()",
         "program": f"__import__('subprocess').run(['psql', {url!r}, '-c', 'SELECT 1'], check=True)",
         "thread": f"__import__('concurrent.futures').futures.ThreadPoolExecutor().submit(lambda: {brief}).result()",
@@ -46,7 +47,7 @@ def test_each_step_that_connects_is_named_once_whatever_it_connects_with(module,
     steps.append(r(f'close(socketConnection("127.0.0.1", {port})); NULL', name="in_r"))
     beside = module.begin(node("return spark.range(9).rdd.map(lambda row: row.id).sum()"))
     job = module.run(*steps, node("return 1", **{step.key: step.key for step in steps})).succeeded()
-    assert blamed(job) == ["driver", "program", "thread", "udf", "jdbc", "setup", "in_r"]
+    assert blamed(job) == ["driver", "arrow", "program", "thread", "udf", "jdbc", "setup", "in_r"]
     assert f"(127.0.0.1:{port})" in job.log and "swordfish" not in job.log
     assert beside.text == "36" and not blamed(beside)
 
@@ -80,6 +81,12 @@ def test_an_offline_step_opens_no_connection_however_often_it_tries(module):
         job = module.run(node(body), offline=("node",))
         assert job.text == str([errno.EACCES] * 3) and "[node tried to open a connection" in job.log
         assert not select.select([listener], [], [], 0)[0]
+
+
+def test_a_sqlite_file_elsewhere_is_out_of_reach(module, tmp_path):
+    Source("sqlite", tmp_path).run("CREATE TABLE orders (n integer)")
+    [file] = tmp_path.iterdir()
+    assert "unable to open" in module.run(node(f"__import__('sqlite3').connect({str(file)!r})")).failure.message
 
 
 def test_a_unix_socket_counts_although_the_kernel_is_then_killed(module):

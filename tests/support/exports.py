@@ -26,7 +26,7 @@ def run(*command, cwd=None, exit_code=0):
 
 
 def run_python(project, inputs, outputs, exit_code=0):
-    command = [sys.executable, "-m", "pipeline", "--inputs", inputs, "--outputs", outputs]
+    command = [sys.executable, "-m", "pipeline", "--inputs", inputs, "--outputs", outputs, "--branch", "master"]
     return run(*command, cwd=project, exit_code=exit_code)
 
 

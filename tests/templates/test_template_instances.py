@@ -245,3 +245,13 @@ def test_a_draft_takes_inputs_global_code_and_the_parameters_of_instances(book):
     assert named["first_1"].code.startswith("LIMIT = 3\n\n\ndef first_1(lateness, other)")
     assert book.parents(named["first_1"].id) == [named["lateness_1"].id, "other"]
     assert named["lateness_1"].code == book[book.summary].code
+
+
+def test_the_switch_for_outside_data_follows_the_template_until_the_user_turns_it(book):
+    book.update(book.release(lambda content: content["steps"][0].update(reads_outside=True)))
+    assert book[book.late].reads_outside and not book[book.summary].reads_outside
+    assert book.use(book.template, "other").named["late_flights_1"].reads_outside
+    assert drafting.draft(book.opened().graph, [book.late]).steps[0].reads_outside
+    book.edit("update", ids=[book.late], reads_outside=False)
+    book.update(book.release(lambda content: content["steps"][1].update(saved=not content["steps"][1]["saved"])))
+    assert not book[book.late].reads_outside
