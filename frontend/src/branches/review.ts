@@ -118,8 +118,10 @@ function showValue(value: unknown): string {
 
 /** Returns the fields that differ, apart from the texts. Every field counts, so that nothing is merged unseen. */
 export function differingFields(before: Fields, after: Fields) {
+  // A new node may connect without the switch, so "no" would mislead.
+  const hasSwitch = before?.reads_outside || after?.reads_outside;
   return Object.keys({ ...before, ...after })
-    .filter((name) => !UNLISTED.includes(name))
+    .filter((name) => !UNLISTED.includes(name) && (name !== "reads_outside" || hasSwitch))
     .map((name) => ({
       name: labelOf(name),
       before: showField(before, name),
