@@ -53,14 +53,14 @@ class DatabaseCalls:
         return {span: Tally(count, checksum) for span, count, checksum in self._relation.numbers(sql)}
 
     def look_at(self, table: str, mark: str) -> Destination:
-        from runtime.connectors import sending
+        from runtime.connectors.sending import rules
 
-        return sending.look_at(self._login, table, mark)
+        return rules.look_at(self._login, table, mark)
 
     def send(self, files: list[Path], table: str, key: list[str], mark: str, takes_over: bool) -> None:
-        from runtime.connectors import sending
+        from runtime.connectors.sending import rules
 
-        sending.send(self._login, self._listener, files, table, key, mark, takes_over)
+        rules.send(self._login, self._listener, files, table, key, mark, takes_over)
 
     @property
     def _database(self) -> Database:

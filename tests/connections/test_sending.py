@@ -15,10 +15,10 @@ import pyarrow.parquet as pq
 import pymysql
 import pytest
 
-from runtime.connectors import sending, sending_tables
 from runtime.connectors.addresses import parse
 from runtime.connectors.mysql import writing as mysql_writing
 from runtime.connectors.protocol import Destination, Login
+from runtime.connectors.sending import rules, writers
 from runtime.connectors.sqlite import session as sqlite_session
 from runtime.connectors.sqlite import writing as sqlite_writing
 from runtime.refusal import Refused
@@ -40,7 +40,7 @@ class Sender:
     def send(self, *tables, to="t", key=(), takes_over=False, mark=MARK, midway=None, waits=None, **options):
         class Listener:
             def log(self, line):
-                if waits and line == sending_tables.WAITING:
+                if waits and line == writers.WAITING:
                     waits()
 
             def progress(self, done, total):
@@ -50,7 +50,7 @@ class Sender:
         files = [self._folder / f"{next(self._numbers)}.parquet" for _ in tables]
         for table, file in zip(tables, files, strict=True):
             pq.write_table(pa.table(table), file, **options)
-        sending.send(self.login, Listener(), files, to, list(key), mark, takes_over)
+        rules.send(self.login, Listener(), files, to, list(key), mark, takes_over)
 
     def refusal(self, *tables, **options):
         with pytest.raises(Refused) as refused:
@@ -105,13 +105,13 @@ def there(source, tmp_path):
 
 
 def test_a_replace_keeps_what_is_attached_and_doubles_nothing(there):
-    assert sending.look_at(there.login, "t", MARK) == Destination(exists=False)
+    assert rules.look_at(there.login, "t", MARK) == Destination(exists=False)
     there.send({"id": [1, 2], "v": ["a", "b"]})
     there.run("CREATE VIEW seen AS SELECT id FROM t", "CREATE UNIQUE INDEX one ON t (id)")
     for _ in range(2):
         there.send({"id": [2], "v": ["c"]}, {"id": [3], "v": pa.array([None], pa.string())}, to="T")
     assert (there.rows(), there.rows(table="seen")) == ([(2, "c"), (3, None)], [(2,), (3,)])
-    assert sending.look_at(there.login, "t", MARK).is_own
+    assert rules.look_at(there.login, "t", MARK).is_own
     assert "keeps its old ones" in there.refusal({"id": [1, 1], "v": ["a", "b"]})
     assert "is a view" in there.refusal({"id": [1]}, to="seen", takes_over=True)
     assert there.rows() == [(2, "c"), (3, None)]
@@ -132,7 +132,7 @@ def test_a_table_of_another_is_asked_for(there):
     assert there.rows() == [(1, "old", 7), (2, "new", 8)]
     there.send({"id": [3]}, takes_over=True)
     assert there.rows() == [(3, "new", None)]
-    found = sending.look_at(there.login, "t", MARK)
+    found = rules.look_at(there.login, "t", MARK)
     assert found.exists and not found.is_own
     there.send({"id": [3]}, to="mine")
     assert "did not create it" in there.refusal({"id": [3]}, to="mine", mark="Written by the Flintbook export 2")
@@ -452,8 +452,8 @@ def test_two_sends_take_turns_and_a_wait_is_bounded(there, monkeypatch):
         there.send({"id": [1]}, midway=start_second)
         second[0].result()
     assert there.rows() == [(2,)]
-    monkeypatch.setattr(sending_tables, "TURN_SECONDS", 1)
-    monkeypatch.setattr(sending_tables, "LOCK_SECONDS", 1)
+    monkeypatch.setattr(writers, "TURN_SECONDS", 1)
+    monkeypatch.setattr(writers, "LOCK_SECONDS", 1)
     with closing(there.source.connect()) as holder:
         for sql in ("BEGIN", "UPDATE t SET id = 3"):
             holder.cursor().execute(sql)

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pyarrow as pa
 
-from runtime.connectors.mysql.columns import Column
+from runtime.connectors.mysql.column_types import Column
 from runtime.connectors.relations import Bound, Dialect
 
 

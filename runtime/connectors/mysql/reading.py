@@ -7,12 +7,12 @@ from typing import Any
 import pyarrow as pa
 import pymysql
 
-from runtime.connectors.mysql import catalog, queries
-from runtime.connectors.mysql.columns import column_of
+from runtime.connectors.mysql import catalogue, user_queries
+from runtime.connectors.mysql.column_types import column_of
 from runtime.connectors.mysql.dialect import MySQLDialect
-from runtime.connectors.mysql.errors import of_statement
+from runtime.connectors.mysql.failures import of_statement
 from runtime.connectors.mysql.session import quoted, rows_of, session
-from runtime.connectors.mysql.snapshots import Snapshot
+from runtime.connectors.mysql.snapshot import Snapshot
 from runtime.connectors.mysql.streaming import streamed
 from runtime.connectors.protocol import Listed, Listing, Login, Selection
 from runtime.connectors.relations import Relation
@@ -35,7 +35,7 @@ def test(login: Login) -> str:
 
 def tables(login: Login, search: str) -> Listing:
     with session(login) as connection:
-        found = catalog.tables_in(connection, login.address.path)
+        found = catalogue.tables_in(connection, login.address.path)
     entries = [Listed(spelled([each.name]), "view" if each.is_view else "table", each.estimated_rows) for each in found]
     return listing(entries, search)
 
@@ -49,12 +49,12 @@ def opened(login: Login, selection: Selection) -> Iterator[Relation]:
 class _Relation(MySQLDialect, Relation):
     def __init__(self, connection: pymysql.Connection, login: Login, selection: Selection) -> None:
         self._connection, self._login, database = connection, login, login.address.path
-        table = catalog.find(connection, database, selection.table) if selection.table else None
+        table = catalogue.find(connection, database, selection.table) if selection.table else None
         self._snapshot = Snapshot(connection, database, table or selection.query)
-        self.from_clause = table.sql if table else queries.as_table(connection, selection.query)
-        self.primary_key = catalog.primary_key(connection, table) if table else []
+        self.from_clause = table.sql if table else user_queries.as_table(connection, selection.query)
+        self.primary_key = catalogue.primary_key(connection, table) if table else []
         self.estimated_rows = table.estimated_rows if table else None
-        declared = catalog.declared_types(connection, table) if table else {}
+        declared = catalogue.declared_types(connection, table) if table else {}
         driver: Any = connection
         driver.query(f"SELECT {', '.join(map(quoted, declared)) or '*'} FROM {self.from_clause} LIMIT 0")
         self.columns = {field.name: column_of(field) for field in driver._result.fields}

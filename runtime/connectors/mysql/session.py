@@ -9,7 +9,7 @@ from typing import Any
 import pymysql
 from pymysql.constants import CR
 
-from runtime.connectors.mysql import errors
+from runtime.connectors.mysql import failures
 from runtime.connectors.protocol import CONNECT_SECONDS, Login
 from runtime.refusal import Refused
 
@@ -30,11 +30,11 @@ def session(login: Login) -> Iterator[pymysql.Connection]:
     try:
         connection = _logged_in(login)
     except (pymysql.Error, OSError) as error:
-        raise errors.of_login(error, login) from None
+        raise failures.of_login(error, login) from None
     try:
         yield connection
     except pymysql.Error as error:
-        raise errors.of_statement(error, login) from None
+        raise failures.of_statement(error, login) from None
     finally:
         if connection.open:
             connection.close()

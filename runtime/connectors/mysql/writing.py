@@ -10,12 +10,12 @@ from typing import Any
 import pyarrow as pa
 import pymysql
 
-from runtime.connectors import sending_tables
-from runtime.connectors.mysql.errors import code_of
+from runtime.connectors.mysql.failures import code_of
 from runtime.connectors.mysql.session import quoted, session
 from runtime.connectors.protocol import Listener, Login
-from runtime.connectors.sending_tables import Batches, Change, Column, Load, Locked, Rejected, Table, Writer, no_table
-from runtime.connectors.sending_values import Capacity, has_long_decimal
+from runtime.connectors.sending import writers
+from runtime.connectors.sending.values import Capacity, has_long_decimal
+from runtime.connectors.sending.writers import Batches, Change, Column, Load, Locked, Rejected, Table, Writer, no_table
 from runtime.connectors.table_names import match
 from runtime.refusal import Refused
 from runtime.values.types import INSTANT
@@ -122,11 +122,11 @@ class _Writer(Writer):
 
     @contextmanager
     def writing(self, listener: Listener) -> Iterator[None]:
-        turn, seconds = self._own_name("turn"), sending_tables.LOCK_SECONDS
+        turn, seconds = self._own_name("turn"), writers.LOCK_SECONDS
         if self.run("SELECT GET_LOCK(%s, 0)", turn) != [(1,)]:
-            listener.log(sending_tables.WAITING)
-            if self.run("SELECT GET_LOCK(%s, %s)", turn, sending_tables.TURN_SECONDS) != [(1,)]:
-                raise Locked(sending_tables.TURN_SECONDS)
+            listener.log(writers.WAITING)
+            if self.run("SELECT GET_LOCK(%s, %s)", turn, writers.TURN_SECONDS) != [(1,)]:
+                raise Locked(writers.TURN_SECONDS)
         try:
             self.run(f"SET lock_wait_timeout = {seconds}, innodb_lock_wait_timeout = {seconds}, sql_safe_updates = 0")
             self.run("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from psycopg.sql import Literal
 
-from runtime.connectors import sending_tables
 from runtime.connectors.postgres.session import session
 from runtime.connectors.protocol import Listener, Login
-from runtime.connectors.sending_tables import Batches, Change, Column, Load, Locked, Rejected, Table, Writer, no_table
-from runtime.connectors.sending_values import Capacity
+from runtime.connectors.sending import writers
+from runtime.connectors.sending.values import Capacity
+from runtime.connectors.sending.writers import Batches, Change, Column, Load, Locked, Rejected, Table, Writer, no_table
 from runtime.connectors.table_names import match
 from runtime.refusal import Refused
 from runtime.values.text import join, to_text
@@ -140,15 +140,15 @@ class _Writer(Writer):
     @contextmanager
     def writing(self, listener: Listener) -> Iterator[None]:
         place = hashlib.sha256(f"flintbook {self._schemas[0]}.{self._name}".casefold().encode()).digest()
-        turn, seconds = int.from_bytes(place[:8], signed=True), sending_tables.TURN_SECONDS
+        turn, seconds = int.from_bytes(place[:8], signed=True), writers.TURN_SECONDS
         try:
             # Each statement must see what the send before this one committed.
             self.run("BEGIN ISOLATION LEVEL READ COMMITTED")
             if not self.run(f"SELECT pg_try_advisory_xact_lock({turn})")[0][0]:
-                listener.log(sending_tables.WAITING)
+                listener.log(writers.WAITING)
                 self.run(f"SET LOCAL lock_timeout = '{seconds}s'")
                 self.run(f"SELECT pg_advisory_xact_lock({turn})")
-            seconds = sending_tables.LOCK_SECONDS
+            seconds = writers.LOCK_SECONDS
             # With row_security off, a policy that hides rows is an error, and can't leave half of them behind.
             self.run(f"SET LOCAL lock_timeout = '{seconds}s'; SET LOCAL row_security = off")
             self.run("SET CONSTRAINTS ALL DEFERRED")

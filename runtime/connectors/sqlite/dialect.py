@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from runtime.connectors.relations import Bound, Dialect
-from runtime.connectors.sqlite.columns import Column
+from runtime.connectors.sqlite.column_types import Column
 from runtime.connectors.sqlite.values import EPOCH, EXACT, Misfit, Stored, noisy_below, reader
 from runtime.connectors.tallies import PRIME
 from runtime.refusal import Refused

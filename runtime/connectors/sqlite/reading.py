@@ -14,7 +14,7 @@ import pyarrow as pa
 from runtime.connectors.protocol import Listed, Listing, Login, Selection
 from runtime.connectors.relations import Relation
 from runtime.connectors.rowwise import BATCH_BYTES, listing, named_twice, not_one_select
-from runtime.connectors.sqlite.columns import columns_of
+from runtime.connectors.sqlite.column_types import columns_of
 from runtime.connectors.sqlite.dialect import SQLiteDialect
 from runtime.connectors.sqlite.session import explaining, quoted, session
 from runtime.connectors.table_names import column_named, match, parts_of, spelled

@@ -10,10 +10,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from runtime.connectors import sending_tables
 from runtime.connectors.protocol import Listener, Login
-from runtime.connectors.sending_tables import Batches, Change, Column, Load, Locked, Rejected, Table, Writer, no_table
-from runtime.connectors.sending_values import Capacity
+from runtime.connectors.sending import writers
+from runtime.connectors.sending.values import Capacity
+from runtime.connectors.sending.writers import Batches, Change, Column, Load, Locked, Rejected, Table, Writer, no_table
 from runtime.connectors.sqlite.session import session
 from runtime.connectors.table_names import match
 from runtime.refusal import Refused
@@ -46,7 +46,7 @@ def opened(login: Login, parts: list[str], *, writes: bool) -> Iterator[Writer]:
         raise Refused(f'SQLite has no schemas. Name the table alone, or as "{".".join(parts)}" if the dot is its own.')
     # A send creates a missing file, which until then is as good as an empty one.
     is_empty = not writes and not Path(login.address.path).exists()
-    deadline = time.monotonic() + sending_tables.TURN_SECONDS
+    deadline = time.monotonic() + writers.TURN_SECONDS
     with ExitStack() as stack:
         connection = stack.enter_context(closing(sqlite3.connect(":memory:"))) if is_empty else None
         while connection is None:
@@ -57,7 +57,7 @@ def opened(login: Login, parts: list[str], *, writes: bool) -> Iterator[Writer]:
                 if not (writes and _is_busy(refusal.__context__)):
                     raise
                 if time.monotonic() > deadline:
-                    raise Locked(sending_tables.TURN_SECONDS) from None
+                    raise Locked(writers.TURN_SECONDS) from None
         yield _Writer(connection, parts[-1])
 
 
@@ -94,7 +94,7 @@ class _Writer(Writer):
 
     @contextmanager
     def writing(self, listener: Listener) -> Iterator[None]:
-        seconds = sending_tables.TURN_SECONDS
+        seconds = writers.TURN_SECONDS
         self.run("PRAGMA foreign_keys = ON")
         try:
             self.run("PRAGMA busy_timeout = 0")
@@ -103,11 +103,11 @@ class _Writer(Writer):
             except sqlite3.OperationalError as error:
                 if not _is_busy(error):
                     raise
-                listener.log(sending_tables.WAITING)
+                listener.log(writers.WAITING)
                 self.run(f"PRAGMA busy_timeout = {seconds * 1000}")
                 self.run("BEGIN IMMEDIATE")
             # Without WAL, a reader keeps changed pages in memory, and each one would wait for it anew. So wait once.
-            seconds = sending_tables.LOCK_SECONDS
+            seconds = writers.LOCK_SECONDS
             self.run(f"PRAGMA busy_timeout = {seconds * 1000}")
             if self.run("PRAGMA journal_mode") != [("wal",)]:
                 self.run("ROLLBACK")

@@ -11,11 +11,11 @@ from typing import cast
 
 import pyarrow as pa
 
-from runtime.connectors import sending_tables
 from runtime.connectors.database_calls import PACKAGES
 from runtime.connectors.protocol import Destination, Listener, Login
-from runtime.connectors.sending_tables import Batches, Change, Column, Locked, Rejected, Table, Writer
-from runtime.connectors.sending_values import Capacity, NoPlace, fitted, takes
+from runtime.connectors.sending import writers
+from runtime.connectors.sending.values import Capacity, NoPlace, fitted, takes
+from runtime.connectors.sending.writers import Batches, Change, Column, Locked, Rejected, Table, Writer
 from runtime.connectors.table_names import match, parts_of
 from runtime.refusal import Refused
 from runtime.values.parquet import describe_file, open_file, whole_rows
@@ -50,8 +50,8 @@ def send(
         raise Refused(f"The table {table} refused the rows, and keeps its old ones: {reason}") from None
 
 
-def _database(login: Login) -> sending_tables.Database:
-    return cast(sending_tables.Database, import_module(f"runtime.connectors.{PACKAGES[login.address.kind]}.writing"))
+def _database(login: Login) -> writers.Database:
+    return cast(writers.Database, import_module(f"runtime.connectors.{PACKAGES[login.address.kind]}.writing"))
 
 
 class _Send:

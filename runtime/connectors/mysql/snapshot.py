@@ -7,9 +7,9 @@ from typing import Any
 
 import pymysql
 
-from runtime.connectors.mysql import catalog
-from runtime.connectors.mysql.catalog import Table
-from runtime.connectors.mysql.errors import lacks_right
+from runtime.connectors.mysql import catalogue
+from runtime.connectors.mysql.catalogue import Table
+from runtime.connectors.mysql.failures import lacks_right
 from runtime.connectors.mysql.session import rows_of
 from runtime.refusal import Refused
 
@@ -68,16 +68,20 @@ def _lacking_snapshots(connection: pymysql.Connection, database: str, read: Tabl
     """The server does not say what a query or a view reads, so each table whose name occurs in its text counts."""
     if isinstance(read, Table) and not read.is_view:
         return [read] if read.lacks_snapshots else []
-    texts = [catalog.definition(connection, read) if isinstance(read, Table) else read]
-    unlisted, unnamed, found = set(catalog.databases(connection)) - {"information_schema"}, set[Table](), list[Table]()
+    texts = [catalogue.definition(connection, read) if isinstance(read, Table) else read]
+    unlisted, unnamed, found = (
+        set(catalogue.databases(connection)) - {"information_schema"},
+        set[Table](),
+        list[Table](),
+    )
     while texts:
         text = texts.pop().casefold()
         for name in [name for name in unlisted if name == database or _occurs(name, text)]:
             unlisted.remove(name)
-            unnamed.update(catalog.tables_in(connection, name))
+            unnamed.update(catalogue.tables_in(connection, name))
         for table in [table for table in unnamed if _occurs(table.name, text)]:
             unnamed.remove(table)
-            texts += [catalog.definition(connection, table)] if table.is_view else []
+            texts += [catalogue.definition(connection, table)] if table.is_view else []
             found += [table] if table.lacks_snapshots else []
     return found
 

@@ -1,4 +1,4 @@
-"""Each kind of database writes its tables in this one form. The rules of a send are in `sending`."""
+"""Each kind of database writes its tables in this one form. The rules of a send are in `rules`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from runtime.connectors.protocol import Listener, Login
-from runtime.connectors.sending_values import Capacity
+from runtime.connectors.sending.values import Capacity
 from runtime.refusal import Refused
 
 # A send waits this long for another send to the table, and that long for any other lock.

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pymysql
 from pymysql.constants import ER
 
-from runtime.connectors.mysql.errors import code_of
+from runtime.connectors.mysql.failures import code_of
 from runtime.connectors.mysql.session import rows_of
 from runtime.connectors.rowwise import named_twice, not_one_select
 
