@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+
 from builds.jobs.executors import Made, Work
 from builds.jobs.increment_notes import REBUILD_TO_ACCEPT
 from catalog import datasets, schemas, staging
@@ -20,6 +22,7 @@ from runtime.connectors.relations import can_order
 from runtime.connectors.table_names import column_named
 from runtime.connectors.tallies import Tally
 from runtime.protocol import Outcome
+from table_queries.hashing import content_hash
 from table_queries.key_matching import keyed
 from table_queries.source import ParquetSource
 
@@ -37,6 +40,7 @@ def sync(work: Work, connection: Connection, definition: SyncDefinition) -> Made
         staged = datasets.stage_merge(new.paths, base, reading.key)
     else:
         staged = datasets.stage(new.paths, append_to=base, widen=True)
+    position.last_read = reading.read_hash if base else staged.content_hash
     bookmarks.save(work, staged, position)
     summary = _summary(work.head, base, staged, new.row_count)
     return Outcome(returned="table", summary=summary, incremental=bool(base), why_in_full=work.why_in_full), staged
@@ -72,6 +76,7 @@ class _Reading:
         self._fills_in = bool(self.key) and len(names) > len(self._stored)
         is_valid = saved and (saved.cursor, saved.summed) == (cursor, summed) and not self._fills_in
         self.position = saved if saved and is_valid else Position(cursor=cursor, summed=summed, complete=complete)
+        self.read_hash = ""
 
     def rows(self) -> ParquetSource:
         """Returns all that has been read so far."""
@@ -85,17 +90,20 @@ class _Reading:
             return position.numbers, {}
         asked = {"cursor": position.cursor, "bounds": position.bounds, "summed": position.summed}
         now = self._connector.call("tally", dict[int, Tally], **asked)
-        self._read([position.top], now)
-        moved = position.tally(self._stored_like(self.rows(), self.key, "moved")) if self.key else {}
-        if differing := position.differing(now, moved):
+        self._read(read := [position.top], now)
+        # A late row's key may in turn be that of a row in a span that has not been read.
+        while differing := [each for each in position.differing(now, self._moved(len(read))) if each not in read]:
             self._work.log("Rows have come late or were deleted, so the rows around them are read again.")
             self._read(differing, now)
-        return [*differing, position.top], now
+            read += differing
+        return read, now
 
     def unknown_among(self, rows: ParquetSource) -> ParquetSource:
         cursor = self.position.cursor
         if self._fills_in:
             return rows
+        if self._is_known:
+            return new_rows.copy_of(rows, np.array([], np.int64), self._place("new"))
         if self.key:
             # Of two rows with one key, whichever was read last would otherwise win.
             with keyed(rows, self.key):
@@ -116,6 +124,17 @@ class _Reading:
             spans=list(map(self.position.span, numbers)),
             expected_rows=sum(now.get(number, Tally()).count for number in numbers),
         )
+        self.read_hash = content_hash(self.rows())
+
+    @property
+    def _is_known(self) -> bool:
+        return bool(self.read_hash) and self.read_hash == self.position.last_read
+
+    def _moved(self, spans_read: int) -> dict[int, Tally]:
+        """Tallies the stored rows whose keys have been read."""
+        if not self.key or (self._is_known and spans_read == 1):
+            return {}
+        return self.position.tally(self._stored_like(self.rows(), self.key, f"moved {spans_read}"))
 
     def _stored_like(self, rows: ParquetSource, columns: list[str], name: str) -> ParquetSource:
         assert self.base

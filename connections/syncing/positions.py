@@ -34,6 +34,8 @@ class Position(BaseModel):
     # Span 0 lies below the first bound.
     bounds: list[str] = []
     tallies: dict[int, Tally] = {}
+    # This is the content hash of what the last sync read. The same rows again need not be compared with stored ones.
+    last_read: str = ""
 
     @property
     def top(self) -> int:

@@ -12,7 +12,7 @@ from pydantic import validate_call
 from catalog import history
 from connections import sealing
 from connections.models import Bookmark
-from connections.syncing import by_cursor, positions
+from connections.syncing import by_cursor, new_rows, positions
 from runtime.connectors.database_calls import DatabaseCalls
 from runtime.connectors.protocol import Login
 from tests.support.sources import Source
@@ -128,6 +128,26 @@ def test_it_reads_little_more_than_what_is_new(desk, shop):
     shop.run("UPDATE orders SET id = gen_random_uuid() WHERE at = 4000")
     job = desk.build(orders)
     assert job.said == "It added 1 row." and rows_read(job) < 250
+
+
+def test_a_late_row_that_repeats_a_key_is_an_error(desk, shop):
+    shop.run("CREATE TABLE orders AS SELECT n AS id, n AS at FROM generate_series(1, 100) n")
+    orders = desk.sync(desk.connect(shop), table="orders", cursor="at", key=["id"])
+    desk.built(orders)
+    shop.run("INSERT INTO orders VALUES (90, 10)")
+    assert desk.failure(orders).startswith("The key (id) is repeated in 2 of the new rows")
+
+
+@pytest.mark.parametrize("key", [[], ["id"]])
+def test_rows_that_share_the_highest_value_are_compared_only_if_they_differ(desk, shop, key, monkeypatch):
+    shop.run("CREATE TABLE orders AS SELECT n AS id, 5 AS at FROM generate_series(1, 3) n")
+    orders = desk.sync(desk.connect(shop), table="orders", cursor="at", key=key)
+    for count in (3, 4):
+        assert len(desk.built(orders)) == count
+        with monkeypatch.context() as patch:
+            patch.delattr(new_rows, "stored_like")
+            assert desk.build(orders).said == "The source has no new rows."
+        shop.run("INSERT INTO orders VALUES (4, 5)")
 
 
 def test_the_cursor_goes_back_with_the_data(desk, shop):
