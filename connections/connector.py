@@ -127,9 +127,9 @@ def connecting(
 
 def check_place(address: Address) -> None:
     """A link may be changed at any time, so each connector's start checks this again."""
-    place = Path(address.path).resolve()
-    if address.is_on_server and place.is_relative_to(settings.HOME.resolve()):
-        raise Refused("A connection can't lead into Flintbook's home folder.")
+    place, home = Path(address.path).resolve(), settings.HOME.resolve()
+    if address.is_on_server and (place.is_relative_to(home) or home.is_relative_to(place)):
+        raise Refused("A connection can't lead into Flintbook's home folder, or to a folder that holds it.")
 
 
 def _places_on_server(

@@ -10,7 +10,7 @@ from connections.connector import connecting
 from connections.definitions import ExportDefinition, SyncDefinition
 from connections.models import Export
 from connections.previews import SourcePreview, preview_of
-from database.snapshot import release_snapshot
+from connections.turns import turn
 from runtime.connectors.protocol import Described, Destination, Listing
 from runtime.protocol import PREVIEW_ROWS
 from table_queries.query import scratch
@@ -19,16 +19,14 @@ from table_queries.source import ParquetSource
 
 def browse(user: User, connection_id: UUID, search: str) -> Listing:
     connection = access.open_connection(user, connection_id)
-    release_snapshot()
-    with connecting(connection) as connector:
+    with turn(user), connecting(connection) as connector:
         return connector.call("browse", Listing, search=search)
 
 
 def preview(user: User, connection_id: UUID, definition: SyncDefinition) -> SourcePreview:
     connection = access.open_connection(user, connection_id)
     definition.check(connection.address)
-    release_snapshot()
-    with scratch() as name:
+    with turn(user), scratch() as name:
         folder = Path(name)
         if definition.files:
             return file_previews.preview(connection, definition, folder)
@@ -44,7 +42,6 @@ def destination(user: User, connection_id: UUID, definition: ExportDefinition, e
     definition.check(connection.address)
     if not definition.table:
         return Destination(exists=False)
-    release_snapshot()
-    with connecting(connection) as connector:
+    with turn(user), connecting(connection) as connector:
         mark = exporting.mark_of(Export(dataset_id=export_id))
         return connector.call("look_at", Destination, table=definition.table, mark=mark)

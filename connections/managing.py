@@ -14,7 +14,7 @@ from common.errors import Conflict, Forbidden, Refused
 from connections import access, sealing, specs
 from connections.connector import check_place, connecting
 from connections.models import Connection, Export
-from database.snapshot import release_snapshot
+from connections.turns import turn
 from runtime.connectors.addresses import without_password
 
 
@@ -71,8 +71,7 @@ def test(user: User, connection_id: UUID | None, draft: ConnectionDraft | None) 
     if not (draft or connection_id):
         raise Refused("Name a connection, or give a URL.")
     secret = _apply(user, connection, draft) if draft else None
-    release_snapshot()
-    with connecting(connection, secret=secret) as connector:
+    with turn(user), connecting(connection, secret=secret) as connector:
         return connector.call("test", str)
 
 

@@ -83,6 +83,9 @@ def parse(url: str) -> Address:
     if not host or not all(letter.isalnum() or letter in ".-_:" for letter in host):
         raise Refused(f"The URL needs the name of one {'bucket' if kind == 's3' else 'host'} after the //.")
     if kind == "https":
+        # A password with a slash would pass for a port and a path, and be stored in the clear.
+        if ":" in parts.netloc.rpartition("]")[2] and "@" in parts.path + parts.query:
+            raise Refused("After a port, a URL can't hold an @. Write it as %40, and give a password as the secret.")
         return Address(kind, host, port, user, (parts.path or "/") + (f"?{parts.query}" if parts.query else ""))
     address = Address(kind, host, port, user, unquote(parts.path).strip("/"), _options(kind, parts.query))
     if "\0" in address.user + address.path or "@" in parts.path:

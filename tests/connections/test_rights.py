@@ -3,6 +3,7 @@
 import io
 import json
 import sys
+from contextlib import ExitStack
 
 import pytest
 from django.conf import settings
@@ -14,7 +15,7 @@ from builds.planning import batch
 from catalog import dependents, sharing, trash
 from catalog.permissions import Role
 from common.errors import Conflict, Forbidden, NotFound, Refused
-from connections import defining, describing, managing, sealing
+from connections import defining, describing, looking, managing, sealing, turns
 from connections.definitions import ExportDefinition, SyncDefinition
 from connections.managing import ConnectionDraft
 from connections.models import Connection
@@ -57,8 +58,9 @@ def test_making_needs_a_permission_and_the_server_needs_an_admin(desk, colleague
         with pytest.raises(Forbidden, match="Only an admin"):
             managing.change(maker, connection, ConnectionDraft(url=url), None)
     (tmp_path / "link").symlink_to(settings.HOME)
-    with pytest.raises(Refused, match="home folder"):
-        desk.connect(f"sqlite://{tmp_path}/link/flintbook.sqlite3")
+    for url in (f"sqlite://{tmp_path}/link/flintbook.sqlite3", f"file://{settings.HOME.parent}"):
+        with pytest.raises(Refused, match="home folder"):
+            desk.connect(url)
 
 
 def test_another_address_gets_no_secret_until_it_is_given_again(desk):
@@ -113,6 +115,8 @@ def test_the_command_stores_the_secret_sealed_and_never_prints_it(desk, monkeypa
         "postgresql://me@host,hunter2/db",
         "mysql://me@host/db?sslmode=hunter2",
         "s3://bucket?endpoint=https://me:hunter2@host",
+        "https://me:1/hunter2@host/file.csv",
+        "https://me:?hunter2@host/file.csv",
         "http://hunter2/file.csv",
         "sqlite://hunter2.db",
         "host=a password=hunter2",
@@ -185,3 +189,17 @@ def test_a_job_whose_settings_changed_while_it_waited_reads_nothing(desk):
     desk.run(job)
     job.refresh_from_db()
     assert job.read_outcome().failure.message.startswith("Its settings changed")
+
+
+def test_only_so_many_pages_have_a_connector_at_once(desk, colleague, tmp_path, monkeypatch):
+    monkeypatch.setattr(turns, "WAIT_SECONDS", 0)
+    connection, third = desk.connect(f"file://{tmp_path}"), User.objects.create(username="third", is_superuser=True)
+    with ExitStack() as held:
+        for user, refused in ((desk.admin, desk.admin), (colleague, third)):
+            for _ in range(turns.FOR_EACH_USER):
+                held.enter_context(turns.turn(user))
+            with pytest.raises(Refused, match="under way"):
+                looking.browse(refused, connection, "")
+            with pytest.raises(Refused, match="under way"):
+                managing.test(refused, connection, None)
+    assert looking.browse(desk.admin, connection, "").entries == []
