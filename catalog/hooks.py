@@ -27,6 +27,8 @@ trashing: Notice[[Resource, User]] = Notice()
 deleting: Notice[[Resource, User]] = Notice()
 # This hook is called before a rename or a move, for the file itself only.
 guard_relocating: Guard[[Resource, User], None] = Guard()
+# This hook is called after a file has got another name.
+renamed: Notice[[Resource]] = Notice()
 # This hook is called with a producer, after a move has brought its datasets to its folder.
 datasets_gathered: Notice[[Resource, User]] = Notice()
 

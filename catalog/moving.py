@@ -23,6 +23,7 @@ def rename(user: User, resource_id: UUID | str, name: str) -> Resource:
     hooks.guard_relocating(resource, user)
     resource.name = name
     save_place(resource)
+    hooks.renamed(resource)
     return resource
 
 

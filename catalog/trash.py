@@ -39,6 +39,8 @@ def restore(user: User, ids: Iterable[UUID | str], name: str | None = None) -> N
         resource.trashed_at = None
         resource.name = resource.name if name is None else name
         moving.save_place(resource)
+        if name is not None:
+            hooks.renamed(resource)
         resources.audit(user, "restore", resource)
     for resource in chosen:
         if link := Ancestry.to_trash().filter(descendant=resource).order_by("-distance").first():

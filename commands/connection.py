@@ -6,6 +6,7 @@ from getpass import getpass
 from pathlib import Path
 
 from commands.client.api import Api
+from commands.client.branches import require_master
 from commands.client.command_line import require_unicode
 from common.errors import Refused
 from common.report import Report
@@ -21,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def perform(api: Api, options: Namespace) -> Report:
+    require_master(options, "A connection")
     draft = {
         "url": options.url,
         "secret": _secret() if options.secret_stdin else None,
@@ -31,6 +33,14 @@ def perform(api: Api, options: Namespace) -> Report:
     value = {name: connection[name] for name in ("id", "path", "kind", "url", "has_secret")}
     value["created"] = answer["created"]
     text = f"{'Created' if answer['created'] else 'Changed'} the connection {connection['path']}."
+    value["drops_rows"] = [each["name"] for each in connection["transfers"] if each["drops_rows"]]
+    if value["drops_rows"]:
+        text += (
+            f"\nThe next build replaces the rows of {', '.join(value['drops_rows'])} with those that the source has "
+            "now, also if a schedule starts it. If a new address is the cause, go back to the old one to keep them."
+        )
+    if connection["hidden_transfers"]:
+        text += f"\nSyncs and exports that use it, and that you can't view: {connection['hidden_transfers']}."
     if not options.test:
         return Report(value, text)
     try:

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from commands.client.api import Api
+from commands.client.branches import require_master
 from common.report import Report
 
 
@@ -20,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def perform(api: Api, options: Namespace) -> Report:
+    require_master(options, "An export")
     definition = {name: getattr(options, name) for name in ("table", "file", "key", "for_spreadsheets")}
     request = {
         "path": options.path,

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from commands.client.api import Api
+from commands.client.branches import require_master
 from commands.upload import READING
 from common.errors import Refused
 from common.report import Report
@@ -31,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def perform(api: Api, options: Namespace) -> Report:
+    require_master(options, "A sync")
     definition = {name: getattr(options, name) for name in ("table", "query", "files", "cursor", "key", "as_text")}
     placement: dict[str, Any] = {"path": options.dataset}
     if options.files:
@@ -47,7 +49,10 @@ def perform(api: Api, options: Namespace) -> Report:
     connection = api.find(options.connection, "connection")["id"]
     sync = api.post("/syncs", placement | {"connection": connection, "definition": definition})
     value = {"id": sync["dataset"], "path": options.dataset, "connection": options.connection} | definition
-    return Report(value, f"{options.dataset} is synced from {options.connection}. A build of it runs the sync.")
+    text = f"{options.dataset} is synced from {options.connection}. A build of it runs the sync."
+    if sync["drops_rows"]:
+        text += "\nThe next build replaces its rows with those that the source has now, also if a schedule starts it."
+    return Report(value | {"drops_rows": sync["drops_rows"]}, text)
 
 
 def _transfer(api: Api, path: str) -> dict[str, Any]:

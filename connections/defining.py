@@ -11,7 +11,7 @@ from catalog import datasets, resources
 from catalog.models import Dataset, Resource
 from catalog.permissions import Role
 from common.errors import Conflict, Refused
-from connections import access, exporting, specs
+from connections import access, exporting, jobs, specs
 from connections.definitions import ExportDefinition, SyncDefinition
 from connections.models import Connection, Export, Sync
 
@@ -62,7 +62,7 @@ def stop_syncing(user: User, dataset_id: UUID) -> None:
     if dataset.producer_key != Sync.KEY:
         raise Refused(f"No sync makes {dataset}.")
     Sync.objects.filter(pk=dataset.pk).delete()
-    _hand_over(dataset, None, "")
+    _hand_over(user, dataset, None, "")
     resources.audit(user, "stop syncing", dataset.resource)
 
 
@@ -95,13 +95,15 @@ def _save(user: User, transfer: Kind, connection: Connection) -> Kind:
     transfer.connection = connection
     transfer.version += 1
     transfer.save()
-    _hand_over(transfer.dataset, connection, transfer.KEY)
+    _hand_over(user, transfer.dataset, connection, transfer.KEY)
     resources.audit(user, transfer.KEY, transfer.dataset.resource, f"through {resources.path_of(connection.resource)}")
     return transfer
 
 
-def _hand_over(dataset: Dataset, connection: Connection | None, key: str) -> None:
+def _hand_over(user: User, dataset: Dataset, connection: Connection | None, key: str) -> None:
     former = Connection.objects.filter(pk=dataset.producer_id).first()
+    if former != connection:
+        jobs.cancel(dataset.resource, user)
     dataset.producer, dataset.producer_key = connection.resource if connection else None, key
     dataset.save(update_fields=["producer", "producer_key"])
     # The former connection gives up its job spec first, since a dataset has one on each branch.

@@ -11,6 +11,9 @@ from pydantic import BaseModel
 from builds.api.schemas import JobOut, briefly
 from builds.jobs import job_access
 from builds.models import UNFINISHED, Job, Status
+from builds.planning import discarding
+from builds.planning.increments import FIRST
+from builds.planning.pipeline import Pipeline
 from catalog import datasets, permissions, resources
 from catalog.models import MASTER
 from catalog.permissions import Role
@@ -55,6 +58,8 @@ class TransferInfo(BaseModel):
     job: JobOut | None = None
     # The last job that succeeded started at this time, whether or not it found anything new.
     succeeded_at: datetime | None = None
+    # A sync's next build replaces rows that its source may lack: uploaded ones, or those gathered by other settings.
+    drops_rows: bool = False
     # The rest is only for those who can view the connection.
     connection: ConnectionEntry | None = None
     version: int = 0
@@ -128,10 +133,19 @@ def _with_jobs(user: User, infos: list[TransferInfo], branch: str) -> list[Trans
     chosen = Job.objects.filter(among("turn", [*turns.values(), *successes.values()])).select_related("build")
     by_turn = {job.turn: job for job in chosen}
     described = briefly(user, (by_turn[turn] for turn in turns.values()))
+    pipeline = Pipeline(branch, [MASTER], above=[info.dataset for info in infos if info.kind == "sync"])
     for info in infos:
+        info.drops_rows = info.dataset in pipeline.results and _drops_rows(pipeline, info.dataset)
         info.job = described[by_turn[turns[info.dataset]].pk] if info.dataset in turns else None
         info.succeeded_at = by_turn[successes[info.dataset]].started_at if info.dataset in successes else None
     return infos
+
+
+def _drops_rows(pipeline: Pipeline, sync: UUID) -> bool:
+    result, increment = pipeline.results[sync], pipeline.increment(sync)
+    if result.made is None:
+        return increment.why_in_full != FIRST
+    return discarding.involves_history(result) and bool(discarding.why_rebuilt(result, increment))
 
 
 def _turns(jobs: QuerySet[Job], pick: type[Min] | type[Max]) -> dict[UUID, int]:

@@ -48,10 +48,7 @@ def destination_of(export: Export) -> str:
 
 
 def _table(files: tuple[Path, ...]) -> ParquetSource:
-    try:
-        table = ParquetSource(files)
-    except pa.ArrowException:
-        table = ParquetSource([])
+    table = ParquetSource(files)
     if not table.columns:
         raise Refused("Its input is not a table, so nothing was sent.")
     return table

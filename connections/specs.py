@@ -2,9 +2,11 @@
 
 from uuid import UUID
 
+from django.db.models import Q
+
 from builds import publishing
 from builds.specs import InputRef, Logic, Output, Part, Spec, digest
-from catalog.models import MASTER, Resource
+from catalog.models import MASTER, Dataset, Resource
 from connections.definitions import HOW_FILES_ARE_READ
 from connections.models import Connection, Export, Sync
 from runtime.protocol import Plan
@@ -12,10 +14,19 @@ from runtime.protocol import Plan
 SENT = "sent"
 
 
-def publish(connection: Connection) -> None:
+def publish(connection: Connection, *, anew: bool = False) -> None:
     transfers = transfers_of(connection)
     fingerprints = {pk: logic_of(transfer).fingerprint for pk, transfer in transfers.items()}
-    publishing.publish(connection.pk, MASTER, fingerprints, lambda pk: _spec(transfers[pk]))
+    publishing.publish(connection.pk, MASTER, fingerprints, lambda pk: _spec(transfers[pk]), anew=anew)
+
+
+def follow_name(renamed: Resource) -> None:
+    """A job spec names its dataset and the one that it sends, though names are no part of its logic."""
+    if renamed.kind == Resource.DATASET:
+        sending = Export.objects.filter(sent=renamed.pk).values("connection")
+        producing = Dataset.objects.filter(pk=renamed.pk).values("producer")
+        for connection in Connection.objects.filter(Q(pk__in=sending) | Q(pk__in=producing)):
+            publish(connection, anew=True)
 
 
 def transfers_of(connection: Connection) -> dict[UUID, Sync | Export]:

@@ -19,6 +19,7 @@ from catalog import hooks as catalog
 from catalog.compaction import Compactor
 from catalog.models import Dataset
 from connections import jobs as connection_jobs
+from connections import specs as connection_specs
 from connections.dependents import exports
 from connections.models import Connection
 from database.ordering import teach_sqlite
@@ -63,7 +64,8 @@ def _connect_guards() -> None:
 
 
 def _connect_notices() -> None:
-    catalog.trashing.connect(job_removal.cancel_jobs)
+    catalog.trashing.connect(job_removal.cancel_jobs, connection_jobs.cancel)
+    catalog.renamed.connect(connection_specs.follow_name)
     catalog.deleting.connect(
         job_removal.remove_results,
         managing.forget_target,

@@ -47,7 +47,7 @@ async def produce(prepared: PreparedJob, executor: Executor, reporter: Reporter)
 
 def work_of(prepared: PreparedJob) -> Work:
     job, [head], [output] = prepared.job, prepared.heads, prepared.job.read_outputs()
-    inputs = {given.key: given.files for given in prepared.inputs}
+    inputs = {given.key: () if given.is_raw else given.files for given in prepared.inputs}
     own = output.dataset, job.fingerprint, head, prepared.increment.why_in_full
     return Work(job.source_id, job.revision, inputs, job.folder / "output", job.folder / "log.txt", *own)
 

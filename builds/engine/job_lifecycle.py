@@ -22,7 +22,7 @@ from builds.planning.inputs import Heads
 from builds.planning.outside_reads import READ_AGAIN
 from builds.planning.provenance import Provenance, Read, made_from, mark_of
 from builds.planning.staleness import Result
-from builds.specs import InputRef
+from builds.specs import InputRef, datasets_of
 from catalog import datasets, permissions
 from catalog.blocking import moves_heads
 from catalog.models import Dataset, Transaction
@@ -152,8 +152,17 @@ def begin(prepared: PreparedJob, module_id: UUID | None) -> bool:
         return False
     hooks.guard_job_start(job)
     hooks.job_started(job)
+    if prepared.provenance.logic.sends:
+        _supersede_sends(job)
     job.starts += 1
     return True
+
+
+def _supersede_sends(job: Job) -> None:
+    """This commits before anything is sent, since the job may then be killed, canceled or blocked."""
+    own = Transaction.objects.filter(dataset__in=list(datasets_of(job.read_outputs())))
+    for pk, made in own.filter(provenance__superseded=False).values_list("pk", "provenance"):
+        own.filter(pk=pk).update(provenance=made | {"superseded": True})
 
 
 @moves_heads

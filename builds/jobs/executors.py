@@ -23,7 +23,7 @@ class Canceled(Exception):
 class Work:
     source: UUID
     revision: int
-    # Each input's key maps to its Parquet files.
+    # Each input's key maps to its table's Parquet files. An input that is no table has none.
     inputs: Mapping[str, tuple[Path, ...]]
     # This folder is empty at first, and is removed with all that is left in it.
     folder: Path

@@ -19,6 +19,8 @@ class Provenance(Value):
     query_digest: str = ""
     # The job continued the version that has this mark. A job that started from nothing has none.
     continued: str = ""
+    # The job sent something, and a later one has begun to. No failure or rollback undoes what that one wrote.
+    superseded: bool = False
 
 
 def made_from(head: Transaction | None) -> Provenance | None:

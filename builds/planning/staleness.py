@@ -12,7 +12,7 @@ from common import dag
 
 
 class Cause(Value):
-    kind: Literal["never_built", "logic", "data", "ancestor", "absent"]
+    kind: Literal["never_built", "logic", "data", "ancestor", "absent", "sent"]
     message: str
     # The cause came through this input.
     dataset: UUID | None = None
@@ -25,6 +25,7 @@ class Cause(Value):
         name = names.get(self.dataset, "a dataset that you can't view") if self.dataset else "an input"
         return {
             "never_built": self.message,
+            "sent": self.message,
             "logic": "Its logic changed.",
             "data": f"The data of {name} changed.",
             "ancestor": f"It reads {name}, which is out of date.",
@@ -32,6 +33,7 @@ class Cause(Value):
 
 
 NEVER_BUILT = Cause(kind="never_built", message="It has never been built.")
+SUPERSEDED = Cause(kind="sent", message="A later send was begun, so the destination may hold other rows.")
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,12 @@ class Result:
         """Returns the reasons why running only this job now could give another result."""
         if self.made is None:
             return [NEVER_BUILT]
-        return _logic_causes(self.made.logic, self.logic) + [
+        causes = _logic_causes(self.made.logic, self.logic) + [
             Cause(kind="data", message=f"The data of {ref.name} changed.", dataset=ref.dataset)
             for ref in self.inputs
             if (read := self.made.reads.get(ref.key)) and read.content_hash != self.hashes.get(ref.key)
         ]
+        return causes or [SUPERSEDED] * self.made.superseded
 
 
 def why_out_of_date(

@@ -77,6 +77,7 @@ export const COLORINGS: Record<string, Coloring> = {
       ["Out of date: input trashed or deleted", RED, staleBy("absent")],
       ["Out of date: logic changed", VIOLET, staleBy("logic")],
       ["Out of date: input changed", ORANGE, staleBy("data")],
+      ["Out of date: a later send was begun", ORANGE, staleBy("sent")],
       ["Out of date with an ancestor", AMBER, staleBy("ancestor")],
       ["May be behind its source", CYAN, (node) => node.reads_outside],
       ["Up to date", GREEN, (node) => node.buildable],
