@@ -153,16 +153,19 @@ def begin(prepared: PreparedJob, module_id: UUID | None) -> bool:
     hooks.guard_job_start(job)
     hooks.job_started(job)
     if prepared.provenance.logic.sends:
-        _supersede_sends(job)
+        _supersede_last_send(job)
     job.starts += 1
     return True
 
 
-def _supersede_sends(job: Job) -> None:
+def _supersede_last_send(job: Job) -> None:
     """This commits before anything is sent, since the job may then be killed, canceled or blocked."""
-    own = Transaction.objects.filter(dataset__in=list(datasets_of(job.read_outputs())))
-    for pk, made in own.filter(provenance__superseded=False).values_list("pk", "provenance"):
-        own.filter(pk=pk).update(provenance=made | {"superseded": True})
+    for dataset in datasets_of(job.read_outputs()):
+        # Each earlier send was superseded by the one after it.
+        last = Transaction.objects.filter(dataset=dataset).order_by("created_at").last()
+        if last and last.provenance:
+            last.provenance |= {"superseded": True}
+            last.save(update_fields=["provenance"])
 
 
 @moves_heads
