@@ -13,7 +13,17 @@ from uuid import uuid4
 KEY_ID, READER_ID, SECRET = "AKIAWRITER", "AKIAREADER", "s3cret/of+the=bucket"
 
 
-class S3Server:
+class _OnAThread:
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=[0.02]).start()
+        return self
+
+    def __exit__(self, *exception):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class S3Server(_OnAThread):
     """Moto behind a check of Signature Version 4. READER_ID can't write, and only public-* needs no login."""
 
     def __init__(self, authority):
@@ -30,14 +40,6 @@ class S3Server:
         self.before = lambda method, target: None
         self._server = make_server("127.0.0.1", 0, self._answer, True, ssl_context=authority.issue().context())
         self.endpoint = f"https://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=[0.02]).start()
-        return self
-
-    def __exit__(self, *exception):
-        self._server.shutdown()
-        self._server.server_close()
 
     def bucket(self, kind="private"):
         return self.backend.create_bucket(f"{kind}-{uuid4().hex}", "us-east-1").name
@@ -94,7 +96,7 @@ def _signature(environ, scope, names):
     return key.hex()
 
 
-class WebServer:
+class WebServer(_OnAThread):
     def __init__(self, authority):
         self.pem = authority.pem
         # Each path, without its query, maps to a status, headers and a body.
@@ -120,14 +122,6 @@ class WebServer:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self._server.socket = authority.issue().context().wrap_socket(self._server.socket, server_side=True)
         self.url = f"https://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=[0.02]).start()
-        return self
-
-    def __exit__(self, *exception):
-        self._server.shutdown()
-        self._server.server_close()
 
     def serve(self, path, body=b"", status=200, **headers):
         """Returns the page's URL. An underscore in a header's name stands for a dash."""
