@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import certifi
+import pymysql
 
 from runtime.connectors.addresses import Address, parse
-from runtime.connectors.mysql import reading, session
+from runtime.connectors.mysql import failures, reading, session
 from runtime.connectors.protocol import Login
 from tests.support.certificates import Authority
 from tests.support.relations import refusal
@@ -84,3 +85,9 @@ def test_a_server_that_asks_for_a_file_gets_none(tmp_path):
 
 def test_another_kind_of_server_is_named():
     assert "did not answer as MySQL" in str(answering(b"HTTP/1.1 400 Bad Request\r\n\r\n")[0])
+
+
+def test_an_error_does_not_show_where_the_secret_stood_in_it():
+    login = Login(parse("mysql://loader@127.0.0.1/shop"), "shop", "")
+    error = pymysql.ProgrammingError(1146, "Table 'shop.orders' doesn't exist")
+    assert str(failures.of_statement(error, login)) == "A table is missing: error 1146."

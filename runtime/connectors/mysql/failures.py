@@ -95,5 +95,6 @@ def _of_network(error: OSError, host: str, server: str) -> str:
 
 
 def _said(error: pymysql.Error | OSError, login: Login) -> str:
-    text = str(error.args[-1] if error.args else type(error).__name__).rstrip(".")
-    return (text.replace(login.secret, "…") if login.secret else text) + "."
+    """A gap in the text would give away a secret that is also a name, so a text that holds it is left out whole."""
+    text = str(error.args[-1] if error.args else type(error).__name__)
+    return f"error {code_of(error)}." if login.secret and login.secret in text else text.rstrip(".") + "."
