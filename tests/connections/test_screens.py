@@ -118,6 +118,11 @@ def test_an_export_asks_before_it_writes_to_a_table_that_is_there(server, open_p
     sending.wait("It sent 1 row to totals.")
     assert shop.run("SELECT * FROM totals") == [(5, 9)]
 
+    page.get_by_role("tab", name="Health").click()
+    button(page, "Add check").click()
+    expect(field(dialog, "Kind of check")).to_have_value("job_status")
+    expect(field(dialog, "Kind of check")).not_to_contain_text("Row count")
+
     page.goto(f"/folders/{folder.id}")
     expect(page.get_by_role("option", name="totals to shop")).to_contain_text("Export")
     dialog = pages.open_new_connection(page)

@@ -2,13 +2,19 @@ import { Checkbox, HTMLSelect, InputGroup } from "@blueprintjs/core";
 import { type ReactNode, useState } from "react";
 
 import { api } from "../api/client";
+import { useDataset } from "../resources/useDataset";
 import { at, type Check, type Definition, useColumns } from "./api";
 import { FormDialog } from "./FormDialog";
 import { GroupSelect } from "./GroupDialogs";
-import { FAMILIES, KINDS } from "./kinds";
+import { FAMILIES, type Kind, KINDS } from "./kinds";
 import { Line, RuleFields } from "./RuleFields";
 
-export const BLANK: Definition = { rule: { kind: "row_count" }, name: "", notes: "", critical: false, blocking: false };
+const BLANK: Definition = { rule: { kind: "row_count" }, name: "", notes: "", critical: false, blocking: false };
+const BLANK_OF_EXPORT: Definition = { ...BLANK, rule: { kind: "job_status" } };
+
+export const blankCheck = (isExport: boolean) => (isExport ? BLANK_OF_EXPORT : BLANK);
+export const CHECKS_OF_EXPORT =
+  "An export's checks watch its jobs and times. To keep bad data from being sent, give the dataset that it sends a blocking check.";
 
 interface Props {
   definition: Definition;
@@ -16,10 +22,12 @@ interface Props {
   /** The form offers this dataset's columns. */
   dataset: string;
   branches: string[];
+  /** An export's rows only list its sends, so the form offers no kind that looks at rows. */
+  isExport: boolean;
   children?: ReactNode;
 }
 
-export function CheckForm({ definition, onChange, dataset, branches, children }: Props) {
+export function CheckForm({ definition, onChange, dataset, branches, isExport, children }: Props) {
   const { rule } = definition;
   const kind = KINDS[rule.kind];
   const columns = useColumns(dataset, branches);
@@ -36,9 +44,10 @@ export function CheckForm({ definition, onChange, dataset, branches, children }:
 
   return (
     <div className="health-form">
+      {isExport && <p className="muted">{CHECKS_OF_EXPORT}</p>}
       <Line label="Check">
         <HTMLSelect fill aria-label="Kind of check" value={rule.kind} onChange={({ target }) => choose(target.value)}>
-          <KindOptions />
+          <KindOptions fits={(each) => !isExport || !!each.cannotBlock || each === kind} />
         </HTMLSelect>
         <span className="muted">{kind.help}</span>
       </Line>
@@ -58,7 +67,7 @@ export function CheckForm({ definition, onChange, dataset, branches, children }:
           value={definition.critical ? "Critical" : "Moderate"}
           onChange={({ target }) => set({ critical: target.value === "Critical" })}
         />
-        {!kind.cannotBlock && (
+        {!kind.cannotBlock && (!isExport || definition.blocking) && (
           <Checkbox
             label="Blocking: data that fails is not written"
             checked={definition.blocking}
@@ -87,18 +96,19 @@ export function CheckForm({ definition, onChange, dataset, branches, children }:
   );
 }
 
-export const KindOptions = () =>
-  FAMILIES.map((family) => (
-    <optgroup key={family} label={family}>
-      {Object.entries(KINDS).map(
-        ([name, kind]) => kind.family === family && <option key={name} value={name} children={kind.label} />,
-      )}
-    </optgroup>
-  ));
+export const KindOptions = ({ fits = () => true }: { fits?: (kind: Kind) => boolean }) =>
+  FAMILIES.map((family) => {
+    const options = Object.entries(KINDS).flatMap(([name, kind]) =>
+      kind.family === family && fits(kind) ? <option key={name} value={name} children={kind.label} /> : [],
+    );
+    return options.length > 0 && <optgroup key={family} label={family} children={options} />;
+  });
 
 /** Adds a check to the dataset, or edits `check`. */
 export function CheckDialog({ dataset, branch, check }: { dataset: string; branch: string; check?: Check }) {
-  const [definition, setDefinition] = useState(check?.definition ?? BLANK);
+  const isExport = useDataset(dataset, branch).data?.transfer === "export";
+  const [changed, setDefinition] = useState(check?.definition);
+  const definition = changed ?? blankCheck(isExport);
   const [group, setGroup] = useState<string | null>(null);
   const save = () =>
     check
@@ -108,7 +118,13 @@ export function CheckDialog({ dataset, branch, check }: { dataset: string; branc
         });
   return (
     <FormDialog title={check ? "Edit check" : "Add check"} confirmText="Save" onSubmit={save}>
-      <CheckForm definition={definition} onChange={setDefinition} dataset={dataset} branches={[branch]}>
+      <CheckForm
+        definition={definition}
+        onChange={setDefinition}
+        dataset={dataset}
+        branches={[branch]}
+        isExport={isExport}
+      >
         {!check && (
           <Line label="Group">
             <GroupSelect value={group} onChange={setGroup} near={dataset} />

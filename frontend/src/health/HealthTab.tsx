@@ -9,14 +9,14 @@ import { Waiting } from "../table/Notice";
 import { openDialog } from "../ui/dialogs";
 import { countOf } from "../ui/time";
 import { type Definition, useChecks } from "./api";
-import { CheckDialog } from "./CheckForm";
+import { CheckDialog, CHECKS_OF_EXPORT } from "./CheckForm";
 import { CheckTable } from "./CheckTable";
 import { FormDialog } from "./FormDialog";
 import { KINDS, summaryOf } from "./kinds";
 import { describeCounts } from "./status";
 import { WatchMenu } from "./WatchMenu";
 
-export function HealthTab({ dataset: { id, role }, branch }: { dataset: Dataset; branch: string }) {
+export function HealthTab({ dataset: { id, role, transfer }, branch }: { dataset: Dataset; branch: string }) {
   const list = useChecks({ dataset: id, branch });
   if (!list.data) return <Waiting error={list.error} retry={list.refetch} />;
   const { checks, counts, total } = list.data;
@@ -49,7 +49,11 @@ export function HealthTab({ dataset: { id, role }, branch }: { dataset: Dataset;
             icon="pulse"
             iconSize={32}
             title={`No checks on ${branch}`}
-            description="A check tells watchers when the data is late or wrong. A blocking one keeps bad data out."
+            description={
+              transfer === "export"
+                ? CHECKS_OF_EXPORT
+                : "A check tells watchers when the data is late or wrong. A blocking one keeps bad data out."
+            }
           />
         )}
       </CheckTable>

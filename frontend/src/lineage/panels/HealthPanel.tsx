@@ -3,8 +3,8 @@ import { useState } from "react";
 import { Link } from "react-router";
 
 import { api } from "../../api/client";
-import { useChange } from "../../health/api";
-import { BLANK, CheckForm } from "../../health/CheckForm";
+import { type Definition, useChange } from "../../health/api";
+import { blankCheck, CheckForm } from "../../health/CheckForm";
 import { GroupSelect } from "../../health/GroupDialogs";
 import { Line } from "../../health/RuleFields";
 import { StatusLabel } from "../../health/status";
@@ -21,11 +21,13 @@ export function HealthPanel() {
   const graph = useLineage((state) => state.graph);
   const selection = useLineage((state) => state.selection);
   const view = useLineage((state) => state.view);
-  const [definition, setDefinition] = useState(BLANK);
-  useReportChanged(definition !== BLANK);
+  const [changed, setDefinition] = useState<Definition>();
+  useReportChanged(!!changed);
   const [group, setGroup] = useState<string | null>(null);
   const nodes = selectedNodes({ graph, selection }).filter((node) => node.kind === "dataset");
   const datasets = nodes.map((node) => node.id);
+  const isExport = nodes.some((node) => node.is_export);
+  const definition = changed ?? blankCheck(isExport);
   const branches = [view.branch, ...view.fallbacks];
   const targets = countOf(datasets.length, "dataset");
   const adding = useChange(
@@ -49,7 +51,13 @@ export function HealthPanel() {
           if (!adding.isPending) adding.mutate();
         }}
       >
-        <CheckForm definition={definition} onChange={setDefinition} dataset={datasets[0]} branches={branches}>
+        <CheckForm
+          definition={definition}
+          onChange={setDefinition}
+          dataset={datasets[0]}
+          branches={branches}
+          isExport={isExport}
+        >
           <Line label="Group">
             <GroupSelect value={group} onChange={setGroup} near={datasets[0]} />
           </Line>
