@@ -149,7 +149,6 @@ def test_a_viewer_follows_what_uses_a_connection(server, open_page, folder, shop
 
     button(page, "Explore Data Lineage").click()
     lineage = LineageScreen(page)
-    lineage.button("Add the children of shop").click(modifiers=["Shift"])
     expect(lineage.node("orders")).to_contain_text("May be behind its source")
     expect(lineage.node("copying")).to_contain_text("→ copy in shop")
     expect(lineage.node("No access")).to_be_visible()

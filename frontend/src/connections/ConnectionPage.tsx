@@ -76,7 +76,7 @@ function Opened({ connection }: { connection: Connection }) {
             )}
           </>
         )}
-        <ExploreDatasetButton id={id} branch={MASTER} />
+        <ExploreDatasetButton id={id} branch={MASTER} reach="descendants" />
       </TopBar>
       <div className="tabbed-bar row">
         <Tabs

@@ -68,7 +68,7 @@ export function DatasetPage() {
     <div className="tabbed-page dataset-page" key={id}>
       <TopBar resourceId={id}>
         <DatasetBuild dataset={dataset} branch={branch} />
-        <ExploreDatasetButton id={id} branch={branch} />
+        <ExploreDatasetButton id={id} branch={branch} reach={isExport ? "ancestors" : undefined} />
         {dataset.takes_uploads && dataset.role !== "viewer" && <UploadButton dataset={dataset} branch={branch} />}
         {!isExport && branch === MASTER && !!head?.column_count && (
           <Button

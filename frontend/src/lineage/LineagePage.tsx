@@ -7,7 +7,7 @@ import { Failed } from "../api/Failed";
 import { TopBar } from "../shell/TopBar";
 import { Waiting } from "../table/Notice";
 import { LineageScreen } from "./LineageScreen";
-import { Explorer } from "./state/explorer";
+import { Explorer, type Reach } from "./state/explorer";
 import { addressOf, unplaced, type View, viewOf } from "./state/view";
 import { OpenButton, SaveAsButton } from "./toolbar/SaveAndOpen";
 
@@ -16,17 +16,23 @@ interface Entry {
   view?: View;
   /** This is the key of the entry that the graph was opened with, which outlives its changes of address. */
   opened?: string;
+  /** The graph is expanded so, once it has loaded. */
+  reach?: Reach;
 }
 
 export function LineagePage() {
   const location = useLocation();
   const search = new URLSearchParams(location.search);
-  const { view = viewOf(search), opened = location.key }: Entry = location.state ?? {};
+  const { view = viewOf(search), opened = location.key, reach }: Entry = location.state ?? {};
   const workbook = search.get("workbook");
-  return workbook ? <OfWorkbook id={workbook} view={view} /> : <Unsaved key={opened} opened={opened} view={view} />;
+  return workbook ? (
+    <OfWorkbook id={workbook} view={view} />
+  ) : (
+    <Unsaved key={opened} opened={opened} view={view} reach={reach} />
+  );
 }
 
-function Unsaved({ view, opened }: Required<Entry>) {
+function Unsaved({ view, opened, reach }: Entry & { view: View }) {
   const navigate = useNavigate();
   const [explorer] = useState(() => new Explorer(view, false));
   useEffect(
@@ -36,6 +42,9 @@ function Unsaved({ view, opened }: Required<Entry>) {
       }),
     [explorer, navigate, opened],
   );
+  useEffect(() => {
+    if (reach) void explorer.load().then(() => explorer.expand(explorer.ids, reach));
+  }, [explorer, reach]);
   return (
     <LineageScreen
       explorer={explorer}

@@ -9,7 +9,10 @@ export function ExploreWorkbookItem({ workbook, branch }: { workbook: string; br
   return <MenuItem icon="graph" text="Explore Data Lineage" onClick={open} />;
 }
 
-export function ExploreDatasetButton({ id, branch }: { id: string; branch: string }) {
+type Reach = "ancestors" | "descendants";
+
+/** With a `reach`, the graph opens with those nodes too. */
+export function ExploreDatasetButton({ id, branch, reach }: { id: string; branch: string; reach?: Reach }) {
   const navigate = useNavigate();
   const search = new URLSearchParams({ id, ...(branch !== MASTER && { branch, fallback: MASTER }) });
   return (
@@ -18,7 +21,7 @@ export function ExploreDatasetButton({ id, branch }: { id: string; branch: strin
       icon="graph"
       text="Explore Data Lineage"
       title="Explore Data Lineage"
-      onClick={() => navigate(`/lineage?${search}`)}
+      onClick={() => navigate(`/lineage?${search}`, { state: { reach } })}
     />
   );
 }
