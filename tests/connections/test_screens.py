@@ -174,6 +174,16 @@ def test_files_are_read_by_the_answers_that_were_given(server, open_page, folder
     expect(dialog.get_by_text("Date order: dmy")).to_be_visible()
     button(dialog, "Cancel").click()
 
+    (tmp_path / "sales_03.csv").write_bytes("day,amount,town\n03/03/2026,5,Köln\n".encode("cp1252"))
+    sales.run(until="Failed")
+    expect(button(sales.panel, "Answer…")).to_be_visible()
+    expect(sales.error).not_to_contain_text("--answer")
+    button(sales.panel, "Answer…").click()
+    button(dialog, "Western European (Windows)").click()
+    expect(dialog).to_contain_text("Showing 1 row of sales_03.csv · 3 in all 3 files")
+    button(dialog, "Save and build").click()
+    expect(page.get_by_role("gridcell", name="Köln")).to_be_visible()
+
     button(sales.panel, "Stop syncing…").click()
     button(page.get_by_role("alertdialog"), "Stop syncing").click()
     expect(button(page, "Upload")).to_be_visible()

@@ -16,13 +16,14 @@ export function useChosenConnection(
   const chosen = id ? usable.find((each) => each.id === id) : usable.length === 1 ? usable[0] : undefined;
   // A connection that someone adds meanwhile must not take this one away.
   if (chosen && !id) choose(chosen.id);
-  return { usable, chosen, choose, isLoading: !listed };
+  const isLost = !!first && id === first.id && !chosen;
+  return { usable, chosen, choose, isLoading: !listed, isLost };
 }
 
 type Choice = ReturnType<typeof useChosenConnection>;
 
 export function ConnectionChoice({ choice, folderId }: { choice: Choice; folderId: string | null }) {
-  const { usable, chosen, choose, isLoading } = choice;
+  const { usable, chosen, choose, isLoading, isLost } = choice;
   const id = useId();
   const [isCreating, setCreating] = useState(false);
   const options = usable.map(({ id, name, path, kind }) => ({
@@ -34,7 +35,12 @@ export function ConnectionChoice({ choice, folderId }: { choice: Choice; folderI
     <FormGroup
       label="Connection"
       labelFor={id}
-      helperText={isEmpty && "You are an editor of no connection that fits. Make one, or have one shared with you."}
+      intent={isLost ? "warning" : "none"}
+      helperText={
+        isLost
+          ? "You can no longer use the connection that was chosen. It takes the editor role."
+          : isEmpty && "You are an editor of no connection that fits. Make one, or have one shared with you."
+      }
     >
       <div className="row">
         <HTMLSelect

@@ -1,4 +1,4 @@
-import { Button, Icon, InputGroup, Spinner } from "@blueprintjs/core";
+import { Button, Callout, Icon, InputGroup, Spinner } from "@blueprintjs/core";
 import { type KeyboardEvent, useState } from "react";
 import { useSearchParams } from "react-router";
 
@@ -9,6 +9,7 @@ import { openDialog } from "../ui/dialogs";
 import { GuardedButton } from "../ui/GuardedButton";
 import { keepInView } from "../ui/keepInView";
 import { countOf, formatCount, formatSize } from "../ui/time";
+import { errorMessage } from "../ui/toast";
 import { type ConnectionEntry, sourceKey, type SyncDefinition, useListing, usePreview, useRested } from "./api";
 import { QueryBox } from "./QueryBox";
 import { SourcePreview } from "./SourcePreview";
@@ -23,7 +24,9 @@ const openSync = (connection: ConnectionEntry, first: SyncDefinition) =>
 /** Lists a connection's tables or files beside a preview of the chosen one, whose name is in the address. */
 export function SourceBrowser({ connection }: Props) {
   const [parameters, setParameters] = useSearchParams();
-  const chosen = parameters.get("name") ?? "";
+  const all = useListing(connection, "");
+  // A web address is one file, so there is nothing to choose.
+  const chosen = (connection.kind === "https" ? all.data?.entries[0]?.name : parameters.get("name")) ?? "";
   return (
     <div className="source-browser">
       <Entries
@@ -31,7 +34,7 @@ export function SourceBrowser({ connection }: Props) {
         chosen={chosen}
         onChoose={(name) => setParameters({ name }, { replace: true })}
       />
-      <Chosen key={chosen} connection={connection} name={chosen} />
+      <Chosen key={chosen} connection={connection} name={chosen} isListed={!!all.data?.entries.length} />
     </div>
   );
 }
@@ -89,8 +92,13 @@ function Entries({ connection, chosen, onChoose }: Props & { chosen: string; onC
           onClick={() => queryClient.invalidateQueries({ queryKey: sourceKey(connection) })}
         />
       </div>
-      {!entries || listing.error ? (
-        <Waiting error={listing.error} retry={listing.refetch} />
+      {listing.error && !listing.isFetching ? (
+        <Callout compact intent="danger" className="source-failure">
+          <p role="alert">{errorMessage(listing.error)}</p>
+          <Button size="small" text="Try again" onClick={() => listing.refetch()} />
+        </Callout>
+      ) : !entries ? (
+        <Waiting retry={listing.refetch} />
       ) : !entries.length ? (
         <Notice>
           {isSearching
@@ -157,7 +165,7 @@ const Entry = ({ entry: { name, kind, rows, size }, isTable, isChosen, onChoose 
   </div>
 );
 
-function Chosen({ connection, name }: Props & { name: string }) {
+function Chosen({ connection, name, isListed }: Props & { name: string; isListed: boolean }) {
   const [definition, setDefinition] = useState<SyncDefinition>(
     connection.is_database ? { table: name } : { files: patternOf(name) },
   );
@@ -173,7 +181,7 @@ function Chosen({ connection, name }: Props & { name: string }) {
         query={preview}
         definition={definition}
         onChange={(change) => setDefinition({ ...definition, ...change })}
-        empty={`Choose a ${connection.is_database ? "table" : "file"} to see its first rows.`}
+        empty={isListed ? `Choose a ${connection.is_database ? "table" : "file"} to see its first rows.` : ""}
       />
     </div>
   );

@@ -33,10 +33,11 @@ export function SourcePreview({ query, definition, onChange, empty }: Props) {
   const answers = answering(definition.answers ?? {}, (answers) => onChange({ answers }));
   const column = error instanceof ApiError && error.body.column;
   const asText = definition.as_text ?? [];
+  const isOneFile = preview?.file_count === 1 && preview.shown === definition.files;
 
   return (
     <section className="source-preview" aria-label="Preview">
-      {definition.files && preview && <Matches preview={preview} />}
+      {definition.files && preview && !isOneFile && <Matches preview={preview} />}
       {definition.files && <ReadingOptions fileName={preview?.shown || definition.files} answers={answers} />}
       {error && !isFetching && (
         <Callout compact intent="danger" className="connection-offer">
@@ -89,9 +90,10 @@ export function SourcePreview({ query, definition, onChange, empty }: Props) {
   );
 }
 
-function extentOf({ rows, estimated_rows: total, shown }: Preview) {
+function extentOf({ rows, estimated_rows: total, shown, file_count: files }: Preview) {
   if (!rows.length) return "No rows";
-  const all = total && total > rows.length ? ` · ${shown ? "" : "about "}${formatCount(total)} in all` : "";
+  const whole = files > 1 ? `all ${countOf(files, "file")}` : "all";
+  const all = total && total > rows.length ? ` · ${shown ? "" : "about "}${formatCount(total)} in ${whole}` : "";
   return `Showing ${countOf(rows.length, "row")}${shown && ` of ${shown}`}${all}`;
 }
 

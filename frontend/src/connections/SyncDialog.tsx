@@ -56,7 +56,7 @@ export function SyncDialog({ existing, onCreated, onClose = closeDialog, ...prop
   const definition = { ...source.definition, ...(connection?.is_database && { cursor: mode.cursor, key: mode.key }) };
   const name = typedName ?? nameFor(definition);
   const isChanged = connection?.id !== existing?.connection?.id || !readsTheSame(definition, existing?.sync ?? {});
-  const losesHistory = isChanged && !!existing?.succeeded_at && keepsHistory(existing.sync ?? {});
+  const losesHistory = !!connection && isChanged && !!existing?.succeeded_at && keepsHistory(existing.sync ?? {});
   const whyNot =
     (!connection && "Choose a connection.") ||
     source.whyNot ||

@@ -9,7 +9,7 @@ type Test = Pick<UseMutationResult<string>, "data" | "error" | "reset">;
 /** Shows what answered a test of a connection, or why nothing did. */
 export const TestOutcome = ({ test: { data, error, reset } }: { test: Test }) =>
   (data || error) && (
-    <div ref={keepInView}>
+    <div ref={keepInView} className="connection-outcome">
       <Callout compact intent={error ? "danger" : "success"} className="connection-offer">
         <span className="grow" role={error ? "alert" : "status"} aria-label="Outcome of the test">
           {error ? errorMessage(error) : data}

@@ -94,8 +94,8 @@ export function TransferPanel({ dataset, transfer }: Props) {
             <Time time={dataset.head?.created_at} />
           </Fact>
         )}
-        {!isCutOff && <Schedules dataset={dataset} />}
-        {job && <LastJob job={job} mayCancel={isEditor} />}
+        {!isCutOff && <Schedules dataset={dataset} mayAdd={mayRun} />}
+        {job && <LastJob job={job} sends={kind === "export"} mayCancel={isEditor} />}
       </dl>
       {job?.failure && <Failure job={job} transfer={transfer} mayRun={mayRun} />}
       {sending?.table && mayRun && !transfer.has_taken_over && (!job || job.status === "failed") && (
@@ -136,13 +136,16 @@ function Behind({ id, hasSent }: { id: string; hasSent: boolean }) {
   );
 }
 
-function Schedules({ dataset: { id, name } }: { dataset: Dataset }) {
+function Schedules({ dataset: { id, name }, mayAdd }: { dataset: Dataset; mayAdd: boolean }) {
   const found = useSchedules({ datasets: [id] }).data;
   if (!found) return null;
   const [first] = found.items;
+  if (!first && !mayAdd) return <Fact name="Schedule">None</Fact>;
   const words = found.total > 1 ? countOf(found.total, "schedule") : first?.paused ? "Paused" : first?.words;
   const open = () =>
-    openDialog(<SchedulesDialog scope={{ datasets: { [id]: name }, branch: MASTER, fallbacks: [] }} />);
+    openDialog(
+      <SchedulesDialog scope={{ datasets: { [id]: name }, branch: MASTER, fallbacks: [] }} startsNew={!first} />,
+    );
   return (
     <Fact name="Schedule">
       <button className="connection-link ellipsis" onClick={open}>
@@ -152,7 +155,7 @@ function Schedules({ dataset: { id, name } }: { dataset: Dataset }) {
   );
 }
 
-function LastJob({ job, mayCancel }: { job: Job; mayCancel: boolean }) {
+function LastJob({ job, sends, mayCancel }: { job: Job; sends: boolean; mayCancel: boolean }) {
   const canceling = useMutation({ mutationFn: () => api.POST("/api/jobs/cancel", { body: { ids: [job.id] } }) });
   const time = job.finished_at ?? job.created_at;
   return (
@@ -174,23 +177,31 @@ function LastJob({ job, mayCancel }: { job: Job; mayCancel: boolean }) {
         <span className="muted">
           <Time time={time} />
           {job.status === "aborted" && ", since a job before it did not succeed"}
+          {sends && job.status === "skipped" && ", so there was nothing to send"}
         </span>
       )}
     </Fact>
   );
 }
 
+/** The server ends a question on how to read a file with these words, which a button replaces. */
+const HOW_TO_ANSWER = / Answer in the sync's settings.*/s;
+
 function Failure({ job, transfer, mayRun }: { job: Job; transfer: Transfer; mayRun: boolean }) {
   // The job of a live view has only the start of a long message.
   const { message, column } = useJobDetail(job.id, job.status).data?.failure ?? job.failure!;
   const asText = transfer.sync?.as_text ?? [];
+  const mayAnswer = mayRun && HOW_TO_ANSWER.test(message);
   const readAsText = () =>
     openDialog(<SyncDialog existing={transfer} first={{ ...transfer.sync, as_text: [...asText, column!] }} />);
   return (
     <Callout compact intent="danger" className="connection-offer">
       <span className="grow" role="alert">
-        {message}
+        {mayAnswer ? message.replace(HOW_TO_ANSWER, "") : message}
       </span>
+      {mayAnswer && (
+        <Button size="small" text="Answer…" onClick={() => openDialog(<SyncDialog existing={transfer} />)} />
+      )}
       {mayRun && transfer.sync && column && !asText.includes(column) && (
         <Button size="small" text={`Read ${column} as text…`} onClick={readAsText} />
       )}

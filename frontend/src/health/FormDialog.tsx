@@ -46,7 +46,11 @@ export function FormDialog(props: Props) {
         style={{ width }}
       >
         <form
-          onChange={() => setChanged(true)}
+          onChange={() => {
+            setChanged(true);
+            // The refusal was of what the form held before.
+            if (saving.error) saving.reset();
+          }}
           onKeyDown={(event) => {
             // Enter in a field, where it may only mean to pick a column, must not choose between two ways to send.
             const isInField = event.target instanceof HTMLInputElement && event.target.form === event.currentTarget;

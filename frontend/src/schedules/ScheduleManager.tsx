@@ -17,9 +17,15 @@ import { Paused, ScheduleView } from "./ScheduleView";
 /** More ids would exceed the length of address that proxies accept. */
 const MAX_FILTERED = 100;
 
+interface Props {
+  scope: Scope;
+  /** The form of a new schedule shows first, in place of the list. */
+  startsNew?: boolean;
+}
+
 /** Lists the schedules of some datasets, and offers to make one. `highlight` says that it is beside a graph. */
-export function ScheduleManager({ scope, highlight }: { scope: Scope; highlight?: Highlighter }) {
-  const [open, setOpen] = useState<string>();
+export function ScheduleManager({ scope, startsNew, highlight }: Props & { highlight?: Highlighter }) {
+  const [open, setOpen] = useState(startsNew ? "new" : undefined);
   const selection = highlight && scope.datasets;
   if (open === "new") {
     return (
@@ -78,7 +84,7 @@ function List({ datasets, onOpen }: { datasets: string[]; onOpen: (id: string) =
   );
 }
 
-export function SchedulesDialog({ scope }: { scope: Scope }) {
+export function SchedulesDialog(props: Props) {
   const [isChanged, setChanged] = useState(false);
   const { onClose, question } = useCarefulClose(isChanged, closeDialog);
   return (
@@ -93,7 +99,7 @@ export function SchedulesDialog({ scope }: { scope: Scope }) {
       >
         <div className="schedule-scroll">
           <OnFormChanged value={setChanged}>
-            <ScheduleManager scope={scope} />
+            <ScheduleManager {...props} />
           </OnFormChanged>
         </div>
       </Dialog>
