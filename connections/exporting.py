@@ -1,20 +1,25 @@
 """An export sends its input, and then adds a row for that send to its own dataset."""
 
-from pathlib import Path
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from django.utils import timezone
 
 from builds.jobs.executors import Made, Work
+from builds.planning.pipeline import Pipeline
 from builds.specs import digest
 from catalog import datasets
+from catalog.models import MASTER
 from common.errors import Refused
 from connections import sending_files
 from connections.connector import connecting
-from connections.models import Export
+from connections.models import Export, Sync
 from connections.specs import SENT
 from connections.syncing import wording
+from database.filters import among
+from runtime.connectors.stores.patterns import Pattern
 from runtime.protocol import Outcome
 from runtime.values.types import INSTANT
 from table_queries.key_matching import key_names, keyed
@@ -26,6 +31,7 @@ SENDS = pa.schema({"sent_at": INSTANT, "destination": pa.string(), "rows": pa.in
 def send(work: Work, export: Export) -> Made:
     definition, table = export.read_definition(), _table(work.inputs[SENT])
     if definition.file:
+        _require_no_loop(export, definition.file)
         sending_files.send(work, export.connection, table, definition)
     else:
         _send_table(work, export, table)
@@ -45,6 +51,21 @@ def destination_of(export: Export) -> str:
     """Whoever agreed to an upsert has not agreed to have the table's other rows replaced."""
     definition = export.read_definition()
     return digest(export.connection.address.place, definition.table, bool(definition.key))
+
+
+def _require_no_loop(export: Export, file: str) -> None:
+    """A sync above the export would load the file, and so take the same rows again in each build."""
+    own, above = export.connection.address, Pipeline(MASTER, [], above=[export.sent]).parents
+    written = PurePosixPath("/", own.path, file)
+    for sync in Sync.objects.filter(among("pk", above)).select_related("connection"):
+        pattern, address = sync.read_definition().files, sync.connection.address
+        folder = PurePosixPath("/", address.path)
+        is_within = pattern and replace(address, path=own.path).place == own.place and folder in written.parents
+        if is_within and Pattern(pattern).matches(str(written.relative_to(folder))):
+            raise Refused(
+                f"A sync that this export's data comes from would read {file}, so nothing was sent. "
+                "Choose a name that its pattern does not match."
+            )
 
 
 def _table(files: tuple[Path, ...]) -> ParquetSource:

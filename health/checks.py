@@ -61,7 +61,7 @@ def add_checks(
         dataset_branch = _branch_read(datasets.open_dataset(user, dataset_id, Role.EDITOR), branches)
         present = {check.read(): check for check in dataset_branch.checks.all()}
         for definition, fields in wanted.items():
-            _require_columns(dataset_branch, definition.rule)
+            _require_fit(dataset_branch, definition.rule)
             checks.append(present.get(definition) or dataset_branch.checks.create(due_at=timezone.now(), **fields))
         if dataset_branch.checks.count() > MAX_CHECKS:
             raise Refused(f"{dataset_branch.dataset} can have at most {MAX_CHECKS} checks on a branch.")
@@ -93,7 +93,7 @@ def edit_check(user: User, check_id: int, definition: CheckDefinition, version: 
     check = _open_to_change(user, check_id, "edit check")
     if check.version != version:
         raise Conflict("Someone has changed this check since you opened it.")
-    _require_columns(check.dataset_branch, definition.rule)
+    _require_fit(check.dataset_branch, definition.rule)
     row = Check.objects.filter(pk=check.pk)
     row.update(version=version + 1, **_fields(user, definition))
     evaluation.make_due(row)
@@ -158,7 +158,9 @@ def _branch_read(dataset: Dataset, branches: Sequence[str]) -> DatasetBranch:
     raise Refused(f"{dataset} has no data on {' or '.join(branches)}.")
 
 
-def _require_columns(dataset_branch: DatasetBranch, rule: CheckRule) -> None:
+def _require_fit(dataset_branch: DatasetBranch, rule: CheckRule) -> None:
+    if rule.kind in kinds.MEASURING and dataset_branch.dataset.producer_key == Dataset.EXPORT:
+        raise Refused("An export's rows only list its sends. Put this check on the dataset that it sends.")
     if dataset_branch.published and dataset_branch.head and dataset_branch.head.columns:
         names = {column["name"] for column in dataset_branch.head.columns}
         if missing := [name for name in rule.own_columns if name not in names]:

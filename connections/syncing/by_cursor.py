@@ -161,5 +161,6 @@ def _summary(head: Transaction | None, base: Transaction | None, staged: Staged,
         return wording.NOTHING_NEW
     else:
         added = (staged.row_count or 0) - (base.row_count or 0)
-        said = f"It added {wording.rows(added)}" + f", and changed {taken - added:,}" * (taken > added) + "."
+        verb = "changed" if staged.columns == base.columns else "read again"
+        said = f"It added {wording.rows(added)}" + f", and {verb} {taken - added:,}" * (taken > added) + "."
     return " ".join([said, *wording.of_columns(head, staged)])

@@ -12,8 +12,10 @@ from builds.planning import batch
 from builds.planning.pipeline import Pipeline
 from catalog import datasets, history, moving, resources, trash
 from catalog.models import MASTER
-from common.errors import Blocked
+from common.errors import Blocked, Refused
 from connections import defining
+from health import checks
+from health.rules import CheckDefinition
 from tests.support.commands import call_command
 from tests.support.sources import Source
 
@@ -129,3 +131,21 @@ def test_jobs_go_by_the_present_names(desk):
         moving.rename(desk.admin, dataset, name)
     job = batch.start(desk.admin, batch.BuildRequest(datasets=[export])).jobs.get()
     assert (job.name, job.read_inputs()[0].name) == ("publish", "totals")
+
+
+def test_an_export_does_not_feed_the_sync_above_it(desk, tmp_path):
+    (inbox := tmp_path / "shared" / "inbox").mkdir(parents=True)
+    (inbox / "monday.csv").write_text("id,amount\n1,5\n")
+    returns, outer = desk.sync(desk.connect(f"file://{inbox}"), files="*.csv"), desk.connect(f"file://{inbox.parent}")
+    assert "would read inbox/all.csv" in desk.failure(desk.export(outer, returns, file="inbox/all.csv"))
+    assert len(desk.built(desk.export(outer, returns, file="all.csv"))) == 1
+    assert [file.name for file in inbox.iterdir()] == ["monday.csv"]
+
+
+def test_an_export_takes_no_check_that_would_look_at_its_sends(desk, tmp_path):
+    export = desk.export(desk.connect(f"file://{tmp_path}"), desk.dataset({"n": [1]}), file="n.csv")
+    with pytest.raises(Refused, match="Put this check on the dataset that it sends"):
+        checks.add_checks(
+            desk.admin, [export], CheckDefinition(rule={"kind": "row_count", "minimum": 9}, blocking=True)
+        )
+    assert checks.add_checks(desk.admin, [export], CheckDefinition(rule={"kind": "job_status"}))
