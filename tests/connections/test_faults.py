@@ -119,6 +119,32 @@ def test_nothing_is_lost_or_doubled_whatever_is_killed(shop):
     assert (again["status"], again["incremental"], again["rows_added"]) == ("succeeded", True, 0)
 
 
+def test_a_send_that_dies_with_the_server_shows_no_half(shop):
+    shop.source.run(
+        "CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql"
+        " AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NULL; END'",
+        "INSERT INTO stored VALUES (0)",
+    )
+    sent = ["--dataset", "/Shop/orders", "--to", "/Shop/db", "--table", "replaced"]
+    export = shop.server.json("export_dataset", "/Shop/replaced", *sent)["id"]
+    shop.server.cli("build", "/Shop/replaced")
+    shop.source.run(
+        "CREATE TRIGGER hold AFTER INSERT ON replaced EXECUTE FUNCTION hold()", "INSERT INTO stored VALUES (-1)"
+    )
+    with closing(shop.source.connect()) as holder:
+        holder.execute("SELECT pg_advisory_lock(1)")
+        build = shop.api.post("/builds", {"datasets": [export]})["id"]
+        eventually(shop.waiting)
+        shop.server.process.kill()
+        shop.server.process.wait()
+        eventually(lambda: not shop.waiting())
+    before = shop.rows() - 1
+    assert shop.source.run("SELECT count(*), min(id) FROM replaced") == [(before, 0)]
+    shop.server.start()
+    eventually(lambda: shop.api.get(f"/builds/{build}")["status"] == "succeeded")
+    assert shop.source.run("SELECT count(*), min(id) FROM replaced") == [(before + 1, -1)]
+
+
 def test_a_backup_has_no_secret_unless_it_is_asked_for_the_key(shop, tmp_path):
     shop.server.cli("backup", tmp_path / "plain")
     shop.server.cli("backup", tmp_path / "keyed", "--with-connections-key")
