@@ -122,7 +122,7 @@ def test_nothing_is_lost_or_doubled_whatever_is_killed(shop):
 def test_a_send_that_dies_with_the_server_shows_no_half(shop):
     shop.source.run(
         "CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql"
-        " AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NULL; END'",
+        " AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(2); RETURN NULL; END'",
         "INSERT INTO stored VALUES (0)",
     )
     sent = ["--dataset", "/Shop/orders", "--to", "/Shop/db", "--table", "replaced"]
@@ -132,7 +132,7 @@ def test_a_send_that_dies_with_the_server_shows_no_half(shop):
         "CREATE TRIGGER hold AFTER INSERT ON replaced EXECUTE FUNCTION hold()", "INSERT INTO stored VALUES (-1)"
     )
     with closing(shop.source.connect()) as holder:
-        holder.execute("SELECT pg_advisory_lock(1)")
+        holder.execute("SELECT pg_advisory_lock(2)")
         build = shop.api.post("/builds", {"datasets": [export]})["id"]
         eventually(shop.waiting)
         shop.server.process.kill()
