@@ -85,6 +85,8 @@ def test_from_an_empty_folder_to_synced_rows(server, open_page, folder, shop):
     field(dialog, "Password").fill(shop.secret)
     button(dialog, "Save").click()
     expect(page.get_by_text(shop.url.replace("127.0.0.1", "localhost"))).to_be_visible()
+    page.goto(f"/datasets/{orders.id}")
+    expect(orders.panel.get_by_role("note")).to_contain_text("The next build, also a scheduled one, replaces all rows")
 
 
 def test_an_export_asks_before_it_writes_to_a_table_that_is_there(server, open_page, folder, shop):

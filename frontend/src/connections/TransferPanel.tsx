@@ -97,6 +97,11 @@ export function TransferPanel({ dataset, transfer }: Props) {
         {!isCutOff && <Schedules dataset={dataset} mayAdd={mayRun} />}
         {job && <LastJob job={job} sends={kind === "export"} mayCancel={isEditor} />}
       </dl>
+      {transfer.drops_rows && (
+        <Callout compact intent="warning" role="note">
+          The next build, also a scheduled one, replaces all rows with those that the source has now.
+        </Callout>
+      )}
       {job?.failure && <Failure job={job} transfer={transfer} mayRun={mayRun} />}
       {sending?.table && mayRun && !transfer.has_taken_over && (!job || job.status === "failed") && (
         <TakingOver key={job?.id} transfer={transfer} />
