@@ -32,7 +32,7 @@ def _describe(job: Job, build: Build, readable: bool) -> dict[str, object]:
         "id": str(job.pk),
         "name": job.name,
         "status": job.status,
-        "module": str(job.module_id) if job.started_at else None,
+        "module": str(job.module_id) if job.module_id and job.started_at else None,
         "isInteractive": build.interactive,
         "createdAt": _time(job.created_at),
         "startedAt": _time(job.started_at),

@@ -117,6 +117,7 @@ def test_nothing_is_lost_or_doubled_whatever_is_killed(shop):
     shop.assert_whole()
     [again] = shop.server.json("build", "/Shop/orders")["jobs"]
     assert (again["status"], again["incremental"], again["rows_added"]) == ("succeeded", True, 0)
+    assert again["startedAt"] and again["module"] is None
 
 
 def test_a_send_that_dies_with_the_server_shows_no_half(shop):
