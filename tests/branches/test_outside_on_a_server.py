@@ -42,6 +42,7 @@ def test_a_reader_stays_fresh_and_a_preview_asks_before_it_runs_a_writer(server,
     Workbook(master.api, master.id, "dev").set_code("publish", writing.replace("[1]", "[2]"))
     previewed = server.json("branch", master.path, "preview", "dev")
     assert previewed["outside"] == ["publish"] and previewed["nodes"][0]["state"] == "pending"
+    assert previewed["weakenedTests"] == []
     page.goto(f"/merges/{previewed['merge']}")
     expect(page.get_by_role("note")).to_contain_text("Not previewed: publish")
     page.get_by_role("button", name="Run Affected").click()

@@ -80,7 +80,7 @@ def _common(user: User, merge: Merge) -> tuple[dict[str, object], list[str]]:
     value = {"merge": merge.pk, "source": merge.source_name, "target": merge.target_name, "abandoned": names}
     value["weakenedTests"] = tests = guarding.weakened(*map(revisions.load, (merge.target_revision, merge.result)))
     if readers is None:
-        return {**value, "readers": None}, tests
+        return {**value, "readers": None}, [*tests]
     lines = [f"No longer built on {merge.target_name} after this merge: {', '.join(names)}.", *readers.lines()]
     return {**value, "readers": readers.model_dump()}, [*tests, *lines]
 
