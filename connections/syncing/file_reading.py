@@ -1,5 +1,6 @@
 """One file of a sync goes through the upload readers, with the sync's answers and what its other files have settled."""
 
+import codecs
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -66,7 +67,7 @@ class Reader:
         """
         answers = self.definition.answers
         # A file in UTF-8 would pass for one in most other encodings, so that answer waits for its question.
-        options, follows = replace(answers, encoding=None), dict[str, Any]()
+        options, follows = replace(answers, encoding=self._marked_encoding()), dict[str, Any]()
         while True:
             try:
                 reading = self._without_footer(replace(options, **follows))
@@ -86,6 +87,11 @@ class Reader:
                 if not (wrong := {it: settled[it] for it in guesses if settled.get(it, guesses[it]) != guesses[it]}):
                     return replace(reading, layout=replace(reading.layout, follows=tuple(sorted(follows.values()))))
                 follows |= wrong
+
+    def _marked_encoding(self) -> str | None:
+        """A file that starts with UTF-16's mark needs no answer, which leaves the one answer to the other files."""
+        with self.file.open("rb") as file:
+            return "utf-16" if file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else None
 
     def _without_footer(self, options: ReadOptions) -> Reading:
         """One file's footer must not cost the others their last rows, so rows that look like all the rest stay."""

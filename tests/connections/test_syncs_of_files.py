@@ -202,7 +202,7 @@ def test_a_question_is_answered_without_losing_rows_or_earlier_answers(drop):
         return Sync.objects.get().definition
 
     drop.put("1.csv", "day,who,n\n2027-01-01,Zoë,1\n")
-    drop.put("2.csv", "day,who,n\n2027-01-02,Åsa,2\n2027-01-02,Bo,3\n")
+    drop.put("2.csv", "day,who,n\n2027-01-02,Åsa,2\n2027-01-02,Bo,3\n".encode("utf-16"))
     drop.built()
     drop.remove("1.csv")
     drop.put("3.csv", "day,who,n\n03/04/2027,René,4\n".encode("cp1252"))
