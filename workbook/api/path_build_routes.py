@@ -68,7 +68,7 @@ def _request(user: User, body: PathBuildIn) -> batch.BuildRequest:
     named, branch = [resources.resolve(user, path, Resource.DATASET, Workbook.KIND) for path in body.paths], body.branch
     fallbacks = body.fallbacks or default_fallbacks(user, [resource.pk for resource in named], branch)
     if fallbacks is None:
-        raise NotFound(f"No workbook behind these has a branch named {branch}. To build on it, name a --fallback.")
+        raise NotFound(f"No workbook that makes these has a branch named {branch}. To build on it, name a --fallback.")
     if len(fallbacks) > batch.MAX_FALLBACKS:
         raise Refused(f"A build can have at most {batch.MAX_FALLBACKS} fallbacks.")
     datasets = [dataset for resource in named for dataset in _datasets(resource, [branch, *fallbacks])]
