@@ -174,6 +174,7 @@ def test_files_are_read_by_the_answers_that_were_given(server, open_page, folder
     expect(page.get_by_role("gridcell", name="2026-03-02")).to_be_visible()
     dialog = sales.settings()
     expect(dialog.get_by_text("Date order: dmy")).to_be_visible()
+    expect(dialog.get_by_text("2 files match")).to_be_visible()
     button(dialog, "Cancel").click()
 
     (tmp_path / "sales_03.csv").write_bytes("day,amount,town\n03/03/2026,5,Köln\n".encode("cp1252"))

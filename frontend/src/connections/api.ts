@@ -65,6 +65,8 @@ export function usePreview(connection: ConnectionEntry | undefined, definition: 
     enabled: !!connection && !!(table + query + files).trim(),
     placeholderData: (previous, earlier) => (earlier?.queryKey.includes(source) ? previous : undefined),
     ...LOOK,
+    // A dialog that is opened again must see a file that has come meanwhile, and ask its question.
+    gcTime: 0,
   });
 }
 
