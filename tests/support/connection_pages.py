@@ -86,7 +86,8 @@ class ConnectionPage:
 
     def choose(self, name):
         """Previews a table or a file."""
-        self.page.get_by_role("listbox").get_by_role("option", name=name, exact=True).click()
+        (entry := self.page.get_by_role("listbox").get_by_role("option", name=name, exact=True)).click()
+        expect(entry).to_have_attribute("aria-selected", "true")
 
     def use(self, name):
         """The row of a sync or an export, on the tab Used by."""
