@@ -106,14 +106,14 @@ def test_from_a_database_to_a_table_on_a_schedule(tmp_path, open_page):
 
         # A colleague can use the connection, and can't get its password from a page, a download or a node.
         folder.share("colleague", "editor")
-        colleague = open_page(server, "/", user="colleague")
+        colleague = open_page(server, "/healthz", user="colleague")
         answers, heard = [], []
-        colleague.on("response", lambda response: "/api/" in response.url and answers.append(response))
+        colleague.on("requestfinished", lambda request: "/api/" in request.url and answers.append(request))
         colleague.on("websocket", lambda socket: socket.on("framereceived", lambda frame: heard.append(str(frame))))
         colleague.goto(f"/connections/{connection.id}")
         pages.ConnectionPage(colleague).choose("orders")
         expect(colleague.get_by_role("region", name="Preview")).to_contain_text("25.55")
-        heard += [colleague.content(), *(answer.text() for answer in answers)]
+        heard += [colleague.content(), *(answer.response().text() for answer in list(answers))]
         api = server.api("colleague")
         elsewhere = {"url": shop.url.replace("127.0.0.1", "localhost"), "version": 1}
         api.call("PUT", f"/connections/{connection.id}", elsewhere, status=403)
