@@ -104,17 +104,15 @@ def test_from_a_database_to_a_table_on_a_schedule(tmp_path, open_page):
         export.run()
         assert sent() == {"north": "10.10", "south": "25.55"}
 
-        # A colleague can use the connection, and can't get its password from a page, a download or a node.
+        # A colleague can use the connection, and can't get its password from a page, the API or a node.
         folder.share("colleague", "editor")
-        colleague = open_page(server, "/healthz", user="colleague")
-        answers, heard = [], []
-        colleague.on("requestfinished", lambda request: "/api/" in request.url and answers.append(request))
-        colleague.on("websocket", lambda socket: socket.on("framereceived", lambda frame: heard.append(str(frame))))
-        colleague.goto(f"/connections/{connection.id}")
+        colleague, api = open_page(server, f"/connections/{connection.id}", user="colleague"), server.api("colleague")
         pages.ConnectionPage(colleague).choose("orders")
         expect(colleague.get_by_role("region", name="Preview")).to_contain_text("25.55")
-        heard += [colleague.content(), *(answer.response().text() for answer in list(answers))]
-        api = server.api("colleague")
+        routes = ["/connections", f"/connections/{connection.id}", f"/datasets/{orders.id}/transfer"]
+        synced = api.get(routes[-1])["transfer"]["job"]["id"]
+        routes += [f"/jobs/{synced}", f"/jobs/{synced}/log"]
+        heard = [colleague.content(), *(repr(api.get(route)) for route in routes)]
         elsewhere = {"url": shop.url.replace("127.0.0.1", "localhost"), "version": 1}
         api.call("PUT", f"/connections/{connection.id}", elsewhere, status=403)
         api.post("/connection-tests", {"id": connection.id, "draft": elsewhere}, status=403)
