@@ -56,8 +56,7 @@ def _calls(login: Login, listener: _Listener, closing: ExitStack) -> Any:
 def _unforeseen(error: Exception, login: Login) -> str:
     """A driver may put anything into an error that nobody foresaw, so one that holds the secret is not shown."""
     text = str(error)
-    is_safe = not login.secret or not any(form in text for form in (login.secret, repr(login.secret)[1:-1]))
-    return f"The connector failed with {type(error).__name__}" + (f": {text}" if is_safe else ".")
+    return f"The connector failed with {type(error).__name__}" + ("." if login.is_given_away_by(text) else f": {text}")
 
 
 def _end_with_server() -> None:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from runtime.connectors.parts import write_parts
 from runtime.connectors.protocol import Described, Destination, Listener, Listing, Login, Selection, Span
-from runtime.connectors.relations import Database, Relation
+from runtime.connectors.relations import Database, Relation, named_twice
 from runtime.connectors.tallies import Cursor, Tally
 from runtime.refusal import Refused
 
@@ -39,7 +39,7 @@ class DatabaseCalls:
         # Spark takes names that differ only in letter case for the same.
         for name, count in Counter(map(str.lower, names)).items():
             if count > 1:
-                raise Refused(f"Two columns are named {name}. Give one another name with AS, in a query.")
+                raise named_twice(name)
         return Described(names, opened.source_types, opened.primary_key, opened.estimated_rows)
 
     def read(self, folder: Path, expected_rows: int | None = None, limit: int | None = None) -> None:

@@ -16,6 +16,10 @@ class Login:
     # This file holds the certificate authorities to trust.
     authorities: str
 
+    def is_given_away_by(self, text: str) -> bool:
+        """A gap would give away a secret that is also a name, so such a text is left out whole."""
+        return bool(self.secret) and any(form in text for form in (self.secret, repr(self.secret)[1:-1]))
+
 
 class Listener(Protocol):
     """The server passes these on to the job's log and progress bar."""

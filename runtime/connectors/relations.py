@@ -14,6 +14,8 @@ from runtime.refusal import Refused
 
 Bound = int | float | Decimal | date | str
 
+SHOWN_LETTERS = 80
+
 
 class Dialect(ABC):
     """A dialect spells the SQL that compares and tallies a column. It is asked only about types that `can_order`."""
@@ -71,6 +73,15 @@ def can_order(kind: pa.DataType) -> bool:
     types = pa.types
     is_number = types.is_integer(kind) or types.is_decimal(kind) or kind == pa.float64()
     return is_number or types.is_date(kind) or types.is_timestamp(kind) or kind == pa.string()
+
+
+def shown(text: str) -> str:
+    """Shortens a value for an error."""
+    return text[:SHOWN_LETTERS].encode(errors="backslashreplace").decode() + "…" * (len(text) > SHOWN_LETTERS)
+
+
+def named_twice(name: str) -> Refused:
+    return Refused(f"Two columns are named {name}. Give one another name with AS, in a query.")
 
 
 def no_place(column: str, value: str, kind: str) -> Refused:

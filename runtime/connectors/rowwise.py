@@ -11,7 +11,6 @@ from runtime.values.types import MAX_DECIMAL_DIGITS
 # A batch ends with the row that takes it past this size.
 BATCH_BYTES = 2 * 2**20
 _KEPT_SCALE = 18
-_SHOWN_LETTERS = 80
 
 
 def decimal_type(precision: int, scale: int) -> pa.Decimal128Type:
@@ -21,18 +20,9 @@ def decimal_type(precision: int, scale: int) -> pa.Decimal128Type:
     return pa.decimal128(min(precision, MAX_DECIMAL_DIGITS), scale)
 
 
-def shown(text: str) -> str:
-    """Shortens a value for an error."""
-    return text[:_SHOWN_LETTERS].encode(errors="backslashreplace").decode() + "…" * (len(text) > _SHOWN_LETTERS)
-
-
 def listing(tables: Iterable[Listed], search: str) -> Listing:
     found = [table for table in tables if search.strip().casefold() in table.name.casefold()]
     return Listing(sorted(found, key=lambda table: table.name.casefold())[:MAX_LISTED], len(found) > MAX_LISTED)
-
-
-def named_twice(name: str) -> Refused:
-    return Refused(f"Two columns are named {name}. Give one another name with AS, in a query.")
 
 
 def not_one_select() -> Refused:

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from pymysql.constants import FIELD_TYPE, FLAG
 
 from runtime.connectors.mysql.session import quoted
-from runtime.connectors.relations import no_place
-from runtime.connectors.rowwise import decimal_type, shown
+from runtime.connectors.relations import no_place, shown
+from runtime.connectors.rowwise import decimal_type
 from runtime.values.types import INSTANT, MAX_DECIMAL_DIGITS, canonical, is_moment, spark_name
 
 _BINARY_CHARSET = 63

@@ -95,6 +95,5 @@ def _of_network(error: OSError, host: str, server: str) -> str:
 
 
 def _said(error: pymysql.Error | OSError, login: Login) -> str:
-    """A gap in the text would give away a secret that is also a name, so a text that holds it is left out whole."""
     text = str(error.args[-1] if error.args else type(error).__name__)
-    return f"error {code_of(error)}." if login.secret and login.secret in text else text.rstrip(".") + "."
+    return f"error {code_of(error)}." if login.is_given_away_by(text) else text.rstrip(".") + "."

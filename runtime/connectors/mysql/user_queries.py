@@ -9,7 +9,8 @@ from pymysql.constants import ER
 
 from runtime.connectors.mysql.failures import code_of
 from runtime.connectors.mysql.session import rows_of
-from runtime.connectors.rowwise import named_twice, not_one_select
+from runtime.connectors.relations import named_twice
+from runtime.connectors.rowwise import not_one_select
 
 # A comment that starts with /*! or /*M! is code.
 _COMMENT = r"(?:\#|--(?=\s|$))[^\n]*|/\*(?!M?!).*?(?:\*/|$)"

@@ -65,7 +65,7 @@ def lost(login: Login) -> Refused:
 
 
 def _quoting(login: Login, cause: str, said: str) -> Refused:
-    is_safe = not login.secret or login.secret not in said
+    is_safe = not login.is_given_away_by(said)
     return Refused(_filled(cause, login) + f": {said.strip().rstrip('.')}" * is_safe + ".")
 
 

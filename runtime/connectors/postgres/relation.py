@@ -10,11 +10,9 @@ import pyarrow as pa
 
 from runtime.connectors.postgres.column_types import Reading
 from runtime.connectors.postgres.snapshot import Snapshot
-from runtime.connectors.relations import Bound, Relation, no_place
+from runtime.connectors.relations import SHOWN_LETTERS, Bound, Relation, no_place, shown
 from runtime.refusal import Refused
 from runtime.values.types import spark_name
-
-MAX_SHOWN = 80
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Column:
     reading: Reading
 
     def no_place(self, value: str) -> Refused:
-        return no_place(self.name, value[:MAX_SHOWN] + "…" * (len(value) > MAX_SHOWN), spark_name(self.reading.kind))
+        return no_place(self.name, shown(value), spark_name(self.reading.kind))
 
 
 @dataclass(frozen=True)
@@ -103,7 +101,7 @@ class PostgresRelation(Relation):
     def _first_misfit(self) -> list[str]:
         """Returns SQL for one more column, if the server must look for misfits. It holds one, after its alias."""
         cases = [
-            f"WHEN {column.reading.misfit.format(alias)} THEN '{alias} ' || left({alias}::text, {MAX_SHOWN + 1})"
+            f"WHEN {column.reading.misfit.format(alias)} THEN '{alias} ' || left({alias}::text, {SHOWN_LETTERS + 1})"
             for alias, column in self._columns.items()
             if column.reading.misfit and not column.reading.spot
         ]

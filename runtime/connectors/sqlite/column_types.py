@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from runtime.connectors.relations import no_place
-from runtime.connectors.rowwise import decimal_type, shown
+from runtime.connectors.relations import no_place, shown
+from runtime.connectors.rowwise import decimal_type
 from runtime.connectors.sqlite import values
 from runtime.connectors.sqlite.session import quoted
 from runtime.connectors.sqlite.values import Misfit, Stored

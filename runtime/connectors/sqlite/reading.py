@@ -12,8 +12,8 @@ from typing import Any
 import pyarrow as pa
 
 from runtime.connectors.protocol import Listed, Listing, Login, Selection
-from runtime.connectors.relations import Relation
-from runtime.connectors.rowwise import BATCH_BYTES, listing, named_twice, not_one_select
+from runtime.connectors.relations import Relation, named_twice
+from runtime.connectors.rowwise import BATCH_BYTES, listing, not_one_select
 from runtime.connectors.sqlite.column_types import columns_of
 from runtime.connectors.sqlite.dialect import SQLiteDialect
 from runtime.connectors.sqlite.session import explaining, quoted, session
