@@ -54,6 +54,14 @@ def open_dataset(user: User, dataset_id: UUID | str, role: Role = Role.VIEWER) -
     return permissions.require(user, role, dataset_id, Resource.DATASET).dataset
 
 
+def find_or_create(user: User, path: str) -> tuple[Dataset, bool]:
+    """Returns the dataset that the user may edit at the path, and whether it is new. Missing folders are made too."""
+    if resources.find(user, path):
+        return open_dataset(user, resources.resolve(user, path, Resource.DATASET).pk, Role.EDITOR), False
+    folder, name = resources.make_parents(user, path)
+    return create_dataset(user, name, folder.pk), True
+
+
 def open_transaction(user: User, transaction_id: UUID | str) -> Transaction:
     """Returns a transaction that the user may read. A trial is private to the dataset's producer."""
     viewable = permissions.allowed(user)

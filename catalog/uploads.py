@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from catalog import datasets, resources, staging
 from catalog.blocking import moves_heads
-from catalog.models import MASTER, Dataset, Resource, Transaction
+from catalog.models import MASTER, Dataset, Transaction
 from catalog.permissions import Role
 from common import storage
 from common.errors import Conflict, Refused
@@ -128,7 +128,7 @@ def existing_dataset(user: User, dataset_id: UUID, branch: str, append: bool) ->
 
 
 def at_path(user: User, path: str, branch: str, append: bool) -> Destination:
-    return Destination(lambda: _find_or_create(user, path), branch, append)
+    return Destination(lambda: datasets.find_or_create(user, path)[0], branch, append)
 
 
 def new_dataset(user: User, folder_id: UUID, name: str, branch: str) -> Destination:
@@ -179,13 +179,6 @@ def uploads_folder() -> Path:
     for folder in filter(storage.is_abandoned, root.iterdir()):
         shutil.rmtree(folder, ignore_errors=True)
     return root
-
-
-def _find_or_create(user: User, path: str) -> Dataset:
-    if resources.find(user, path):
-        return datasets.open_dataset(user, resources.resolve(user, path, Resource.DATASET).pk, Role.EDITOR)
-    folder, name = resources.make_parents(user, path)
-    return datasets.create_dataset(user, name, folder.pk)
 
 
 def _head(dataset: Dataset, destination: Destination) -> Transaction | None:

@@ -8,7 +8,7 @@ from django.db import transaction
 from pydantic import BaseModel
 
 from catalog import datasets, resources
-from catalog.models import Dataset, Resource
+from catalog.models import Dataset
 from catalog.permissions import Role
 from common.errors import Conflict, Refused
 from connections import access, exporting, jobs, specs
@@ -84,11 +84,7 @@ def _dataset(user: User, placement: Placement) -> tuple[Dataset, bool]:
         return datasets.create_dataset(user, placement.name, placement.folder_id), True
     if not placement.path:
         raise Refused("Name a dataset, a folder or a path.")
-    if resources.find(user, placement.path):
-        found = resources.resolve(user, placement.path, Resource.DATASET)
-        return datasets.open_dataset(user, found.pk, Role.EDITOR), False
-    folder, name = resources.make_parents(user, placement.path)
-    return datasets.create_dataset(user, name, folder.pk), True
+    return datasets.find_or_create(user, placement.path)
 
 
 def _save(user: User, transfer: Kind, connection: Connection) -> Kind:

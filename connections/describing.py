@@ -15,7 +15,7 @@ from builds.planning import discarding
 from builds.planning.increments import FIRST
 from builds.planning.pipeline import Pipeline
 from catalog import datasets, permissions, resources
-from catalog.models import MASTER
+from catalog.models import MASTER, Dataset
 from catalog.permissions import Role
 from connections import access, exporting, specs
 from connections.definitions import ExportDefinition, SyncDefinition
@@ -113,7 +113,7 @@ def describe_connection(user: User, connection_id: UUID) -> ConnectionInfo:
 def describe_transfer(user: User, dataset_id: UUID, branch: str = MASTER) -> TransferInfo | None:
     """Returns None for a dataset that is neither synced nor an export."""
     dataset = datasets.open_dataset(user, dataset_id)
-    if dataset.producer_key not in (Sync.KEY, Export.KEY):
+    if dataset.producer_key not in Dataset.TRANSFERS:
         return None
     own = {"pk": dataset.pk, "connection__resource__in": permissions.allowed(user)}
     transfer = Sync.objects.filter(**own).first() or Export.objects.filter(**own).first()
