@@ -3,8 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.certificates import Authority
 from tests.support.clock import ClockedServer
-from tests.support.receivers import HookServer, MailServer, self_signed
+from tests.support.receivers import HookServer, MailServer
 from tests.support.server import Server, eventually
 from tests.support.workbooks import Folder
 
@@ -24,9 +25,9 @@ STATUS_CHECK = {"rule": {"kind": "schedule_status"}}
 
 @pytest.fixture
 def receivers(tmp_path, monkeypatch):
-    certificate, tls = self_signed(tmp_path)
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    with MailServer(tls, LOGIN) as mail, HookServer() as hooks:
+    authority = Authority(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(authority.file))
+    with MailServer(authority.issue().context(), LOGIN) as mail, HookServer() as hooks:
         settings = {"EMAIL_HOST": "127.0.0.1", "EMAIL_PORT": mail.port, "EMAIL_USER": LOGIN[0]}
         yield mail, hooks, settings | {"EMAIL_PASSWORD": LOGIN[1]}
 

@@ -9,7 +9,8 @@ from django.db.migrations.loader import MigrationLoader
 from catalog import sharing
 from notifications import delivery, inbox, notify, webhooks
 from notifications.models import Delivery, Webhook
-from tests.support.receivers import HookServer, MailServer, self_signed
+from tests.support.certificates import Authority
+from tests.support.receivers import HookServer, MailServer
 
 ADDRESS = "viewer@example.com"
 
@@ -141,10 +142,10 @@ def test_only_a_superuser_sets_up_and_tries_a_webhook(site, hooks, client, admin
 def test_no_mail_goes_to_an_unknown_certificate_or_past_a_wrong_password(
     site, mail, settings, tmp_path, monkeypatch, trusted, password, error
 ):
-    certificate, tls = self_signed(tmp_path)
+    authority = Authority(tmp_path)
     if trusted:
-        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    with MailServer(tls, ("flint", "secret")) as strict:
+        monkeypatch.setenv("SSL_CERT_FILE", str(authority.file))
+    with MailServer(authority.issue().context(), ("flint", "secret")) as strict:
         settings.EMAIL_PORT, settings.EMAIL_USE_TLS = strict.port, True
         settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD = "flint", password
         tell(site, "Failing")

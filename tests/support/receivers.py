@@ -2,8 +2,6 @@
 
 import asyncio
 import json
-import ssl
-import subprocess
 import threading
 from contextlib import suppress
 from email import message_from_bytes, policy
@@ -13,17 +11,6 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from tests.support.services import free_port
-
-
-def self_signed(folder):
-    """The file of a certificate for 127.0.0.1, and a server's context that uses it."""
-    certificate, key = folder / "certificate.pem", folder / "key.pem"
-    options = "-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=127.0.0.1"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
-    subprocess.run(["openssl", "req", *options.split(), *names], check=True, capture_output=True)
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    context.load_cert_chain(certificate, key)
-    return certificate, context
 
 
 class MailServer:
